@@ -1,0 +1,100 @@
+//! Clusters and their totals: as bit masks for small pools, and as linked lists for large ones.
+
+use alloc::vec::Vec;
+
+use clr_kernels::{Backend, KeyedSums};
+
+use crate::equivalence::NO_LABEL;
+
+/// What the decision needs to know of clusters, which are numbered in order of appearance.
+pub(crate) trait Groups {
+    fn count(&self) -> usize;
+    fn total(&self, group: usize) -> f64;
+    fn size(&self, group: usize) -> usize;
+    /// In ascending order.
+    fn members(&self, group: usize) -> impl Iterator<Item = usize>;
+    /// The members whose weight reaches `factor` times the group's largest.
+    fn strongest(&self, group: usize, backend: Backend, weights: &[f32], factor: f32) -> impl Iterator<Item = usize>;
+}
+
+#[inline]
+fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
+impl Groups for KeyedSums {
+    #[inline]
+    fn count(&self) -> usize {
+        self.sums().len()
+    }
+    #[inline]
+    fn total(&self, group: usize) -> f64 {
+        self.sums()[group].into()
+    }
+    #[inline]
+    fn size(&self, group: usize) -> usize {
+        self.masks()[group].count_ones() as usize
+    }
+    fn members(&self, group: usize) -> impl Iterator<Item = usize> {
+        set_bits(self.masks()[group])
+    }
+    #[inline]
+    fn strongest(&self, group: usize, backend: Backend, weights: &[f32], factor: f32) -> impl Iterator<Item = usize> {
+        set_bits(backend.near_largest(weights, self.masks()[group], factor))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lists {
+    lists: Vec<List>,
+    /// For each trajectory, the next member of its group.
+    next: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct List {
+    head: usize,
+    size: usize,
+    total: f64,
+}
+
+impl Lists {
+    pub(crate) fn with_capacity(k: usize) -> Self {
+        Self { lists: Vec::with_capacity(k), next: Vec::with_capacity(k) }
+    }
+
+    pub(crate) fn build(&mut self, labels: &[u32], count: usize, weights: &[f32]) {
+        self.lists.clear();
+        self.lists.resize(count, List::default());
+        self.next.resize(labels.len(), 0);
+        for (index, &label) in labels.iter().enumerate().rev().filter(|&(_, &label)| label != NO_LABEL) {
+            let list = &mut self.lists[label as usize];
+            self.next[index] = list.head;
+            *list = List { head: index, size: list.size + 1, total: list.total + f64::from(weights[index]) };
+        }
+    }
+}
+
+impl Groups for Lists {
+    fn count(&self) -> usize {
+        self.lists.len()
+    }
+    fn total(&self, group: usize) -> f64 {
+        self.lists[group].total
+    }
+    fn size(&self, group: usize) -> usize {
+        self.lists[group].size
+    }
+    fn members(&self, group: usize) -> impl Iterator<Item = usize> {
+        let List { head, size, .. } = self.lists[group];
+        core::iter::successors(Some(head), |&member| Some(self.next[member])).take(size)
+    }
+    fn strongest(&self, group: usize, _: Backend, weights: &[f32], factor: f32) -> impl Iterator<Item = usize> {
+        let floor = factor * self.members(group).map(|member| weights[member]).fold(0.0, f32::max);
+        self.members(group).filter(move |&member| weights[member] >= floor)
+    }
+}
