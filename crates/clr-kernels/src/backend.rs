@@ -1,4 +1,4 @@
-use crate::lanes::{Lanes, Scalar};
+use crate::lanes::{LANES, Lanes, Scalar};
 
 /// An instruction set that this CPU is known to have. The kernels are its methods.
 #[derive(Clone, Copy, Debug)]
@@ -9,6 +9,8 @@ enum Arch {
     Scalar,
     #[cfg(target_arch = "x86_64")]
     Avx2(pulp::x86::V3),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(pulp::x86::V4),
 }
 
 /// A struct rather than a closure, so that `run` is surely inlined into the caller that enables the CPU features.
@@ -21,11 +23,20 @@ impl Backend {
     /// The fastest backend on this CPU.
     #[inline]
     pub fn detect() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = pulp::x86::V3::try_new() {
-            return Self(Arch::Avx2(simd));
-        }
-        Self::scalar()
+        Self::available().last().unwrap_or(Self::scalar())
+    }
+
+    /// Every backend that this CPU can run, the fastest last.
+    #[inline]
+    pub fn available() -> impl Iterator<Item = Self> {
+        let all = [
+            Some(Arch::Scalar),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::try_new().map(Arch::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::try_new().map(Arch::Avx512),
+        ];
+        all.into_iter().flatten().map(Self)
     }
 
     /// The backend that runs everywhere.
@@ -39,6 +50,20 @@ impl Backend {
             Arch::Scalar => "scalar",
             #[cfg(target_arch = "x86_64")]
             Arch::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Arch::Avx512(_) => "avx512",
+        }
+    }
+
+    /// Needs no CPU feature to be enabled, so it is inlined into any caller.
+    #[inline(always)]
+    pub(crate) fn dot_of_eight(self, a: &[f32; LANES], b: &[f32; LANES]) -> f32 {
+        match self.0 {
+            Arch::Scalar => Scalar.sum(Scalar.mul(*a, *b)),
+            #[cfg(target_arch = "x86_64")]
+            Arch::Avx2(simd) => crate::x86::sse_dot(simd, a, b),
+            #[cfg(target_arch = "x86_64")]
+            Arch::Avx512(simd) => crate::x86::sse_dot(*simd, a, b),
         }
     }
 
@@ -47,7 +72,9 @@ impl Backend {
         match self.0 {
             Arch::Scalar => run_scalar(kernel),
             #[cfg(target_arch = "x86_64")]
-            Arch::Avx2(simd) => simd.vectorize(crate::avx2::Call(simd, kernel)),
+            Arch::Avx2(simd) => simd.vectorize(crate::x86::Call(simd, kernel)),
+            #[cfg(target_arch = "x86_64")]
+            Arch::Avx512(simd) => simd.vectorize(crate::x86::Call(simd, kernel)),
         }
     }
 }

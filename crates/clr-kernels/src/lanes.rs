@@ -4,6 +4,9 @@ use core::array::from_fn;
 
 pub(crate) const LANES: usize = 8;
 
+/// From this length, a dot product is summed in sixteen lanes.
+pub(crate) const LONG: usize = 64;
+
 pub(crate) trait Lanes: Copy {
     type V: Copy;
 
@@ -37,6 +40,13 @@ pub(crate) trait Lanes: Copy {
         self.load(&[value; LANES])
     }
 
+    /// For each of `N` slices as long as `b`, its products with `b`, for [`Self::sum`] to finish. The first `head`
+    /// values, fewer than sixteen, may be taken apart so that later loads are aligned; that changes no bit.
+    #[inline(always)]
+    fn long_products<const N: usize>(self, a: [&[f32]; N], b: &[f32], _head: usize) -> [Self::V; N] {
+        long_products(self, a, b)
+    }
+
     /// The one order in which lanes are ever added.
     #[inline(always)]
     fn sum(self, v: Self::V) -> f32 {
@@ -60,6 +70,33 @@ pub(crate) trait Lanes: Copy {
             None => out.copy_from_slice(&self.store(v)[..out.len()]),
         }
     }
+}
+
+/// Product `i` is added to lane `i % 16`, in order; then the two halves are added.
+#[inline(always)]
+pub(crate) fn long_products<L: Lanes, const N: usize>(l: L, a: [&[f32]; N], b: &[f32]) -> [L::V; N] {
+    let (body, tail) = b.as_chunks::<{ 2 * LANES }>();
+    let bodies = a.map(|a| &a.as_chunks::<{ 2 * LANES }>().0[..body.len()]);
+    let mut sums = [[l.splat(0.0); N]; 2];
+    for (at, b) in body.iter().enumerate() {
+        for (half, sums) in sums.iter_mut().enumerate() {
+            let b = l.load(&b.as_chunks().0[half]);
+            for row in 0..N {
+                sums[row] = l.add(sums[row], l.mul(l.load(&bodies[row][at].as_chunks().0[half]), b));
+            }
+        }
+    }
+    for (half, part) in tail.chunks(LANES).enumerate() {
+        for row in 0..N {
+            let a = &a[row][b.len() - tail.len() + half * LANES..][..part.len()];
+            sums[half][row] = l.add(sums[half][row], l.mul(l.load_partial(a), l.load_partial(part)));
+        }
+    }
+    let [mut low, high] = sums;
+    for row in 0..N {
+        low[row] = l.add(low[row], high[row]);
+    }
+    low
 }
 
 #[inline(always)]

@@ -1,14 +1,14 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod backend;
 mod lanes;
 mod project;
 mod reliability;
 mod sigmoid;
 mod sums;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use backend::Backend;
 pub use project::Projection;

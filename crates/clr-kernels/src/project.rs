@@ -1,9 +1,12 @@
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
-    lanes::{LANES, Lanes, Scalar},
+    lanes::{LANES, LONG, Lanes},
     sigmoid::sigmoid,
 };
+
+/// How many places are projected before their sigmoids are taken.
+const TILE: usize = 6;
 
 /// Rows of vectors, and the direction onto which each place in a row is projected.
 #[derive(Clone, Copy, Debug)]
@@ -36,31 +39,25 @@ impl<'a> Projection<'a> {
         let mut sums = [l.splat(0.0); LANES];
         let row = |lane: usize| if FULL { first + lane } else { (first + lane).min(self.rows - 1) };
         if self.dim == LANES {
-            let direction = l.load(&self.directions.as_chunks().0[place]);
-            let vectors = self.vectors.as_chunks().0;
+            let direction = l.load(&self.directions.as_chunks().0[..self.per_row][place]);
+            let vectors = &self.vectors.as_chunks().0[first * self.per_row..];
+            let vectors = if FULL { &vectors[..LANES * self.per_row] } else { vectors };
             for (lane, sum) in sums.iter_mut().enumerate() {
-                *sum = l.mul(l.load(&vectors[row(lane) * self.per_row + place]), direction);
+                *sum = l.mul(l.load(&vectors[(row(lane) - first) * self.per_row + place]), direction);
             }
             return l.sum_each(sums);
         }
         let direction = &self.directions[place * self.dim..][..self.dim];
-        let (body, tail) = direction.as_chunks::<LANES>();
-        let mut vectors = [direction; LANES];
-        let mut bodies = [body; LANES];
-        for lane in 0..LANES {
-            vectors[lane] = &self.vectors[(row(lane) * self.per_row + place) * self.dim..][..self.dim];
-            bodies[lane] = &vectors[lane].as_chunks().0[..body.len()];
-        }
-        for (at, part) in body.iter().enumerate() {
-            let part = l.load(part);
-            for lane in 0..LANES {
-                sums[lane] = l.add(sums[lane], l.mul(l.load(&bodies[lane][at]), part));
+        let vector = |lane: usize| &self.vectors[(row(lane) * self.per_row + place) * self.dim..][..self.dim];
+        if self.dim >= LONG {
+            // Four streams from memory at a time measured faster than one, two or eight.
+            for (sums, lane) in sums.as_chunks_mut().0.iter_mut().zip([0, 4]) {
+                let vectors = [vector(lane), vector(lane + 1), vector(lane + 2), vector(lane + 3)];
+                *sums = l.long_products(vectors, direction, unaligned_head(self.vectors));
             }
-        }
-        if !tail.is_empty() {
-            let part = l.load_partial(tail);
-            for lane in 0..LANES {
-                sums[lane] = l.add(sums[lane], l.mul(l.load_partial(&vectors[lane][body.len() * LANES..]), part));
+        } else {
+            for (lane, sum) in sums.iter_mut().enumerate() {
+                *sum = products(l, vector(lane), direction);
             }
         }
         l.sum_each(sums)
@@ -76,20 +73,24 @@ impl<'a> Projection<'a> {
         out: &mut [f32],
     ) {
         let mut sums = [l.splat(0.0); N];
-        for place in 0..self.per_row {
-            let mut logits = sums;
-            for (block, logit) in logits.iter_mut().enumerate() {
-                *logit = self.logits::<L, FULL>(l, first + block * LANES, place);
-            }
-            let mut values = sigmoid(l, logits);
-            if let Some(threshold) = threshold {
-                for value in &mut values {
-                    // `value - value` carries a NaN past the comparison.
-                    *value = l.add(l.above(*value, l.splat(threshold)), l.sub(*value, *value));
+        let mut tile = [sums; TILE];
+        for start in (0..self.per_row).step_by(TILE) {
+            // Two short loops overlap their own iterations; one long loop would wait for each sigmoid.
+            let tile = &mut tile[..TILE.min(self.per_row - start)];
+            for block in 0..N {
+                for (logits, place) in tile.iter_mut().zip(start..) {
+                    logits[block] = self.logits::<L, FULL>(l, first + block * LANES, place);
                 }
             }
-            for block in 0..N {
-                sums[block] = l.add(sums[block], values[block]);
+            for logits in tile {
+                for (sum, value) in sums.iter_mut().zip(sigmoid(l, *logits)) {
+                    let value = match threshold {
+                        // `value - value` carries a NaN past the comparison.
+                        Some(threshold) => l.add(l.above(value, l.splat(threshold)), l.sub(value, value)),
+                        None => value,
+                    };
+                    *sum = l.add(*sum, value);
+                }
             }
         }
         for (block, sum) in sums.into_iter().enumerate() {
@@ -98,18 +99,38 @@ impl<'a> Projection<'a> {
     }
 }
 
-struct Means<'a, const DIM: usize>(&'a Projection<'a>, Option<f32>, &'a mut [f32]);
+/// How many values come before the first cache line's start.
+#[inline(always)]
+fn unaligned_head(values: &[f32]) -> usize {
+    values.as_ptr().addr().wrapping_neg() % 64 / size_of::<f32>()
+}
 
-impl<const DIM: usize> Kernel for Means<'_, DIM> {
+/// The lanes whose sum is the dot product of two slices of one length.
+#[inline(always)]
+fn products<L: Lanes>(l: L, a: &[f32], b: &[f32]) -> L::V {
+    if a.len() >= LONG {
+        return l.long_products([a], b, unaligned_head(a))[0];
+    }
+    let ((a, a_tail), (b, b_tail)) = (a.as_chunks(), b.as_chunks());
+    let mut sum = l.splat(0.0);
+    for (a, b) in a.iter().zip(b) {
+        sum = l.add(sum, l.mul(l.load(a), l.load(b)));
+    }
+    if a_tail.is_empty() { sum } else { l.add(sum, l.mul(l.load_partial(a_tail), l.load_partial(b_tail))) }
+}
+
+/// `PAPER` fixes the shape at five places of eight values, so that every offset is a constant.
+struct Means<'a, const PAPER: bool>(&'a Projection<'a>, Option<f32>, &'a mut [f32]);
+
+impl<const PAPER: bool> Kernel for Means<'_, PAPER> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) {
         let Self(projection, threshold, out) = self;
-        // A constant dimension lets the compiler drop the general loop.
-        let projection = Projection { dim: if DIM == 0 { projection.dim } else { DIM }, ..*projection };
+        let projection = if PAPER { Projection { per_row: 5, dim: LANES, ..*projection } } else { *projection };
         let mut first = 0;
-        while DIM != 0 && projection.rows - first >= 4 * LANES {
+        while projection.rows - first >= 4 * LANES {
             projection.means::<L, 4, true>(l, first, threshold, out);
             first += 4 * LANES;
         }
@@ -149,15 +170,7 @@ impl Kernel for Dot<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) -> f32 {
-        let ((a, a_tail), (b, b_tail)) = (self.0.as_chunks(), self.1.as_chunks());
-        let mut sum = l.splat(0.0);
-        for (a, b) in a.iter().zip(b) {
-            sum = l.add(sum, l.mul(l.load(a), l.load(b)));
-        }
-        if !a_tail.is_empty() {
-            sum = l.add(sum, l.mul(l.load_partial(a_tail), l.load_partial(b_tail)));
-        }
-        l.sum(sum)
+        l.sum(products(l, self.0, self.1))
     }
 }
 
@@ -166,10 +179,17 @@ impl Backend {
     #[inline]
     pub fn dot(self, a: &[f32], b: &[f32]) -> Result<f32, ShapeError> {
         // For one vector's worth, the call into SIMD code would cost more than the arithmetic.
-        if let (Ok(a), Ok(b)) = (<[f32; LANES]>::try_from(a), <[f32; LANES]>::try_from(b)) {
-            return Ok(Scalar.sum(Scalar.mul(a, b)));
+        if let (Ok(a), Ok(b)) = (a.try_into(), b.try_into()) {
+            return Ok(self.dot_of_eight(a, b));
         }
-        if a.len() == b.len() { Ok(self.run(Dot(a, b))) } else { Err(ShapeError) }
+        if a.len() == b.len() { Ok(self.long_dot(a, b)) } else { Err(ShapeError) }
+    }
+
+    /// Cold only to keep it out of the way of the short case, where a few instructions matter.
+    #[cold]
+    #[inline(never)]
+    fn long_dot(self, a: &[f32], b: &[f32]) -> f32 {
+        self.run(Dot(a, b))
     }
 
     /// Writes the [`sigmoid`](Self::sigmoid) of every vector's projection to `out`, which is `rows x per_row`.
@@ -192,9 +212,9 @@ impl Backend {
         if out.len() != projection.rows {
             return Err(ShapeError);
         }
-        match projection.dim {
-            LANES => self.run(Means::<LANES>(projection, threshold, out)),
-            _ => self.run(Means::<0>(projection, threshold, out)),
+        match (projection.per_row, projection.dim) {
+            (5, LANES) => self.run(Means::<true>(projection, threshold, out)),
+            _ => self.run(Means::<false>(projection, threshold, out)),
         }
         Ok(())
     }

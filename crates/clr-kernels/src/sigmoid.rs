@@ -14,7 +14,7 @@ const ROUNDER: f32 = 12_582_912.0 + 127.0;
 /// A minimax fit of `(2^f - 1) / f` for `f` from -1/2 to 1/2, lowest degree first.
 const EXP2: [f32; 5] = [0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
 
-/// Applies each step to `N` vectors in turn: one vector alone is a single chain of dependent instructions.
+/// Works on `N` vectors in turn, because one vector alone is a single chain of dependent instructions.
 #[inline(always)]
 pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::V; N] {
     let (mut fraction, mut power, mut out) = (logits, logits, logits);
@@ -24,17 +24,18 @@ pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::
         let rounded = l.add(exponent, l.splat(ROUNDER));
         fraction[i] = l.sub(exponent, l.sub(rounded, l.splat(ROUNDER)));
         power[i] = l.low_bits_to_exponent(rounded);
-        out[i] = l.mul(fraction[i], l.splat(EXP2[4]));
-    }
-    for coefficient in [EXP2[3], EXP2[2], EXP2[1], EXP2[0]] {
-        for i in 0..N {
-            out[i] = l.mul(l.add(out[i], l.splat(coefficient)), fraction[i]);
-        }
     }
     for i in 0..N {
-        let denominator = l.add(l.mul(out[i], power[i]), l.add(power[i], l.splat(1.0)));
+        // Estrin's scheme, whose chain is shorter than Horner's.
+        let (f, square) = (fraction[i], l.mul(fraction[i], fraction[i]));
+        let low = l.add(l.mul(f, l.splat(EXP2[0])), l.splat(1.0));
+        let middle = l.add(l.mul(f, l.splat(EXP2[2])), l.splat(EXP2[1]));
+        let high = l.add(l.mul(f, l.splat(EXP2[4])), l.splat(EXP2[3]));
+        out[i] = l.add(l.add(low, l.mul(middle, square)), l.mul(high, l.mul(square, square)));
+    }
+    for i in 0..N {
         let one_or_nan = l.add(l.sub(logits[i], logits[i]), l.splat(1.0));
-        out[i] = l.div(one_or_nan, denominator);
+        out[i] = l.div(one_or_nan, l.add(l.mul(out[i], power[i]), l.splat(1.0)));
     }
     out
 }

@@ -1,4 +1,4 @@
-//! Each kernel against f64 arithmetic, and the detected backend against the scalar one, bit for bit.
+//! Each kernel against f64 arithmetic, and every backend against the scalar one, bit for bit.
 
 use clr_kernels::{Backend, KeyedSums, Projection, SIGMOID_MAX_ERROR, first_outside_unit, mean, sum_f64};
 use fastrand::Rng;
@@ -10,7 +10,7 @@ fn floats(rng: &mut Rng, len: usize, low: f32, high: f32) -> Vec<f32> {
 fn on_every_backend(kernel: impl Fn(Backend) -> Vec<f32>) -> Vec<f32> {
     let bits = |values: &[f32]| values.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
     let scalar = kernel(Backend::scalar());
-    assert_eq!(bits(&scalar), bits(&kernel(Backend::detect())));
+    Backend::available().for_each(|backend| assert_eq!(bits(&scalar), bits(&kernel(backend)), "{backend:?}"));
     scalar
 }
 
@@ -38,7 +38,7 @@ fn sigmoid_keeps_its_stated_error_across_all_magnitudes() {
 
 #[test]
 fn values_that_are_not_finite_never_become_verdicts() {
-    for backend in [Backend::scalar(), Backend::detect()] {
+    for backend in Backend::available() {
         let mut values = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
         let projection = Projection::new(&values, &[1.0], [3, 1, 1]).unwrap();
         let mut means = [0.0; 3];
@@ -51,12 +51,14 @@ fn values_that_are_not_finite_never_become_verdicts() {
 #[test]
 fn projection_agrees_with_f64_and_with_its_own_parts_in_any_shape() {
     let mut rng = Rng::with_seed(1);
-    for case in 0..300 {
-        let dim = if case % 3 == 0 { 8 } else { rng.usize(1..50) };
-        let (rows, per_row) = (rng.usize(0..80), rng.usize(1..12));
-        let vectors = floats(&mut rng, rows * per_row * dim, -1.0, 1.0);
+    for case in 0..150 {
+        let dim = [8, rng.usize(60..130), rng.usize(1..50)][case % 3];
+        let (rows, per_row) = (rng.usize(0..80), [5, rng.usize(1..12)][case % 2]);
+        // Bits must not depend on where the vectors lie in memory.
+        let offset = rng.usize(..16);
+        let vectors = &floats(&mut rng, offset + rows * per_row * dim, -1.0, 1.0)[offset..];
         let directions = floats(&mut rng, per_row * dim, -1.0, 1.0);
-        let projection = Projection::new(&vectors, &directions, [rows, per_row, dim]).unwrap();
+        let projection = Projection::new(vectors, &directions, [rows, per_row, dim]).unwrap();
         let pairs = || vectors.chunks(dim).zip(directions.chunks(dim).cycle());
         let values = on_every_backend(|backend| {
             let mut out = vec![0.0; rows * per_row];

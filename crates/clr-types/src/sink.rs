@@ -7,34 +7,57 @@ pub struct ClaimSink<'a, P = ()> {
     scorer: &'a mut dyn Scorer<P>,
     scores: &'a mut Vec<f32>,
     start: usize,
+    count: usize,
 }
 
 impl<'a, P> ClaimSink<'a, P> {
-    /// A sink that appends [`ClaimVerifier::score`] of each claim to `scores`. Useful for testing an extractor.
+    /// A sink that writes [`ClaimVerifier::score`] of each claim over `scores`, from `start` or else from its end,
+    /// and lengthens it as needed. Votes make their own; this is for testing an extractor.
     #[inline]
-    pub fn new(verifier: &'a mut impl ClaimVerifier<P>, scores: &'a mut Vec<f32>) -> Self {
-        Self { scorer: verifier, start: scores.len(), scores }
+    pub fn new(verifier: &'a mut impl ClaimVerifier<P>, scores: &'a mut Vec<f32>, start: usize) -> Self {
+        Self { scorer: verifier, start: start.min(scores.len()), count: 0, scores }
+    }
+
+    /// How many claims have been scored.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     /// Lends the next claim.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, embedding: &[f32], payload: &P) -> Result<()> {
-        let score = self.scorer.one(ClaimRef::new(embedding, payload), self.scores.len() - self.start)?;
-        self.scores.push(score);
+        let score = self.scorer.one(ClaimRef::new(embedding, payload), self.count)?;
+        room(self.scores, self.start + self.count, 1)[0] = score;
+        self.count += 1;
         Ok(())
     }
 
     /// Lends several claims, which is faster than one by one.
-    #[inline]
+    #[inline(always)]
     pub fn extend(&mut self, claims: &[Claim<P>]) -> Result<()> {
-        self.scorer.many(claims, self.scores.len() - self.start, self.scores)
+        self.scorer.many(claims, self.count, room(self.scores, self.start + self.count, claims.len()))?;
+        self.count += claims.len();
+        Ok(())
     }
+}
+
+#[inline(always)]
+fn room(scores: &mut Vec<f32>, at: usize, len: usize) -> &mut [f32] {
+    #[cold]
+    fn lengthen(scores: &mut Vec<f32>, len: usize) {
+        scores.resize(len, 0.0);
+    }
+    if scores.len() < at + len {
+        lengthen(scores, at + len);
+    }
+    &mut scores[at..at + len]
 }
 
 /// Keeps the loop over claims behind the dynamic call, where the verifier can be inlined into it.
 trait Scorer<P> {
     fn one(&mut self, claim: ClaimRef<'_, P>, index: usize) -> Result<f32>;
-    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut Vec<f32>) -> Result<()>;
+    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut [f32]) -> Result<()>;
 }
 
 impl<P, V: ClaimVerifier<P>> Scorer<P> for V {
@@ -44,9 +67,9 @@ impl<P, V: ClaimVerifier<P>> Scorer<P> for V {
     }
 
     #[inline]
-    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut Vec<f32>) -> Result<()> {
-        for (claim, index) in claims.iter().zip(first..) {
-            scores.push(self.one(claim.into(), index)?);
+    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut [f32]) -> Result<()> {
+        for (place, (claim, score)) in claims.iter().zip(scores).enumerate() {
+            *score = self.one(claim.into(), first + place)?;
         }
         Ok(())
     }

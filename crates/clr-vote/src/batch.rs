@@ -60,6 +60,9 @@ impl<'a, T> Batch<'a, T> {
         let left_out = |index: usize| eq.leaves_out(&self.outcomes[index]);
         match self.evidence {
             Evidence::None => means.fill(0.0),
+            Evidence::Dense(all) if Some(all.len()) == len.checked_mul(config.m) && !eq.can_leave_out() => {
+                verdicts::write_uniform_means(all, config, means)?;
+            }
             Evidence::Dense(all) => verdicts::write_means(all, dense_rows(all, len)?, left_out, config, means)?,
             Evidence::Ragged(all, ends) => {
                 if ends.len() != len || !ends.is_sorted() || ends.last() != Some(&all.len()) {

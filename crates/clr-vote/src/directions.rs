@@ -1,6 +1,6 @@
 //! Direction pools: frozen for voting, thawed for learning.
 
-use alloc::{vec, vec::Vec};
+use alloc::{boxed::Box, vec, vec::Vec};
 
 use clr_kernels::{Backend, Projection};
 use clr_types::{Claim, ClrConfig, DirectionVectorSource, Error, ErrorKind, Result, Verdict};
@@ -16,7 +16,8 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct DirectionPool {
     values: Vec<f32>,
-    count: usize,
+    /// The values again, by direction: finding one in `values` costs as much as a short dot product.
+    rows: Vec<Box<[f32]>>,
     dim: usize,
     version: u64,
     hash: [u8; 32],
@@ -37,7 +38,11 @@ impl DirectionPool {
             }
             values.extend_from_slice(direction);
         }
-        Ok(Self { count: directions.len(), dim, version: 1, hash: hash(&values, dim), values })
+        Ok(Self::from_values(values, dim, 1))
+    }
+
+    fn from_values(values: Vec<f32>, dim: usize, version: u64) -> Self {
+        Self { rows: values.chunks(dim).map(Box::from).collect(), dim, version, hash: hash(&values, dim), values }
     }
 
     /// Sets the version, which is no part of the hash.
@@ -48,7 +53,7 @@ impl DirectionPool {
 
     /// How many directions there are.
     pub fn count(&self) -> usize {
-        self.count
+        self.rows.len()
     }
 
     /// The length of each direction.
@@ -58,7 +63,7 @@ impl DirectionPool {
 
     /// The verdicts on `embeddings`, which are `trajectories x claims x dim` values.
     pub fn verdicts(&self, embeddings: &[f32], trajectories: usize) -> Result<Vec<Verdict>> {
-        let (projection, claims) = self.projection(embeddings, trajectories, self.count)?;
+        let (projection, claims) = self.projection(embeddings, trajectories, self.count())?;
         let mut verdicts = vec![0.0; trajectories * claims];
         Backend::detect().project(&projection, &mut verdicts).map_err(misshapen)?;
         match verdicts.iter().position(|verdict| verdict.is_nan()) {
@@ -85,7 +90,7 @@ impl DirectionPool {
             Some((Projection::new(embeddings, directions, [rows, claims, self.dim]).ok()?, claims))
         };
         with(likely).or_else(|| with(embeddings.len().checked_div(rows)? / self.dim)).ok_or_else(|| {
-            let (found, Self { count, dim, .. }) = (embeddings.len(), self);
+            let (found, count, dim) = (embeddings.len(), self.count(), self.dim);
             let fault =
                 format_args!("{found} values are not {rows} trajectories of 1 to {count} claims of dimension {dim}");
             Error::new(ErrorKind::Embedding, fault)
@@ -106,7 +111,7 @@ fn hash(values: &[f32], dim: usize) -> [u8; 32] {
 impl DirectionVectorSource for DirectionPool {
     #[inline]
     fn direction(&self, idx: usize) -> Option<&[f32]> {
-        (idx < self.count).then(|| &self.values[idx * self.dim..][..self.dim])
+        self.rows.get(idx).map(|row| &**row)
     }
     fn blake3(&self) -> [u8; 32] {
         self.hash
@@ -125,10 +130,10 @@ impl ThawedPool {
     /// Pass the claims of a trajectory worth remembering. After an error the pool is unchanged.
     pub fn remember<P>(&mut self, claims: &[Claim<P>], config: &ClrConfig) -> Result<()> {
         config.validate()?;
-        let DirectionPool { values, count, dim, .. } = &mut self.0;
+        let DirectionPool { values, rows, dim, .. } = &mut self.0;
         for (index, Claim { embedding, .. }) in claims.iter().enumerate() {
             let fault = match embedding.len() {
-                _ if index >= *count => no_direction(),
+                _ if index >= rows.len() => no_direction(),
                 len if len != *dim => wrong_length(len, *dim),
                 _ if !embedding.iter().all(|value| value.is_finite()) => not_finite(),
                 _ => continue,
@@ -144,7 +149,6 @@ impl ThawedPool {
 
     /// The next version of the pool, with its new hash.
     pub fn freeze(self) -> DirectionPool {
-        let pool = self.0;
-        DirectionPool { version: pool.version.saturating_add(1), hash: hash(&pool.values, pool.dim), ..pool }
+        DirectionPool::from_values(self.0.values, self.0.dim, self.0.version.saturating_add(1))
     }
 }

@@ -56,18 +56,24 @@ pub fn clr_vote_minimal<T, P>(
 ) -> Result<Winner> {
     scratch.begin(trajectories.len(), config)?;
     let ClrScratch { verdicts: scores, ends, means, .. } = scratch;
-    scores.clear();
+    let (mut scored, mut uniform) = (0, true);
     ends.resize(trajectories.len(), 0);
     for (index, (trajectory, end)) in trajectories.iter().zip(ends.iter_mut()).enumerate() {
         if !outcome_eq.leaves_out(&trajectory.outcome) {
-            let sink = &mut ClaimSink::new(verifier, scores);
+            let sink = &mut ClaimSink::new(verifier, scores, scored);
             extractor.extract(trajectory, sink).map_err(|error| error.at_trajectory(index))?;
+            scored += sink.count();
         }
-        *end = scores.len();
+        uniform &= scored == (index + 1).wrapping_mul(config.m);
+        *end = scored;
     }
+    let scores = &mut scores[..scored];
     verifier.finish_batch(scores)?;
     let left_out = |index: usize| outcome_eq.leaves_out(&trajectories[index].outcome);
-    verdicts::write_means(scores, verdicts::rows(scores, ends), left_out, config, means)?;
+    match uniform {
+        true => verdicts::write_uniform_means(scores, config, means)?,
+        false => verdicts::write_means(scores, verdicts::rows(scores, ends), left_out, config, means)?,
+    }
     scratch.weigh(config.m)?;
 
     let length_at = |index: usize| trajectories[index].tokens_or_steps;

@@ -1,0 +1,61 @@
+use alloc::collections::BTreeMap;
+
+use clr_types::Result;
+
+use crate::{is_non_negative, require};
+
+fn decay(p: f32, gamma: f32, distance: impl Fn(f64) -> f64) -> Result<f32> {
+    check_rate(p)?;
+    require(is_non_negative(gamma), "gamma must be finite and not negative")?;
+    Ok(libm::exp(-f64::from(gamma) * distance(p.into())) as f32)
+}
+
+fn check_rate(p: f32) -> Result<()> {
+    require((0.0..=1.0).contains(&p), format_args!("the success rate {p} is outside [0, 1]"))
+}
+
+/// `exp(-gamma * |2p - 1|)` for a success rate `p`.
+pub fn mgpo_sampling_weight(p: f32, gamma: f32) -> Result<f32> {
+    decay(p, gamma, |p| (2.0 * p - 1.0).abs())
+}
+
+/// `exp(-gamma * KL(p || 1/2))` for a success rate `p`, with the divergence in nats.
+pub fn mgpo_kl_weight(p: f32, gamma: f32) -> Result<f32> {
+    let term = |q: f64| if q > 0.0 { q * libm::log(2.0 * q) } else { 0.0 };
+    decay(p, gamma, |p| (term(p) + term(1.0 - p)).max(0.0))
+}
+
+/// A running success rate for each sampling seed, as an exponential moving average.
+///
+/// A seed starts at one half, where its weight is highest, so that new seeds get sampled.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SuccessRates {
+    alpha: f32,
+    rates: BTreeMap<u64, f32>,
+}
+
+impl SuccessRates {
+    /// Each observation will move a rate `alpha` of the way toward it. `alpha` is above 0 and at most 1.
+    pub fn new(alpha: f32) -> Result<Self> {
+        require(alpha > 0.0 && alpha <= 1.0, "alpha must be above 0 and at most 1")?;
+        Ok(Self { alpha, rates: BTreeMap::new() })
+    }
+
+    /// Records the share of a round's samples that succeeded.
+    pub fn observe(&mut self, seed: u64, success: f32) -> Result<()> {
+        check_rate(success)?;
+        let rate = self.rate(seed);
+        self.rates.insert(seed, (rate + self.alpha * (success - rate)).clamp(0.0, 1.0));
+        Ok(())
+    }
+
+    /// The current rate of `seed`.
+    pub fn rate(&self, seed: u64) -> f32 {
+        self.rates.get(&seed).copied().unwrap_or(0.5)
+    }
+
+    /// [`mgpo_sampling_weight`] of the current rate of `seed`.
+    pub fn weight(&self, seed: u64, gamma: f32) -> Result<f32> {
+        mgpo_sampling_weight(self.rate(seed), gamma)
+    }
+}
