@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+
+mod answer;
+mod budget;
+mod expr;
+mod extract;
+mod gcd;
+mod lexer;
+mod normalise;
+mod parse_expr;
+mod parse_value;
+mod poly;
+mod power;
+mod units;
+
+pub use answer::{Answer, cluster_answers, same_answer};
+pub use extract::{extract_answer, last_number, without_reasoning};

@@ -1,0 +1,172 @@
+//! Spelling that carries no meaning: Unicode forms, wrappers, letter case and spacing.
+
+use std::borrow::Cow;
+
+/// Commands whose argument is words.
+pub(crate) const TEXT_COMMANDS: [&str; 9] =
+    ["text", "textbf", "textit", "textrm", "textnormal", "texttt", "mbox", "mathrm", "operatorname"];
+/// Commands that only style their argument.
+pub(crate) const STYLE_COMMANDS: [&str; 9] =
+    ["mathbf", "boldsymbol", "bm", "mathit", "mathsf", "boxed", "fbox", "underline", "emph"];
+/// Commands that only affect layout.
+pub(crate) const LAYOUT_COMMANDS: [&str; 14] = [
+    "left",
+    "right",
+    "big",
+    "Big",
+    "bigl",
+    "bigr",
+    "Bigl",
+    "Bigr",
+    "bigg",
+    "Bigg",
+    "displaystyle",
+    "textstyle",
+    "quad",
+    "qquad",
+];
+
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ";
+const SUBSCRIPTS: &str = "₀₁₂₃₄₅₆₇₈₉₊₋ₙ";
+const SCRIPT_VALUES: &[u8] = b"0123456789+-n";
+#[rustfmt::skip]
+const FRACTIONS: [(char, u8, u8); 18] = [
+    ('½', 1, 2), ('⅓', 1, 3), ('⅔', 2, 3), ('¼', 1, 4), ('¾', 3, 4), ('⅕', 1, 5), ('⅖', 2, 5), ('⅗', 3, 5), ('⅘', 4, 5),
+    ('⅙', 1, 6), ('⅚', 5, 6), ('⅐', 1, 7), ('⅛', 1, 8), ('⅜', 3, 8), ('⅝', 5, 8), ('⅞', 7, 8), ('⅑', 1, 9), ('⅒', 1, 10),
+];
+#[rustfmt::skip]
+const SYMBOLS: [(&str, &str); 38] = [
+    ("−–‐‑", "-"), ("×·⋅∗∙", "\\cdot "), ("÷⁄∕", "/"), ("√", "\\sqrt "), ("∛", "\\sqrt[3]"), ("∜", "\\sqrt[4]"),
+    ("∞", "\\infty "), ("≤⩽", "\\le "), ("≥⩾", "\\ge "), ("≠", "\\ne "), ("±", "\\pm "), ("∓", "\\mp "), ("∪", "\\cup "),
+    ("∈", "\\in "), ("∅", "\\emptyset "), ("ℝ", "\\mathbb{R}"), ("°º˚", "^\\circ "), ("℃", "^\\circ C"), ("℉", "^\\circ F"),
+    ("⟨", "\\langle "), ("⟩", "\\rangle "), ("π", "\\pi "), ("α", "\\alpha "), ("β", "\\beta "), ("γ", "\\gamma "),
+    ("θ", "\\theta "), ("λ", "\\lambda "), ("φϕ", "\\phi "), ("ω", "\\omega "), ("€", "\\euro "), ("£", "\\pounds "),
+    ("¥", "\\yen "), ("¢", " cents"), ("。", "."), ("‘’", "'"), ("“”", "\""), ("\u{200b}\u{feff}", ""), ("…", "..."),
+];
+
+/// Rewrites mathematical Unicode as LaTeX.
+pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    let script = |set: &str, c: char| set.chars().position(|own| own == c).map(|at| char::from(SCRIPT_VALUES[at]));
+    let (mut out, mut chars) = (String::new(), text.chars().peekable());
+    while let Some(c) = chars.next() {
+        if c.is_ascii() {
+            out.push(c);
+        } else if let Some((set, open)) =
+            [(SUPERSCRIPTS, "^{"), (SUBSCRIPTS, "_{")].iter().find(|(set, _)| set.contains(c))
+        {
+            out.push_str(open);
+            out.extend(script(set, c));
+            while let Some(next) = chars.next_if(|&next| set.contains(next)) {
+                out.extend(script(set, next));
+            }
+            out.push('}');
+        } else if let Some((_, top, bottom)) = FRACTIONS.iter().find(|(own, ..)| *own == c) {
+            out.push_str(&format!("\\frac{{{top}}}{{{bottom}}}"));
+        } else if let Some((_, latex)) = SYMBOLS.iter().find(|(set, _)| set.contains(c)) {
+            out.push_str(latex);
+        } else {
+            out.push(match c {
+                '！'..='～' => char::from((c as u32 - 0xFEE0) as u8),
+                _ if c.is_whitespace() => ' ',
+                _ => c,
+            });
+        }
+    }
+    out.into()
+}
+
+/// The place of the brace that closes the one with which `text` starts.
+pub(crate) fn closing_brace(text: &str) -> Option<usize> {
+    let (mut depth, mut escaped) = (0usize, false);
+    text.bytes().position(|byte| {
+        match byte {
+            b'{' if !escaped => depth += 1,
+            b'}' if !escaped => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        escaped = byte == b'\\' && !escaped;
+        depth == 0
+    })
+}
+
+/// Removes math delimiters, emphasis, quotes and a full stop from around the whole of `text`.
+pub(crate) fn undelimit(text: &str) -> &str {
+    const PAIRS: [(&str, &str); 8] =
+        [("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("**", "**"), ("*", "*"), ("`", "`"), ("\"", "\"")];
+    let text = text.trim();
+    let text = text.strip_suffix('.').filter(|rest| !rest.is_empty() && !rest.ends_with('.')).unwrap_or(text);
+    let inside = |&(open, close): &(&str, &str)| {
+        text.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.replace("\\$", "").contains(close))
+    };
+    PAIRS.iter().find_map(inside).unwrap_or(text).trim()
+}
+
+/// [`undelimit`], and also removes styling commands around the whole, a few layers deep.
+pub(crate) fn unwrap(mut text: &str) -> &str {
+    fn argument(text: &str) -> Option<&str> {
+        let (name, _) = text.strip_prefix('\\')?.split_once('{')?;
+        let group = &text[1 + name.len()..];
+        let styles = TEXT_COMMANDS.contains(&name.trim()) || STYLE_COMMANDS.contains(&name.trim());
+        (styles && closing_brace(group)? == group.len() - 1).then(|| &group[1..group.len() - 1])
+    }
+    for _ in 0..8 {
+        let inner = undelimit(text);
+        let inner = argument(inner).unwrap_or(inner);
+        if inner.len() == text.len() {
+            break;
+        }
+        text = inner;
+    }
+    text
+}
+
+/// The form in which unparsed answers are compared. Words lose their case; single letters, being variables, keep it.
+pub(crate) fn text(source: &str) -> String {
+    let is_prose = source.chars().all(|c| c.is_alphabetic() || " ,'-".contains(c)) && source.contains(' ');
+    let (mut out, mut rest, mut spaced) = (String::new(), source, false);
+    let mut shown_braces = Vec::new();
+    while let Some(first) = rest.chars().next() {
+        let word_len = |text: &str| text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len());
+        let len = match first {
+            '\\' => 1 + word_len(&rest[1..]).max(rest[1..].chars().next().map_or(0, char::len_utf8)),
+            _ => word_len(rest).max(first.len_utf8()),
+        };
+        let (token, after) = rest.split_at(len);
+        rest = after;
+        let command = token.strip_prefix('\\').unwrap_or("");
+        let styles = (TEXT_COMMANDS.contains(&command) || STYLE_COMMANDS.contains(&command)) && rest.starts_with('{');
+        let shown = match token {
+            _ if styles => {
+                shown_braces.push(false);
+                rest = &rest[1..];
+                false
+            }
+            "{" => {
+                shown_braces.push(true);
+                true
+            }
+            "}" => shown_braces.pop().unwrap_or(true),
+            "~" | "\\," | "\\;" | "\\:" | "\\!" | "\\ " | "\\(" | "\\)" => false,
+            _ => !first.is_whitespace() && !LAYOUT_COMMANDS.contains(&command),
+        };
+        if shown {
+            if spaced && first.is_alphanumeric() && out.ends_with(|c: char| c.is_alphanumeric() || c == '.' || c == ',')
+            {
+                out.push(' ');
+            }
+            let abbreviates = rest.starts_with('.') || out.ends_with('.');
+            match token {
+                "\\dfrac" | "\\tfrac" => out.push_str("\\frac"),
+                _ if first != '\\' && (is_prose || len > first.len_utf8() || abbreviates) => {
+                    out.push_str(&token.to_lowercase())
+                }
+                _ => out.push_str(token),
+            }
+        }
+        spaced = !shown;
+    }
+    out.replace(", ", ",")
+}

@@ -1,0 +1,124 @@
+//! Polynomials with rational coefficients over symbols and roots.
+
+use std::{cmp::Ordering, sync::Arc};
+
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+
+use crate::{budget::Budget, expr::Expr};
+
+/// Exponents of roots are in these parts of one, which every index up to 16 divides.
+pub(crate) const WHOLE: u32 = 720_720;
+const MAX_DEGREE: u32 = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Atom {
+    /// A variable.
+    Symbol(Arc<str>),
+    /// Pi, or the degree sign.
+    Constant(&'static str),
+    /// A function that is not evaluated.
+    Call(Arc<(String, Vec<Expr>)>),
+    /// A prime, a number that was not factored, or -1, to a power between 0 and 1. So `i` is `Root(-1)` to a half.
+    Root(IBig),
+}
+
+/// Atoms in ascending order, with their exponents.
+pub(crate) type Monomial = Vec<(Atom, u32)>;
+
+/// Terms with coefficients other than 0, the leading one first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Poly(pub(crate) Vec<(Monomial, RBig)>);
+
+/// Lexicographic order, which multiplication by a symbol preserves, as division needs.
+fn leading_first(a: &Monomial, b: &Monomial) -> Ordering {
+    let difference = a.iter().zip(b).map(|(a, b)| a.0.cmp(&b.0).then(b.1.cmp(&a.1))).find(|order| order.is_ne());
+    difference.unwrap_or(b.len().cmp(&a.len()))
+}
+
+pub(crate) fn exponent_of(monomial: &Monomial, atom: &Atom) -> u32 {
+    monomial.iter().find(|(own, _)| own == atom).map_or(0, |&(_, exponent)| exponent)
+}
+
+impl Poly {
+    pub(crate) fn number(value: RBig) -> Self {
+        Self(if value.is_zero() { Vec::new() } else { vec![(Vec::new(), value)] })
+    }
+
+    pub(crate) fn atom(atom: Atom, exponent: u32) -> Self {
+        Self(vec![(if exponent == 0 { Vec::new() } else { vec![(atom, exponent)] }, RBig::ONE)])
+    }
+
+    pub(crate) fn as_number(&self) -> Option<RBig> {
+        match &self.0[..] {
+            [] => Some(RBig::ZERO),
+            [(monomial, value)] if monomial.is_empty() => Some(value.clone()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn atoms(&self) -> impl Iterator<Item = &(Atom, u32)> {
+        self.0.iter().flat_map(|(monomial, _)| monomial)
+    }
+
+    pub(crate) fn collect(mut terms: Vec<(Monomial, RBig)>, budget: &mut Budget) -> Option<Self> {
+        budget.spend(terms.len())?;
+        terms.sort_by(|a, b| leading_first(&a.0, &b.0));
+        let mut merged: Vec<(Monomial, RBig)> = Vec::with_capacity(terms.len());
+        for (monomial, value) in terms {
+            match merged.last_mut() {
+                Some(last) if last.0 == monomial => last.1 = budget.admit(&last.1 + value)?,
+                _ => merged.push((monomial, value)),
+            }
+        }
+        merged.retain(|(_, value)| !value.is_zero());
+        Some(Self(merged))
+    }
+
+    pub(crate) fn add(mut self, other: Self, budget: &mut Budget) -> Option<Self> {
+        self.0.extend(other.0);
+        Self::collect(self.0, budget)
+    }
+
+    pub(crate) fn negate(self) -> Self {
+        Self(self.0.into_iter().map(|(monomial, value)| (monomial, -value)).collect())
+    }
+
+    /// `factor` must not be 0.
+    pub(crate) fn scale(mut self, factor: &RBig, budget: &mut Budget) -> Option<Self> {
+        for (_, value) in &mut self.0 {
+            *value = budget.admit(&*value * factor)?;
+        }
+        Some(self)
+    }
+
+    pub(crate) fn mul(&self, other: &Self, budget: &mut Budget) -> Option<Self> {
+        let mut terms = Vec::new();
+        for (a, a_value) in &self.0 {
+            for (b, b_value) in &other.0 {
+                budget.spend(a.len() + b.len())?;
+                let (mut monomial, mut value) = (a.clone(), a_value * b_value);
+                for (atom, exponent) in b {
+                    match monomial.binary_search_by(|(own, _)| own.cmp(atom)) {
+                        Ok(at) => monomial[at].1 += exponent,
+                        Err(at) => monomial.insert(at, (atom.clone(), *exponent)),
+                    }
+                }
+                for (atom, exponent) in &mut monomial {
+                    match atom {
+                        Atom::Root(base) if *exponent >= WHOLE => {
+                            *exponent -= WHOLE;
+                            value *= RBig::from(base.clone());
+                        }
+                        Atom::Root(_) => {}
+                        _ if *exponent > MAX_DEGREE => return None,
+                        _ => {}
+                    }
+                }
+                monomial.retain(|&(_, exponent)| exponent > 0);
+                terms.push((monomial, budget.admit(value)?));
+            }
+        }
+        Self::collect(terms, budget)
+    }
+}
