@@ -1,0 +1,130 @@
+//! CSV and TSV, as spreadsheets save them.
+
+use std::{
+    cell::Cell,
+    io::{self, BufRead, Read},
+    rc::Rc,
+};
+
+use csv::{ReaderBuilder, StringRecord};
+use serde_json::Value;
+
+use crate::{
+    Error, Location, Record,
+    record::{could_be_thousands, field_name},
+    rows::{MAX_RECORD_BYTES, Row, Rows},
+};
+
+/// How many rows of titles and notes may stand above the header.
+const MAX_ROWS_ABOVE: usize = 30;
+
+fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
+}
+
+/// Fails once too much has been read since the count was last reset.
+struct Limited(Box<dyn BufRead>, Rc<Cell<usize>>);
+
+impl Read for Limited {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.get() > MAX_RECORD_BYTES {
+            return Err(io::Error::other(format!(
+                "a row is longer than {} MiB; is a quote left open?",
+                MAX_RECORD_BYTES >> 20
+            )));
+        }
+        self.0.read(buffer).inspect(|len| self.1.set(self.1.get() + len))
+    }
+}
+
+/// The separator and header row that give the most known names, and then the most cells.
+fn find_header(preview: &str, is_column: &dyn Fn(&str) -> bool) -> (u8, usize) {
+    let mut best = ((0, 0), b',', 0);
+    for separator in *b",;\t|" {
+        for (place, row) in
+            reader(preview.as_bytes(), separator).into_records().take(MAX_ROWS_ABOVE).flatten().enumerate()
+        {
+            let cells = || row.iter().filter(|cell| !cell.trim().is_empty());
+            let merit = (cells().filter(|cell| is_column(&field_name(cell))).count(), cells().count());
+            if merit > best.0 {
+                best = (merit, separator, place);
+            }
+        }
+    }
+    (best.1, best.2)
+}
+
+fn has_decimals_after(mark: char, cell: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    cell.trim()
+        .trim_start_matches('-')
+        .split_once(mark)
+        .is_some_and(|(before, after)| is_digits(before) && is_digits(after))
+}
+
+/// Whether a column writes decimals with a comma. Elsewhere `1,2` may be a list and `1,234` a thousand.
+fn uses_decimal_comma(rows: &[StringRecord], column: usize, separator: u8) -> bool {
+    let cells = || rows.iter().filter_map(|row| row.get(column));
+    let tells = |cell: &str| if separator == b';' { !could_be_thousands(cell) } else { cell.starts_with("0,") };
+    cells().any(|cell| has_decimals_after(',', cell) && tells(cell))
+        && !cells().any(|cell| has_decimals_after('.', cell))
+}
+
+pub(crate) fn open(
+    source: Box<dyn BufRead>,
+    preview: &str,
+    is_column: &dyn Fn(&str) -> bool,
+    location: Location,
+) -> Result<Rows, Error> {
+    let (separator, above) = find_header(preview, is_column);
+    let shown: Vec<_> = reader(preview.as_bytes(), separator).into_records().flatten().skip(above).collect();
+    let names: Vec<String> = shown.first().into_iter().flatten().map(field_name).collect();
+    let mut seen = std::collections::HashSet::new();
+    if let Some(name) = names.iter().find(|name| !seen.insert(*name) && is_column(name)) {
+        return Err(location.error(format_args!("two columns are named `{name}`")));
+    }
+    let decimal_commas: Vec<bool> =
+        (0..names.len()).map(|column| uses_decimal_comma(&shown, column, separator)).collect();
+    let read_for_row = Rc::new(Cell::new(0));
+    let mut rows = reader(Limited(source, read_for_row.clone()), separator).into_byte_records();
+    rows.nth(above);
+
+    let next_row = move || loop {
+        read_for_row.set(0);
+        let row = match rows.next()? {
+            Ok(row) => row,
+            Err(cause) => return Some(Err(location.at(rows.reader().position().line() as usize).error(cause))),
+        };
+        let location = location.at(first_line(&row, rows.reader().position()));
+        let Ok(row) = StringRecord::from_byte_record(row) else {
+            return Some(Err(location.error("the text is not UTF-8; save the file as CSV UTF-8")));
+        };
+        let filled =
+            row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last().map_or(0, |(at, _)| at + 1);
+        // Files joined end to end repeat their header.
+        if filled == 0 || row.iter().zip(&names).all(|(cell, name)| cell.len() < 200 && field_name(cell) == *name) {
+            continue;
+        }
+        let needed = names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
+        if filled > names.len() || row.len() < needed {
+            return Some(Err(
+                location.error(format_args!("the row has {} cells, but the header has {needed}", row.len()))
+            ));
+        }
+        let cells =
+            row.iter().zip(&decimal_commas).map(|(cell, &comma)| match comma && has_decimals_after(',', cell) {
+                true => Value::from(cell.replace(',', ".")),
+                false => Value::from(cell),
+            });
+        let fields = names.iter().cloned().zip(cells).filter(|(name, _)| !name.is_empty()).collect();
+        return Some(Ok(Row::Fields(Record { fields, location })));
+    };
+    Ok(Box::new(std::iter::from_fn(next_row)))
+}
+
+/// The reader's own start of a row lies before any blank lines, and before the line feed of a CRLF.
+fn first_line(row: &csv::ByteRecord, end: &csv::Position) -> usize {
+    let inside = row.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+    let start = row.position().map_or(1, csv::Position::line);
+    end.line().saturating_sub(inside + 1).max(start) as usize
+}

@@ -1,0 +1,147 @@
+//! Our own layout, parsed straight into types because it is the one that gets large.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+
+use crate::{
+    Fault, FindAnswer, Problem, Sample,
+    json::parse_leniently,
+    problem::Draft,
+    record::{count, parse_number},
+};
+
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `trajectories`")]
+struct Line<'a> {
+    clr_format: Option<u32>,
+    #[serde(borrow)]
+    id: Option<&'a RawValue>,
+    gold: Option<&'a RawValue>,
+    trajectories: Vec<Trajectory<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a trajectory, which is an object")]
+struct Trajectory<'a> {
+    #[serde(borrow, default, deserialize_with = "present")]
+    answer: Option<&'a RawValue>,
+    text: Option<Cow<'a, str>>,
+    verdicts: Option<Vec<Number>>,
+    claims: Option<Vec<Claim>>,
+    tokens: Option<Number>,
+    log_probs: Option<Vec<Number>>,
+    correct: Option<Number>,
+    finish_reason: Option<Cow<'a, str>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a claim, which is an object")]
+struct Claim {
+    verdict: Option<Number>,
+    embedding: Option<Vec<Number>>,
+}
+
+/// Keeps `null` apart from a missing field.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
+}
+
+/// A number, a truth value, or text that spells one. Anything else is NaN, so that the vote can name its place.
+#[derive(Clone, Copy)]
+struct Number(f64);
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl de::Visitor<'_> for Visitor {
+            type Value = f64;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a number")
+            }
+            fn visit_f64<E>(self, value: f64) -> Result<f64, E> {
+                Ok(value)
+            }
+            fn visit_u64<E>(self, value: u64) -> Result<f64, E> {
+                Ok(value as f64)
+            }
+            fn visit_i64<E>(self, value: i64) -> Result<f64, E> {
+                Ok(value as f64)
+            }
+            fn visit_bool<E>(self, value: bool) -> Result<f64, E> {
+                Ok(u8::from(value).into())
+            }
+            fn visit_str<E>(self, value: &str) -> Result<f64, E> {
+                Ok(parse_number(value).unwrap_or(f64::NAN))
+            }
+            fn visit_unit<E>(self) -> Result<f64, E> {
+                Ok(f64::NAN)
+            }
+        }
+        deserializer.deserialize_any(Visitor).map(Self)
+    }
+}
+
+fn floats(numbers: Vec<Number>) -> Vec<f32> {
+    numbers.iter().map(|number| number.0 as f32).collect()
+}
+
+/// A string's content, or a number as written.
+fn scalar(raw: &RawValue, field: &str) -> Result<Option<String>, Fault> {
+    match raw.get() {
+        "null" => Ok(None),
+        text if text.starts_with('"') => serde_json::from_str(text).map_err(|error| format!("`{field}`: {error}")),
+        text if text.starts_with(['[', '{']) => Err(format!("`{field}` must be a string or a number")),
+        text => Ok(Some(text.into())),
+    }
+}
+
+impl Trajectory<'_> {
+    fn into_sample(self, find_answer: FindAnswer<'_>) -> Result<Sample, Fault> {
+        let claims = self.claims.unwrap_or_default();
+        let judged = claims.iter().any(|claim| claim.verdict.is_some());
+        let of_claims =
+            || claims.iter().map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0 as f32)).collect();
+        let grade = |Number(grade)| {
+            [0.0, 1.0].contains(&grade).then_some(grade == 1.0).ok_or("`correct` must be true or false")
+        };
+        let draft = Draft {
+            answer: self.answer.map(|raw| scalar(raw, "answer")).transpose()?,
+            text: self.text.as_deref(),
+            tokens: self
+                .tokens
+                .map(|tokens| count(tokens.0).ok_or("`tokens` must be a whole number from 0 up"))
+                .transpose()?,
+            log_probs: self.log_probs.map(floats).unwrap_or_default(),
+            finish_reason: self.finish_reason.as_deref(),
+            verdicts: self.verdicts.map(floats).or_else(|| judged.then(of_claims)),
+            correct: self.correct.map(grade).transpose()?,
+        };
+        let mut sample = draft.finish(find_answer);
+        if claims.iter().any(|claim| claim.embedding.is_some()) {
+            sample.embeddings =
+                claims.into_iter().map(|claim| claim.embedding.map(floats).unwrap_or_default()).collect();
+        }
+        Ok(sample)
+    }
+}
+
+/// The id is empty if the line has none.
+pub(crate) fn parse(text: &str, find_answer: FindAnswer<'_>) -> Result<Problem, Fault> {
+    let convert = |line: Line<'_>| {
+        if let Some(format) = line.clr_format.filter(|&format| format > FORMAT) {
+            return Err(format!("problems format {format} needs a newer clr"));
+        }
+        let field = |raw: Option<&RawValue>, name| raw.map_or(Ok(None), |raw| scalar(raw, name));
+        let mut samples = Vec::with_capacity(line.trajectories.len());
+        for (index, trajectory) in line.trajectories.into_iter().enumerate() {
+            samples.push(trajectory.into_sample(find_answer).map_err(|cause| format!("trajectory {index}: {cause}"))?);
+        }
+        let gold = field(line.gold, "gold")?.filter(|gold| !gold.trim().is_empty());
+        Ok(Problem { id: field(line.id, "id")?.unwrap_or_default(), gold, samples, ..Problem::default() })
+    };
+    parse_leniently(text, |text| serde_json::from_str(text).map(convert))?
+}
