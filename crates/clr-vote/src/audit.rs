@@ -62,6 +62,22 @@ impl<T> VoteResult<T> {
         self.verdicts.iter().map(Option::as_deref)
     }
 
+    /// The same result with other outcomes, such as names in place of ids.
+    pub fn map_outcomes<U>(self, mut outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
+        let Self { winner, all_clusters, per_trajectory_reliability, left_out, directions, config, lengths, verdicts } =
+            self;
+        let rename = |old: &Cluster<T>| {
+            Cluster::new(
+                outcome_of(old),
+                old.total_reliability,
+                old.representative_idx,
+                old.member_indices().iter().copied(),
+            )
+        };
+        let all_clusters = all_clusters.iter().map(rename).collect();
+        VoteResult { winner, all_clusters, per_trajectory_reliability, left_out, directions, config, lengths, verdicts }
+    }
+
     /// How many trajectories were verified.
     pub fn verified(&self) -> usize {
         self.verdicts.iter().flatten().count()

@@ -36,14 +36,21 @@ pub struct LazyVote<T> {
     config: ClrConfig,
     scratch: ClrScratch,
     verdicts: Vec<Option<Vec<Verdict>>>,
-    asked: Vec<bool>,
+    states: Vec<State>,
     clusters: Vec<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum State {
+    Waiting,
+    Asked,
+    Settled,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Progress {
-    /// Members not yet asked for, the shortest last.
-    waiting: Vec<usize>,
+    /// Members in the order to ask for them, the shortest last. Some may have been reported unasked.
+    queue: Vec<usize>,
     size: usize,
     pending: usize,
     verified: usize,
@@ -53,6 +60,10 @@ struct Progress {
 impl Progress {
     fn open(&self) -> f64 {
         (self.size - self.verified) as f64
+    }
+
+    fn waiting(&self) -> usize {
+        self.size - self.verified - self.pending
     }
 
     /// The expected reliability of one more member. `prior` counts as one observation.
@@ -71,11 +82,11 @@ impl<T: Clone> LazyVote<T> {
         scratch.labeller.label(len, |index| &outcomes[index], outcome_eq);
         let mut clusters = vec![Progress::default(); scratch.labeller.firsts.len()];
         for (index, &label) in scratch.labeller.labels.iter().enumerate().filter(|&(_, &label)| label != NO_LABEL) {
-            clusters[label as usize].waiting.push(index);
+            clusters[label as usize].queue.push(index);
         }
         for cluster in &mut clusters {
-            cluster.size = cluster.waiting.len();
-            cluster.waiting.sort_by_key(|&member| core::cmp::Reverse((lengths[member], member)));
+            cluster.size = cluster.queue.len();
+            cluster.queue.sort_by_key(|&member| core::cmp::Reverse((lengths[member], member)));
         }
         let (outcomes, lengths) = (outcomes.to_vec(), lengths.to_vec());
         Ok(Self {
@@ -84,7 +95,7 @@ impl<T: Clone> LazyVote<T> {
             config: *config,
             scratch,
             verdicts: vec![None; len],
-            asked: vec![false; len],
+            states: vec![State::Waiting; len],
             clusters,
         })
     }
@@ -98,37 +109,46 @@ impl<T: Clone> LazyVote<T> {
         while chosen.len() < most
             && !self.is_decided()
             && let Some(cluster) = self.most_useful_cluster()
-            && let Some(member) = self.clusters[cluster].waiting.pop()
+            && let Some(member) = self.clusters[cluster].queue.pop()
         {
-            self.clusters[cluster].pending += 1;
-            self.asked[member] = true;
-            chosen.push(member);
+            if self.states[member] == State::Waiting {
+                self.clusters[cluster].pending += 1;
+                self.states[member] = State::Asked;
+                chosen.push(member);
+            }
         }
         chosen
     }
 
     /// Records a trajectory's verdicts, whether or not they were asked for. After an error nothing has changed.
     pub fn report(&mut self, trajectory: usize, verdicts: &[Verdict]) -> Result<()> {
+        verdicts::check_row(verdicts, trajectory)?;
+        verdicts::check_claim_count(verdicts.len(), trajectory, &self.config)?;
+        self.settle(trajectory, mean(verdicts, verdicts::threshold(&self.config)))?;
+        self.verdicts[trajectory] = Some(verdicts.to_vec());
+        Ok(())
+    }
+
+    /// Records that a trajectory cannot be verified. It adds nothing to its cluster, and stays marked as not verified.
+    pub fn skip(&mut self, trajectory: usize) -> Result<()> {
+        self.settle(trajectory, 0.0)
+    }
+
+    fn settle(&mut self, trajectory: usize, mean: f32) -> Result<()> {
         let label = self.scratch.labeller.labels.get(trajectory).copied().unwrap_or(NO_LABEL);
-        if label == NO_LABEL || self.verdicts[trajectory].is_some() {
+        if label == NO_LABEL || self.states[trajectory] == State::Settled {
             let fault = "it is not in the pool, has no answer, or was reported before";
             return Err(Error::new(ErrorKind::Input, fault).at_trajectory(trajectory));
         }
-        verdicts::check_row(verdicts, trajectory)?;
-        verdicts::check_claim_count(verdicts.len(), trajectory, &self.config)?;
         let cluster = &mut self.clusters[label as usize];
-        if self.asked[trajectory] {
+        if core::mem::replace(&mut self.states[trajectory], State::Settled) == State::Asked {
             cluster.pending -= 1;
-        } else {
-            cluster.waiting.retain(|&member| member != trajectory);
         }
-        let mean = mean(verdicts, verdicts::threshold(&self.config));
         // Only a mean of zero may count as zero, however large `m` is.
         let least = if mean > 0.0 { f64::MIN_POSITIVE } else { 0.0 };
         cluster.sum += libm::pow(mean.into(), self.config.m as f64).max(least);
         cluster.verified += 1;
         self.scratch.means[trajectory] = mean;
-        self.verdicts[trajectory] = Some(verdicts.to_vec());
         Ok(())
     }
 
@@ -176,12 +196,12 @@ impl<T: Clone> LazyVote<T> {
         let lead = &self.clusters[leader];
         // Verdicts on their way are assumed to come out as well as they could.
         let floor = self.floor(lead.sum + lead.pending as f64);
-        let ceiling = |rival: &Progress| rival.sum + rival.waiting.len() as f64;
+        let ceiling = |rival: &Progress| rival.sum + rival.waiting() as f64;
         let threat = |rival: &Progress| !core::ptr::eq(rival, lead) && ceiling(rival) >= floor;
-        let rival = self.argmax(|rival| (threat(rival) && !rival.waiting.is_empty()).then(|| ceiling(rival)));
+        let rival = self.argmax(|rival| (threat(rival) && rival.waiting() > 0).then(|| ceiling(rival)));
         let any_pending = self.clusters.iter().any(|cluster| cluster.pending > 0);
         match rival {
-            Some(rival) if lead.waiting.is_empty() => Some(rival),
+            Some(rival) if lead.waiting() == 0 => Some(rival),
             Some(rival) => {
                 let highest = ceiling(&self.clusters[rival]);
                 let level = self.rivals(leader).filter(|other| threat(other) && ceiling(other) > highest - 1.0).count();
@@ -189,9 +209,9 @@ impl<T: Clone> LazyVote<T> {
                 Some(if lead.rate(LEADER_PRIOR) >= rival_gain { leader } else { rival })
             }
             None if any_pending && !self.rivals(leader).any(threat) => None,
-            None if !lead.waiting.is_empty() => Some(leader),
+            None if lead.waiting() > 0 => Some(leader),
             None if any_pending => None,
-            None => self.argmax(|cluster| (!cluster.waiting.is_empty()).then(|| ceiling(cluster))),
+            None => self.argmax(|cluster| (cluster.waiting() > 0).then(|| ceiling(cluster))),
         }
     }
 }
