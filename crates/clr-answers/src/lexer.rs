@@ -199,7 +199,9 @@ impl<'a> Lexer<'a> {
         let mut integer = whole(first)?;
         if (1..=3).contains(&first.len()) && !first.starts_with('0') {
             let bare = if self.brackets == 0 && !in_run_of_commas { "," } else { "{,}" };
-            if let Some(separator) = ["{,}", ",\\!", "\\,", bare, " "].into_iter().find(|s| self.rest.starts_with(s)) {
+            if let Some(separator) =
+                ["{,}", ",\\! ", ",\\!", "\\, ", "\\,", bare, " "].into_iter().find(|s| self.rest.starts_with(s))
+            {
                 integer = self.thousands(integer, separator)?;
             }
         }

@@ -7,7 +7,8 @@ use crate::{
 
 /// Each row is a unit's spellings, without a plural `s`.
 #[rustfmt::skip]
-const UNITS: [&[&str]; 36] = [
+const UNITS: [&[&str]; 37] = [
+    &["th", "st", "nd", "rd"],
     &["m", "meter", "metre"], &["cm", "centimeter", "centimetre"], &["mm", "millimeter", "millimetre"],
     &["km", "kilometer", "kilometre"], &["nm", "nanometer", "nanometre"], &["in", "inch", "inche"],
     &["ft", "foot", "feet"], &["yd", "yard"], &["mi", "mile"], &["g", "gram"], &["kg", "kilogram"],
@@ -21,7 +22,7 @@ const UNITS: [&[&str]; 36] = [
 /// Words that would change or qualify the number, so that it is not simply so many of something.
 const NOT_UNITS: &str = "not no less more least most fewer than over under above below about approximately roughly \
     almost nearly plus minus time times half halve halves third quarter fourth fifth sixth seventh eighth ninth tenth \
-    hundredth thousandth squared cubed factorial root negative mod modulo choose base am pm bc bce ad ce st nd rd th \
+    hundredth thousandth squared cubed factorial root negative mod modulo choose base am pm bc bce ad ce \
     hundred thousand million billion trillion dozen lakh crore k of if when for but is to the with either except \
     otherwise only maybe from by at since because e i x y z";
 

@@ -82,6 +82,8 @@ fn explosive_answers_fall_back_to_text_on_a_small_stack() {
     ];
     let mut bombs =
         vec!["9^{9^{9^9}}".to_string(), "1000000000!".into(), "(x+y+z+w)^{5000}".into(), "1e999999999".into()];
+    // Found by fuzzing: a panic in the common divisor of large numbers.
+    bombs.push("(x+998*9x/622!)^56962".into());
     bombs.extend(
         nested.iter().flat_map(|(open, close)| [1000, 50_000].map(|n| open.repeat(n) + "1" + &close.repeat(n))),
     );

@@ -37,6 +37,8 @@ pub struct Study {
     pub headroom: f64,
     /// The rows on which that policy differs most from always calling.
     pub decisive_rows: Vec<DecisiveRow>,
+    /// Empty, unless the caller fills it from [`ablate`].
+    pub ablation: Vec<Ablation>,
     /// One for each fold, seed and penalty.
     pub heads: Vec<Head>,
 }
@@ -193,6 +195,7 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
         policies: [never, always, oracle, rule].into_iter().chain(learned).collect(),
         gate,
         decisive_rows,
+        ablation: Vec::new(),
         heads: all_heads,
     })
 }

@@ -143,8 +143,10 @@ impl FittedModel {
         let logit = |row: [f64; FEATURES]| {
             bias + row.iter().zip(centres).zip(weights).map(|((x, centre), w)| (x - centre) * w).sum::<f64>()
         };
-        let logits = of_clusters(pool, &vote, *uses_verdicts).into_iter().map(logit).enumerate();
-        let best = logits.reduce(|best, next| if next.1 > best.1 { next } else { best });
-        Ok(best.map(|(cluster, logit)| FittedChoice { vote, cluster, confidence: logistic::sigmoid(logit) }))
+        let logits: Vec<f64> = of_clusters(pool, &vote, *uses_verdicts).into_iter().map(logit).collect();
+        let best = (0..logits.len()).reduce(|best, next| if logits[next] > logits[best] { next } else { best });
+        // At most one cluster is right, so chances that add up to more than 1 are scaled down.
+        let total = logits.iter().map(|&logit| logistic::sigmoid(logit)).sum::<f64>().max(1.0);
+        Ok(best.map(|cluster| FittedChoice { vote, cluster, confidence: logistic::sigmoid(logits[cluster]) / total }))
     }
 }

@@ -1,0 +1,64 @@
+use clr_curiosity::{
+    allocate_budget, learning_potential_of, mgpo_kl_weight, mgpo_sampling_weight, should_write_memory,
+};
+use clr_eval::Method;
+use clr_vote::{ClrConfig, Result};
+use serde::Serialize;
+
+use crate::Prepared;
+
+/// Which MGPO weight to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WeightForm {
+    /// [`mgpo_sampling_weight`].
+    #[default]
+    Linear,
+    /// [`mgpo_kl_weight`].
+    Kl,
+}
+
+/// What to sample and learn from in one problem. Serde gives a line of `clr curiosity --json`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Curiosity {
+    /// The problem's id.
+    pub id: String,
+    /// The share of right samples where graded, and else the winner's share.
+    pub p: f64,
+    /// The sampling weight of `p`.
+    pub weight: f32,
+    /// Samples to draw next, once [`share_budget`] has run.
+    pub budget: usize,
+    /// The samples worth learning from. That takes both verdicts and log-probs.
+    pub keep: Vec<usize>,
+}
+
+impl Curiosity {
+    /// The signals of one problem.
+    pub fn of(prepared: &Prepared, config: &ClrConfig, form: WeightForm) -> Result<Self> {
+        let (samples, vote) = (prepared.pool.samples(), Method::Clr.vote(&prepared.pool, config)?);
+        let p = match prepared.graded {
+            true => samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64,
+            false => vote.as_ref().map_or(0.0, |vote| vote.winner.share),
+        };
+        let weigh = if form == WeightForm::Kl { mgpo_kl_weight } else { mgpo_sampling_weight };
+        let mut keep = Vec::new();
+        let reliabilities = vote.iter().flat_map(|vote| &vote.per_trajectory_reliability);
+        for (index, (&reliability, sample)) in reliabilities.zip(&prepared.problem.samples).enumerate() {
+            if let Some(mean) = sample.mean_log_prob
+                && should_write_memory(reliability, learning_potential_of(&[mean])?, config)
+            {
+                keep.push(index);
+            }
+        }
+        Ok(Self { id: prepared.problem.id.clone(), p, weight: weigh(p as f32, config.gamma_mgpo)?, budget: 0, keep })
+    }
+}
+
+/// Splits `budget` among `problems` by their weights.
+pub fn share_budget(problems: &mut [Curiosity], budget: usize) -> Result<()> {
+    let budgets = allocate_budget(&problems.iter().map(|problem| problem.weight).collect::<Vec<_>>(), budget)?;
+    problems.iter_mut().zip(budgets).for_each(|(problem, budget)| problem.budget = budget);
+    Ok(())
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+#[cfg(feature = "answers")]
+pub use clr_answers as answers;
+#[cfg(feature = "cost")]
+pub use clr_cost as cost;
+#[cfg(feature = "curiosity")]
+pub use clr_curiosity::*;
+#[cfg(feature = "eval")]
+pub use clr_eval as eval;
+#[cfg(feature = "io")]
+pub use clr_io as io;
+#[cfg(feature = "kernels")]
+pub use clr_kernels as kernels;
+#[cfg(feature = "pipeline")]
+pub use clr_pipeline as pipeline;
+#[cfg(not(feature = "vote"))]
+pub use clr_types::*;
+#[cfg(feature = "vote")]
+pub use clr_vote::*;
