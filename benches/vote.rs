@@ -15,11 +15,11 @@ fn rotate<R>(criterion: &mut Criterion, name: &str, pools: &[Pool], mut vote: im
     criterion.bench_function(name, |bencher| bencher.iter(|| vote(black_box(pools.next().unwrap()))));
 }
 
-fn entry_points(criterion: &mut Criterion, count: usize, k: usize, dim: usize) {
+fn entry_points(criterion: &mut Criterion, round: usize, count: usize, k: usize, dim: usize) {
     let Workload { directions, flat_directions, pools } = &Workload::new(count, k, dim);
     let (config, eq, scratch) = (&ClrConfig::default(), &Equivalence::ids(), &mut ClrScratch::new(k, M));
     let verifier = &mut SigmoidProjectionVerifier::new(directions);
-    let name = |path: &str| format!("{path}-k{k}-dim{dim}");
+    let name = |path: &str| format!("{path}-k{k}-dim{dim}-round{round}");
     rotate(criterion, &name("plain"), pools, |pool| {
         plain_vote(&pool.embeddings, flat_directions, black_box(M), black_box(dim), &pool.outcomes, &pool.lengths)
     });
@@ -52,7 +52,7 @@ fn slowed_verifier(criterion: &mut Criterion) {
         while start.elapsed() < Duration::from_micros(2) {}
         sound.verify(claim, place)
     };
-    rotate(criterion, "slowed-k32-dim8", pools, |pool| {
+    rotate(criterion, "slowed-k32-dim8-round0", pools, |pool| {
         clr_vote_minimal(
             &pool.trajectories,
             &mut StoredClaims,
@@ -71,17 +71,20 @@ fn hashed_clustering(criterion: &mut Criterion, k: usize) {
     let (outcomes, verdicts): (Vec<u64>, Vec<f32>) = (0..k).map(|_| (rng.u64(..k as u64 / 4), rng.f32())).unzip();
     let (lengths, config, scratch) = (vec![1; k], ClrConfig::default().with_m(1), &mut ClrScratch::new(k, 1));
     let batch = Batch::new(&outcomes, &lengths).with_verdicts(&verdicts);
-    criterion.bench_function(&format!("hashed-k{k}"), |bencher| {
+    criterion.bench_function(&format!("hashed-k{k}-round0"), |bencher| {
         bencher.iter(|| clr_vote_flat(black_box(batch), &config, &Equivalence::hashed(), scratch).unwrap().winner);
     });
 }
 
 fn main() {
     let quick =
-        Criterion::default().warm_up_time(Duration::from_millis(400)).measurement_time(Duration::from_millis(1500));
-    let criterion = &mut quick.sample_size(40).nresamples(10_000).configure_from_args();
-    [8, 16, 32].into_iter().for_each(|k| entry_points(criterion, 64, k, 8));
-    entry_points(criterion, 1, 32, 384);
+        Criterion::default().warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(300));
+    let criterion = &mut quick.sample_size(20).nresamples(2000).configure_from_args();
+    // A shared machine changes speed by the second. Short turns keep the two sides of a ratio close in time.
+    for round in 0..9 {
+        [8, 16, 32].into_iter().for_each(|k| entry_points(criterion, round, 64, k, 8));
+        entry_points(criterion, round, 1, 32, 384);
+    }
     slowed_verifier(criterion);
     [1_000, 10_000, 100_000].into_iter().for_each(|k| hashed_clustering(criterion, k));
     criterion.final_summary();

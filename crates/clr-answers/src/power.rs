@@ -34,7 +34,7 @@ fn whole_power(base: Expr, exponent: &IBig, budget: &mut Budget) -> Option<Expr>
     let result = match base.as_number() {
         Some(base) if base.is_zero() && times == 0 => return None,
         Some(base) if (bits(&base) - 1).saturating_mul(times) > 2 * MAX_BITS => return None,
-        Some(base) => Expr::number(budget.admit(base.pow(times))?),
+        Some(base) => Expr::number(budget.admit(base.pow(times.try_into().ok()?))?),
         None => (0..usize::BITS - times.leading_zeros()).rev().try_fold(Expr::number(1), |result, bit| {
             let square = result.clone().mul(result, budget)?;
             if times >> bit & 1 == 1 { square.mul(base.clone(), budget) } else { Some(square) }

@@ -1,0 +1,124 @@
+//! G1: CLR against a majority vote, on a synthetic suite.
+
+use anyhow::Result;
+use clr_eval::paired_interval;
+use clr_vote::*;
+use fastrand::Rng;
+
+use crate::goat::{Finding, Gate};
+
+const SEEDS: u64 = 100;
+const PROBLEMS: usize = 50;
+const K: usize = 50;
+const M: usize = 5;
+const DIM: usize = 8;
+/// A sound claim's logit is this, and a flawed one's its negative, before noise of deviation 1.
+const STRENGTHS: [f32; 6] = [-0.5, 0.0, 0.25, 0.5, 1.0, 2.0];
+const GATED_STRENGTH: f32 = 1.0;
+
+pub(crate) fn normal(rng: &mut Rng) -> f32 {
+    ((-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos()) as f32
+}
+
+pub(crate) fn unit_directions(rng: &mut Rng, count: usize) -> Vec<[f32; DIM]> {
+    let unit = |values: [f32; DIM]| values.map(|value| value / values.iter().map(|v| v * v).sum::<f32>().sqrt());
+    (0..count).map(|_| unit(std::array::from_fn(|_| normal(rng)))).collect()
+}
+
+/// The true answer, and its trajectories.
+fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> (u32, Vec<Trajectory<u32>>) {
+    let mut labels = [0, 1, 2, 3, 4, 5];
+    rng.shuffle(&mut labels);
+    let ease = 0.15 + 0.45 * rng.f32();
+    let trajectory = |_| {
+        let right = rng.f32() < ease;
+        let outcome = labels[if right {
+            0
+        } else if rng.bool() {
+            1
+        } else {
+            rng.usize(2..6)
+        }];
+        let flawed = (rng.f32() < if right { 0.15 } else { 0.8 }).then(|| rng.usize(..M));
+        let length = rng.usize(100..2000);
+        let claims = directions.iter().enumerate().map(|(place, direction)| {
+            let logit = if flawed == Some(place) { -strength } else { strength };
+            Claim::new(direction.map(|value| logit * value + normal(rng)))
+        });
+        Trajectory::new(outcome, length).with_claims(claims)
+    };
+    (labels[0], (0..K).map(trajectory).collect())
+}
+
+/// Whether majority, exponent 1 and CLR were right, on each problem of each seed.
+fn suite(strength: f32, shuffle_verdicts: bool) -> Result<[Vec<bool>; 3]> {
+    let (mut right, scratch, eq) = ([const { Vec::new() }; 3], &mut ClrScratch::new(K, M), Equivalence::ids());
+    let config = ClrConfig::default().with_claim_count(ClaimCount::MeanOfPresent);
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let directions = unit_directions(&mut rng, M);
+        let verifier = &mut SigmoidProjectionVerifier::new(DirectionPool::new(&directions)?);
+        for _ in 0..PROBLEMS {
+            let (truth, mut pool) = problem(&mut rng, &directions, strength);
+            if shuffle_verdicts {
+                let mut claims: Vec<_> = pool.iter().map(|trajectory| trajectory.claims.clone()).collect();
+                rng.shuffle(&mut claims);
+                pool.iter_mut().zip(claims).for_each(|(trajectory, claims)| trajectory.claims = claims);
+            }
+            let (outcomes, lengths): (Vec<_>, Vec<_>) =
+                pool.iter().map(|own| (own.outcome, own.tokens_or_steps)).unzip();
+            let majority = clr_vote_flat(Batch::new(&outcomes, &lengths), &config, &eq, scratch)?.winner;
+            let mut with = |m| clr_vote_minimal(&pool, &mut StoredClaims, verifier, &config.with_m(m), &eq, scratch);
+            for (right, winner) in right.iter_mut().zip([majority, with(1)?, with(M)?]) {
+                right.push(outcomes[winner.index] == truth);
+            }
+        }
+    }
+    Ok(right)
+}
+
+pub(crate) fn points([low, high]: [f64; 2]) -> String {
+    format!("{:+.1} to {:+.1}", 100.0 * low, 100.0 * high)
+}
+
+fn check([majority, linear, clr]: &[Vec<bool>; 3], subject: &str) -> Finding {
+    let (over_majority, over_linear) = (paired_interval(clr, majority, 0), paired_interval(clr, linear, 0));
+    let measured =
+        format!("{subject}{} points over majority, {} over exponent 1", points(over_majority), points(over_linear));
+    Finding { holds: over_majority[0] >= 0.03 && over_linear[0] > 0.0, measured }
+}
+
+fn mean_and_deviation(right: &[bool]) -> String {
+    let per_seed: Vec<f64> = right
+        .chunks(PROBLEMS)
+        .map(|seed| 100.0 * seed.iter().filter(|&&r| r).count() as f64 / PROBLEMS as f64)
+        .collect();
+    let mean = per_seed.iter().sum::<f64>() / SEEDS as f64;
+    format!(
+        "{mean:.1} ± {:.1}",
+        (per_seed.iter().map(|own| (own - mean).powi(2)).sum::<f64>() / (SEEDS - 1) as f64).sqrt()
+    )
+}
+
+pub(crate) fn gate() -> Result<Gate> {
+    let mut details = format!(
+        "A synthetic suite of {SEEDS} seeds with {PROBLEMS} problems each, at K = {K} and M = {M}. The true answer is drawn first, from six \
+         shuffled labels. A trajectory is right 15% to 60% of the time, and half of the wrong ones share one decoy. It holds a flawed \
+         claim 80% of the time if wrong and 15% if right. A claim's logit is plus or minus the verifier's strength, with noise of \
+         deviation 1, and goes through `SigmoidProjectionVerifier`. At strength {GATED_STRENGTH}, the lower end of a paired 95% bootstrap \
+         interval must be 3 points over majority and above exponent 1. This shows that the code does what the method says; it says \
+         nothing of real verifiers. A verifier with no skill, or a misleading one, makes CLR lose.\n\n\
+         | Strength | Majority (%, mean ± deviation over seeds) | Exponent 1 | CLR | CLR less majority (95%) |\n|---|---|---|---|---|\n"
+    );
+    for strength in STRENGTHS {
+        let right = suite(strength, false)?;
+        let [majority, linear, clr] = right.each_ref().map(|right| mean_and_deviation(right));
+        details += &format!(
+            "| {strength} | {majority} | {linear} | {clr} | {} |\n",
+            points(paired_interval(&right[2], &right[0], 0))
+        );
+    }
+    let (subject, control) =
+        (check(&suite(GATED_STRENGTH, false)?, ""), check(&suite(GATED_STRENGTH, true)?, "shuffled verdicts, "));
+    Ok(Gate { id: "G1", title: "accuracy", subject, control, details })
+}
