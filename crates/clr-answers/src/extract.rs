@@ -58,6 +58,11 @@ pub fn extract_answer(text: &str) -> Option<String> {
     Some(answer.to_string())
 }
 
+/// Whether `answer` runs to the very end of `text`. If the text was cut off, a `12` there might have become `123`.
+pub fn may_be_cut_short(text: &str, answer: &str) -> bool {
+    text.ends_with(answer) && !text.ends_with(&format!("{{{answer}}}"))
+}
+
 /// The last number outside reasoning: a guess, for samples that mark no answer.
 pub fn last_number(text: &str) -> Option<String> {
     let text = without_reasoning(text)?;

@@ -14,4 +14,4 @@ mod power;
 mod units;
 
 pub use answer::{Answer, cluster_answers, same_answer};
-pub use extract::{extract_answer, last_number, without_reasoning};
+pub use extract::{extract_answer, last_number, may_be_cut_short, without_reasoning};

@@ -88,7 +88,7 @@ pub(crate) fn run(command: Command) -> Ran {
 
 fn table(args: TableArgs, out: &mut impl Write) -> Ran {
     let (problems, clean) = args.input.read_graded()?;
-    let table = verification_cost_table(&problems, &args.input.config())?;
+    let table = verification_cost_table(&problems, &args.input.config(&problems[0]))?;
     match args.out {
         Some(path) => clr_io::write_atomically(&path, table)?,
         None => out.write_all(&table)?,

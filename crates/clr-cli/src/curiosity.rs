@@ -24,11 +24,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    let (config, form) = (args.input.config(), if args.kl { WeightForm::Kl } else { WeightForm::Linear });
+    let form = if args.kl { WeightForm::Kl } else { WeightForm::Linear };
     let (mut problems, mut has_log_probs) = (Vec::new(), false);
     let reading = args.input.read(true, |prepared| {
         has_log_probs |= prepared.problem.samples.iter().any(|sample| sample.mean_log_prob.is_some());
-        problems.push(Curiosity::of(&prepared, &config, form).map_err(|cause| fault_in(&prepared, cause))?);
+        problems.push(
+            Curiosity::of(&prepared, &args.input.config(&prepared), form)
+                .map_err(|cause| fault_in(&prepared, cause))?,
+        );
         Ok(Ok(()))
     })?;
     if problems.is_empty() {

@@ -42,7 +42,7 @@ fn pools(problems: &[Prepared]) -> Vec<Pool> {
 
 pub(crate) fn fit(args: FitArgs) -> Ran {
     let (problems, clean) = args.input.read_graded()?;
-    let model = FittedModel::fit(&pools(&problems), &args.input.config())?;
+    let model = FittedModel::fit(&pools(&problems), &args.input.config(&problems[0]))?;
     clr_io::write_atomically(&args.out, serde_json::to_string_pretty(&model)? + "\n")?;
     note(format_args!(
         "fitted on {} problems; use it with `clr vote --model {}`",
@@ -53,7 +53,8 @@ pub(crate) fn fit(args: FitArgs) -> Ran {
 }
 
 pub(crate) fn eval(args: EvalArgs) -> Ran {
-    let ((problems, clean), config) = (args.input.read_graded()?, args.input.config());
+    let (problems, clean) = args.input.read_graded()?;
+    let config = args.input.config(&problems[0]);
     let evaluation = evaluate(&pools(&problems), &config, args.seed)?;
     if evaluation.calibration.is_none() {
         note("note: there is too little data to cross-validate the fitted vote, so it is left out");

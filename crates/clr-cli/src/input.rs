@@ -34,9 +34,9 @@ pub(crate) struct Input {
     /// Find answers with this regular expression first: its last match, or that match's first group
     #[arg(long, value_name = "REGEX", value_parser = pattern)]
     pattern: Option<String>,
-    /// The exponent of the mean verdict
-    #[arg(long, default_value_t = 5, value_parser = exponent, help_heading = None)]
-    m: usize,
+    /// The exponent of the mean verdict [default: 5, or what `clr solve` wrote in the file]
+    #[arg(long, value_parser = exponent, help_heading = None)]
+    m: Option<usize>,
     /// Count a verdict as 1 above one half and as 0 otherwise
     #[arg(long, help_heading = None)]
     binary: bool,
@@ -72,8 +72,9 @@ impl Reading {
 }
 
 impl Input {
-    pub(crate) fn config(&self) -> ClrConfig {
-        ClrConfig::default().with_m(self.m).with_verdict_mode(if self.binary {
+    pub(crate) fn config(&self, problem: &Prepared) -> ClrConfig {
+        let config = problem.default_config();
+        config.with_m(self.m.unwrap_or(config.m)).with_verdict_mode(if self.binary {
             VerdictMode::Binary
         } else {
             VerdictMode::Soft

@@ -5,6 +5,7 @@ mod curiosity;
 mod eval;
 mod input;
 mod output;
+mod solve;
 mod vote;
 
 use std::process::ExitCode;
@@ -26,6 +27,8 @@ enum Command {
     /// Learn when a costly helper is worth calling
     #[command(subcommand)]
     Cost(cost::Command),
+    /// Sample, verify and vote against an OpenAI-compatible server
+    Solve(Box<solve::Args>),
 }
 
 /// False says that faults were already reported and the run went on.
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
         Command::Fit(args) => eval::fit(args),
         Command::Curiosity(args) => curiosity::run(args),
         Command::Cost(command) => cost::run(command),
+        Command::Solve(args) => solve::run(&args),
     };
     match ran {
         Ok(true) => ExitCode::SUCCESS,

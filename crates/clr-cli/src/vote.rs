@@ -45,7 +45,7 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) fn run(args: Args) -> Ran {
     let mut voter = Voter::default();
-    (voter.config, voter.audit) = (args.input.config(), args.audit);
+    voter.audit = args.audit;
     voter.method = if args.lazy { Method::ClrLazy } else { args.method };
     voter.model = args.model.as_deref().map(clr_io::read_json).transpose()?;
     voter.min_confidence = args.min_confidence.unwrap_or(0.0);
@@ -56,6 +56,7 @@ pub(crate) fn run(args: Args) -> Ran {
     );
     let (mut out, mut abstained, mut verified, mut answers) = (stdout(), 0, 0, 0);
     let reading = args.input.read(false, |prepared| {
+        voter.config = args.input.config(&prepared);
         let outcome = voter.vote(&prepared).map_err(|cause| fault_in(&prepared, cause))?;
         abstained += usize::from(outcome.answer.is_none());
         (verified, answers) = (verified + outcome.verified.unwrap_or(0), answers + prepared.pool.answered());

@@ -14,6 +14,8 @@ use crate::{
 const FORMAT: u32 = 1;
 /// The same as scikit-learn's `C = 0.1`.
 const PENALTY: f64 = 10.0;
+/// Made-up choices that agree with their logits, as (logit, right, wrong). They keep a small fit from extremes.
+const PRIOR: [(f64, usize, usize); 2] = [(-1.386, 1, 4), (1.386, 4, 1)];
 const FEWEST_PROBLEMS: usize = 20;
 const FEWEST_OF_EACH_GRADE: usize = 5;
 
@@ -32,6 +34,8 @@ struct Stored {
     /// On the centred features, with their scale folded in.
     weights: Vec<f64>,
     bias: f64,
+    /// The slope and intercept that turn the chosen cluster's logit into that of the confidence.
+    calibration: [f64; 2],
 }
 
 impl From<FittedModel> for Stored {
@@ -86,15 +90,15 @@ impl FittedModel {
 
     pub(crate) fn fit_on<'a>(pools: impl Iterator<Item = &'a Pool> + Clone, config: &ClrConfig) -> Result<Self> {
         let uses_verdicts = pools.clone().any(|pool| pool.verified() > 0);
-        let (mut rows, mut problems) = (Vec::new(), 0);
+        let (mut rows, mut spans) = (Vec::new(), Vec::new());
         for pool in pools {
             let Some(vote) = Method::Clr.vote(pool, config)? else { continue };
             let grades = vote.all_clusters.iter().map(|cluster| pool.samples()[cluster.representative_idx].correct);
+            spans.push(rows.len()..rows.len() + vote.all_clusters.len());
             rows.extend(of_clusters(pool, &vote, uses_verdicts).into_iter().zip(grades));
-            problems += 1;
         }
         let right = rows.iter().filter(|(_, correct)| *correct).count();
-        let wrong = rows.len() - right;
+        let (problems, wrong) = (spans.len(), rows.len() - right);
         if problems < FEWEST_PROBLEMS || right.min(wrong) < FEWEST_OF_EACH_GRADE {
             let fault = format_args!(
                 "too little data to fit: it takes {FEWEST_PROBLEMS} graded problems with {FEWEST_OF_EACH_GRADE} right and \
@@ -114,15 +118,28 @@ impl FittedModel {
             PENALTY,
         );
         let weights = scales.iter().zip(fitted).map(|(scale, weight)| scale * weight).collect();
-        Ok(Self(Stored {
+        let (bias, calibration) = (fitted[FEATURES], [1.0, 0.0]);
+        let mut stored = Stored {
             clr_format: FORMAT,
             problems,
             uses_verdicts,
             config: *config,
             centres,
             weights,
-            bias: fitted[FEATURES],
-        }))
+            bias,
+            calibration,
+        };
+
+        // The model is calibrated over all clusters, but confidence is asked of the chosen ones, which are no fair sample.
+        let chosen = spans.into_iter().map(|span| {
+            let (cluster, logit) = stored.best(rows[span.clone()].iter().map(|(row, _)| row));
+            ([logit, 1.0], rows[span][cluster].1)
+        });
+        let agreeing = PRIOR
+            .iter()
+            .flat_map(|&(logit, right, wrong)| [vec![([logit, 1.0], true); right], vec![([logit, 1.0], false); wrong]]);
+        stored.calibration = logistic::fit(&chosen.chain(agreeing.flatten()).collect::<Vec<_>>(), 0.0);
+        Ok(Self(stored))
     }
 
     /// How many problems it learned from.
@@ -134,19 +151,32 @@ impl FittedModel {
     ///
     /// A model that learned from verdicts refuses a pool with none, since its confidence would mean nothing.
     pub fn vote(&self, pool: &Pool) -> Result<Option<FittedChoice>> {
-        let Stored { uses_verdicts, config, centres, weights, bias, .. } = &self.0;
+        let Stored { uses_verdicts, config, calibration, .. } = &self.0;
         if *uses_verdicts && pool.verified() == 0 && pool.answered() > 0 {
             return Err(Error::new(ErrorKind::Input, "the model was fitted on verdicts, and no sample here has any"));
         }
         let pool = &completed(std::slice::from_ref(pool))[0];
         let Some(vote) = Method::Clr.vote(pool, config)? else { return Ok(None) };
-        let logit = |row: [f64; FEATURES]| {
-            bias + row.iter().zip(centres).zip(weights).map(|((x, centre), w)| (x - centre) * w).sum::<f64>()
+        let (cluster, logit) = self.0.best(of_clusters(pool, &vote, *uses_verdicts).iter());
+        Ok(Some(FittedChoice {
+            vote,
+            cluster,
+            confidence: logistic::sigmoid(logistic::dot(&[logit, 1.0], calibration)),
+        }))
+    }
+}
+
+impl Stored {
+    /// The first cluster with the highest logit, and that logit.
+    fn best<'a>(&self, clusters: impl Iterator<Item = &'a [f64; FEATURES]>) -> (usize, f64) {
+        let logit = |row: &[f64; FEATURES]| {
+            self.bias
+                + row.iter().zip(&self.centres).zip(&self.weights).map(|((x, centre), w)| (x - centre) * w).sum::<f64>()
         };
-        let logits: Vec<f64> = of_clusters(pool, &vote, *uses_verdicts).into_iter().map(logit).collect();
-        let best = (0..logits.len()).reduce(|best, next| if logits[next] > logits[best] { next } else { best });
-        // At most one cluster is right, so chances that add up to more than 1 are scaled down.
-        let total = logits.iter().map(|&logit| logistic::sigmoid(logit)).sum::<f64>().max(1.0);
-        Ok(best.map(|cluster| FittedChoice { vote, cluster, confidence: logistic::sigmoid(logits[cluster]) / total }))
+        clusters
+            .map(logit)
+            .enumerate()
+            .reduce(|best, next| if next.1 > best.1 { next } else { best })
+            .unwrap_or_default()
     }
 }

@@ -3,8 +3,8 @@
 use std::{collections::HashMap, fmt, str::FromStr};
 
 use clr_vote::{
-    AdaptiveVote, ClaimCount, ClrConfig, DEFAULT_STOP_CONFIDENCE, Error, ErrorKind, LazyVote, Result, Verdict,
-    VerdictMode, VoteResult,
+    AdaptiveVote, ClaimCount, ClrConfig, DEFAULT_STOP_CONFIDENCE, Error, ErrorKind, Result, Verdict, VerdictMode,
+    VoteResult,
 };
 
 use crate::{
@@ -114,7 +114,7 @@ impl Method {
         if let Some(scores) = &mut scores {
             self.keep_best(&pool.outcomes, &pool.lengths, scores);
         }
-        let mut vote = LazyVote::new(&pool.outcomes, &pool.lengths, &config, &by_cluster())?;
+        let mut vote = pool.lazy_vote(&config)?;
         for (index, sample) in pool.samples().iter().enumerate().filter(|(_, sample)| sample.cluster.is_some()) {
             if let Some(verdicts) = sample.verdicts.as_deref().filter(|_| self != Self::Majority) {
                 vote.report(index, scores.as_ref().map_or(verdicts, |scores| &scores[index..=index]))?;
@@ -135,7 +135,7 @@ impl Method {
                 }
                 vote.into_lazy(config, &eq)?
             }
-            _ => LazyVote::new(&pool.outcomes, &pool.lengths, config, &eq)?,
+            _ => pool.lazy_vote(config)?,
         };
         while let Some(index) = vote.next_to_verify(1).pop() {
             match &pool.samples()[index].verdicts {

@@ -1,4 +1,4 @@
-use clr_vote::{Equivalence, Error, ErrorKind, Result, Verdict};
+use clr_vote::{ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, LazyVote, Result, Verdict};
 
 /// The outcome of a sample without an answer.
 const UNANSWERED: u32 = u32::MAX;
@@ -88,6 +88,11 @@ impl Pool {
     /// How many samples have an answer and were verified.
     pub fn verified(&self) -> usize {
         self.samples.iter().filter(|sample| sample.is_verified_answer()).count()
+    }
+
+    /// A lazy vote on these samples that has seen none of their verdicts, and takes any number of claims.
+    pub fn lazy_vote(&self, config: &ClrConfig) -> Result<LazyVote<u32>> {
+        LazyVote::new(&self.outcomes, &self.lengths, &config.with_claim_count(ClaimCount::MeanOfPresent), &by_cluster())
     }
 
     /// So that "not verified" does not read as "refuted": such a sample borrows the verdicts of the first verified

@@ -22,6 +22,10 @@ pub fn paired_interval(a: &[bool], b: &[bool], seed: u64) -> [f64; 2] {
 
 /// The unbiased chance that `k` of `samples`, drawn without replacement, hold one of the `correct` (Chen et al., 2021).
 pub fn pass_at_k(samples: usize, correct: usize, k: usize) -> f64 {
+    if k == 1 {
+        // Exactly the plain share, which the product below would miss by a rounding.
+        return correct.min(samples) as f64 / samples.max(1) as f64;
+    }
     let miss = |drawn: usize| samples.saturating_sub(correct).saturating_sub(drawn) as f64 / (samples - drawn) as f64;
     1.0 - (0..k.min(samples)).map(miss).product::<f64>()
 }

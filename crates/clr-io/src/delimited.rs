@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::{ReaderBuilder, StringRecord, Terminator};
 use serde_json::Value;
 
 use crate::{
@@ -18,8 +18,15 @@ use crate::{
 /// How many rows of titles and notes may stand above the header.
 const MAX_ROWS_ABOVE: usize = 30;
 
-fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
-    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
+/// Rows end at a line feed if the file has any. Ending at the carriage return would make line numbers lag.
+fn reader<R: Read>(source: R, separator: u8, preview: &str) -> csv::Reader<R> {
+    let terminator = Terminator::Any(if preview.contains('\n') { b'\n' } else { b'\r' });
+    ReaderBuilder::new()
+        .delimiter(separator)
+        .terminator(terminator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(source)
 }
 
 /// Fails once too much has been read since the count was last reset.
@@ -42,7 +49,7 @@ fn find_header(preview: &str, is_column: &dyn Fn(&str) -> bool) -> (u8, usize) {
     let mut best = ((0, 0), b',', 0);
     for separator in *b",;\t|" {
         for (place, row) in
-            reader(preview.as_bytes(), separator).into_records().take(MAX_ROWS_ABOVE).flatten().enumerate()
+            reader(preview.as_bytes(), separator, preview).into_records().take(MAX_ROWS_ABOVE).flatten().enumerate()
         {
             let cells = || row.iter().filter(|cell| !cell.trim().is_empty());
             let merit = (cells().filter(|cell| is_column(&field_name(cell))).count(), cells().count());
@@ -77,7 +84,7 @@ pub(crate) fn open(
     location: Location,
 ) -> Result<Rows, Error> {
     let (separator, above) = find_header(preview, is_column);
-    let shown: Vec<_> = reader(preview.as_bytes(), separator).into_records().flatten().skip(above).collect();
+    let shown: Vec<_> = reader(preview.as_bytes(), separator, preview).into_records().flatten().skip(above).collect();
     let names: Vec<String> = shown.first().into_iter().flatten().map(field_name).collect();
     let mut seen = std::collections::HashSet::new();
     if let Some(name) = names.iter().find(|name| !seen.insert(*name) && is_column(name)) {
@@ -86,7 +93,7 @@ pub(crate) fn open(
     let decimal_commas: Vec<bool> =
         (0..names.len()).map(|column| uses_decimal_comma(&shown, column, separator)).collect();
     let read_for_row = Rc::new(Cell::new(0));
-    let mut rows = reader(Limited(source, read_for_row.clone()), separator).into_byte_records();
+    let mut rows = reader(Limited(source, read_for_row.clone()), separator, preview).into_byte_records();
     rows.nth(above);
 
     let next_row = move || loop {
@@ -114,7 +121,7 @@ pub(crate) fn open(
         let cells =
             row.iter().zip(&decimal_commas).map(|(cell, &comma)| match comma && has_decimals_after(',', cell) {
                 true => Value::from(cell.replace(',', ".")),
-                false => Value::from(cell),
+                false => Value::from(cell.trim_end_matches('\r')),
             });
         let fields = names.iter().cloned().zip(cells).filter(|(name, _)| !name.is_empty()).collect();
         return Some(Ok(Row::Fields(Record { fields, location })));
@@ -122,7 +129,7 @@ pub(crate) fn open(
     Ok(Box::new(std::iter::from_fn(next_row)))
 }
 
-/// The reader's own start of a row lies before any blank lines, and before the line feed of a CRLF.
+/// The reader's own start of a row lies before any blank lines.
 fn first_line(row: &csv::ByteRecord, end: &csv::Position) -> usize {
     let inside = row.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
     let start = row.position().map_or(1, csv::Position::line);

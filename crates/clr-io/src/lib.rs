@@ -19,6 +19,7 @@ pub use error::{Error, Location};
 pub use files::{read_json, write_atomically};
 pub use layout::{Column, Layout, ReadOptions};
 pub use problem::{Problem, Question, Sample};
+pub use problems_file::parse_problem;
 pub use read::{Event, read_problems, read_questions, read_table};
 pub use record::Record;
 

@@ -10,6 +10,8 @@ pub struct Problem {
     pub gold: Option<String>,
     /// The samples, in the file's order.
     pub samples: Vec<Sample>,
+    /// The exponent that it was solved with, if the file says.
+    pub m: Option<usize>,
     /// Where it starts.
     pub location: Location,
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
 use crate::{
-    Fault, FindAnswer, Problem, Sample,
+    Error, Fault, FindAnswer, Location, Problem, Sample,
     json::parse_leniently,
     problem::Draft,
     record::{count, parse_number},
@@ -18,6 +18,7 @@ const FORMAT: u32 = 1;
 #[serde(expecting = "an object with `trajectories`")]
 struct Line<'a> {
     clr_format: Option<u32>,
+    clr_m: Option<usize>,
     #[serde(borrow)]
     id: Option<&'a RawValue>,
     gold: Option<&'a RawValue>,
@@ -129,6 +130,12 @@ impl Trajectory<'_> {
     }
 }
 
+/// One line of a problems file that is already in memory. `location` names it in errors.
+pub fn parse_problem(json: &str, location: Location, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+    let problem = parse(json, find_answer).map_err(|cause| location.error(cause))?;
+    Ok(Problem { location, ..problem })
+}
+
 /// The id is empty if the line has none.
 pub(crate) fn parse(text: &str, find_answer: FindAnswer<'_>) -> Result<Problem, Fault> {
     let convert = |line: Line<'_>| {
@@ -141,7 +148,13 @@ pub(crate) fn parse(text: &str, find_answer: FindAnswer<'_>) -> Result<Problem, 
             samples.push(trajectory.into_sample(find_answer).map_err(|cause| format!("trajectory {index}: {cause}"))?);
         }
         let gold = field(line.gold, "gold")?.filter(|gold| !gold.trim().is_empty());
-        Ok(Problem { id: field(line.id, "id")?.unwrap_or_default(), gold, samples, ..Problem::default() })
+        Ok(Problem {
+            id: field(line.id, "id")?.unwrap_or_default(),
+            gold,
+            samples,
+            m: line.clr_m,
+            ..Problem::default()
+        })
     };
     parse_leniently(text, |text| serde_json::from_str(text).map(convert))?
 }

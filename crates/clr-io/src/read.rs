@@ -115,13 +115,6 @@ impl Reader<'_> {
                 unrecognised.push(Location::of(path).error("there are no rows of samples"))
             }
             None => unrecognised.truncate(1),
-            Some(Layout::NemoSkills) => {
-                for place in file.empty {
-                    let failed =
-                        Problem { id: place.to_string(), samples: vec![Sample::failed()], ..Problem::default() };
-                    self.group(format!("seeds {place}"), failed, &Location::of(path));
-                }
-            }
             Some(_) => {}
         }
         unrecognised.into_iter().map(Event::Error).try_for_each(on_event)
@@ -152,7 +145,14 @@ impl Reader<'_> {
     ) -> Result<Option<Problem>, Fault> {
         if record.fields.is_empty() {
             file.empty.push(file.place);
-            return Ok(None);
+            return match file.layout {
+                None => Ok(None),
+                Some(Layout::NemoSkills) => {
+                    self.add_failed_seeds(file, &record.location);
+                    Ok(None)
+                }
+                Some(_) => Err("the object is empty".into()),
+            };
         }
         let layout = match file.layout {
             Some(layout) => layout,
@@ -195,6 +195,7 @@ impl Reader<'_> {
                 }
             }
             Layout::NemoSkills => {
+                self.add_failed_seeds(file, &record.location);
                 let place = number(record.get("_async_position")).and_then(count).unwrap_or(file.place);
                 let (key, question) =
                     (format!("seeds {place}"), fields.text(Column::Problem).map(|text| digest(&text)));
@@ -214,6 +215,13 @@ impl Reader<'_> {
             }
         }
         Ok(None)
+    }
+
+    fn add_failed_seeds(&mut self, file: &mut FileState, location: &Location) {
+        for place in file.empty.drain(..) {
+            let failed = Problem { id: place.to_string(), samples: vec![Sample::failed()], ..Problem::default() };
+            self.group(format!("seeds {place}"), failed, location);
+        }
     }
 
     fn group(&mut self, key: String, part: Problem, location: &Location) -> &mut Group {

@@ -59,6 +59,8 @@ impl<'a> Fields<'a> {
             _ => count(number(value)?),
         };
         let grade = |value: &Value| number(value).filter(|grade| [0.0, 1.0].contains(grade)).map(|grade| grade == 1.0);
+        // Checked here because only here is the row's own line known.
+        let verdicts = |value: &Value| numbers(value).filter(|all| all.iter().all(|v| (0.0..=1.0).contains(v)));
         let is_answer = |answer: &String| !NO_ANSWER.iter().any(|none| none.eq_ignore_ascii_case(answer));
         // Naming the text, and not the answer, asks for the text to be searched.
         let prefers_text =
@@ -73,7 +75,7 @@ impl<'a> Fields<'a> {
                 .and_then(numbers)
                 .unwrap_or_default(),
             finish_reason: self.value(Column::FinishReason).and_then(Value::as_str),
-            verdicts: self.parsed(Column::Score, "number or a list of numbers", numbers)?,
+            verdicts: self.parsed(Column::Score, "verdict from 0 to 1, or a list of them", verdicts)?,
             correct: self.parsed(Column::Correct, "truth value", grade)?,
         };
         Ok(draft.finish(find_answer))

@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, ops::ControlFlow, path::Path};
 
-use clr_answers::{Answer, cluster_answers, extract_answer, last_number, without_reasoning};
+use clr_answers::{Answer, cluster_answers, extract_answer, last_number, may_be_cut_short, without_reasoning};
 use clr_eval::Pool;
 use clr_io::{Event, Problem, ReadOptions, Sample};
 use clr_vote::{
-    ClaimRef, ClaimVerifier, DirectionPool, DirectionsId, Error, ErrorKind, Result, SigmoidProjectionVerifier,
+    ClaimRef, ClaimVerifier, ClrConfig, DirectionPool, DirectionsId, Error, ErrorKind, Result,
+    SigmoidProjectionVerifier,
 };
 use regex::Regex;
 
@@ -42,6 +43,12 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// The default settings, with the exponent that the problem's file states, if it does.
+    pub fn default_config(&self) -> ClrConfig {
+        let config = ClrConfig::default();
+        config.with_m(self.problem.m.unwrap_or(config.m))
+    }
+
     /// The answer of the sample at `index`, as written.
     pub fn answer(&self, index: usize) -> Option<&str> {
         self.problem.samples.get(index)?.answer.as_deref()
@@ -67,7 +74,7 @@ impl Preparer {
         };
         let answer = self.pattern.as_ref().and_then(by_pattern).or_else(|| extract_answer(text));
         match cut_off {
-            true => answer.filter(|answer| !text.ends_with(answer) || text.ends_with(&format!("{{{answer}}}"))),
+            true => answer.filter(|answer| !may_be_cut_short(text, answer)),
             false => answer.or_else(|| self.last_number.then(|| last_number(text)).flatten()),
         }
     }

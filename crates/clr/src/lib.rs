@@ -13,6 +13,8 @@ pub use clr_eval as eval;
 pub use clr_io as io;
 #[cfg(feature = "kernels")]
 pub use clr_kernels as kernels;
+#[cfg(feature = "llm")]
+pub use clr_llm as llm;
 #[cfg(feature = "pipeline")]
 pub use clr_pipeline as pipeline;
 #[cfg(not(feature = "vote"))]
