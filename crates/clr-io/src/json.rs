@@ -120,6 +120,7 @@ impl Iterator for Objects {
 
 /// Runs `parse` on `text`. Python writes `NaN` and `Infinity` bare, which JSON lacks, so those are put in quotes.
 pub(crate) fn parse_leniently<T>(text: &str, parse: impl Fn(&str) -> serde_json::Result<T>) -> Result<T, Fault> {
+    let text = text.trim_end();
     let parsed = parse(text).or_else(|error| {
         let (mut quoted, mut copied, mut strings) = (String::new(), 0, Strings::default());
         for (at, byte) in text.bytes().enumerate() {

@@ -12,6 +12,7 @@ const EXPONENT_LIMIT: f32 = 126.0;
 /// Adding this rounds to a whole number and leaves it, with the exponent's bias, in the lowest bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 /// A minimax fit of `(2^f - 1) / f` for `f` from -1/2 to 1/2, lowest degree first.
+#[expect(clippy::approx_constant, reason = "the fit's first coefficient is near ln 2, and must not be it")]
 const EXP2: [f32; 5] = [0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
 
 /// Works on `N` vectors in turn, because one vector alone is a single chain of dependent instructions.

@@ -39,7 +39,7 @@ impl Summary {
         let Self { problems, ungraded, answered, verified, .. } = *self;
         let warnings = [
             self.unused_embeddings.then(|| "the claims have embeddings but no verdicts; pass --directions to use them".into()),
-            (problems > 1 && self.samples == problems)
+            (problems > 3 && self.samples == problems)
                 .then(|| "every problem has one sample; if the id numbers the rows, group them with --column id=NAME".into()),
             (2 * answered + self.cut_off + self.failed < self.samples)
                 .then(|| "most samples mark no answer; see --last-number and --pattern".into()),

@@ -1,0 +1,32 @@
+"""Runs the `sh` blocks of the README and the docs as written, and compares the `text` blocks that follow them."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# .ci/run has steps of its own for these.
+SLOW = ("cargo test", "cargo xtask", "cargo install", "pip install", ".ci/run")
+
+
+def check(page: Path, folder: Path) -> None:
+    (folder / "crates").symlink_to(ROOT / "crates")
+    for commands, shown in re.findall(r"```sh\n(.*?)```\s*(?:```text\n(.*?)```)?", page.read_text(), re.DOTALL):
+        if "clr solve" in commands and "OPENAI_BASE_URL" not in os.environ:
+            print(f"{page.name}: there is no server, so `clr solve` is not run")
+            continue
+        script = "".join(line for line in commands.splitlines(keepends=True) if not line.startswith(SLOW))
+        cwd = ROOT if "cargo " in script else folder
+        done = subprocess.run(["bash", "-euc", script], cwd=cwd, capture_output=True, text=True)
+        if done.returncode or shown not in done.stdout:
+            sys.exit(f"{page.name}:\n{script}gave status {done.returncode} and\n{done.stdout}{done.stderr}")
+    print(f"{page.name}: ok")
+
+
+if __name__ == "__main__":
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        with tempfile.TemporaryDirectory() as folder:
+            check(page, Path(folder))

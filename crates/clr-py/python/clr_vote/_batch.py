@@ -1,0 +1,87 @@
+"""Votes on many problems in arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._errors import ClrError, count
+
+_DECIDED_BY = np.array([None, "reliability", "brevity", "order", "majority"], dtype=object)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BatchResult:
+    """An entry for each problem. Where the vote abstains, `answer` and `index` are -1 and `decided_by` is None."""
+
+    answer: NDArray[np.int64]
+    index: NDArray[np.int64]
+    score: NDArray[np.float64]
+    share: NDArray[np.float64]
+    decided_by: NDArray[np.object_]
+
+
+def _floats(values: ArrayLike, name: str, leading: tuple[int, ...], rest: tuple[str, ...]) -> NDArray[np.float32]:
+    array: NDArray[np.float32] = np.require(values, np.float32, ["C", "A"])
+    if array.ndim != len(leading) + len(rest) or array.shape[: len(leading)] != leading:
+        raise ClrError(f"{name} must have the shape ({', '.join(map(str, leading + rest))}), not {array.shape}")
+    return array
+
+
+def _integers(values: ArrayLike, name: str) -> NDArray[np.int64]:
+    given = np.asarray(values)
+    if given.ndim != 2 or given.shape[1] == 0 or given.dtype.kind not in "biuf":
+        raise ClrError(f"{name} must be whole numbers with the shape (problems, K), and K at least 1")
+    with np.errstate(invalid="ignore"):
+        array: NDArray[np.int64] = np.require(given, np.int64, ["C", "A"])
+    if not np.can_cast(given.dtype, np.int64) and not np.array_equal(array, given):
+        raise ClrError(f"{name} must be whole numbers below 2**63")
+    return array
+
+
+def vote_batch(
+    answers: ArrayLike,
+    verdicts: ArrayLike | None = None,
+    *,
+    embeddings: ArrayLike | None = None,
+    directions: ArrayLike | None = None,
+    tokens: ArrayLike | None = None,
+    m: int = 5,
+    binary: bool = False,
+) -> BatchResult:
+    """Vote on many problems at once, on one thread and without the GIL. Do not change the arrays meanwhile.
+
+    Contiguous float32 is read in place; other types and strides are converted first.
+
+    Args:
+        answers: (problems, K) integer ids. A negative one is no answer.
+        verdicts: (problems, K, claims), or (problems, K) for one score each, from 0 to 1.
+        embeddings: (problems, K, claims, dim), instead of verdicts.
+        directions: (claims, dim). A verdict is the sigmoid of a claim's projection on its direction.
+        tokens: (problems, K) lengths. The shorter wins a tie.
+        m: The exponent of the mean verdict.
+        binary: Count a verdict as 1 above one half and as 0 otherwise.
+
+    Raises:
+        ClrError: For a wrong shape or value, naming the problem, trajectory and claim.
+    """
+    ids = _integers(answers, "answers")
+    lengths = None if tokens is None else _integers(tokens, "tokens")
+    if lengths is not None and (lengths.shape != ids.shape or lengths.min(initial=0) < 0):
+        raise ClrError("tokens must have the shape of answers, and not be negative")
+    if (embeddings is None) != (directions is None) or (embeddings is not None and verdicts is not None):
+        raise ClrError("give either verdicts, or embeddings with directions")
+    evidence: NDArray[np.float32] = np.empty(0, np.float32)
+    rows: Any = None
+    if embeddings is not None and directions is not None:
+        evidence = _floats(embeddings, "embeddings", ids.shape, ("claims", "dim"))
+        rows = _floats(directions, "directions", evidence.shape[2:], ()).tolist()
+    elif verdicts is not None:
+        evidence = _floats(verdicts, "verdicts", ids.shape, () if np.ndim(verdicts) == 2 else ("claims",))
+    sizes = None if lengths is None else lengths.reshape(-1).view(np.uintp)
+    rule = (count(m, "m"), bool(binary))
+    index, score, share, decided_by = _core.vote_batch(ids, sizes, evidence.reshape(-1), rows, rule)
+    answer = np.where(index < 0, -1, ids[np.arange(len(ids)), index])
+    return BatchResult(answer=answer, index=index, score=score, share=share, decided_by=_DECIDED_BY[decided_by])

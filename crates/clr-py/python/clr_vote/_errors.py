@@ -1,0 +1,18 @@
+class ClrError(ValueError):
+    """Bad input. `trajectory` and `claim` say where, counted from 0, or are None."""
+
+    def __init__(self, message: str, trajectory: int | None = None, claim: int | None = None) -> None:
+        super().__init__(message)
+        self.trajectory = trajectory
+        self.claim = claim
+
+
+def count(value: float, name: str, trajectory: int | None = None) -> int:
+    """`value` as a whole number that Rust can hold."""
+    try:
+        if 0 <= value < 2**63 and value == int(value):
+            return int(value)
+    except TypeError:
+        pass
+    place = "" if trajectory is None else f"trajectory {trajectory}: "
+    raise ClrError(f"{place}{name} must be a whole number from 0 up, not {value!r}", trajectory)

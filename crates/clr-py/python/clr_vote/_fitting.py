@@ -1,0 +1,122 @@
+"""Evaluation, the fitted vote and cost policies."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _core
+from ._errors import ClrError, count
+
+FilePath = str | os.PathLike[str]
+Problems = FilePath | Iterable[FilePath | Mapping[str, Any]]
+
+
+class FittedModel:
+    """A calibrated vote, for `vote(..., model=)`. Get one from `fit` or `load`."""
+
+    def __init__(self, text: str) -> None:
+        """Read the contents of a model file."""
+        self._text, self._native = text, _core.Model(text)
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self._text,)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "FittedModel":
+        """Read a file that `clr fit` or `save` wrote."""
+        return cls(Path(path).read_text(encoding="utf-8-sig"))
+
+    def save(self, path: FilePath) -> None:
+        """Write a file that `clr vote --model` reads."""
+        Path(path).write_text(self._text, encoding="utf-8")
+
+
+class Policy:
+    """Says when a costly helper is worth calling. Features come by name, or in the order of `features`."""
+
+    def __init__(self, text: str) -> None:
+        """Read the contents of a head file, and refuse one that was changed."""
+        self._text, self._native = text, _core.Policy(text)
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self._text,)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Policy":
+        """Read a head file that `clr cost fit` wrote."""
+        return cls(Path(path).read_text(encoding="utf-8-sig"))
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the features that it reads."""
+        return self._native.features()
+
+    def _ordered(self, features: Mapping[str, float] | Iterable[float]) -> list[float]:
+        if not isinstance(features, Mapping):
+            return list(features)
+        if missing := [name for name in self.features if name not in features]:
+            raise ClrError(f"the policy also needs {', '.join(missing)}")
+        return [features[name] for name in self.features]
+
+    def score(self, features: Mapping[str, float] | Iterable[float]) -> float:
+        """Higher means more worth a call. It is not a probability."""
+        return self._native.score(self._ordered(features))
+
+    def should_call(self, features: Mapping[str, float] | Iterable[float]) -> bool:
+        """Whether to call the helper."""
+        return self._native.should_call(self._ordered(features))
+
+
+def _graded(problems: Problems, directions: FilePath | None, m: int | None, **flags: bool) -> dict[str, Any]:
+    items = [problems] if isinstance(problems, str | os.PathLike | Mapping) else list(problems)
+    return {
+        "paths": [item for item in items if not isinstance(item, Mapping)],
+        "lines": [json.dumps(dict(item), default=_plain) for item in items if isinstance(item, Mapping)],
+        "directions": directions,
+        "m": None if m is None else count(m, "m"),
+        **flags,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's arrays and numbers as Python's."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _warned(result: str, messages: list[str]) -> str:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+    return result
+
+
+def evaluate(
+    problems: Problems,
+    *,
+    directions: FilePath | None = None,
+    m: int | None = None,
+    binary: bool = False,
+    exact: bool = False,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Compare the voting methods on graded problems, and return what `clr eval --json` prints.
+
+    `problems` is a file in any layout that `clr` reads, several such files, or dicts like the lines of a problems
+    file. The other arguments are the flags of the same names.
+    """
+    graded = _graded(problems, directions, m, binary=binary, exact=exact)
+    return dict(json.loads(_warned(*_core.evaluate(graded, count(seed, "seed")))))
+
+
+def fit(
+    problems: Problems,
+    *,
+    directions: FilePath | None = None,
+    m: int | None = None,
+    binary: bool = False,
+    exact: bool = False,
+) -> FittedModel:
+    """Learn a calibrated vote from graded problems, as `clr fit` does. The arguments are those of `evaluate`."""
+    return FittedModel(_warned(*_core.fit(_graded(problems, directions, m, binary=binary, exact=exact))))

@@ -1,0 +1,22 @@
+//! The native half of the Python package. Results cross as JSON, and `python/clr_vote` gives them their types.
+#![cfg(feature = "python")]
+
+mod batch;
+mod errors;
+mod fitting;
+mod signals;
+mod voting;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{
+        batch::vote_batch,
+        fitting::{Model, Policy, evaluate, fit},
+        signals::{
+            allocate_budget, extract_answer, learning_potential, long2short_shifts, mgpo_kl_weight,
+            mgpo_sampling_weight, same_answer, should_write_memory,
+        },
+        voting::{Lazy, vote},
+    };
+}
