@@ -1,5 +1,5 @@
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     hash::{Hash, Hasher},
 };
 
@@ -68,15 +68,18 @@ pub fn same_answer(a: &str, b: &str) -> bool {
 /// Equal answers share a number. A bare value also joins the same value with a unit, if the pool holds just one
 /// unit for it.
 pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
-    let mut spellings = HashMap::new();
-    let mut parsed = Vec::new();
-    let mut spelling_of = |text: &'a str| {
+    let (mut spellings, mut distinct) = (BTreeMap::new(), Vec::new());
+    let spelling_of = |text: &'a str| {
         *spellings.entry(text).or_insert_with(|| {
-            parsed.push(Answer::parse(text));
-            parsed.len() - 1
+            distinct.push(text);
+            distinct.len() - 1
         })
     };
-    let places: Vec<usize> = answers.into_iter().map(&mut spelling_of).collect();
+    let places: Vec<usize> = answers.into_iter().map(spelling_of).collect();
+    if distinct.len() == 1 {
+        return vec![0; places.len()];
+    }
+    let parsed: Vec<Answer> = distinct.into_iter().map(Answer::parse).collect();
 
     let mut with_unit: HashMap<&Value, Option<&Value>> = HashMap::new();
     for answer in &parsed {

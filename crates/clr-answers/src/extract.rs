@@ -43,7 +43,12 @@ pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
 /// bold text in the last paragraph counts. Reasoning is ignored. Unclosed reasoning, an unclosed last box or tag, or
 /// no marker at all gives `None`.
 pub fn extract_answer(text: &str) -> Option<String> {
-    let text = &*without_reasoning(text)?;
+    const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
+    let mut text = without_reasoning(text)?;
+    if !text.is_ascii() {
+        text = text.replace(NO_BREAK_SPACES, " ").into();
+    }
+    let text = &*text;
     let boxed = last_box(text);
     // Only what follows the last box can overrule it, and that is seldom much.
     let after = &text[boxed.map_or(0, |(end, _)| end)..];

@@ -61,6 +61,7 @@ fn extraction_in_the_wild() {
         ("**Step 1:** add\n**Step 2:** then we", None),
         ("#### Conclusion\nIt is hard to say.", None),
         ("<answer>12", None),
+        ("The\u{a0}answer\u{a0}is\u{a0}7.", Some("7")),
     ] {
         assert_eq!(extract_answer(text).as_deref(), expected, "{text}");
     }

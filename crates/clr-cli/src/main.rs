@@ -12,6 +12,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Reading a large file is mostly small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Picks one answer from many samples by Claim-Level Reliability.
 #[derive(Parser)]
 #[command(name = "clr", version)]

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use clr_vote::{Batch, ClaimCount, ClrConfig, ClrScratch, Error, ErrorKind, Result, VerdictMode, clr_vote_flat};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 use serde::Serialize;
 
 use crate::{
     Calibration, FittedModel, Method, Pool, advice, paired_interval, pass_at_k,
-    pool::{by_cluster, completed, unless_abstaining},
+    picker::Picker,
+    pool::completed,
     statistics::{mean, share},
 };
 
@@ -202,18 +203,12 @@ fn cross_validate(pools: &[Pool], config: &ClrConfig) -> Option<Vec<Option<(usiz
 }
 
 fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> {
-    let (eq, scratch) = (by_cluster(), &mut ClrScratch::new(k, 1));
-    let (mut outcomes, mut lengths, mut verdicts, mut ends) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut accuracy = BTreeMap::new();
     for method in Method::all().filter(|method| method.is_fixed()) {
         // The same seed gives every method the same subsets.
         let (mut rng, mut sum) = (fastrand::Rng::with_seed(seed), 0.0);
         for pool in pools {
-            let mut config = config.with_claim_count(ClaimCount::MeanOfPresent);
-            if method == Method::ClrBinary {
-                config.verdict_mode = VerdictMode::Binary;
-            }
-            let scores = method.scores(pool, &mut config);
+            let mut picker = Picker::new(method, pool, config);
             let mut order: Vec<usize> = (0..pool.samples().len()).collect();
             let draws = if k == order.len() { 1 } else { SUBSETS.div_ceil(pools.len()).min(200) };
             for _ in 0..draws {
@@ -221,24 +216,7 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
                     let other = rng.u64(place as u64..order.len() as u64) as usize;
                     order.swap(place, other);
                 }
-                outcomes.clear();
-                lengths.clear();
-                verdicts.clear();
-                ends.clear();
-                for &index in &order[..k] {
-                    outcomes.push(pool.outcomes[index]);
-                    lengths.push(pool.lengths[index]);
-                    match &scores {
-                        Some(scores) => verdicts.push(scores[index]),
-                        None if method == Method::Majority => {}
-                        None => verdicts.extend(pool.samples()[index].verdicts.iter().flatten()),
-                    }
-                    ends.push(verdicts.len());
-                }
-                method.keep_best(&outcomes, &lengths, &mut verdicts);
-                let batch = Batch::new(&outcomes, &lengths).with_ragged_verdicts(&verdicts, &ends);
-                let choice = unless_abstaining(clr_vote_flat(batch, &config, &eq, scratch))?
-                    .map(|tally| order[tally.winner.index]);
+                let choice = picker.pick(order[..k].iter().copied())?.map(|winner| order[winner.index]);
                 sum += f64::from(is_right(pool, choice)) / draws as f64;
             }
         }

@@ -6,6 +6,7 @@ mod features;
 mod fitted;
 mod logistic;
 mod method;
+mod picker;
 mod pool;
 mod statistics;
 

@@ -4,11 +4,12 @@ use std::{collections::HashMap, fmt, str::FromStr};
 
 use clr_vote::{
     AdaptiveVote, ClaimCount, ClrConfig, DEFAULT_STOP_CONFIDENCE, Error, ErrorKind, Result, Verdict, VerdictMode,
-    VoteResult,
+    VoteResult, Winner,
 };
 
 use crate::{
     Pool,
+    picker::Picker,
     pool::{by_cluster, unless_abstaining},
 };
 
@@ -121,6 +122,15 @@ impl Method {
             }
         }
         unless_abstaining(vote.finish())
+    }
+
+    /// The winner of [`vote`](Self::vote), and for a fixed method much sooner.
+    pub fn winner(self, pool: &Pool, config: &ClrConfig) -> Result<Option<Winner>> {
+        config.validate()?;
+        match self.is_fixed() {
+            true => Picker::new(self, pool, config).pick(0..pool.outcomes.len()),
+            false => Ok(self.vote(pool, config)?.map(|vote| vote.winner)),
+        }
     }
 
     fn replay(self, pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResult<u32>>> {

@@ -12,15 +12,15 @@ use serde_json::Value;
 use crate::{
     Error, Location, Record,
     record::{could_be_thousands, field_name},
-    rows::{MAX_RECORD_BYTES, Row, Rows},
+    rows::{MAX_RECORD_BYTES, Row, Rows, line_end},
 };
 
 /// How many rows of titles and notes may stand above the header.
 const MAX_ROWS_ABOVE: usize = 30;
 
-/// Rows end at a line feed if the file has any. Ending at the carriage return would make line numbers lag.
+/// The crate's default would end a row at the CR of a CRLF, which makes line numbers lag.
 fn reader<R: Read>(source: R, separator: u8, preview: &str) -> csv::Reader<R> {
-    let terminator = Terminator::Any(if preview.contains('\n') { b'\n' } else { b'\r' });
+    let terminator = Terminator::Any(line_end(preview));
     ReaderBuilder::new()
         .delimiter(separator)
         .terminator(terminator)

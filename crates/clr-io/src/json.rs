@@ -9,7 +9,7 @@ use serde_json::{Value, value::RawValue};
 use crate::{
     Error, Fault, Location, Record,
     record::field_name,
-    rows::{MAX_RECORD_BYTES, Row, Rows},
+    rows::{MAX_RECORD_BYTES, Row, Rows, line_end},
 };
 
 /// Follows a JSON text byte by byte, to tell what is inside a string.
@@ -33,6 +33,7 @@ struct Objects {
     location: Location,
     /// The number of the line that the reader is in.
     line: usize,
+    line_end: u8,
     /// Whether objects may span lines or share them.
     free_form: bool,
     in_array: bool,
@@ -40,13 +41,14 @@ struct Objects {
 }
 
 pub(crate) fn open(reader: Box<dyn BufRead>, preview: &str, location: Location) -> Rows {
-    let mut lines = preview.lines().filter(|line| !line.trim().is_empty());
+    let line_end = line_end(preview);
+    let mut lines = preview.split(char::from(line_end)).filter(|line| !line.trim().is_empty());
     let (first, second) = (lines.next().unwrap_or("").trim_start(), lines.next());
     let goes_on = serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
     // After a torn first line, JSON Lines goes on with an object at the margin.
     let free_form = first.starts_with('[') && (goes_on || second.is_none())
         || goes_on && second.is_some_and(|line| !line.starts_with('{'));
-    Box::new(Objects { reader, location, line: 1, free_form, in_array: false, done: false })
+    Box::new(Objects { reader, location, line: 1, line_end, free_form, in_array: false, done: false })
 }
 
 fn too_long() -> io::Error {
@@ -57,7 +59,7 @@ impl Objects {
     fn next_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
         while bytes.trim_ascii().is_empty() {
             bytes.clear();
-            if (&mut self.reader).take(MAX_RECORD_BYTES as u64 + 1).read_until(b'\n', bytes)? == 0 {
+            if (&mut self.reader).take(MAX_RECORD_BYTES as u64 + 1).read_until(self.line_end, bytes)? == 0 {
                 break;
             }
             if bytes.len() > MAX_RECORD_BYTES {
@@ -72,7 +74,7 @@ impl Objects {
         let (mut strings, mut depth, mut first_line) = (Strings::default(), 0usize, self.line);
         for byte in (&mut self.reader).bytes() {
             let byte = byte?;
-            self.line += usize::from(byte == b'\n');
+            self.line += usize::from(byte == self.line_end);
             match (depth, byte) {
                 (0, b' ' | b'\t' | b'\r' | b'\n' | b',') => continue,
                 (0, b'[' | b']') if self.in_array == (byte == b']') => {

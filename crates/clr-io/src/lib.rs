@@ -6,6 +6,7 @@ mod files;
 mod json;
 mod layout;
 mod nested;
+mod parallel;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod problem;
@@ -24,7 +25,7 @@ pub use read::{Event, read_problems, read_questions, read_table};
 pub use record::Record;
 
 /// Finds the answer in a sample's text. The flag says that the sample was cut off.
-pub type FindAnswer<'a> = &'a dyn Fn(&str, bool) -> Option<String>;
+pub type FindAnswer<'a> = &'a (dyn Fn(&str, bool) -> Option<String> + Sync);
 
 /// A cause that does not yet have a location.
 type Fault = String;

@@ -3,13 +3,14 @@
 use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Deserializer, de};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use crate::{
     Error, Fault, FindAnswer, Location, Problem, Sample,
     json::parse_leniently,
     problem::Draft,
     record::{count, parse_number},
+    rows::Row,
 };
 
 const FORMAT: u32 = 1;
@@ -33,7 +34,7 @@ struct Trajectory<'a> {
     text: Option<Cow<'a, str>>,
     verdicts: Option<Vec<Number>>,
     claims: Option<Vec<Claim>>,
-    tokens: Option<Number>,
+    tokens: Option<f64>,
     log_probs: Option<Vec<Number>>,
     correct: Option<Number>,
     finish_reason: Option<Cow<'a, str>>,
@@ -53,7 +54,7 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de Raw
 
 /// A number, a truth value, or text that spells one. Anything else is NaN, so that the vote can name its place.
 #[derive(Clone, Copy)]
-struct Number(f64);
+struct Number(f32);
 
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -82,18 +83,19 @@ impl<'de> Deserialize<'de> for Number {
                 Ok(f64::NAN)
             }
         }
-        deserializer.deserialize_any(Visitor).map(Self)
+        deserializer.deserialize_any(Visitor).map(|number| Self(number as f32))
     }
 }
 
 fn floats(numbers: Vec<Number>) -> Vec<f32> {
-    numbers.iter().map(|number| number.0 as f32).collect()
+    numbers.into_iter().map(|number| number.0).collect()
 }
 
 /// A string's content, or a number as written.
 fn scalar(raw: &RawValue, field: &str) -> Result<Option<String>, Fault> {
     match raw.get() {
         "null" => Ok(None),
+        text if text.starts_with('"') && !text.contains('\\') => Ok(Some(text[1..text.len() - 1].into())),
         text if text.starts_with('"') => serde_json::from_str(text).map_err(|error| format!("`{field}`: {error}")),
         text if text.starts_with(['[', '{']) => Err(format!("`{field}` must be a string or a number")),
         text => Ok(Some(text.into())),
@@ -104,8 +106,7 @@ impl Trajectory<'_> {
     fn into_sample(self, find_answer: FindAnswer<'_>) -> Result<Sample, Fault> {
         let claims = self.claims.unwrap_or_default();
         let judged = claims.iter().any(|claim| claim.verdict.is_some());
-        let of_claims =
-            || claims.iter().map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0 as f32)).collect();
+        let of_claims = || claims.iter().map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0)).collect();
         let grade = |Number(grade)| {
             [0.0, 1.0].contains(&grade).then_some(grade == 1.0).ok_or("`correct` must be true or false")
         };
@@ -114,7 +115,7 @@ impl Trajectory<'_> {
             text: self.text.as_deref(),
             tokens: self
                 .tokens
-                .map(|tokens| count(tokens.0).ok_or("`tokens` must be a whole number from 0 up"))
+                .map(|tokens| count(tokens).ok_or("`tokens` must be a whole number from 0 up"))
                 .transpose()?,
             log_probs: self.log_probs.map(floats).unwrap_or_default(),
             finish_reason: self.finish_reason.as_deref(),
@@ -134,6 +135,13 @@ impl Trajectory<'_> {
 pub fn parse_problem(json: &str, location: Location, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
     let problem = parse(json, find_answer).map_err(|cause| location.error(cause))?;
     Ok(Problem { location, ..problem })
+}
+
+pub(crate) fn parse_row(row: Row, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+    match row {
+        Row::Json(text, location) => parse_problem(&text, location, find_answer),
+        Row::Fields(record) => parse_problem(&Value::from(record.fields).to_string(), record.location, find_answer),
+    }
 }
 
 /// The id is empty if the line has none.

@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 use crate::{
     Column, Error, Fault, FindAnswer, Layout, Location, Problem, Question, ReadOptions, Record, Sample, nested,
-    problems_file,
+    parallel, problems_file,
     record::{count, number, text},
     rows::{self, Row},
     sample_rows::Fields,
@@ -22,9 +22,9 @@ use crate::{
 /// What [`read_problems`] reports as it goes.
 #[derive(Debug)]
 #[non_exhaustive]
-pub enum Event {
-    /// A whole problem.
-    Problem(Problem),
+pub enum Event<T> {
+    /// A whole problem, converted.
+    Problem(T),
     /// A row or a file that could not be read. Reading goes on with the next.
     Error(Error),
     /// About how many bytes have been read, in all files together.
@@ -35,17 +35,20 @@ pub enum Event {
 ///
 /// Layouts with a row for each problem stream in constant memory. In the others the rows of a problem may be anywhere
 /// in any of the files, so those problems come at the end, in order of first appearance.
-pub fn read_problems(
+///
+/// Each problem goes through `convert`, for a large problems file on several threads. Events keep the file's order.
+pub fn read_problems<T: Send>(
     paths: &[impl AsRef<Path>],
     options: &ReadOptions,
     find_answer: FindAnswer<'_>,
-    mut on_event: impl FnMut(Event) -> ControlFlow<()>,
+    convert: impl Fn(Problem) -> T + Sync,
+    mut on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
 ) {
     let mut reader = Reader { options, find_answer, groups: IndexMap::new(), progress: Rc::default() };
-    if paths.iter().try_for_each(|path| reader.read_file(path.as_ref(), &mut on_event)).is_continue() {
+    if paths.iter().try_for_each(|path| reader.read_file(path.as_ref(), &convert, &mut on_event)).is_continue() {
         let _ = match reader.doubt() {
             Some(error) => on_event(Event::Error(error)),
-            None => reader.groups.into_values().try_for_each(|group| on_event(Event::Problem(group.problem))),
+            None => reader.groups.into_values().try_for_each(|group| on_event(Event::Problem(convert(group.problem)))),
         };
     }
 }
@@ -76,6 +79,10 @@ struct FileState {
     documents: HashSet<String>,
 }
 
+fn named(problem: Problem, place: usize) -> Problem {
+    if problem.id.is_empty() { Problem { id: place.to_string(), ..problem } } else { problem }
+}
+
 fn digest(text: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
@@ -83,25 +90,44 @@ fn digest(text: &str) -> u64 {
 }
 
 impl Reader<'_> {
-    fn read_file(&mut self, path: &Path, on_event: &mut impl FnMut(Event) -> ControlFlow<()>) -> ControlFlow<()> {
-        let rows = match rows::open(path, &|name| self.options.is_column(name), &self.progress) {
+    fn read_file<T: Send>(
+        &mut self,
+        path: &Path,
+        convert: &(impl Fn(Problem) -> T + Sync),
+        on_event: &mut impl FnMut(Event<T>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let mut rows = match rows::open(path, &|name| self.options.is_column(name), &self.progress) {
             Ok(rows) => rows,
             Err(error) => return on_event(Event::Error(error)),
         };
         let (mut file, mut reported, mut unrecognised) = (FileState::default(), 0, Vec::new());
-        for row in rows {
+        while let Some(row) = rows.next() {
+            let is_json = matches!(row, Ok(Row::Json(..)));
             match row.and_then(|row| self.read_row(row, &mut file)) {
                 Ok(None) => {}
                 Ok(Some(problem)) => unrecognised
                     .drain(..)
                     .map(Event::Error)
-                    .chain([Event::Problem(problem)])
+                    .chain([Event::Problem(convert(problem))])
                     .try_for_each(&mut *on_event)?,
                 // One odd first row is a bad line. Many are a file that we do not know, which one message covers.
                 Err(error) if file.layout.is_none() => unrecognised.push(error),
                 Err(error) => unrecognised.drain(..).chain([error]).map(Event::Error).try_for_each(&mut *on_event)?,
             }
             file.place += 1;
+            if is_json && file.layout == Some(Layout::Problems) {
+                unrecognised.drain(..).map(Event::Error).try_for_each(&mut *on_event)?;
+                let find_answer = self.find_answer;
+                let parse = |place: usize, row: Result<Row, Error>| {
+                    let problem = row.and_then(|row| problems_file::parse_row(row, find_answer));
+                    problem.map_or_else(Event::Error, |problem| {
+                        Event::Problem(convert(named(problem, file.place + place)))
+                    })
+                };
+                return parallel::map_in_order(rows, parse, |events| {
+                    events.into_iter().chain([Event::Progress(self.progress.get())]).try_for_each(&mut *on_event)
+                });
+            }
             if unrecognised.len() > 100 && file.layout.is_none() {
                 break;
             }
@@ -121,20 +147,10 @@ impl Reader<'_> {
     }
 
     fn read_row(&mut self, row: Row, file: &mut FileState) -> Result<Option<Problem>, Error> {
-        let (whole, location) = match row {
-            Row::Json(text, location) if file.layout == Some(Layout::Problems) => {
-                (problems_file::parse(&text, self.find_answer).map(Some), location)
-            }
-            row => {
-                let original = if let Row::Json(text, _) = &row { Some(text.clone()) } else { None };
-                let record = row.into_record()?;
-                (self.read_record(&record, original, file), record.location)
-            }
-        };
-        Ok(whole.map_err(|cause| location.error(cause))?.map(|problem| {
-            let id = if problem.id.is_empty() { file.place.to_string() } else { problem.id };
-            Problem { id, location, ..problem }
-        }))
+        let original = if let Row::Json(text, _) = &row { Some(text.clone()) } else { None };
+        let record = row.into_record()?;
+        let whole = self.read_record(&record, original, file).map_err(|cause| record.location.error(cause))?;
+        Ok(whole.map(|problem| named(Problem { location: record.location, ..problem }, file.place)))
     }
 
     fn read_record(

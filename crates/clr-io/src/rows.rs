@@ -44,6 +44,12 @@ pub(crate) fn decoded(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
+/// A carriage return if the first line ends with that alone, as older Mac software writes; else a line feed.
+pub(crate) fn line_end(preview: &str) -> u8 {
+    let end = preview.find(['\r', '\n']).map_or("", |at| preview[at..].trim_start_matches('\r'));
+    if end.is_empty() || end.starts_with('\n') { b'\n' } else { b'\r' }
+}
+
 fn preview(reader: &mut impl Read, len: u64) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     reader.take(len).read_to_end(&mut start).map(|_| start)

@@ -47,6 +47,10 @@ pub(crate) trait Lanes: Copy {
         long_products(self, a, b)
     }
 
+    /// Hints that the memory at `address`, which need not be valid, will be read soon.
+    #[inline(always)]
+    fn prefetch(self, _address: *const f32) {}
+
     /// The one order in which lanes are ever added.
     #[inline(always)]
     fn sum(self, v: Self::V) -> f32 {

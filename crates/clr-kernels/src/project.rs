@@ -174,7 +174,26 @@ impl Kernel for Dot<'_> {
     }
 }
 
+struct Prefetch<'a>(&'a [f32]);
+
+impl Kernel for Prefetch<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, l: L) {
+        for line in self.0.chunks(16) {
+            l.prefetch(line.as_ptr());
+        }
+    }
+}
+
 impl Backend {
+    /// Starts loading `values` into the cache. A projection reads with strides that hardware does not foresee, so
+    /// this helps when many are run over one large array.
+    pub fn prefetch(self, values: &[f32]) {
+        self.run(Prefetch(values));
+    }
+
     /// The dot product of two vectors of one length.
     #[inline]
     pub fn dot(self, a: &[f32], b: &[f32]) -> Result<f32, ShapeError> {

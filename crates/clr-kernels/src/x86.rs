@@ -1,4 +1,4 @@
-use core::arch::x86_64::{__m128, __m256, __m256i, __m512, _CMP_GE_OQ, _CMP_GT_OQ};
+use core::arch::x86_64::{__m128, __m256, __m256i, __m512, _CMP_GE_OQ, _CMP_GT_OQ, _MM_HINT_T0};
 
 use pulp::{
     NullaryFnOnce, Simd, cast,
@@ -119,6 +119,10 @@ impl<W: Widest> Lanes for X86<W> {
     #[inline(always)]
     fn long_products<const N: usize>(self, a: [&[f32]; N], b: &[f32], head: usize) -> [__m256; N] {
         self.0.long_products(a, b, head)
+    }
+    #[inline(always)]
+    fn prefetch(self, address: *const f32) {
+        self.0.v3().sse._mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[inline(always)]
     fn sum_each(self, rows: [__m256; LANES]) -> __m256 {

@@ -146,25 +146,21 @@ impl Preparer {
         mut on_progress: impl FnMut(u64),
         mut on_problem: impl FnMut(Result<Prepared, clr_io::Error>) -> ControlFlow<()>,
     ) {
-        clr_io::read_problems(
-            paths,
-            &self.read,
-            &|text, cut_off| self.find_answer(text, cut_off),
-            |event| match event {
-                Event::Problem(problem) => {
-                    let (location, id) = (problem.location.clone(), problem.id.clone());
-                    on_problem(
-                        self.prepare(problem).map_err(|cause| location.error(format_args!("problem {id}: {cause}"))),
-                    )
-                }
+        let prepare = |problem: Problem| {
+            let (location, id) = (problem.location.clone(), problem.id.clone());
+            self.prepare(problem).map_err(|cause| location.error(format_args!("problem {id}: {cause}")))
+        };
+        clr_io::read_problems(paths, &self.read, &|text, cut_off| self.find_answer(text, cut_off), prepare, |event| {
+            match event {
+                Event::Problem(prepared) => on_problem(prepared),
                 Event::Error(error) => on_problem(Err(error)),
                 Event::Progress(bytes) => {
                     on_progress(bytes);
                     ControlFlow::Continue(())
                 }
                 _ => ControlFlow::Continue(()),
-            },
-        );
+            }
+        });
     }
 }
 

@@ -1,7 +1,7 @@
 //! One problem's vote, as the command line and Python report it.
 
 use clr_eval::{FittedModel, Method};
-use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult, Winner};
 use serde::{Deserialize, Serialize};
 
 use crate::Prepared;
@@ -99,6 +99,9 @@ impl Voter {
         if !(0.0..=1.0).contains(&self.min_confidence) {
             return Err(Error::new(ErrorKind::Config, "min_confidence must be from 0 to 1"));
         }
+        if self.model.is_none() && self.method.is_fixed() && !self.audit {
+            return Ok(bare_outcome(prepared, self.method.winner(&prepared.pool, &self.config)?));
+        }
         let Some(model) = &self.model else {
             return Ok(self.report(prepared, self.method.vote(&prepared.pool, &self.config)?));
         };
@@ -130,17 +133,24 @@ impl Voter {
         let winner = vote.as_ref().map(|vote| vote.winner);
         let is_lazy = self.model.is_none() && !self.method.is_fixed();
         Outcome {
-            id: prepared.problem.id.clone(),
-            answer: winner.and_then(|winner| prepared.answer(winner.index)).map(String::from),
-            index: winner.map(|winner| winner.index),
-            score: winner.map_or(0.0, |winner| winner.total_reliability),
-            share: winner.map_or(0.0, |winner| winner.share),
-            decided_by: winner.map(|winner| winner.decided_by.to_string()),
-            left_out: prepared.pool.samples().len() - prepared.pool.answered(),
             confidence: self.model.as_ref().map(|_| 0.0),
             verified: is_lazy.then(|| vote.as_ref().map_or(0, VoteResult::verified)),
             audit: self.audit.then(|| audit(prepared, vote)),
+            ..bare_outcome(prepared, winner)
         }
+    }
+}
+
+fn bare_outcome(prepared: &Prepared, winner: Option<Winner>) -> Outcome {
+    Outcome {
+        id: prepared.problem.id.clone(),
+        answer: winner.and_then(|winner| prepared.answer(winner.index)).map(String::from),
+        index: winner.map(|winner| winner.index),
+        score: winner.map_or(0.0, |winner| winner.total_reliability),
+        share: winner.map_or(0.0, |winner| winner.share),
+        decided_by: winner.map(|winner| winner.decided_by.to_string()),
+        left_out: prepared.pool.samples().len() - prepared.pool.answered(),
+        ..Outcome::default()
     }
 }
 

@@ -1,3 +1,4 @@
+use clr_kernels::Backend;
 use clr_vote::{Batch, ClaimCount, ClrScratch, DecidedBy, DirectionPool, Equivalence, ErrorKind, clr_vote_flat};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -9,6 +10,9 @@ use crate::{
 
 /// In the order of `_DECIDED_BY` in `_batch.py`, where 0 is abstaining.
 const DECIDERS: [DecidedBy; 4] = [DecidedBy::Reliability, DecidedBy::Brevity, DecidedBy::Order, DecidedBy::Majority];
+
+/// More values than this would push each other out of the first-level cache.
+const MOST_PREFETCHED: usize = 2048;
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 type Columns<'py> = (Column<'py, i64>, Column<'py, f64>, Column<'py, f64>, Column<'py, u8>);
@@ -37,6 +41,8 @@ pub(crate) fn vote_batch<'py>(
         let (width, any_answers) =
             (evidence.len() / problems.max(1), Equivalence::hashed().leaving_out(&|id: &i64| *id < 0));
         for problem in 0..problems {
+            let ahead = evidence.get((problem + 2) * width..).unwrap_or_default();
+            Backend::detect().prefetch(&ahead[..ahead.len().min(width).min(MOST_PREFETCHED)]);
             let (answers, evidence) = (&answers[problem * k..][..k], &evidence[problem * width..][..width]);
             let lengths = tokens.map_or(&no_tokens[..], |tokens| &tokens[problem * k..][..k]);
             ids.iter_mut().zip(answers).for_each(|(id, &answer)| *id = answer as u32);

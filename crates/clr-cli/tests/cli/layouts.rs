@@ -47,6 +47,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
         format!("Samples, March\n\n{},,\n\n", CLEAN.replace("problem_id,answer", " Problem ID ,ANSWER")).into(),
         format!("[\n{}\n]", rows.replace(",", ",\n ")).into(),
         format!("[{rows}]").into(),
+        CLEAN.replace('\n', "\r").into(),
+        rows.replace("},", "}\r").into(),
         utf16,
     ] {
         assert_eq!(clr("vote - --json", &saved).ends(0, "").out, expected, "{}", String::from_utf8_lossy(&saved));
