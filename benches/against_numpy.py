@@ -13,16 +13,25 @@ from numpy.typing import NDArray
 N, K, M, DIM, ANSWERS = 100_000, 32, 5, 8, 4
 
 
-def with_numpy(
-    answers: NDArray[np.int64], embeddings: NDArray[np.float32], directions: NDArray[np.float32]
-) -> NDArray[np.intp]:
-    # One BLAS product with a block-diagonal matrix, which is several times as fast as einsum here.
+Floats = NDArray[np.float32]
+
+
+def by_einsum(embeddings: Floats, directions: Floats) -> Floats:
+    """Mean verdicts, as NumPy is usually written."""
+    return np.asarray((1 / (1 + np.exp(-np.einsum("nkmd,md->nkm", embeddings, directions)))).mean(axis=2).ravel())
+
+
+def by_blas(embeddings: Floats, directions: Floats) -> Floats:
+    """Mean verdicts, by the fastest NumPy that we found: a block-diagonal product, and work in place."""
     blocks = np.zeros((M * DIM, M), np.float32)
     blocks[np.arange(M * DIM), np.arange(M).repeat(DIM)] = -directions.ravel()
     values = embeddings.reshape(N * K, M * DIM) @ blocks
     np.exp(values, out=values)
     values += 1
-    means = np.reciprocal(values, out=values) @ np.full(M, 1 / M, np.float32)
+    return np.asarray(np.reciprocal(values, out=values) @ np.full(M, 1 / M, np.float32))
+
+
+def winners(answers: NDArray[np.int64], means: Floats) -> NDArray[np.int64]:
     totals = np.bincount((answers + ANSWERS * np.arange(N)[:, None]).ravel(), means**M, N * ANSWERS)
     return np.asarray(totals.reshape(N, ANSWERS).argmax(axis=1))
 
@@ -32,13 +41,15 @@ def main() -> None:
     answers = rng.integers(ANSWERS, size=(N, K))
     embeddings = rng.standard_normal((N, K, M, DIM), np.float32)
     directions = rng.standard_normal((M, DIM), np.float32) / np.float32(3)
-    votes: list[Callable[[], NDArray[np.int64]]] = [
-        lambda: with_numpy(answers, embeddings, directions),
-        lambda: clr_vote.vote_batch(answers, embeddings=embeddings, directions=directions).answer,
-    ]
-    theirs, ours = np.median([[timeit.timeit(vote, number=1) for vote in votes] for _ in range(9)], axis=0)
-    same = np.mean(votes[0]() == votes[1]())
-    print(f"NumPy {theirs * 1e3:.0f} ms, clr {ours * 1e3:.0f} ms: {theirs / ours:.1f}x; same winner in {same:.2%}")
+    votes: dict[str, Callable[[], NDArray[np.int64]]] = {
+        "clr": lambda: clr_vote.vote_batch(answers, embeddings=embeddings, directions=directions).answer,
+        "einsum": lambda: winners(answers, by_einsum(embeddings, directions)),
+        "blas": lambda: winners(answers, by_blas(embeddings, directions)),
+    }
+    times = np.median([[timeit.timeit(vote, number=1) for vote in votes.values()] for _ in range(9)], axis=0)
+    for (name, vote), time in zip(votes.items(), times, strict=True):
+        same = np.mean(vote() == votes["clr"]())
+        print(f"{name}: {time * 1e3:.0f} ms, {time / times[0]:.1f} times clr's; same winner in {same:.2%}")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,7 @@ impl Widest for V4 {
         }
         for (at, part) in body.iter().enumerate() {
             for row in 0..N {
+                X86(self).prefetch(bodies[row][at].as_ptr().wrapping_add(4 * 16));
                 sums[row] = f._mm512_add_ps(sums[row], f._mm512_mul_ps(cast(bodies[row][at]), cast(*part)));
             }
         }
