@@ -63,6 +63,12 @@ pub fn same_answer(a: &str, b: &str) -> bool {
     Answer::parse(a) == Answer::parse(b)
 }
 
+/// Two different such spellings are never the same number, so a pool of them need not be parsed.
+fn is_plain_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    text == "0" || digits.starts_with(|c| c != '0') && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// A cluster number for each answer of a pool, from 0 in order of appearance.
 ///
 /// Equal answers share a number. A bare value also joins the same value with a unit, if the pool holds just one
@@ -76,8 +82,8 @@ pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u3
         })
     };
     let places: Vec<usize> = answers.into_iter().map(spelling_of).collect();
-    if distinct.len() == 1 {
-        return vec![0; places.len()];
+    if distinct.len() == 1 || distinct.iter().all(|text| is_plain_integer(text)) {
+        return places.into_iter().map(|place| place as u32).collect();
     }
     let parsed: Vec<Answer> = distinct.into_iter().map(Answer::parse).collect();
 
@@ -89,11 +95,11 @@ pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u3
         }
     }
     let mut numbers = HashMap::new();
-    let number_of = |answer: &'_ Answer| {
-        let value = with_unit.get(&answer.value).copied().flatten().unwrap_or(&answer.value);
+    let number_of = |value| {
+        let value: &Value = with_unit.get(value).copied().flatten().unwrap_or(value);
         let next = numbers.len() as u32;
-        *numbers.entry(value.clone()).or_insert(next)
+        *numbers.entry(value).or_insert(next)
     };
-    let clusters: Vec<u32> = parsed.iter().map(number_of).collect();
+    let clusters: Vec<u32> = parsed.iter().map(|answer| &answer.value).map(number_of).collect();
     places.into_iter().map(|place| clusters[place]).collect()
 }

@@ -41,6 +41,8 @@ fn near_misses_stay_apart() {
 #[test]
 fn a_bare_number_joins_only_a_sole_unit_and_grading_ignores_a_one_sided_one() {
     assert_eq!(cluster_answers(["6", "6 cm", "6 km", "7", "7 cm"]), [0, 1, 2, 3, 3]);
+    assert_eq!(cluster_answers(["7", "-7", "0", "7"]), [0, 1, 2, 0]);
+    assert_eq!([["7", "07"], ["0", "-0"], ["0", "00"]].map(cluster_answers), [[0, 0]; 3]);
     let graded = |a, gold| Answer::parse(a).matches_gold(&Answer::parse(gold));
     assert!(graded("10", r"10\%") && graded("6 cm", "6") && graded("90", r"90^\circ") && graded("0.1", "10%"));
     assert!(!graded("6 cm", "6 km") && !graded("10%", "10 cm") && !graded("1000%", "10%"));

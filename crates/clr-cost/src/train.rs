@@ -84,9 +84,9 @@ impl Examples {
         }
         let total_weight = nets.iter().map(|net| net.abs()).sum();
         if total_weight == 0.0 {
-            let group = &rows[0].group;
+            let (group, len) = (&rows[0].group, rows.len());
             return Err(Error::Training(format!(
-                "in group `{group}` the helper always saves exactly {penalty}, so there is nothing to learn"
+                "the helper saves exactly {penalty} on all {len} rows of group `{group}`, so there is nothing to learn"
             )));
         }
         Ok(Self { inputs: rows.iter().flat_map(|row| inputs.of(&row.features)).collect(), nets, total_weight })

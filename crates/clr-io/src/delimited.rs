@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use crate::{
     Error, Location, Record,
-    record::{could_be_thousands, field_name},
+    numbers::{has_decimals_after, is_grouped_by},
+    record::field_name,
     rows::{MAX_RECORD_BYTES, Row, Rows, line_end},
 };
 
@@ -61,20 +62,24 @@ fn find_header(preview: &str, is_column: &dyn Fn(&str) -> bool) -> (u8, usize) {
     (best.1, best.2)
 }
 
-fn has_decimals_after(mark: char, cell: &str) -> bool {
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    cell.trim()
-        .trim_start_matches('-')
-        .split_once(mark)
-        .is_some_and(|(before, after)| is_digits(before) && is_digits(after))
-}
-
 /// Whether a column writes decimals with a comma. Elsewhere `1,2` may be a list and `1,234` a thousand.
 fn uses_decimal_comma(rows: &[StringRecord], column: usize, separator: u8) -> bool {
     let cells = || rows.iter().filter_map(|row| row.get(column));
-    let tells = |cell: &str| if separator == b';' { !could_be_thousands(cell) } else { cell.starts_with("0,") };
+    let tells = |cell: &str| if separator == b';' { !is_grouped_by(',', cell) } else { cell.starts_with("0,") };
     cells().any(|cell| has_decimals_after(',', cell) && tells(cell))
-        && !cells().any(|cell| has_decimals_after('.', cell))
+}
+
+fn has_decimal_point(cell: &str) -> bool {
+    has_decimals_after('.', cell) && !is_grouped_by('.', cell)
+}
+
+/// A table that writes all its decimals with one mark keeps the other for thousands.
+fn thousands_mark(rows: &[StringRecord], has_decimal_comma: bool) -> Option<char> {
+    match (rows.iter().flatten().any(has_decimal_point), has_decimal_comma) {
+        (true, false) => Some(','),
+        (false, true) => Some('.'),
+        _ => None,
+    }
 }
 
 pub(crate) fn open(
@@ -92,6 +97,7 @@ pub(crate) fn open(
     }
     let decimal_commas: Vec<bool> =
         (0..names.len()).map(|column| uses_decimal_comma(&shown, column, separator)).collect();
+    let thousands_mark = thousands_mark(&shown, decimal_commas.contains(&true));
     let read_for_row = Rc::new(Cell::new(0));
     let mut rows = reader(Limited(source, read_for_row.clone()), separator, preview).into_byte_records();
     rows.nth(above);
@@ -118,13 +124,19 @@ pub(crate) fn open(
                 location.error(format_args!("the row has {} cells, but the header has {needed}", row.len()))
             ));
         }
-        let cells =
-            row.iter().zip(&decimal_commas).map(|(cell, &comma)| match comma && has_decimals_after(',', cell) {
+        let cells = row.iter().zip(&decimal_commas).map(|(cell, &comma)| {
+            match comma && thousands_mark == Some('.') && has_decimals_after(',', cell) {
                 true => Value::from(cell.replace(',', ".")),
                 false => Value::from(cell.trim_end_matches('\r')),
-            });
+            }
+        });
         let fields = names.iter().cloned().zip(cells).filter(|(name, _)| !name.is_empty()).collect();
-        return Some(Ok(Row::Fields(Record { fields, location })));
+        let grouped = |(name, cell): (&String, &str)| {
+            let mark = thousands_mark.filter(|_| is_grouped_by(',', cell) || is_grouped_by('.', cell))?;
+            Some((name.clone(), cell.replace(mark, "").replace(',', ".").into()))
+        };
+        let settled = names.iter().zip(&row).filter_map(grouped).collect();
+        return Some(Ok(Row::Fields(Record { fields, location, settled })));
     };
     Ok(Box::new(std::iter::from_fn(next_row)))
 }

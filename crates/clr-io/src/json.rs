@@ -152,5 +152,5 @@ pub(crate) fn record(text: &str, location: Location) -> Result<Record, Error> {
         };
         raw.iter().map(field).collect()
     });
-    Ok(Record { fields: fields.map_err(|cause| location.error(cause))?, location })
+    Ok(Record::new(fields.map_err(|cause| location.error(cause))?, location))
 }

@@ -6,6 +6,7 @@ mod files;
 mod json;
 mod layout;
 mod nested;
+mod numbers;
 mod parallel;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use crate::{
     Column, Fault, FindAnswer, Problem, Record, Sample,
+    numbers::{count, number, numbers},
     problem::Draft,
-    record::{count, number, numbers, text},
+    record::text,
     sample_rows::Fields,
 };
 

@@ -63,7 +63,7 @@ pub(crate) fn open(
         Some(match guarded(|| remaining.next().transpose()).transpose()? {
             Ok(row) => {
                 let fields = row.get_column_iter().map(|(name, field)| (field_name(name), value(field))).collect();
-                Ok(Row::Fields(Record { fields, location: location.at(number) }))
+                Ok(Row::Fields(Record::new(fields, location.at(number))))
             }
             Err(cause) => {
                 rows = None;

@@ -8,8 +8,8 @@ use serde_json::{Value, value::RawValue};
 use crate::{
     Error, Fault, FindAnswer, Location, Problem, Sample,
     json::parse_leniently,
+    numbers::{count, parse_number},
     problem::Draft,
-    record::{count, parse_number},
     rows::Row,
 };
 
@@ -32,10 +32,10 @@ struct Trajectory<'a> {
     #[serde(borrow, default, deserialize_with = "present")]
     answer: Option<&'a RawValue>,
     text: Option<Cow<'a, str>>,
-    verdicts: Option<Vec<Number>>,
+    verdicts: Option<Numbers>,
     claims: Option<Vec<Claim>>,
     tokens: Option<f64>,
-    log_probs: Option<Vec<Number>>,
+    log_probs: Option<Numbers>,
     correct: Option<Number>,
     finish_reason: Option<Cow<'a, str>>,
 }
@@ -44,7 +44,7 @@ struct Trajectory<'a> {
 #[serde(expecting = "a claim, which is an object")]
 struct Claim {
     verdict: Option<Number>,
-    embedding: Option<Vec<Number>>,
+    embedding: Option<Numbers>,
 }
 
 /// Keeps `null` apart from a missing field.
@@ -57,6 +57,7 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de Raw
 struct Number(f32);
 
 impl<'de> Deserialize<'de> for Number {
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor;
         impl de::Visitor<'_> for Visitor {
@@ -87,8 +88,31 @@ impl<'de> Deserialize<'de> for Number {
     }
 }
 
-fn floats(numbers: Vec<Number>) -> Vec<f32> {
-    numbers.into_iter().map(|number| number.0).collect()
+/// A list of [`Number`]. Most are short, and a `Vec` that grew from nothing would be moved twice for each.
+struct Numbers(Vec<f32>);
+
+impl<'de> Deserialize<'de> for Numbers {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Numbers;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a list of numbers")
+            }
+            fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Numbers, A::Error> {
+                let mut values = Vec::with_capacity(16);
+                while let Some(Number(value)) = list.next_element()? {
+                    values.push(value);
+                }
+                Ok(Numbers(values))
+            }
+        }
+        deserializer.deserialize_seq(Visitor)
+    }
+}
+
+fn floats(Numbers(values): Numbers) -> Vec<f32> {
+    values
 }
 
 /// A string's content, or a number as written.

@@ -13,8 +13,9 @@ use indexmap::IndexMap;
 
 use crate::{
     Column, Error, Fault, FindAnswer, Layout, Location, Problem, Question, ReadOptions, Record, Sample, nested,
+    numbers::{count, number},
     parallel, problems_file,
-    record::{count, number, text},
+    record::text,
     rows::{self, Row},
     sample_rows::Fields,
 };

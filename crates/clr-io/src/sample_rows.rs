@@ -5,8 +5,9 @@ use serde_json::Value;
 use crate::{
     Column, Fault, FindAnswer, ReadOptions, Record, Sample,
     layout::unknown_layout,
+    numbers::{count, is_grouped_by, number, numbers},
     problem::Draft,
-    record::{could_be_thousands, count, is_blank, not_a, number, numbers, text},
+    record::{is_blank, not_a, text},
 };
 
 /// What tools write in place of an answer that they could not find.
@@ -25,7 +26,9 @@ impl<'a> Fields<'a> {
 
     fn parsed<T>(&self, column: Column, kind: &str, parse: impl Fn(&Value) -> Option<T>) -> Result<Option<T>, Fault> {
         let found = self.1.find(column, self.0).filter(|(_, value)| !is_blank(value));
-        found.map(|(name, value)| parse(value).ok_or_else(|| not_a(kind, name, value))).transpose()
+        found
+            .map(|(name, value)| parse(self.0.numeric(name, value)).ok_or_else(|| not_a(kind, name, value)))
+            .transpose()
     }
 
     /// The column `answer` is the gold one when another column has the sample's own.
@@ -55,7 +58,7 @@ impl<'a> Fields<'a> {
         }
         let tokens = |value: &Value| match value {
             Value::Array(tokens) => Some(tokens.len()),
-            Value::String(text) if could_be_thousands(text) => text.replace(',', "").parse().ok(),
+            Value::String(text) if is_grouped_by(',', text) => text.replace(',', "").parse().ok(),
             _ => count(number(value)?),
         };
         let grade = |value: &Value| number(value).filter(|grade| [0.0, 1.0].contains(grade)).map(|grade| grade == 1.0);

@@ -1,6 +1,6 @@
 //! The files of a cost study: tables and plans in, results out.
 
-use std::{fs, io, path::Path};
+use std::{collections::HashMap, fs, io, path::Path};
 
 use clr_cost::{Plan, Policy, Quota, Row, Study, Table};
 use clr_io::{Error, Location, Record};
@@ -29,6 +29,7 @@ pub fn read_cost_table(path: &Path) -> Result<Table, Error> {
     let qualities =
         recalls.iter().map(|k| format!("recall@{k}")).chain(paired.iter().map(|name| name[2..].to_string()));
     let mut table = Table::new(features.iter().copied(), qualities);
+    let mut groups = HashMap::new();
     for record in records {
         let record = record?;
         let pair = |name: &str| {
@@ -36,6 +37,11 @@ pub fn read_cost_table(path: &Path) -> Result<Table, Error> {
         };
         let [without, with] = pair("cost")?;
         let mut row = Row::new(record.text("group")?, numbers(&record, &features)?, without, with);
+        let spelling = groups.entry(row.group.to_lowercase()).or_insert_with(|| row.group.clone());
+        if *spelling != row.group {
+            let cause = format_args!("the groups `{spelling}` and `{}` differ only in letter case", row.group);
+            return Err(record.location().error(cause));
+        }
         row.id = record.text("id").unwrap_or_default();
         for &k in recalls {
             row.qualities.push(pair("rank")?.map(|rank| f64::from((1.0..=k).contains(&rank))));

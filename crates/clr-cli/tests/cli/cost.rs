@@ -53,9 +53,24 @@ fn bad_tables_name_the_row_and_column_and_write_nothing() {
         (good.replace("b,2", "b,NaN"), "line 3: column `f_a` holds \"NaN\""),
         (good.replace("cost_with\n", "other\n"), "line 2: there is no column `cost_with`"),
         (good.replace("\nc,", "\nb,"), "column `group` has 2 different values"),
+        (good.replace("b,2", "b,\"1,234\""), "line 3: column `f_a` holds \"1,234\", whose comma could mark"),
+        (format!("{good}B,1,2,1\n"), "line 5: the groups `b` and `B` differ only in letter case"),
         (good.replace("f_a", "f_b"), "there is no feature column `f_a`"),
     ] {
         clr(&format!("cost fit - --rule f_a --out {}/study", folder.path().display()), table).ends(1, message);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn thousands_are_read_by_the_tables_own_decimal_mark() {
+    let folder = tempfile::tempdir().unwrap();
+    let clean = "group;f_a;cost_without;cost_with\na;0.5;1234;7\nb;1.25;2000;8.5\nc;3;1000.5;9\n";
+    let points = clean.replace("1234", "1,234").replace("2000", "2,000").replace("1000", "1,000");
+    let commas = points.replace(',', "#").replace('.', ",").replace('#', ".");
+    for (place, table) in [clean, &points, &commas, &points.replace(',', " ")].into_iter().enumerate() {
+        let run = clr(&format!("cost fit - --rule f_a --json --out {}/{place}", folder.path().display()), table);
+        let policies = &run.ends(0, "").lines()[0]["policies"];
+        assert_eq!([&policies[0]["cost"], &policies[1]["cost"]], [4234.5, 24.5], "{table}");
+    }
 }

@@ -56,6 +56,13 @@ fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_list_stays_a_list_in_a_table_with_decimal_points() {
+    for table in ["id,answer,score\nq,\"0,1\",0.5\n", "id;answer;score\nq;0,1;0.5\n"] {
+        assert_eq!(clr("vote - --json", table).field("answer"), json!(["0,1"]));
+    }
+}
+
+#[test]
 fn unclear_tables_get_a_message_that_says_what_to_do() {
     let renamed = CLEAN.replace("problem_id,answer", "item,guess");
     clr("vote -", &renamed).ends(1, "`item`, `guess`, `score`. Say which is which with --column");

@@ -1,0 +1,89 @@
+//! Numbers as people and spreadsheets write them.
+
+use serde_json::Value;
+
+/// Marks that only ever set thousands apart.
+const GROUPING_ONLY: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+fn is_digits(part: &str) -> bool {
+    !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether `text` is a whole number with `mark` between its thousands.
+pub(crate) fn is_grouped_by(mark: char, text: &str) -> bool {
+    text.trim().trim_start_matches('-').split_once(mark).is_some_and(|(first, rest)| {
+        (is_digits(first) && first.len() <= 3 && !first.starts_with('0'))
+            && rest.split(mark).all(|group| group.len() == 3 && is_digits(group))
+    })
+}
+
+/// Whether `text` is digits, `mark`, and more digits.
+pub(crate) fn has_decimals_after(mark: char, text: &str) -> bool {
+    let parts = text.trim().trim_start_matches('-').split_once(mark);
+    parts.is_some_and(|(before, after)| is_digits(before) && is_digits(after))
+}
+
+/// Takes a decimal comma and thousands separators too, except in `1,234`, which could be either.
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
+    let text = text.trim();
+    text.parse().ok().or_else(|| match text.to_lowercase().as_str() {
+        "true" | "yes" => Some(1.0),
+        "false" | "no" => Some(0.0),
+        _ if is_ambiguous(text) => None,
+        _ => text.replacen(',', ".", 1).parse().ok().or_else(|| with_thousands(text)),
+    })
+}
+
+pub(crate) fn is_ambiguous(text: &str) -> bool {
+    is_grouped_by(',', text) && has_decimals_after(',', text)
+}
+
+fn with_thousands(text: &str) -> Option<f64> {
+    let mark = text.chars().find(|c| GROUPING_ONLY.contains(c) || [',', '.'].contains(c))?;
+    let (whole, decimals) = text.split_once(|c| c != mark && [',', '.'].contains(&c)).unwrap_or((text, "0"));
+    (is_grouped_by(mark, whole) && is_digits(decimals)).then_some(())?;
+    format!("{}.{decimals}", whole.replace(mark, "")).parse().ok()
+}
+
+pub(crate) fn number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Bool(yes) => Some(u8::from(*yes).into()),
+        Value::String(text) => parse_number(text),
+        other => other.as_f64(),
+    }
+}
+
+/// A list of numbers, also when a cell holds it as text, or one number as a list of one. Null is NaN.
+pub(crate) fn numbers(value: &Value) -> Option<Vec<f32>> {
+    let one = |value: &Value| if value.is_null() { Some(f32::NAN) } else { number(value).map(|number| number as f32) };
+    match value {
+        Value::Array(items) => items.iter().map(one).collect(),
+        Value::String(text)
+            if let Some(inside) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) =>
+        {
+            let items = inside.split([',', ' ', '\n']).filter(|item| !item.is_empty());
+            items
+                .map(|item| if ["null", "None"].contains(&item) { Some(f32::NAN) } else { one(&item.into()) })
+                .collect()
+        }
+        single => Some(vec![one(single)?]),
+    }
+}
+
+pub(crate) fn count(number: f64) -> Option<usize> {
+    let whole = number as usize;
+    (whole as f64 == number).then_some(whole)
+}
+
+#[test]
+fn separators_are_read_only_where_they_have_one_meaning() {
+    for text in ["1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1\u{202f}234.50", "1'234.5"] {
+        assert_eq!(parse_number(text), Some(1234.5), "{text}");
+    }
+    for text in ["-1,234,000", "-1.234.000", "-1 234 000"] {
+        assert_eq!(parse_number(text), Some(-1_234_000.0), "{text}");
+    }
+    for text in ["1,234", "1 23", "12,34,5", "1.234,5,6", "1,2.5", "0 123"] {
+        assert_eq!(parse_number(text), None, "{text}");
+    }
+}
