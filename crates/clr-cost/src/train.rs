@@ -86,7 +86,7 @@ impl Examples {
         if total_weight == 0.0 {
             let (group, len) = (&rows[0].group, rows.len());
             return Err(Error::Training(format!(
-                "the helper saves exactly {penalty} on all {len} rows of group `{group}`, so there is nothing to learn"
+                "the helper saves exactly {penalty} on every row of group `{group}` ({len} in all), so there is nothing to learn"
             )));
         }
         Ok(Self { inputs: rows.iter().flat_map(|row| inputs.of(&row.features)).collect(), nets, total_weight })

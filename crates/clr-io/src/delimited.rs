@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{
     Error, Location, Record,
-    numbers::{has_decimals_after, is_grouped_by},
+    numbers::{is_grouped_by, respelled, shows_decimal_mark},
     record::field_name,
     rows::{MAX_RECORD_BYTES, Row, Rows, line_end},
 };
@@ -62,22 +62,17 @@ fn find_header(preview: &str, is_column: &dyn Fn(&str) -> bool) -> (u8, usize) {
     (best.1, best.2)
 }
 
-/// Whether a column writes decimals with a comma. Elsewhere `1,2` may be a list and `1,234` a thousand.
+/// Whether a column writes decimals with a comma. Without semicolons between the cells, `1,2` is more likely a list.
 fn uses_decimal_comma(rows: &[StringRecord], column: usize, separator: u8) -> bool {
-    let cells = || rows.iter().filter_map(|row| row.get(column));
-    let tells = |cell: &str| if separator == b';' { !is_grouped_by(',', cell) } else { cell.starts_with("0,") };
-    cells().any(|cell| has_decimals_after(',', cell) && tells(cell))
+    let mut cells = rows.iter().filter_map(|row| row.get(column));
+    cells.any(|cell| shows_decimal_mark(',', cell) && (separator == b';' || cell.starts_with("0,")))
 }
 
-fn has_decimal_point(cell: &str) -> bool {
-    has_decimals_after('.', cell) && !is_grouped_by('.', cell)
-}
-
-/// A table that writes all its decimals with one mark keeps the other for thousands.
-fn thousands_mark(rows: &[StringRecord], has_decimal_comma: bool) -> Option<char> {
-    match (rows.iter().flatten().any(has_decimal_point), has_decimal_comma) {
-        (true, false) => Some(','),
-        (false, true) => Some('.'),
+/// The mark with which a table writes all of its decimals, if there is one.
+fn decimal_mark(rows: &[StringRecord], has_decimal_comma: bool) -> Option<char> {
+    match (rows.iter().flatten().any(|cell| shows_decimal_mark('.', cell)), has_decimal_comma) {
+        (true, false) => Some('.'),
+        (false, true) => Some(','),
         _ => None,
     }
 }
@@ -97,7 +92,7 @@ pub(crate) fn open(
     }
     let decimal_commas: Vec<bool> =
         (0..names.len()).map(|column| uses_decimal_comma(&shown, column, separator)).collect();
-    let thousands_mark = thousands_mark(&shown, decimal_commas.contains(&true));
+    let decimal_mark = decimal_mark(&shown, decimal_commas.contains(&true));
     let read_for_row = Rc::new(Cell::new(0));
     let mut rows = reader(Limited(source, read_for_row.clone()), separator, preview).into_byte_records();
     rows.nth(above);
@@ -125,15 +120,13 @@ pub(crate) fn open(
             ));
         }
         let cells = row.iter().zip(&decimal_commas).map(|(cell, &comma)| {
-            match comma && thousands_mark == Some('.') && has_decimals_after(',', cell) {
-                true => Value::from(cell.replace(',', ".")),
-                false => Value::from(cell.trim_end_matches('\r')),
-            }
+            let number = (comma && decimal_mark == Some(',')).then(|| respelled(',', cell)).flatten();
+            Value::from(number.unwrap_or_else(|| cell.trim_end_matches('\r').into()))
         });
         let fields = names.iter().cloned().zip(cells).filter(|(name, _)| !name.is_empty()).collect();
         let grouped = |(name, cell): (&String, &str)| {
-            let mark = thousands_mark.filter(|_| is_grouped_by(',', cell) || is_grouped_by('.', cell))?;
-            Some((name.clone(), cell.replace(mark, "").replace(',', ".").into()))
+            let mark = decimal_mark.filter(|_| is_grouped_by(',', cell) || is_grouped_by('.', cell))?;
+            Some((name.clone(), respelled(mark, cell)?.into()))
         };
         let settled = names.iter().zip(&row).filter_map(grouped).collect();
         return Some(Ok(Row::Fields(Record { fields, location, settled })));

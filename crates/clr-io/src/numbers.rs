@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-/// Marks that only ever set thousands apart.
-const GROUPING_ONLY: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+const THOUSANDS_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 fn is_digits(part: &str) -> bool {
     !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())
@@ -17,32 +16,35 @@ pub(crate) fn is_grouped_by(mark: char, text: &str) -> bool {
     })
 }
 
-/// Whether `text` is digits, `mark`, and more digits.
-pub(crate) fn has_decimals_after(mark: char, text: &str) -> bool {
-    let parts = text.trim().trim_start_matches('-').split_once(mark);
-    parts.is_some_and(|(before, after)| is_digits(before) && is_digits(after))
+/// `text` with a point and no thousands marks, if it is a number where decimals follow `mark`.
+pub(crate) fn respelled(mark: char, text: &str) -> Option<String> {
+    let text = text.trim();
+    let (whole, decimals) = text.split_once(mark).unwrap_or((text, "0"));
+    let is_whole =
+        is_digits(whole.trim_start_matches('-')) || THOUSANDS_MARKS.iter().any(|&own| is_grouped_by(own, whole));
+    let kept = text.chars().filter(|&c| c == mark || !THOUSANDS_MARKS.contains(&c));
+    (is_whole && is_digits(decimals)).then(|| kept.map(|c| if c == mark { '.' } else { c }).collect())
 }
 
-/// Takes a decimal comma and thousands separators too, except in `1,234`, which could be either.
+/// Whether `text` is a number in which `mark` can only be the decimal one.
+pub(crate) fn shows_decimal_mark(mark: char, text: &str) -> bool {
+    text.contains(mark) && !is_grouped_by(mark, text) && respelled(mark, text).is_some()
+}
+
+/// `1,234` has a value with either decimal mark.
+pub(crate) fn is_ambiguous(text: &str) -> bool {
+    is_grouped_by(',', text) && respelled(',', text).is_some()
+}
+
+/// Takes a decimal comma and thousands marks too, unless the number is ambiguous.
 pub(crate) fn parse_number(text: &str) -> Option<f64> {
     let text = text.trim();
     text.parse().ok().or_else(|| match text.to_lowercase().as_str() {
         "true" | "yes" => Some(1.0),
         "false" | "no" => Some(0.0),
         _ if is_ambiguous(text) => None,
-        _ => text.replacen(',', ".", 1).parse().ok().or_else(|| with_thousands(text)),
+        _ => respelled('.', text).or(respelled(',', text)).unwrap_or(text.replacen(',', ".", 1)).parse().ok(),
     })
-}
-
-pub(crate) fn is_ambiguous(text: &str) -> bool {
-    is_grouped_by(',', text) && has_decimals_after(',', text)
-}
-
-fn with_thousands(text: &str) -> Option<f64> {
-    let mark = text.chars().find(|c| GROUPING_ONLY.contains(c) || [',', '.'].contains(c))?;
-    let (whole, decimals) = text.split_once(|c| c != mark && [',', '.'].contains(&c)).unwrap_or((text, "0"));
-    (is_grouped_by(mark, whole) && is_digits(decimals)).then_some(())?;
-    format!("{}.{decimals}", whole.replace(mark, "")).parse().ok()
 }
 
 pub(crate) fn number(value: &Value) -> Option<f64> {

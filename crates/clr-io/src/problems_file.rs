@@ -34,7 +34,7 @@ struct Trajectory<'a> {
     text: Option<Cow<'a, str>>,
     verdicts: Option<Numbers>,
     claims: Option<Vec<Claim>>,
-    tokens: Option<f64>,
+    tokens: Option<Number>,
     log_probs: Option<Numbers>,
     correct: Option<Number>,
     finish_reason: Option<Cow<'a, str>>,
@@ -54,7 +54,7 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de Raw
 
 /// A number, a truth value, or text that spells one. Anything else is NaN, so that the vote can name its place.
 #[derive(Clone, Copy)]
-struct Number(f32);
+struct Number(f64);
 
 impl<'de> Deserialize<'de> for Number {
     #[inline(always)]
@@ -84,7 +84,7 @@ impl<'de> Deserialize<'de> for Number {
                 Ok(f64::NAN)
             }
         }
-        deserializer.deserialize_any(Visitor).map(|number| Self(number as f32))
+        deserializer.deserialize_any(Visitor).map(Self)
     }
 }
 
@@ -102,7 +102,7 @@ impl<'de> Deserialize<'de> for Numbers {
             fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Numbers, A::Error> {
                 let mut values = Vec::with_capacity(16);
                 while let Some(Number(value)) = list.next_element()? {
-                    values.push(value);
+                    values.push(value as f32);
                 }
                 Ok(Numbers(values))
             }
@@ -130,7 +130,8 @@ impl Trajectory<'_> {
     fn into_sample(self, find_answer: FindAnswer<'_>) -> Result<Sample, Fault> {
         let claims = self.claims.unwrap_or_default();
         let judged = claims.iter().any(|claim| claim.verdict.is_some());
-        let of_claims = || claims.iter().map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0)).collect();
+        let of_claims =
+            || claims.iter().map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0 as f32)).collect();
         let grade = |Number(grade)| {
             [0.0, 1.0].contains(&grade).then_some(grade == 1.0).ok_or("`correct` must be true or false")
         };
@@ -139,7 +140,7 @@ impl Trajectory<'_> {
             text: self.text.as_deref(),
             tokens: self
                 .tokens
-                .map(|tokens| count(tokens).ok_or("`tokens` must be a whole number from 0 up"))
+                .map(|Number(tokens)| count(tokens).ok_or("`tokens` must be a whole number from 0 up"))
                 .transpose()?,
             log_probs: self.log_probs.map(floats).unwrap_or_default(),
             finish_reason: self.finish_reason.as_deref(),

@@ -281,8 +281,7 @@ pub fn read_questions(path: &Path) -> Result<impl Iterator<Item = Result<Questio
     Ok(read_table(path, &|name| options.is_column(name))?.enumerate().map(move |(place, record)| {
         let record = record?;
         let fields = Fields(&record, &options);
-        let no_problem = || record.location.error(format_args!("there is no `problem`; found {}", record.listing()));
-        let problem = fields.text(Column::Problem).ok_or_else(no_problem)?;
+        let problem = record.text(options.find(Column::Problem, &record).map_or("problem", |(name, _)| name))?;
         let id = fields.text(Column::Id).unwrap_or(place.to_string());
         if let Some(Some(line)) = lines.insert(digest(&id), record.location.line()) {
             return Err(record.location.error(format_args!("the id `{id}` is also on line {line}")));

@@ -56,7 +56,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_list_stays_a_list_in_a_table_with_decimal_points() {
+fn answers_follow_the_tables_decimal_mark() {
+    let commas = "id;answer\na;1.250,5\nb;1\u{a0}250,5\nc;1.250\n";
+    assert_eq!(clr("vote - --json", commas).field("answer"), json!(["1250.5", "1250.5", "1250"]));
     for table in ["id,answer,score\nq,\"0,1\",0.5\n", "id;answer;score\nq;0,1;0.5\n"] {
         assert_eq!(clr("vote - --json", table).field("answer"), json!(["0,1"]));
     }
