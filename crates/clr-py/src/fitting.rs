@@ -19,17 +19,31 @@ pub(crate) struct Graded {
     /// Lines of a problems file.
     lines: Vec<String>,
     directions: Option<PathBuf>,
+    format: Option<String>,
+    column: Vec<(String, String)>,
+    pattern: Option<String>,
+    last_number: bool,
     exact: bool,
     m: Option<usize>,
     binary: bool,
 }
 
 impl Graded {
+    fn preparer(&self) -> PyResult<Preparer> {
+        let mut preparer = Preparer::default();
+        (preparer.exact, preparer.last_number, preparer.grade) = (self.exact, self.last_number, true);
+        preparer.directions = self.directions.as_deref().map(clr_io::read_json).transpose().map_err(invalid)?;
+        preparer.read.layout = self.format.as_deref().map(str::parse).transpose().map_err(invalid)?;
+        for (role, name) in &self.column {
+            preparer.read.columns.push((role.parse().map_err(invalid)?, name.clone()));
+        }
+        self.pattern.as_deref().map(|pattern| preparer.set_pattern(pattern)).transpose().map_err(from_vote)?;
+        Ok(preparer)
+    }
+
     /// The graded pools, their settings, and warnings.
     fn read(&self) -> PyResult<(Vec<Pool>, ClrConfig, Vec<String>)> {
-        let mut preparer = Preparer::default();
-        (preparer.exact, preparer.grade) = (self.exact, true);
-        preparer.directions = self.directions.as_deref().map(clr_io::read_json).transpose().map_err(invalid)?;
+        let preparer = self.preparer()?;
         let mut problems: Vec<PyResult<Prepared>> = Vec::new();
         preparer.read(&self.paths, drop, |problem| {
             problems.push(problem.map_err(invalid));

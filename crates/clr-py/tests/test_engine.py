@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import clr_vote
 import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -51,6 +52,19 @@ def test_evaluate_and_fit_do_too(clr, data, tmp_path):
     answers, verdicts, tokens = columns(problems(data)[0])
     line = clr("vote", path, "--json", "--model", tmp_path / "model.json")[0]
     assert clr_vote.vote(answers, verdicts, tokens=tokens, model=model).confidence == line["confidence"]
+
+
+def test_evaluate_reads_files_with_the_command_lines_options(tmp_path):
+    path = tmp_path / "samples.csv"
+    path.write_text("item,said,gold\na,so 7,7\na,move=7 of 9,7\na,so 8,7\na,so 7,7\n")
+    options = {"format": "flat", "column": {"id": "item", "text": "said"}, "last_number": True}
+    assert clr_vote.evaluate(path, **options)["pass_at_1"] == 0.5
+    assert clr_vote.evaluate(path, pattern=r"move=(\d)", **options)["pass_at_1"] == 0.75
+
+
+def test_missing_answers_never_vote():
+    result = clr_vote.vote([None, float("nan"), np.float32("nan"), pd.NA, "7"])
+    assert (result.answer, result.left_out) == ("7", 4)
 
 
 def test_a_policy_decides_as_the_command_line_does(clr, data):

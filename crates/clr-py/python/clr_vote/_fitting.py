@@ -70,14 +70,14 @@ class Policy:
         return self._native.should_call(self._ordered(features))
 
 
-def _graded(problems: Problems, directions: FilePath | None, m: int | None, **flags: bool) -> dict[str, Any]:
+def _graded(problems: Problems, m: int | None, column: Mapping[str, str] | None, **options: Any) -> dict[str, Any]:
     items = [problems] if isinstance(problems, str | os.PathLike | Mapping) else list(problems)
     return {
         "paths": [item for item in items if not isinstance(item, Mapping)],
         "lines": [json.dumps(dict(item), default=_plain) for item in items if isinstance(item, Mapping)],
-        "directions": directions,
         "m": None if m is None else count(m, "m"),
-        **flags,
+        "column": list((column or {}).items()),
+        **options,
     }
 
 
@@ -99,14 +99,19 @@ def evaluate(
     m: int | None = None,
     binary: bool = False,
     exact: bool = False,
+    format: str | None = None,
+    column: Mapping[str, str] | None = None,
+    last_number: bool = False,
+    pattern: str | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Compare the voting methods on graded problems, and return what `clr eval --json` prints.
 
     `problems` is a file in any layout that `clr` reads, several such files, or dicts like the lines of a problems
-    file. The other arguments are the flags of the same names.
+    file. The other arguments are the flags of the same names; `column` maps each role to its name in the file.
     """
-    graded = _graded(problems, directions, m, binary=binary, exact=exact)
+    reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
+    graded = _graded(problems, m, column, binary=binary, exact=exact, **reading)
     return dict(json.loads(_warned(*_core.evaluate(graded, count(seed, "seed")))))
 
 
@@ -117,6 +122,12 @@ def fit(
     m: int | None = None,
     binary: bool = False,
     exact: bool = False,
+    format: str | None = None,
+    column: Mapping[str, str] | None = None,
+    last_number: bool = False,
+    pattern: str | None = None,
 ) -> FittedModel:
     """Learn a calibrated vote from graded problems, as `clr fit` does. The arguments are those of `evaluate`."""
-    return FittedModel(_warned(*_core.fit(_graded(problems, directions, m, binary=binary, exact=exact))))
+    reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
+    graded = _graded(problems, m, column, binary=binary, exact=exact, **reading)
+    return FittedModel(_warned(*_core.fit(graded)))

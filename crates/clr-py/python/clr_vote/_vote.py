@@ -72,10 +72,11 @@ def _result(outcome: str, audit: str) -> VoteResult:
 
 
 def _text(answer: Answer) -> str | None:
-    if isinstance(answer, bool):
+    if isinstance(answer, bool | np.bool_):
         return str(answer).lower()
-    # pandas marks a missing value with NaN.
-    return None if answer is None or (isinstance(answer, float) and math.isnan(answer)) else str(answer)
+    # pandas marks a missing value with NaN or with its own NA.
+    is_missing = math.isnan(answer) if isinstance(answer, float | np.floating) else type(answer).__name__ == "NAType"
+    return None if answer is None or is_missing else str(answer)
 
 
 def _number(verdict: Any) -> float:
