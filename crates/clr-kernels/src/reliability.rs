@@ -15,6 +15,7 @@ pub fn mean(values: &[f32], threshold: Option<f32>) -> f32 {
 }
 
 /// The place of the first value that is NaN or outside `[0, 1]`.
+#[doc(hidden)]
 #[inline]
 pub fn first_outside_unit(values: &[f32]) -> Option<usize> {
     let inside = |value: &f32| (*value >= 0.0) & (*value <= 1.0);

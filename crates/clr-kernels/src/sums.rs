@@ -17,6 +17,7 @@ pub fn sum_f64(len: usize, mut value_at: impl FnMut(usize) -> f32) -> f64 {
 }
 
 /// The result of [`Backend::sums_by_key`], in the order in which keys first appear.
+#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct KeyedSums {
     masks: [u64; CAPACITY],
@@ -118,6 +119,7 @@ fn all_of(len: usize) -> u64 {
 impl Backend {
     /// Adds up the values that share a key, for at most [`KeyedSums::CAPACITY`] values.
     /// Those with the key `skip` are passed over.
+    #[doc(hidden)]
     pub fn sums_by_key(
         self,
         keys: &[u32],
@@ -138,6 +140,7 @@ impl Backend {
 
     /// Narrows `mask` to the values that reach `factor` times the largest one in it. Values must not be negative,
     /// and those past [`KeyedSums::CAPACITY`] are outside every mask.
+    #[doc(hidden)]
     pub fn near_largest(self, values: &[f32], mask: u64, factor: f32) -> u64 {
         self.run(NearLargest(&values[..values.len().min(CAPACITY)], mask, factor))
     }

@@ -13,7 +13,8 @@ use crate::{
 ///
 /// A reliability lies in `[0, 1]`, so each cluster's total is bounded before all its members are verified. The vote
 /// always names the cluster that verifying everything would. Its representative is chosen among the members that
-/// were verified, so it can differ from the full vote's.
+/// were verified, so it can differ from the full vote's. Choosing each trajectory takes time linear in the number of
+/// clusters.
 ///
 /// ```
 /// use clr_vote::{ClrConfig, Equivalence, LazyVote};
