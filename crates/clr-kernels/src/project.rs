@@ -72,6 +72,10 @@ impl<'a> Projection<'a> {
         threshold: Option<f32>,
         out: &mut [f32],
     ) {
+        // The strides below are none that hardware foresees. Asking for the next rows in one go would stall, so
+        // that is spread over both loops.
+        let ahead = N > 1 && self.dim < LONG && self.rows - first >= 2 * N * LANES;
+        let mut next = self.vectors.as_ptr().wrapping_add((first + N * LANES) * self.per_row * self.dim);
         let mut sums = [l.splat(0.0); N];
         let mut tile = [sums; TILE];
         for start in (0..self.per_row).step_by(TILE) {
@@ -80,9 +84,15 @@ impl<'a> Projection<'a> {
             for block in 0..N {
                 for (logits, place) in tile.iter_mut().zip(start..) {
                     logits[block] = self.logits::<L, FULL>(l, first + block * LANES, place);
+                    if ahead {
+                        prefetch(l, &mut next, LANES * self.dim / 2);
+                    }
                 }
             }
             for logits in tile {
+                if ahead {
+                    prefetch(l, &mut next, N * LANES * self.dim / 2);
+                }
                 for (sum, value) in sums.iter_mut().zip(sigmoid(l, *logits)) {
                     let value = match threshold {
                         // `value - value` carries a NaN past the comparison.
@@ -97,6 +107,15 @@ impl<'a> Projection<'a> {
             l.store_partial(l.div(sum, l.splat(self.per_row as f32)), &mut out[first + block * LANES..]);
         }
     }
+}
+
+/// Starts loading `len` values from `next`, and moves it past them.
+#[inline(always)]
+fn prefetch<L: Lanes>(l: L, next: &mut *const f32, len: usize) {
+    for line in 0..len.div_ceil(16) {
+        l.prefetch(next.wrapping_add(16 * line));
+    }
+    *next = next.wrapping_add(len);
 }
 
 /// How many values come before the first cache line's start.
@@ -174,26 +193,7 @@ impl Kernel for Dot<'_> {
     }
 }
 
-struct Prefetch<'a>(&'a [f32]);
-
-impl Kernel for Prefetch<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, l: L) {
-        for line in self.0.chunks(16) {
-            l.prefetch(line.as_ptr());
-        }
-    }
-}
-
 impl Backend {
-    /// Starts loading `values` into the cache. A projection reads with strides that hardware does not foresee, so
-    /// this helps when many are run over one large array.
-    pub fn prefetch(self, values: &[f32]) {
-        self.run(Prefetch(values));
-    }
-
     /// The dot product of two vectors of one length.
     #[inline]
     pub fn dot(self, a: &[f32], b: &[f32]) -> Result<f32, ShapeError> {

@@ -61,7 +61,10 @@ impl<'a, T> Batch<'a, T> {
         match self.evidence {
             Evidence::None => means.fill(0.0),
             Evidence::Dense(all) if Some(all.len()) == len.checked_mul(config.m) && !eq.can_leave_out() => {
-                verdicts::write_uniform_means(all, config, means)?;
+                verdicts::write_uniform_means(all, config.m, config, means)?;
+            }
+            Evidence::Dense(all) if all.len() == len && !eq.can_leave_out() => {
+                verdicts::write_uniform_means(all, 1, config, means)?;
             }
             Evidence::Dense(all) => verdicts::write_means(all, dense_rows(all, len)?, left_out, config, means)?,
             Evidence::Ragged(all, ends) => {

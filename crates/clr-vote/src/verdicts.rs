@@ -31,14 +31,16 @@ pub(crate) fn rows<'a>(verdicts: &'a [Verdict], ends: &'a [usize]) -> impl Itera
     ends.iter().map(move |&end| &verdicts[core::mem::replace(&mut start, end)..end])
 }
 
-/// [`write_means`] for the usual case, in which every trajectory has `m` verdicts and none is left out.
-pub(crate) fn write_uniform_means(all: &[Verdict], config: &ClrConfig, means: &mut [f32]) -> Result<()> {
-    let rows = all.chunks_exact(config.m);
+/// [`write_means`] for the usual case, in which every trajectory has `width` verdicts and none is left out.
+pub(crate) fn write_uniform_means(all: &[Verdict], width: usize, config: &ClrConfig, means: &mut [f32]) -> Result<()> {
+    let rows = all.chunks_exact(width);
     if first_outside_unit(all).is_some() {
         rows.clone().enumerate().try_for_each(|(trajectory, row)| check_row(row, trajectory))?;
     }
-    match (config.m, threshold(config)) {
+    check_claim_count(width, 0, config)?;
+    match (width, threshold(config)) {
         // A constant width lets the compiler work on several rows at once.
+        (1, None) => all.as_chunks::<1>().0.iter().zip(means).for_each(|(row, out)| *out = mean(row, None)),
         (5, None) => all.as_chunks::<5>().0.iter().zip(means).for_each(|(row, out)| *out = mean(row, None)),
         (_, threshold) => rows.zip(means).for_each(|(row, out)| *out = mean(row, threshold)),
     }

@@ -82,6 +82,5 @@ def vote_batch(
         evidence = _floats(verdicts, "verdicts", ids.shape, () if np.ndim(verdicts) == 2 else ("claims",))
     sizes = None if lengths is None else lengths.reshape(-1).view(np.uintp)
     rule = (count(m, "m"), bool(binary))
-    index, score, share, decided_by = _core.vote_batch(ids, sizes, evidence.reshape(-1), rows, rule)
-    answer = np.where(index < 0, -1, ids[np.arange(len(ids)), index])
+    answer, index, score, share, decided_by = _core.vote_batch(ids, sizes, evidence.reshape(-1), rows, rule)
     return BatchResult(answer=answer, index=index, score=score, share=share, decided_by=_DECIDED_BY[decided_by])
