@@ -50,6 +50,7 @@ def main() -> None:
     for (name, vote), time in zip(votes.items(), times, strict=True):
         same = np.mean(vote() == votes["clr"]())
         print(f"{name}: {time * 1e3:.0f} ms, {time / times[0]:.1f} times clr's; same winner in {same:.2%}")
+    print(f"merely reading the embeddings: {np.median(timeit.repeat(embeddings.max, number=1)) * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -92,6 +92,23 @@ def test_batches_match_single_votes_in_any_dtype_and_stride():
     assert np.allclose(pickle.loads(pickle.dumps(projected)).score, batch.score, rtol=1e-4)
 
 
+@pytest.mark.parametrize(("count", "k", "claims", "dim"), [(150, 32, 5, 8), (700, 7, 3, 20), (3, 2500, 2, 70)])
+@pytest.mark.parametrize("binary", [False, True])
+def test_long_batches_of_embeddings_match_numpy(count, k, claims, dim, binary):
+    rng = np.random.default_rng(1)
+    answers, directions = rng.integers(3, size=(count, k)), rng.normal(size=(claims, dim))
+    embeddings = rng.normal(size=(count, k, claims, dim))
+    verdicts = 1 / (1 + np.exp(-np.einsum("nkmd,md->nkm", embeddings, directions)))
+    weights = (verdicts > 0.5 if binary else verdicts).mean(axis=2) ** 5
+    batch = clr_vote.vote_batch(answers, embeddings=embeddings, directions=directions, binary=binary)
+    totals = np.stack([(weights * (answers == answer)).sum(axis=1) for answer in range(3)], axis=1)
+    assert np.allclose(batch.score, totals[np.arange(count), batch.answer], rtol=1e-4)
+    assert np.allclose(batch.score, totals.max(axis=1), atol=2e-3)
+    embeddings[-1, 4, 1, 0] = np.inf
+    with pytest.raises(clr_vote.ClrError, match=f"problem {count - 1}: trajectory 4, claim 1"):
+        clr_vote.vote_batch(answers, embeddings=embeddings, directions=directions, binary=binary)
+
+
 def test_contiguous_float32_is_not_copied():
     answers, verdicts = np.zeros((100, 32), int), np.ones((100, 32, 1000), np.float32)
     tracemalloc.start()
