@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    problems = map(json.loads, Path(sys.argv[1]).open())
+    problems = map(json.loads, Path(sys.argv[1]).read_bytes().splitlines())
     samples = [(problem["gold"], sample) for problem in problems for sample in problem["trajectories"]]
     # Alone in a problem and without its flag, a sample's `p` is clr's own grade.
     alone = (json.dumps({"gold": gold, "trajectories": [{**sample, "correct": None}]}) for gold, sample in samples)
