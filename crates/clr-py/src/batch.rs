@@ -40,7 +40,7 @@ pub(crate) fn vote_batch<'py>(
     let directions = directions.unwrap_or_default().concat();
     let config = config(rule).with_claim_count(ClaimCount::MeanOfPresent);
     let threshold = (config.verdict_mode == VerdictMode::Binary).then_some(config.tau_v);
-    let on_means = config.clone().with_verdict_mode(VerdictMode::Soft);
+    let on_means = config.with_verdict_mode(VerdictMode::Soft);
 
     let (mut answer, mut index, mut decided_by) = (vec![-1; problems], vec![-1; problems], vec![0; problems]);
     let (mut score, mut share) = (vec![0.0; problems], vec![0.0; problems]);
