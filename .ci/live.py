@@ -15,10 +15,12 @@ SOLVE = "clr solve crates/clr-cli/data/questions.jsonl --k 3 --m 2 --verify-all 
 
 def wait_until_ready(url: str, process: int) -> None:
     for _ in range(600):
-        os.kill(process, 0)  # Raises if the server has died.
         try:
+            os.kill(process, 0)
             urllib.request.urlopen(url.removesuffix("/v1") + "/health", timeout=5).close()
             return
+        except ProcessLookupError:
+            sys.exit("the server ended before it was ready")
         except OSError:
             time.sleep(1)
     sys.exit("the server did not start")
