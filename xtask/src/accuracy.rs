@@ -21,8 +21,12 @@ pub(crate) fn normal(rng: &mut Rng) -> f32 {
 }
 
 pub(crate) fn unit_directions(rng: &mut Rng, count: usize) -> Vec<[f32; DIM]> {
-    let unit = |values: [f32; DIM]| values.map(|value| value / values.iter().map(|v| v * v).sum::<f32>().sqrt());
-    (0..count).map(|_| unit(std::array::from_fn(|_| normal(rng)))).collect()
+    let unit = |values: [f32; DIM]| {
+        values.map(|value| value / values.iter().map(|v| v * v).sum::<f32>().sqrt())
+    };
+    (0..count)
+        .map(|_| unit(std::array::from_fn(|_| normal(rng))))
+        .collect()
 }
 
 /// The true answer, and its trajectories.
@@ -42,7 +46,11 @@ fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> (u32, Vec
         let flawed = (rng.f32() < if right { 0.15 } else { 0.8 }).then(|| rng.usize(..M));
         let length = rng.usize(100..2000);
         let claims = directions.iter().enumerate().map(|(place, direction)| {
-            let logit = if flawed == Some(place) { -strength } else { strength };
+            let logit = if flawed == Some(place) {
+                -strength
+            } else {
+                strength
+            };
             Claim::new(direction.map(|value| logit * value + normal(rng)))
         });
         Trajectory::new(outcome, length).with_claims(claims)
@@ -52,7 +60,11 @@ fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> (u32, Vec
 
 /// Whether majority, exponent 1 and CLR were right, on each problem of each seed.
 fn suite(strength: f32, shuffle_verdicts: bool) -> Result<[Vec<bool>; 3]> {
-    let (mut right, scratch, eq) = ([const { Vec::new() }; 3], &mut ClrScratch::new(K, M), Equivalence::ids());
+    let (mut right, scratch, eq) = (
+        [const { Vec::new() }; 3],
+        &mut ClrScratch::new(K, M),
+        Equivalence::ids(),
+    );
     let config = ClrConfig::default().with_claim_count(ClaimCount::MeanOfPresent);
     for seed in 0..SEEDS {
         let mut rng = Rng::with_seed(seed);
@@ -61,14 +73,31 @@ fn suite(strength: f32, shuffle_verdicts: bool) -> Result<[Vec<bool>; 3]> {
         for _ in 0..PROBLEMS {
             let (truth, mut pool) = problem(&mut rng, &directions, strength);
             if shuffle_verdicts {
-                let mut claims: Vec<_> = pool.iter().map(|trajectory| trajectory.claims.clone()).collect();
+                let mut claims: Vec<_> = pool
+                    .iter()
+                    .map(|trajectory| trajectory.claims.clone())
+                    .collect();
                 rng.shuffle(&mut claims);
-                pool.iter_mut().zip(claims).for_each(|(trajectory, claims)| trajectory.claims = claims);
+                pool.iter_mut()
+                    .zip(claims)
+                    .for_each(|(trajectory, claims)| trajectory.claims = claims);
             }
-            let (outcomes, lengths): (Vec<_>, Vec<_>) =
-                pool.iter().map(|own| (own.outcome, own.tokens_or_steps)).unzip();
-            let majority = clr_vote_flat(Batch::new(&outcomes, &lengths), &config, &eq, scratch)?.winner;
-            let mut with = |m| clr_vote_minimal(&pool, &mut StoredClaims, verifier, &config.with_m(m), &eq, scratch);
+            let (outcomes, lengths): (Vec<_>, Vec<_>) = pool
+                .iter()
+                .map(|own| (own.outcome, own.tokens_or_steps))
+                .unzip();
+            let majority =
+                clr_vote_flat(Batch::new(&outcomes, &lengths), &config, &eq, scratch)?.winner;
+            let mut with = |m| {
+                clr_vote_minimal(
+                    &pool,
+                    &mut StoredClaims,
+                    verifier,
+                    &config.with_m(m),
+                    &eq,
+                    scratch,
+                )
+            };
             for (right, winner) in right.iter_mut().zip([majority, with(1)?, with(M)?]) {
                 right.push(outcomes[winner.index] == truth);
             }
@@ -82,10 +111,19 @@ pub(crate) fn points([low, high]: [f64; 2]) -> String {
 }
 
 fn check([majority, linear, clr]: &[Vec<bool>; 3], subject: &str) -> Finding {
-    let (over_majority, over_linear) = (paired_interval(clr, majority, 0), paired_interval(clr, linear, 0));
-    let measured =
-        format!("{subject}{} points over majority, {} over exponent 1", points(over_majority), points(over_linear));
-    Finding { holds: over_majority[0] >= 0.03 && over_linear[0] > 0.0, measured }
+    let (over_majority, over_linear) = (
+        paired_interval(clr, majority, 0),
+        paired_interval(clr, linear, 0),
+    );
+    let measured = format!(
+        "{subject}{} points over majority, {} over exponent 1",
+        points(over_majority),
+        points(over_linear)
+    );
+    Finding {
+        holds: over_majority[0] >= 0.03 && over_linear[0] > 0.0,
+        measured,
+    }
 }
 
 fn mean_and_deviation(right: &[bool]) -> String {
@@ -118,7 +156,15 @@ pub(crate) fn gate() -> Result<Gate> {
             points(paired_interval(&right[2], &right[0], 0))
         );
     }
-    let (subject, control) =
-        (check(&suite(GATED_STRENGTH, false)?, ""), check(&suite(GATED_STRENGTH, true)?, "shuffled verdicts, "));
-    Ok(Gate { id: "G1", title: "accuracy", subject, control, details })
+    let (subject, control) = (
+        check(&suite(GATED_STRENGTH, false)?, ""),
+        check(&suite(GATED_STRENGTH, true)?, "shuffled verdicts, "),
+    );
+    Ok(Gate {
+        id: "G1",
+        title: "accuracy",
+        subject,
+        control,
+        details,
+    })
 }

@@ -9,15 +9,32 @@ use crate::{
     goat::{Finding, Gate},
 };
 
-fn check(verifier: &mut impl ClaimVerifier, directions: &[[f32; 8]], subject: &str) -> Result<Finding> {
+fn check(
+    verifier: &mut impl ClaimVerifier,
+    directions: &[[f32; 8]],
+    subject: &str,
+) -> Result<Finding> {
     let mut rng = fastrand::Rng::with_seed(2);
     let predict = |sample: usize| {
-        let (place, embedding): (_, [f32; 8]) =
-            (sample % directions.len(), std::array::from_fn(|_| 2.0 * normal(&mut rng)));
-        let logit: f64 = embedding.iter().zip(directions[place]).map(|(&a, b)| f64::from(a) * f64::from(b)).sum();
-        Ok((verifier.verify(ClaimRef::new(&embedding, &()), place)?.into(), rng.f64() < 1.0 / (1.0 + (-logit).exp())))
+        let (place, embedding): (_, [f32; 8]) = (
+            sample % directions.len(),
+            std::array::from_fn(|_| 2.0 * normal(&mut rng)),
+        );
+        let logit: f64 = embedding
+            .iter()
+            .zip(directions[place])
+            .map(|(&a, b)| f64::from(a) * f64::from(b))
+            .sum();
+        Ok((
+            verifier
+                .verify(ClaimRef::new(&embedding, &()), place)?
+                .into(),
+            rng.f64() < 1.0 / (1.0 + (-logit).exp()),
+        ))
     };
-    let Calibration { ece, brier_skill, .. } = Calibration::of(&(0..10_000).map(predict).collect::<Result<Vec<_>>>()?);
+    let Calibration {
+        ece, brier_skill, ..
+    } = Calibration::of(&(0..10_000).map(predict).collect::<Result<Vec<_>>>()?);
     Ok(Finding {
         holds: ece <= 0.10 && brier_skill >= 0.15,
         measured: format!("{subject}ECE {ece:.3}, Brier skill {brier_skill:.3}"),

@@ -42,7 +42,14 @@ impl Gate {
     }
 
     fn words(&self) -> [&'static str; 2] {
-        [if self.passes() { "pass" } else { "FAIL" }, if self.control.holds { "WRONGLY ACCEPTED" } else { "rejected" }]
+        [
+            if self.passes() { "pass" } else { "FAIL" },
+            if self.control.holds {
+                "WRONGLY ACCEPTED"
+            } else {
+                "rejected"
+            },
+        ]
     }
 }
 
@@ -57,15 +64,28 @@ pub(crate) fn run(args: &Args) -> Result<bool> {
     eprintln!("G5: builds with each feature");
     let gates = [g1, g2, g3, g4, features::gate()?];
 
-    let path = args.report.clone().unwrap_or(shell::work_folder().join("benchmarks.md"));
+    let path = args
+        .report
+        .clone()
+        .unwrap_or(shell::work_folder().join("benchmarks.md"));
     clr_io::write_atomically(&path, report(&gates, real)?)?;
     if args.json {
         let gates = gates
             .each_ref()
             .map(|gate| json!({"id": gate.id, "pass": gate.passes(), "control_failed": !gate.control.holds}));
-        println!("{}", json!({"gates": gates, "speedup_over_plain": speedups}));
+        println!(
+            "{}",
+            json!({"gates": gates, "speedup_over_plain": speedups})
+        );
     } else {
-        for gate @ Gate { id, title, subject, control, .. } in &gates {
+        for gate @ Gate {
+            id,
+            title,
+            subject,
+            control,
+            ..
+        } in &gates
+        {
             let [verdict, control_verdict] = gate.words();
             println!(
                 "{id} {verdict}  {title}: {}\n         control {control_verdict}: {}",
@@ -79,11 +99,28 @@ pub(crate) fn run(args: &Args) -> Result<bool> {
 
 fn processor() -> String {
     let linux = fs::read_to_string("/proc/cpuinfo").ok().and_then(|info| {
-        let field = |name: &str| Some(info.lines().find(|line| line.starts_with(name))?.split_once(':')?.1.trim());
-        Some(format!("{} (family {})", field("model name")?, field("cpu family")?))
+        let field = |name: &str| {
+            Some(
+                info.lines()
+                    .find(|line| line.starts_with(name))?
+                    .split_once(':')?
+                    .1
+                    .trim(),
+            )
+        };
+        Some(format!(
+            "{} (family {})",
+            field("model name")?,
+            field("cpu family")?
+        ))
     });
-    let macos = || shell::output(Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"])).ok();
-    linux.or_else(macos).unwrap_or(std::env::consts::ARCH.into()).trim().into()
+    let macos =
+        || shell::output(Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"])).ok();
+    linux
+        .or_else(macos)
+        .unwrap_or(std::env::consts::ARCH.into())
+        .trim()
+        .into()
 }
 
 fn report(gates: &[Gate], real: Option<String>) -> Result<String> {
@@ -96,23 +133,57 @@ fn report(gates: &[Gate], real: Option<String>) -> Result<String> {
         clr_kernels::Backend::detect().name(),
         shell::output(Command::new("rustc").arg("--version"))?.trim(),
     );
-    for gate @ Gate { id, title, subject, control, .. } in gates {
+    for gate @ Gate {
+        id,
+        title,
+        subject,
+        control,
+        ..
+    } in gates
+    {
         let [verdict, control_verdict] = gate.words();
-        report +=
-            &format!("| {id} {title} | {verdict} | {} | {control_verdict}: {} |\n", subject.measured, control.measured);
+        report += &format!(
+            "| {id} {title} | {verdict} | {} | {control_verdict}: {} |\n",
+            subject.measured, control.measured
+        );
     }
-    report.extend(gates.iter().map(|gate| format!("\n## {} {}\n\n{}\n", gate.id, gate.title, gate.details.trim_end())));
+    report.extend(gates.iter().map(|gate| {
+        format!(
+            "\n## {} {}\n\n{}\n",
+            gate.id,
+            gate.title,
+            gate.details.trim_end()
+        )
+    }));
     Ok(report
         + "\n## Real pools\n\n"
-        + real.as_deref().unwrap_or("They were not run. Pass `--data DIR` to add them.\n"))
+        + real
+            .as_deref()
+            .unwrap_or("They were not run. Pass `--data DIR` to add them.\n"))
 }
 
 #[test]
 fn a_gate_whose_control_passes_fails() {
-    let finding = |holds| Finding { holds, measured: String::new() };
-    let passes = |subject, control| {
-        Gate { id: "", title: "", subject: finding(subject), control: finding(control), details: String::new() }
-            .passes()
+    let finding = |holds| Finding {
+        holds,
+        measured: String::new(),
     };
-    assert_eq!([passes(true, false), passes(true, true), passes(false, false)], [true, false, false]);
+    let passes = |subject, control| {
+        Gate {
+            id: "",
+            title: "",
+            subject: finding(subject),
+            control: finding(control),
+            details: String::new(),
+        }
+        .passes()
+    };
+    assert_eq!(
+        [
+            passes(true, false),
+            passes(true, true),
+            passes(false, false)
+        ],
+        [true, false, false]
+    );
 }

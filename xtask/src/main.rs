@@ -31,5 +31,9 @@ fn main() -> ExitCode {
         Task::Goat(args) => goat::run(&args),
         Task::Semver { baseline } => semver::run(&baseline),
     };
-    ExitCode::from(u8::from(!passed.inspect_err(|error| eprintln!("error: {error:#}")).unwrap_or(false)))
+    ExitCode::from(u8::from(
+        !passed
+            .inspect_err(|error| eprintln!("error: {error:#}"))
+            .unwrap_or(false),
+    ))
 }

@@ -29,10 +29,18 @@ const HEADS: [&str; 4] = [
 
 /// A pool's directions are in `NAME-directions.json`, where `NAME` starts its own name.
 fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
-    let directions = path.with_file_name(format!("{}-directions.json", name.split('-').next().unwrap_or(name)));
+    let directions = path.with_file_name(format!(
+        "{}-directions.json",
+        name.split('-').next().unwrap_or(name)
+    ));
     let (mut preparer, mut problems) = (Preparer::default(), Vec::new());
-    (preparer.grade, preparer.directions) =
-        (true, directions.exists().then(|| clr_io::read_json(&directions)).transpose()?);
+    (preparer.grade, preparer.directions) = (
+        true,
+        directions
+            .exists()
+            .then(|| clr_io::read_json(&directions))
+            .transpose()?,
+    );
     preparer.read(&[path], drop, |problem| {
         problems.push(problem);
         ControlFlow::Continue(())
@@ -44,22 +52,38 @@ fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
 }
 
 pub(crate) fn report(folder: &Path) -> Result<String> {
-    let folder = Some(folder.join("votes")).filter(|votes| votes.is_dir()).unwrap_or(folder.into());
-    let entries = fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files: Vec<_> =
-        entries.flatten().map(|entry| entry.path()).filter(|path| path.extension() == Some("jsonl".as_ref())).collect();
-    ensure!(!files.is_empty(), "there are no .jsonl pools in {}", folder.display());
+    let folder = Some(folder.join("votes"))
+        .filter(|votes| votes.is_dir())
+        .unwrap_or(folder.into());
+    let entries =
+        fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut files: Vec<_> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.extension() == Some("jsonl".as_ref()))
+        .collect();
+    ensure!(
+        !files.is_empty(),
+        "there are no .jsonl pools in {}",
+        folder.display()
+    );
     files.sort();
     let mut tables = HEADS.map(String::from);
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         eprintln!("real pool {name}");
         let problems = load(&path, &name)?;
-        let pools: Vec<Pool> = problems.iter().map(|problem| problem.pool.clone()).collect();
-        let evaluation = evaluate(&pools, &ClrConfig::default(), 0).with_context(|| path.display().to_string())?;
+        let pools: Vec<Pool> = problems
+            .iter()
+            .map(|problem| problem.pool.clone())
+            .collect();
+        let evaluation = evaluate(&pools, &ClrConfig::default(), 0)
+            .with_context(|| path.display().to_string())?;
         let scored = evaluation.verified > 0.0;
-        let cost = scored
-            .then(|| cost_row(&problems, &evaluation).unwrap_or_else(|error| format!("not fitted: {error} | | | | |")));
+        let cost = scored.then(|| {
+            cost_row(&problems, &evaluation)
+                .unwrap_or_else(|error| format!("not fitted: {error} | | | | |"))
+        });
         let rows = [
             Some(accuracy_row(&evaluation)),
             Some(calls_row(&evaluation, &pools)),
@@ -78,12 +102,24 @@ fn percent(share: f64) -> String {
 }
 
 fn accuracy_row(evaluation: &Evaluation) -> String {
-    let of = |method| evaluation.method(method).map_or("-".into(), |report| percent(report.accuracy));
-    let fixed = evaluation.methods.iter().filter(|(method, _)| method.is_fixed()).rev();
-    let best =
-        fixed.max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy)).map_or(Method::Majority, |(&method, _)| method);
+    let of = |method| {
+        evaluation
+            .method(method)
+            .map_or("-".into(), |report| percent(report.accuracy))
+    };
+    let fixed = evaluation
+        .methods
+        .iter()
+        .filter(|(method, _)| method.is_fixed())
+        .rev();
+    let best = fixed
+        .max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy))
+        .map_or(Method::Majority, |(&method, _)| method);
     let clr = &evaluation.methods[&Method::Clr];
-    let ece = evaluation.calibration.as_ref().map_or("-".into(), |calibration| format!("{:.3}", calibration.ece));
+    let ece = evaluation
+        .calibration
+        .as_ref()
+        .map_or("-".into(), |calibration| format!("{:.3}", calibration.ece));
     let size = format!("{} x {:.0}", evaluation.problems, clr.samples);
     let cells = [
         size,
@@ -93,20 +129,26 @@ fn accuracy_row(evaluation: &Evaluation) -> String {
         of(Method::Clr),
         points(clr.vs_majority),
     ];
-    format!("{} | {} ({best}) | {} | {ece}", cells.join(" | "), of(best), of(Method::Fitted))
+    format!(
+        "{} | {} ({best}) | {} | {ece}",
+        cells.join(" | "),
+        of(best),
+        of(Method::Fitted)
+    )
 }
 
 fn calls_row(evaluation: &Evaluation, pools: &[Pool]) -> String {
-    let [full, lazy, adaptive] =
-        [Method::Clr, Method::ClrLazy, Method::ClrAdaptive].map(|method| &evaluation.methods[&method]);
-    let cluster =
-        |place: usize, choices: &[Option<usize>]| choices[place].map(|index| pools[place].samples()[index].cluster);
-    let changed =
-        (0..pools.len()).filter(|&place| cluster(place, &full.choices) != cluster(place, &lazy.choices)).count();
-    let equal = evaluation
-        .equal_calls
-        .last()
-        .map_or("- | -".into(), |at| format!("{} | {}", percent(at.clr), percent(at.majority)));
+    let [full, lazy, adaptive] = [Method::Clr, Method::ClrLazy, Method::ClrAdaptive]
+        .map(|method| &evaluation.methods[&method]);
+    let cluster = |place: usize, choices: &[Option<usize>]| {
+        choices[place].map(|index| pools[place].samples()[index].cluster)
+    };
+    let changed = (0..pools.len())
+        .filter(|&place| cluster(place, &full.choices) != cluster(place, &lazy.choices))
+        .count();
+    let equal = evaluation.equal_calls.last().map_or("- | -".into(), |at| {
+        format!("{} | {}", percent(at.clr), percent(at.majority))
+    });
     let calls = (adaptive.samples + adaptive.verifications) / (2.0 * full.samples);
     format!(
         "{}% | {changed} | {} | {}% | {equal}",
@@ -120,31 +162,55 @@ fn calibration_row(pools: &[Pool]) -> String {
     const ROUNDS: usize = 200;
     let measure = |pools: &mut dyn Iterator<Item = &Pool>| {
         let samples = pools.flat_map(Pool::samples);
-        let pairs = samples
-            .flat_map(|sample| sample.verdicts.iter().flatten().map(|&verdict| (verdict.into(), sample.correct)));
+        let pairs = samples.flat_map(|sample| {
+            sample
+                .verdicts
+                .iter()
+                .flatten()
+                .map(|&verdict| (verdict.into(), sample.correct))
+        });
         let calibration = Calibration::of(&pairs.collect::<Vec<_>>());
         [calibration.ece, calibration.brier_skill]
     };
     let mut rng = fastrand::Rng::with_seed(0);
-    let mut rounds: Vec<_> =
-        (0..ROUNDS).map(|_| measure(&mut (0..pools.len()).map(|_| &pools[rng.usize(..pools.len())]))).collect();
+    let mut rounds: Vec<_> = (0..ROUNDS)
+        .map(|_| measure(&mut (0..pools.len()).map(|_| &pools[rng.usize(..pools.len())])))
+        .collect();
     let point = measure(&mut pools.iter());
     let cells = [0, 1].map(|at| {
         rounds.sort_by(|a, b| a[at].total_cmp(&b[at]));
-        format!("{:.3} ({:.3} to {:.3})", point[at], rounds[ROUNDS / 40][at], rounds[ROUNDS - 1 - ROUNDS / 40][at])
+        format!(
+            "{:.3} ({:.3} to {:.3})",
+            point[at],
+            rounds[ROUNDS / 40][at],
+            rounds[ROUNDS - 1 - ROUNDS / 40][at]
+        )
     });
     cells.join(" | ")
 }
 
 fn cost_row(problems: &[Prepared], evaluation: &Evaluation) -> Result<String> {
     let path = work_folder().join("cost-table.csv");
-    fs::write(&path, verification_cost_table(problems, &ClrConfig::default())?)?;
-    let study = clr_cost::fit(&read_cost_table(&path)?, "f_top_gap", &clr_cost::Plan::default())?;
+    fs::write(
+        &path,
+        verification_cost_table(problems, &ClrConfig::default())?,
+    )?;
+    let study = clr_cost::fit(
+        &read_cost_table(&path)?,
+        "f_top_gap",
+        &clr_cost::Plan::default(),
+    )?;
     let cell = |name: &str| {
-        study.policies.iter().find(|own| own.policy == name).map(|own| format!("{} / {}", own.calls, own.cost))
+        study
+            .policies
+            .iter()
+            .find(|own| own.policy == name)
+            .map(|own| format!("{} / {}", own.calls, own.cost))
     };
     let (lazy, count) = (&evaluation.methods[&Method::ClrLazy], problems.len() as f64);
-    let cells = ["never", "always", "rule", "selected"].map(|name| cell(name).unwrap_or_default()).join(" | ");
+    let cells = ["never", "always", "rule", "selected"]
+        .map(|name| cell(name).unwrap_or_default())
+        .join(" | ");
     let gate = format!("{:?}", study.gate).to_lowercase();
     Ok(format!(
         "{cells} | {gate} | {:.0} / {:.0}",

@@ -15,6 +15,7 @@ pub(crate) fn run(baseline: &str) -> Result<bool> {
         &format!("{baseline}^{{commit}}"),
     ]))?;
     // Whatever the version numbers say, nothing may break.
-    let mut check = cargo("semver-checks --workspace --all-features --release-type minor --baseline-rev");
+    let mut check =
+        cargo("semver-checks --workspace --all-features --release-type minor --baseline-rev");
     Ok(check.arg(commit.trim()).status()?.success())
 }

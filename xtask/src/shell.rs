@@ -9,12 +9,16 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 pub(crate) fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask lies in the workspace")
 }
 
 /// A folder for what the gates make, which git ignores.
 pub(crate) fn work_folder() -> PathBuf {
-    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("goat")
+    root()
+        .join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+        .join("goat")
 }
 
 pub(crate) fn cargo(arguments: &str) -> Command {
@@ -26,14 +30,20 @@ pub(crate) fn cargo(arguments: &str) -> Command {
 /// The standard output of a command that must succeed.
 pub(crate) fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let output =
-        command.output().with_context(|| format!("cannot run `{program}`; is it installed and on the PATH?"))?;
-    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run `{program}`; is it installed and on the PATH?"))?;
+    ensure!(
+        output.status.success(),
+        "{command:?} failed:\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 pub(crate) fn packages() -> Result<Vec<serde_json::Value>> {
-    let mut metadata: serde_json::Value =
-        serde_json::from_str(&output(&mut cargo("metadata --no-deps --format-version 1"))?)?;
+    let mut metadata: serde_json::Value = serde_json::from_str(&output(&mut cargo(
+        "metadata --no-deps --format-version 1",
+    ))?)?;
     Ok(serde_json::from_value(metadata["packages"].take())?)
 }

@@ -24,7 +24,11 @@ impl Answer {
     pub fn parse(text: &str) -> Self {
         let ascii = normalise::symbols(text);
         let inner = normalise::unwrap(&ascii);
-        let parsed = if inner.len() <= MAX_PARSED_BYTES { parse(inner) } else { None };
+        let parsed = if inner.len() <= MAX_PARSED_BYTES {
+            parse(inner)
+        } else {
+            None
+        };
         let (value, bare) = parsed.unwrap_or_else(|| (Value::Text(normalise::text(inner)), None));
         Self { value, bare }
     }
@@ -41,7 +45,9 @@ impl Answer {
 
     /// What a sample would have written had it only left off the unit. 5% and 5 are different numbers, so not that.
     fn without_unit(&self) -> Option<&Value> {
-        self.bare.as_ref().filter(|_| !matches!(self.value, Value::Expr(_)))
+        self.bare
+            .as_ref()
+            .filter(|_| !matches!(self.value, Value::Expr(_)))
     }
 }
 
@@ -66,7 +72,8 @@ pub fn same_answer(a: &str, b: &str) -> bool {
 /// Two different such spellings are never the same number, so a pool of them need not be parsed.
 fn is_plain_integer(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text);
-    text == "0" || digits.starts_with(|c| c != '0') && digits.bytes().all(|byte| byte.is_ascii_digit())
+    text == "0"
+        || digits.starts_with(|c| c != '0') && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A cluster number for each answer of a pool, from 0 in order of appearance.
@@ -100,6 +107,10 @@ pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u3
         let next = numbers.len() as u32;
         *numbers.entry(value).or_insert(next)
     };
-    let clusters: Vec<u32> = parsed.iter().map(|answer| &answer.value).map(number_of).collect();
+    let clusters: Vec<u32> = parsed
+        .iter()
+        .map(|answer| &answer.value)
+        .map(number_of)
+        .collect();
     places.into_iter().map(|place| clusters[place]).collect()
 }

@@ -42,15 +42,19 @@ impl Expr {
 
     /// Calls share their arguments, so a small answer could hold a tree too large to compare. This pays for it.
     pub(crate) fn call(name: &str, arguments: Vec<Self>, budget: &mut Budget) -> Option<Self> {
-        arguments.iter().try_for_each(|argument| argument.pay_for_size(budget))?;
+        arguments
+            .iter()
+            .try_for_each(|argument| argument.pay_for_size(budget))?;
         Some(Self::atom(Atom::Call(Arc::new((name.into(), arguments)))))
     }
 
     fn pay_for_size(&self, budget: &mut Budget) -> Option<()> {
         self.atoms().try_for_each(|atom| match atom {
-            Atom::Call(call) => {
-                call.1.iter().try_for_each(|argument| argument.pay_for_size(budget)).and(budget.spend(40))
-            }
+            Atom::Call(call) => call
+                .1
+                .iter()
+                .try_for_each(|argument| argument.pay_for_size(budget))
+                .and(budget.spend(40)),
             _ => budget.spend(20),
         })
     }
@@ -60,7 +64,10 @@ impl Expr {
     }
 
     pub(crate) fn atoms(&self) -> impl Iterator<Item = &Atom> {
-        self.top.atoms().chain(self.bottom.iter().flat_map(Poly::atoms)).map(|(atom, _)| atom)
+        self.top
+            .atoms()
+            .chain(self.bottom.iter().flat_map(Poly::atoms))
+            .map(|(atom, _)| atom)
     }
 
     /// Whether there is no variable in it. `e` counts as Euler's number.
@@ -73,11 +80,17 @@ impl Expr {
     }
 
     pub(crate) fn negate(self) -> Self {
-        Self { top: self.top.negate(), bottom: self.bottom }
+        Self {
+            top: self.top.negate(),
+            bottom: self.bottom,
+        }
     }
 
     fn parts(self) -> (Poly, Poly) {
-        (self.top, self.bottom.unwrap_or_else(|| Poly::number(RBig::ONE)))
+        (
+            self.top,
+            self.bottom.unwrap_or_else(|| Poly::number(RBig::ONE)),
+        )
     }
 
     pub(crate) fn add(self, other: Self, budget: &mut Budget) -> Option<Self> {
@@ -99,7 +112,10 @@ impl Expr {
 
     pub(crate) fn div(self, other: Self, budget: &mut Budget) -> Option<Self> {
         if let Some(divisor) = other.as_number().filter(|divisor| !divisor.is_zero()) {
-            return Some(Self { top: self.top.scale(&(RBig::ONE / divisor), budget)?, bottom: self.bottom });
+            return Some(Self {
+                top: self.top.scale(&(RBig::ONE / divisor), budget)?,
+                bottom: self.bottom,
+            });
         }
         let ((a, b), (c, d)) = (self.parts(), other.parts());
         Self::reduced(a.mul(&d, budget)?, b.mul(&c, budget)?, budget)
@@ -109,28 +125,47 @@ impl Expr {
         while let Some(factor) = rationalising_factor(&bottom) {
             (top, bottom) = (top.mul(&factor, budget)?, bottom.mul(&factor, budget)?);
         }
-        if bottom.as_number().is_none() && !bottom.atoms().any(|(atom, _)| matches!(atom, Atom::Root(_))) {
+        if bottom.as_number().is_none()
+            && !bottom
+                .atoms()
+                .any(|(atom, _)| matches!(atom, Atom::Root(_)))
+        {
             let common = gcd(&top, &bottom, budget)?;
-            (top, bottom) = (divide(top, &common, budget)?, divide(bottom, &common, budget)?);
+            (top, bottom) = (
+                divide(top, &common, budget)?,
+                divide(bottom, &common, budget)?,
+            );
         }
         let inverse = RBig::ONE / &bottom.0.first()?.1;
         let bottom = bottom.scale(&inverse, budget)?;
-        Some(Self { top: top.scale(&inverse, budget)?, bottom: bottom.as_number().is_none().then_some(bottom) })
+        Some(Self {
+            top: top.scale(&inverse, budget)?,
+            bottom: bottom.as_number().is_none().then_some(bottom),
+        })
     }
 }
 
 /// What to multiply by to remove one root: its complement if every term has it alike, or a square root's conjugate.
 fn rationalising_factor(poly: &Poly) -> Option<Poly> {
-    poly.atoms().filter(|(atom, _)| matches!(atom, Atom::Root(_))).find_map(|(root, exponent)| {
-        let exponents = || poly.0.iter().map(|(monomial, _)| exponent_of(monomial, root));
-        if exponents().all(|own| own == *exponent) {
-            return Some(Poly::atom(root.clone(), WHOLE - exponent));
-        }
-        let flip = |((monomial, value), own): (&(_, RBig), u32)| {
-            (Vec::clone(monomial), if own == 0 { value.clone() } else { -value })
-        };
-        exponents()
-            .all(|own| own == 0 || own == WHOLE / 2)
-            .then(|| Poly(poly.0.iter().zip(exponents()).map(flip).collect()))
-    })
+    poly.atoms()
+        .filter(|(atom, _)| matches!(atom, Atom::Root(_)))
+        .find_map(|(root, exponent)| {
+            let exponents = || {
+                poly.0
+                    .iter()
+                    .map(|(monomial, _)| exponent_of(monomial, root))
+            };
+            if exponents().all(|own| own == *exponent) {
+                return Some(Poly::atom(root.clone(), WHOLE - exponent));
+            }
+            let flip = |((monomial, value), own): (&(_, RBig), u32)| {
+                (
+                    Vec::clone(monomial),
+                    if own == 0 { value.clone() } else { -value },
+                )
+            };
+            exponents()
+                .all(|own| own == 0 || own == WHOLE / 2)
+                .then(|| Poly(poly.0.iter().zip(exponents()).map(flip).collect()))
+        })
 }

@@ -22,9 +22,16 @@ pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
     let (mut visible, mut shown_from, mut thinking) = (String::new(), 0, false);
     for (at, _) in text.match_indices('<') {
         let starts = |tag: &&str| {
-            text.as_bytes()[at..].get(..tag.len()).is_some_and(|own| own.eq_ignore_ascii_case(tag.as_bytes()))
+            text.as_bytes()[at..]
+                .get(..tag.len())
+                .is_some_and(|own| own.eq_ignore_ascii_case(tag.as_bytes()))
         };
-        let Some(tag) = ["<think>", "<thinking>", "</think>", "</thinking>"].into_iter().find(starts) else { continue };
+        let Some(tag) = ["<think>", "<thinking>", "</think>", "</thinking>"]
+            .into_iter()
+            .find(starts)
+        else {
+            continue;
+        };
         let opens = !tag.starts_with("</");
         match (opens, thinking) {
             (true, false) => visible.push_str(&text[shown_from..at]),
@@ -34,7 +41,13 @@ pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
         (shown_from, thinking) = (at + tag.len(), opens);
     }
     let rest = &text[shown_from..];
-    (!thinking).then(|| if visible.is_empty() { rest.into() } else { (visible + "\n" + rest).into() })
+    (!thinking).then(|| {
+        if visible.is_empty() {
+            rest.into()
+        } else {
+            (visible + "\n" + rest).into()
+        }
+    })
 }
 
 /// The final answer in `text`, as it is written there.
@@ -55,7 +68,10 @@ pub fn extract_answer(text: &str) -> Option<String> {
     let lower = after.to_ascii_lowercase();
     let tagged = last_tag(after, &lower);
     let from = tagged.map_or(0, |(end, _)| end);
-    let answer = match (last_phrase(&after[from..], &lower[from..]), tagged.or(boxed)) {
+    let answer = match (
+        last_phrase(&after[from..], &lower[from..]),
+        tagged.or(boxed),
+    ) {
         (Some(stated), _) => stated,
         (None, Some((_, enclosed))) => enclosed?,
         (None, None) => last_bold(text)?,
@@ -73,12 +89,18 @@ pub fn last_number(text: &str) -> Option<String> {
     let text = without_reasoning(text)?;
     let bytes = &text.as_bytes()[..=text.rfind(|c: char| c.is_ascii_digit())?];
     let joins = |at: usize| {
-        b".,/".contains(&bytes[at]) && at > 0 && bytes[at - 1].is_ascii_digit() && bytes[at + 1].is_ascii_digit()
+        b".,/".contains(&bytes[at])
+            && at > 0
+            && bytes[at - 1].is_ascii_digit()
+            && bytes[at + 1].is_ascii_digit()
     };
-    let mut start = (0..bytes.len()).rev().take_while(|&at| bytes[at].is_ascii_digit() || joins(at)).last()?;
+    let mut start = (0..bytes.len())
+        .rev()
+        .take_while(|&at| bytes[at].is_ascii_digit() || joins(at))
+        .last()?;
     for mark in [b'.', b'-'] {
-        let follows_a_term =
-            start > 1 && (bytes[start - 2].is_ascii_alphanumeric() || b").".contains(&bytes[start - 2]));
+        let follows_a_term = start > 1
+            && (bytes[start - 2].is_ascii_alphanumeric() || b").".contains(&bytes[start - 2]));
         start -= usize::from(start > 0 && bytes[start - 1] == mark && !follows_a_term);
     }
     Some(text[start..bytes.len()].to_string())
@@ -93,11 +115,19 @@ fn last_box(text: &str) -> Enclosed<'_> {
             let rest = text[at + command.len()..].trim_start();
             let start = text.len() - rest.len();
             if !rest.starts_with('{') {
-                let digits = rest.find(|c: char| !(c.is_ascii_digit() || "-./".contains(c))).unwrap_or(rest.len());
-                return (digits > 0 || rest.is_empty())
-                    .then(|| (start + digits, (digits > 0).then(|| undelimit(&rest[..digits]))));
+                let digits = rest
+                    .find(|c: char| !(c.is_ascii_digit() || "-./".contains(c)))
+                    .unwrap_or(rest.len());
+                return (digits > 0 || rest.is_empty()).then(|| {
+                    (
+                        start + digits,
+                        (digits > 0).then(|| undelimit(&rest[..digits])),
+                    )
+                });
             }
-            let Some(close) = closing_brace(rest) else { return Some((text.len(), None)) };
+            let Some(close) = closing_brace(rest) else {
+                return Some((text.len(), None));
+            };
             let inside = rest[1..close].trim();
             (!inside.is_empty()).then_some((start + close + 1, Some(inside)))
         })
@@ -108,7 +138,9 @@ fn last_box(text: &str) -> Enclosed<'_> {
 fn last_tag<'a>(text: &'a str, lower: &str) -> Enclosed<'a> {
     lower.rmatch_indices("<answer>").find_map(|(at, tag)| {
         let start = at + tag.len();
-        let Some(len) = lower[start..].find("</answer>") else { return Some((text.len(), None)) };
+        let Some(len) = lower[start..].find("</answer>") else {
+            return Some((text.len(), None));
+        };
         let (inside, end) = (&text[start..start + len], start + len + "</answer>".len());
         let answer = last_phrase(inside, &lower[start..start + len]).unwrap_or(undelimit(inside));
         (!answer.is_empty()).then_some((end, Some(answer)))
@@ -116,30 +148,49 @@ fn last_tag<'a>(text: &'a str, lower: &str) -> Enclosed<'a> {
 }
 
 fn last_phrase<'a>(text: &'a str, lower: &str) -> Option<&'a str> {
-    let phrase = lower.rmatch_indices("answer").take(MAX_PHRASES).find_map(|(at, word)| {
-        let before = lower[..at].trim_end_matches([' ', '*', '#', '_']);
-        let after = lower[at + word.len()..].trim_start_matches(['*', '_', ' ']);
-        let is_title = before.is_empty() || before.ends_with('\n') || before.ends_with("final");
-        let after = ["to the question ", "to the problem ", "to this question ", "to this problem "]
+    let phrase = lower
+        .rmatch_indices("answer")
+        .take(MAX_PHRASES)
+        .find_map(|(at, word)| {
+            let before = lower[..at].trim_end_matches([' ', '*', '#', '_']);
+            let after = lower[at + word.len()..].trim_start_matches(['*', '_', ' ']);
+            let is_title = before.is_empty() || before.ends_with('\n') || before.ends_with("final");
+            let after = [
+                "to the question ",
+                "to the problem ",
+                "to this question ",
+                "to this problem ",
+            ]
             .iter()
             .find_map(|filler| after.strip_prefix(filler))
             .unwrap_or(after);
-        let rest = match after.strip_prefix("is") {
-            Some(rest) if !rest.starts_with(|c: char| c.is_alphabetic() || c == '\'') => rest,
-            _ if after.starts_with([':', '=', '：']) || is_title && after.starts_with(['\n', '\r']) => after,
-            _ => return None,
-        };
-        Some((at, stated(&text[text.len() - rest.len()..])?))
-    });
-    let hashes = text.rmatch_indices("####").take(MAX_PHRASES).find_map(|(at, marks)| {
-        let rest = &text[at + marks.len()..];
-        let (line, later) = rest.split_once('\n').unwrap_or((rest, ""));
-        let line = undelimit(line);
-        // The same marks start a Markdown heading, which has words in it and text after it.
-        let is_heading = line.ends_with(':') || line.to_ascii_lowercase().starts_with("step") || line.contains("nswer");
-        let is_number = line.contains(|c: char| c.is_ascii_digit()) && !line.contains(char::is_alphabetic);
-        (!line.is_empty() && !is_heading && (is_number || later.trim().is_empty())).then_some((at, line))
-    });
+            let rest = match after.strip_prefix("is") {
+                Some(rest) if !rest.starts_with(|c: char| c.is_alphabetic() || c == '\'') => rest,
+                _ if after.starts_with([':', '=', '：'])
+                    || is_title && after.starts_with(['\n', '\r']) =>
+                {
+                    after
+                }
+                _ => return None,
+            };
+            Some((at, stated(&text[text.len() - rest.len()..])?))
+        });
+    let hashes = text
+        .rmatch_indices("####")
+        .take(MAX_PHRASES)
+        .find_map(|(at, marks)| {
+            let rest = &text[at + marks.len()..];
+            let (line, later) = rest.split_once('\n').unwrap_or((rest, ""));
+            let line = undelimit(line);
+            // The same marks start a Markdown heading, which has words in it and text after it.
+            let is_heading = line.ends_with(':')
+                || line.to_ascii_lowercase().starts_with("step")
+                || line.contains("nswer");
+            let is_number =
+                line.contains(|c: char| c.is_ascii_digit()) && !line.contains(char::is_alphabetic);
+            (!line.is_empty() && !is_heading && (is_number || later.trim().is_empty()))
+                .then_some((at, line))
+        });
     phrase.max(hashes).map(|(_, answer)| answer)
 }
 
@@ -153,11 +204,19 @@ fn stated(rest: &str) -> Option<&str> {
         .unwrap_or(rest);
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ':');
     let rest = &rest[..rest.floor_char_boundary(MAX_STATED_BYTES)];
-    let clause = match rest.strip_prefix("**").and_then(|bold| bold.split_once("**")) {
+    let clause = match rest
+        .strip_prefix("**")
+        .and_then(|bold| bold.split_once("**"))
+    {
         Some((bold, _)) => bold,
         None => first_clause(rest)?,
     };
-    let answer = undelimit(undelimit(clause.trim().trim_end_matches([':', ',']).trim_end_matches("**")));
+    let answer = undelimit(undelimit(
+        clause
+            .trim()
+            .trim_end_matches([':', ','])
+            .trim_end_matches("**"),
+    ));
     if let [b'(', b'A'..=b'J', b')', b' ' | b':', ..] = answer.as_bytes()
         && !answer[3..].contains('(')
     {
@@ -174,8 +233,16 @@ fn stated(rest: &str) -> Option<&str> {
         return Some(undelimit(value)).filter(|value| !denies && !Answer::parse(value).is_text());
     }
     let words = [" for ", " in ", " when ", " with ", " after ", " by "];
-    let shorter = words.iter().filter_map(|word| answer.find(word)).min().map(|end| undelimit(&answer[..end]));
-    Some(shorter.filter(|shorter| !Answer::parse(shorter).is_text()).unwrap_or(answer))
+    let shorter = words
+        .iter()
+        .filter_map(|word| answer.find(word))
+        .min()
+        .map(|end| undelimit(&answer[..end]));
+    Some(
+        shorter
+            .filter(|shorter| !Answer::parse(shorter).is_text())
+            .unwrap_or(answer),
+    )
 }
 
 /// Up to the end of the sentence or the start of an aside, outside mathematics. `None` if that was cut off.
@@ -186,7 +253,10 @@ fn first_clause(text: &str) -> Option<&str> {
         }
     }
     let starts_with_word = |text: &str| {
-        let word = text.split(|c: char| !c.is_alphabetic()).next().unwrap_or("");
+        let word = text
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or("");
         word.len() > 1 && !["and", "or"].contains(&word) || word == "I"
     };
     let mut depth = 0;
@@ -195,12 +265,22 @@ fn first_clause(text: &str) -> Option<&str> {
         let ends = match c {
             '\n' | '。' => true,
             _ if depth > 0 => false,
-            '.' => after.is_empty() || after.starts_with(|c: char| c.is_whitespace() || c == '*' || c == '<'),
-            ',' | ';' => after.strip_prefix(' ').is_some_and(starts_with_word) && !text.starts_with(char::is_uppercase),
-            '(' => at > 0 && text[..at].ends_with(' ') && (starts_with_word(after) || after.contains('=')),
-            ' ' => {
-                ["because ", "since ", "which ", "as ", "so ", "but ", "— "].iter().any(|word| after.starts_with(word))
+            '.' => {
+                after.is_empty()
+                    || after.starts_with(|c: char| c.is_whitespace() || c == '*' || c == '<')
             }
+            ',' | ';' => {
+                after.strip_prefix(' ').is_some_and(starts_with_word)
+                    && !text.starts_with(char::is_uppercase)
+            }
+            '(' => {
+                at > 0
+                    && text[..at].ends_with(' ')
+                    && (starts_with_word(after) || after.contains('='))
+            }
+            ' ' => ["because ", "since ", "which ", "as ", "so ", "but ", "— "]
+                .iter()
+                .any(|word| after.starts_with(word)),
             '<' => after.starts_with(['|', '/']),
             _ => false,
         };
@@ -216,11 +296,14 @@ fn first_clause(text: &str) -> Option<&str> {
 fn last_bold(text: &str) -> Option<&str> {
     let paragraph = text.trim_end().rsplit('\n').next()?;
     let parts: Vec<&str> = paragraph.split("**").collect();
-    let [.., before, bold, after] = parts[..] else { return None };
+    let [.., before, bold, after] = parts[..] else {
+        return None;
+    };
     let leads_the_line = parts.len() == 3 && !before.contains(char::is_alphabetic);
     let is_label = bold.ends_with(':') || after.starts_with(':') || bold.starts_with("Step");
     let is_finished = after.trim().is_empty() || after.trim_end().ends_with(['.', '!']);
     let answer = undelimit(bold);
     let is_heading = leads_the_line && Answer::parse(answer).is_text() && answer.contains(' ');
-    (parts.len() % 2 == 1 && !is_label && !is_heading && is_finished && !answer.is_empty()).then_some(answer)
+    (parts.len() % 2 == 1 && !is_label && !is_heading && is_finished && !answer.is_empty())
+        .then_some(answer)
 }

@@ -17,11 +17,19 @@ pub(crate) fn divide(mut dividend: Poly, divisor: &Poly, budget: &mut Budget) ->
     let (lead, lead_value) = divisor.0.first()?;
     let mut quotient = Vec::new();
     while let Some((monomial, value)) = dividend.0.first() {
-        if lead.iter().any(|(atom, exponent)| exponent_of(monomial, atom) < *exponent) {
+        if lead
+            .iter()
+            .any(|(atom, exponent)| exponent_of(monomial, atom) < *exponent)
+        {
             return None;
         }
-        let lowered = monomial.iter().map(|(atom, exponent)| (atom.clone(), exponent - exponent_of(lead, atom)));
-        let term = Poly(vec![(lowered.filter(|&(_, exponent)| exponent > 0).collect(), value / lead_value)]);
+        let lowered = monomial
+            .iter()
+            .map(|(atom, exponent)| (atom.clone(), exponent - exponent_of(lead, atom)));
+        let term = Poly(vec![(
+            lowered.filter(|&(_, exponent)| exponent > 0).collect(),
+            value / lead_value,
+        )]);
         dividend = dividend.add(divisor.mul(&term, budget)?.negate(), budget)?;
         quotient.extend(term.0);
     }
@@ -42,18 +50,30 @@ fn gcd_within(a: &Poly, b: &Poly, depth: usize, budget: &mut Budget) -> Option<P
     let Some(main) = main.filter(|_| a.as_number().is_none() && b.as_number().is_none()) else {
         return Some(Poly::number(RBig::ONE));
     };
-    let ((a_content, mut a), (b_content, mut b)) = (split(a, main, depth, budget)?, split(b, main, depth, budget)?);
+    let ((a_content, mut a), (b_content, mut b)) = (
+        split(a, main, depth, budget)?,
+        split(b, main, depth, budget)?,
+    );
     let content = gcd_within(&a_content, &b_content, depth, budget)?;
     while !b.0.is_empty() {
         let (b_degree, b_lead) = by_degree(&b, main, budget)?.pop_last()?;
         if b_degree == 0 || a.as_number().is_some() {
             return Some(content);
         }
-        while let Some((degree, lead)) = by_degree(&a, main, budget)?.pop_last().filter(|lead| lead.0 >= b_degree) {
-            let cancelling = b.mul(&lead, budget)?.mul(&Poly::atom(main.clone(), degree - b_degree), budget)?;
+        while let Some((degree, lead)) = by_degree(&a, main, budget)?
+            .pop_last()
+            .filter(|lead| lead.0 >= b_degree)
+        {
+            let cancelling = b
+                .mul(&lead, budget)?
+                .mul(&Poly::atom(main.clone(), degree - b_degree), budget)?;
             a = a.mul(&b_lead, budget)?.add(cancelling.negate(), budget)?;
         }
-        let remainder = if a.0.is_empty() { a } else { split(&a, main, depth, budget)?.1 };
+        let remainder = if a.0.is_empty() {
+            a
+        } else {
+            split(&a, main, depth, budget)?.1
+        };
         (a, b) = (b, remainder);
     }
     a.mul(&content, budget)
@@ -64,10 +84,20 @@ fn by_degree(poly: &Poly, main: &Atom, budget: &mut Budget) -> Option<BTreeMap<u
     let mut groups: BTreeMap<u32, Vec<(Monomial, RBig)>> = BTreeMap::new();
     for (monomial, value) in &poly.0 {
         budget.spend(monomial.len())?;
-        let rest = monomial.iter().filter(|(atom, _)| atom != main).cloned().collect();
-        groups.entry(exponent_of(monomial, main)).or_default().push((rest, value.clone()));
+        let rest = monomial
+            .iter()
+            .filter(|(atom, _)| atom != main)
+            .cloned()
+            .collect();
+        groups
+            .entry(exponent_of(monomial, main))
+            .or_default()
+            .push((rest, value.clone()));
     }
-    groups.into_iter().map(|(degree, terms)| Some((degree, Poly::collect(terms, budget)?))).collect()
+    groups
+        .into_iter()
+        .map(|(degree, terms)| Some((degree, Poly::collect(terms, budget)?)))
+        .collect()
 }
 
 /// The factor that does not involve `main`, and the rest with a leading coefficient of 1.

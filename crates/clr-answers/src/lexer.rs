@@ -39,7 +39,10 @@ struct Lexer<'a> {
 }
 
 pub(crate) fn tokens(source: &str) -> Option<Vec<Token<'_>>> {
-    let dollars = source.match_indices('$').filter(|&(at, _)| !source[..at].ends_with('\\')).count();
+    let dollars = source
+        .match_indices('$')
+        .filter(|&(at, _)| !source[..at].ends_with('\\'))
+        .count();
     let mut lexer = Lexer {
         source,
         dollars_pair_up: dollars % 2 == 0,
@@ -58,7 +61,11 @@ pub(crate) fn tokens(source: &str) -> Option<Vec<Token<'_>>> {
 }
 
 fn whole(digits: &str) -> Option<UBig> {
-    if digits.is_empty() { Some(UBig::ZERO) } else { digits.parse().ok() }
+    if digits.is_empty() {
+        Some(UBig::ZERO)
+    } else {
+        digits.parse().ok()
+    }
 }
 
 fn power_of_ten(exponent: usize) -> UBig {
@@ -67,11 +74,16 @@ fn power_of_ten(exponent: usize) -> UBig {
 
 impl<'a> Lexer<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn take_while(&mut self, accept: impl Fn(&u8) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.bytes().take_while(accept).count());
+        let (taken, rest) = self
+            .rest
+            .split_at(self.rest.bytes().take_while(accept).count());
         self.rest = rest;
         taken
     }
@@ -95,11 +107,20 @@ impl<'a> Lexer<'a> {
                 "sqrt" => Token::Command("sqrt"),
                 "inf" | "infinity" | "Infinity" | "oo" => Token::Command("infty"),
                 "percent" => Token::Mark(b'%'),
-                "U" if after_space && self.rest.trim_start().starts_with(['(', '[']) => Token::Command("cup"),
+                "U" if after_space && self.rest.trim_start().starts_with(['(', '[']) => {
+                    Token::Command("cup")
+                }
                 name if is_function(name) => Token::Command(name),
-                letters => Token::Word(Word { letters, after_space, in_text: self.text_ends.is_some() }),
+                letters => Token::Word(Word {
+                    letters,
+                    after_space,
+                    in_text: self.text_ends.is_some(),
+                }),
             },
-            b'^' if ["^\\circ", "^{\\circ}", "^{ \\circ }", "^ \\circ"].iter().any(|degree| self.eat(degree)) => {
+            b'^' if ["^\\circ", "^{\\circ}", "^{ \\circ }", "^ \\circ"]
+                .iter()
+                .any(|degree| self.eat(degree)) =>
+            {
                 Token::Command("degree")
             }
             b'*' if self.eat("**") => Token::Mark(b'^'),
@@ -107,7 +128,10 @@ impl<'a> Lexer<'a> {
             b'>' if self.eat(">=") => Token::Command("ge"),
             b'+' if self.eat("+/-") => Token::Command("pm"),
             _ => {
-                let closes_text = self.text_ends.take_if(|left| *left == self.rest.len()).is_some();
+                let closes_text = self
+                    .text_ends
+                    .take_if(|left| *left == self.rest.len())
+                    .is_some();
                 self.rest = self.rest.get(1..)?;
                 match byte {
                     b' ' | b'\t' | b'\n' | b'\r' | b'~' => return Some(()),
@@ -126,9 +150,13 @@ impl<'a> Lexer<'a> {
     fn push(&mut self, token: Token<'a>) {
         match token {
             Token::Mark(b'(' | b'[') | Token::Command("{") => self.brackets += 1,
-            Token::Mark(b')' | b']') | Token::Command("}") => self.brackets = self.brackets.saturating_sub(1),
+            Token::Mark(b')' | b']') | Token::Command("}") => {
+                self.brackets = self.brackets.saturating_sub(1)
+            }
             // "1, 2, and 3" has one separator before the 3.
-            Token::Mark(b',') | Token::Command("or") => drop(self.tokens.pop_if(|last| *last == Token::Mark(b','))),
+            Token::Mark(b',') | Token::Command("or") => {
+                drop(self.tokens.pop_if(|last| *last == Token::Mark(b',')))
+            }
             _ => {}
         }
         self.tokens.push(token);
@@ -147,7 +175,9 @@ impl<'a> Lexer<'a> {
                 // In `\frac79` each digit is an argument.
                 for _ in 0..2 {
                     let rest = self.rest.trim_start();
-                    let Some(digit) = rest.bytes().next().filter(u8::is_ascii_digit) else { break };
+                    let Some(digit) = rest.bytes().next().filter(u8::is_ascii_digit) else {
+                        break;
+                    };
                     self.tokens.extend([
                         Token::Mark(b'{'),
                         Token::Number((digit - b'0').into(), true),
@@ -175,13 +205,22 @@ impl<'a> Lexer<'a> {
             "mathbb" if self.group()? == "R" => Token::Command("reals"),
             "end" => self.group().map(|_| Token::Command("end"))?,
             "begin" => match self.group()? {
-                "array" => self.group().filter(|columns| !columns.contains('|')).map(|_| Token::Begin("matrix"))?,
+                "array" => self
+                    .group()
+                    .filter(|columns| !columns.contains('|'))
+                    .map(|_| Token::Begin("matrix"))?,
                 name => Token::Begin(name),
             },
-            _ if LAYOUT_COMMANDS.contains(&name) || STYLE_COMMANDS.contains(&name) => return Some(()),
+            _ if LAYOUT_COMMANDS.contains(&name) || STYLE_COMMANDS.contains(&name) => {
+                return Some(());
+            }
             _ if TEXT_COMMANDS.contains(&name) && self.text_ends.is_none() => {
                 self.rest = self.rest.trim_start();
-                if name == "mathrm" && ["{e}", "{i}"].iter().any(|constant| self.rest.starts_with(constant)) {
+                if name == "mathrm"
+                    && ["{e}", "{i}"]
+                        .iter()
+                        .any(|constant| self.rest.starts_with(constant))
+                {
                     return Some(());
                 }
                 self.text_ends = Some(self.rest.len() - closing_brace(self.rest)?);
@@ -198,9 +237,14 @@ impl<'a> Lexer<'a> {
         let first = self.take_while(u8::is_ascii_digit);
         let mut integer = whole(first)?;
         if (1..=3).contains(&first.len()) && !first.starts_with('0') {
-            let bare = if self.brackets == 0 && !in_run_of_commas { "," } else { "{,}" };
-            if let Some(separator) =
-                ["{,}", ",\\! ", ",\\!", "\\, ", "\\,", bare, " "].into_iter().find(|s| self.rest.starts_with(s))
+            let bare = if self.brackets == 0 && !in_run_of_commas {
+                ","
+            } else {
+                "{,}"
+            };
+            if let Some(separator) = ["{,}", ",\\! ", ",\\!", "\\, ", "\\,", bare, " "]
+                .into_iter()
+                .find(|s| self.rest.starts_with(s))
             {
                 integer = self.thousands(integer, separator)?;
             }
@@ -215,7 +259,10 @@ impl<'a> Lexer<'a> {
             }
             let shift = power_of_ten(decimals.len());
             if !repeating.is_empty() {
-                value += RBig::from_parts(whole(&repeating)?.into(), (power_of_ten(repeating.len()) - 1u8) * &shift);
+                value += RBig::from_parts(
+                    whole(&repeating)?.into(),
+                    (power_of_ten(repeating.len()) - 1u8) * &shift,
+                );
             }
             value += RBig::from_parts(whole(decimals)?.into(), shift);
             plain = false;
@@ -225,13 +272,26 @@ impl<'a> Lexer<'a> {
             && digits.starts_with(|c: char| c.is_ascii_digit())
         {
             self.rest = digits;
-            let exponent = self.take_while(u8::is_ascii_digit).parse().ok().filter(|&e| e <= LARGEST_EXPONENT)?;
+            let exponent = self
+                .take_while(u8::is_ascii_digit)
+                .parse()
+                .ok()
+                .filter(|&e| e <= LARGEST_EXPONENT)?;
             // Few in one answer, or each would be large work outside the budget.
-            if exponent > 400 && !self.tokens.iter().all(|token| matches!(token, Token::Mark(_))) {
+            if exponent > 400
+                && !self
+                    .tokens
+                    .iter()
+                    .all(|token| matches!(token, Token::Mark(_)))
+            {
                 return None;
             }
             let scale = RBig::from(power_of_ten(exponent));
-            value = if signed.starts_with('-') { value / scale } else { value * scale };
+            value = if signed.starts_with('-') {
+                value / scale
+            } else {
+                value * scale
+            };
             plain = false;
         }
         Some(Token::Number(value, plain))
@@ -240,7 +300,11 @@ impl<'a> Lexer<'a> {
     /// Takes groups of three digits, unless the run of separated digits holds another size and so is a list.
     fn thousands(&mut self, first: UBig, separator: &str) -> Option<UBig> {
         let (start, mut value) = (self.rest, first.clone());
-        while self.rest.strip_prefix(separator).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
+        while self
+            .rest
+            .strip_prefix(separator)
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        {
             self.eat(separator);
             let group = self.take_while(u8::is_ascii_digit);
             if group.len() != 3 || separator == " " && self.rest.starts_with('/') {
@@ -257,7 +321,9 @@ impl<'a> Lexer<'a> {
         let start = self.rest;
         let digits = if self.eat("\\overline") || self.eat("\\bar") {
             self.group()
-                .or_else(|| Some(self.take_while(u8::is_ascii_digit)).filter(|digits| digits.len() == 1))?
+                .or_else(|| {
+                    Some(self.take_while(u8::is_ascii_digit)).filter(|digits| digits.len() == 1)
+                })?
                 .to_string()
         } else if self.eat("\\dot") {
             let mut digits = self.group()?.to_string();
@@ -277,13 +343,19 @@ impl<'a> Lexer<'a> {
             self.rest = start;
             String::new()
         };
-        digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(digits)
+        digits
+            .bytes()
+            .all(|byte| byte.is_ascii_digit())
+            .then_some(digits)
     }
 }
 
 pub(crate) fn is_function(name: &str) -> bool {
     let trigonometric = ["sin", "cos", "tan", "cot", "sec", "csc"];
-    let core = name.strip_prefix("arc").or(name.strip_suffix('h')).unwrap_or(name);
+    let core = name
+        .strip_prefix("arc")
+        .or(name.strip_suffix('h'))
+        .unwrap_or(name);
     // Spelled without a backslash, "sec" is far more often seconds.
     trigonometric.contains(&core) && name != "sec" || ["ln", "log", "exp"].contains(&name)
 }

@@ -3,11 +3,29 @@
 use std::borrow::Cow;
 
 /// Commands whose argument is words.
-pub(crate) const TEXT_COMMANDS: [&str; 9] =
-    ["text", "textbf", "textit", "textrm", "textnormal", "texttt", "mbox", "mathrm", "operatorname"];
+pub(crate) const TEXT_COMMANDS: [&str; 9] = [
+    "text",
+    "textbf",
+    "textit",
+    "textrm",
+    "textnormal",
+    "texttt",
+    "mbox",
+    "mathrm",
+    "operatorname",
+];
 /// Commands that only style their argument.
-pub(crate) const STYLE_COMMANDS: [&str; 9] =
-    ["mathbf", "boldsymbol", "bm", "mathit", "mathsf", "boxed", "fbox", "underline", "emph"];
+pub(crate) const STYLE_COMMANDS: [&str; 9] = [
+    "mathbf",
+    "boldsymbol",
+    "bm",
+    "mathit",
+    "mathsf",
+    "boxed",
+    "fbox",
+    "underline",
+    "emph",
+];
 /// Commands that only affect layout.
 pub(crate) const LAYOUT_COMMANDS: [&str; 14] = [
     "left",
@@ -49,13 +67,18 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
-    let script = |set: &str, c: char| set.chars().position(|own| own == c).map(|at| char::from(SCRIPT_VALUES[at]));
+    let script = |set: &str, c: char| {
+        set.chars()
+            .position(|own| own == c)
+            .map(|at| char::from(SCRIPT_VALUES[at]))
+    };
     let (mut out, mut chars) = (String::new(), text.chars().peekable());
     while let Some(c) = chars.next() {
         if c.is_ascii() {
             out.push(c);
-        } else if let Some((set, open)) =
-            [(SUPERSCRIPTS, "^{"), (SUBSCRIPTS, "_{")].iter().find(|(set, _)| set.contains(c))
+        } else if let Some((set, open)) = [(SUPERSCRIPTS, "^{"), (SUBSCRIPTS, "_{")]
+            .iter()
+            .find(|(set, _)| set.contains(c))
         {
             out.push_str(open);
             out.extend(script(set, c));
@@ -94,12 +117,25 @@ pub(crate) fn closing_brace(text: &str) -> Option<usize> {
 
 /// Removes math delimiters, emphasis, quotes and a full stop from around the whole of `text`.
 pub(crate) fn undelimit(text: &str) -> &str {
-    const PAIRS: [(&str, &str); 8] =
-        [("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("**", "**"), ("*", "*"), ("`", "`"), ("\"", "\"")];
+    const PAIRS: [(&str, &str); 8] = [
+        ("$$", "$$"),
+        ("$", "$"),
+        ("\\(", "\\)"),
+        ("\\[", "\\]"),
+        ("**", "**"),
+        ("*", "*"),
+        ("`", "`"),
+        ("\"", "\""),
+    ];
     let text = text.trim();
-    let text = text.strip_suffix('.').filter(|rest| !rest.is_empty() && !rest.ends_with('.')).unwrap_or(text);
+    let text = text
+        .strip_suffix('.')
+        .filter(|rest| !rest.is_empty() && !rest.ends_with('.'))
+        .unwrap_or(text);
     let inside = |&(open, close): &(&str, &str)| {
-        text.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.replace("\\$", "").contains(close))
+        text.strip_prefix(open)?
+            .strip_suffix(close)
+            .filter(|inner| !inner.replace("\\$", "").contains(close))
     };
     PAIRS.iter().find_map(inside).unwrap_or(text).trim()
 }
@@ -125,19 +161,28 @@ pub(crate) fn unwrap(mut text: &str) -> &str {
 
 /// The form in which unparsed answers are compared. Words lose their case; single letters, being variables, keep it.
 pub(crate) fn text(source: &str) -> String {
-    let is_prose = source.chars().all(|c| c.is_alphabetic() || " ,'-".contains(c)) && source.contains(' ');
+    let is_prose = source
+        .chars()
+        .all(|c| c.is_alphabetic() || " ,'-".contains(c))
+        && source.contains(' ');
     let (mut out, mut rest, mut spaced) = (String::new(), source, false);
     let mut shown_braces = Vec::new();
     while let Some(first) = rest.chars().next() {
-        let word_len = |text: &str| text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len());
+        let word_len = |text: &str| {
+            text.find(|c: char| !c.is_alphabetic())
+                .unwrap_or(text.len())
+        };
         let len = match first {
-            '\\' => 1 + word_len(&rest[1..]).max(rest[1..].chars().next().map_or(0, char::len_utf8)),
+            '\\' => {
+                1 + word_len(&rest[1..]).max(rest[1..].chars().next().map_or(0, char::len_utf8))
+            }
             _ => word_len(rest).max(first.len_utf8()),
         };
         let (token, after) = rest.split_at(len);
         rest = after;
         let command = token.strip_prefix('\\').unwrap_or("");
-        let styles = (TEXT_COMMANDS.contains(&command) || STYLE_COMMANDS.contains(&command)) && rest.starts_with('{');
+        let styles = (TEXT_COMMANDS.contains(&command) || STYLE_COMMANDS.contains(&command))
+            && rest.starts_with('{');
         let shown = match token {
             _ if styles => {
                 shown_braces.push(false);
@@ -153,7 +198,9 @@ pub(crate) fn text(source: &str) -> String {
             _ => !first.is_whitespace() && !LAYOUT_COMMANDS.contains(&command),
         };
         if shown {
-            if spaced && first.is_alphanumeric() && out.ends_with(|c: char| c.is_alphanumeric() || c == '.' || c == ',')
+            if spaced
+                && first.is_alphanumeric()
+                && out.ends_with(|c: char| c.is_alphanumeric() || c == '.' || c == ',')
             {
                 out.push(' ');
             }

@@ -30,7 +30,15 @@ pub(crate) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(tokens: &'a [Token<'a>]) -> Self {
-        Self { tokens, at: 0, budget: Budget::new(), lower_sign: false, plus_minus: 0, depth: 0, in_bars: false }
+        Self {
+            tokens,
+            at: 0,
+            budget: Budget::new(),
+            lower_sign: false,
+            plus_minus: 0,
+            depth: 0,
+            in_bars: false,
+        }
     }
 
     pub(crate) fn peek(&self) -> Option<&'a Token<'a>> {
@@ -81,7 +89,10 @@ impl<'a> Parser<'a> {
         let mut total = self.signed(Self::product)?;
         while let Some(negative) = self.sign() {
             let term = self.signed(Self::product)?;
-            total = total.add(if negative { term.negate() } else { term }, &mut self.budget)?;
+            total = total.add(
+                if negative { term.negate() } else { term },
+                &mut self.budget,
+            )?;
         }
         Some(total)
     }
@@ -116,7 +127,9 @@ impl<'a> Parser<'a> {
                 !(word.in_text || after_degree || so_far.is_constant() && starts_unit(word))
             }
             Some(&Token::Command(name)) => {
-                ["frac", "sqrt", "pi", "binom", "sec"].contains(&name) || is_function(name) || is_greek(name)
+                ["frac", "sqrt", "pi", "binom", "sec"].contains(&name)
+                    || is_function(name)
+                    || is_greek(name)
             }
             _ => false,
         }
@@ -135,7 +148,9 @@ impl<'a> Parser<'a> {
             if parser.mark(b'^') {
                 value = power(value, parser.exponent()?, &mut parser.budget)?;
             }
-            before.map_or(Some(value.clone()), |before| before.mul(value, &mut parser.budget))
+            before.map_or(Some(value.clone()), |before| {
+                before.mul(value, &mut parser.budget)
+            })
         })
     }
 
@@ -171,7 +186,12 @@ impl<'a> Parser<'a> {
     }
 
     /// The product of all letters but the last, and the last, to which a power or an index belongs.
-    fn letters(&mut self, Word { letters, in_text, .. }: Word<'_>) -> Option<(Option<Expr>, Expr)> {
+    fn letters(
+        &mut self,
+        Word {
+            letters, in_text, ..
+        }: Word<'_>,
+    ) -> Option<(Option<Expr>, Expr)> {
         self.at += 1;
         if letters.len() > 1 && letters.bytes().all(|byte| byte.is_ascii_uppercase()) {
             return Some((None, Expr::symbol(letters)));
@@ -181,7 +201,11 @@ impl<'a> Parser<'a> {
         }
         let mut before: Option<Expr> = None;
         for at in 0..letters.len() - 1 {
-            before = Some(before.unwrap_or(Expr::number(1)).mul(letter(&letters[at..=at]), &mut self.budget)?);
+            before = Some(
+                before
+                    .unwrap_or(Expr::number(1))
+                    .mul(letter(&letters[at..=at]), &mut self.budget)?,
+            );
         }
         Some((before, self.variable(&letters[letters.len() - 1..])?))
     }
@@ -190,15 +214,23 @@ impl<'a> Parser<'a> {
     fn variable(&mut self, name: &str) -> Option<Expr> {
         if self.mark(b'_') {
             let index = self.argument()?;
-            let symbol = index.as_number().map(|index| Expr::symbol(&format!("{name}_{index}")));
-            return symbol.or_else(|| Expr::call("index", vec![Expr::symbol(name), index], &mut self.budget));
+            let symbol = index
+                .as_number()
+                .map(|index| Expr::symbol(&format!("{name}_{index}")));
+            return symbol.or_else(|| {
+                Expr::call("index", vec![Expr::symbol(name), index], &mut self.budget)
+            });
         }
         // `n(n+1)` is a product, but `f(x+1)` and `a(3)` are values of functions.
-        let is_function =
-            ["f", "g", "h", "phi", "varphi", "sigma"].contains(&name) || name.starts_with(char::is_uppercase);
+        let is_function = ["f", "g", "h", "phi", "varphi", "sigma"].contains(&name)
+            || name.starts_with(char::is_uppercase);
         let of_one_token = self.tokens.get(self.at + 2) == Some(&Token::Mark(b')'));
         if (is_function || of_one_token) && self.mark(b'(') {
-            return Expr::call("apply", vec![Expr::symbol(name), self.closed_by(b')')?], &mut self.budget);
+            return Expr::call(
+                "apply",
+                vec![Expr::symbol(name), self.closed_by(b')')?],
+                &mut self.budget,
+            );
         }
         Some(letter(name))
     }
@@ -213,8 +245,11 @@ impl<'a> Parser<'a> {
             Token::Mark(b'{') => self.closed_by(b'}'),
             Token::Mark(b'|') => {
                 let inside = self.closed_by(b'|')?;
-                let inside =
-                    if inside.top.0.first().is_some_and(|lead| lead.1 < RBig::ZERO) { inside.negate() } else { inside };
+                let inside = if inside.top.0.first().is_some_and(|lead| lead.1 < RBig::ZERO) {
+                    inside.negate()
+                } else {
+                    inside
+                };
                 if inside.as_number().is_some() {
                     Some(inside)
                 } else {
@@ -225,14 +260,21 @@ impl<'a> Parser<'a> {
             Token::Command("frac") => {
                 let top = self.argument()?;
                 // LaTeX would read `\frac{1}23` as a half, then 3.
-                if matches!(self.peek()?, Token::Number(value, _) if !value.is_int() || *value > RBig::from(9)) {
+                if matches!(self.peek()?, Token::Number(value, _) if !value.is_int() || *value > RBig::from(9))
+                {
                     return None;
                 }
                 top.div(self.argument()?, &mut self.budget)
             }
             Token::Command("sqrt") => {
-                let index = if self.mark(b'[') { self.closed_by(b']')?.as_number()? } else { 2.into() };
-                let index = u32::try_from(index.numerator()).ok().filter(|_| index.is_int())?;
+                let index = if self.mark(b'[') {
+                    self.closed_by(b']')?.as_number()?
+                } else {
+                    2.into()
+                };
+                let index = u32::try_from(index.numerator())
+                    .ok()
+                    .filter(|_| index.is_int())?;
                 root(self.argument()?, index, &mut self.budget)
             }
             Token::Command("binom") => {
@@ -261,24 +303,46 @@ impl<'a> Parser<'a> {
                 Mark(b'}'),
                 ..,
             ] => (top, bottom, 7),
-            [Command("frac"), Mark(b'{'), Number(top, true), Mark(b'}'), Number(bottom, true), ..] => (top, bottom, 5),
+            [
+                Command("frac"),
+                Mark(b'{'),
+                Number(top, true),
+                Mark(b'}'),
+                Number(bottom, true),
+                ..,
+            ] => (top, bottom, 5),
             [Number(top, true), Mark(b'/'), Number(bottom, true), ..] => (top, bottom, 3),
             _ => return Some(Expr::number(self.budget.admit(whole.clone())?)),
         };
         self.at += len;
-        (top < bottom && self.peek() != Some(&Mark(b'^'))).then(|| Expr::number(whole + top / bottom))
+        (top < bottom && self.peek() != Some(&Mark(b'^')))
+            .then(|| Expr::number(whole + top / bottom))
     }
 
     fn function(&mut self, name: &str) -> Option<Expr> {
-        let base = if self.mark(b'_') { Some(self.argument()?) } else { None };
+        let base = if self.mark(b'_') {
+            Some(self.argument()?)
+        } else {
+            None
+        };
         // A power of -1 would mean the inverse function.
-        let exponent =
-            if self.mark(b'^') { self.exponent()?.as_number().filter(|e| *e > RBig::ZERO)? } else { RBig::ONE };
-        let argument =
-            if matches!(self.peek()?, Token::Mark(b'(' | b'{')) { self.argument()? } else { self.bare_argument()? };
+        let exponent = if self.mark(b'^') {
+            self.exponent()?.as_number().filter(|e| *e > RBig::ZERO)?
+        } else {
+            RBig::ONE
+        };
+        let argument = if matches!(self.peek()?, Token::Mark(b'(' | b'{')) {
+            self.argument()?
+        } else {
+            self.bare_argument()?
+        };
         let value = match name {
             "exp" => power(letter("e"), argument, &mut self.budget)?,
-            _ => Expr::call(name, [argument].into_iter().chain(base).collect(), &mut self.budget)?,
+            _ => Expr::call(
+                name,
+                [argument].into_iter().chain(base).collect(),
+                &mut self.budget,
+            )?,
         };
         power(value, Expr::number(exponent), &mut self.budget)
     }
@@ -288,8 +352,12 @@ impl<'a> Parser<'a> {
         let mut argument = self.factor()?;
         loop {
             let factor = match self.peek() {
-                Some(Token::Command("degree")) => self.command("degree").then(|| Expr::atom(DEGREE))?,
-                Some(Token::Word(Word { in_text: false, .. }) | Token::Command("pi")) => self.factor()?,
+                Some(Token::Command("degree")) => {
+                    self.command("degree").then(|| Expr::atom(DEGREE))?
+                }
+                Some(Token::Word(Word { in_text: false, .. }) | Token::Command("pi")) => {
+                    self.factor()?
+                }
                 Some(Token::Command(name)) if is_greek(name) => self.factor()?,
                 Some(Token::Mark(b'/')) => return None,
                 _ => return Some(argument),
@@ -300,7 +368,11 @@ impl<'a> Parser<'a> {
 }
 
 fn letter(name: &str) -> Expr {
-    if name == "i" { Expr::imaginary_unit() } else { Expr::symbol(name) }
+    if name == "i" {
+        Expr::imaginary_unit()
+    } else {
+        Expr::symbol(name)
+    }
 }
 
 pub(crate) fn is_greek(name: &str) -> bool {

@@ -46,9 +46,9 @@ pub(crate) fn parse(text: &str) -> Option<(Value, Option<Value>)> {
     parser.peek().is_none().then_some(())?;
     let value = combine(items, has_or);
     let bare = match (&value, &tokens[..]) {
-        (Value::Expr(part), [.., Token::Mark(b'%')]) => {
-            Some(Value::Expr(part.clone().mul(Expr::number(100), &mut parser.budget)?))
-        }
+        (Value::Expr(part), [.., Token::Mark(b'%')]) => Some(Value::Expr(
+            part.clone().mul(Expr::number(100), &mut parser.budget)?,
+        )),
         (Value::Relation(b'=', _), [Token::Word(_), Token::Mark(b'='), rest @ ..]) => {
             Parser::new(rest).sum().map(Value::Expr)
         }
@@ -58,70 +58,127 @@ pub(crate) fn parse(text: &str) -> Option<(Value, Option<Value>)> {
 }
 
 fn choice_or_number_word(text: &str) -> Option<Expr> {
-    const WORDS: [&str; 13] =
-        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+    const WORDS: [&str; 13] = [
+        "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+        "eleven", "twelve",
+    ];
     if !text.ends_with(|c: char| c.is_ascii_alphabetic() || c == ')' || c == ']') {
         return None;
     }
-    let labelled = text
-        .split_once(' ')
-        .filter(|(label, _)| ["option", "choice"].iter().any(|own| own.eq_ignore_ascii_case(label)));
+    let labelled = text.split_once(' ').filter(|(label, _)| {
+        ["option", "choice"]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(label))
+    });
     match labelled.map_or(text, |(_, rest)| rest).as_bytes() {
-        [b'(', letter, b')'] | [b'[', letter, b']'] | [letter, b')'] | [letter @ b'A'..=b'Z'] if matches!(letter, b'A'..=b'Z' | b'a'..=b'h') => {
-            Some(Expr::symbol(&char::from(letter.to_ascii_uppercase()).to_string()))
+        [b'(', letter, b')'] | [b'[', letter, b']'] | [letter, b')'] | [letter @ b'A'..=b'Z']
+            if matches!(letter, b'A'..=b'Z' | b'a'..=b'h') =>
+        {
+            Some(Expr::symbol(
+                &char::from(letter.to_ascii_uppercase()).to_string(),
+            ))
         }
-        _ => WORDS.iter().position(|word| word.eq_ignore_ascii_case(text)).map(Expr::number),
+        _ => WORDS
+            .iter()
+            .position(|word| word.eq_ignore_ascii_case(text))
+            .map(Expr::number),
     }
 }
 
 /// `on` is not `no`, `3-5` need not be -2, and `1/2/2020` is no fraction.
 fn is_word_date_or_range(text: &str) -> bool {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let digit_groups =
-        |separator: char| if text.split(separator).all(is_digits) { text.split(separator).count() } else { 0 };
+    let digit_groups = |separator: char| {
+        if text.split(separator).all(is_digits) {
+            text.split(separator).count()
+        } else {
+            0
+        }
+    };
     let is_word = text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_alphabetic());
-    is_word && !["pi", "inf", "infinity", "Infinity"].contains(&text) || digit_groups('-') > 1 || digit_groups('/') > 2
+    is_word && !["pi", "inf", "infinity", "Infinity"].contains(&text)
+        || digit_groups('-') > 1
+        || digit_groups('/') > 2
 }
 
 /// `52_8` is kept as written, since the question asked for that base.
 fn in_another_base(tokens: &[Token<'_>]) -> Option<(Value, Option<Value>)> {
     use Token::{Mark, Number};
-    let [Number(digits, true), Mark(b'_'), base @ ..] = tokens else { return None };
-    let ([Number(base, true)] | [Mark(b'{'), Number(base, true), Mark(b'}')]) = base else { return None };
-    Some((Value::Expr(Expr::symbol(&format!("{digits}_{base}"))), Some(Value::Expr(Expr::number(digits.clone())))))
+    let [Number(digits, true), Mark(b'_'), base @ ..] = tokens else {
+        return None;
+    };
+    let ([Number(base, true)] | [Mark(b'{'), Number(base, true), Mark(b'}')]) = base else {
+        return None;
+    };
+    Some((
+        Value::Expr(Expr::symbol(&format!("{digits}_{base}"))),
+        Some(Value::Expr(Expr::number(digits.clone()))),
+    ))
 }
 
 fn without_units(value: &Value) -> Option<Value> {
-    let all =
-        |items: &[Value]| items.iter().map(without_units).collect::<Option<Vec<_>>>().filter(|items| !items.is_empty());
+    let all = |items: &[Value]| {
+        items
+            .iter()
+            .map(without_units)
+            .collect::<Option<Vec<_>>>()
+            .filter(|items| !items.is_empty())
+    };
     match value {
         Value::Quantity(amount, _) => Some(Value::Expr(amount.clone())),
         Value::Set(items) => all(items).map(Value::Set),
-        Value::Bracketed(open, items, close) => all(items).map(|items| Value::Bracketed(*open, items, *close)),
+        Value::Bracketed(open, items, close) => {
+            all(items).map(|items| Value::Bracketed(*open, items, *close))
+        }
         _ => None,
     }
 }
 
 /// Makes one value of a bare list, and drops the variable's name if there is just one.
 fn combine(mut items: Vec<Value>, has_or: bool) -> Value {
-    let mut names = items.iter().filter_map(|item| if let Value::Named(name, _) = item { Some(name) } else { None });
+    let mut names = items.iter().filter_map(|item| {
+        if let Value::Named(name, _) = item {
+            Some(name)
+        } else {
+            None
+        }
+    });
     let first = names.next();
     if first.is_some() && names.all(|name| Some(name) == first) {
-        items = items.into_iter().map(|item| if let Value::Named(_, value) = item { *value } else { item }).collect();
+        items = items
+            .into_iter()
+            .map(|item| {
+                if let Value::Named(_, value) = item {
+                    *value
+                } else {
+                    item
+                }
+            })
+            .collect();
     }
     let is_range = |item: &Value| {
         matches!(item, Value::Bracketed(open, ends, close)
         if ends.len() == 2 && ((*open, *close) != (b'(', b')') || ends.iter().any(|end| matches!(end, Value::Infinity(_)))))
     };
-    let mixes_names = items.iter().any(|item| matches!(item, Value::Named(..) | Value::Relation(..)));
+    let mixes_names = items
+        .iter()
+        .any(|item| matches!(item, Value::Named(..) | Value::Relation(..)));
     // With more items than variables, as in "x=1, y=2 or x=2, y=1", their order says which belong together.
-    let mut names: Vec<_> =
-        items.iter().map(|item| if let Value::Named(name, _) = item { Some(name) } else { None }).collect();
+    let mut names: Vec<_> = items
+        .iter()
+        .map(|item| {
+            if let Value::Named(name, _) = item {
+                Some(name)
+            } else {
+                None
+            }
+        })
+        .collect();
     names.sort();
     if mixes_names
-        && names
-            .windows(2)
-            .any(|pair| pair[0] == pair[1] && pair[1].is_some() || pair[0].is_none() && pair[1].is_some())
+        && names.windows(2).any(|pair| {
+            pair[0] == pair[1] && pair[1].is_some() || pair[0].is_none() && pair[1].is_some()
+        })
     {
         return Value::Bracketed(b' ', items, if has_or { b'|' } else { b' ' });
     }
@@ -178,12 +235,17 @@ impl Parser<'_> {
         if self.command("in") {
             return Some(Value::Named(variable(&left)?, self.union()?.into()));
         }
-        let Some((kind, reversed)) = self.comparison() else { return Some(left) };
+        let Some((kind, reversed)) = self.comparison() else {
+            return Some(left);
+        };
         let right = self.union()?;
         let open = |kind| if kind == b'<' { b'(' } else { b'[' };
         let close = |kind| if kind == b'<' { b')' } else { b']' };
         let range = |name, low_kind, ends: [Value; 2], high_kind| {
-            Some(Value::Named(name, Value::Bracketed(open(low_kind), ends.into(), close(high_kind)).into()))
+            Some(Value::Named(
+                name,
+                Value::Bracketed(open(low_kind), ends.into(), close(high_kind)).into(),
+            ))
         };
         if let Some((second, also_reversed)) = self.comparison() {
             let last = self.union()?;
@@ -194,18 +256,29 @@ impl Parser<'_> {
                 _ => range(variable(&right)?, kind, [left, last], second),
             };
         }
-        let (low, high) = if reversed { (right, left) } else { (left, right) };
+        let (low, high) = if reversed {
+            (right, left)
+        } else {
+            (left, right)
+        };
         match (variable(&low), variable(&high)) {
             _ if kind == b'=' => self.equation(low, high),
-            (Some(name), _) if is_constant(&high) => range(name, b'<', [Value::Infinity(true), high], kind),
-            (_, Some(name)) if is_constant(&low) => range(name, kind, [low, Value::Infinity(false)], b'<'),
+            (Some(name), _) if is_constant(&high) => {
+                range(name, b'<', [Value::Infinity(true), high], kind)
+            }
+            (_, Some(name)) if is_constant(&low) => {
+                range(name, kind, [low, Value::Infinity(false)], b'<')
+            }
             _ => self.against_zero(kind, low, high),
         }
     }
 
     fn equation(&mut self, left: Value, right: Value) -> Option<Value> {
         match (variable(&left), variable(&right), &left) {
-            (Some(name), ..) if is_constant(&right) || name.atoms().all(|atom| matches!(atom, Atom::Call(_))) => {
+            (Some(name), ..)
+                if is_constant(&right)
+                    || name.atoms().all(|atom| matches!(atom, Atom::Call(_))) =>
+            {
                 Some(Value::Named(name, right.into()))
             }
             (_, Some(name), _) if is_constant(&left) => Some(Value::Named(name, left.into())),
@@ -220,11 +293,22 @@ impl Parser<'_> {
     }
 
     fn against_zero(&mut self, kind: u8, left: Value, right: Value) -> Option<Value> {
-        let (Value::Expr(left), Value::Expr(right)) = (left, right) else { return None };
-        let difference = left.add(right.negate(), &mut self.budget).filter(|difference| !difference.is_constant())?;
+        let (Value::Expr(left), Value::Expr(right)) = (left, right) else {
+            return None;
+        };
+        let difference = left
+            .add(right.negate(), &mut self.budget)
+            .filter(|difference| !difference.is_constant())?;
         let lead = difference.top.0.first()?.1.clone();
-        let divisor = if kind != b'=' && lead < RBig::ZERO { -lead } else { lead };
-        Some(Value::Relation(kind, difference.div(Expr::number(divisor), &mut self.budget)?))
+        let divisor = if kind != b'=' && lead < RBig::ZERO {
+            -lead
+        } else {
+            lead
+        };
+        Some(Value::Relation(
+            kind,
+            difference.div(Expr::number(divisor), &mut self.budget)?,
+        ))
     }
 
     fn union(&mut self) -> Option<Value> {
@@ -245,12 +329,21 @@ impl Parser<'_> {
         use Token::{Begin, Command, Mark};
         let (value, len) = match &self.tokens[self.at..] {
             [Command("infty"), ..] => (Value::Infinity(false), 1),
-            [Mark(sign @ (b'+' | b'-')), Command("infty"), ..] => (Value::Infinity(*sign == b'-'), 2),
-            [Command("emptyset"), ..] => (Value::Set(Vec::new()), 1),
-            [Command("{"), Command("}"), ..] | [Mark(b'{'), Mark(b'}'), ..] => (Value::Set(Vec::new()), 2),
-            [Command("reals"), ..] => {
-                (Value::Bracketed(b'(', vec![Value::Infinity(true), Value::Infinity(false)], b')'), 1)
+            [Mark(sign @ (b'+' | b'-')), Command("infty"), ..] => {
+                (Value::Infinity(*sign == b'-'), 2)
             }
+            [Command("emptyset"), ..] => (Value::Set(Vec::new()), 1),
+            [Command("{"), Command("}"), ..] | [Mark(b'{'), Mark(b'}'), ..] => {
+                (Value::Set(Vec::new()), 2)
+            }
+            [Command("reals"), ..] => (
+                Value::Bracketed(
+                    b'(',
+                    vec![Value::Infinity(true), Value::Infinity(false)],
+                    b')',
+                ),
+                1,
+            ),
             [Command("{"), ..] => return self.set(&Command("}")),
             [Mark(b'{'), ..] if self.holds_a_comma() => return self.set(&Mark(b'}')),
             [Begin(_), ..] => return self.matrix(),
@@ -258,7 +351,9 @@ impl Parser<'_> {
                 self.at += 1;
                 return self.matrix().filter(|_| self.mark(b')') || self.mark(b']'));
             }
-            [Mark(open @ (b'(' | b'[')), ..] if self.holds_a_comma() => return self.bracketed(*open),
+            [Mark(open @ (b'(' | b'[')), ..] if self.holds_a_comma() => {
+                return self.bracketed(*open);
+            }
             _ => return self.quantity(),
         };
         self.at += len;
@@ -300,7 +395,11 @@ impl Parser<'_> {
 
     /// Not `vmatrix`, which is a determinant.
     fn matrix(&mut self) -> Option<Value> {
-        matches!(self.peek()?, Token::Begin("matrix" | "pmatrix" | "bmatrix" | "smallmatrix")).then_some(())?;
+        matches!(
+            self.peek()?,
+            Token::Begin("matrix" | "pmatrix" | "bmatrix" | "smallmatrix")
+        )
+        .then_some(())?;
         self.at += 1;
         let mut rows = Vec::new();
         while !self.command("end") {
@@ -326,12 +425,17 @@ impl Parser<'_> {
                 let start = self.at;
                 let amount = self.sum()?;
                 // In `10+5%` the sign may belong to the 5 alone.
-                let is_sum =
-                    self.tokens[start + 1..self.at].iter().any(|token| matches!(token, Token::Mark(b'+' | b'-')));
+                let is_sum = self.tokens[start + 1..self.at]
+                    .iter()
+                    .any(|token| matches!(token, Token::Mark(b'+' | b'-')));
                 if self.mark(b'%') {
-                    return amount.div(Expr::number(100), &mut self.budget).filter(|_| !is_sum).map(Value::Expr);
+                    return amount
+                        .div(Expr::number(100), &mut self.budget)
+                        .filter(|_| !is_sum)
+                        .map(Value::Expr);
                 }
-                let in_degrees = |(monomial, _): &(Vec<(Atom, u32)>, _)| monomial.contains(&(DEGREE, 1));
+                let in_degrees =
+                    |(monomial, _): &(Vec<(Atom, u32)>, _)| monomial.contains(&(DEGREE, 1));
                 match amount.top.0.iter().all(in_degrees)
                     && self.tokens[start..self.at].contains(&Token::Command("degree"))
                 {
@@ -358,10 +462,12 @@ impl Parser<'_> {
 
 /// `x`, `x_1` or `f(x)`, alone.
 fn variable(value: &Value) -> Option<Expr> {
-    let Value::Expr(expr) = value else { return None };
+    let Value::Expr(expr) = value else {
+        return None;
+    };
     let atom = expr.atoms().next()?;
-    let names_something =
-        matches!(atom, Atom::Symbol(_)) || matches!(atom, Atom::Call(call) if call.0 == "apply" || call.0 == "index");
+    let names_something = matches!(atom, Atom::Symbol(_))
+        || matches!(atom, Atom::Call(call) if call.0 == "apply" || call.0 == "index");
     (names_something && *expr == Poly::atom(atom.clone(), 1).into()).then(|| expr.clone())
 }
 

@@ -32,21 +32,39 @@ pub(crate) struct Poly(pub(crate) Vec<(Monomial, RBig)>);
 
 /// Lexicographic order, which multiplication by a symbol preserves, as division needs.
 fn leading_first(a: &Monomial, b: &Monomial) -> Ordering {
-    let difference = a.iter().zip(b).map(|(a, b)| a.0.cmp(&b.0).then(b.1.cmp(&a.1))).find(|order| order.is_ne());
+    let difference = a
+        .iter()
+        .zip(b)
+        .map(|(a, b)| a.0.cmp(&b.0).then(b.1.cmp(&a.1)))
+        .find(|order| order.is_ne());
     difference.unwrap_or(b.len().cmp(&a.len()))
 }
 
 pub(crate) fn exponent_of(monomial: &Monomial, atom: &Atom) -> u32 {
-    monomial.iter().find(|(own, _)| own == atom).map_or(0, |&(_, exponent)| exponent)
+    monomial
+        .iter()
+        .find(|(own, _)| own == atom)
+        .map_or(0, |&(_, exponent)| exponent)
 }
 
 impl Poly {
     pub(crate) fn number(value: RBig) -> Self {
-        Self(if value.is_zero() { Vec::new() } else { vec![(Vec::new(), value)] })
+        Self(if value.is_zero() {
+            Vec::new()
+        } else {
+            vec![(Vec::new(), value)]
+        })
     }
 
     pub(crate) fn atom(atom: Atom, exponent: u32) -> Self {
-        Self(vec![(if exponent == 0 { Vec::new() } else { vec![(atom, exponent)] }, RBig::ONE)])
+        Self(vec![(
+            if exponent == 0 {
+                Vec::new()
+            } else {
+                vec![(atom, exponent)]
+            },
+            RBig::ONE,
+        )])
     }
 
     pub(crate) fn as_number(&self) -> Option<RBig> {
@@ -81,7 +99,12 @@ impl Poly {
     }
 
     pub(crate) fn negate(self) -> Self {
-        Self(self.0.into_iter().map(|(monomial, value)| (monomial, -value)).collect())
+        Self(
+            self.0
+                .into_iter()
+                .map(|(monomial, value)| (monomial, -value))
+                .collect(),
+        )
     }
 
     /// `factor` must not be 0.

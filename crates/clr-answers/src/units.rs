@@ -35,7 +35,10 @@ pub(crate) fn scale(word: &str) -> Option<u64> {
         ("billion", 10u64.pow(9)),
         ("trillion", 10u64.pow(12)),
     ];
-    scales.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|&(_, scale)| scale)
+    scales
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(word))
+        .map(|&(_, scale)| scale)
 }
 
 fn known(letters: &str) -> Option<&'static str> {
@@ -46,14 +49,19 @@ fn known(letters: &str) -> Option<&'static str> {
             .iter()
             .any(|form| form.eq_ignore_ascii_case(spelling)),
     };
-    UNITS.iter().find(|spellings| spellings.iter().any(matches)).map(|spellings| spellings[0])
+    UNITS
+        .iter()
+        .find(|spellings| spellings.iter().any(matches))
+        .map(|spellings| spellings[0])
 }
 
 /// Whether letters side by side read as a product of variables, like `ab` or `xyz`, rather than as a word.
 pub(crate) fn is_product(letters: &str) -> bool {
     let bytes = letters.as_bytes();
-    let is_word =
-        ["an", "as", "at", "be", "by", "do", "if", "in", "is", "it", "no", "of", "on", "so", "to", "up", "am", "pm"];
+    let is_word = [
+        "an", "as", "at", "be", "by", "do", "if", "in", "is", "it", "no", "of", "on", "so", "to",
+        "up", "am", "pm",
+    ];
     match bytes.len() {
         ..=2 => !is_word.contains(&letters),
         3 | 4 => {
@@ -69,7 +77,10 @@ pub(crate) fn starts_unit(word: Word<'_>) -> bool {
     match word.letters.len() {
         _ if word.in_text => true,
         1 => word.after_space && known(word.letters).is_some(),
-        _ => known(word.letters).is_some() || word.after_space && (word.letters == "sq" || !is_product(word.letters)),
+        _ => {
+            known(word.letters).is_some()
+                || word.after_space && (word.letters == "sq" || !is_product(word.letters))
+        }
     }
 }
 
@@ -95,7 +106,8 @@ impl Parser<'_> {
                 },
                 Some(Token::Command(name @ ("dollar" | "euro" | "pounds" | "yen"))) => unit += name,
                 Some(Token::Mark(b'/')) if !unit.is_empty() => unit.push('/'),
-                Some(Token::Mark(b'.' | b'*')) if !unit.is_empty() || !pending_power.is_empty() => {}
+                Some(Token::Mark(b'.' | b'*')) if !unit.is_empty() || !pending_power.is_empty() => {
+                }
                 Some(Token::Mark(b'^')) if !unit.is_empty() => {
                     self.at += 1;
                     unit += &format!("^{}", self.exponent()?.as_number()?);
@@ -114,7 +126,17 @@ fn spelling(letters: &str) -> Option<String> {
     }
     let lower = letters.to_lowercase();
     let singular = lower.strip_suffix('s').unwrap_or(&lower);
-    let changes_value =
-        letters == "M" || letters == "B" || NOT_UNITS.split(' ').any(|word| word == lower || word == singular);
-    (!changes_value).then(|| if letters.len() <= 3 { letters } else { singular }.into())
+    let changes_value = letters == "M"
+        || letters == "B"
+        || NOT_UNITS
+            .split(' ')
+            .any(|word| word == lower || word == singular);
+    (!changes_value).then(|| {
+        if letters.len() <= 3 {
+            letters
+        } else {
+            singular
+        }
+        .into()
+    })
 }

@@ -8,12 +8,17 @@ fn the_labelled_pairs_and_texts() {
     let mut wrong = Vec::new();
     for line in include_str!("cases.jsonl").lines() {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let right = match (case["text"].as_str(), case["a"].as_str().zip(case["b"].as_str())) {
+        let right = match (
+            case["text"].as_str(),
+            case["a"].as_str().zip(case["b"].as_str()),
+        ) {
             (Some(text), _) => {
-                extract_answer(text).map(|found| Answer::parse(&found)) == case["answer"].as_str().map(Answer::parse)
+                extract_answer(text).map(|found| Answer::parse(&found))
+                    == case["answer"].as_str().map(Answer::parse)
             }
             (_, Some((a, b))) => {
-                case["same"] == same_answer(a, b) && case["same"] == (cluster_answers([a, b]) == [0, 0])
+                case["same"] == same_answer(a, b)
+                    && case["same"] == (cluster_answers([a, b]) == [0, 0])
             }
             _ => false,
         };
@@ -24,7 +29,9 @@ fn the_labelled_pairs_and_texts() {
 
 fn check_pairs(table: &str, same: bool) {
     let pairs = table.lines().map(|line| line.split_once("  ~  ").unwrap());
-    let wrong: Vec<_> = pairs.filter(|&(a, b)| same != (cluster_answers([a, b]) == [0, 0])).collect();
+    let wrong: Vec<_> = pairs
+        .filter(|&(a, b)| same != (cluster_answers([a, b]) == [0, 0]))
+        .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
@@ -40,11 +47,22 @@ fn near_misses_stay_apart() {
 
 #[test]
 fn a_bare_number_joins_only_a_sole_unit_and_grading_ignores_a_one_sided_one() {
-    assert_eq!(cluster_answers(["6", "6 cm", "6 km", "7", "7 cm"]), [0, 1, 2, 3, 3]);
+    assert_eq!(
+        cluster_answers(["6", "6 cm", "6 km", "7", "7 cm"]),
+        [0, 1, 2, 3, 3]
+    );
     assert_eq!(cluster_answers(["7", "-7", "0", "7"]), [0, 1, 2, 0]);
-    assert_eq!([["7", "07"], ["0", "-0"], ["0", "00"]].map(cluster_answers), [[0, 0]; 3]);
+    assert_eq!(
+        [["7", "07"], ["0", "-0"], ["0", "00"]].map(cluster_answers),
+        [[0, 0]; 3]
+    );
     let graded = |a, gold| Answer::parse(a).matches_gold(&Answer::parse(gold));
-    assert!(graded("10", r"10\%") && graded("6 cm", "6") && graded("90", r"90^\circ") && graded("0.1", "10%"));
+    assert!(
+        graded("10", r"10\%")
+            && graded("6 cm", "6")
+            && graded("90", r"90^\circ")
+            && graded("0.1", "10%")
+    );
     assert!(!graded("6 cm", "6 km") && !graded("10%", "10 cm") && !graded("1000%", "10%"));
 }
 
@@ -67,7 +85,10 @@ fn extraction_in_the_wild() {
     ] {
         assert_eq!(extract_answer(text).as_deref(), expected, "{text}");
     }
-    assert_eq!(last_number("<think>9</think>from 3 we get -1,250.5.").as_deref(), Some("-1,250.5"));
+    assert_eq!(
+        last_number("<think>9</think>from 3 we get -1,250.5.").as_deref(),
+        Some("-1,250.5")
+    );
     assert_eq!(last_number("so 10-4").as_deref(), Some("4"));
 }
 
@@ -83,12 +104,18 @@ fn explosive_answers_fall_back_to_text_on_a_small_stack() {
         (r"\sin ", ""),
         (r"\sqrt ", ""),
     ];
-    let mut bombs =
-        vec!["9^{9^{9^9}}".to_string(), "1000000000!".into(), "(x+y+z+w)^{5000}".into(), "1e999999999".into()];
+    let mut bombs = vec![
+        "9^{9^{9^9}}".to_string(),
+        "1000000000!".into(),
+        "(x+y+z+w)^{5000}".into(),
+        "1e999999999".into(),
+    ];
     // Found by fuzzing: a panic in the common divisor of large numbers.
     bombs.push("(x+998*9x/622!)^56962".into());
     bombs.extend(
-        nested.iter().flat_map(|(open, close)| [1000, 50_000].map(|n| open.repeat(n) + "1" + &close.repeat(n))),
+        nested.iter().flat_map(|(open, close)| {
+            [1000, 50_000].map(|n| open.repeat(n) + "1" + &close.repeat(n))
+        }),
     );
     let check = move || {
         for bomb in &bombs {
@@ -96,7 +123,12 @@ fn explosive_answers_fall_back_to_text_on_a_small_stack() {
             assert!(same_answer(bomb, bomb) && !same_answer(bomb, &format!("{bomb}+0")));
         }
     };
-    std::thread::Builder::new().stack_size(512 * 1024).spawn(check).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(512 * 1024)
+        .spawn(check)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 /// An expression in LaTeX, and its value at two points.
@@ -127,7 +159,9 @@ fn expressions_merge_exactly_when_their_values_agree() {
     let all = (0..1200)
         .map(|_| expression(&mut rng, 3))
         .filter(|(_, values)| values.iter().all(|v| (1e-6..1e6).contains(&v.abs())));
-    let all: Vec<_> = all.map(|(text, values)| (Answer::parse(&text), text, values)).collect();
+    let all: Vec<_> = all
+        .map(|(text, values)| (Answer::parse(&text), text, values))
+        .collect();
     let mut merges = 0;
     for (at, (a, a_text, p)) in all.iter().enumerate() {
         for (b, b_text, q) in &all[..at] {
@@ -144,7 +178,9 @@ fn token_soup_never_panics() {
     let pieces: Vec<&str> = r"1 0 23 . , x i e ( ) [ ] { } \{ \} ^ _ ! % | = < - + / * \ $ ** \pm \frac \sqrt \text{ \boxed \sin \cup \infty \overline{ \begin{pmatrix} \end{pmatrix} & \\ cm é ² ½ ° <think> </think> <answer> </answer> answer: ####".split(' ').chain([" ", "\n"]).collect();
     let mut rng = Rng::with_seed(4);
     for _ in 0..30_000 {
-        let text: String = (0..rng.usize(..9)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+        let text: String = (0..rng.usize(..9))
+            .map(|_| pieces[rng.usize(..pieces.len())])
+            .collect();
         assert!(same_answer(&text, &format!(" {text} ")), "{text}");
         let _ = (extract_answer(&text), last_number(&text));
     }

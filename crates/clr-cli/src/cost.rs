@@ -6,7 +6,8 @@ use std::{
 use clr_cost::{Ablation, Gate, PolicyReport, Study};
 use clr_io::Location;
 use clr_pipeline::{
-    apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table, verification_cost_table, write_study,
+    apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table,
+    verification_cost_table, write_study,
 };
 
 use crate::{
@@ -104,7 +105,11 @@ fn apply(args: ApplyArgs, out: &mut impl Write) -> Ran {
             Ok(decision) if args.json => json_line(out, &decision)?,
             Ok(decision) => table.row(
                 out,
-                [cell(&decision.id), if decision.call { "yes" } else { "no" }.into(), format!("{:.4}", decision.score)],
+                [
+                    cell(&decision.id),
+                    if decision.call { "yes" } else { "no" }.into(),
+                    format!("{:.4}", decision.score),
+                ],
             )?,
             Err(fault) => {
                 note(format_args!("error: {fault}"));
@@ -118,7 +123,12 @@ fn apply(args: ApplyArgs, out: &mut impl Write) -> Ran {
 
 fn fit(args: FitArgs, out: &mut impl Write) -> Ran {
     check_study_folder(&args.out)?;
-    let plan = args.plan.as_deref().map(read_cost_plan).transpose()?.unwrap_or_default();
+    let plan = args
+        .plan
+        .as_deref()
+        .map(read_cost_plan)
+        .transpose()?
+        .unwrap_or_default();
     let table = read_cost_table(&args.table)?;
     let located = |cause: clr_cost::Error| match (&cause, &args.plan) {
         (clr_cost::Error::Plan(_), Some(plan)) => Location::of(plan).error(cause),
@@ -138,7 +148,9 @@ fn fit(args: FitArgs, out: &mut impl Write) -> Ran {
 }
 
 fn name(report: &PolicyReport) -> String {
-    report.seed.map_or(report.policy.into(), |seed| format!("{}, seed {seed}", report.policy))
+    report.seed.map_or(report.policy.into(), |seed| {
+        format!("{}, seed {seed}", report.policy)
+    })
 }
 
 fn amount(value: f64) -> String {
@@ -147,13 +159,27 @@ fn amount(value: f64) -> String {
 
 fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
     let verdict = |gate| if gate == Gate::Pass { "pass" } else { "fail" };
-    let qualities = study.policies[0].qualities.keys().map(|name| format!(">{}", cell(name)));
-    let mut table =
-        Table::new(["policy", ">calls", ">cost"].map(String::from).into_iter().chain(qualities).chain(["gate".into()]));
+    let qualities = study.policies[0]
+        .qualities
+        .keys()
+        .map(|name| format!(">{}", cell(name)));
+    let mut table = Table::new(
+        ["policy", ">calls", ">cost"]
+            .map(String::from)
+            .into_iter()
+            .chain(qualities)
+            .chain(["gate".into()]),
+    );
     for report in &study.policies {
         let qualities = report.qualities.values().map(|value| format!("{value:.4}"));
         let first = [name(report), report.calls.to_string(), amount(report.cost)];
-        table.row(out, first.into_iter().chain(qualities).chain([report.gate.map_or("-", verdict).into()]))?;
+        table.row(
+            out,
+            first
+                .into_iter()
+                .chain(qualities)
+                .chain([report.gate.map_or("-", verdict).into()]),
+        )?;
     }
     table.finish(out)?;
     writeln!(
@@ -161,18 +187,31 @@ fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
         "\nHeadroom: the oracle saves {} over the better of never and always calling.",
         amount(study.headroom)
     )?;
-    for report in study.policies.iter().filter(|report| !report.failed.is_empty()) {
-        let reasons: Vec<String> = report.failed.iter().map(|condition| plain(&condition.to_string())).collect();
+    for report in study
+        .policies
+        .iter()
+        .filter(|report| !report.failed.is_empty())
+    {
+        let reasons: Vec<String> = report
+            .failed
+            .iter()
+            .map(|condition| plain(&condition.to_string()))
+            .collect();
         writeln!(out, "{} fails: {}.", name(report), reasons.join("; "))?;
     }
     if !study.decisive_rows.is_empty() {
-        writeln!(out, "\nThe rows that mattered most, of those that the selected policy skipped:")?;
+        writeln!(
+            out,
+            "\nThe rows that mattered most, of those that the selected policy skipped:"
+        )?;
     }
     let mut table = Table::new(["id", "group", ">extra cost"]);
-    study
-        .decisive_rows
-        .iter()
-        .try_for_each(|row| table.row(out, [cell(&row.id), cell(&row.group), amount(row.extra_cost)]))?;
+    study.decisive_rows.iter().try_for_each(|row| {
+        table.row(
+            out,
+            [cell(&row.id), cell(&row.group), amount(row.extra_cost)],
+        )
+    })?;
     table.finish(out)?;
     print_ablation(out, &study.ablation)?;
     let primary = format!("seed{}.json", study.plan.seeds[0]);
@@ -182,16 +221,31 @@ fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
         .filter(|head| head.selected && head.file.ends_with(&primary))
         .map(|head| &*head.file)
         .collect();
-    writeln!(out, "\nSelected heads: {}\nGate: {}", files.join(", "), verdict(study.gate))
+    writeln!(
+        out,
+        "\nSelected heads: {}\nGate: {}",
+        files.join(", "),
+        verdict(study.gate)
+    )
 }
 
 fn print_ablation(out: &mut impl Write, ablation: &[Ablation]) -> io::Result<()> {
     if !ablation.is_empty() {
-        writeln!(out, "\nOn validation, leaving out each feature changes the totals by:")?;
+        writeln!(
+            out,
+            "\nOn validation, leaving out each feature changes the totals by:"
+        )?;
     }
     let mut table = Table::new(["feature", ">cost", ">calls"]);
     ablation.iter().try_for_each(|row| {
-        table.row(out, [cell(&row.feature), amount(row.cost_change), row.calls_change.to_string()])
+        table.row(
+            out,
+            [
+                cell(&row.feature),
+                amount(row.cost_change),
+                row.calls_change.to_string(),
+            ],
+        )
     })?;
     table.finish(out)
 }

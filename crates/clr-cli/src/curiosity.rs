@@ -24,10 +24,18 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    let form = if args.kl { WeightForm::Kl } else { WeightForm::Linear };
+    let form = if args.kl {
+        WeightForm::Kl
+    } else {
+        WeightForm::Linear
+    };
     let (mut problems, mut has_log_probs) = (Vec::new(), false);
     let reading = args.input.read(true, |prepared| {
-        has_log_probs |= prepared.problem.samples.iter().any(|sample| sample.mean_log_prob.is_some());
+        has_log_probs |= prepared
+            .problem
+            .samples
+            .iter()
+            .any(|sample| sample.mean_log_prob.is_some());
         problems.push(
             Curiosity::of(&prepared, &args.input.config(&prepared), form)
                 .map_err(|cause| fault_in(&prepared, cause))?,
@@ -38,14 +46,30 @@ pub(crate) fn run(args: Args) -> Ran {
         return Ok(false);
     }
     share_budget(&mut problems, args.budget)?;
-    let (mut out, mut table) = (stdout(), Table::new(["id", ">p", ">weight", ">budget", "keep"]));
+    let (mut out, mut table) = (
+        stdout(),
+        Table::new(["id", ">p", ">weight", ">budget", "keep"]),
+    );
     for problem in &problems {
-        let Curiosity { id, p, weight, budget, keep, .. } = problem;
+        let Curiosity {
+            id,
+            p,
+            weight,
+            budget,
+            keep,
+            ..
+        } = problem;
         match args.json {
             true => json_line(&mut out, problem)?,
             false => table.row(
                 &mut out,
-                [cell(id), format!("{p:.3}"), format!("{weight:.3}"), budget.to_string(), format!("{keep:?}")],
+                [
+                    cell(id),
+                    format!("{p:.3}"),
+                    format!("{weight:.3}"),
+                    budget.to_string(),
+                    format!("{keep:?}"),
+                ],
             )?,
         }
     }

@@ -37,7 +37,10 @@ pub(crate) struct FitArgs {
 }
 
 fn pools(problems: &[Prepared]) -> Vec<Pool> {
-    problems.iter().map(|problem| problem.pool.clone()).collect()
+    problems
+        .iter()
+        .map(|problem| problem.pool.clone())
+        .collect()
 }
 
 pub(crate) fn fit(args: FitArgs) -> Ran {
@@ -67,15 +70,24 @@ pub(crate) fn eval(args: EvalArgs) -> Ran {
         )?)
     });
     let mut out = stdout();
-    let printed = if args.json { json_line(&mut out, &evaluation) } else { print(&mut out, &evaluation) }
-        .and_then(|()| out.flush());
+    let printed = if args.json {
+        json_line(&mut out, &evaluation)
+    } else {
+        print(&mut out, &evaluation)
+    }
+    .and_then(|()| out.flush());
     page.transpose()?;
     printed?;
     Ok(clean)
 }
 
 fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
-    let Evaluation { problems, pass_at_1, oracle, .. } = *evaluation;
+    let Evaluation {
+        problems,
+        pass_at_1,
+        oracle,
+        ..
+    } = *evaluation;
     writeln!(
         out,
         "{problems} problems; pass@1 {}, oracle {}. Costs are per problem.\n",
@@ -84,7 +96,8 @@ fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
     )?;
     // Without verdicts the others are all the majority vote.
     let matters = |method: Method| {
-        evaluation.verified > 0.0 || [Method::Majority, Method::Fitted, Method::ClrAdaptive].contains(&method)
+        evaluation.verified > 0.0
+            || [Method::Majority, Method::Fitted, Method::ClrAdaptive].contains(&method)
     };
     let mut table = Table::new([
         "method",
@@ -96,10 +109,17 @@ fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
         ">verifications",
         ">tokens",
     ]);
-    for (method, report) in evaluation.methods.iter().filter(|(method, _)| matters(**method)) {
+    for (method, report) in evaluation
+        .methods
+        .iter()
+        .filter(|(method, _)| matters(**method))
+    {
         let [low, high] = report.vs_majority.map(|bound| 100.0 * bound);
-        let costs =
-            [format!("{:.1}", report.samples), format!("{:.1}", report.verifications), format!("{:.0}", report.tokens)];
+        let costs = [
+            format!("{:.1}", report.samples),
+            format!("{:.1}", report.verifications),
+            format!("{:.0}", report.tokens),
+        ];
         let results = [
             method.to_string(),
             percent(report.accuracy),
@@ -112,23 +132,53 @@ fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
     table.finish(out)?;
 
     writeln!(out)?;
-    let mut table =
-        Table::new(["samples drawn".into()].into_iter().chain(evaluation.by_k.iter().map(|at| format!(">K={}", at.k))));
-    for &method in evaluation.methods.keys().filter(|method| method.is_fixed() && matters(**method)) {
+    let mut table = Table::new(
+        ["samples drawn".into()]
+            .into_iter()
+            .chain(evaluation.by_k.iter().map(|at| format!(">K={}", at.k))),
+    );
+    for &method in evaluation
+        .methods
+        .keys()
+        .filter(|method| method.is_fixed() && matters(**method))
+    {
         table.row(
             out,
-            [method.to_string()].into_iter().chain(evaluation.by_k.iter().map(|at| percent(at.accuracy[&method]))),
+            [method.to_string()].into_iter().chain(
+                evaluation
+                    .by_k
+                    .iter()
+                    .map(|at| percent(at.accuracy[&method])),
+            ),
         )?;
     }
-    table.row(out, ["pass@k".into()].into_iter().chain(evaluation.by_k.iter().map(|at| percent(at.pass_at_k))))?;
+    table.row(
+        out,
+        ["pass@k".into()]
+            .into_iter()
+            .chain(evaluation.by_k.iter().map(|at| percent(at.pass_at_k))),
+    )?;
     table.finish(out)?;
 
     if let equal @ [_, ..] = &evaluation.equal_calls[..] {
         writeln!(out)?;
-        let mut table =
-            Table::new(["equal calls".into()].into_iter().chain(equal.iter().map(|at| format!(">{}", at.calls))));
-        table.row(out, ["clr at K".into()].into_iter().chain(equal.iter().map(|at| percent(at.clr))))?;
-        table.row(out, ["majority at 2K".into()].into_iter().chain(equal.iter().map(|at| percent(at.majority))))?;
+        let mut table = Table::new(
+            ["equal calls".into()]
+                .into_iter()
+                .chain(equal.iter().map(|at| format!(">{}", at.calls))),
+        );
+        table.row(
+            out,
+            ["clr at K".into()]
+                .into_iter()
+                .chain(equal.iter().map(|at| percent(at.clr))),
+        )?;
+        table.row(
+            out,
+            ["majority at 2K".into()]
+                .into_iter()
+                .chain(equal.iter().map(|at| percent(at.majority))),
+        )?;
         table.finish(out)?;
     }
     if let Some(calibration) = &evaluation.calibration {

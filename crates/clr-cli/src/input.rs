@@ -43,7 +43,9 @@ pub(crate) struct Input {
 }
 
 fn column(text: &str) -> Result<(Column, String), String> {
-    let (role, name) = text.split_once('=').ok_or("expected ROLE=NAME, such as id=question_no")?;
+    let (role, name) = text
+        .split_once('=')
+        .ok_or("expected ROLE=NAME, such as id=question_no")?;
     Ok((role.parse()?, name.into()))
 }
 
@@ -66,7 +68,10 @@ pub(crate) struct Reading {
 impl Reading {
     /// Prints the warnings, and returns whether all of the input was usable.
     pub(crate) fn conclude(&self, needs_grades: bool) -> bool {
-        self.summary.warnings(needs_grades).iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        self.summary
+            .warnings(needs_grades)
+            .iter()
+            .for_each(|warning| note(format_args!("warning: {warning}")));
         self.faults == 0
     }
 }
@@ -74,11 +79,13 @@ impl Reading {
 impl Input {
     pub(crate) fn config(&self, problem: &Prepared) -> ClrConfig {
         let config = problem.default_config();
-        config.with_m(self.m.unwrap_or(config.m)).with_verdict_mode(if self.binary {
-            VerdictMode::Binary
-        } else {
-            VerdictMode::Soft
-        })
+        config
+            .with_m(self.m.unwrap_or(config.m))
+            .with_verdict_mode(if self.binary {
+                VerdictMode::Binary
+            } else {
+                VerdictMode::Soft
+            })
     }
 
     /// Passes each problem to `each`. A bad one is reported and the rest go on; only a failed write stops them.
@@ -88,31 +95,64 @@ impl Input {
         mut each: impl FnMut(Prepared) -> Result<io::Result<()>, clr_io::Error>,
     ) -> Result<Reading, Box<dyn Error>> {
         let mut preparer = Preparer::default();
-        (preparer.exact, preparer.last_number, preparer.grade) = (self.exact, self.last_number, grade);
+        (preparer.exact, preparer.last_number, preparer.grade) =
+            (self.exact, self.last_number, grade);
         (preparer.read.layout, preparer.read.columns) = (self.format, self.column.clone());
-        preparer.directions = self.directions.as_deref().map(clr_io::read_json).transpose()?;
-        self.pattern.as_deref().map(|pattern| preparer.set_pattern(pattern)).transpose()?;
+        preparer.directions = self
+            .directions
+            .as_deref()
+            .map(clr_io::read_json)
+            .transpose()?;
+        self.pattern
+            .as_deref()
+            .map(|pattern| preparer.set_pattern(pattern))
+            .transpose()?;
 
-        let size: Option<u64> =
-            self.files.iter().map(|file| file.metadata().ok().filter(|m| m.is_file()).map(|m| m.len())).sum();
-        let template =
-            if size.is_some() { "reading {wide_bar} {bytes}/{total_bytes} {eta}" } else { "reading {bytes}" };
-        let bar = ProgressBar::new(size.unwrap_or(0)).with_style(ProgressStyle::with_template(template)?);
+        let size: Option<u64> = self
+            .files
+            .iter()
+            .map(|file| {
+                file.metadata()
+                    .ok()
+                    .filter(|m| m.is_file())
+                    .map(|m| m.len())
+            })
+            .sum();
+        let template = if size.is_some() {
+            "reading {wide_bar} {bytes}/{total_bytes} {eta}"
+        } else {
+            "reading {bytes}"
+        };
+        let bar =
+            ProgressBar::new(size.unwrap_or(0)).with_style(ProgressStyle::with_template(template)?);
         let show_progress = |bytes| {
             if bar.elapsed().as_millis() > 500 {
                 bar.set_position(bytes);
             }
         };
-        let (mut reading, mut written) = (Reading { summary: Summary::default(), faults: 0 }, Ok(()));
+        let (mut reading, mut written) = (
+            Reading {
+                summary: Summary::default(),
+                faults: 0,
+            },
+            Ok(()),
+        );
         preparer.read(&self.files, show_progress, |prepared| {
-            match prepared.inspect(|prepared| reading.summary.add(prepared)).and_then(&mut each) {
+            match prepared
+                .inspect(|prepared| reading.summary.add(prepared))
+                .and_then(&mut each)
+            {
                 Ok(result) => written = result,
                 Err(fault) => {
                     bar.suspend(|| note(format_args!("error: {fault}")));
                     reading.faults += 1;
                 }
             }
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if written.is_ok() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         });
         bar.finish_and_clear();
         Ok(written.map(|()| reading)?)
@@ -136,5 +176,8 @@ impl Input {
 }
 
 pub(crate) fn fault_in(prepared: &Prepared, cause: clr_vote::Error) -> clr_io::Error {
-    prepared.problem.location.error(format_args!("problem {}: {cause}", prepared.problem.id))
+    prepared
+        .problem
+        .location
+        .error(format_args!("problem {}: {cause}", prepared.problem.id))
 }

@@ -15,9 +15,16 @@ const ROWS_MEASURED: usize = 1000;
 
 /// Spells out control characters, so that text from a file or a model cannot drive the terminal.
 pub(crate) fn plain(text: &str) -> String {
-    let is_control = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_control =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut plain = String::with_capacity(text.len());
-    text.chars().for_each(|c| if is_control(c) { plain.extend(c.escape_default()) } else { plain.push(c) });
+    text.chars().for_each(|c| {
+        if is_control(c) {
+            plain.extend(c.escape_default())
+        } else {
+            plain.push(c)
+        }
+    });
     plain
 }
 
@@ -40,7 +47,9 @@ pub(crate) fn note(message: impl Display) {
 }
 
 pub(crate) fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 pub(crate) fn stdout() -> impl Write {
@@ -65,14 +74,34 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn new(headings: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let split = |heading: &str| (heading.starts_with('>'), heading.trim_start_matches('>').to_string());
-        let (right, headings) = headings.into_iter().map(|heading| split(heading.as_ref())).unzip();
-        Self { right, widths: Vec::new(), held: vec![headings] }
+        let split = |heading: &str| {
+            (
+                heading.starts_with('>'),
+                heading.trim_start_matches('>').to_string(),
+            )
+        };
+        let (right, headings) = headings
+            .into_iter()
+            .map(|heading| split(heading.as_ref()))
+            .unzip();
+        Self {
+            right,
+            widths: Vec::new(),
+            held: vec![headings],
+        }
     }
 
-    pub(crate) fn row(&mut self, out: &mut impl Write, cells: impl IntoIterator<Item = String>) -> io::Result<()> {
+    pub(crate) fn row(
+        &mut self,
+        out: &mut impl Write,
+        cells: impl IntoIterator<Item = String>,
+    ) -> io::Result<()> {
         self.held.push(cells.into_iter().collect());
-        if self.widths.is_empty() && self.held.len() < ROWS_MEASURED { Ok(()) } else { self.finish(out) }
+        if self.widths.is_empty() && self.held.len() < ROWS_MEASURED {
+            Ok(())
+        } else {
+            self.finish(out)
+        }
     }
 
     /// Writes the rows held back. A table without rows writes nothing.
@@ -82,14 +111,24 @@ impl Table {
                 return Ok(());
             }
             self.widths = (0..self.right.len())
-                .map(|at| self.held.iter().map(|row| row[at].width()).max().unwrap_or(0))
+                .map(|at| {
+                    self.held
+                        .iter()
+                        .map(|row| row[at].width())
+                        .max()
+                        .unwrap_or(0)
+                })
                 .collect();
         }
         for row in self.held.drain(..) {
             let mut line = String::new();
             for ((cell, width), &right) in row.iter().zip(&self.widths).zip(&self.right) {
                 let padding = " ".repeat(width.saturating_sub(cell.width()));
-                line.extend(if right { [&padding, cell, "  "] } else { [cell, &padding, "  "] });
+                line.extend(if right {
+                    [&padding, cell, "  "]
+                } else {
+                    [cell, &padding, "  "]
+                });
             }
             writeln!(out, "{}", line.trim_end())?;
         }

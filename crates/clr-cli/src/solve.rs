@@ -18,7 +18,9 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "The key is read from OPENAI_API_KEY, and that of another verifier from CLR_VERIFIER_API_KEY.")]
+#[command(
+    after_help = "The key is read from OPENAI_API_KEY, and that of another verifier from CLR_VERIFIER_API_KEY."
+)]
 pub(crate) struct Args {
     /// Questions, each with `id`, `problem` and optionally `gold`; `-` is standard input
     #[arg(required_unless_present = "question", requires = "out")]
@@ -27,7 +29,12 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TEXT", conflicts_with = "file")]
     question: Option<String>,
     /// Such as http://127.0.0.1:8000/v1
-    #[arg(long, env = "OPENAI_BASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "OPENAI_BASE_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     base_url: String,
     /// The model that writes the solutions
     #[arg(long, value_name = "NAME")]
@@ -82,7 +89,12 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", help_heading = "Requests")]
     max_tokens: Option<u32>,
     /// Its name in a request; OpenAI's reasoning models need max_completion_tokens
-    #[arg(long, default_value = "max_tokens", value_name = "NAME", help_heading = "Requests")]
+    #[arg(
+        long,
+        default_value = "max_tokens",
+        value_name = "NAME",
+        help_heading = "Requests"
+    )]
     max_tokens_field: String,
 
     /// Requests in flight, across problems
@@ -107,23 +119,36 @@ fn settings(args: &Args) -> Result<Settings, clr_io::Error> {
     sampler.api_key = env::var("OPENAI_API_KEY").ok();
     let mut settings = Settings::new(sampler, args.k.into());
     let verifier = &mut settings.verifier;
-    if let Some(url) = args.verifier_base_url.as_ref().filter(|url| **url != args.base_url) {
+    if let Some(url) = args
+        .verifier_base_url
+        .as_ref()
+        .filter(|url| **url != args.base_url)
+    {
         // One server's key is never sent to another.
         (verifier.base_url, verifier.api_key) = (url.clone(), None);
     }
-    verifier.api_key = env::var("CLR_VERIFIER_API_KEY").ok().or(verifier.api_key.take());
+    verifier.api_key = env::var("CLR_VERIFIER_API_KEY")
+        .ok()
+        .or(verifier.api_key.take());
     verifier.model = args.verifier_model.clone().unwrap_or(args.model.clone());
-    let read = |path: &PathBuf| fs::read_to_string(path).map_err(|cause| Location::of(path).error(cause));
+    let read =
+        |path: &PathBuf| fs::read_to_string(path).map_err(|cause| Location::of(path).error(cause));
     settings.sample_prompt = args.sample_prompt.as_ref().map(read).transpose()?;
     settings.verify_prompt = args.verify_prompt.as_ref().map(read).transpose()?;
     (settings.m, settings.seed) = (args.m.into(), args.seed);
-    (settings.verify_all, settings.adaptive, settings.json_schema) = (args.verify_all, args.adaptive, args.json_schema);
-    (settings.temperature, settings.top_p, settings.top_k) = (args.temperature, args.top_p, args.top_k);
-    (settings.max_tokens, settings.max_tokens_field) = (args.max_tokens, args.max_tokens_field.clone());
+    (settings.verify_all, settings.adaptive, settings.json_schema) =
+        (args.verify_all, args.adaptive, args.json_schema);
+    (settings.temperature, settings.top_p, settings.top_k) =
+        (args.temperature, args.top_p, args.top_k);
+    (settings.max_tokens, settings.max_tokens_field) =
+        (args.max_tokens, args.max_tokens_field.clone());
     let limits = &mut settings.limits;
     (limits.max_calls, limits.max_total_tokens) = (args.max_calls, args.max_total_tokens);
-    (limits.concurrency, limits.retries, limits.timeout) =
-        (args.concurrency.into(), args.retries, Duration::from_secs(args.timeout.into()));
+    (limits.concurrency, limits.retries, limits.timeout) = (
+        args.concurrency.into(),
+        args.retries,
+        Duration::from_secs(args.timeout.into()),
+    );
     Ok(settings)
 }
 
@@ -143,10 +168,16 @@ fn questions_twice(args: &Args) -> Result<[Questions; 2], Box<dyn Error>> {
     let held: Vec<Question> = match &args.file {
         Some(path) if path.is_file() => return Ok([read_questions(path)?, read_questions(path)?]),
         Some(path) if !path.exists() && path.to_string_lossy().contains(' ') => {
-            return Err(Location::of(path).error("there is no such file; to ask one question, use --question").into());
+            return Err(Location::of(path)
+                .error("there is no such file; to ask one question, use --question")
+                .into());
         }
         Some(path) => read_questions(path)?.collect::<Result<_, _>>()?,
-        None => args.question.iter().map(|text| Question::new("question", text)).collect(),
+        None => args
+            .question
+            .iter()
+            .map(|text| Question::new("question", text))
+            .collect(),
     };
     Ok([held.clone(), held].map(|held| Box::new(held.into_iter().map(Ok)) as Questions))
 }
@@ -155,13 +186,21 @@ pub(crate) fn run(args: &Args) -> Ran {
     let (settings, [to_check, to_solve]) = (settings(args)?, questions_twice(args)?);
     let path = match &args.out {
         Some(path) => path.clone(),
-        None => tempfile::Builder::new().prefix("clr-").tempdir()?.keep().join("solved.jsonl"),
+        None => tempfile::Builder::new()
+            .prefix("clr-")
+            .tempdir()?
+            .keep()
+            .join("solved.jsonl"),
     };
     let job = Job::open(settings, &path, to_check)?;
-    let bar = ProgressBar::new(job.questions() as u64)
-        .with_style(ProgressStyle::with_template("solving {wide_bar} {pos}/{len} {elapsed}")?);
+    let bar = ProgressBar::new(job.questions() as u64).with_style(ProgressStyle::with_template(
+        "solving {wide_bar} {pos}/{len} {elapsed}",
+    )?);
     bar.enable_steady_tick(Duration::from_millis(500));
-    let (mut out, mut table) = (stdout(), Table::new(["id", "answer", ">share", "decided by"]));
+    let (mut out, mut table) = (
+        stdout(),
+        Table::new(["id", "answer", ">share", "decided by"]),
+    );
     // Losing the terminal is no reason to stop work that is being paid for.
     let mut printed = Ok(());
     let on_event = |event| match event {
@@ -188,7 +227,9 @@ pub(crate) fn run(args: &Args) -> Ran {
         .build()?
         .block_on(job.run(to_solve, interrupt, on_event));
     bar.finish_and_clear();
-    let printed = printed.and_then(|()| table.finish(&mut out)).and_then(|()| out.flush());
+    let printed = printed
+        .and_then(|()| table.finish(&mut out))
+        .and_then(|()| out.flush());
     let bill = bill?;
     print_bill(&bill, &path);
     let clean = bill.failed == 0 && matches!(bill.stopped, None | Some(Stop::Cap));
@@ -198,10 +239,14 @@ pub(crate) fn run(args: &Args) -> Ran {
 fn print_solved(
     out: &mut impl Write,
     table: Option<&mut Table>,
-    Solved { id, answer, winner, .. }: Solved,
+    Solved {
+        id, answer, winner, ..
+    }: Solved,
 ) -> io::Result<()> {
-    let (share, decided_by) =
-        (winner.map_or(0.0, |winner| winner.share), winner.map(|winner| winner.decided_by.to_string()));
+    let (share, decided_by) = (
+        winner.map_or(0.0, |winner| winner.share),
+        winner.map(|winner| winner.decided_by.to_string()),
+    );
     if let Some(table) = table {
         return table.row(
             out,
@@ -213,7 +258,10 @@ fn print_solved(
             ],
         );
     }
-    let (index, score) = (winner.map(|winner| winner.index), winner.map_or(0.0, |winner| winner.total_reliability));
+    let (index, score) = (
+        winner.map(|winner| winner.index),
+        winner.map_or(0.0, |winner| winner.total_reliability),
+    );
     json_line(
         out,
         &json!({"id": id, "answer": answer, "index": index, "score": score, "share": share, "decided_by": decided_by}),
@@ -234,19 +282,26 @@ fn print_bill(bill: &Bill, path: &Path) {
         without_verdicts,
         ..
     } = bill;
-    note(format_args!("problems:   {solved} solved, {failed} failed, {unfinished} unfinished"));
+    note(format_args!(
+        "problems:   {solved} solved, {failed} failed, {unfinished} unfinished"
+    ));
     for (name, stage) in [("sampling:", bill.sampling), ("verifying:", bill.verifying)] {
         note(format_args!(
             "{name:<11} {} calls, {} prompt and {} completion tokens",
             stage.calls, stage.prompt_tokens, stage.completion_tokens
         ));
     }
-    note(format_args!("calls:      {calls_saved} saved, {resumed} from the journal, {retries} retried"));
+    note(format_args!(
+        "calls:      {calls_saved} saved, {resumed} from the journal, {retries} retried"
+    ));
     note(format_args!(
         "not parsed: {without_answer} answers (no vote), {without_claims} claim lists and {without_verdicts} verdict lists (counted as 0.5)"
     ));
     if *solved > 0 {
-        note(format_args!("audit:      clr vote --audit {}", path.display()));
+        note(format_args!(
+            "audit:      clr vote --audit {}",
+            path.display()
+        ));
     }
     match &bill.stopped {
         Some(Stop::Fatal(message)) => note(format_args!("error: {message}")),
@@ -255,6 +310,9 @@ fn print_bill(bill: &Bill, path: &Path) {
         None => {}
     }
     if failed + unfinished > 0 {
-        note(format_args!("Run the same command, with --out {}, to go on.", path.display()));
+        note(format_args!(
+            "Run the same command, with --out {}, to go on.",
+            path.display()
+        ));
     }
 }

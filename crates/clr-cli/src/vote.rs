@@ -40,26 +40,50 @@ fn fixed_method(name: &str) -> Result<Method, &'static str> {
 }
 
 fn probability(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("expected a number from 0 to 1")
+    text.parse()
+        .ok()
+        .filter(|p| (0.0..=1.0).contains(p))
+        .ok_or("expected a number from 0 to 1")
 }
 
 pub(crate) fn run(args: Args) -> Ran {
     let mut voter = Voter::default();
     voter.audit = args.audit;
-    voter.method = if args.lazy { Method::ClrLazy } else { args.method };
+    voter.method = if args.lazy {
+        Method::ClrLazy
+    } else {
+        args.method
+    };
     voter.model = args.model.as_deref().map(clr_io::read_json).transpose()?;
     voter.min_confidence = args.min_confidence.unwrap_or(0.0);
 
-    let extra = [voter.model.is_some().then_some(">confidence"), args.lazy.then_some(">verified")];
+    let extra = [
+        voter.model.is_some().then_some(">confidence"),
+        args.lazy.then_some(">verified"),
+    ];
     let mut table = Table::new(
-        ["id", "answer", ">score", ">share", "decided by", ">left out"].into_iter().chain(extra.into_iter().flatten()),
+        [
+            "id",
+            "answer",
+            ">score",
+            ">share",
+            "decided by",
+            ">left out",
+        ]
+        .into_iter()
+        .chain(extra.into_iter().flatten()),
     );
     let (mut out, mut abstained, mut verified, mut answers) = (stdout(), 0, 0, 0);
     let reading = args.input.read(false, |prepared| {
         voter.config = args.input.config(&prepared);
-        let outcome = voter.vote(&prepared).map_err(|cause| fault_in(&prepared, cause))?;
+        let outcome = voter
+            .vote(&prepared)
+            .map_err(|cause| fault_in(&prepared, cause))?;
         abstained += usize::from(outcome.answer.is_none());
-        (verified, answers) = (verified + outcome.verified.unwrap_or(0), answers + prepared.pool.answered());
+        (verified, answers) = (
+            verified + outcome.verified.unwrap_or(0),
+            answers + prepared.pool.answered(),
+        );
         Ok(match &outcome.audit {
             _ if args.json => json_line(&mut out, &outcome),
             Some(audit) => writeln!(out, "problem: {}\n{}\n", plain(&outcome.id), audit.text),
@@ -69,9 +93,16 @@ pub(crate) fn run(args: Args) -> Ran {
     table.finish(&mut out)?;
     out.flush()?;
     if reading.summary.problems() > 0 {
-        let abstained = if abstained > 0 { format!("; abstained on {abstained}") } else { String::new() };
+        let abstained = if abstained > 0 {
+            format!("; abstained on {abstained}")
+        } else {
+            String::new()
+        };
         let lazily = if args.lazy {
-            format!("; verified {verified} ({})", percent(verified as f64 / answers.max(1) as f64))
+            format!(
+                "; verified {verified} ({})",
+                percent(verified as f64 / answers.max(1) as f64)
+            )
         } else {
             String::new()
         };
@@ -94,5 +125,8 @@ fn cells(outcome: &Outcome) -> impl Iterator<Item = String> {
         outcome.decided_by.clone().unwrap_or("-".into()),
         outcome.left_out.to_string(),
     ];
-    always.into_iter().chain(outcome.confidence.map(percent)).chain(outcome.verified.map(|count| count.to_string()))
+    always
+        .into_iter()
+        .chain(outcome.confidence.map(percent))
+        .chain(outcome.verified.map(|count| count.to_string()))
 }

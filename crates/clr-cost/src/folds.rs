@@ -19,7 +19,9 @@ pub(crate) struct HeldOut<'a> {
 impl HeldOut<'_> {
     /// Writes the decision for each row at its place in the table.
     pub(crate) fn decide(&self, calls: &mut [bool], should_call: impl Fn(&[f64]) -> bool) {
-        self.places.iter().for_each(|&place| calls[place] = should_call(&self.table.rows[place].features));
+        self.places
+            .iter()
+            .for_each(|&place| calls[place] = should_call(&self.table.rows[place].features));
     }
 }
 
@@ -34,7 +36,11 @@ pub(crate) struct Fold<'a> {
 /// With groups in sorted order, fold `i` holds out group `i`, validates on the one before it, and trains on the rest.
 pub(crate) fn folds(table: &Table) -> Result<Vec<Fold<'_>>, Error> {
     let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    table.rows.iter().enumerate().for_each(|(place, row)| groups.entry(&row.group).or_default().push(place));
+    table
+        .rows
+        .iter()
+        .enumerate()
+        .for_each(|(place, row)| groups.entry(&row.group).or_default().push(place));
     let names: Vec<&str> = groups.keys().copied().collect();
     if !(3..=MAX_GROUPS).contains(&names.len()) {
         let found = names.len();
@@ -49,10 +55,22 @@ pub(crate) fn folds(table: &Table) -> Result<Vec<Fold<'_>>, Error> {
             held_out_group,
             validation_group,
             training: Training(
-                table.rows.iter().filter(|row| row.group != held_out_group && row.group != validation_group).collect(),
+                table
+                    .rows
+                    .iter()
+                    .filter(|row| row.group != held_out_group && row.group != validation_group)
+                    .collect(),
             ),
-            validation: Validation(groups[validation_group].iter().map(|&place| &table.rows[place]).collect()),
-            held_out: HeldOut { places: groups[held_out_group].clone(), table },
+            validation: Validation(
+                groups[validation_group]
+                    .iter()
+                    .map(|&place| &table.rows[place])
+                    .collect(),
+            ),
+            held_out: HeldOut {
+                places: groups[held_out_group].clone(),
+                table,
+            },
         });
     }
     Ok(folds)

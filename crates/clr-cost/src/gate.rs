@@ -67,30 +67,69 @@ impl PolicyReport {
     pub(crate) fn new(policy: &'static str, table: &Table, calls: &[bool]) -> Self {
         let rows = || table.rows.iter().zip(calls);
         let quality = |at: usize| {
-            rows().map(|(row, &call)| row.qualities[at][usize::from(call)]).sum::<f64>() / calls.len() as f64
+            rows()
+                .map(|(row, &call)| row.qualities[at][usize::from(call)])
+                .sum::<f64>()
+                / calls.len() as f64
         };
         Self {
             policy,
             seed: None,
             calls: calls.iter().filter(|&&call| call).count(),
-            cost: rows().map(|(row, &call)| if call { row.cost_with } else { row.cost_without }).sum(),
-            qualities: table.qualities.iter().enumerate().map(|(at, name)| (name.clone(), quality(at))).collect(),
+            cost: rows()
+                .map(|(row, &call)| {
+                    if call {
+                        row.cost_with
+                    } else {
+                        row.cost_without
+                    }
+                })
+                .sum(),
+            qualities: table
+                .qualities
+                .iter()
+                .enumerate()
+                .map(|(at, name)| (name.clone(), quality(at)))
+                .collect(),
             gate: None,
             failed: Vec::new(),
         }
     }
 
-    pub(crate) fn gated(mut self, never: &Self, always: &Self, rule: Option<&Self>, cap_percent: usize) -> Self {
+    pub(crate) fn gated(
+        mut self,
+        never: &Self,
+        always: &Self,
+        rule: Option<&Self>,
+        cap_percent: usize,
+    ) -> Self {
         let dominates = |rule: &Self| {
-            self.cost <= rule.cost && self.calls <= rule.calls && (self.cost, self.calls) != (rule.cost, rule.calls)
+            self.cost <= rule.cost
+                && self.calls <= rule.calls
+                && (self.cost, self.calls) != (rule.cost, rule.calls)
         };
-        let lowered = self.qualities.iter().filter(|&(name, value)| *value < never.qualities[name]);
-        self.failed = ((self.cost > always.cost).then_some(Condition::Cost).into_iter())
-            .chain((self.calls * 100 > always.calls * cap_percent).then_some(Condition::Cap))
-            .chain(lowered.map(|(name, _)| Condition::Quality(name.clone())))
-            .chain(rule.filter(|rule| !dominates(rule)).map(|_| Condition::Dominance))
-            .collect();
-        Self { gate: Some(if self.failed.is_empty() { Gate::Pass } else { Gate::Fail }), ..self }
+        let lowered = self
+            .qualities
+            .iter()
+            .filter(|&(name, value)| *value < never.qualities[name]);
+        self.failed = ((self.cost > always.cost)
+            .then_some(Condition::Cost)
+            .into_iter())
+        .chain((self.calls * 100 > always.calls * cap_percent).then_some(Condition::Cap))
+        .chain(lowered.map(|(name, _)| Condition::Quality(name.clone())))
+        .chain(
+            rule.filter(|rule| !dominates(rule))
+                .map(|_| Condition::Dominance),
+        )
+        .collect();
+        Self {
+            gate: Some(if self.failed.is_empty() {
+                Gate::Pass
+            } else {
+                Gate::Fail
+            }),
+            ..self
+        }
     }
 }
 
@@ -105,12 +144,34 @@ fn each_condition_fails_alone() {
         gate: None,
         failed: vec![],
     };
-    let failed =
-        |own: PolicyReport, rule| own.gated(&report(0, 20.0, 0.5), &report(100, 10.0, 0.9), Some(&rule), 90).failed;
+    let failed = |own: PolicyReport, rule| {
+        own.gated(
+            &report(0, 20.0, 0.5),
+            &report(100, 10.0, 0.9),
+            Some(&rule),
+            90,
+        )
+        .failed
+    };
     assert_eq!(failed(report(90, 10.0, 0.5), report(90, 11.0, 0.5)), []);
-    assert_eq!(failed(report(90, 10.5, 0.5), report(90, 11.0, 0.5)), [Condition::Cost]);
-    assert_eq!(failed(report(91, 10.0, 0.5), report(95, 11.0, 0.5)), [Condition::Cap]);
-    assert_eq!(failed(report(90, 10.0, 0.4), report(90, 11.0, 0.5)), [Condition::Quality("recall".into())]);
-    assert_eq!(failed(report(90, 10.0, 0.5), report(90, 10.0, 0.5)), [Condition::Dominance]);
-    assert_eq!(failed(report(90, 9.0, 0.5), report(89, 10.0, 0.5)), [Condition::Dominance]);
+    assert_eq!(
+        failed(report(90, 10.5, 0.5), report(90, 11.0, 0.5)),
+        [Condition::Cost]
+    );
+    assert_eq!(
+        failed(report(91, 10.0, 0.5), report(95, 11.0, 0.5)),
+        [Condition::Cap]
+    );
+    assert_eq!(
+        failed(report(90, 10.0, 0.4), report(90, 11.0, 0.5)),
+        [Condition::Quality("recall".into())]
+    );
+    assert_eq!(
+        failed(report(90, 10.0, 0.5), report(90, 10.0, 0.5)),
+        [Condition::Dominance]
+    );
+    assert_eq!(
+        failed(report(90, 9.0, 0.5), report(89, 10.0, 0.5)),
+        [Condition::Dominance]
+    );
 }

@@ -52,13 +52,22 @@ impl Default for Plan {
 
 impl Plan {
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(Error::Plan(rule.into())) };
+        let require = |holds: bool, rule: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(Error::Plan(rule.into()))
+            }
+        };
         let non_negative = |value: &f64| (0.0..f64::INFINITY).contains(value);
         require(
             (1..=100).contains(&self.seeds.len()) && self.penalties.len() <= 100,
             "there must be 1 to 100 seeds and penalties",
         )?;
-        require((1..self.seeds.len()).all(|at| !self.seeds[..at].contains(&self.seeds[at])), "seeds must differ")?;
+        require(
+            (1..self.seeds.len()).all(|at| !self.seeds[..at].contains(&self.seeds[at])),
+            "seeds must differ",
+        )?;
         require(
             self.penalties.contains(&0.0) && self.penalties.iter().all(non_negative),
             "penalties must include 0, and be finite and not negative",
@@ -69,7 +78,9 @@ impl Plan {
         )?;
         require(self.cap_percent <= 100, "cap_percent must be from 0 to 100")?;
         require(
-            [self.learning_rate, self.max_row_weight].iter().all(|v| non_negative(v) && *v > 0.0),
+            [self.learning_rate, self.max_row_weight]
+                .iter()
+                .all(|v| non_negative(v) && *v > 0.0),
             "learning_rate and max_row_weight must be finite and above 0",
         )?;
         require(

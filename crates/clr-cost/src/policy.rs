@@ -45,21 +45,36 @@ struct Stored {
 
 impl From<Policy> for Stored {
     fn from(Policy(contents): Policy) -> Self {
-        Self { clr_format: FORMAT, blake3: hash_of(&contents), contents }
+        Self {
+            clr_format: FORMAT,
+            blake3: hash_of(&contents),
+            contents,
+        }
     }
 }
 
 impl TryFrom<Stored> for Policy {
     type Error = String;
 
-    fn try_from(Stored { clr_format, contents, blake3 }: Stored) -> Result<Self, String> {
+    fn try_from(
+        Stored {
+            clr_format,
+            contents,
+            blake3,
+        }: Stored,
+    ) -> Result<Self, String> {
         let in_shape = [&contents.centres, &contents.scales, &contents.weights]
             .iter()
             .all(|list| list.len() == contents.features.len());
         match clr_format {
             FORMAT if in_shape && blake3 == hash_of(&contents) => Ok(Self(contents)),
-            FORMAT => Err("the policy does not match its stored blake3 hash, so it was changed after fitting".into()),
-            other => Err(format!("policy format {other} is not known to this clr, which reads format {FORMAT}")),
+            FORMAT => Err(
+                "the policy does not match its stored blake3 hash, so it was changed after fitting"
+                    .into(),
+            ),
+            other => Err(format!(
+                "policy format {other} is not known to this clr, which reads format {FORMAT}"
+            )),
         }
     }
 }
@@ -72,24 +87,45 @@ impl Policy {
 
     /// Higher means more worth a call. It is not a probability.
     pub fn score(&self, features: &[f64]) -> Result<f64, Error> {
-        let Contents { centres, scales, weights, .. } = &self.0;
-        let score =
-            dot(features.iter().zip(centres).zip(scales).map(|((x, centre), scale)| (x - centre) / scale), weights);
+        let Contents {
+            centres,
+            scales,
+            weights,
+            ..
+        } = &self.0;
+        let score = dot(
+            features
+                .iter()
+                .zip(centres)
+                .zip(scales)
+                .map(|((x, centre), scale)| (x - centre) / scale),
+            weights,
+        );
         if features.len() == weights.len() && score.is_finite() {
             Ok(score)
         } else {
-            Err(Error::Features { expected: weights.len() })
+            Err(Error::Features {
+                expected: weights.len(),
+            })
         }
     }
 
     /// Whether to call the helper. Allocates nothing.
     pub fn should_call(&self, features: &[f64]) -> Result<bool, Error> {
-        self.score(features).map(|score| self.0.threshold.is_some_and(|threshold| score >= threshold))
+        self.score(features)
+            .map(|score| self.0.threshold.is_some_and(|threshold| score >= threshold))
     }
 
     /// [`should_call`](Self::should_call), and if so takes one call from `quota`; false once that is spent.
     pub fn should_call_within(&self, features: &[f64], quota: &Quota) -> Result<bool, Error> {
-        let take = || quota.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok();
+        let take = || {
+            quota
+                .0
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| {
+                    left.checked_sub(1)
+                })
+                .is_ok()
+        };
         Ok(self.should_call(features)? && take())
     }
 }

@@ -82,7 +82,9 @@ pub struct Ablation {
 fn columns(table: &Table, plan: &Plan) -> Result<Vec<usize>, Error> {
     plan.validate()?;
     match (&table.features[..], &plan.features[..]) {
-        ([], _) => Err(Error::Table("there are no feature columns; their names start with `f_`".into())),
+        ([], _) => Err(Error::Table(
+            "there are no feature columns; their names start with `f_`".into(),
+        )),
         (all, []) => Ok((0..all.len()).collect()),
         (_, named) => named.iter().map(|name| table.column(name)).collect(),
     }
@@ -91,9 +93,14 @@ fn columns(table: &Table, plan: &Plan) -> Result<Vec<usize>, Error> {
 /// Fewest cost, then fewest calls, then the smallest penalty.
 fn select(candidates: impl Iterator<Item = (f64, usize, f64)>) -> usize {
     let order = |a: &(f64, usize, f64), b: &(f64, usize, f64)| {
-        a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)).then(a.2.total_cmp(&b.2))
+        a.0.total_cmp(&b.0)
+            .then(a.1.cmp(&b.1))
+            .then(a.2.total_cmp(&b.2))
     };
-    candidates.enumerate().min_by(|a, b| order(&a.1, &b.1)).map_or(0, |(place, _)| place)
+    candidates
+        .enumerate()
+        .min_by(|a, b| order(&a.1, &b.1))
+        .map_or(0, |(place, _)| place)
 }
 
 /// A head for each penalty, with one selected.
@@ -107,8 +114,19 @@ fn heads(
 ) -> Result<Vec<Head>, Error> {
     let inputs = Inputs::new(columns, &fold.training, plan.standardise);
     let head = |(place, &penalty): (usize, &f64)| {
-        let trained = train(&fold.training, &fold.validation, &inputs, penalty, seed, plan)?;
-        let cut = calibrate(&fold.validation, |features| dot(inputs.of(features), &trained.weights), plan.cap_percent);
+        let trained = train(
+            &fold.training,
+            &fold.validation,
+            &inputs,
+            penalty,
+            seed,
+            plan,
+        )?;
+        let cut = calibrate(
+            &fold.validation,
+            |features| dot(inputs.of(features), &trained.weights),
+            plan.cap_percent,
+        );
         let policy = Policy(Contents {
             plan_blake3: hash_of(plan),
             table_blake3: table_blake3.into(),
@@ -122,18 +140,33 @@ fn heads(
             validation_calls: cut.calls,
             validation_cost: cut.cost,
             cap_percent: plan.cap_percent,
-            features: columns.iter().map(|&column| table.features[column].clone()).collect(),
+            features: columns
+                .iter()
+                .map(|&column| table.features[column].clone())
+                .collect(),
             centres: inputs.centres.clone(),
             scales: inputs.scales.clone(),
             weights: trained.weights,
             threshold: cut.threshold,
         });
-        Ok(Head { file: format!("head-fold{number}-penalty{place}-seed{seed}.json"), selected: false, policy })
+        Ok(Head {
+            file: format!("head-fold{number}-penalty{place}-seed{seed}.json"),
+            selected: false,
+            policy,
+        })
     };
-    let mut heads: Vec<Head> = plan.penalties.iter().enumerate().map(head).collect::<Result<_, Error>>()?;
-    let chosen = select(
-        heads.iter().map(|Head { policy: Policy(own), .. }| (own.validation_cost, own.validation_calls, own.penalty)),
-    );
+    let mut heads: Vec<Head> = plan
+        .penalties
+        .iter()
+        .enumerate()
+        .map(head)
+        .collect::<Result<_, Error>>()?;
+    let chosen = select(heads.iter().map(
+        |Head {
+             policy: Policy(own),
+             ..
+         }| (own.validation_cost, own.validation_calls, own.penalty),
+    ));
     heads[chosen].selected = true;
     Ok(heads)
 }
@@ -151,31 +184,56 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
 
     let never = PolicyReport::new("never", table, &vec![false; rows]);
     let always = PolicyReport::new("always", table, &vec![true; rows]);
-    let oracle =
-        PolicyReport::new("oracle", table, &table.rows.iter().map(|row| row.saved() > 0.0).collect::<Vec<_>>());
+    let oracle = PolicyReport::new(
+        "oracle",
+        table,
+        &table
+            .rows
+            .iter()
+            .map(|row| row.saved() > 0.0)
+            .collect::<Vec<_>>(),
+    );
     let mut calls = vec![false; rows];
     for fold in &folds {
         let score = |features: &[f64]| -features[rule_column];
         let threshold = calibrate(&fold.validation, score, plan.cap_percent).threshold;
-        fold.held_out.decide(&mut calls, |features| threshold.is_some_and(|threshold| score(features) >= threshold));
+        fold.held_out.decide(&mut calls, |features| {
+            threshold.is_some_and(|threshold| score(features) >= threshold)
+        });
     }
-    let rule = PolicyReport::new("rule", table, &calls).gated(&never, &always, None, plan.cap_percent);
+    let rule =
+        PolicyReport::new("rule", table, &calls).gated(&never, &always, None, plan.cap_percent);
 
     let (mut learned, mut primary) = (Vec::new(), None);
     for name in ["zero-penalty", "selected"] {
         for &seed in &plan.seeds {
-            for (fold, heads) in folds.iter().zip(all_heads.chunks(plan.seeds.len() * plan.penalties.len())) {
+            for (fold, heads) in folds
+                .iter()
+                .zip(all_heads.chunks(plan.seeds.len() * plan.penalties.len()))
+            {
                 let is_meant = |head: &&Head| {
                     head.policy.0.seed == seed
-                        && if name == "selected" { head.selected } else { head.policy.0.penalty == 0.0 }
+                        && if name == "selected" {
+                            head.selected
+                        } else {
+                            head.policy.0.penalty == 0.0
+                        }
                 };
                 for Head { policy, .. } in heads.iter().filter(is_meant) {
-                    let picked = |features: &[f64]| columns.iter().map(|&column| features[column]).collect::<Vec<_>>();
-                    fold.held_out.decide(&mut calls, |features| policy.should_call(&picked(features)) == Ok(true));
+                    let picked = |features: &[f64]| {
+                        columns
+                            .iter()
+                            .map(|&column| features[column])
+                            .collect::<Vec<_>>()
+                    };
+                    fold.held_out.decide(&mut calls, |features| {
+                        policy.should_call(&picked(features)) == Ok(true)
+                    });
                 }
             }
             let mut report = PolicyReport::new(name, table, &calls);
-            (report.seed, report.cost) = (Some(seed), report.cost + plan.feature_cost * rows as f64);
+            (report.seed, report.cost) =
+                (Some(seed), report.cost + plan.feature_cost * rows as f64);
             let report = report.gated(&never, &always, Some(&rule), plan.cap_percent);
             if name == "selected" && primary.is_none() {
                 primary = report.gate.map(|gate| (gate, decisive_rows(table, &calls)));
@@ -192,7 +250,10 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
         rule: table.features[rule_column].clone(),
         rows,
         headroom: never.cost.min(always.cost) - oracle.cost,
-        policies: [never, always, oracle, rule].into_iter().chain(learned).collect(),
+        policies: [never, always, oracle, rule]
+            .into_iter()
+            .chain(learned)
+            .collect(),
         gate,
         decisive_rows,
         ablation: Vec::new(),
@@ -201,13 +262,22 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
 }
 
 fn decisive_rows(table: &Table, calls: &[bool]) -> Vec<DecisiveRow> {
-    let mut skipped: Vec<_> =
-        table.rows.iter().zip(calls).filter(|&(row, &call)| !call && row.saved() != 0.0).map(|(row, _)| row).collect();
+    let mut skipped: Vec<_> = table
+        .rows
+        .iter()
+        .zip(calls)
+        .filter(|&(row, &call)| !call && row.saved() != 0.0)
+        .map(|(row, _)| row)
+        .collect();
     skipped.sort_by(|a, b| b.saved().abs().total_cmp(&a.saved().abs()));
     skipped
         .iter()
         .take(DECISIVE_ROWS)
-        .map(|row| DecisiveRow { id: row.id.clone(), group: row.group.clone(), extra_cost: row.saved() })
+        .map(|row| DecisiveRow {
+            id: row.id.clone(),
+            group: row.group.clone(),
+            extra_cost: row.saved(),
+        })
         .collect()
 }
 
@@ -215,19 +285,35 @@ fn decisive_rows(table: &Table, calls: &[bool]) -> Vec<DecisiveRow> {
 pub fn ablate(table: &Table, plan: &Plan) -> Result<Vec<Ablation>, Error> {
     let (columns, folds) = (columns(table, plan)?, folds(table)?);
     let totals = |columns: &[usize]| {
-        folds.iter().enumerate().try_fold((0.0, 0), |(cost, calls), fold| {
-            let chosen = heads(table, columns, plan, fold, plan.seeds[0], "")?.into_iter().filter(|head| head.selected);
-            Ok(chosen.fold((cost, calls), |(cost, calls), head| {
-                (cost + head.policy.0.validation_cost, calls + head.policy.0.validation_calls as i64)
-            }))
-        })
+        folds
+            .iter()
+            .enumerate()
+            .try_fold((0.0, 0), |(cost, calls), fold| {
+                let chosen = heads(table, columns, plan, fold, plan.seeds[0], "")?
+                    .into_iter()
+                    .filter(|head| head.selected);
+                Ok(chosen.fold((cost, calls), |(cost, calls), head| {
+                    (
+                        cost + head.policy.0.validation_cost,
+                        calls + head.policy.0.validation_calls as i64,
+                    )
+                }))
+            })
     };
     let (cost, calls) = totals(&columns)?;
     let without = |&left_out: &usize| {
-        let rest: Vec<usize> = columns.iter().copied().filter(|&column| column != left_out).collect();
+        let rest: Vec<usize> = columns
+            .iter()
+            .copied()
+            .filter(|&column| column != left_out)
+            .collect();
         let feature = table.features[left_out].clone();
         (!rest.is_empty()).then(|| {
-            totals(&rest).map(|own| Ablation { feature, cost_change: own.0 - cost, calls_change: own.1 - calls })
+            totals(&rest).map(|own| Ablation {
+                feature,
+                cost_change: own.0 - cost,
+                calls_change: own.1 - calls,
+            })
         })
     };
     columns.iter().filter_map(without).collect()
@@ -237,5 +323,8 @@ pub fn ablate(table: &Table, plan: &Plan) -> Result<Vec<Ablation>, Error> {
 fn selection_goes_by_cost_then_calls_then_penalty() {
     assert_eq!(select([(5.0, 1, 0.0), (4.0, 9, 9.0)].into_iter()), 1);
     assert_eq!(select([(4.0, 9, 0.0), (4.0, 8, 9.0)].into_iter()), 1);
-    assert_eq!(select([(4.0, 8, 4.0), (4.0, 8, 0.25), (4.0, 8, 1.0)].into_iter()), 1);
+    assert_eq!(
+        select([(4.0, 8, 4.0), (4.0, 8, 0.25), (4.0, 8, 1.0)].into_iter()),
+        1
+    );
 }

@@ -21,7 +21,8 @@ impl SplitMix64 {
     }
 
     fn normal(&mut self) -> f64 {
-        libm::sqrt(-2.0 * libm::log(1.0 - self.unit())) * libm::cos(std::f64::consts::TAU * self.unit())
+        libm::sqrt(-2.0 * libm::log(1.0 - self.unit()))
+            * libm::cos(std::f64::consts::TAU * self.unit())
     }
 }
 
@@ -36,15 +37,28 @@ impl Inputs {
     pub(crate) fn new(columns: &[usize], training: &Training<'_>, standardise: bool) -> Self {
         let moments = |&column: &usize| {
             let mean = |of: &dyn Fn(f64) -> f64| {
-                training.0.iter().map(|row| of(row.features[column])).sum::<f64>() / training.0.len() as f64
+                training
+                    .0
+                    .iter()
+                    .map(|row| of(row.features[column]))
+                    .sum::<f64>()
+                    / training.0.len() as f64
             };
             let centre = mean(&|x| x);
             let deviation = mean(&|x| (x - centre) * (x - centre)).sqrt();
             // A constant column is the bias, and stays.
-            if standardise && deviation > 1e-9 * centre.abs() { (centre, deviation) } else { (0.0, 1.0) }
+            if standardise && deviation > 1e-9 * centre.abs() {
+                (centre, deviation)
+            } else {
+                (0.0, 1.0)
+            }
         };
         let (centres, scales) = columns.iter().map(moments).unzip();
-        Self { columns: columns.to_vec(), centres, scales }
+        Self {
+            columns: columns.to_vec(),
+            centres,
+            scales,
+        }
     }
 
     pub(crate) fn of<'a>(&'a self, features: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
@@ -57,7 +71,10 @@ impl Inputs {
 }
 
 pub(crate) fn dot(inputs: impl IntoIterator<Item = f64>, weights: &[f64]) -> f64 {
-    inputs.into_iter().zip(weights).fold(0.0, |sum, (x, w)| sum + x * w)
+    inputs
+        .into_iter()
+        .zip(weights)
+        .fold(0.0, |sum, (x, w)| sum + x * w)
 }
 
 pub(crate) struct Trained {
@@ -76,7 +93,11 @@ struct Examples {
 impl Examples {
     fn new(rows: &[&Row], inputs: &Inputs, penalty: f64, plan: &Plan) -> Result<Self, Error> {
         let nets: Vec<f64> = rows.iter().map(|row| row.saved() - penalty).collect();
-        if let Some((row, net)) = rows.iter().zip(&nets).find(|(_, net)| net.abs() > plan.max_row_weight) {
+        if let Some((row, net)) = rows
+            .iter()
+            .zip(&nets)
+            .find(|(_, net)| net.abs() > plan.max_row_weight)
+        {
             let (id, most) = (&row.id, plan.max_row_weight);
             return Err(Error::Training(format!(
                 "row {id} has a net benefit of {net}, beyond {most}; rescale the costs or raise max_row_weight"
@@ -89,15 +110,27 @@ impl Examples {
                 "the helper saves exactly {penalty} on every row of group `{group}` ({len} in all), so there is nothing to learn"
             )));
         }
-        Ok(Self { inputs: rows.iter().flat_map(|row| inputs.of(&row.features)).collect(), nets, total_weight })
+        Ok(Self {
+            inputs: rows
+                .iter()
+                .flat_map(|row| inputs.of(&row.features))
+                .collect(),
+            nets,
+            total_weight,
+        })
     }
 
     fn loss(&self, weights: &[f64]) -> f64 {
-        let weighted =
-            self.inputs.chunks_exact(weights.len()).zip(&self.nets).filter(|(_, net)| **net != 0.0).map(|(x, &net)| {
+        let weighted = self
+            .inputs
+            .chunks_exact(weights.len())
+            .zip(&self.nets)
+            .filter(|(_, net)| **net != 0.0)
+            .map(|(x, &net)| {
                 let score = dot(x.iter().copied(), weights);
                 net.abs()
-                    * (score.max(0.0) - if net > 0.0 { score } else { 0.0 } + libm::log1p(libm::exp(-score.abs())))
+                    * (score.max(0.0) - if net > 0.0 { score } else { 0.0 }
+                        + libm::log1p(libm::exp(-score.abs())))
             });
         weighted.sum::<f64>() / self.total_weight
     }
@@ -111,8 +144,10 @@ pub(crate) fn train(
     seed: u64,
     plan: &Plan,
 ) -> Result<Trained, Error> {
-    let (training, validation) =
-        (Examples::new(&training.0, inputs, penalty, plan)?, Examples::new(&validation.0, inputs, penalty, plan)?);
+    let (training, validation) = (
+        Examples::new(&training.0, inputs, penalty, plan)?,
+        Examples::new(&validation.0, inputs, penalty, plan)?,
+    );
     let (width, len) = (inputs.columns.len(), training.nets.len());
     let to_mean_one = len as f64 / training.total_weight;
     let mut rng = SplitMix64(seed);
@@ -121,16 +156,25 @@ pub(crate) fn train(
     let round = |weight: f64| f64::from(weight as f32);
     let mut rounded: Vec<f64> = exact.iter().copied().map(round).collect();
     let (mut order, mut gradient): (Vec<usize>, _) = ((0..len).collect(), vec![0.0; width]);
-    let mut best = Trained { weights: Vec::new(), epoch: 0, validation_loss: f64::INFINITY };
+    let mut best = Trained {
+        weights: Vec::new(),
+        epoch: 0,
+        validation_loss: f64::INFINITY,
+    };
     for epoch in 1..=plan.epochs {
-        (1..len).rev().for_each(|at| order.swap(at, (rng.next() % (at as u64 + 1)) as usize));
+        (1..len)
+            .rev()
+            .for_each(|at| order.swap(at, (rng.next() % (at as u64 + 1)) as usize));
         for batch in order.chunks(plan.batch_size) {
             gradient.fill(0.0);
             for &row in batch.iter().filter(|&&row| training.nets[row] != 0.0) {
                 let (x, net) = (&training.inputs[row * width..][..width], training.nets[row]);
                 let p = 1.0 / (1.0 + libm::exp(-dot(x.iter().copied(), &rounded)));
                 let error = net.abs() * to_mean_one * (p - f64::from(net > 0.0));
-                gradient.iter_mut().zip(x).for_each(|(sum, x)| *sum += error * x);
+                gradient
+                    .iter_mut()
+                    .zip(x)
+                    .for_each(|(sum, x)| *sum += error * x);
             }
             for ((weight, rounded), sum) in exact.iter_mut().zip(&mut rounded).zip(&gradient) {
                 *weight -= plan.learning_rate * (sum / batch.len() as f64 + plan.l2 * *weight);
@@ -139,10 +183,16 @@ pub(crate) fn train(
         }
         let validation_loss = validation.loss(&rounded);
         if !validation_loss.is_finite() {
-            return Err(Error::Training(format!("the loss is not finite at epoch {epoch}; try standardise = true")));
+            return Err(Error::Training(format!(
+                "the loss is not finite at epoch {epoch}; try standardise = true"
+            )));
         }
         if validation_loss < best.validation_loss {
-            best = Trained { weights: rounded.clone(), epoch, validation_loss };
+            best = Trained {
+                weights: rounded.clone(),
+                epoch,
+                validation_loss,
+            };
         }
     }
     Ok(best)
@@ -151,13 +201,32 @@ pub(crate) fn train(
 #[test]
 fn the_target_follows_the_weighted_net_benefit() {
     let bias_for = |savings: &[f64], penalty: f64| {
-        let rows: Vec<Row> = savings.iter().map(|saved| Row::new("g", vec![1.0], 9.0, 9.0 - saved)).collect();
-        let (training, validation) = (Training(rows.iter().collect()), Validation(rows.iter().collect()));
-        train(&training, &validation, &Inputs::new(&[0], &training, false), penalty, 1, &Plan::default())
-            .unwrap()
-            .weights[0]
+        let rows: Vec<Row> = savings
+            .iter()
+            .map(|saved| Row::new("g", vec![1.0], 9.0, 9.0 - saved))
+            .collect();
+        let (training, validation) = (
+            Training(rows.iter().collect()),
+            Validation(rows.iter().collect()),
+        );
+        train(
+            &training,
+            &validation,
+            &Inputs::new(&[0], &training, false),
+            penalty,
+            1,
+            &Plan::default(),
+        )
+        .unwrap()
+        .weights[0]
     };
-    assert!(bias_for(&[2.0], 1.0) > 1.0 && bias_for(&[2.0], 4.0) < -1.0, "the sign changes with the penalty");
-    assert!(bias_for(&[3.0, -1.0, -1.0, -1.0], 0.0).abs() < 0.01, "one large gain ties with three small losses");
+    assert!(
+        bias_for(&[2.0], 1.0) > 1.0 && bias_for(&[2.0], 4.0) < -1.0,
+        "the sign changes with the penalty"
+    );
+    assert!(
+        bias_for(&[3.0, -1.0, -1.0, -1.0], 0.0).abs() < 0.01,
+        "one large gain ties with three small losses"
+    );
     assert!(bias_for(&[9.0, -1.0, -1.0, -1.0], 0.0) > 0.5);
 }

@@ -6,7 +6,11 @@ use clr_cost::*;
 fn table(groups: usize, scrambled: &str) -> Table {
     let mut table = Table::new(["f_bias", "f_a", "f_b"], [""; 0]);
     for i in 0..600usize {
-        let (group, a, b) = (format!("g{}", i % groups), (i * 37 % 101) as f64 / 101.0, (i * 53 % 89) as f64 / 89.0);
+        let (group, a, b) = (
+            format!("g{}", i % groups),
+            (i * 37 % 101) as f64 / 101.0,
+            (i * 53 % 89) as f64 / 89.0,
+        );
         let with = if group == scrambled {
             (i * 7 % 11) as f64
         } else if a + b > 1.0 {
@@ -14,7 +18,9 @@ fn table(groups: usize, scrambled: &str) -> Table {
         } else {
             4.0
         };
-        table.push(Row::new(group, vec![1.0, a, b], 3.0, with)).unwrap();
+        table
+            .push(Row::new(group, vec![1.0, a, b], 3.0, with))
+            .unwrap();
     }
     table
 }
@@ -29,12 +35,21 @@ fn quick() -> Plan {
 fn held_out_outcomes_reach_neither_training_nor_selection() {
     for groups in [3, 5] {
         let heads = |scrambled| {
-            let heads = fit(&table(groups, scrambled), "f_a", &quick()).unwrap().heads;
-            let mut heads: Vec<_> = heads.iter().map(|head| serde_json::to_value(head).unwrap()).collect();
+            let heads = fit(&table(groups, scrambled), "f_a", &quick())
+                .unwrap()
+                .heads;
+            let mut heads: Vec<_> = heads
+                .iter()
+                .map(|head| serde_json::to_value(head).unwrap())
+                .collect();
+            heads.iter_mut().for_each(|head| {
+                ["blake3", "table_blake3"]
+                    .iter()
+                    .for_each(|hash| drop(head["policy"][hash].take()))
+            });
             heads
-                .iter_mut()
-                .for_each(|head| ["blake3", "table_blake3"].iter().for_each(|hash| drop(head["policy"][hash].take())));
-            heads.into_iter().partition::<Vec<_>, _>(|head| head["policy"]["held_out"] == "g1")
+                .into_iter()
+                .partition::<Vec<_>, _>(|head| head["policy"]["held_out"] == "g1")
         };
         let (clean, scrambled) = (heads(""), heads("g1"));
         assert_eq!((clean.0.len(), &clean.0), (10, &scrambled.0));
@@ -46,19 +61,40 @@ fn held_out_outcomes_reach_neither_training_nor_selection() {
 fn a_real_signal_passes_unless_its_features_cost_too_much() {
     let (table, mut plan) = (table(3, ""), quick());
     assert_eq!(fit(&table, "f_a", &plan).unwrap().gate, Gate::Pass);
-    assert!(ablate(&table, &plan).unwrap()[1..].iter().all(|feature| feature.cost_change > 50.0));
+    assert!(
+        ablate(&table, &plan).unwrap()[1..]
+            .iter()
+            .all(|feature| feature.cost_change > 50.0)
+    );
     plan.feature_cost = 1.0;
     assert_eq!(fit(&table, "f_a", &plan).unwrap().gate, Gate::Fail);
 }
 
 #[test]
 fn a_policy_round_trips_keeps_a_quota_and_notices_tampering() {
-    let policy = fit(&table(3, ""), "f_a", &quick()).unwrap().heads.remove(0).policy;
+    let policy = fit(&table(3, ""), "f_a", &quick())
+        .unwrap()
+        .heads
+        .remove(0)
+        .policy;
     let mut stored = serde_json::to_value(&policy).unwrap();
-    assert_eq!(serde_json::from_str::<Policy>(&stored.to_string()).unwrap(), policy);
+    assert_eq!(
+        serde_json::from_str::<Policy>(&stored.to_string()).unwrap(),
+        policy
+    );
     stored["threshold"] = (-9.0).into();
-    assert!(serde_json::from_value::<Policy>(stored).unwrap_err().to_string().contains("changed"));
+    assert!(
+        serde_json::from_value::<Policy>(stored)
+            .unwrap_err()
+            .to_string()
+            .contains("changed")
+    );
     let quota = Quota::new(1);
-    assert_eq!([0.0, 1.0, 1.0].map(|x| policy.should_call_within(&[1.0, x, x], &quota).unwrap()), [false, true, false]);
-    assert!(policy.should_call(&[1.0, f64::NAN, 0.0]).is_err() && policy.should_call(&[1.0]).is_err());
+    assert_eq!(
+        [0.0, 1.0, 1.0].map(|x| policy.should_call_within(&[1.0, x, x], &quota).unwrap()),
+        [false, true, false]
+    );
+    assert!(
+        policy.should_call(&[1.0, f64::NAN, 0.0]).is_err() && policy.should_call(&[1.0]).is_err()
+    );
 }

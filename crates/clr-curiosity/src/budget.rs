@@ -17,7 +17,10 @@ pub fn allocate_budget(weights: &[f32], total_budget: usize) -> Result<Vec<usize
 /// [`allocate_budget`] into `out`, without allocating.
 pub fn allocate_budget_into(weights: &[f32], total_budget: usize, out: &mut [usize]) -> Result<()> {
     require(!weights.is_empty(), "there are no weights")?;
-    require(weights.len() == out.len(), "the output must have an entry for each weight")?;
+    require(
+        weights.len() == out.len(),
+        "the output must have an entry for each weight",
+    )?;
     for (index, &weight) in weights.iter().enumerate() {
         require(
             is_non_negative(weight),
@@ -27,15 +30,31 @@ pub fn allocate_budget_into(weights: &[f32], total_budget: usize, out: &mut [usi
     // A power of two turns the weights into whole numbers below 2^64, so the rest is exact.
     let largest = weights.iter().copied().fold(0.0, f32::max);
     let unit = libm::ldexp(1.0, 64 - libm::frexpf(largest).1);
-    let whole = |index: usize| if largest == 0.0 { 1 } else { u128::from((f64::from(weights[index]) * unit) as u64) };
+    let whole = |index: usize| {
+        if largest == 0.0 {
+            1
+        } else {
+            u128::from((f64::from(weights[index]) * unit) as u64)
+        }
+    };
     let sum: u128 = (0..weights.len()).map(whole).sum();
     let floor = |index: usize| (whole(index) * total_budget as u128 / sum) as usize;
-    let rank = |index: usize| (core::cmp::Reverse(whole(index) * total_budget as u128 % sum), index);
+    let rank = |index: usize| {
+        (
+            core::cmp::Reverse(whole(index) * total_budget as u128 % sum),
+            index,
+        )
+    };
 
     // `out` first serves as a list of indices, to find the best remainder that gets no extra unit.
     let extra = total_budget - (0..weights.len()).map(floor).sum::<usize>();
-    out.iter_mut().enumerate().for_each(|(index, slot)| *slot = index);
-    let first_without = rank(*out.select_nth_unstable_by_key(extra, |&index| rank(index)).1);
+    out.iter_mut()
+        .enumerate()
+        .for_each(|(index, slot)| *slot = index);
+    let first_without = rank(
+        *out.select_nth_unstable_by_key(extra, |&index| rank(index))
+            .1,
+    );
     for (index, budget) in out.iter_mut().enumerate() {
         *budget = floor(index) + usize::from(rank(index) < first_without);
     }

@@ -15,7 +15,11 @@ pub use memory::{learning_potential, learning_potential_of, should_write_memory}
 pub use weights::{SuccessRates, mgpo_kl_weight, mgpo_sampling_weight};
 
 fn require(holds: bool, rule: impl core::fmt::Display) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::new(ErrorKind::Input, rule)) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::Input, rule))
+    }
 }
 
 fn is_non_negative(value: f32) -> bool {

@@ -6,12 +6,18 @@ use crate::{is_non_negative, require};
 
 fn decay(p: f32, gamma: f32, distance: impl Fn(f64) -> f64) -> Result<f32> {
     check_rate(p)?;
-    require(is_non_negative(gamma), "gamma must be finite and not negative")?;
+    require(
+        is_non_negative(gamma),
+        "gamma must be finite and not negative",
+    )?;
     Ok(libm::exp(-f64::from(gamma) * distance(p.into())) as f32)
 }
 
 fn check_rate(p: f32) -> Result<()> {
-    require((0.0..=1.0).contains(&p), format_args!("the success rate {p} is outside [0, 1]"))
+    require(
+        (0.0..=1.0).contains(&p),
+        format_args!("the success rate {p} is outside [0, 1]"),
+    )
 }
 
 /// `exp(-gamma * |2p - 1|)` for a success rate `p`.
@@ -37,15 +43,22 @@ pub struct SuccessRates {
 impl SuccessRates {
     /// Each observation will move a rate `alpha` of the way toward it. `alpha` is above 0 and at most 1.
     pub fn new(alpha: f32) -> Result<Self> {
-        require(alpha > 0.0 && alpha <= 1.0, "alpha must be above 0 and at most 1")?;
-        Ok(Self { alpha, rates: BTreeMap::new() })
+        require(
+            alpha > 0.0 && alpha <= 1.0,
+            "alpha must be above 0 and at most 1",
+        )?;
+        Ok(Self {
+            alpha,
+            rates: BTreeMap::new(),
+        })
     }
 
     /// Records the share of a round's samples that succeeded.
     pub fn observe(&mut self, seed: u64, success: f32) -> Result<()> {
         check_rate(success)?;
         let rate = self.rate(seed);
-        self.rates.insert(seed, (rate + self.alpha * (success - rate)).clamp(0.0, 1.0));
+        self.rates
+            .insert(seed, (rate + self.alpha * (success - rate)).clamp(0.0, 1.0));
         Ok(())
     }
 

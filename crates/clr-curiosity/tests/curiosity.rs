@@ -10,15 +10,27 @@ fn budgets_match_largest_remainder_for_any_total() {
         let total = [rng.usize(..30), rng.usize(..), usize::MAX][rng.usize(..3)];
         let scale = 2f32.powi(rng.i32(-120..120));
         let weights: Vec<f32> = parts.iter().map(|&part| part as f32 * scale).collect();
-        let parts = if parts.iter().all(|&part| part == 0) { vec![1; parts.len()] } else { parts };
+        let parts = if parts.iter().all(|&part| part == 0) {
+            vec![1; parts.len()]
+        } else {
+            parts
+        };
         let sum: u128 = parts.iter().sum();
-        let mut expected: Vec<usize> = parts.iter().map(|part| (part * total as u128 / sum) as usize).collect();
+        let mut expected: Vec<usize> = parts
+            .iter()
+            .map(|part| (part * total as u128 / sum) as usize)
+            .collect();
         let mut order: Vec<usize> = (0..parts.len()).collect();
         order.sort_by_key(|&i| std::cmp::Reverse(parts[i] * total as u128 % sum));
-        order[..total - expected.iter().sum::<usize>()].iter().for_each(|&i| expected[i] += 1);
+        order[..total - expected.iter().sum::<usize>()]
+            .iter()
+            .for_each(|&i| expected[i] += 1);
         assert_eq!(allocate_budget(&weights, total).unwrap(), expected);
     }
-    assert_eq!(allocate_budget(&[1e-45, f32::MAX, 0.0], usize::MAX).unwrap(), [0, usize::MAX, 0]);
+    assert_eq!(
+        allocate_budget(&[1e-45, f32::MAX, 0.0], usize::MAX).unwrap(),
+        [0, usize::MAX, 0]
+    );
     assert_eq!(allocate_budget(&[0.0, 1e-45], 3).unwrap(), [0, 3]);
 }
 
@@ -32,7 +44,13 @@ fn unusable_input_is_an_error() {
     }
     assert!(mgpo_sampling_weight(1.5, 2.0).is_err() && mgpo_kl_weight(0.5, -1.0).is_err());
     assert!(long2short_shifts(&[0, 3], 0.2, &mut [0.0; 2]).is_err());
-    assert!(SuccessRates::new(0.0).is_err() && SuccessRates::new(1.0).unwrap().observe(0, f32::NAN).is_err());
+    assert!(
+        SuccessRates::new(0.0).is_err()
+            && SuccessRates::new(1.0)
+                .unwrap()
+                .observe(0, f32::NAN)
+                .is_err()
+    );
 }
 
 #[test]
@@ -49,9 +67,12 @@ fn both_thresholds_are_strict() {
 
 #[test]
 fn weights_and_shifts_have_their_textbook_values() {
-    for (p, linear, kl) in
-        [(0.5, 1.0, 1.0), (0.6, 0.670_320, 0.960_529), (0.0, 0.135_335, 0.25), (1.0, 0.135_335, 0.25)]
-    {
+    for (p, linear, kl) in [
+        (0.5, 1.0, 1.0),
+        (0.6, 0.670_320, 0.960_529),
+        (0.0, 0.135_335, 0.25),
+        (1.0, 0.135_335, 0.25),
+    ] {
         assert!((mgpo_sampling_weight(p, 2.0).unwrap() - linear).abs() < 1e-6);
         assert!((mgpo_kl_weight(p, 2.0).unwrap() - kl).abs() < 1e-6);
     }

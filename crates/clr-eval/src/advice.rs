@@ -3,15 +3,25 @@ use std::collections::BTreeMap;
 use crate::{Method, MethodReport};
 
 /// Recommends a method only when its interval against majority is wholly above zero.
-pub(crate) fn advise(methods: &BTreeMap<Method, MethodReport>, problems: usize, has_verdicts: bool) -> String {
+pub(crate) fn advise(
+    methods: &BTreeMap<Method, MethodReport>,
+    problems: usize,
+    has_verdicts: bool,
+) -> String {
     let majority = &methods[&Method::Majority];
-    let candidates = || methods.iter().filter(|&(&method, _)| method <= Method::Fitted);
+    let candidates = || {
+        methods
+            .iter()
+            .filter(|&(&method, _)| method <= Method::Fitted)
+    };
     let gain = |report: &MethodReport| 100.0 * (report.accuracy - majority.accuracy);
     let proven = candidates()
         .filter(|(_, report)| report.vs_majority[0] > 0.0)
         .rev()
         .max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy));
-    let best_gain = candidates().map(|(_, report)| gain(report)).fold(0.0, f64::max);
+    let best_gain = candidates()
+        .map(|(_, report)| gain(report))
+        .fold(0.0, f64::max);
     match proven {
         Some((method, report)) => {
             let [low, high] = report.vs_majority.map(|bound| 100.0 * bound);

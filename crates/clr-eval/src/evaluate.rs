@@ -109,7 +109,10 @@ fn is_right(pool: &Pool, choice: Option<usize>) -> bool {
 /// Compares all methods on graded `pools`. `seed` fixes the intervals and the subsets.
 pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluation> {
     if pools.is_empty() {
-        return Err(Error::new(ErrorKind::EmptyPool, "there are no graded problems"));
+        return Err(Error::new(
+            ErrorKind::EmptyPool,
+            "there are no graded problems",
+        ));
     }
     let count = |of: fn(&Pool) -> usize| pools.iter().map(of).sum::<usize>() as f64;
     let verified = count(Pool::verified) / count(Pool::answered).max(1.0);
@@ -119,7 +122,9 @@ pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluat
     for method in Method::all().filter(|&method| method != Method::Fitted) {
         let run = |pool: &Pool| {
             let vote = method.vote(pool, config)?;
-            let samples = vote.as_ref().map_or(pool.samples().len(), |vote| vote.per_trajectory_reliability.len());
+            let samples = vote.as_ref().map_or(pool.samples().len(), |vote| {
+                vote.per_trajectory_reliability.len()
+            });
             Ok(Run {
                 choice: vote.as_ref().map(|vote| vote.winner.index),
                 samples,
@@ -129,8 +134,13 @@ pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluat
         runs.insert(method, pools.iter().map(run).collect::<Result<Vec<_>>>()?);
     }
     let calibration = cross_validate(pools, config).map(|choices| {
-        let fitted =
-            choices.iter().zip(&runs[&Method::Clr]).map(|(choice, &run)| Run { choice: choice.map(|c| c.0), ..run });
+        let fitted = choices
+            .iter()
+            .zip(&runs[&Method::Clr])
+            .map(|(choice, &run)| Run {
+                choice: choice.map(|c| c.0),
+                ..run
+            });
         runs.insert(Method::Fitted, fitted.collect());
         let stated = choices
             .iter()
@@ -139,32 +149,48 @@ pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluat
         Calibration::of(&stated.collect::<Vec<_>>())
     });
 
-    let grades =
-        |runs: &[Run]| runs.iter().zip(pools).map(|(run, pool)| is_right(pool, run.choice)).collect::<Vec<_>>();
-    let majority = grades(&runs[&Method::Majority]);
-    let report = |runs: &[Run]| {
-        let right = grades(runs);
-        let wins = |a: &[bool], b: &[bool]| a.iter().zip(b).filter(|&(&a, &b)| a && !b).count();
-        MethodReport {
-            accuracy: share(&right),
-            vs_majority: paired_interval(&right, &majority, seed),
-            samples: mean(runs.iter().map(|run| run.samples as f64)),
-            verifications: mean(runs.iter().map(|run| run.verifications as f64)),
-            tokens: mean(
-                runs.iter().zip(pools).map(|(run, pool)| pool.lengths[..run.samples].iter().map(|&n| n as f64).sum()),
-            ),
-            rescued: wins(&right, &majority),
-            spoiled: wins(&majority, &right),
-            choices: runs.iter().map(|run| run.choice).collect(),
-        }
+    let grades = |runs: &[Run]| {
+        runs.iter()
+            .zip(pools)
+            .map(|(run, pool)| is_right(pool, run.choice))
+            .collect::<Vec<_>>()
     };
-    let methods: BTreeMap<_, _> = runs.iter().map(|(&method, runs)| (method, report(runs))).collect();
+    let majority = grades(&runs[&Method::Majority]);
+    let report =
+        |runs: &[Run]| {
+            let right = grades(runs);
+            let wins = |a: &[bool], b: &[bool]| a.iter().zip(b).filter(|&(&a, &b)| a && !b).count();
+            MethodReport {
+                accuracy: share(&right),
+                vs_majority: paired_interval(&right, &majority, seed),
+                samples: mean(runs.iter().map(|run| run.samples as f64)),
+                verifications: mean(runs.iter().map(|run| run.verifications as f64)),
+                tokens: mean(runs.iter().zip(pools).map(|(run, pool)| {
+                    pool.lengths[..run.samples].iter().map(|&n| n as f64).sum()
+                })),
+                rescued: wins(&right, &majority),
+                spoiled: wins(&majority, &right),
+                choices: runs.iter().map(|run| run.choice).collect(),
+            }
+        };
+    let methods: BTreeMap<_, _> = runs
+        .iter()
+        .map(|(&method, runs)| (method, report(runs)))
+        .collect();
 
-    let most = pools.iter().map(|pool| pool.samples().len()).min().unwrap_or(1);
+    let most = pools
+        .iter()
+        .map(|pool| pool.samples().len())
+        .min()
+        .unwrap_or(1);
     let sizes = std::iter::successors(Some(1), |&k| (k < most).then(|| most.min(2 * k)));
-    let by_k = sizes.map(|k| at_k(pools, k, config, seed)).collect::<Result<Vec<_>>>()?;
-    let equal_calls =
-        by_k.windows(2).filter(|pair| verified > 0.0 && pair[1].k == 2 * pair[0].k).map(|pair| EqualCalls {
+    let by_k = sizes
+        .map(|k| at_k(pools, k, config, seed))
+        .collect::<Result<Vec<_>>>()?;
+    let equal_calls = by_k
+        .windows(2)
+        .filter(|pair| verified > 0.0 && pair[1].k == 2 * pair[0].k)
+        .map(|pair| EqualCalls {
             calls: pair[1].k,
             clr: pair[0].accuracy[&Method::Clr],
             majority: pair[1].accuracy[&Method::Majority],
@@ -183,21 +209,34 @@ pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluat
 }
 
 fn mean_pass_at(pools: &[Pool], k: usize) -> f64 {
-    mean(
-        pools
-            .iter()
-            .map(|pool| pass_at_k(pool.samples().len(), pool.samples().iter().filter(|s| s.correct).count(), k)),
-    )
+    mean(pools.iter().map(|pool| {
+        pass_at_k(
+            pool.samples().len(),
+            pool.samples().iter().filter(|s| s.correct).count(),
+            k,
+        )
+    }))
 }
 
 /// Each problem's choice and confidence, by a model that never saw it. `None` if a fold has too little to learn from.
 fn cross_validate(pools: &[Pool], config: &ClrConfig) -> Option<Vec<Option<(usize, f64)>>> {
-    let others =
-        |fold: usize| pools.iter().enumerate().filter(move |(place, _)| place % FOLDS != fold).map(|(_, pool)| pool);
-    let models: Vec<_> =
-        (0..FOLDS).map(|fold| FittedModel::fit_on(others(fold), config).ok()).collect::<Option<_>>()?;
+    let others = |fold: usize| {
+        pools
+            .iter()
+            .enumerate()
+            .filter(move |(place, _)| place % FOLDS != fold)
+            .map(|(_, pool)| pool)
+    };
+    let models: Vec<_> = (0..FOLDS)
+        .map(|fold| FittedModel::fit_on(others(fold), config).ok())
+        .collect::<Option<_>>()?;
     let choose = |(place, pool): (usize, &Pool)| {
-        Some(models[place % FOLDS].vote(pool).ok()?.map(|choice| (choice.index(), choice.confidence)))
+        Some(
+            models[place % FOLDS]
+                .vote(pool)
+                .ok()?
+                .map(|choice| (choice.index(), choice.confidence)),
+        )
     };
     pools.iter().enumerate().map(choose).collect()
 }
@@ -210,17 +249,27 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
         for pool in pools {
             let mut picker = Picker::new(method, pool, config);
             let mut order: Vec<usize> = (0..pool.samples().len()).collect();
-            let draws = if k == order.len() { 1 } else { SUBSETS.div_ceil(pools.len()).min(200) };
+            let draws = if k == order.len() {
+                1
+            } else {
+                SUBSETS.div_ceil(pools.len()).min(200)
+            };
             for _ in 0..draws {
                 for place in 0..if k < order.len() { k } else { 0 } {
                     let other = rng.u64(place as u64..order.len() as u64) as usize;
                     order.swap(place, other);
                 }
-                let choice = picker.pick(order[..k].iter().copied())?.map(|winner| order[winner.index]);
+                let choice = picker
+                    .pick(order[..k].iter().copied())?
+                    .map(|winner| order[winner.index]);
                 sum += f64::from(is_right(pool, choice)) / draws as f64;
             }
         }
         accuracy.insert(method, sum / pools.len() as f64);
     }
-    Ok(AtK { k, pass_at_k: mean_pass_at(pools, k), accuracy })
+    Ok(AtK {
+        k,
+        pass_at_k: mean_pass_at(pools, k),
+        accuracy,
+    })
 }

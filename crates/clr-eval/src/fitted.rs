@@ -49,13 +49,21 @@ impl TryFrom<Stored> for FittedModel {
 
     fn try_from(stored: Stored) -> Result<Self> {
         stored.config.validate()?;
-        let is_usable = |values: &[f64]| values.len() == FEATURES && values.iter().all(|value| value.abs() < 1e100);
+        let is_usable = |values: &[f64]| {
+            values.len() == FEATURES && values.iter().all(|value| value.abs() < 1e100)
+        };
         let fault = match stored.clr_format {
-            FORMAT if is_usable(&stored.centres) && is_usable(&stored.weights) && stored.bias.is_finite() => {
+            FORMAT
+                if is_usable(&stored.centres)
+                    && is_usable(&stored.weights)
+                    && stored.bias.is_finite() =>
+            {
                 return Ok(Self(stored));
             }
             FORMAT => format!("a model must have {FEATURES} finite centres and weights"),
-            other => format!("model format {other} is not known to this clr, which reads format {FORMAT}"),
+            other => format!(
+                "model format {other} is not known to this clr, which reads format {FORMAT}"
+            ),
         };
         Err(Error::new(ErrorKind::Input, fault))
     }
@@ -76,7 +84,10 @@ pub struct FittedChoice {
 impl FittedChoice {
     /// The sample that speaks for the chosen cluster.
     pub fn index(&self) -> usize {
-        self.vote.all_clusters.get(self.cluster).map_or(self.vote.winner.index, |cluster| cluster.representative_idx)
+        self.vote
+            .all_clusters
+            .get(self.cluster)
+            .map_or(self.vote.winner.index, |cluster| cluster.representative_idx)
     }
 }
 
@@ -88,14 +99,26 @@ impl FittedModel {
         Self::fit_on(completed(pools).iter(), config)
     }
 
-    pub(crate) fn fit_on<'a>(pools: impl Iterator<Item = &'a Pool> + Clone, config: &ClrConfig) -> Result<Self> {
+    pub(crate) fn fit_on<'a>(
+        pools: impl Iterator<Item = &'a Pool> + Clone,
+        config: &ClrConfig,
+    ) -> Result<Self> {
         let uses_verdicts = pools.clone().any(|pool| pool.verified() > 0);
         let (mut rows, mut spans) = (Vec::new(), Vec::new());
         for pool in pools {
-            let Some(vote) = Method::Clr.vote(pool, config)? else { continue };
-            let grades = vote.all_clusters.iter().map(|cluster| pool.samples()[cluster.representative_idx].correct);
+            let Some(vote) = Method::Clr.vote(pool, config)? else {
+                continue;
+            };
+            let grades = vote
+                .all_clusters
+                .iter()
+                .map(|cluster| pool.samples()[cluster.representative_idx].correct);
             spans.push(rows.len()..rows.len() + vote.all_clusters.len());
-            rows.extend(of_clusters(pool, &vote, uses_verdicts).into_iter().zip(grades));
+            rows.extend(
+                of_clusters(pool, &vote, uses_verdicts)
+                    .into_iter()
+                    .zip(grades),
+            );
         }
         let right = rows.iter().filter(|(_, correct)| *correct).count();
         let (problems, wrong) = (spans.len(), rows.len() - right);
@@ -106,18 +129,36 @@ impl FittedModel {
             );
             return Err(Error::new(ErrorKind::Input, fault));
         }
-        let centres: Vec<f64> = (0..FEATURES).map(|at| mean(rows.iter().map(|(row, _)| row[at]))).collect();
-        let deviation = |at: usize| mean(rows.iter().map(|(row, _)| (row[at] - centres[at]).powi(2))).sqrt();
-        let scales: Vec<f64> =
-            (0..FEATURES).map(deviation).map(|spread| if spread > 1e-9 { 1.0 / spread } else { 0.0 }).collect();
+        let centres: Vec<f64> = (0..FEATURES)
+            .map(|at| mean(rows.iter().map(|(row, _)| row[at])))
+            .collect();
+        let deviation =
+            |at: usize| mean(rows.iter().map(|(row, _)| (row[at] - centres[at]).powi(2))).sqrt();
+        let scales: Vec<f64> = (0..FEATURES)
+            .map(deviation)
+            .map(|spread| if spread > 1e-9 { 1.0 / spread } else { 0.0 })
+            .collect();
         let standardised = |row: &[f64; FEATURES]| -> [f64; FEATURES + 1] {
-            std::array::from_fn(|at| if at < FEATURES { (row[at] - centres[at]) * scales[at] } else { 1.0 })
+            std::array::from_fn(|at| {
+                if at < FEATURES {
+                    (row[at] - centres[at]) * scales[at]
+                } else {
+                    1.0
+                }
+            })
         };
         let fitted = logistic::fit(
-            &rows.iter().map(|(row, correct)| (standardised(row), *correct)).collect::<Vec<_>>(),
+            &rows
+                .iter()
+                .map(|(row, correct)| (standardised(row), *correct))
+                .collect::<Vec<_>>(),
             PENALTY,
         );
-        let weights = scales.iter().zip(fitted).map(|(scale, weight)| scale * weight).collect();
+        let weights = scales
+            .iter()
+            .zip(fitted)
+            .map(|(scale, weight)| scale * weight)
+            .collect();
         let (bias, calibration) = (fitted[FEATURES], [1.0, 0.0]);
         let mut stored = Stored {
             clr_format: FORMAT,
@@ -135,10 +176,14 @@ impl FittedModel {
             let (cluster, logit) = stored.best(rows[span.clone()].iter().map(|(row, _)| row));
             ([logit, 1.0], rows[span][cluster].1)
         });
-        let agreeing = PRIOR
-            .iter()
-            .flat_map(|&(logit, right, wrong)| [vec![([logit, 1.0], true); right], vec![([logit, 1.0], false); wrong]]);
-        stored.calibration = logistic::fit(&chosen.chain(agreeing.flatten()).collect::<Vec<_>>(), 0.0);
+        let agreeing = PRIOR.iter().flat_map(|&(logit, right, wrong)| {
+            [
+                vec![([logit, 1.0], true); right],
+                vec![([logit, 1.0], false); wrong],
+            ]
+        });
+        stored.calibration =
+            logistic::fit(&chosen.chain(agreeing.flatten()).collect::<Vec<_>>(), 0.0);
         Ok(Self(stored))
     }
 
@@ -151,12 +196,22 @@ impl FittedModel {
     ///
     /// A model that learned from verdicts refuses a pool with none, since its confidence would mean nothing.
     pub fn vote(&self, pool: &Pool) -> Result<Option<FittedChoice>> {
-        let Stored { uses_verdicts, config, calibration, .. } = &self.0;
+        let Stored {
+            uses_verdicts,
+            config,
+            calibration,
+            ..
+        } = &self.0;
         if *uses_verdicts && pool.verified() == 0 && pool.answered() > 0 {
-            return Err(Error::new(ErrorKind::Input, "the model was fitted on verdicts, and no sample here has any"));
+            return Err(Error::new(
+                ErrorKind::Input,
+                "the model was fitted on verdicts, and no sample here has any",
+            ));
         }
         let pool = &completed(std::slice::from_ref(pool))[0];
-        let Some(vote) = Method::Clr.vote(pool, config)? else { return Ok(None) };
+        let Some(vote) = Method::Clr.vote(pool, config)? else {
+            return Ok(None);
+        };
         let (cluster, logit) = self.0.best(of_clusters(pool, &vote, *uses_verdicts).iter());
         Ok(Some(FittedChoice {
             vote,
@@ -171,7 +226,12 @@ impl Stored {
     fn best<'a>(&self, clusters: impl Iterator<Item = &'a [f64; FEATURES]>) -> (usize, f64) {
         let logit = |row: &[f64; FEATURES]| {
             self.bias
-                + row.iter().zip(&self.centres).zip(&self.weights).map(|((x, centre), w)| (x - centre) * w).sum::<f64>()
+                + row
+                    .iter()
+                    .zip(&self.centres)
+                    .zip(&self.weights)
+                    .map(|((x, centre), w)| (x - centre) * w)
+                    .sum::<f64>()
         };
         clusters
             .map(logit)

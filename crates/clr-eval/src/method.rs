@@ -3,8 +3,8 @@
 use std::{collections::HashMap, fmt, str::FromStr};
 
 use clr_vote::{
-    AdaptiveVote, ClaimCount, ClrConfig, DEFAULT_STOP_CONFIDENCE, Error, ErrorKind, Result, Verdict, VerdictMode,
-    VoteResult, Winner,
+    AdaptiveVote, ClaimCount, ClrConfig, DEFAULT_STOP_CONFIDENCE, Error, ErrorKind, Result,
+    Verdict, VerdictMode, VoteResult, Winner,
 };
 
 use crate::{
@@ -72,9 +72,17 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let found = NAMES.iter().find(|(_, own)| own.eq_ignore_ascii_case(name)).map(|&(method, _)| method);
+        let found = NAMES
+            .iter()
+            .find(|(_, own)| own.eq_ignore_ascii_case(name))
+            .map(|&(method, _)| method);
         let names = || NAMES.map(|(_, name)| name).join(", ");
-        found.ok_or_else(|| Error::new(ErrorKind::Config, format_args!("the method must be one of {}", names())))
+        found.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Config,
+                format_args!("the method must be one of {}", names()),
+            )
+        })
     }
 }
 
@@ -85,7 +93,10 @@ impl serde::Serialize for Method {
 }
 
 pub(crate) fn log_product(verdicts: &[Verdict]) -> f64 {
-    verdicts.iter().map(|&verdict| libm::log(verdict.into())).sum()
+    verdicts
+        .iter()
+        .map(|&verdict| libm::log(verdict.into()))
+        .sum()
 }
 
 impl Method {
@@ -106,7 +117,12 @@ impl Method {
         let mut config = config.with_claim_count(ClaimCount::MeanOfPresent);
         config.validate()?;
         match self {
-            Self::Fitted => return Err(Error::new(ErrorKind::Config, "the fitted vote needs a model")),
+            Self::Fitted => {
+                return Err(Error::new(
+                    ErrorKind::Config,
+                    "the fitted vote needs a model",
+                ));
+            }
             Self::ClrLazy | Self::ClrAdaptive => return self.replay(pool, &config),
             Self::ClrBinary => config.verdict_mode = VerdictMode::Binary,
             _ => {}
@@ -116,9 +132,23 @@ impl Method {
             self.keep_best(&pool.outcomes, &pool.lengths, scores);
         }
         let mut vote = pool.lazy_vote(&config)?;
-        for (index, sample) in pool.samples().iter().enumerate().filter(|(_, sample)| sample.cluster.is_some()) {
-            if let Some(verdicts) = sample.verdicts.as_deref().filter(|_| self != Self::Majority) {
-                vote.report(index, scores.as_ref().map_or(verdicts, |scores| &scores[index..=index]))?;
+        for (index, sample) in pool
+            .samples()
+            .iter()
+            .enumerate()
+            .filter(|(_, sample)| sample.cluster.is_some())
+        {
+            if let Some(verdicts) = sample
+                .verdicts
+                .as_deref()
+                .filter(|_| self != Self::Majority)
+            {
+                vote.report(
+                    index,
+                    scores
+                        .as_ref()
+                        .map_or(verdicts, |scores| &scores[index..=index]),
+                )?;
             }
         }
         unless_abstaining(vote.finish())
@@ -137,10 +167,14 @@ impl Method {
         let eq = by_cluster();
         let mut vote = match self {
             Self::ClrAdaptive => {
-                let (mut vote, mut drawn) = (AdaptiveVote::new(pool.outcomes.len(), DEFAULT_STOP_CONFIDENCE)?, 0);
+                let (mut vote, mut drawn) = (
+                    AdaptiveVote::new(pool.outcomes.len(), DEFAULT_STOP_CONFIDENCE)?,
+                    0,
+                );
                 while let wanted @ 1.. = vote.samples_wanted(&eq) {
-                    (drawn..drawn + wanted)
-                        .for_each(|index| vote.add_sample(pool.outcomes[index], pool.lengths[index]));
+                    (drawn..drawn + wanted).for_each(|index| {
+                        vote.add_sample(pool.outcomes[index], pool.lengths[index])
+                    });
                     drawn += wanted;
                 }
                 vote.into_lazy(config, &eq)?
@@ -159,19 +193,40 @@ impl Method {
     /// One score for each sample, with `config` set to use it as it is; `None` for methods without such a score.
     pub(crate) fn scores(self, pool: &Pool, config: &mut ClrConfig) -> Option<Vec<Verdict>> {
         let rows = || {
-            pool.samples().iter().map(|s| s.verdicts.as_deref().filter(|row| !row.is_empty() && s.cluster.is_some()))
+            pool.samples().iter().map(|s| {
+                s.verdicts
+                    .as_deref()
+                    .filter(|row| !row.is_empty() && s.cluster.is_some())
+            })
         };
         let (scores, m) = match self {
-            Self::WeightedMin | Self::BestMin => {
-                (rows().map(|row| row.map_or(0.0, |row| row.iter().copied().fold(1.0, f32::min))).collect(), 1)
-            }
-            Self::WeightedLast | Self::BestLast => {
-                (rows().map(|row| row.map_or(0.0, |row| row[row.len() - 1])).collect(), 1)
-            }
+            Self::WeightedMin | Self::BestMin => (
+                rows()
+                    .map(|row| row.map_or(0.0, |row| row.iter().copied().fold(1.0, f32::min)))
+                    .collect(),
+                1,
+            ),
+            Self::WeightedLast | Self::BestLast => (
+                rows()
+                    .map(|row| row.map_or(0.0, |row| row[row.len() - 1]))
+                    .collect(),
+                1,
+            ),
             Self::WeightedProduct | Self::BestProduct => {
-                let logs: Vec<f64> = rows().map(|row| row.map_or(f64::NEG_INFINITY, log_product)).collect();
-                let root = if logs.iter().any(|&log| log > -40.0) { 1 } else { PRODUCT_ROOT };
-                (logs.iter().map(|log| libm::exp(log / root as f64) as f32).collect(), root)
+                let logs: Vec<f64> = rows()
+                    .map(|row| row.map_or(f64::NEG_INFINITY, log_product))
+                    .collect();
+                let root = if logs.iter().any(|&log| log > -40.0) {
+                    1
+                } else {
+                    PRODUCT_ROOT
+                };
+                (
+                    logs.iter()
+                        .map(|log| libm::exp(log / root as f64) as f32)
+                        .collect(),
+                    root,
+                )
             }
             _ => return None,
         };

@@ -20,13 +20,21 @@ pub struct Sample {
 impl Sample {
     /// A sample that is not verified and not correct.
     pub fn new(cluster: Option<u32>, length: usize) -> Self {
-        Self { cluster, length, verdicts: None, correct: false }
+        Self {
+            cluster,
+            length,
+            verdicts: None,
+            correct: false,
+        }
     }
 
     /// Sets the verdicts.
     #[must_use]
     pub fn with_verdicts(self, verdicts: impl Into<Option<Vec<Verdict>>>) -> Self {
-        Self { verdicts: verdicts.into(), ..self }
+        Self {
+            verdicts: verdicts.into(),
+            ..self
+        }
     }
 
     /// Sets the grade.
@@ -52,27 +60,42 @@ impl Pool {
     /// Refuses an empty pool and any verdict outside `[0, 1]`.
     pub fn new(samples: Vec<Sample>) -> Result<Self> {
         if samples.is_empty() {
-            return Err(Error::new(ErrorKind::EmptyPool, "there are no trajectories"));
+            return Err(Error::new(
+                ErrorKind::EmptyPool,
+                "there are no trajectories",
+            ));
         }
         for (index, sample) in samples.iter().enumerate() {
-            if let Some((claim, verdict)) =
-                sample.verdicts.iter().flatten().enumerate().find(|(_, v)| !(0.0..=1.0).contains(*v))
+            if let Some((claim, verdict)) = sample
+                .verdicts
+                .iter()
+                .flatten()
+                .enumerate()
+                .find(|(_, v)| !(0.0..=1.0).contains(*v))
             {
                 let fault = if verdict.is_nan() {
                     "the verdict is missing or not a number (NaN)".into()
                 } else {
                     format!("the verdict {verdict} is outside [0, 1]")
                 };
-                return Err(Error::new(ErrorKind::Verdict, fault).at_trajectory(index).at_claim(claim));
+                return Err(Error::new(ErrorKind::Verdict, fault)
+                    .at_trajectory(index)
+                    .at_claim(claim));
             }
         }
         Ok(Self::from_checked(samples))
     }
 
     fn from_checked(samples: Vec<Sample>) -> Self {
-        let (outcomes, lengths) =
-            samples.iter().map(|sample| (sample.cluster.unwrap_or(UNANSWERED), sample.length)).unzip();
-        Self { samples, outcomes, lengths }
+        let (outcomes, lengths) = samples
+            .iter()
+            .map(|sample| (sample.cluster.unwrap_or(UNANSWERED), sample.length))
+            .unzip();
+        Self {
+            samples,
+            outcomes,
+            lengths,
+        }
     }
 
     /// The samples, in order.
@@ -82,31 +105,48 @@ impl Pool {
 
     /// How many samples have an answer.
     pub fn answered(&self) -> usize {
-        self.samples.iter().filter(|sample| sample.cluster.is_some()).count()
+        self.samples
+            .iter()
+            .filter(|sample| sample.cluster.is_some())
+            .count()
     }
 
     /// How many samples have an answer and were verified.
     pub fn verified(&self) -> usize {
-        self.samples.iter().filter(|sample| sample.is_verified_answer()).count()
+        self.samples
+            .iter()
+            .filter(|sample| sample.is_verified_answer())
+            .count()
     }
 
     /// A lazy vote on these samples that has seen none of their verdicts, and takes any number of claims.
     pub fn lazy_vote(&self, config: &ClrConfig) -> Result<LazyVote<u32>> {
-        LazyVote::new(&self.outcomes, &self.lengths, &config.with_claim_count(ClaimCount::MeanOfPresent), &by_cluster())
+        LazyVote::new(
+            &self.outcomes,
+            &self.lengths,
+            &config.with_claim_count(ClaimCount::MeanOfPresent),
+            &by_cluster(),
+        )
     }
 
     /// So that "not verified" does not read as "refuted": such a sample borrows the verdicts of the first verified
     /// member of its cluster, or else gets a neutral one half.
     pub(crate) fn with_gaps_filled(&self) -> Self {
         let mut lenders = std::collections::HashMap::new();
-        for sample in self.samples.iter().filter(|sample| sample.is_verified_answer()) {
+        for sample in self
+            .samples
+            .iter()
+            .filter(|sample| sample.is_verified_answer())
+        {
             lenders.entry(sample.cluster).or_insert(&sample.verdicts);
         }
         let filled = |sample: &Sample| match &sample.verdicts {
             Some(_) => sample.clone(),
-            None => {
-                sample.clone().with_verdicts(lenders.get(&sample.cluster).map_or(Some(vec![0.5]), |&lent| lent.clone()))
-            }
+            None => sample.clone().with_verdicts(
+                lenders
+                    .get(&sample.cluster)
+                    .map_or(Some(vec![0.5]), |&lent| lent.clone()),
+            ),
         };
         Self::from_checked(self.samples.iter().map(filled).collect())
     }
@@ -114,8 +154,10 @@ impl Pool {
 
 /// `pools`, with the gaps filled if some but not all answers were verified.
 pub(crate) fn completed(pools: &[Pool]) -> std::borrow::Cow<'_, [Pool]> {
-    let (verified, answered): (usize, usize) =
-        (pools.iter().map(Pool::verified).sum(), pools.iter().map(Pool::answered).sum());
+    let (verified, answered): (usize, usize) = (
+        pools.iter().map(Pool::verified).sum(),
+        pools.iter().map(Pool::answered).sum(),
+    );
     if verified == 0 || verified == answered {
         pools.into()
     } else {

@@ -11,9 +11,12 @@ fn world(problems: usize, skill: f32) -> Vec<Pool> {
         let ease = rng.f32();
         let sample = |_| {
             let cluster = if rng.f32() < ease { 0 } else { rng.u32(1..3) };
-            let verdicts: Vec<f32> =
-                (0..3).map(|_| rng.f32() * (1.0 - skill) + if cluster == 0 { skill } else { 0.0 }).collect();
-            Sample::new(Some(cluster), rng.usize(50..99)).with_verdicts(verdicts).with_correct(cluster == 0)
+            let verdicts: Vec<f32> = (0..3)
+                .map(|_| rng.f32() * (1.0 - skill) + if cluster == 0 { skill } else { 0.0 })
+                .collect();
+            Sample::new(Some(cluster), rng.usize(50..99))
+                .with_verdicts(verdicts)
+                .with_correct(cluster == 0)
         };
         Pool::new((0..8).map(sample).collect()).unwrap()
     };
@@ -23,14 +26,23 @@ fn world(problems: usize, skill: f32) -> Vec<Pool> {
 fn pool(rows: &[(u32, &[f32])]) -> Pool {
     Pool::new(
         rows.iter()
-            .map(|&(cluster, verdicts)| Sample::new(Some(cluster), 1).with_verdicts(verdicts.to_vec()))
+            .map(|&(cluster, verdicts)| {
+                Sample::new(Some(cluster), 1).with_verdicts(verdicts.to_vec())
+            })
             .collect(),
     )
     .unwrap()
 }
 
 fn pick(method: &str, pool: &Pool) -> u32 {
-    method.parse::<Method>().unwrap().vote(pool, &ClrConfig::default()).unwrap().unwrap().all_clusters[0].outcome
+    method
+        .parse::<Method>()
+        .unwrap()
+        .vote(pool, &ClrConfig::default())
+        .unwrap()
+        .unwrap()
+        .all_clusters[0]
+        .outcome
 }
 
 #[test]
@@ -56,13 +68,19 @@ fn each_method_follows_its_own_rule() {
         ("best-product", 3),
         ("clr-lazy", 3),
     ];
-    assert_eq!(expected.map(|(method, _)| (method, pick(method, &pool))), expected);
+    assert_eq!(
+        expected.map(|(method, _)| (method, pick(method, &pool))),
+        expected
+    );
 }
 
 #[test]
 fn products_of_long_trajectories_do_not_underflow() {
     let pool = pool(&[(0, &[0.4; 900]), (0, &[0.4; 900]), (1, &[0.5; 900])]);
-    assert_eq!((pick("weighted-product", &pool), pick("best-product", &pool)), (1, 1));
+    assert_eq!(
+        (pick("weighted-product", &pool), pick("best-product", &pool)),
+        (1, 1)
+    );
 }
 
 #[test]
@@ -71,10 +89,19 @@ fn a_good_verifier_is_recommended_and_a_useless_one_is_not() {
     let [clr, lazy, majority] =
         [Method::Clr, Method::ClrLazy, Method::Majority].map(|method| good.method(method).unwrap());
     assert!(
-        good.advice.starts_with("Use ") && clr.vs_majority[0] > 0.1 && good.calibration.as_ref().unwrap().ece < 0.1
+        good.advice.starts_with("Use ")
+            && clr.vs_majority[0] > 0.1
+            && good.calibration.as_ref().unwrap().ece < 0.1
     );
-    assert!(lazy.accuracy == clr.accuracy && lazy.verifications < clr.verifications && majority.verifications == 0.0);
-    assert_eq!(clr.rescued - clr.spoiled, (300.0 * (clr.accuracy - majority.accuracy)).round() as usize);
+    assert!(
+        lazy.accuracy == clr.accuracy
+            && lazy.verifications < clr.verifications
+            && majority.verifications == 0.0
+    );
+    assert_eq!(
+        clr.rescued - clr.spoiled,
+        (300.0 * (clr.accuracy - majority.accuracy)).round() as usize
+    );
     for (method, accuracy) in &good.by_k[3].accuracy {
         assert!(
             (accuracy - good.methods[method].accuracy).abs() < 1e-9
@@ -84,27 +111,58 @@ fn a_good_verifier_is_recommended_and_a_useless_one_is_not() {
     let useless = evaluate(&world(300, 0.0), &ClrConfig::default(), 0).unwrap();
     assert!(!useless.advice.starts_with("Use "), "{}", useless.advice);
     let constant: Vec<Pool> = (world(300, 0.0).iter())
-        .map(|pool| Pool::new(pool.samples().iter().map(|s| s.clone().with_verdicts(vec![0.9])).collect()).unwrap())
+        .map(|pool| {
+            Pool::new(
+                pool.samples()
+                    .iter()
+                    .map(|s| s.clone().with_verdicts(vec![0.9]))
+                    .collect(),
+            )
+            .unwrap()
+        })
         .collect();
-    assert!(evaluate(&constant[..19], &ClrConfig::default(), 0).unwrap().advice.contains("your verifier adds nothing"));
+    assert!(
+        evaluate(&constant[..19], &ClrConfig::default(), 0)
+            .unwrap()
+            .advice
+            .contains("your verifier adds nothing")
+    );
 }
 
 #[test]
 fn a_sample_that_was_not_verified_is_not_refuted() {
     let unverified = Sample::new(Some(0), 1).with_correct(true);
-    let pool =
-        Pool::new(vec![unverified.clone(), unverified, Sample::new(Some(1), 1).with_verdicts(vec![0.2])]).unwrap();
+    let pool = Pool::new(vec![
+        unverified.clone(),
+        unverified,
+        Sample::new(Some(1), 1).with_verdicts(vec![0.2]),
+    ])
+    .unwrap();
     let evaluation = evaluate(&[pool], &ClrConfig::default(), 0).unwrap();
-    assert_eq!((evaluation.verified, evaluation.methods[&Method::Clr].accuracy), (1.0 / 3.0, 1.0));
+    assert_eq!(
+        (
+            evaluation.verified,
+            evaluation.methods[&Method::Clr].accuracy
+        ),
+        (1.0 / 3.0, 1.0)
+    );
 }
 
 #[test]
 fn estimators_have_their_textbook_values() {
-    assert!((pass_at_k(5, 2, 2) - 0.7).abs() < 1e-12 && pass_at_k(5, 0, 5) == 0.0 && pass_at_k(5, 4, 2) == 1.0);
+    assert!(
+        (pass_at_k(5, 2, 2) - 0.7).abs() < 1e-12
+            && pass_at_k(5, 0, 5) == 0.0
+            && pass_at_k(5, 4, 2) == 1.0
+    );
     let better: Vec<bool> = (0..1000).map(|i| i < 100).collect();
     let [low, high] = paired_interval(&better, &[false; 1000], 1);
     assert!((low - 0.0814).abs() < 0.003 && (high - 0.1186).abs() < 0.003);
-    assert!((Calibration::of(&[(0.9, true), (0.9, false), (0.1, false), (0.1, false)]).ece - 0.25).abs() < 1e-12);
+    assert!(
+        (Calibration::of(&[(0.9, true), (0.9, false), (0.1, false), (0.1, false)]).ece - 0.25)
+            .abs()
+            < 1e-12
+    );
 }
 
 #[test]
@@ -113,6 +171,16 @@ fn a_model_round_trips_and_refuses_too_little_data() {
     let model = FittedModel::fit(&pools, &config).unwrap();
     let stored = serde_json::to_string(&model).unwrap();
     assert_eq!(serde_json::from_str::<FittedModel>(&stored).unwrap(), model);
-    assert!(serde_json::from_str::<FittedModel>(&stored.replace(r#""clr_format":1"#, r#""clr_format":2"#)).is_err());
-    assert!(FittedModel::fit(&pools[..19], &config).unwrap_err().to_string().contains("too little data"));
+    assert!(
+        serde_json::from_str::<FittedModel>(
+            &stored.replace(r#""clr_format":1"#, r#""clr_format":2"#)
+        )
+        .is_err()
+    );
+    assert!(
+        FittedModel::fit(&pools[..19], &config)
+            .unwrap_err()
+            .to_string()
+            .contains("too little data")
+    );
 }

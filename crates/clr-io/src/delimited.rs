@@ -41,7 +41,9 @@ impl Read for Limited {
                 MAX_RECORD_BYTES >> 20
             )));
         }
-        self.0.read(buffer).inspect(|len| self.1.set(self.1.get() + len))
+        self.0
+            .read(buffer)
+            .inspect(|len| self.1.set(self.1.get() + len))
     }
 }
 
@@ -49,11 +51,17 @@ impl Read for Limited {
 fn find_header(preview: &str, is_column: &dyn Fn(&str) -> bool) -> (u8, usize) {
     let mut best = ((0, 0), b',', 0);
     for separator in *b",;\t|" {
-        for (place, row) in
-            reader(preview.as_bytes(), separator, preview).into_records().take(MAX_ROWS_ABOVE).flatten().enumerate()
+        for (place, row) in reader(preview.as_bytes(), separator, preview)
+            .into_records()
+            .take(MAX_ROWS_ABOVE)
+            .flatten()
+            .enumerate()
         {
             let cells = || row.iter().filter(|cell| !cell.trim().is_empty());
-            let merit = (cells().filter(|cell| is_column(&field_name(cell))).count(), cells().count());
+            let merit = (
+                cells().filter(|cell| is_column(&field_name(cell))).count(),
+                cells().count(),
+            );
             if merit > best.0 {
                 best = (merit, separator, place);
             }
@@ -70,7 +78,12 @@ fn uses_decimal_comma(rows: &[StringRecord], column: usize, separator: u8) -> bo
 
 /// The mark with which a table writes all of its decimals, if there is one.
 fn decimal_mark(rows: &[StringRecord], has_decimal_comma: bool) -> Option<char> {
-    match (rows.iter().flatten().any(|cell| shows_decimal_mark('.', cell)), has_decimal_comma) {
+    match (
+        rows.iter()
+            .flatten()
+            .any(|cell| shows_decimal_mark('.', cell)),
+        has_decimal_comma,
+    ) {
         (true, false) => Some('.'),
         (false, true) => Some(','),
         _ => None,
@@ -84,52 +97,97 @@ pub(crate) fn open(
     location: Location,
 ) -> Result<Rows, Error> {
     let (separator, above) = find_header(preview, is_column);
-    let shown: Vec<_> = reader(preview.as_bytes(), separator, preview).into_records().flatten().skip(above).collect();
-    let names: Vec<String> = shown.first().into_iter().flatten().map(field_name).collect();
+    let shown: Vec<_> = reader(preview.as_bytes(), separator, preview)
+        .into_records()
+        .flatten()
+        .skip(above)
+        .collect();
+    let names: Vec<String> = shown
+        .first()
+        .into_iter()
+        .flatten()
+        .map(field_name)
+        .collect();
     let mut seen = std::collections::HashSet::new();
-    if let Some(name) = names.iter().find(|name| !seen.insert(*name) && is_column(name)) {
+    if let Some(name) = names
+        .iter()
+        .find(|name| !seen.insert(*name) && is_column(name))
+    {
         return Err(location.error(format_args!("two columns are named `{name}`")));
     }
-    let decimal_commas: Vec<bool> =
-        (0..names.len()).map(|column| uses_decimal_comma(&shown, column, separator)).collect();
+    let decimal_commas: Vec<bool> = (0..names.len())
+        .map(|column| uses_decimal_comma(&shown, column, separator))
+        .collect();
     let decimal_mark = decimal_mark(&shown, decimal_commas.contains(&true));
     let read_for_row = Rc::new(Cell::new(0));
-    let mut rows = reader(Limited(source, read_for_row.clone()), separator, preview).into_byte_records();
+    let mut rows =
+        reader(Limited(source, read_for_row.clone()), separator, preview).into_byte_records();
     rows.nth(above);
 
     let next_row = move || loop {
         read_for_row.set(0);
         let row = match rows.next()? {
             Ok(row) => row,
-            Err(cause) => return Some(Err(location.at(rows.reader().position().line() as usize).error(cause))),
+            Err(cause) => {
+                return Some(Err(location
+                    .at(rows.reader().position().line() as usize)
+                    .error(cause)));
+            }
         };
         let location = location.at(first_line(&row, rows.reader().position()));
         let Ok(row) = StringRecord::from_byte_record(row) else {
-            return Some(Err(location.error("the text is not UTF-8; save the file as CSV UTF-8")));
+            return Some(Err(
+                location.error("the text is not UTF-8; save the file as CSV UTF-8")
+            ));
         };
-        let filled =
-            row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last().map_or(0, |(at, _)| at + 1);
+        let filled = row
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.trim().is_empty())
+            .last()
+            .map_or(0, |(at, _)| at + 1);
         // Files joined end to end repeat their header.
-        if filled == 0 || row.iter().zip(&names).all(|(cell, name)| cell.len() < 200 && field_name(cell) == *name) {
+        if filled == 0
+            || row
+                .iter()
+                .zip(&names)
+                .all(|(cell, name)| cell.len() < 200 && field_name(cell) == *name)
+        {
             continue;
         }
-        let needed = names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
+        let needed = names
+            .iter()
+            .rposition(|name| !name.is_empty())
+            .map_or(0, |at| at + 1);
         if filled > names.len() || row.len() < needed {
-            return Some(Err(
-                location.error(format_args!("the row has {} cells, but the header has {needed}", row.len()))
-            ));
+            return Some(Err(location.error(format_args!(
+                "the row has {} cells, but the header has {needed}",
+                row.len()
+            ))));
         }
         let cells = row.iter().zip(&decimal_commas).map(|(cell, &comma)| {
-            let number = (comma && decimal_mark == Some(',')).then(|| respelled(',', cell)).flatten();
+            let number = (comma && decimal_mark == Some(','))
+                .then(|| respelled(',', cell))
+                .flatten();
             Value::from(number.unwrap_or_else(|| cell.trim_end_matches('\r').into()))
         });
-        let fields = names.iter().cloned().zip(cells).filter(|(name, _)| !name.is_empty()).collect();
+        let fields = names
+            .iter()
+            .cloned()
+            .zip(cells)
+            .filter(|(name, _)| !name.is_empty())
+            .collect();
         let grouped = |(name, cell): (&String, &str)| {
-            let mark = decimal_mark.filter(|_| is_grouped_by(',', cell) || is_grouped_by('.', cell))?;
+            let mark =
+                decimal_mark.filter(|_| is_grouped_by(',', cell) || is_grouped_by('.', cell))?;
             Some((name.clone(), respelled(mark, cell)?.into()))
         };
         let settled = names.iter().zip(&row).filter_map(grouped).collect();
-        return Some(Ok(Row::Fields(Record { fields, location, settled })));
+        return Some(Ok(Row::Fields(Record {
+            fields,
+            location,
+            settled,
+        })));
     };
     Ok(Box::new(std::iter::from_fn(next_row)))
 }

@@ -10,12 +10,19 @@ pub struct Location {
 impl Location {
     /// A whole file. `-` is standard input.
     pub fn of(path: &Path) -> Self {
-        let file = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy().into() };
+        let file = if path == Path::new("-") {
+            "standard input".into()
+        } else {
+            path.to_string_lossy().into()
+        };
         Self { file, line: None }
     }
 
     pub(crate) fn at(&self, line: usize) -> Self {
-        Self { file: self.file.clone(), line: Some(line) }
+        Self {
+            file: self.file.clone(),
+            line: Some(line),
+        }
     }
 
     /// The file's name.
@@ -30,7 +37,10 @@ impl Location {
 
     /// An error at this place.
     pub fn error(&self, cause: impl fmt::Display) -> Error {
-        Error { location: self.clone(), cause: cause.to_string() }
+        Error {
+            location: self.clone(),
+            cause: cause.to_string(),
+        }
     }
 }
 

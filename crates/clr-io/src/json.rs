@@ -42,24 +42,41 @@ struct Objects {
 
 pub(crate) fn open(reader: Box<dyn BufRead>, preview: &str, location: Location) -> Rows {
     let line_end = line_end(preview);
-    let mut lines = preview.split(char::from(line_end)).filter(|line| !line.trim().is_empty());
+    let mut lines = preview
+        .split(char::from(line_end))
+        .filter(|line| !line.trim().is_empty());
     let (first, second) = (lines.next().unwrap_or("").trim_start(), lines.next());
     let goes_on = serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
     // After a torn first line, JSON Lines goes on with an object at the margin.
     let free_form = first.starts_with('[') && (goes_on || second.is_none())
         || goes_on && second.is_some_and(|line| !line.starts_with('{'));
-    Box::new(Objects { reader, location, line: 1, line_end, free_form, in_array: false, done: false })
+    Box::new(Objects {
+        reader,
+        location,
+        line: 1,
+        line_end,
+        free_form,
+        in_array: false,
+        done: false,
+    })
 }
 
 fn too_long() -> io::Error {
-    io::Error::other(format!("a record is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
+    io::Error::other(format!(
+        "a record is longer than the limit of {} MiB",
+        MAX_RECORD_BYTES >> 20
+    ))
 }
 
 impl Objects {
     fn next_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
         while bytes.trim_ascii().is_empty() {
             bytes.clear();
-            if (&mut self.reader).take(MAX_RECORD_BYTES as u64 + 1).read_until(self.line_end, bytes)? == 0 {
+            if (&mut self.reader)
+                .take(MAX_RECORD_BYTES as u64 + 1)
+                .read_until(self.line_end, bytes)?
+                == 0
+            {
                 break;
             }
             if bytes.len() > MAX_RECORD_BYTES {
@@ -94,7 +111,11 @@ impl Objects {
                 }
             }
         }
-        if self.in_array || depth > 0 { Err(io::Error::other("the JSON ends too early")) } else { Ok(first_line) }
+        if self.in_array || depth > 0 {
+            Err(io::Error::other("the JSON ends too early"))
+        } else {
+            Ok(first_line)
+        }
     }
 }
 
@@ -114,19 +135,25 @@ impl Iterator for Objects {
             Ok(_) if self.done => None,
             Ok(line) => Some(match (String::from_utf8(bytes), self.location.at(line)) {
                 (Ok(text), location) => Ok(Row::Json(text, location)),
-                (Err(_), location) => Err(location.error("the text is not UTF-8; save the file as UTF-8")),
+                (Err(_), location) => {
+                    Err(location.error("the text is not UTF-8; save the file as UTF-8"))
+                }
             }),
         }
     }
 }
 
 /// Runs `parse` on `text`. Python writes `NaN` and `Infinity` bare, which JSON lacks, so those are put in quotes.
-pub(crate) fn parse_leniently<T>(text: &str, parse: impl Fn(&str) -> serde_json::Result<T>) -> Result<T, Fault> {
+pub(crate) fn parse_leniently<T>(
+    text: &str,
+    parse: impl Fn(&str) -> serde_json::Result<T>,
+) -> Result<T, Fault> {
     let text = text.trim_end();
     let parsed = parse(text).or_else(|error| {
         let (mut quoted, mut copied, mut strings) = (String::new(), 0, Strings::default());
         for (at, byte) in text.bytes().enumerate() {
-            let starts = |word: &&str| at >= copied && text.as_bytes()[at..].starts_with(word.as_bytes());
+            let starts =
+                |word: &&str| at >= copied && text.as_bytes()[at..].starts_with(word.as_bytes());
             if strings.is_outside(byte)
                 && let Some(word) = ["-Infinity", "Infinity", "NaN"].into_iter().find(starts)
             {
@@ -134,11 +161,18 @@ pub(crate) fn parse_leniently<T>(text: &str, parse: impl Fn(&str) -> serde_json:
                 copied = at + word.len();
             }
         }
-        if copied == 0 { Err(error) } else { parse(&(quoted + &text[copied..])) }
+        if copied == 0 {
+            Err(error)
+        } else {
+            parse(&(quoted + &text[copied..]))
+        }
     });
     parsed.map_err(|error| match error.is_eof() {
         true => "the JSON ends too early".into(),
-        false => error.to_string().replace(" at line 1 column ", " at column ").replace(" at line ", " at its line "),
+        false => error
+            .to_string()
+            .replace(" at line 1 column ", " at column ")
+            .replace(" at line ", " at its line "),
     })
 }
 
@@ -147,10 +181,22 @@ pub(crate) fn record(text: &str, location: Location) -> Result<Record, Error> {
         let raw: IndexMap<String, &RawValue> = serde_json::from_str(text)?;
         let field = |(name, raw): (&String, &&RawValue)| {
             // A number stays as written, so that a long one loses no digit.
-            let is_number = raw.get().starts_with(|c: char| c.is_ascii_digit() || c == '-');
-            Ok((field_name(name), if is_number { Value::from(raw.get()) } else { serde_json::from_str(raw.get())? }))
+            let is_number = raw
+                .get()
+                .starts_with(|c: char| c.is_ascii_digit() || c == '-');
+            Ok((
+                field_name(name),
+                if is_number {
+                    Value::from(raw.get())
+                } else {
+                    serde_json::from_str(raw.get())?
+                },
+            ))
         };
         raw.iter().map(field).collect()
     });
-    Ok(Record::new(fields.map_err(|cause| location.error(cause))?, location))
+    Ok(Record::new(
+        fields.map_err(|cause| location.error(cause))?,
+        location,
+    ))
 }

@@ -84,9 +84,17 @@ impl Column {
     /// In order of preference.
     fn usual_names(self) -> &'static [&'static str] {
         match self {
-            Self::Id => {
-                &["problem_id", "question_id", "task_id", "prompt_id", "qid", "unique_id", "doc_id", "uid", "id"]
-            }
+            Self::Id => &[
+                "problem_id",
+                "question_id",
+                "task_id",
+                "prompt_id",
+                "qid",
+                "unique_id",
+                "doc_id",
+                "uid",
+                "id",
+            ],
             Self::Problem => &["problem", "question", "prompt", "input", "query"],
             Self::Text => &[
                 "response",
@@ -107,10 +115,23 @@ impl Column {
                 "pred",
                 "answer",
             ],
-            Self::Score => &["verdicts", "verdict", "scores", "step_scores", "score", "reward_model_score", "reward"],
-            Self::Tokens => {
-                &["tokens", "num_generated_tokens", "completion_tokens", "num_tokens", "n_tokens", "length"]
-            }
+            Self::Score => &[
+                "verdicts",
+                "verdict",
+                "scores",
+                "step_scores",
+                "score",
+                "reward_model_score",
+                "reward",
+            ],
+            Self::Tokens => &[
+                "tokens",
+                "num_generated_tokens",
+                "completion_tokens",
+                "num_tokens",
+                "n_tokens",
+                "length",
+            ],
             Self::LogProbs => &["log_probs", "logprobs", "token_logprobs"],
             Self::FinishReason => &["finish_reason", "stop_reason"],
             Self::Gold => &[
@@ -141,27 +162,57 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     pub(crate) fn is_column(&self, name: &str) -> bool {
-        Column::ALL.iter().any(|column| column.usual_names().contains(&name))
+        Column::ALL
+            .iter()
+            .any(|column| column.usual_names().contains(&name))
             || self.columns.iter().any(|(_, own)| field_name(own) == name)
     }
 
     pub(crate) fn mapped(&self, column: Column) -> Option<String> {
-        self.columns.iter().rfind(|(own, _)| *own == column).map(|(_, name)| field_name(name))
+        self.columns
+            .iter()
+            .rfind(|(own, _)| *own == column)
+            .map(|(_, name)| field_name(name))
     }
 
     /// The name and value of `column` in `record`.
-    pub(crate) fn find<'r>(&self, column: Column, record: &'r Record) -> Option<(&'r str, &'r Value)> {
-        let entry = |name: &str| record.fields.get_key_value(name).map(|(name, value)| (name.as_str(), value));
-        let is_free = |name: &&&str| !self.columns.iter().any(|(_, own)| field_name(own) == **name);
+    pub(crate) fn find<'r>(
+        &self,
+        column: Column,
+        record: &'r Record,
+    ) -> Option<(&'r str, &'r Value)> {
+        let entry = |name: &str| {
+            record
+                .fields
+                .get_key_value(name)
+                .map(|(name, value)| (name.as_str(), value))
+        };
+        let is_free = |name: &&&str| {
+            !self
+                .columns
+                .iter()
+                .any(|(_, own)| field_name(own) == **name)
+        };
         match self.mapped(column) {
             Some(name) => entry(&name),
-            None => column.usual_names().iter().filter(is_free).find_map(|name| entry(name)),
+            None => column
+                .usual_names()
+                .iter()
+                .filter(is_free)
+                .find_map(|name| entry(name)),
         }
     }
 
     pub(crate) fn check_columns(&self, record: &Record) -> Result<(), Fault> {
-        match self.columns.iter().find(|(_, name)| !name.is_empty() && !record.has(&field_name(name))) {
-            Some((_, name)) => Err(format!("there is no column `{name}`; found {}", record.listing())),
+        match self
+            .columns
+            .iter()
+            .find(|(_, name)| !name.is_empty() && !record.has(&field_name(name)))
+        {
+            Some((_, name)) => Err(format!(
+                "there is no column `{name}`; found {}",
+                record.listing()
+            )),
             None => Ok(()),
         }
     }
@@ -174,22 +225,31 @@ impl ReadOptions {
             _ if record.has("custom_id") && record.has("url") => {
                 return Err("this file holds a batch's requests; give its output file".into());
             }
-            _ if record.has("custom_id") && (record.get("response").is_object() || record.has("error")) => {
+            _ if record.has("custom_id")
+                && (record.get("response").is_object() || record.has("error")) =>
+            {
                 Layout::Batch
             }
             _ if record.get("choices")[0].is_object() => Layout::Chat,
             _ if record.has("resps") && record.has("doc_id") => Layout::LmEval,
             _ if self.completions(record).is_some() => Layout::SearchAndLearn,
             _ if record.has("generation")
-                && ["num_generated_tokens", "generation_time", "symbolic_correct", "expected_answer"]
-                    .iter()
-                    .any(|name| record.has(name))
+                && [
+                    "num_generated_tokens",
+                    "generation_time",
+                    "symbolic_correct",
+                    "expected_answer",
+                ]
+                .iter()
+                .any(|name| record.has(name))
                 && !record.has("problem_id")
                 && self.mapped(Column::Id).is_none() =>
             {
                 Layout::NemoSkills
             }
-            _ if (has(Column::Id) || has(Column::Problem)) && (has(Column::Text) || has(Column::Answer)) => {
+            _ if (has(Column::Id) || has(Column::Problem))
+                && (has(Column::Text) || has(Column::Answer)) =>
+            {
                 Layout::Flat
             }
             _ => return Err(unknown_layout(record)),

@@ -10,20 +10,28 @@ fn is_digits(part: &str) -> bool {
 
 /// Whether `text` is a whole number with `mark` between its thousands.
 pub(crate) fn is_grouped_by(mark: char, text: &str) -> bool {
-    text.trim().trim_start_matches('-').split_once(mark).is_some_and(|(first, rest)| {
-        (is_digits(first) && first.len() <= 3 && !first.starts_with('0'))
-            && rest.split(mark).all(|group| group.len() == 3 && is_digits(group))
-    })
+    text.trim()
+        .trim_start_matches('-')
+        .split_once(mark)
+        .is_some_and(|(first, rest)| {
+            (is_digits(first) && first.len() <= 3 && !first.starts_with('0'))
+                && rest
+                    .split(mark)
+                    .all(|group| group.len() == 3 && is_digits(group))
+        })
 }
 
 /// `text` with a point and no thousands marks, if it is a number where decimals follow `mark`.
 pub(crate) fn respelled(mark: char, text: &str) -> Option<String> {
     let text = text.trim();
     let (whole, decimals) = text.split_once(mark).unwrap_or((text, "0"));
-    let is_whole =
-        is_digits(whole.trim_start_matches('-')) || THOUSANDS_MARKS.iter().any(|&own| is_grouped_by(own, whole));
-    let kept = text.chars().filter(|&c| c == mark || !THOUSANDS_MARKS.contains(&c));
-    (is_whole && is_digits(decimals)).then(|| kept.map(|c| if c == mark { '.' } else { c }).collect())
+    let is_whole = is_digits(whole.trim_start_matches('-'))
+        || THOUSANDS_MARKS.iter().any(|&own| is_grouped_by(own, whole));
+    let kept = text
+        .chars()
+        .filter(|&c| c == mark || !THOUSANDS_MARKS.contains(&c));
+    (is_whole && is_digits(decimals))
+        .then(|| kept.map(|c| if c == mark { '.' } else { c }).collect())
 }
 
 /// Whether `text` is a number in which `mark` can only be the decimal one.
@@ -39,12 +47,18 @@ pub(crate) fn is_ambiguous(text: &str) -> bool {
 /// Takes a decimal comma and thousands marks too, unless the number is ambiguous.
 pub(crate) fn parse_number(text: &str) -> Option<f64> {
     let text = text.trim();
-    text.parse().ok().or_else(|| match text.to_lowercase().as_str() {
-        "true" | "yes" => Some(1.0),
-        "false" | "no" => Some(0.0),
-        _ if is_ambiguous(text) => None,
-        _ => respelled('.', text).or(respelled(',', text)).unwrap_or(text.replacen(',', ".", 1)).parse().ok(),
-    })
+    text.parse()
+        .ok()
+        .or_else(|| match text.to_lowercase().as_str() {
+            "true" | "yes" => Some(1.0),
+            "false" | "no" => Some(0.0),
+            _ if is_ambiguous(text) => None,
+            _ => respelled('.', text)
+                .or(respelled(',', text))
+                .unwrap_or(text.replacen(',', ".", 1))
+                .parse()
+                .ok(),
+        })
 }
 
 pub(crate) fn number(value: &Value) -> Option<f64> {
@@ -57,15 +71,32 @@ pub(crate) fn number(value: &Value) -> Option<f64> {
 
 /// A list of numbers, also when a cell holds it as text, or one number as a list of one. Null is NaN.
 pub(crate) fn numbers(value: &Value) -> Option<Vec<f32>> {
-    let one = |value: &Value| if value.is_null() { Some(f32::NAN) } else { number(value).map(|number| number as f32) };
+    let one = |value: &Value| {
+        if value.is_null() {
+            Some(f32::NAN)
+        } else {
+            number(value).map(|number| number as f32)
+        }
+    };
     match value {
         Value::Array(items) => items.iter().map(one).collect(),
         Value::String(text)
-            if let Some(inside) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) =>
+            if let Some(inside) = text
+                .trim()
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']')) =>
         {
-            let items = inside.split([',', ' ', '\n']).filter(|item| !item.is_empty());
+            let items = inside
+                .split([',', ' ', '\n'])
+                .filter(|item| !item.is_empty());
             items
-                .map(|item| if ["null", "None"].contains(&item) { Some(f32::NAN) } else { one(&item.into()) })
+                .map(|item| {
+                    if ["null", "None"].contains(&item) {
+                        Some(f32::NAN)
+                    } else {
+                        one(&item.into())
+                    }
+                })
                 .collect()
         }
         single => Some(vec![one(single)?]),
@@ -79,7 +110,15 @@ pub(crate) fn count(number: f64) -> Option<usize> {
 
 #[test]
 fn separators_are_read_only_where_they_have_one_meaning() {
-    for text in ["1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1\u{202f}234.50", "1'234.5"] {
+    for text in [
+        "1234.5",
+        "1234,5",
+        "1,234.5",
+        "1.234,5",
+        "1 234,5",
+        "1\u{202f}234.50",
+        "1'234.5",
+    ] {
         assert_eq!(parse_number(text), Some(1234.5), "{text}");
     }
     for text in ["-1,234,000", "-1.234.000", "-1 234 000"] {

@@ -19,7 +19,9 @@ pub(crate) fn map_in_order<T: Send>(
     work: impl Fn(usize, Result<Row, Error>) -> T + Sync,
     mut emit: impl FnMut(Vec<T>) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MOST_THREADS);
     let (mut rows, work) = (rows.enumerate().fuse(), &work);
     thread::scope(|scope| {
         let mut running = std::collections::VecDeque::new();
@@ -29,17 +31,27 @@ pub(crate) fn map_in_order<T: Send>(
                 && share.len() < SHARE_ROWS
                 && let Some(row) = rows.next()
             {
-                bytes += if let (_, Ok(Row::Json(text, _))) = &row { text.len() } else { 0 };
+                bytes += if let (_, Ok(Row::Json(text, _))) = &row {
+                    text.len()
+                } else {
+                    0
+                };
                 share.push(row);
             }
             if !share.is_empty() {
-                running
-                    .push_back(scope.spawn(move || share.into_iter().map(|(place, row)| work(place, row)).collect()));
+                running.push_back(scope.spawn(move || {
+                    share
+                        .into_iter()
+                        .map(|(place, row)| work(place, row))
+                        .collect()
+                }));
                 if running.len() <= threads {
                     continue;
                 }
             }
-            let Some(oldest) = running.pop_front() else { return ControlFlow::Continue(()) };
+            let Some(oldest) = running.pop_front() else {
+                return ControlFlow::Continue(());
+            };
             emit(oldest.join().unwrap_or_else(|panic| resume_unwind(panic)))?;
         }
     })

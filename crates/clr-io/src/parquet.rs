@@ -51,7 +51,10 @@ pub(crate) fn open(
         }
         let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes)?;
-        Ok((Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?), 0))
+        Ok((
+            Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?),
+            0,
+        ))
     });
     let (reader, len) = opened.map_err(|cause| location.error(cause))?;
     let bytes_per_row = len / reader.metadata().file_metadata().num_rows().max(1) as u64;
@@ -60,15 +63,20 @@ pub(crate) fn open(
         number += 1;
         progress.set(progress.get() + bytes_per_row);
         let remaining = rows.as_mut()?;
-        Some(match guarded(|| remaining.next().transpose()).transpose()? {
-            Ok(row) => {
-                let fields = row.get_column_iter().map(|(name, field)| (field_name(name), value(field))).collect();
-                Ok(Row::Fields(Record::new(fields, location.at(number))))
-            }
-            Err(cause) => {
-                rows = None;
-                Err(location.at(number).error(cause))
-            }
-        })
+        Some(
+            match guarded(|| remaining.next().transpose()).transpose()? {
+                Ok(row) => {
+                    let fields = row
+                        .get_column_iter()
+                        .map(|(name, field)| (field_name(name), value(field)))
+                        .collect();
+                    Ok(Row::Fields(Record::new(fields, location.at(number))))
+                }
+                Err(cause) => {
+                    rows = None;
+                    Err(location.at(number).error(cause))
+                }
+            },
+        )
     })))
 }

@@ -66,12 +66,24 @@ pub(crate) struct Draft<'a> {
 impl Draft<'_> {
     pub(crate) fn finish(self, find_answer: crate::FindAnswer<'_>) -> Sample {
         let ended = |reasons: &[&str]| {
-            self.finish_reason.is_some_and(|own| reasons.iter().any(|r| r.eq_ignore_ascii_case(own.trim())))
+            self.finish_reason
+                .is_some_and(|own| reasons.iter().any(|r| r.eq_ignore_ascii_case(own.trim())))
         };
-        let (cut_off, failed) = (ended(&["length", "max_tokens", "content_filter"]), ended(&["error", "abort"]));
-        let answer = self.answer.unwrap_or_else(|| self.text.and_then(|text| find_answer(text, cut_off || failed)));
-        let usable = self.log_probs.iter().filter(|&&value| value > -9999.0 && value.is_finite());
-        let (count, sum) = usable.fold((0usize, 0.0), |(count, sum), &value| (count + 1, sum + f64::from(value)));
+        let (cut_off, failed) = (
+            ended(&["length", "max_tokens", "content_filter"]),
+            ended(&["error", "abort"]),
+        );
+        let answer = self.answer.unwrap_or_else(|| {
+            self.text
+                .and_then(|text| find_answer(text, cut_off || failed))
+        });
+        let usable = self
+            .log_probs
+            .iter()
+            .filter(|&&value| value > -9999.0 && value.is_finite());
+        let (count, sum) = usable.fold((0usize, 0.0), |(count, sum), &value| {
+            (count + 1, sum + f64::from(value))
+        });
         let counted = || match self.log_probs.len() {
             0 => self.text.map_or(0, |text| text.split_whitespace().count()),
             len => len,
@@ -91,6 +103,9 @@ impl Draft<'_> {
 
 impl Sample {
     pub(crate) fn failed() -> Self {
-        Self { failed: true, ..Self::default() }
+        Self {
+            failed: true,
+            ..Self::default()
+        }
     }
 }

@@ -119,9 +119,15 @@ fn floats(Numbers(values): Numbers) -> Vec<f32> {
 fn scalar(raw: &RawValue, field: &str) -> Result<Option<String>, Fault> {
     match raw.get() {
         "null" => Ok(None),
-        text if text.starts_with('"') && !text.contains('\\') => Ok(Some(text[1..text.len() - 1].into())),
-        text if text.starts_with('"') => serde_json::from_str(text).map_err(|error| format!("`{field}`: {error}")),
-        text if text.starts_with(['[', '{']) => Err(format!("`{field}` must be a string or a number")),
+        text if text.starts_with('"') && !text.contains('\\') => {
+            Ok(Some(text[1..text.len() - 1].into()))
+        }
+        text if text.starts_with('"') => {
+            serde_json::from_str(text).map_err(|error| format!("`{field}`: {error}"))
+        }
+        text if text.starts_with(['[', '{']) => {
+            Err(format!("`{field}` must be a string or a number"))
+        }
         text => Ok(Some(text.into())),
     }
 }
@@ -130,17 +136,26 @@ impl Trajectory<'_> {
     fn into_sample(self, find_answer: FindAnswer<'_>) -> Result<Sample, Fault> {
         let claims = self.claims.unwrap_or_default();
         let judged = claims.iter().any(|claim| claim.verdict.is_some());
-        let of_claims =
-            || claims.iter().map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0 as f32)).collect();
+        let of_claims = || {
+            claims
+                .iter()
+                .map(|claim| claim.verdict.map_or(f32::NAN, |verdict| verdict.0 as f32))
+                .collect()
+        };
         let grade = |Number(grade)| {
-            [0.0, 1.0].contains(&grade).then_some(grade == 1.0).ok_or("`correct` must be true or false")
+            [0.0, 1.0]
+                .contains(&grade)
+                .then_some(grade == 1.0)
+                .ok_or("`correct` must be true or false")
         };
         let draft = Draft {
             answer: self.answer.map(|raw| scalar(raw, "answer")).transpose()?,
             text: self.text.as_deref(),
             tokens: self
                 .tokens
-                .map(|Number(tokens)| count(tokens).ok_or("`tokens` must be a whole number from 0 up"))
+                .map(|Number(tokens)| {
+                    count(tokens).ok_or("`tokens` must be a whole number from 0 up")
+                })
                 .transpose()?,
             log_probs: self.log_probs.map(floats).unwrap_or_default(),
             finish_reason: self.finish_reason.as_deref(),
@@ -149,23 +164,36 @@ impl Trajectory<'_> {
         };
         let mut sample = draft.finish(find_answer);
         if claims.iter().any(|claim| claim.embedding.is_some()) {
-            sample.embeddings =
-                claims.into_iter().map(|claim| claim.embedding.map(floats).unwrap_or_default()).collect();
+            sample.embeddings = claims
+                .into_iter()
+                .map(|claim| claim.embedding.map(floats).unwrap_or_default())
+                .collect();
         }
         Ok(sample)
     }
 }
 
 /// One line of a problems file that is already in memory. `location` names it in errors.
-pub fn parse_problem(json: &str, location: Location, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+pub fn parse_problem(
+    json: &str,
+    location: Location,
+    find_answer: FindAnswer<'_>,
+) -> Result<Problem, Error> {
     let problem = parse(json, find_answer).map_err(|cause| location.error(cause))?;
-    Ok(Problem { location, ..problem })
+    Ok(Problem {
+        location,
+        ..problem
+    })
 }
 
 pub(crate) fn parse_row(row: Row, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
     match row {
         Row::Json(text, location) => parse_problem(&text, location, find_answer),
-        Row::Fields(record) => parse_problem(&Value::from(record.fields).to_string(), record.location, find_answer),
+        Row::Fields(record) => parse_problem(
+            &Value::from(record.fields).to_string(),
+            record.location,
+            find_answer,
+        ),
     }
 }
 
@@ -178,7 +206,11 @@ pub(crate) fn parse(text: &str, find_answer: FindAnswer<'_>) -> Result<Problem, 
         let field = |raw: Option<&RawValue>, name| raw.map_or(Ok(None), |raw| scalar(raw, name));
         let mut samples = Vec::with_capacity(line.trajectories.len());
         for (index, trajectory) in line.trajectories.into_iter().enumerate() {
-            samples.push(trajectory.into_sample(find_answer).map_err(|cause| format!("trajectory {index}: {cause}"))?);
+            samples.push(
+                trajectory
+                    .into_sample(find_answer)
+                    .map_err(|cause| format!("trajectory {index}: {cause}"))?,
+            );
         }
         let gold = field(line.gold, "gold")?.filter(|gold| !gold.trim().is_empty());
         Ok(Problem {

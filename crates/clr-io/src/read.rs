@@ -12,7 +12,8 @@ use std::{
 use indexmap::IndexMap;
 
 use crate::{
-    Column, Error, Fault, FindAnswer, Layout, Location, Problem, Question, ReadOptions, Record, Sample, nested,
+    Column, Error, Fault, FindAnswer, Layout, Location, Problem, Question, ReadOptions, Record,
+    Sample, nested,
     numbers::{count, number},
     parallel, problems_file,
     record::text,
@@ -45,11 +46,23 @@ pub fn read_problems<T: Send>(
     convert: impl Fn(Problem) -> T + Sync,
     mut on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
 ) {
-    let mut reader = Reader { options, find_answer, groups: IndexMap::new(), progress: Rc::default() };
-    if paths.iter().try_for_each(|path| reader.read_file(path.as_ref(), &convert, &mut on_event)).is_continue() {
+    let mut reader = Reader {
+        options,
+        find_answer,
+        groups: IndexMap::new(),
+        progress: Rc::default(),
+    };
+    if paths
+        .iter()
+        .try_for_each(|path| reader.read_file(path.as_ref(), &convert, &mut on_event))
+        .is_continue()
+    {
         let _ = match reader.doubt() {
             Some(error) => on_event(Event::Error(error)),
-            None => reader.groups.into_values().try_for_each(|group| on_event(Event::Problem(convert(group.problem)))),
+            None => reader
+                .groups
+                .into_values()
+                .try_for_each(|group| on_event(Event::Problem(convert(group.problem)))),
         };
     }
 }
@@ -81,7 +94,14 @@ struct FileState {
 }
 
 fn named(problem: Problem, place: usize) -> Problem {
-    if problem.id.is_empty() { Problem { id: place.to_string(), ..problem } } else { problem }
+    if problem.id.is_empty() {
+        Problem {
+            id: place.to_string(),
+            ..problem
+        }
+    } else {
+        problem
+    }
 }
 
 fn digest(text: &str) -> u64 {
@@ -97,7 +117,8 @@ impl Reader<'_> {
         convert: &(impl Fn(Problem) -> T + Sync),
         on_event: &mut impl FnMut(Event<T>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let mut rows = match rows::open(path, &|name| self.options.is_column(name), &self.progress) {
+        let mut rows = match rows::open(path, &|name| self.options.is_column(name), &self.progress)
+        {
             Ok(rows) => rows,
             Err(error) => return on_event(Event::Error(error)),
         };
@@ -113,11 +134,18 @@ impl Reader<'_> {
                     .try_for_each(&mut *on_event)?,
                 // One odd first row is a bad line. Many are a file that we do not know, which one message covers.
                 Err(error) if file.layout.is_none() => unrecognised.push(error),
-                Err(error) => unrecognised.drain(..).chain([error]).map(Event::Error).try_for_each(&mut *on_event)?,
+                Err(error) => unrecognised
+                    .drain(..)
+                    .chain([error])
+                    .map(Event::Error)
+                    .try_for_each(&mut *on_event)?,
             }
             file.place += 1;
             if is_json && file.layout == Some(Layout::Problems) {
-                unrecognised.drain(..).map(Event::Error).try_for_each(&mut *on_event)?;
+                unrecognised
+                    .drain(..)
+                    .map(Event::Error)
+                    .try_for_each(&mut *on_event)?;
                 let find_answer = self.find_answer;
                 let parse = |place: usize, row: Result<Row, Error>| {
                     let problem = row.and_then(|row| problems_file::parse_row(row, find_answer));
@@ -126,7 +154,10 @@ impl Reader<'_> {
                     })
                 };
                 return parallel::map_in_order(rows, parse, |events| {
-                    events.into_iter().chain([Event::Progress(self.progress.get())]).try_for_each(&mut *on_event)
+                    events
+                        .into_iter()
+                        .chain([Event::Progress(self.progress.get())])
+                        .try_for_each(&mut *on_event)
                 });
             }
             if unrecognised.len() > 100 && file.layout.is_none() {
@@ -144,14 +175,31 @@ impl Reader<'_> {
             None => unrecognised.truncate(1),
             Some(_) => {}
         }
-        unrecognised.into_iter().map(Event::Error).try_for_each(on_event)
+        unrecognised
+            .into_iter()
+            .map(Event::Error)
+            .try_for_each(on_event)
     }
 
     fn read_row(&mut self, row: Row, file: &mut FileState) -> Result<Option<Problem>, Error> {
-        let original = if let Row::Json(text, _) = &row { Some(text.clone()) } else { None };
+        let original = if let Row::Json(text, _) = &row {
+            Some(text.clone())
+        } else {
+            None
+        };
         let record = row.into_record()?;
-        let whole = self.read_record(&record, original, file).map_err(|cause| record.location.error(cause))?;
-        Ok(whole.map(|problem| named(Problem { location: record.location, ..problem }, file.place)))
+        let whole = self
+            .read_record(&record, original, file)
+            .map_err(|cause| record.location.error(cause))?;
+        Ok(whole.map(|problem| {
+            named(
+                Problem {
+                    location: record.location,
+                    ..problem
+                },
+                file.place,
+            )
+        }))
     }
 
     fn read_record(
@@ -189,10 +237,13 @@ impl Reader<'_> {
         };
         match layout {
             Layout::Problems => {
-                let text = original.unwrap_or_else(|| serde_json::Value::from(record.fields.clone()).to_string());
+                let text = original
+                    .unwrap_or_else(|| serde_json::Value::from(record.fields.clone()).to_string());
                 return problems_file::parse(&text, find_answer).map(Some);
             }
-            Layout::SearchAndLearn => return nested::completion_list(&fields, find_answer).map(Some),
+            Layout::SearchAndLearn => {
+                return nested::completion_list(&fields, find_answer).map(Some);
+            }
             Layout::Chat => {
                 let mut problem = nested::chat(&fields, find_answer)?;
                 if problem.id.is_empty() {
@@ -213,10 +264,20 @@ impl Reader<'_> {
             }
             Layout::NemoSkills => {
                 self.add_failed_seeds(file, &record.location);
-                let place = number(record.get("_async_position")).and_then(count).unwrap_or(file.place);
-                let (key, question) =
-                    (format!("seeds {place}"), fields.text(Column::Problem).map(|text| digest(&text)));
-                if self.groups.get(&key).and_then(|group| group.question).zip(question).is_some_and(|(a, b)| a != b) {
+                let place = number(record.get("_async_position"))
+                    .and_then(count)
+                    .unwrap_or(file.place);
+                let (key, question) = (
+                    format!("seeds {place}"),
+                    fields.text(Column::Problem).map(|text| digest(&text)),
+                );
+                if self
+                    .groups
+                    .get(&key)
+                    .and_then(|group| group.question)
+                    .zip(question)
+                    .is_some_and(|(a, b)| a != b)
+                {
                     return Err("another seed file has a different problem on this line".into());
                 }
                 let problem = one_sample(text(record.get("id")).unwrap_or(place.to_string()))?;
@@ -236,14 +297,22 @@ impl Reader<'_> {
 
     fn add_failed_seeds(&mut self, file: &mut FileState, location: &Location) {
         for place in file.empty.drain(..) {
-            let failed = Problem { id: place.to_string(), samples: vec![Sample::failed()], ..Problem::default() };
+            let failed = Problem {
+                id: place.to_string(),
+                samples: vec![Sample::failed()],
+                ..Problem::default()
+            };
             self.group(format!("seeds {place}"), failed, location);
         }
     }
 
     fn group(&mut self, key: String, part: Problem, location: &Location) -> &mut Group {
         let new = || Group {
-            problem: Problem { id: part.id, location: location.clone(), ..Problem::default() },
+            problem: Problem {
+                id: part.id,
+                location: location.clone(),
+                ..Problem::default()
+            },
             ..Group::default()
         };
         let group = self.groups.entry(key).or_insert_with(new);
@@ -254,9 +323,17 @@ impl Reader<'_> {
 
     /// Voting on a column of gold answers would give a perfect and meaningless result.
     fn doubt(&self) -> Option<Error> {
-        let disputed = self.groups.values().find(|group| matches!(group.texts_say, Some((_, true))))?;
-        let is_unanimous =
-            |group: &Group| group.problem.samples.windows(2).all(|pair| pair[0].answer == pair[1].answer);
+        let disputed = self
+            .groups
+            .values()
+            .find(|group| matches!(group.texts_say, Some((_, true))))?;
+        let is_unanimous = |group: &Group| {
+            group
+                .problem
+                .samples
+                .windows(2)
+                .all(|pair| pair[0].answer == pair[1].answer)
+        };
         self.groups.values().all(is_unanimous).then(|| {
             disputed.problem.location.error(
                 "column `answer` never varies within a problem although the texts do, so it may be the right answer. \
@@ -275,17 +352,31 @@ pub fn read_table(
 }
 
 /// The questions in a file whose rows have a problem, and perhaps an id and a gold answer. Ids must differ.
-pub fn read_questions(path: &Path) -> Result<impl Iterator<Item = Result<Question, Error>> + use<>, Error> {
+pub fn read_questions(
+    path: &Path,
+) -> Result<impl Iterator<Item = Result<Question, Error>> + use<>, Error> {
     let options = ReadOptions::default();
     let mut lines = HashMap::new();
-    Ok(read_table(path, &|name| options.is_column(name))?.enumerate().map(move |(place, record)| {
-        let record = record?;
-        let fields = Fields(&record, &options);
-        let problem = record.text(options.find(Column::Problem, &record).map_or("problem", |(name, _)| name))?;
-        let id = fields.text(Column::Id).unwrap_or(place.to_string());
-        if let Some(Some(line)) = lines.insert(digest(&id), record.location.line()) {
-            return Err(record.location.error(format_args!("the id `{id}` is also on line {line}")));
-        }
-        Ok(Question { id, problem, gold: fields.text(Column::Gold).or(text(record.get("answer"))) })
-    }))
+    Ok(read_table(path, &|name| options.is_column(name))?
+        .enumerate()
+        .map(move |(place, record)| {
+            let record = record?;
+            let fields = Fields(&record, &options);
+            let problem = record.text(
+                options
+                    .find(Column::Problem, &record)
+                    .map_or("problem", |(name, _)| name),
+            )?;
+            let id = fields.text(Column::Id).unwrap_or(place.to_string());
+            if let Some(Some(line)) = lines.insert(digest(&id), record.location.line()) {
+                return Err(record
+                    .location
+                    .error(format_args!("the id `{id}` is also on line {line}")));
+            }
+            Ok(Question {
+                id,
+                problem,
+                gold: fields.text(Column::Gold).or(text(record.get("answer"))),
+            })
+        }))
 }

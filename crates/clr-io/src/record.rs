@@ -22,7 +22,11 @@ pub(crate) fn field_name(written: &str) -> String {
 
 impl Record {
     pub(crate) fn new(fields: Map<String, Value>, location: Location) -> Self {
-        Self { fields, location, settled: Vec::new() }
+        Self {
+            fields,
+            location,
+            settled: Vec::new(),
+        }
     }
 
     /// Where the row is.
@@ -37,7 +41,10 @@ impl Record {
 
     /// The text in `column`, which must not be empty.
     pub fn text(&self, column: &str) -> Result<String, Error> {
-        text(self.require(column)?).ok_or_else(|| self.location.error(format_args!("column `{column}` is empty")))
+        text(self.require(column)?).ok_or_else(|| {
+            self.location
+                .error(format_args!("column `{column}` is empty"))
+        })
     }
 
     /// The finite number in `column`.
@@ -49,17 +56,31 @@ impl Record {
 
     /// What `value`, from `column`, means where a number is wanted.
     pub(crate) fn numeric<'a>(&'a self, column: &str, value: &'a Value) -> &'a Value {
-        self.settled.iter().find(|(name, _)| *name == field_name(column)).map_or(value, |(_, settled)| settled)
+        self.settled
+            .iter()
+            .find(|(name, _)| *name == field_name(column))
+            .map_or(value, |(_, settled)| settled)
     }
 
     fn require(&self, column: &str) -> Result<&Value, Error> {
-        let found = self.fields.get(column).or_else(|| self.fields.get(&field_name(column)));
-        found
-            .ok_or_else(|| self.location.error(format_args!("there is no column `{column}`; found {}", self.listing())))
+        let found = self
+            .fields
+            .get(column)
+            .or_else(|| self.fields.get(&field_name(column)));
+        found.ok_or_else(|| {
+            self.location.error(format_args!(
+                "there is no column `{column}`; found {}",
+                self.listing()
+            ))
+        })
     }
 
     pub(crate) fn listing(&self) -> String {
-        let names: Vec<String> = self.names().take(40).map(|name| format!("`{}`", clipped(name))).collect();
+        let names: Vec<String> = self
+            .names()
+            .take(40)
+            .map(|name| format!("`{}`", clipped(name)))
+            .collect();
         names.join(", ")
     }
 
@@ -79,17 +100,25 @@ fn clipped(text: &str) -> &str {
 
 pub(crate) fn not_a(kind: &str, column: &str, value: &Value) -> Fault {
     let cause = match value.as_str().is_some_and(is_ambiguous) {
-        true => "whose comma could mark decimals or thousands; use a decimal point and no separator".into(),
+        true => {
+            "whose comma could mark decimals or thousands; use a decimal point and no separator"
+                .into()
+        }
         false => format!("which is not a {kind}"),
     };
-    format!("column `{column}` holds {}, {cause}", clipped(&value.to_string()))
+    format!(
+        "column `{column}` holds {}, {cause}",
+        clipped(&value.to_string())
+    )
 }
 
 /// `None` for null and for blank text.
 pub(crate) fn text(value: &Value) -> Option<String> {
     match value {
         Value::Null => None,
-        Value::String(text) => Some(text.trim()).filter(|text| !text.is_empty()).map(String::from),
+        Value::String(text) => Some(text.trim())
+            .filter(|text| !text.is_empty())
+            .map(String::from),
         other => Some(other.to_string()),
     }
 }

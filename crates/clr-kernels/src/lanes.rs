@@ -43,7 +43,12 @@ pub(crate) trait Lanes: Copy {
     /// For each of `N` slices as long as `b`, its products with `b`, for [`Self::sum`] to finish. The first `head`
     /// values, fewer than sixteen, may be taken apart so that later loads are aligned; that changes no bit.
     #[inline(always)]
-    fn long_products<const N: usize>(self, a: [&[f32]; N], b: &[f32], _head: usize) -> [Self::V; N] {
+    fn long_products<const N: usize>(
+        self,
+        a: [&[f32]; N],
+        b: &[f32],
+        _head: usize,
+    ) -> [Self::V; N] {
         long_products(self, a, b)
     }
 
@@ -62,7 +67,12 @@ pub(crate) trait Lanes: Copy {
     #[inline(always)]
     fn largest(self, v: Self::V) -> f32 {
         let v = self.store(v);
-        let folded = [max(v[0], v[4]), max(v[1], v[5]), max(v[2], v[6]), max(v[3], v[7])];
+        let folded = [
+            max(v[0], v[4]),
+            max(v[1], v[5]),
+            max(v[2], v[6]),
+            max(v[3], v[7]),
+        ];
         max(max(folded[0], folded[2]), max(folded[1], folded[3]))
     }
 
@@ -78,7 +88,11 @@ pub(crate) trait Lanes: Copy {
 
 /// Product `i` is added to lane `i % 16`, in order; then the two halves are added.
 #[inline(always)]
-pub(crate) fn long_products<L: Lanes, const N: usize>(l: L, a: [&[f32]; N], b: &[f32]) -> [L::V; N] {
+pub(crate) fn long_products<L: Lanes, const N: usize>(
+    l: L,
+    a: [&[f32]; N],
+    b: &[f32],
+) -> [L::V; N] {
     let (body, tail) = b.as_chunks::<{ 2 * LANES }>();
     let bodies = a.map(|a| &a.as_chunks::<{ 2 * LANES }>().0[..body.len()]);
     let mut sums = [[l.splat(0.0); N]; 2];
@@ -86,14 +100,20 @@ pub(crate) fn long_products<L: Lanes, const N: usize>(l: L, a: [&[f32]; N], b: &
         for (half, sums) in sums.iter_mut().enumerate() {
             let b = l.load(&b.as_chunks().0[half]);
             for row in 0..N {
-                sums[row] = l.add(sums[row], l.mul(l.load(&bodies[row][at].as_chunks().0[half]), b));
+                sums[row] = l.add(
+                    sums[row],
+                    l.mul(l.load(&bodies[row][at].as_chunks().0[half]), b),
+                );
             }
         }
     }
     for (half, part) in tail.chunks(LANES).enumerate() {
         for row in 0..N {
             let a = &a[row][b.len() - tail.len() + half * LANES..][..part.len()];
-            sums[half][row] = l.add(sums[half][row], l.mul(l.load_partial(a), l.load_partial(part)));
+            sums[half][row] = l.add(
+                sums[half][row],
+                l.mul(l.load_partial(a), l.load_partial(part)),
+            );
         }
     }
     let [mut low, high] = sums;

@@ -29,7 +29,17 @@ impl<'a> Projection<'a> {
         let fits = !directions.is_empty()
             && per_row.checked_mul(dim) == Some(directions.len())
             && rows.checked_mul(directions.len()) == Some(vectors.len());
-        if fits { Ok(Self { vectors, directions, rows, per_row, dim }) } else { Err(ShapeError) }
+        if fits {
+            Ok(Self {
+                vectors,
+                directions,
+                rows,
+                per_row,
+                dim,
+            })
+        } else {
+            Err(ShapeError)
+        }
     }
 
     /// The logits at `place` of eight rows from `first`, a row in each lane. `FULL` says that all eight exist;
@@ -37,22 +47,42 @@ impl<'a> Projection<'a> {
     #[inline(always)]
     fn logits<L: Lanes, const FULL: bool>(&self, l: L, first: usize, place: usize) -> L::V {
         let mut sums = [l.splat(0.0); LANES];
-        let row = |lane: usize| if FULL { first + lane } else { (first + lane).min(self.rows - 1) };
+        let row = |lane: usize| {
+            if FULL {
+                first + lane
+            } else {
+                (first + lane).min(self.rows - 1)
+            }
+        };
         if self.dim == LANES {
             let direction = l.load(&self.directions.as_chunks().0[..self.per_row][place]);
             let vectors = &self.vectors.as_chunks().0[first * self.per_row..];
-            let vectors = if FULL { &vectors[..LANES * self.per_row] } else { vectors };
+            let vectors = if FULL {
+                &vectors[..LANES * self.per_row]
+            } else {
+                vectors
+            };
             for (lane, sum) in sums.iter_mut().enumerate() {
-                *sum = l.mul(l.load(&vectors[(row(lane) - first) * self.per_row + place]), direction);
+                *sum = l.mul(
+                    l.load(&vectors[(row(lane) - first) * self.per_row + place]),
+                    direction,
+                );
             }
             return l.sum_each(sums);
         }
         let direction = &self.directions[place * self.dim..][..self.dim];
-        let vector = |lane: usize| &self.vectors[(row(lane) * self.per_row + place) * self.dim..][..self.dim];
+        let vector = |lane: usize| {
+            &self.vectors[(row(lane) * self.per_row + place) * self.dim..][..self.dim]
+        };
         if self.dim >= LONG {
             // Four streams from memory at a time measured faster than one, two or eight.
             for (sums, lane) in sums.as_chunks_mut().0.iter_mut().zip([0, 4]) {
-                let vectors = [vector(lane), vector(lane + 1), vector(lane + 2), vector(lane + 3)];
+                let vectors = [
+                    vector(lane),
+                    vector(lane + 1),
+                    vector(lane + 2),
+                    vector(lane + 3),
+                ];
                 *sums = l.long_products(vectors, direction, unaligned_head(self.vectors));
             }
         } else {
@@ -75,7 +105,10 @@ impl<'a> Projection<'a> {
         // The strides below are none that hardware foresees. Asking for the next rows in one go would stall, so
         // that is spread over both loops.
         let ahead = N > 1 && self.dim < LONG && self.rows - first >= 2 * N * LANES;
-        let mut next = self.vectors.as_ptr().wrapping_add((first + N * LANES) * self.per_row * self.dim);
+        let mut next = self
+            .vectors
+            .as_ptr()
+            .wrapping_add((first + N * LANES) * self.per_row * self.dim);
         let mut sums = [l.splat(0.0); N];
         let mut tile = [sums; TILE];
         for start in (0..self.per_row).step_by(TILE) {
@@ -96,7 +129,9 @@ impl<'a> Projection<'a> {
                 for (sum, value) in sums.iter_mut().zip(sigmoid(l, *logits)) {
                     let value = match threshold {
                         // `value - value` carries a NaN past the comparison.
-                        Some(threshold) => l.add(l.above(value, l.splat(threshold)), l.sub(value, value)),
+                        Some(threshold) => {
+                            l.add(l.above(value, l.splat(threshold)), l.sub(value, value))
+                        }
                         None => value,
                     };
                     *sum = l.add(*sum, value);
@@ -104,7 +139,10 @@ impl<'a> Projection<'a> {
             }
         }
         for (block, sum) in sums.into_iter().enumerate() {
-            l.store_partial(l.div(sum, l.splat(self.per_row as f32)), &mut out[first + block * LANES..]);
+            l.store_partial(
+                l.div(sum, l.splat(self.per_row as f32)),
+                &mut out[first + block * LANES..],
+            );
         }
     }
 }
@@ -135,7 +173,11 @@ fn products<L: Lanes>(l: L, a: &[f32], b: &[f32]) -> L::V {
     for (a, b) in a.iter().zip(b) {
         sum = l.add(sum, l.mul(l.load(a), l.load(b)));
     }
-    if a_tail.is_empty() { sum } else { l.add(sum, l.mul(l.load_partial(a_tail), l.load_partial(b_tail))) }
+    if a_tail.is_empty() {
+        sum
+    } else {
+        l.add(sum, l.mul(l.load_partial(a_tail), l.load_partial(b_tail)))
+    }
 }
 
 /// `PAPER` fixes the shape at five places of eight values, so that every offset is a constant.
@@ -147,7 +189,15 @@ impl<const PAPER: bool> Kernel for Means<'_, PAPER> {
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) {
         let Self(projection, threshold, out) = self;
-        let projection = if PAPER { Projection { per_row: 5, dim: LANES, ..*projection } } else { *projection };
+        let projection = if PAPER {
+            Projection {
+                per_row: 5,
+                dim: LANES,
+                ..*projection
+            }
+        } else {
+            *projection
+        };
         let mut first = 0;
         while projection.rows - first >= 4 * LANES {
             projection.means::<L, 4, true>(l, first, threshold, out);
@@ -173,7 +223,8 @@ impl Kernel for Sigmoids<'_> {
         let Self(projection, out) = self;
         for (block, rows) in out.chunks_mut(LANES * projection.per_row).enumerate() {
             for place in 0..projection.per_row {
-                let values = l.store(sigmoid(l, [projection.logits::<L, false>(l, block * LANES, place)])[0]);
+                let values = l
+                    .store(sigmoid(l, [projection.logits::<L, false>(l, block * LANES, place)])[0]);
                 for (row, value) in rows.chunks_mut(projection.per_row).zip(values) {
                     row[place] = value;
                 }
@@ -201,7 +252,11 @@ impl Backend {
         if let (Ok(a), Ok(b)) = (a.try_into(), b.try_into()) {
             return Ok(self.dot_of_eight(a, b));
         }
-        if a.len() == b.len() { Ok(self.long_dot(a, b)) } else { Err(ShapeError) }
+        if a.len() == b.len() {
+            Ok(self.long_dot(a, b))
+        } else {
+            Err(ShapeError)
+        }
     }
 
     /// Cold only to keep it out of the way of the short case, where a few instructions matter.

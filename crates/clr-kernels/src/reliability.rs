@@ -49,7 +49,8 @@ impl Kernel for Powers<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) -> f32 {
-        let ((bases, base_tail), (outs, out_tail)) = (self.0.as_chunks::<LANES>(), self.2.as_chunks_mut());
+        let ((bases, base_tail), (outs, out_tail)) =
+            (self.0.as_chunks::<LANES>(), self.2.as_chunks_mut());
         let mut sum = l.splat(0.0);
         for (base, out) in bases.iter().zip(outs) {
             let value = power(l, l.load(base), self.1);
@@ -67,7 +68,16 @@ impl Kernel for Powers<'_> {
 
 impl Backend {
     /// Writes `base^exponent` for each base to `out`, and returns their sum.
-    pub fn powers(self, bases: &[f32], exponent: usize, out: &mut [f32]) -> Result<f32, ShapeError> {
-        if bases.len() == out.len() { Ok(self.run(Powers(bases, exponent, out))) } else { Err(ShapeError) }
+    pub fn powers(
+        self,
+        bases: &[f32],
+        exponent: usize,
+        out: &mut [f32],
+    ) -> Result<f32, ShapeError> {
+        if bases.len() == out.len() {
+            Ok(self.run(Powers(bases, exponent, out)))
+        } else {
+            Err(ShapeError)
+        }
     }
 }

@@ -12,8 +12,17 @@ const EXPONENT_LIMIT: f32 = 126.0;
 /// Adding this rounds to a whole number and leaves it, with the exponent's bias, in the lowest bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 /// A minimax fit of `(2^f - 1) / f` for `f` from -1/2 to 1/2, lowest degree first.
-#[expect(clippy::approx_constant, reason = "the fit's first coefficient is near ln 2, and must not be it")]
-const EXP2: [f32; 5] = [0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
+#[expect(
+    clippy::approx_constant,
+    reason = "the fit's first coefficient is near ln 2, and must not be it"
+)]
+const EXP2: [f32; 5] = [
+    0.693_147,
+    0.240_222_42,
+    0.055_507_336,
+    0.009_671_513,
+    0.001_326_472_7,
+];
 
 /// Works on `N` vectors in turn, because one vector alone is a single chain of dependent instructions.
 #[inline(always)]
@@ -21,7 +30,10 @@ pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::
     let (mut fraction, mut power, mut out) = (logits, logits, logits);
     for i in 0..N {
         let exponent = l.mul(logits[i], l.splat(-core::f32::consts::LOG2_E));
-        let exponent = l.min(l.max(exponent, l.splat(-EXPONENT_LIMIT)), l.splat(EXPONENT_LIMIT));
+        let exponent = l.min(
+            l.max(exponent, l.splat(-EXPONENT_LIMIT)),
+            l.splat(EXPONENT_LIMIT),
+        );
         let rounded = l.add(exponent, l.splat(ROUNDER));
         fraction[i] = l.sub(exponent, l.sub(rounded, l.splat(ROUNDER)));
         power[i] = l.low_bits_to_exponent(rounded);
@@ -32,7 +44,10 @@ pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::
         let low = l.add(l.mul(f, l.splat(EXP2[0])), l.splat(1.0));
         let middle = l.add(l.mul(f, l.splat(EXP2[2])), l.splat(EXP2[1]));
         let high = l.add(l.mul(f, l.splat(EXP2[4])), l.splat(EXP2[3]));
-        out[i] = l.add(l.add(low, l.mul(middle, square)), l.mul(high, l.mul(square, square)));
+        out[i] = l.add(
+            l.add(low, l.mul(middle, square)),
+            l.mul(high, l.mul(square, square)),
+        );
     }
     for i in 0..N {
         let one_or_nan = l.add(l.sub(logits[i], logits[i]), l.splat(1.0));
@@ -51,8 +66,21 @@ impl Kernel for Sigmoid<'_> {
         let (vectors, tail) = self.0.as_chunks_mut::<LANES>();
         let (fours, singles) = vectors.as_chunks_mut::<4>();
         for four in fours {
-            let out = sigmoid(l, [l.load(&four[0]), l.load(&four[1]), l.load(&four[2]), l.load(&four[3])]);
-            *four = [l.store(out[0]), l.store(out[1]), l.store(out[2]), l.store(out[3])];
+            let out = sigmoid(
+                l,
+                [
+                    l.load(&four[0]),
+                    l.load(&four[1]),
+                    l.load(&four[2]),
+                    l.load(&four[3]),
+                ],
+            );
+            *four = [
+                l.store(out[0]),
+                l.store(out[1]),
+                l.store(out[2]),
+                l.store(out[3]),
+            ];
         }
         for single in singles {
             *single = l.store(sigmoid(l, [l.load(single)])[0]);

@@ -27,7 +27,11 @@ pub struct KeyedSums {
 
 impl Default for KeyedSums {
     fn default() -> Self {
-        Self { masks: [0; CAPACITY], sums: [0.0; CAPACITY], len: 0 }
+        Self {
+            masks: [0; CAPACITY],
+            sums: [0.0; CAPACITY],
+            len: 0,
+        }
     }
 }
 
@@ -60,7 +64,12 @@ impl Kernel for SumsByKey<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) {
-        let Self { keys, values, mut remaining, out } = self;
+        let Self {
+            keys,
+            values,
+            mut remaining,
+            out,
+        } = self;
         let ((key_body, key_tail), (body, tail)) = (keys.as_chunks::<LANES>(), values.as_chunks());
         let mut last_keys = [0; LANES];
         if !tail.is_empty() {
@@ -100,7 +109,10 @@ impl Kernel for NearLargest<'_> {
         let (last, last_shift) = (l.load_partial(tail), body.len() * LANES % CAPACITY);
         let mut largest = l.keep(last, (mask >> last_shift) as u8);
         for (block, values) in body.iter().enumerate() {
-            largest = l.max(largest, l.keep(l.load(values), (mask >> (block * LANES)) as u8));
+            largest = l.max(
+                largest,
+                l.keep(l.load(values), (mask >> (block * LANES)) as u8),
+            );
         }
         let floor = l.splat(l.largest(largest) * factor);
         let mut near = (u64::from(l.at_least(last, floor)) & all_of(tail.len())) << last_shift;
@@ -132,9 +144,17 @@ impl Backend {
         }
         let remaining = match skip {
             None => all_of(keys.len()),
-            Some(skip) => keys.iter().enumerate().fold(0, |mask, (i, &key)| mask | u64::from(key != skip) << i),
+            Some(skip) => keys
+                .iter()
+                .enumerate()
+                .fold(0, |mask, (i, &key)| mask | u64::from(key != skip) << i),
         };
-        self.run(SumsByKey { keys, values, remaining, out });
+        self.run(SumsByKey {
+            keys,
+            values,
+            remaining,
+            out,
+        });
         Ok(())
     }
 
@@ -142,6 +162,10 @@ impl Backend {
     /// and those past [`KeyedSums::CAPACITY`] are outside every mask.
     #[doc(hidden)]
     pub fn near_largest(self, values: &[f32], mask: u64, factor: f32) -> u64 {
-        self.run(NearLargest(&values[..values.len().min(CAPACITY)], mask, factor))
+        self.run(NearLargest(
+            &values[..values.len().min(CAPACITY)],
+            mask,
+            factor,
+        ))
     }
 }

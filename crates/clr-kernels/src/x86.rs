@@ -41,23 +41,31 @@ impl Widest for V4 {
     #[inline(always)]
     fn long_products<const N: usize>(self, a: [&[f32]; N], b: &[f32], head: usize) -> [__m256; N] {
         let (f, head, last) = (self.avx512f, head % 16, b.len() - 16);
-        let load = |values: &[f32], at: usize| cast::<[f32; 16], __m512>(values[at..].as_chunks().0[0]);
+        let load =
+            |values: &[f32], at: usize| cast::<[f32; 16], __m512>(values[at..].as_chunks().0[0]);
         let top = |lanes: usize| (0xFFFF_0000u32 >> lanes) as u16;
         let (body, tail) = b[head..].as_chunks::<16>();
         let (mut sums, mut bodies) = ([load(b, 0); N], [body; N]);
         for row in 0..N {
-            sums[row] = f._mm512_maskz_expand_ps(top(head), f._mm512_mul_ps(load(a[row], 0), sums[row]));
+            sums[row] =
+                f._mm512_maskz_expand_ps(top(head), f._mm512_mul_ps(load(a[row], 0), sums[row]));
             bodies[row] = &a[row][..b.len()][head..].as_chunks().0[..body.len()];
         }
         for (at, part) in body.iter().enumerate() {
             for row in 0..N {
                 X86(self).prefetch(bodies[row][at].as_ptr().wrapping_add(4 * 16));
-                sums[row] = f._mm512_add_ps(sums[row], f._mm512_mul_ps(cast(bodies[row][at]), cast(*part)));
+                sums[row] = f._mm512_add_ps(
+                    sums[row],
+                    f._mm512_mul_ps(cast(bodies[row][at]), cast(*part)),
+                );
             }
         }
         let mut out = [cast([0f32; LANES]); N];
         for row in 0..N {
-            let rest = f._mm512_maskz_compress_ps(top(tail.len()), f._mm512_mul_ps(load(a[row], last), load(b, last)));
+            let rest = f._mm512_maskz_compress_ps(
+                top(tail.len()),
+                f._mm512_mul_ps(load(a[row], last), load(b, last)),
+            );
             let [low, high]: [__m256; 2] = cast(f._mm512_add_ps(sums[row], rest));
             out[row] = self.avx._mm256_add_ps(low, high);
         }
@@ -111,7 +119,10 @@ impl<W: Widest> Lanes for X86<W> {
     }
     #[inline(always)]
     fn above(self, a: __m256, b: __m256) -> __m256 {
-        self.0.v3().avx._mm256_and_ps(self.0.v3().avx._mm256_cmp_ps::<_CMP_GT_OQ>(a, b), self.splat(1.0))
+        self.0.v3().avx._mm256_and_ps(
+            self.0.v3().avx._mm256_cmp_ps::<_CMP_GT_OQ>(a, b),
+            self.splat(1.0),
+        )
     }
     #[inline(always)]
     fn low_bits_to_exponent(self, v: __m256) -> __m256 {
@@ -144,18 +155,32 @@ impl<W: Widest> Lanes for X86<W> {
     }
     #[inline(always)]
     fn at_least(self, a: __m256, b: __m256) -> u8 {
-        self.0.v3().avx._mm256_movemask_ps(self.0.v3().avx._mm256_cmp_ps::<_CMP_GE_OQ>(a, b)) as u8
+        self.0
+            .v3()
+            .avx
+            ._mm256_movemask_ps(self.0.v3().avx._mm256_cmp_ps::<_CMP_GE_OQ>(a, b)) as u8
     }
     #[inline(always)]
     fn matches(self, keys: &[u32; LANES], key: u32) -> u8 {
-        self.0.v3().avx._mm256_movemask_ps(cast(self.0.v3().avx2._mm256_cmpeq_epi32(cast(*keys), cast([key; LANES]))))
-            as u8
+        self.0.v3().avx._mm256_movemask_ps(cast(
+            self.0
+                .v3()
+                .avx2
+                ._mm256_cmpeq_epi32(cast(*keys), cast([key; LANES])),
+        )) as u8
     }
     #[inline(always)]
     fn keep(self, v: __m256, bits: u8) -> __m256 {
         let lane_bits: __m256i = cast([1u32, 2, 4, 8, 16, 32, 64, 128]);
-        let chosen = self.0.v3().avx2._mm256_and_si256(cast([u32::from(bits); LANES]), lane_bits);
-        self.0.v3().avx._mm256_and_ps(v, cast(self.0.v3().avx2._mm256_cmpeq_epi32(chosen, lane_bits)))
+        let chosen = self
+            .0
+            .v3()
+            .avx2
+            ._mm256_and_si256(cast([u32::from(bits); LANES]), lane_bits);
+        self.0.v3().avx._mm256_and_ps(
+            v,
+            cast(self.0.v3().avx2._mm256_cmpeq_epi32(chosen, lane_bits)),
+        )
     }
 }
 
@@ -171,11 +196,17 @@ pub(crate) fn sse_dot(simd: V3, a: &[f32; LANES], b: &[f32; LANES]) -> f32 {
 /// The halves of `a` added in the low half, and those of `b` in the high half.
 #[inline(always)]
 fn add_halves(simd: V3, a: __m256, b: __m256) -> __m256 {
-    simd.avx._mm256_add_ps(simd.avx._mm256_blend_ps::<0xF0>(a, b), simd.avx._mm256_permute2f128_ps::<0x21>(a, b))
+    simd.avx._mm256_add_ps(
+        simd.avx._mm256_blend_ps::<0xF0>(a, b),
+        simd.avx._mm256_permute2f128_ps::<0x21>(a, b),
+    )
 }
 
 /// In each half: `a0 + a2, b0 + b2, a1 + a3, b1 + b3`.
 #[inline(always)]
 fn add_pairs(simd: V3, a: __m256, b: __m256) -> __m256 {
-    simd.avx._mm256_add_ps(simd.avx._mm256_unpacklo_ps(a, b), simd.avx._mm256_unpackhi_ps(a, b))
+    simd.avx._mm256_add_ps(
+        simd.avx._mm256_unpacklo_ps(a, b),
+        simd.avx._mm256_unpackhi_ps(a, b),
+    )
 }

@@ -1,6 +1,8 @@
 //! Each kernel against f64 arithmetic, and every backend against the scalar one, bit for bit.
 
-use clr_kernels::{Backend, KeyedSums, Projection, SIGMOID_MAX_ERROR, first_outside_unit, mean, sum_f64};
+use clr_kernels::{
+    Backend, KeyedSums, Projection, SIGMOID_MAX_ERROR, first_outside_unit, mean, sum_f64,
+};
 use fastrand::Rng;
 
 fn floats(rng: &mut Rng, len: usize, low: f32, high: f32) -> Vec<f32> {
@@ -8,9 +10,15 @@ fn floats(rng: &mut Rng, len: usize, low: f32, high: f32) -> Vec<f32> {
 }
 
 fn on_every_backend(kernel: impl Fn(Backend) -> Vec<f32>) -> Vec<f32> {
-    let bits = |values: &[f32]| values.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
+    let bits = |values: &[f32]| {
+        values
+            .iter()
+            .map(|value| value.to_bits())
+            .collect::<Vec<_>>()
+    };
     let scalar = kernel(Backend::scalar());
-    Backend::available().for_each(|backend| assert_eq!(bits(&scalar), bits(&kernel(backend)), "{backend:?}"));
+    Backend::available()
+        .for_each(|backend| assert_eq!(bits(&scalar), bits(&kernel(backend)), "{backend:?}"));
     scalar
 }
 
@@ -20,7 +28,9 @@ fn exact_sigmoid(x: f64) -> f64 {
 
 #[test]
 fn sigmoid_keeps_its_stated_error_across_all_magnitudes() {
-    let positive = (0..f32::INFINITY.to_bits()).step_by(9973).map(f32::from_bits);
+    let positive = (0..f32::INFINITY.to_bits())
+        .step_by(9973)
+        .map(f32::from_bits);
     let dense = (0..200_000).map(|i| i as f32 * 1e-4);
     let logits: Vec<f32> = positive.chain(dense).flat_map(|x| [x, -x]).collect();
     let values = on_every_backend(|backend| {
@@ -31,7 +41,10 @@ fn sigmoid_keeps_its_stated_error_across_all_magnitudes() {
     for (&x, &value) in logits.iter().zip(&values) {
         let exact = exact_sigmoid(x.into());
         let error = (f64::from(value) - exact).abs();
-        assert!((0.0..=1.0).contains(&value) && error <= SIGMOID_MAX_ERROR.into(), "{x}: {value}");
+        assert!(
+            (0.0..=1.0).contains(&value) && error <= SIGMOID_MAX_ERROR.into(),
+            "{x}: {value}"
+        );
         assert!(x < -87.0 || error < 1e-5 * exact, "{x}: {value}");
     }
 }
@@ -42,7 +55,9 @@ fn values_that_are_not_finite_never_become_verdicts() {
         let mut values = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
         let projection = Projection::new(&values, &[1.0], [3, 1, 1]).unwrap();
         let mut means = [0.0; 3];
-        backend.project_means(&projection, Some(0.5), &mut means).unwrap();
+        backend
+            .project_means(&projection, Some(0.5), &mut means)
+            .unwrap();
         backend.sigmoid(&mut values);
         assert!(values.iter().chain(&means).all(|value| value.is_nan()));
     }
@@ -69,16 +84,28 @@ fn projection_agrees_with_f64_and_with_its_own_parts_in_any_shape() {
             out
         });
         for ((a, b), &value) in pairs().zip(&values) {
-            let logit = a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum();
+            let logit = a
+                .iter()
+                .zip(b)
+                .map(|(&a, &b)| f64::from(a) * f64::from(b))
+                .sum();
             assert!((f64::from(value) - exact_sigmoid(logit)).abs() < 1e-6);
         }
         let threshold = rng.bool().then_some(0.5);
         let means = on_every_backend(|backend| {
             let mut out = vec![0.0; rows];
-            backend.project_means(&projection, threshold, &mut out).unwrap();
+            backend
+                .project_means(&projection, threshold, &mut out)
+                .unwrap();
             out
         });
-        assert_eq!(means, values.chunks(per_row).map(|row| mean(row, threshold)).collect::<Vec<_>>());
+        assert_eq!(
+            means,
+            values
+                .chunks(per_row)
+                .map(|row| mean(row, threshold))
+                .collect::<Vec<_>>()
+        );
     }
 }
 
@@ -93,9 +120,16 @@ fn powers_agree_with_f64() {
             out.push(sum);
             out
         });
-        let mut exact: Vec<f64> = bases.iter().map(|&base| f64::from(base).powi(exponent as i32)).collect();
+        let mut exact: Vec<f64> = bases
+            .iter()
+            .map(|&base| f64::from(base).powi(exponent as i32))
+            .collect();
         exact.push(exact.iter().sum());
-        assert!(out.iter().zip(exact).all(|(&got, exact)| (f64::from(got) - exact).abs() <= 3e-6 * exact));
+        assert!(
+            out.iter()
+                .zip(exact)
+                .all(|(&got, exact)| (f64::from(got) - exact).abs() <= 3e-6 * exact)
+        );
     }
 }
 
@@ -109,13 +143,20 @@ fn keyed_sums_and_near_largest_agree_with_plain_loops() {
             let mut out = KeyedSums::default();
             backend.sums_by_key(&keys, &values, skip, &mut out).unwrap();
             let covered: u32 = out.masks().iter().map(|mask| mask.count_ones()).sum();
-            assert_eq!(covered as usize, keys.iter().filter(|&&key| Some(key) != skip).count());
+            assert_eq!(
+                covered as usize,
+                keys.iter().filter(|&&key| Some(key) != skip).count()
+            );
             for (&mask, &sum) in out.masks().iter().zip(out.sums()) {
-                let members = || (0..len).filter(|&i| keys[i] == keys[mask.trailing_zeros() as usize]);
+                let members =
+                    || (0..len).filter(|&i| keys[i] == keys[mask.trailing_zeros() as usize]);
                 assert_eq!(mask, members().map(|i| 1 << i).sum());
                 assert!((sum - members().map(|i| values[i]).sum::<f32>()).abs() < 1e-5);
                 let floor = 0.7 * members().map(|i| values[i]).fold(0.0, f32::max);
-                let near: u64 = members().filter(|&i| values[i] >= floor).map(|i| 1 << i).sum();
+                let near: u64 = members()
+                    .filter(|&i| values[i] >= floor)
+                    .map(|i| 1 << i)
+                    .sum();
                 assert_eq!(backend.near_largest(&values, mask, 0.7), near);
             }
             out.sums().to_vec()
@@ -128,9 +169,16 @@ fn bad_shapes_and_values_are_reported() {
     let backend = Backend::detect();
     assert!(backend.dot(&[1.0; 8], &[1.0; 9]).is_err());
     assert!(backend.powers(&[1.0], 2, &mut []).is_err());
-    assert!(backend.sums_by_key(&[0; 65], &[0.0; 65], None, &mut KeyedSums::default()).is_err());
+    assert!(
+        backend
+            .sums_by_key(&[0; 65], &[0.0; 65], None, &mut KeyedSums::default())
+            .is_err()
+    );
     assert!(Projection::new(&[0.0; 7], &[0.0; 4], [2, 1, 4]).is_err());
     assert!(Projection::new(&[], &[0.0; 4], [usize::MAX, usize::MAX, 4]).is_err());
-    assert_eq!(first_outside_unit(&[0.0, -0.0, 1.0, f32::NAN, 2.0]), Some(3));
+    assert_eq!(
+        first_outside_unit(&[0.0, -0.0, 1.0, f32::NAN, 2.0]),
+        Some(3)
+    );
     assert_eq!(sum_f64(1_000_000, |_| 0.25), 250_000.0);
 }

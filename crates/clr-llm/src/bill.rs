@@ -56,9 +56,15 @@ pub enum Stop {
 
 impl Bill {
     pub(crate) fn add(&mut self, stage: Stage, reply: &Reply) {
-        let own = if stage == Stage::Sample { &mut self.sampling } else { &mut self.verifying };
+        let own = if stage == Stage::Sample {
+            &mut self.sampling
+        } else {
+            &mut self.verifying
+        };
         own.calls += 1;
-        own.prompt_tokens = own.prompt_tokens.saturating_add(reply.prompt_tokens.unwrap_or(0));
+        own.prompt_tokens = own
+            .prompt_tokens
+            .saturating_add(reply.prompt_tokens.unwrap_or(0));
         own.completion_tokens = own.completion_tokens.saturating_add(reply.length());
     }
 

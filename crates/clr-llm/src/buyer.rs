@@ -56,7 +56,12 @@ impl Buyer {
         ])
     }
 
-    pub(crate) fn new(settings: Settings, clients: [Client; 2], journal: Journal, bill: Bill) -> Self {
+    pub(crate) fn new(
+        settings: Settings,
+        clients: [Client; 2],
+        journal: Journal,
+        bill: Bill,
+    ) -> Self {
         Self {
             slots: Semaphore::new(settings.limits.concurrency),
             settings,
@@ -82,14 +87,21 @@ impl Buyer {
     }
 
     fn may_send(&self) -> Result<(), Halt> {
-        let (limits, tokens) = (&self.settings.limits, locked(&self.bill).tokens() - self.tokens_before);
+        let (limits, tokens) = (
+            &self.settings.limits,
+            locked(&self.bill).tokens() - self.tokens_before,
+        );
         if self.stopped.is_cancelled() {
             return Err(Halt::Stopped);
         }
         let sent = self.sent.fetch_add(1, Ordering::Relaxed);
         let is_capped = limits.max_calls.is_some_and(|most| sent >= most)
             || limits.max_total_tokens.is_some_and(|most| tokens >= most);
-        if is_capped { Err(self.stop(Stop::Cap)) } else { Ok(()) }
+        if is_capped {
+            Err(self.stop(Stop::Cap))
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) async fn buy(
@@ -102,13 +114,26 @@ impl Buyer {
         // The slot is kept through back-off, so that a struggling server gets less traffic.
         let _slot = self.slots.acquire().await.map_err(|_| Halt::Stopped)?;
         let body = prompts::request(&self.settings, stage, index, text, claims);
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_jitter();
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(500))
+            .with_jitter();
         let mut delays = backoff.with_max_times(self.settings.limits.retries).build();
         loop {
             self.may_send()?;
-            let failure = match self.abandoned.run_until_cancelled(self.clients[stage as usize].send(&body)).await {
+            let failure = match self
+                .abandoned
+                .run_until_cancelled(self.clients[stage as usize].send(&body))
+                .await
+            {
                 None => return Err(Halt::Stopped),
-                Some(Ok(reply)) => return self.keep(Entry { problem, stage, index, reply }),
+                Some(Ok(reply)) => {
+                    return self.keep(Entry {
+                        problem,
+                        stage,
+                        index,
+                        reply,
+                    });
+                }
                 Some(Err(failure)) => failure,
             };
             let delay = match (failure.kind, delays.next()) {
@@ -122,7 +147,9 @@ impl Buyer {
             };
             locked(&self.bill).retries += 1;
             *locked(&self.retry_reason) = Some(failure.message);
-            self.stopped.run_until_cancelled(tokio::time::sleep(delay)).await;
+            self.stopped
+                .run_until_cancelled(tokio::time::sleep(delay))
+                .await;
         }
     }
 
@@ -130,7 +157,9 @@ impl Buyer {
         locked(&self.bill).add(entry.stage, &entry.reply);
         let mut journal = locked(&self.journal);
         if let Err(cause) = journal.append(&entry) {
-            self.stop(Stop::Fatal(Error::in_file(&journal.path)(cause).to_string()));
+            self.stop(Stop::Fatal(
+                Error::in_file(&journal.path)(cause).to_string(),
+            ));
         }
         Ok(entry.reply)
     }

@@ -38,7 +38,11 @@ pub struct Question {
 impl Question {
     /// A question without a gold answer.
     pub fn new(id: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self { id: id.into(), problem: problem.into(), gold: None }
+        Self {
+            id: id.into(),
+            problem: problem.into(),
+            gold: None,
+        }
     }
 }
 
@@ -101,9 +105,15 @@ impl Job {
         }
         let (mut identity, mut bill) = (settings.identity(), Bill::default());
         identity["questions"] = hasher.finalize().to_hex().as_str().into();
-        let journal = Journal::open(output, identity, |entry| bill.add(entry.stage, &entry.reply))?;
+        let journal = Journal::open(output, identity, |entry| {
+            bill.add(entry.stage, &entry.reply)
+        })?;
         bill.resumed = bill.sampling.calls + bill.verifying.calls;
-        Ok(Self { buyer: Buyer::new(settings, clients, journal, bill), output: output.into(), questions: count })
+        Ok(Self {
+            buyer: Buyer::new(settings, clients, journal, bill),
+            output: output.into(),
+            questions: count,
+        })
     }
 
     /// How many questions there are.
@@ -124,10 +134,14 @@ impl Job {
         let (buyer, failed) = (&self.buyer, Error::in_file(&self.output));
         let mut output = Output::new(&self.output).map_err(&failed)?;
         let mut watch = pin!(watch_for_stop(buyer, interrupt));
-        let (mut questions, mut active) = (questions.into_iter().enumerate().peekable(), FuturesUnordered::new());
+        let (mut questions, mut active) = (
+            questions.into_iter().enumerate().peekable(),
+            FuturesUnordered::new(),
+        );
         let mut reports = tokio::time::interval(RETRY_REPORTS);
         while questions.peek().is_some() || !active.is_empty() {
-            let has_room = questions.peek().is_some() && active.len() <= 2 * buyer.settings.limits.concurrency;
+            let has_room =
+                questions.peek().is_some() && active.len() <= 2 * buyer.settings.limits.concurrency;
             tokio::select! {
                 biased;
                 never = &mut watch => match never {},
@@ -161,13 +175,20 @@ impl Job {
         output: &mut Output,
     ) -> Option<Event> {
         let Settings { k, m, .. } = self.buyer.settings;
-        let result = result.and_then(|finished| match output.add(place, &question, m, &finished.trajectories) {
-            Ok(()) => Ok(finished),
-            Err(cause) => Err(self.buyer.stop(Stop::Fatal(Error::in_file(&self.output)(cause).to_string()))),
+        let result = result.and_then(|finished| {
+            match output.add(place, &question, m, &finished.trajectories) {
+                Ok(()) => Ok(finished),
+                Err(cause) => Err(self
+                    .buyer
+                    .stop(Stop::Fatal(Error::in_file(&self.output)(cause).to_string()))),
+            }
         });
         let mut bill = locked(&self.buyer.bill);
         match result {
-            Ok(Finished { trajectories, winner }) => {
+            Ok(Finished {
+                trajectories,
+                winner,
+            }) => {
                 bill.solved += 1;
                 bill.calls_saved += 2 * k as u64;
                 for own in &trajectories {
@@ -177,12 +198,20 @@ impl Job {
                     bill.without_claims += u64::from(own.fallback().is_some() && !has_claims);
                     bill.without_verdicts += u64::from(own.fallback().is_some() && has_claims);
                 }
-                let answer = winner.and_then(|winner| trajectories[winner.index].solution.answer.clone());
-                Some(Event::Solved(Solved { id: question.id, answer, winner }))
+                let answer =
+                    winner.and_then(|winner| trajectories[winner.index].solution.answer.clone());
+                Some(Event::Solved(Solved {
+                    id: question.id,
+                    answer,
+                    winner,
+                }))
             }
             Err(Halt::Failed(message) | Halt::Rejected(message)) => {
                 bill.failed += 1;
-                Some(Event::Failed { id: question.id, message })
+                Some(Event::Failed {
+                    id: question.id,
+                    message,
+                })
             }
             Err(Halt::Stopped) => {
                 bill.unfinished += 1;
@@ -193,7 +222,10 @@ impl Job {
 }
 
 /// After a cap, replies in flight are awaited however long they take. After any other stop, only briefly.
-async fn watch_for_stop(buyer: &Buyer, interrupt: impl Future<Output = ()>) -> std::convert::Infallible {
+async fn watch_for_stop(
+    buyer: &Buyer,
+    interrupt: impl Future<Output = ()>,
+) -> std::convert::Infallible {
     let fatal = async {
         buyer.stopped.cancelled().await;
         if locked(&buyer.bill).stopped == Some(Stop::Cap) {

@@ -31,12 +31,16 @@ pub(crate) struct Reply {
 
 impl Reply {
     pub(crate) fn is_cut_off(&self) -> bool {
-        matches!(self.finish_reason.as_deref(), Some("length" | "content_filter"))
+        matches!(
+            self.finish_reason.as_deref(),
+            Some("length" | "content_filter")
+        )
     }
 
     /// The server's count, or else the number of words.
     pub(crate) fn length(&self) -> u64 {
-        self.completion_tokens.unwrap_or_else(|| self.content.split_whitespace().count() as u64)
+        self.completion_tokens
+            .unwrap_or_else(|| self.content.split_whitespace().count() as u64)
     }
 }
 
@@ -66,14 +70,29 @@ pub(crate) struct Journal {
 
 impl Journal {
     /// Locks the journal beside `output`, checks that it is of this run, and shows `on_entry` what it holds.
-    pub(crate) fn open(output: &Path, settings: Value, mut on_entry: impl FnMut(&Entry)) -> Result<Self, Error> {
+    pub(crate) fn open(
+        output: &Path,
+        settings: Value,
+        mut on_entry: impl FnMut(&Entry),
+    ) -> Result<Self, Error> {
         let path = output.with_added_extension("journal");
         let conflict = |why: &str| Error::Conflict(format!("{}: {why}", output.display()));
-        if !path.exists() && output.metadata().is_ok_and(|existing| existing.len() > 0 || !existing.is_file()) {
-            return Err(conflict("it exists and has no journal, so it is not ours to replace; choose another output"));
+        if !path.exists()
+            && output
+                .metadata()
+                .is_ok_and(|existing| existing.len() > 0 || !existing.is_file())
+        {
+            return Err(conflict(
+                "it exists and has no journal, so it is not ours to replace; choose another output",
+            ));
         }
         let failed = Error::in_file(&path);
-        let file = File::options().read(true).append(true).create(true).open(&path).map_err(&failed)?;
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&path)
+            .map_err(&failed)?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => conflict("another run is writing to this output"),
             TryLockError::Error(cause) => failed(cause),
@@ -83,15 +102,21 @@ impl Journal {
         // A last line without its line feed was torn, and is dropped.
         while reader.read_until(b'\n', &mut line).map_err(&failed)? > 0 && line.ends_with(b"\n") {
             let damaged = |cause| {
-                failed(io::Error::other(format!("line {} is damaged; delete it to go on: {cause}", earlier.len() + 2)))
+                failed(io::Error::other(format!(
+                    "line {} is damaged; delete it to go on: {cause}",
+                    earlier.len() + 2
+                )))
             };
             match &header {
                 None => {
                     header = Some(
-                        serde_json::from_slice(&line).map_err(|_| conflict("the file beside it is not a journal"))?,
+                        serde_json::from_slice(&line)
+                            .map_err(|_| conflict("the file beside it is not a journal"))?,
                     )
                 }
-                Some(header) if header.clr_format > FORMAT => return Err(conflict("its journal needs a newer clr")),
+                Some(header) if header.clr_format > FORMAT => {
+                    return Err(conflict("its journal needs a newer clr"));
+                }
                 Some(_) => {
                     let entry: Entry = serde_json::from_slice(&line).map_err(damaged)?;
                     on_entry(&entry);
@@ -101,10 +126,15 @@ impl Journal {
             whole += std::mem::take(&mut line).len() as u64;
         }
         // With nothing bought, as after a mistyped model name, there is nothing to be consistent with.
-        let stored = header.filter(|_| !earlier.is_empty()).map(|header| header.settings);
+        let stored = header
+            .filter(|_| !earlier.is_empty())
+            .map(|header| header.settings);
         if let Some(stored) = &stored
-            && let Some((name, now)) =
-                settings.as_object().into_iter().flatten().find(|&(name, now)| stored[name] != *now)
+            && let Some((name, now)) = settings
+                .as_object()
+                .into_iter()
+                .flatten()
+                .find(|&(name, now)| stored[name] != *now)
         {
             let change = if name == "questions" || name.ends_with("prompt") {
                 format!("the {name} changed")
@@ -115,11 +145,21 @@ impl Journal {
                 "its journal is of a run with other settings ({change}); restore them or choose another output"
             )));
         }
-        file.set_len(if stored.is_some() { whole } else { 0 }).map_err(&failed)?;
+        file.set_len(if stored.is_some() { whole } else { 0 })
+            .map_err(&failed)?;
         earlier.sort_unstable();
-        let mut journal = Self { path: path.clone(), file, earlier };
+        let mut journal = Self {
+            path: path.clone(),
+            file,
+            earlier,
+        };
         if stored.is_none() {
-            journal.append(&Header { clr_format: FORMAT, settings }).map_err(&failed)?;
+            journal
+                .append(&Header {
+                    clr_format: FORMAT,
+                    settings,
+                })
+                .map_err(&failed)?;
         }
         Ok(journal)
     }
@@ -141,6 +181,10 @@ impl Journal {
             let entry: Entry = serde_json::from_slice(&line)?;
             Ok(((entry.stage, entry.index), entry.reply))
         };
-        self.earlier[start..].iter().take_while(|&&(own, _)| own == problem).map(read).collect()
+        self.earlier[start..]
+            .iter()
+            .take_while(|&&(own, _)| own == problem)
+            .map(read)
+            .collect()
     }
 }

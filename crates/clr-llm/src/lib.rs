@@ -41,11 +41,16 @@ pub enum Error {
 
 impl Error {
     fn in_file(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
-        move |cause| Self::File { path: path.into(), cause }
+        move |cause| Self::File {
+            path: path.into(),
+            cause,
+        }
     }
 }
 
 /// No code panics while it holds a lock, and the data would be whole if it did.
 fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -22,19 +22,37 @@ pub(crate) struct Output {
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 impl Trajectory {
     /// Which stated fall-back gave it its verdicts, if one did.
     pub(crate) fn fallback(&self) -> Option<&'static str> {
-        let unknown = self.verdicts.as_ref().is_some_and(|verdicts| verdicts.contains(&UNKNOWN));
-        unknown.then_some(if self.solution.claims.is_empty() { "no_claims" } else { "no_verdicts" })
+        let unknown = self
+            .verdicts
+            .as_ref()
+            .is_some_and(|verdicts| verdicts.contains(&UNKNOWN));
+        unknown.then_some(if self.solution.claims.is_empty() {
+            "no_claims"
+        } else {
+            "no_verdicts"
+        })
     }
 
     fn to_json(&self) -> Value {
-        let claims: Vec<Value> = self.solution.claims.iter().map(|claim| json!({"text": claim})).collect();
-        let Self { reply, solution, verdicts } = self;
+        let claims: Vec<Value> = self
+            .solution
+            .claims
+            .iter()
+            .map(|claim| json!({"text": claim}))
+            .collect();
+        let Self {
+            reply,
+            solution,
+            verdicts,
+        } = self;
         let mut object = json!({"answer": solution.answer, "text": reply.content, "tokens": reply.length(), "finish_reason": reply.finish_reason, "claims": claims});
         if let Some(verdicts) = verdicts {
             object["verdicts"] = json!(verdicts);
@@ -54,7 +72,10 @@ impl Trajectory {
 
 impl Output {
     pub(crate) fn new(path: &Path) -> io::Result<Self> {
-        Ok(Self { waiting: tempfile::tempfile_in(folder(path))?, lines: Vec::new() })
+        Ok(Self {
+            waiting: tempfile::tempfile_in(folder(path))?,
+            lines: Vec::new(),
+        })
     }
 
     pub(crate) fn add(
@@ -78,7 +99,9 @@ impl Output {
             return Ok(());
         }
         self.lines.sort_unstable();
-        let mut file = BufWriter::new(tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?);
+        let mut file = BufWriter::new(
+            tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?,
+        );
         for (_, offset, len) in self.lines {
             self.waiting.seek(SeekFrom::Start(offset))?;
             io::copy(&mut (&self.waiting).take(len), &mut file)?;

@@ -19,14 +19,20 @@ pub struct Endpoint {
 impl Endpoint {
     /// An endpoint without a key.
     pub fn new(base_url: impl Into<String>, model: impl Into<String>) -> Self {
-        Self { base_url: base_url.into(), model: model.into(), api_key: None }
+        Self {
+            base_url: base_url.into(),
+            model: model.into(),
+            api_key: None,
+        }
     }
 }
 
 /// Shows neither the key nor the URL, which may hold one.
 impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Endpoint").field("model", &self.model).finish_non_exhaustive()
+        f.debug_struct("Endpoint")
+            .field("model", &self.model)
+            .finish_non_exhaustive()
     }
 }
 
@@ -114,17 +120,32 @@ impl Settings {
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(Error::Settings(rule.into())) };
+        let require = |holds: bool, rule: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(Error::Settings(rule.into()))
+            }
+        };
         require(
             (1..=10_000).contains(&self.k) && (1..=100).contains(&self.m),
             "k must be from 1 to 10,000, and m from 1 to 100",
         )?;
-        require((1..=10_000).contains(&self.limits.concurrency), "concurrency must be from 1 to 10,000")?;
         require(
-            [self.temperature, self.top_p].iter().flatten().all(|value| value.is_finite()),
+            (1..=10_000).contains(&self.limits.concurrency),
+            "concurrency must be from 1 to 10,000",
+        )?;
+        require(
+            [self.temperature, self.top_p]
+                .iter()
+                .flatten()
+                .all(|value| value.is_finite()),
             "temperature and top_p must be finite",
         )?;
-        require(prompts::sample_template(self).contains("{problem}"), "the sampling prompt must hold {problem}")?;
+        require(
+            prompts::sample_template(self).contains("{problem}"),
+            "the sampling prompt must hold {problem}",
+        )?;
         let verify = prompts::verify_template(self);
         require(
             verify.contains("{problem}") && verify.contains("{claims}"),

@@ -27,18 +27,40 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(COLUMNS).map_err(Error::wrap)?;
     for (place, Prepared { problem, pool, .. }) in problems.iter().enumerate() {
-        let (majority, verified) = (Method::Majority.vote(pool, config)?, Method::Clr.vote(pool, config)?);
-        let clusters: Vec<&[usize]> =
-            majority.iter().flat_map(|vote| &vote.all_clusters).map(|cluster| cluster.member_indices()).collect();
-        let share =
-            |rank: usize| clusters.get(rank).map_or(0.0, |members| members.len() as f64 / pool.answered() as f64);
-        let entropy: f64 = (0..clusters.len()).map(|rank| share(rank) * share(rank).recip().ln()).sum();
-        let mean_length = |members: &[usize]| {
-            members.iter().map(|&at| pool.samples()[at].length as f64).sum::<f64>() / members.len().max(1) as f64
+        let (majority, verified) = (
+            Method::Majority.vote(pool, config)?,
+            Method::Clr.vote(pool, config)?,
+        );
+        let clusters: Vec<&[usize]> = majority
+            .iter()
+            .flat_map(|vote| &vote.all_clusters)
+            .map(|cluster| cluster.member_indices())
+            .collect();
+        let share = |rank: usize| {
+            clusters
+                .get(rank)
+                .map_or(0.0, |members| members.len() as f64 / pool.answered() as f64)
         };
-        let (all, top) = (mean_length(&clusters.concat()), mean_length(clusters.first().copied().unwrap_or_default()));
+        let entropy: f64 = (0..clusters.len())
+            .map(|rank| share(rank) * share(rank).recip().ln())
+            .sum();
+        let mean_length = |members: &[usize]| {
+            members
+                .iter()
+                .map(|&at| pool.samples()[at].length as f64)
+                .sum::<f64>()
+                / members.len().max(1) as f64
+        };
+        let (all, top) = (
+            mean_length(&clusters.concat()),
+            mean_length(clusters.first().copied().unwrap_or_default()),
+        );
         let cost = |vote: &Option<clr_vote::VoteResult<u32>>| {
-            f64::from(!vote.as_ref().is_some_and(|vote| pool.samples()[vote.winner.index].correct))
+            f64::from(
+                !vote
+                    .as_ref()
+                    .is_some_and(|vote| pool.samples()[vote.winner.index].correct),
+            )
         };
         let numbers = [
             1.0,
@@ -51,11 +73,24 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
             cost(&verified),
         ];
         // A spreadsheet would run a cell that starts like a formula.
-        let guard = if problem.id.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-        let labels = [format!("{guard}{}", problem.id), format!("part-{}", place % GROUPS)];
+        let guard = if problem.id.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            "'"
+        } else {
+            ""
+        };
+        let labels = [
+            format!("{guard}{}", problem.id),
+            format!("part-{}", place % GROUPS),
+        ];
         table
-            .write_record(labels.into_iter().chain(numbers.map(|number| (number as f32).to_string())))
+            .write_record(
+                labels
+                    .into_iter()
+                    .chain(numbers.map(|number| (number as f32).to_string())),
+            )
             .map_err(Error::wrap)?;
     }
-    table.into_inner().map_err(|error| Error::wrap(error.to_string()))
+    table
+        .into_inner()
+        .map_err(|error| Error::wrap(error.to_string()))
 }

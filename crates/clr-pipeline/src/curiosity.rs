@@ -1,5 +1,6 @@
 use clr_curiosity::{
-    allocate_budget, learning_potential_of, mgpo_kl_weight, mgpo_sampling_weight, should_write_memory,
+    allocate_budget, learning_potential_of, mgpo_kl_weight, mgpo_sampling_weight,
+    should_write_memory,
 };
 use clr_eval::Method;
 use clr_vote::{ClrConfig, Result};
@@ -37,28 +38,56 @@ pub struct Curiosity {
 impl Curiosity {
     /// The signals of one problem.
     pub fn of(prepared: &Prepared, config: &ClrConfig, form: WeightForm) -> Result<Self> {
-        let (samples, vote) = (prepared.pool.samples(), Method::Clr.vote(&prepared.pool, config)?);
+        let (samples, vote) = (
+            prepared.pool.samples(),
+            Method::Clr.vote(&prepared.pool, config)?,
+        );
         let p = match prepared.graded {
-            true => samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64,
+            true => {
+                samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
+            }
             false => vote.as_ref().map_or(0.0, |vote| vote.winner.share),
         };
-        let weigh = if form == WeightForm::Kl { mgpo_kl_weight } else { mgpo_sampling_weight };
+        let weigh = if form == WeightForm::Kl {
+            mgpo_kl_weight
+        } else {
+            mgpo_sampling_weight
+        };
         let mut keep = Vec::new();
-        let reliabilities = vote.iter().flat_map(|vote| &vote.per_trajectory_reliability);
-        for (index, (&reliability, sample)) in reliabilities.zip(&prepared.problem.samples).enumerate() {
+        let reliabilities = vote
+            .iter()
+            .flat_map(|vote| &vote.per_trajectory_reliability);
+        for (index, (&reliability, sample)) in
+            reliabilities.zip(&prepared.problem.samples).enumerate()
+        {
             if let Some(mean) = sample.mean_log_prob
                 && should_write_memory(reliability, learning_potential_of(&[mean])?, config)
             {
                 keep.push(index);
             }
         }
-        Ok(Self { id: prepared.problem.id.clone(), p, weight: weigh(p as f32, config.gamma_mgpo)?, budget: 0, keep })
+        Ok(Self {
+            id: prepared.problem.id.clone(),
+            p,
+            weight: weigh(p as f32, config.gamma_mgpo)?,
+            budget: 0,
+            keep,
+        })
     }
 }
 
 /// Splits `budget` among `problems` by their weights.
 pub fn share_budget(problems: &mut [Curiosity], budget: usize) -> Result<()> {
-    let budgets = allocate_budget(&problems.iter().map(|problem| problem.weight).collect::<Vec<_>>(), budget)?;
-    problems.iter_mut().zip(budgets).for_each(|(problem, budget)| problem.budget = budget);
+    let budgets = allocate_budget(
+        &problems
+            .iter()
+            .map(|problem| problem.weight)
+            .collect::<Vec<_>>(),
+        budget,
+    )?;
+    problems
+        .iter_mut()
+        .zip(budgets)
+        .for_each(|(problem, budget)| problem.budget = budget);
     Ok(())
 }

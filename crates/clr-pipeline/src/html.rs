@@ -16,12 +16,26 @@ const MOST_TEXT_BYTES: usize = 300;
 
 fn escaped(text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(MOST_TEXT_BYTES)];
-    format!("<bdi>{}{}</bdi>", html_escape::encode_text(shown), if shown.len() < text.len() { "…" } else { "" })
+    format!(
+        "<bdi>{}{}</bdi>",
+        html_escape::encode_text(shown),
+        if shown.len() < text.len() { "…" } else { "" }
+    )
 }
 
 /// A self-contained page for an `evaluation` of `problems`, which must be the ones that it was made from, in order.
-pub fn html_report(evaluation: &Evaluation, problems: &[Prepared], config: &ClrConfig) -> Result<String> {
-    let Evaluation { problems: count, pass_at_1, oracle, advice, .. } = evaluation;
+pub fn html_report(
+    evaluation: &Evaluation,
+    problems: &[Prepared],
+    config: &ClrConfig,
+) -> Result<String> {
+    let Evaluation {
+        problems: count,
+        pass_at_1,
+        oracle,
+        advice,
+        ..
+    } = evaluation;
     Ok(format!(
         "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width, initial-scale=1'>\n\
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
@@ -48,8 +62,13 @@ pub fn html_report(evaluation: &Evaluation, problems: &[Prepared], config: &ClrC
 }
 
 fn accuracy_chart(evaluation: &Evaluation) -> String {
-    let others = evaluation.methods.iter().filter(|(method, _)| method.is_fixed() && **method > Method::Clr);
-    let best_other = others.max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy)).map(|(&method, _)| method);
+    let others = evaluation
+        .methods
+        .iter()
+        .filter(|(method, _)| method.is_fixed() && **method > Method::Clr);
+    let best_other = others
+        .max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy))
+        .map(|(&method, _)| method);
     let shown = match evaluation.verified > 0.0 {
         true => [
             Some(Method::Majority),
@@ -59,35 +78,79 @@ fn accuracy_chart(evaluation: &Evaluation) -> String {
             Some(Method::ClrLazy),
             Some(Method::ClrAdaptive),
         ],
-        false => [Some(Method::Majority), Some(Method::Fitted), Some(Method::ClrAdaptive), None, None, None],
+        false => [
+            Some(Method::Majority),
+            Some(Method::Fitted),
+            Some(Method::ClrAdaptive),
+            None,
+            None,
+            None,
+        ],
     };
     let series = |method: Method| {
         let report = evaluation.method(method)?;
         let calls = report.samples + report.verifications;
-        let curve =
-            evaluation.by_k.iter().map(|at| ((at.k as f64 * calls / report.samples).log2(), at.accuracy[&method], 3.0));
-        let points = if method.is_fixed() { curve.collect() } else { vec![(calls.log2(), report.accuracy, 5.0)] };
-        Some(Series { name: method.to_string(), points })
+        let curve = evaluation.by_k.iter().map(|at| {
+            (
+                (at.k as f64 * calls / report.samples).log2(),
+                at.accuracy[&method],
+                3.0,
+            )
+        });
+        let points = if method.is_fixed() {
+            curve.collect()
+        } else {
+            vec![(calls.log2(), report.accuracy, 5.0)]
+        };
+        Some(Series {
+            name: method.to_string(),
+            points,
+        })
     };
     let series: Vec<Series> = shown.into_iter().flatten().filter_map(series).collect();
     let points = || series.iter().flat_map(|series| &series.points);
     let doublings = points().map(|point| point.0).fold(1.0, f64::max).ceil() as u32;
     let calls = Axis {
         title: "calls per problem (samples and verifications)",
-        ticks: (0..=doublings).map(|n| (n.into(), (1u64 << n).to_string())).collect(),
+        ticks: (0..=doublings)
+            .map(|n| (n.into(), (1u64 << n).to_string()))
+            .collect(),
     };
-    let (low, high) = points().fold((1.0, 0.0), |(low, high), point| (point.1.min(low), point.1.max(high)));
-    chart("Accuracy against calls", &calls, &Axis::percent("accuracy", low, high), &series)
+    let (low, high) = points().fold((1.0, 0.0), |(low, high), point| {
+        (point.1.min(low), point.1.max(high))
+    });
+    chart(
+        "Accuracy against calls",
+        &calls,
+        &Axis::percent("accuracy", low, high),
+        &series,
+    )
 }
 
 fn calibration_chart(calibration: &Calibration) -> String {
-    let most = calibration.bins.iter().map(|bin| bin.count).max().unwrap_or(1) as f64;
-    let points =
-        calibration.bins.iter().map(|bin| (bin.confidence, bin.accuracy, 2.0 + 7.0 * (bin.count as f64 / most).sqrt()));
+    let most = calibration
+        .bins
+        .iter()
+        .map(|bin| bin.count)
+        .max()
+        .unwrap_or(1) as f64;
+    let points = calibration.bins.iter().map(|bin| {
+        (
+            bin.confidence,
+            bin.accuracy,
+            2.0 + 7.0 * (bin.count as f64 / most).sqrt(),
+        )
+    });
     let series = [
-        Series { name: "perfect".into(), points: vec![(0.0, 0.0, 0.0), (1.0, 1.0, 0.0)] },
         Series {
-            name: format!("fitted, cross-validated (ECE {:.3}); size shows count", calibration.ece),
+            name: "perfect".into(),
+            points: vec![(0.0, 0.0, 0.0), (1.0, 1.0, 0.0)],
+        },
+        Series {
+            name: format!(
+                "fitted, cross-validated (ECE {:.3}); size shows count",
+                calibration.ece
+            ),
             points: points.collect(),
         },
     ];
@@ -119,13 +182,21 @@ fn method_table(evaluation: &Evaluation) -> String {
     )
 }
 
-fn disagreements(evaluation: &Evaluation, problems: &[Prepared], config: &ClrConfig) -> Result<String> {
+fn disagreements(
+    evaluation: &Evaluation,
+    problems: &[Prepared],
+    config: &ClrConfig,
+) -> Result<String> {
     let (mut listed, mut count) = (String::new(), 0);
     for (place, prepared) in problems.iter().enumerate() {
         let samples = prepared.pool.samples();
-        let choice = |report: &clr_eval::MethodReport| samples.get((*report.choices.get(place)?)?)?.cluster;
-        let choices: Vec<(Method, Option<u32>)> =
-            evaluation.methods.iter().map(|(&method, report)| (method, choice(report))).collect();
+        let choice =
+            |report: &clr_eval::MethodReport| samples.get((*report.choices.get(place)?)?)?.cluster;
+        let choices: Vec<(Method, Option<u32>)> = evaluation
+            .methods
+            .iter()
+            .map(|(&method, report)| (method, choice(report)))
+            .collect();
         if choices.windows(2).all(|pair| pair[0].1 == pair[1].1) {
             continue;
         }
@@ -134,15 +205,25 @@ fn disagreements(evaluation: &Evaluation, problems: &[Prepared], config: &ClrCon
             listed += &problem_details(prepared, &choices, config)?;
         }
     }
-    let more = if count > MOST_PROBLEMS { format!(" The first {MOST_PROBLEMS} are shown.") } else { String::new() };
+    let more = if count > MOST_PROBLEMS {
+        format!(" The first {MOST_PROBLEMS} are shown.")
+    } else {
+        String::new()
+    };
     Ok(format!(
         "<h2>Where methods disagree</h2><p class=note>{count} problems.{more} Open one for its clusters: a row is a sample, with its \
          reliability and then its claim verdicts, from orange (refuted) to blue (sound).</p>{listed}"
     ))
 }
 
-fn problem_details(prepared: &Prepared, choices: &[(Method, Option<u32>)], config: &ClrConfig) -> Result<String> {
-    let Some(vote) = Method::Clr.vote(&prepared.pool, config)? else { return Ok(String::new()) };
+fn problem_details(
+    prepared: &Prepared,
+    choices: &[(Method, Option<u32>)],
+    config: &ClrConfig,
+) -> Result<String> {
+    let Some(vote) = Method::Clr.vote(&prepared.pool, config)? else {
+        return Ok(String::new());
+    };
     let (samples, mut heads, mut body) = (prepared.pool.samples(), Vec::new(), String::new());
     for cluster in &vote.all_clusters {
         let (index, members) = (cluster.representative_idx, cluster.member_indices());
@@ -156,11 +237,19 @@ fn problem_details(prepared: &Prepared, choices: &[(Method, Option<u32>)], confi
             .filter(|choice| choice.1 == Some(cluster.outcome))
             .map(|choice| choice.0.to_string())
             .collect();
-        let picked = if pickers.is_empty() { String::new() } else { format!("; picked by {}", pickers.join(", ")) };
+        let picked = if pickers.is_empty() {
+            String::new()
+        } else {
+            format!("; picked by {}", pickers.join(", "))
+        };
         heads.extend(pickers.first().map(|first| {
             format!(
                 "{answer} ({first}{})",
-                if pickers.len() > 1 { format!(" and {} more", pickers.len() - 1) } else { String::new() }
+                if pickers.len() > 1 {
+                    format!(" and {} more", pickers.len() - 1)
+                } else {
+                    String::new()
+                }
             )
         }));
         body += &format!(
@@ -170,15 +259,24 @@ fn problem_details(prepared: &Prepared, choices: &[(Method, Option<u32>)], confi
             cluster.total_reliability
         );
         for &member in members.iter().take(MOST_MEMBERS) {
-            let Some(verdicts) = &samples[member].verdicts else { continue };
-            body += &format!("<tr><th>sample {member}<td>{:.3}", vote.per_trajectory_reliability[member]);
+            let Some(verdicts) = &samples[member].verdicts else {
+                continue;
+            };
+            body += &format!(
+                "<tr><th>sample {member}<td>{:.3}",
+                vote.per_trajectory_reliability[member]
+            );
             body.extend(
                 verdicts
                     .iter()
                     .take(MOST_VERDICTS)
                     .map(|v| format!("<td class=verdict style=--v:{:.0}%>{v:.2}", 100.0 * v)),
             );
-            body += if verdicts.len() > MOST_VERDICTS { "<td>…" } else { "" };
+            body += if verdicts.len() > MOST_VERDICTS {
+                "<td>…"
+            } else {
+                ""
+            };
         }
         body += "</table></div>";
     }

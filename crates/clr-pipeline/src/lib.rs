@@ -10,7 +10,8 @@ mod summary;
 mod voter;
 
 pub use cost_files::{
-    CostDecision, apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table, write_study,
+    CostDecision, apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table,
+    write_study,
 };
 pub use cost_table::verification_cost_table;
 pub use curiosity::{Curiosity, WeightForm, share_budget};

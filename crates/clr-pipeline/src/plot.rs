@@ -14,10 +14,26 @@ pub(crate) struct Axis {
 impl Axis {
     /// Round per cent steps that cover `low` to `high`.
     pub(crate) fn percent(title: &'static str, low: f64, high: f64) -> Self {
-        let step = [1.0, 2.0, 5.0, 10.0].into_iter().find(|step| 100.0 * (high - low) <= 5.0 * step).unwrap_or(20.0);
-        let (first, last) = ((100.0 * low / step).floor() as i32, (100.0 * high / step).ceil() as i32);
-        let tick = |n: i32| (f64::from(n) * step / 100.0, format!("{}%", f64::from(n) * step));
-        Self { title, ticks: (first.min(last - 1).max(0)..=last.max(1)).map(tick).collect() }
+        let step = [1.0, 2.0, 5.0, 10.0]
+            .into_iter()
+            .find(|step| 100.0 * (high - low) <= 5.0 * step)
+            .unwrap_or(20.0);
+        let (first, last) = (
+            (100.0 * low / step).floor() as i32,
+            (100.0 * high / step).ceil() as i32,
+        );
+        let tick = |n: i32| {
+            (
+                f64::from(n) * step / 100.0,
+                format!("{}%", f64::from(n) * step),
+            )
+        };
+        Self {
+            title,
+            ticks: (first.min(last - 1).max(0)..=last.max(1))
+                .map(tick)
+                .collect(),
+        }
     }
 
     fn place(&self, value: f64, from: f64, to: f64) -> f64 {
@@ -33,8 +49,13 @@ pub(crate) struct Series {
 }
 
 pub(crate) fn chart(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> String {
-    let (across, up) = (|value| x.place(value, LEFT, RIGHT), |value| y.place(value, BOTTOM, TOP));
-    let mut svg = format!("<figure><h2>{title}</h2><svg viewBox='0 0 460 300' role='img' aria-label='{title}'>");
+    let (across, up) = (
+        |value| x.place(value, LEFT, RIGHT),
+        |value| y.place(value, BOTTOM, TOP),
+    );
+    let mut svg = format!(
+        "<figure><h2>{title}</h2><svg viewBox='0 0 460 300' role='img' aria-label='{title}'>"
+    );
     for (value, label) in &y.ticks {
         let at = up(*value);
         svg += &format!(
@@ -43,14 +64,22 @@ pub(crate) fn chart(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Strin
         );
     }
     for (value, label) in &x.ticks {
-        svg += &format!("<text x={:.1} y=274 text-anchor=middle>{label}</text>", across(*value));
+        svg += &format!(
+            "<text x={:.1} y=274 text-anchor=middle>{label}</text>",
+            across(*value)
+        );
     }
     svg += &format!("<text x=246 y=294 text-anchor=middle>{}</text>", x.title);
-    svg += &format!("<text transform='translate(11 134) rotate(-90)' text-anchor=middle>{}</text>", y.title);
+    svg += &format!(
+        "<text transform='translate(11 134) rotate(-90)' text-anchor=middle>{}</text>",
+        y.title
+    );
     let mut legend = String::new();
     for (colour, Series { name, points }) in series.iter().enumerate() {
-        let line: Vec<String> =
-            points.iter().map(|point| format!("{:.1},{:.1}", across(point.0), up(point.1))).collect();
+        let line: Vec<String> = points
+            .iter()
+            .map(|point| format!("{:.1},{:.1}", across(point.0), up(point.1)))
+            .collect();
         svg += &format!("<g class=s{colour}><polyline points='{}'/>", line.join(" "));
         for &(x, y, radius) in points {
             svg += &format!(

@@ -2,7 +2,9 @@
 
 use std::{collections::HashMap, ops::ControlFlow, path::Path};
 
-use clr_answers::{Answer, cluster_answers, extract_answer, last_number, may_be_cut_short, without_reasoning};
+use clr_answers::{
+    Answer, cluster_answers, extract_answer, last_number, may_be_cut_short, without_reasoning,
+};
 use clr_eval::Pool;
 use clr_io::{Event, Problem, ReadOptions, Sample};
 use clr_vote::{
@@ -58,7 +60,8 @@ impl Prepared {
 impl Preparer {
     /// Finds answers with a regular expression before any marker: its last match, or that match's first group.
     pub fn set_pattern(&mut self, pattern: &str) -> Result<()> {
-        self.pattern = Some(Regex::new(pattern).map_err(|error| Error::new(ErrorKind::Config, error))?);
+        self.pattern =
+            Some(Regex::new(pattern).map_err(|error| Error::new(ErrorKind::Config, error))?);
         Ok(())
     }
 
@@ -72,7 +75,11 @@ impl Preparer {
                 .filter(|found| !found.is_empty());
             found.last().map(|found| found.as_str().trim().to_string())
         };
-        let answer = self.pattern.as_ref().and_then(by_pattern).or_else(|| extract_answer(text));
+        let answer = self
+            .pattern
+            .as_ref()
+            .and_then(by_pattern)
+            .or_else(|| extract_answer(text));
         match cut_off {
             true => answer.filter(|answer| !may_be_cut_short(text, answer)),
             false => answer.or_else(|| self.last_number.then(|| last_number(text)).flatten()),
@@ -94,20 +101,39 @@ impl Preparer {
 
     /// Makes the pool of one problem.
     pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
-        problem.samples.iter_mut().for_each(|sample| drop(sample.answer.take_if(|answer| answer.trim().is_empty())));
-        let has_embeddings = problem.samples.iter().any(|sample| !sample.embeddings.is_empty());
+        problem
+            .samples
+            .iter_mut()
+            .for_each(|sample| drop(sample.answer.take_if(|answer| answer.trim().is_empty())));
+        let has_embeddings = problem
+            .samples
+            .iter()
+            .any(|sample| !sample.embeddings.is_empty());
         let directions = self.directions.as_ref().filter(|_| has_embeddings);
         if let Some(directions) = directions {
             project(&mut problem.samples, directions)?;
         }
-        let grades = if self.grade { self.grades(&problem) } else { None };
-        let mut clusters =
-            self.cluster(problem.samples.iter().filter_map(|sample| sample.answer.as_deref())).into_iter();
+        let grades = if self.grade {
+            self.grades(&problem)
+        } else {
+            None
+        };
+        let mut clusters = self
+            .cluster(
+                problem
+                    .samples
+                    .iter()
+                    .filter_map(|sample| sample.answer.as_deref()),
+            )
+            .into_iter();
         let sample = |(index, sample): (usize, &mut Sample)| {
             sample.embeddings = Vec::new();
-            clr_eval::Sample::new(sample.answer.as_ref().and_then(|_| clusters.next()), sample.length)
-                .with_verdicts(sample.verdicts.take())
-                .with_correct(grades.as_ref().is_some_and(|grades| grades[index]))
+            clr_eval::Sample::new(
+                sample.answer.as_ref().and_then(|_| clusters.next()),
+                sample.length,
+            )
+            .with_verdicts(sample.verdicts.take())
+            .with_correct(grades.as_ref().is_some_and(|grades| grades[index]))
         };
         let pool = Pool::new(problem.samples.iter_mut().enumerate().map(sample).collect())?;
         let has_unused_embeddings = has_embeddings && directions.is_none() && pool.verified() == 0;
@@ -125,16 +151,24 @@ impl Preparer {
         let (mut gold, mut known) = (None, HashMap::new());
         let mut is_right = |answer| {
             let text = problem.gold.as_deref()?;
-            Some(*known.entry(answer).or_insert_with(|| match self.exact {
-                true => str::trim(answer) == text.trim(),
-                false => Answer::parse(answer).matches_gold(gold.get_or_insert_with(|| Answer::parse(text))),
+            Some(*known.entry(answer).or_insert_with(|| {
+                match self.exact {
+                    true => str::trim(answer) == text.trim(),
+                    false => Answer::parse(answer)
+                        .matches_gold(gold.get_or_insert_with(|| Answer::parse(text))),
+                }
             }))
         };
-        let has_any = problem.gold.is_some() || problem.samples.iter().any(|sample| sample.correct.is_some());
-        let grades = problem
-            .samples
-            .iter()
-            .map(|sample| sample.correct.or_else(|| sample.answer.as_deref().map_or(Some(false), &mut is_right)));
+        let has_any = problem.gold.is_some()
+            || problem
+                .samples
+                .iter()
+                .any(|sample| sample.correct.is_some());
+        let grades = problem.samples.iter().map(|sample| {
+            sample
+                .correct
+                .or_else(|| sample.answer.as_deref().map_or(Some(false), &mut is_right))
+        });
         grades.collect::<Option<_>>().filter(|_| has_any)
     }
 
@@ -148,10 +182,15 @@ impl Preparer {
     ) {
         let prepare = |problem: Problem| {
             let (location, id) = (problem.location.clone(), problem.id.clone());
-            self.prepare(problem).map_err(|cause| location.error(format_args!("problem {id}: {cause}")))
+            self.prepare(problem)
+                .map_err(|cause| location.error(format_args!("problem {id}: {cause}")))
         };
-        clr_io::read_problems(paths, &self.read, &|text, cut_off| self.find_answer(text, cut_off), prepare, |event| {
-            match event {
+        clr_io::read_problems(
+            paths,
+            &self.read,
+            &|text, cut_off| self.find_answer(text, cut_off),
+            prepare,
+            |event| match event {
                 Event::Problem(prepared) => on_problem(prepared),
                 Event::Error(error) => on_problem(Err(error)),
                 Event::Progress(bytes) => {
@@ -159,15 +198,19 @@ impl Preparer {
                     ControlFlow::Continue(())
                 }
                 _ => ControlFlow::Continue(()),
-            }
-        });
+            },
+        );
     }
 }
 
 fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
     let claims = samples[0].embeddings.len();
     let is_regular = |sample: &Sample| {
-        sample.embeddings.len() == claims && sample.embeddings.iter().all(|e| e.len() == directions.dim())
+        sample.embeddings.len() == claims
+            && sample
+                .embeddings
+                .iter()
+                .all(|e| e.len() == directions.dim())
     };
     if claims <= directions.count() && samples.iter().all(is_regular) {
         let mut embeddings = Vec::with_capacity(samples.len() * claims * directions.dim());
@@ -176,18 +219,32 @@ fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
             .flat_map(|sample| &sample.embeddings)
             .for_each(|embedding| embeddings.extend_from_slice(embedding));
         let verdicts = directions.verdicts(&embeddings, samples.len())?;
-        samples.iter_mut().zip(verdicts.chunks(claims)).for_each(|(sample, row)| sample.verdicts = Some(row.to_vec()));
+        samples
+            .iter_mut()
+            .zip(verdicts.chunks(claims))
+            .for_each(|(sample, row)| sample.verdicts = Some(row.to_vec()));
         return Ok(());
     }
     // Claim by claim gives the same bits, and names the one that is out of shape.
     let mut verifier = SigmoidProjectionVerifier::new(directions);
-    for (index, sample) in samples.iter_mut().enumerate().filter(|(_, sample)| !sample.embeddings.is_empty()) {
+    for (index, sample) in samples
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, sample)| !sample.embeddings.is_empty())
+    {
         let verify = |(place, embedding): (usize, &Vec<f32>)| {
             verifier
                 .verify(ClaimRef::new(embedding, &()), place)
                 .map_err(|error| error.at_trajectory(index).at_claim(place))
         };
-        sample.verdicts = Some(sample.embeddings.iter().enumerate().map(verify).collect::<Result<_>>()?);
+        sample.verdicts = Some(
+            sample
+                .embeddings
+                .iter()
+                .enumerate()
+                .map(verify)
+                .collect::<Result<_>>()?,
+        );
     }
     Ok(())
 }

@@ -18,7 +18,13 @@ pub struct Summary {
 impl Summary {
     /// Counts one problem.
     pub fn add(&mut self, prepared: &Prepared) {
-        let unanswered = || prepared.problem.samples.iter().filter(|sample| sample.answer.is_none());
+        let unanswered = || {
+            prepared
+                .problem
+                .samples
+                .iter()
+                .filter(|sample| sample.answer.is_none())
+        };
         self.problems += 1;
         self.ungraded += usize::from(!prepared.graded);
         self.samples += prepared.pool.samples().len();
@@ -36,7 +42,13 @@ impl Summary {
 
     /// Signs that the file was not read as the user meant. `needs_grades` adds those that matter to `eval` and `fit`.
     pub fn warnings(&self, needs_grades: bool) -> Vec<String> {
-        let Self { problems, ungraded, answered, verified, .. } = *self;
+        let Self {
+            problems,
+            ungraded,
+            answered,
+            verified,
+            ..
+        } = *self;
         let warnings = [
             self.unused_embeddings.then(|| "the claims have embeddings but no verdicts; pass --directions to use them".into()),
             (problems > 3 && self.samples == problems)
@@ -68,10 +80,20 @@ impl fmt::Display for Summary {
             plural(self.samples)
         )?;
         if self.answered < self.samples {
-            write!(f, ", {} left out with no answer", self.samples - self.answered)?;
+            write!(
+                f,
+                ", {} left out with no answer",
+                self.samples - self.answered
+            )?;
         }
         if self.cut_off + self.failed > 0 {
-            write!(f, " ({} cut off, {} failed request{})", self.cut_off, self.failed, plural(self.failed))?;
+            write!(
+                f,
+                " ({} cut off, {} failed request{})",
+                self.cut_off,
+                self.failed,
+                plural(self.failed)
+            )?;
         }
         Ok(())
     }

@@ -97,33 +97,55 @@ impl Voter {
     /// Votes on one problem.
     pub fn vote(&self, prepared: &Prepared) -> Result<Outcome> {
         if !(0.0..=1.0).contains(&self.min_confidence) {
-            return Err(Error::new(ErrorKind::Config, "min_confidence must be from 0 to 1"));
+            return Err(Error::new(
+                ErrorKind::Config,
+                "min_confidence must be from 0 to 1",
+            ));
         }
         if self.model.is_none() && self.method.is_fixed() && !self.audit {
-            return Ok(bare_outcome(prepared, self.method.winner(&prepared.pool, &self.config)?));
+            return Ok(bare_outcome(
+                prepared,
+                self.method.winner(&prepared.pool, &self.config)?,
+            ));
         }
         let Some(model) = &self.model else {
             return Ok(self.report(prepared, self.method.vote(&prepared.pool, &self.config)?));
         };
-        let Some(choice) = model.vote(&prepared.pool)? else { return Ok(self.report(prepared, None)) };
+        let Some(choice) = model.vote(&prepared.pool)? else {
+            return Ok(self.report(prepared, None));
+        };
         let (index, clusters) = (choice.index(), &choice.vote.all_clusters);
-        let (chosen, total): (_, f64) =
-            (&clusters[choice.cluster], clusters.iter().map(|cluster| cluster.total_reliability).sum());
+        let (chosen, total): (_, f64) = (
+            &clusters[choice.cluster],
+            clusters
+                .iter()
+                .map(|cluster| cluster.total_reliability)
+                .sum(),
+        );
         let score = chosen.total_reliability;
         let share = if total > 0.0 {
             score / total
         } else {
             chosen.member_indices().len() as f64 / prepared.pool.answered() as f64
         };
-        let mut outcome =
-            Outcome { score, share, confidence: Some(choice.confidence), ..self.report(prepared, Some(choice.vote)) };
+        let mut outcome = Outcome {
+            score,
+            share,
+            confidence: Some(choice.confidence),
+            ..self.report(prepared, Some(choice.vote))
+        };
         if let Some(audit) = &mut outcome.audit {
             audit.clusters[..=choice.cluster].rotate_right(1);
-            audit.text +=
-                &format!("\nmodel choice: {:?}\nmodel confidence: {:.6}", audit.clusters[0].answer, choice.confidence);
+            audit.text += &format!(
+                "\nmodel choice: {:?}\nmodel confidence: {:.6}",
+                audit.clusters[0].answer, choice.confidence
+            );
         }
         outcome.index = Some(index).filter(|_| choice.confidence >= self.min_confidence);
-        outcome.answer = outcome.index.and_then(|index| prepared.answer(index)).map(String::from);
+        outcome.answer = outcome
+            .index
+            .and_then(|index| prepared.answer(index))
+            .map(String::from);
         outcome.decided_by = outcome.index.map(|_| "model".into());
         Ok(outcome)
     }
@@ -144,7 +166,9 @@ impl Voter {
 fn bare_outcome(prepared: &Prepared, winner: Option<Winner>) -> Outcome {
     Outcome {
         id: prepared.problem.id.clone(),
-        answer: winner.and_then(|winner| prepared.answer(winner.index)).map(String::from),
+        answer: winner
+            .and_then(|winner| prepared.answer(winner.index))
+            .map(String::from),
         index: winner.map(|winner| winner.index),
         score: winner.map_or(0.0, |winner| winner.total_reliability),
         share: winner.map_or(0.0, |winner| winner.share),
@@ -162,15 +186,28 @@ fn audit(prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Audit {
     };
     let mut trajectories: Vec<_> = prepared.problem.samples.iter().map(unverified).collect();
     let Some(vote) = vote else {
-        return Audit { trajectories, text: "no trajectory has an answer".into(), ..Audit::default() };
+        return Audit {
+            trajectories,
+            text: "no trajectory has an answer".into(),
+            ..Audit::default()
+        };
     };
-    let mut vote = vote.map_outcomes(|cluster| prepared.answer(cluster.representative_idx).unwrap_or_default());
+    let mut vote = vote.map_outcomes(|cluster| {
+        prepared
+            .answer(cluster.representative_idx)
+            .unwrap_or_default()
+    });
     vote.directions = prepared.directions;
-    let seen = vote.per_trajectory_verdicts().zip(&vote.per_trajectory_reliability).zip(prepared.pool.samples());
+    let seen = vote
+        .per_trajectory_verdicts()
+        .zip(&vote.per_trajectory_reliability)
+        .zip(prepared.pool.samples());
     for (trajectory, ((used, &reliability), sample)) in trajectories.iter_mut().zip(seen) {
         if let Some(used) = used {
-            (trajectory.reliability, trajectory.verdicts) =
-                (Some(reliability), sample.verdicts.as_deref().unwrap_or(used).to_vec());
+            (trajectory.reliability, trajectory.verdicts) = (
+                Some(reliability),
+                sample.verdicts.as_deref().unwrap_or(used).to_vec(),
+            );
         }
     }
     let clusters = vote.all_clusters.iter().map(|cluster| AuditedCluster {

@@ -9,7 +9,11 @@ pub(crate) fn from_vote(error: clr_vote::Error) -> PyErr {
 }
 
 pub(crate) fn in_problem(problem: impl Display, error: &clr_vote::Error) -> PyErr {
-    ClrError::new_err((format!("problem {problem}: {error}"), error.trajectory(), error.claim()))
+    ClrError::new_err((
+        format!("problem {problem}: {error}"),
+        error.trajectory(),
+        error.claim(),
+    ))
 }
 
 pub(crate) fn invalid(message: impl Display) -> PyErr {

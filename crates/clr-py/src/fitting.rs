@@ -31,13 +31,31 @@ pub(crate) struct Graded {
 impl Graded {
     fn preparer(&self) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
-        (preparer.exact, preparer.last_number, preparer.grade) = (self.exact, self.last_number, true);
-        preparer.directions = self.directions.as_deref().map(clr_io::read_json).transpose().map_err(invalid)?;
-        preparer.read.layout = self.format.as_deref().map(str::parse).transpose().map_err(invalid)?;
+        (preparer.exact, preparer.last_number, preparer.grade) =
+            (self.exact, self.last_number, true);
+        preparer.directions = self
+            .directions
+            .as_deref()
+            .map(clr_io::read_json)
+            .transpose()
+            .map_err(invalid)?;
+        preparer.read.layout = self
+            .format
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(invalid)?;
         for (role, name) in &self.column {
-            preparer.read.columns.push((role.parse().map_err(invalid)?, name.clone()));
+            preparer
+                .read
+                .columns
+                .push((role.parse().map_err(invalid)?, name.clone()));
         }
-        self.pattern.as_deref().map(|pattern| preparer.set_pattern(pattern)).transpose().map_err(from_vote)?;
+        self.pattern
+            .as_deref()
+            .map(|pattern| preparer.set_pattern(pattern))
+            .transpose()
+            .map_err(from_vote)?;
         Ok(preparer)
     }
 
@@ -51,24 +69,47 @@ impl Graded {
         });
         for (place, line) in self.lines.iter().enumerate() {
             let location = Location::of(format!("problem {place}").as_ref());
-            let problem = clr_io::parse_problem(line, location, &|text, cut_off| preparer.find_answer(text, cut_off))
-                .map_err(invalid)?;
-            problems.push(preparer.prepare(problem).map_err(|error| in_problem(place, &error)));
+            let problem = clr_io::parse_problem(line, location, &|text, cut_off| {
+                preparer.find_answer(text, cut_off)
+            })
+            .map_err(invalid)?;
+            problems.push(
+                preparer
+                    .prepare(problem)
+                    .map_err(|error| in_problem(place, &error)),
+            );
         }
-        let (mut problems, mut summary) = (problems.into_iter().collect::<PyResult<Vec<_>>>()?, Summary::default());
+        let (mut problems, mut summary) = (
+            problems.into_iter().collect::<PyResult<Vec<_>>>()?,
+            Summary::default(),
+        );
         problems.iter().for_each(|problem| summary.add(problem));
         problems.retain(|problem| problem.graded);
-        let default = problems.first().map(Prepared::default_config).unwrap_or_default();
+        let default = problems
+            .first()
+            .map(Prepared::default_config)
+            .unwrap_or_default();
         let config = config((self.m.unwrap_or(default.m), self.binary));
-        Ok((problems.into_iter().map(|problem| problem.pool).collect(), config, summary.warnings(true)))
+        Ok((
+            problems.into_iter().map(|problem| problem.pool).collect(),
+            config,
+            summary.warnings(true),
+        ))
     }
 }
 
 #[pyfunction]
-pub(crate) fn evaluate(py: Python<'_>, graded: Graded, seed: u64) -> PyResult<(String, Vec<String>)> {
+pub(crate) fn evaluate(
+    py: Python<'_>,
+    graded: Graded,
+    seed: u64,
+) -> PyResult<(String, Vec<String>)> {
     py.detach(|| {
         let (pools, config, warnings) = graded.read()?;
-        Ok((to_json(&clr_eval::evaluate(&pools, &config, seed).map_err(from_vote)?)?, warnings))
+        Ok((
+            to_json(&clr_eval::evaluate(&pools, &config, seed).map_err(from_vote)?)?,
+            warnings,
+        ))
     })
 }
 
@@ -76,7 +117,10 @@ pub(crate) fn evaluate(py: Python<'_>, graded: Graded, seed: u64) -> PyResult<(S
 pub(crate) fn fit(py: Python<'_>, graded: Graded) -> PyResult<(String, Vec<String>)> {
     py.detach(|| {
         let (pools, config, warnings) = graded.read()?;
-        Ok((to_json(&FittedModel::fit(&pools, &config).map_err(from_vote)?)?, warnings))
+        Ok((
+            to_json(&FittedModel::fit(&pools, &config).map_err(from_vote)?)?,
+            warnings,
+        ))
     })
 }
 

@@ -36,7 +36,11 @@ pub(crate) fn should_write_memory(
     config.tau_reliable = tau_reliable.unwrap_or(config.tau_reliable);
     config.tau_curiosity = tau_curiosity.unwrap_or(config.tau_curiosity);
     config.validate().map_err(from_vote)?;
-    Ok(clr_curiosity::should_write_memory(reliability, s_lp, &config))
+    Ok(clr_curiosity::should_write_memory(
+        reliability,
+        s_lp,
+        &config,
+    ))
 }
 
 /// `exp(-gamma * |2p - 1|)` for a success rate `p`. `gamma` defaults to 2.
@@ -57,9 +61,14 @@ pub(crate) fn mgpo_kl_weight(p: f32, gamma: f32) -> PyResult<f32> {
 #[pyfunction]
 #[pyo3(signature = (lengths, lambda_ = ClrConfig::default().lambda_long2short))]
 pub(crate) fn long2short_shifts(lengths: Vec<i128>, lambda_: f32) -> PyResult<Vec<f32>> {
-    let lengths = lengths.into_iter().map(count).collect::<PyResult<Vec<_>>>()?;
+    let lengths = lengths
+        .into_iter()
+        .map(count)
+        .collect::<PyResult<Vec<_>>>()?;
     let mut shifts = vec![0.0; lengths.len()];
-    clr_curiosity::long2short_shifts(&lengths, lambda_, &mut shifts).map(|()| shifts).map_err(from_vote)
+    clr_curiosity::long2short_shifts(&lengths, lambda_, &mut shifts)
+        .map(|()| shifts)
+        .map_err(from_vote)
 }
 
 /// Splits a budget in proportion to the weights, by largest remainder. The parts sum to it exactly.
@@ -70,5 +79,9 @@ pub(crate) fn allocate_budget(weights: Vec<f32>, total_budget: i128) -> PyResult
 
 /// PyO3's own conversion would raise `OverflowError`, which is no `ValueError`.
 fn count(value: i128) -> PyResult<usize> {
-    value.try_into().map_err(|_| invalid(format_args!("{value} is negative or too large to be a count")))
+    value.try_into().map_err(|_| {
+        invalid(format_args!(
+            "{value} is negative or too large to be a count"
+        ))
+    })
 }

@@ -15,7 +15,11 @@ pub(crate) type Rule = (usize, bool);
 type Samples = Vec<(Option<String>, Option<Vec<f32>>, usize)>;
 
 pub(crate) fn config((m, binary): Rule) -> ClrConfig {
-    ClrConfig::default().with_m(m).with_verdict_mode(if binary { VerdictMode::Binary } else { VerdictMode::Soft })
+    ClrConfig::default().with_m(m).with_verdict_mode(if binary {
+        VerdictMode::Binary
+    } else {
+        VerdictMode::Soft
+    })
 }
 
 fn prepare(samples: Samples, exact: bool) -> PyResult<Prepared> {
@@ -67,7 +71,11 @@ impl Lazy {
     #[new]
     fn new(samples: Samples, rule: Rule, exact: bool) -> PyResult<Self> {
         let prepared = prepare(samples, exact)?;
-        Ok(Self { vote: prepared.pool.lazy_vote(&config(rule)).map_err(from_vote)?, prepared, rule })
+        Ok(Self {
+            vote: prepared.pool.lazy_vote(&config(rule)).map_err(from_vote)?,
+            prepared,
+            rule,
+        })
     }
 
     fn next_to_verify(&mut self, most: usize) -> Vec<usize> {
@@ -83,8 +91,10 @@ impl Lazy {
     }
 
     fn finish(&self) -> PyResult<(String, String)> {
-        let vote =
-            (self.prepared.pool.answered() > 0).then(|| self.vote.clone().finish()).transpose().map_err(from_vote)?;
+        let vote = (self.prepared.pool.answered() > 0)
+            .then(|| self.vote.clone().finish())
+            .transpose()
+            .map_err(from_vote)?;
         report(voter(self.rule, Method::ClrLazy).report(&self.prepared, vote))
     }
 }

@@ -23,7 +23,12 @@ impl<T> Cluster<T> {
         representative_idx: usize,
         members: impl IntoIterator<Item = usize>,
     ) -> Self {
-        Self { outcome, total_reliability, representative_idx, member_indices: members.into_iter().collect() }
+        Self {
+            outcome,
+            total_reliability,
+            representative_idx,
+            member_indices: members.into_iter().collect(),
+        }
     }
 
     /// The members' places in the pool. A vote lists them in ascending order.

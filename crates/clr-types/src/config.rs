@@ -5,7 +5,11 @@ const MAX_M: usize = 1_000_000;
 
 /// How verdicts enter the mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum VerdictMode {
     /// As they are.
@@ -17,7 +21,11 @@ pub enum VerdictMode {
 
 /// What to do with a trajectory that does not have `m` claims. The exponent is `m` either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum ClaimCount {
     /// Refuse it.
@@ -29,7 +37,11 @@ pub enum ClaimCount {
 
 /// The settings of the vote and of the curiosity signals. Start from `default()` and set fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default)
+)]
 #[non_exhaustive]
 pub struct ClrConfig {
     /// Expected trajectories per vote (32). It sizes the scratch and is no limit.
@@ -84,13 +96,19 @@ impl ClrConfig {
     /// Sets [`Self::verdict_mode`].
     #[must_use]
     pub fn with_verdict_mode(self, verdict_mode: VerdictMode) -> Self {
-        Self { verdict_mode, ..self }
+        Self {
+            verdict_mode,
+            ..self
+        }
     }
 
     /// Sets [`Self::claim_count`].
     #[must_use]
     pub fn with_claim_count(self, claim_count: ClaimCount) -> Self {
-        Self { claim_count, ..self }
+        Self {
+            claim_count,
+            ..self
+        }
     }
 
     /// Names the first setting that is out of range. Every vote calls this.
@@ -98,14 +116,38 @@ impl ClrConfig {
     pub fn validate(&self) -> Result<()> {
         let unit = |value: f32| (0.0..=1.0).contains(&value);
         let non_negative = |value: f32| (0.0..f32::INFINITY).contains(&value);
-        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(Error::new(ErrorKind::Config, rule)) };
-        require((1..=MAX_M).contains(&self.m), "m must be from 1 to 1,000,000")?;
+        let require = |holds: bool, rule: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(Error::new(ErrorKind::Config, rule))
+            }
+        };
+        require(
+            (1..=MAX_M).contains(&self.m),
+            "m must be from 1 to 1,000,000",
+        )?;
         require(unit(self.tau_v), "tau_v must be from 0 to 1")?;
         require(unit(self.tau_reliable), "tau_reliable must be from 0 to 1")?;
-        require(unit(self.alpha_freeze_thaw), "alpha_freeze_thaw must be from 0 to 1")?;
-        require(non_negative(self.tau_curiosity), "tau_curiosity must be finite and not negative")?;
-        require(non_negative(self.gamma_mgpo), "gamma_mgpo must be finite and not negative")?;
-        require(non_negative(self.lambda_long2short), "lambda_long2short must be finite and not negative")?;
-        require((0.0..1.0).contains(&self.tiebreak_eps), "tiebreak_eps must be at least 0 and below 1")
+        require(
+            unit(self.alpha_freeze_thaw),
+            "alpha_freeze_thaw must be from 0 to 1",
+        )?;
+        require(
+            non_negative(self.tau_curiosity),
+            "tau_curiosity must be finite and not negative",
+        )?;
+        require(
+            non_negative(self.gamma_mgpo),
+            "gamma_mgpo must be finite and not negative",
+        )?;
+        require(
+            non_negative(self.lambda_long2short),
+            "lambda_long2short must be finite and not negative",
+        )?;
+        require(
+            (0.0..1.0).contains(&self.tiebreak_eps),
+            "tiebreak_eps must be at least 0 and below 1",
+        )
     }
 }

@@ -46,13 +46,23 @@ impl Error {
     /// An error of `kind` that displays as `message`.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, trajectory: None, claim: None, cause: message.to_string().into() }))
+        Self(Box::new(Details {
+            kind,
+            trajectory: None,
+            claim: None,
+            cause: message.to_string().into(),
+        }))
     }
 
     /// Carries the caller's own error through a vote. [`Error::downcast_ref`] gets it back.
     #[cold]
     pub fn wrap(cause: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Self {
-        Self(Box::new(Details { kind: ErrorKind::External, trajectory: None, claim: None, cause: cause.into() }))
+        Self(Box::new(Details {
+            kind: ErrorKind::External,
+            trajectory: None,
+            claim: None,
+            cause: cause.into(),
+        }))
     }
 
     /// Names the trajectory at fault.
@@ -93,7 +103,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.0.trajectory, self.0.claim) {
-            (Some(trajectory), Some(claim)) => write!(f, "trajectory {trajectory}, claim {claim}: ")?,
+            (Some(trajectory), Some(claim)) => {
+                write!(f, "trajectory {trajectory}, claim {claim}: ")?
+            }
             (Some(trajectory), None) => write!(f, "trajectory {trajectory}: ")?,
             (None, Some(claim)) => write!(f, "claim {claim}: ")?,
             (None, None) => {}

@@ -14,8 +14,17 @@ impl<'a, P> ClaimSink<'a, P> {
     /// A sink that writes [`ClaimVerifier::score`] of each claim over `scores`, from `start` or else from its end,
     /// and lengthens it as needed. Votes make their own; this is for testing an extractor.
     #[inline]
-    pub fn new(verifier: &'a mut impl ClaimVerifier<P>, scores: &'a mut Vec<f32>, start: usize) -> Self {
-        Self { scorer: verifier, start: start.min(scores.len()), count: 0, scores }
+    pub fn new(
+        verifier: &'a mut impl ClaimVerifier<P>,
+        scores: &'a mut Vec<f32>,
+        start: usize,
+    ) -> Self {
+        Self {
+            scorer: verifier,
+            start: start.min(scores.len()),
+            count: 0,
+            scores,
+        }
     }
 
     /// How many claims have been scored.
@@ -27,7 +36,9 @@ impl<'a, P> ClaimSink<'a, P> {
     /// Lends the next claim.
     #[inline(always)]
     pub fn push(&mut self, embedding: &[f32], payload: &P) -> Result<()> {
-        let score = self.scorer.one(ClaimRef::new(embedding, payload), self.count)?;
+        let score = self
+            .scorer
+            .one(ClaimRef::new(embedding, payload), self.count)?;
         room(self.scores, self.start + self.count, 1)[0] = score;
         self.count += 1;
         Ok(())
@@ -36,7 +47,11 @@ impl<'a, P> ClaimSink<'a, P> {
     /// Lends several claims, which is faster than one by one.
     #[inline(always)]
     pub fn extend(&mut self, claims: &[Claim<P>]) -> Result<()> {
-        self.scorer.many(claims, self.count, room(self.scores, self.start + self.count, claims.len()))?;
+        self.scorer.many(
+            claims,
+            self.count,
+            room(self.scores, self.start + self.count, claims.len()),
+        )?;
         self.count += claims.len();
         Ok(())
     }
@@ -63,7 +78,8 @@ trait Scorer<P> {
 impl<P, V: ClaimVerifier<P>> Scorer<P> for V {
     #[inline]
     fn one(&mut self, claim: ClaimRef<'_, P>, index: usize) -> Result<f32> {
-        self.score(claim, index).map_err(|error| error.at_claim(index))
+        self.score(claim, index)
+            .map_err(|error| error.at_claim(index))
     }
 
     #[inline]

@@ -5,7 +5,8 @@ use crate::{ClaimRef, ClaimSink, Result, Trajectory, Verdict};
 /// Finds the decisive claims of a trajectory.
 pub trait ClaimExtractor<T, P = ()> {
     /// Lends each claim to `sink`, in order. Lending, unlike returning a `Vec`, needs no allocation.
-    fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>) -> Result<()>;
+    fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>)
+    -> Result<()>;
 }
 
 /// Judges claims. Implement [`verify`](Self::verify); the other methods are optional.
@@ -103,13 +104,18 @@ pub struct DirectionsId {
 impl DirectionsId {
     /// The version and hash of `source`.
     pub fn of(source: &impl DirectionVectorSource) -> Self {
-        Self { version: source.version(), blake3: source.blake3() }
+        Self {
+            version: source.version(),
+            blake3: source.blake3(),
+        }
     }
 }
 
 impl fmt::Display for DirectionsId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "version {} blake3 ", self.version)?;
-        self.blake3.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        self.blake3
+            .iter()
+            .try_for_each(|byte| write!(f, "{byte:02x}"))
     }
 }

@@ -14,20 +14,29 @@ pub struct Claim<P = ()> {
 impl Claim {
     /// A claim that is only an embedding.
     pub fn new(embedding: impl Into<Vec<f32>>) -> Self {
-        Self { embedding: embedding.into(), payload: () }
+        Self {
+            embedding: embedding.into(),
+            payload: (),
+        }
     }
 }
 
 impl<P> Claim<P> {
     /// A claim that is only a payload.
     pub fn from_payload(payload: P) -> Self {
-        Self { embedding: Vec::new(), payload }
+        Self {
+            embedding: Vec::new(),
+            payload,
+        }
     }
 
     /// Sets the embedding.
     #[must_use]
     pub fn with_embedding(self, embedding: impl Into<Vec<f32>>) -> Self {
-        Self { embedding: embedding.into(), ..self }
+        Self {
+            embedding: embedding.into(),
+            ..self
+        }
     }
 }
 
@@ -80,18 +89,29 @@ pub struct Trajectory<T, P = ()> {
 impl<T, P> Trajectory<T, P> {
     /// A trajectory without claims or log-probs.
     pub fn new(outcome: T, tokens_or_steps: usize) -> Self {
-        Self { outcome, tokens_or_steps, claims: Vec::new(), log_probs: None }
+        Self {
+            outcome,
+            tokens_or_steps,
+            claims: Vec::new(),
+            log_probs: None,
+        }
     }
 
     /// Sets the claims.
     #[must_use]
     pub fn with_claims(self, claims: impl IntoIterator<Item = Claim<P>>) -> Self {
-        Self { claims: claims.into_iter().collect(), ..self }
+        Self {
+            claims: claims.into_iter().collect(),
+            ..self
+        }
     }
 
     /// Sets the log-probs.
     #[must_use]
     pub fn with_log_probs(self, log_probs: impl Into<Vec<f32>>) -> Self {
-        Self { log_probs: Some(log_probs.into()), ..self }
+        Self {
+            log_probs: Some(log_probs.into()),
+            ..self
+        }
     }
 }

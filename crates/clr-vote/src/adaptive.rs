@@ -39,9 +39,17 @@ impl<T: Clone> AdaptiveVote<T> {
     /// A vote on at most `most_samples`. `confidence` is above 0.5 and below 1.
     pub fn new(most_samples: usize, confidence: f64) -> Result<Self> {
         if !(confidence > 0.5 && confidence < 1.0) {
-            return Err(Error::new(ErrorKind::Config, "the confidence to stop at must be above 0.5 and below 1"));
+            return Err(Error::new(
+                ErrorKind::Config,
+                "the confidence to stop at must be above 0.5 and below 1",
+            ));
         }
-        Ok(Self { outcomes: Vec::new(), lengths: Vec::new(), most_samples, confidence })
+        Ok(Self {
+            outcomes: Vec::new(),
+            lengths: Vec::new(),
+            most_samples,
+            confidence,
+        })
     }
 
     /// Records a sample.
@@ -53,7 +61,11 @@ impl<T: Clone> AdaptiveVote<T> {
     /// How many more samples are needed even if all agree with the leader, so they can be drawn at once. 0 means stop.
     pub fn samples_wanted(&self, outcome_eq: &Equivalence<'_, T>) -> usize {
         let mut labeller = Labeller::default();
-        labeller.label(self.outcomes.len(), |index| &self.outcomes[index], outcome_eq);
+        labeller.label(
+            self.outcomes.len(),
+            |index| &self.outcomes[index],
+            outcome_eq,
+        );
         let mut counts = alloc::vec![0; labeller.firsts.len()];
         for label in labeller.labels {
             if let Some(count) = counts.get_mut(label as usize) {
@@ -63,11 +75,17 @@ impl<T: Clone> AdaptiveVote<T> {
         counts.sort_unstable();
         let (first, second) = (counts.pop().unwrap_or(0), counts.pop().unwrap_or(0));
         let left = self.most_samples.saturating_sub(self.outcomes.len());
-        (0..left).find(|more| lead_confidence(first + more, second) >= self.confidence).unwrap_or(left)
+        (0..left)
+            .find(|more| lead_confidence(first + more, second) >= self.confidence)
+            .unwrap_or(left)
     }
 
     /// The lazy vote on the samples drawn.
-    pub fn into_lazy(self, config: &ClrConfig, outcome_eq: &Equivalence<'_, T>) -> Result<LazyVote<T>> {
+    pub fn into_lazy(
+        self,
+        config: &ClrConfig,
+        outcome_eq: &Equivalence<'_, T>,
+    ) -> Result<LazyVote<T>> {
         LazyVote::new(&self.outcomes, &self.lengths, config, outcome_eq)
     }
 }
@@ -75,7 +93,9 @@ impl<T: Clone> AdaptiveVote<T> {
 /// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more than `second` heads.
 fn lead_confidence(first: usize, second: usize) -> f64 {
     let (flips, second_f) = ((first + second + 1) as f64, second as f64);
-    let ways = libm::lgamma(flips + 1.0) - libm::lgamma(second_f + 1.0) - libm::lgamma(flips - second_f + 1.0);
+    let ways = libm::lgamma(flips + 1.0)
+        - libm::lgamma(second_f + 1.0)
+        - libm::lgamma(flips - second_f + 1.0);
     let mut term = libm::exp(ways - flips * core::f64::consts::LN_2);
     let mut tail = term;
     for heads in (1..=second).rev() {
@@ -87,7 +107,12 @@ fn lead_confidence(first: usize, second: usize) -> f64 {
 
 #[test]
 fn lead_confidence_matches_binomial_tails() {
-    for (first, second, exact) in [(0, 0, 0.5), (4, 0, 31.0 / 32.0), (6, 1, 247.0 / 256.0), (5000, 5000, 0.5)] {
+    for (first, second, exact) in [
+        (0, 0, 0.5),
+        (4, 0, 31.0 / 32.0),
+        (6, 1, 247.0 / 256.0),
+        (5000, 5000, 0.5),
+    ] {
         assert!((lead_confidence(first, second) - exact).abs() < 1e-9);
     }
 }

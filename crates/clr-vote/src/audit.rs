@@ -64,8 +64,16 @@ impl<T> VoteResult<T> {
 
     /// The same result with other outcomes, such as names in place of ids.
     pub fn map_outcomes<U>(self, mut outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
-        let Self { winner, all_clusters, per_trajectory_reliability, left_out, directions, config, lengths, verdicts } =
-            self;
+        let Self {
+            winner,
+            all_clusters,
+            per_trajectory_reliability,
+            left_out,
+            directions,
+            config,
+            lengths,
+            verdicts,
+        } = self;
         let rename = |old: &Cluster<T>| {
             Cluster::new(
                 outcome_of(old),
@@ -75,7 +83,16 @@ impl<T> VoteResult<T> {
             )
         };
         let all_clusters = all_clusters.iter().map(rename).collect();
-        VoteResult { winner, all_clusters, per_trajectory_reliability, left_out, directions, config, lengths, verdicts }
+        VoteResult {
+            winner,
+            all_clusters,
+            per_trajectory_reliability,
+            left_out,
+            directions,
+            config,
+            lengths,
+            verdicts,
+        }
     }
 
     /// How many trajectories were verified.
@@ -85,7 +102,10 @@ impl<T> VoteResult<T> {
 
     /// The most that `cluster` could total if all its members were verified. Its own total is the least.
     pub fn upper_bound(&self, cluster: &Cluster<T>) -> ReliabilityScore {
-        let unverified = cluster.member_indices().iter().filter(|&&member| self.verdicts.get(member) == Some(&None));
+        let unverified = cluster
+            .member_indices()
+            .iter()
+            .filter(|&&member| self.verdicts.get(member) == Some(&None));
         cluster.total_reliability + unverified.count() as f64
     }
 }
@@ -95,7 +115,11 @@ struct Figure(f64);
 
 impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 > 0.0 && self.0 < 1e-4 { write!(f, "{:.5e}", self.0) } else { write!(f, "{:.6}", self.0) }
+        if self.0 > 0.0 && self.0 < 1e-4 {
+            write!(f, "{:.5e}", self.0)
+        } else {
+            write!(f, "{:.6}", self.0)
+        }
     }
 }
 
@@ -120,7 +144,10 @@ impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
                 }
             }
         }
-        let rows = outcomes.iter().zip(&self.verdicts).zip(&self.per_trajectory_reliability);
+        let rows = outcomes
+            .iter()
+            .zip(&self.verdicts)
+            .zip(&self.per_trajectory_reliability);
         for (index, ((outcome, verdicts), &reliability)) in rows.enumerate() {
             let Some(outcome) = outcome else {
                 writeln!(f, "trajectory {index}: left out, no answer")?;
@@ -129,7 +156,11 @@ impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
             writeln!(f, "trajectory {index} cluster: {outcome:?}")?;
             writeln!(f, "trajectory {index} length: {}", self.lengths[index])?;
             for (claim, &verdict) in verdicts.iter().flatten().enumerate() {
-                writeln!(f, "trajectory {index} claim {claim} verdict: {}", Figure(verdict.into()))?;
+                writeln!(
+                    f,
+                    "trajectory {index} claim {claim} verdict: {}",
+                    Figure(verdict.into())
+                )?;
             }
             match verdicts {
                 Some(_) => writeln!(f, "trajectory {index} reliability: {}", Figure(reliability))?,
@@ -137,11 +168,28 @@ impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
             }
         }
         for cluster in &self.all_clusters {
-            let (outcome, total, upper) = (&cluster.outcome, cluster.total_reliability, self.upper_bound(cluster));
-            writeln!(f, "cluster {outcome:?} members: {:?}", cluster.member_indices())?;
-            writeln!(f, "cluster {outcome:?} representative: {}", cluster.representative_idx)?;
+            let (outcome, total, upper) = (
+                &cluster.outcome,
+                cluster.total_reliability,
+                self.upper_bound(cluster),
+            );
+            writeln!(
+                f,
+                "cluster {outcome:?} members: {:?}",
+                cluster.member_indices()
+            )?;
+            writeln!(
+                f,
+                "cluster {outcome:?} representative: {}",
+                cluster.representative_idx
+            )?;
             match upper > total {
-                true => writeln!(f, "cluster {outcome:?} total: {} to {}", Figure(total), Figure(upper))?,
+                true => writeln!(
+                    f,
+                    "cluster {outcome:?} total: {} to {}",
+                    Figure(total),
+                    Figure(upper)
+                )?,
                 false => writeln!(f, "cluster {outcome:?} total: {}", Figure(total))?,
             }
         }

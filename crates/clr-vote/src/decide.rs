@@ -9,7 +9,11 @@ use crate::groups::Groups;
 
 /// What settled a vote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum DecidedBy {
     /// The winner has the largest total.
@@ -55,7 +59,12 @@ pub struct Winner {
 /// The lowest total that ties with `best`. Totals are in units of `scale`.
 #[inline]
 pub(crate) fn tie_floor(best: f64, eps: f32, scale: f64) -> f64 {
-    best - f64::from(eps) * if best * scale < 1.0 { best } else { 1.0 / scale }
+    best - f64::from(eps)
+        * if best * scale < 1.0 {
+            best
+        } else {
+            1.0 / scale
+        }
 }
 
 #[derive(Clone, Copy)]
@@ -84,7 +93,9 @@ fn break_tie(mut tied: impl Iterator<Item = Contender>) -> Option<(Contender, De
         if contender.rank(&best).is_lt() {
             core::mem::swap(&mut contender, &mut best);
         }
-        second = Some(second.map_or(contender, |second| core::cmp::min_by(second, contender, Contender::rank)));
+        second = Some(second.map_or(contender, |second| {
+            core::cmp::min_by(second, contender, Contender::rank)
+        }));
     }
     let decided_by = match second {
         Some(second) if second.length != best.length => DecidedBy::Brevity,
@@ -107,7 +118,9 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
     #[inline]
     pub(crate) fn representative(&self, groups: &impl Groups, group: usize) -> usize {
         let strongest = groups.strongest(group, self.backend, self.weights, 1.0 - self.eps);
-        strongest.min_by_key(|&member| (self.length_at)(member)).unwrap_or_default()
+        strongest
+            .min_by_key(|&member| (self.length_at)(member))
+            .unwrap_or_default()
     }
 
     #[inline]
@@ -123,7 +136,11 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
         }
         let floor = tie_floor(best, self.eps, self.scale);
         if second < floor {
-            return Ok(self.winner(self.contender(groups, leader), best / all, DecidedBy::Reliability));
+            return Ok(self.winner(
+                self.contender(groups, leader),
+                best / all,
+                DecidedBy::Reliability,
+            ));
         }
         self.decide_tie(groups, floor, all)
     }
@@ -133,12 +150,21 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
         let counting = all == 0.0;
         let sizes = || (0..groups.count()).map(|group| groups.size(group));
         let most = sizes().max().unwrap_or(0);
-        let tied = (0..groups.count())
-            .filter(|&group| if counting { groups.size(group) == most } else { groups.total(group) >= floor });
+        let tied = (0..groups.count()).filter(|&group| {
+            if counting {
+                groups.size(group) == most
+            } else {
+                groups.total(group) >= floor
+            }
+        });
         let (best, decided_by) = break_tie(tied.map(|group| self.contender(groups, group)))
             .ok_or_else(|| Error::new(ErrorKind::NoAnswer, "no trajectory has an answer"))?;
         Ok(match counting {
-            true => self.winner(best, most as f64 / sizes().sum::<usize>() as f64, DecidedBy::Majority),
+            true => self.winner(
+                best,
+                most as f64 / sizes().sum::<usize>() as f64,
+                DecidedBy::Majority,
+            ),
             false => self.winner(best, best.total / all, decided_by),
         })
     }
@@ -147,7 +173,13 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
     fn contender(&self, groups: &impl Groups, group: usize) -> Contender {
         let representative = self.representative(groups, group);
         let length = (self.length_at)(representative);
-        Contender { group, length, total: groups.total(group), members: groups.size(group), representative }
+        Contender {
+            group,
+            length,
+            total: groups.total(group),
+            members: groups.size(group),
+            representative,
+        }
     }
 
     #[inline]
@@ -167,7 +199,11 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
 ///
 /// Clusters tie within `eps * min(1, best total)`. Among those the shorter representative wins, then the higher
 /// total, more members, and the lower index.
-pub fn brevity_tiebreak<T, P>(candidates: &[Cluster<T>], trajectories: &[Trajectory<T, P>], eps: f32) -> Result<usize> {
+pub fn brevity_tiebreak<T, P>(
+    candidates: &[Cluster<T>],
+    trajectories: &[Trajectory<T, P>],
+    eps: f32,
+) -> Result<usize> {
     let mut config = ClrConfig::default();
     config.tiebreak_eps = eps;
     config.validate()?;
@@ -175,19 +211,30 @@ pub fn brevity_tiebreak<T, P>(candidates: &[Cluster<T>], trajectories: &[Traject
         if cluster.representative_idx >= trajectories.len()
             || !(0.0..f64::INFINITY).contains(&cluster.total_reliability)
         {
-            let fault =
-                format_args!("candidate {place} needs a representative in the pool and a finite total from 0 up");
+            let fault = format_args!(
+                "candidate {place} needs a representative in the pool and a finite total from 0 up"
+            );
             return Err(Error::new(ErrorKind::Input, fault));
         }
     }
-    let floor = tie_floor(candidates.iter().map(|cluster| cluster.total_reliability).fold(0.0, f64::max), eps, 1.0);
-    let contenders = candidates.iter().enumerate().map(|(group, cluster)| Contender {
-        group,
-        length: trajectories[cluster.representative_idx].tokens_or_steps,
-        total: cluster.total_reliability,
-        members: cluster.member_indices().len(),
-        representative: cluster.representative_idx,
-    });
+    let floor = tie_floor(
+        candidates
+            .iter()
+            .map(|cluster| cluster.total_reliability)
+            .fold(0.0, f64::max),
+        eps,
+        1.0,
+    );
+    let contenders = candidates
+        .iter()
+        .enumerate()
+        .map(|(group, cluster)| Contender {
+            group,
+            length: trajectories[cluster.representative_idx].tokens_or_steps,
+            total: cluster.total_reliability,
+            members: cluster.member_indices().len(),
+            representative: cluster.representative_idx,
+        });
     let (best, _) = break_tie(contenders.filter(|contender| contender.total >= floor))
         .ok_or_else(|| Error::new(ErrorKind::EmptyPool, "there are no candidates"))?;
     Ok(best.group)

@@ -26,9 +26,14 @@ pub struct DirectionPool {
 impl DirectionPool {
     /// Version 1 of a pool. The directions must be finite and of one length, and there must be some.
     pub fn new(directions: &[impl AsRef<[f32]>]) -> Result<Self> {
-        let dim = directions.first().map_or(0, |direction| direction.as_ref().len());
+        let dim = directions
+            .first()
+            .map_or(0, |direction| direction.as_ref().len());
         if dim == 0 {
-            return Err(Error::new(ErrorKind::Directions, "there are no directions, or the first is empty"));
+            return Err(Error::new(
+                ErrorKind::Directions,
+                "there are no directions, or the first is empty",
+            ));
         }
         let mut values = Vec::new();
         for (index, direction) in directions.iter().map(AsRef::as_ref).enumerate() {
@@ -42,7 +47,13 @@ impl DirectionPool {
     }
 
     fn from_values(values: Vec<f32>, dim: usize, version: u64) -> Self {
-        Self { rows: values.chunks(dim).map(Box::from).collect(), dim, version, hash: hash(&values, dim), values }
+        Self {
+            rows: values.chunks(dim).map(Box::from).collect(),
+            dim,
+            version,
+            hash: hash(&values, dim),
+            values,
+        }
     }
 
     /// Sets the version, which is no part of the hash.
@@ -65,9 +76,13 @@ impl DirectionPool {
     pub fn verdicts(&self, embeddings: &[f32], trajectories: usize) -> Result<Vec<Verdict>> {
         let (projection, claims) = self.projection(embeddings, trajectories, self.count())?;
         let mut verdicts = vec![0.0; trajectories * claims];
-        Backend::detect().project(&projection, &mut verdicts).map_err(misshapen)?;
+        Backend::detect()
+            .project(&projection, &mut verdicts)
+            .map_err(misshapen)?;
         match verdicts.iter().position(|verdict| verdict.is_nan()) {
-            Some(at) => Err(not_finite().at_trajectory(at / claims).at_claim(at % claims)),
+            Some(at) => Err(not_finite()
+                .at_trajectory(at / claims)
+                .at_claim(at % claims)),
             None => Ok(verdicts),
         }
     }
@@ -87,7 +102,10 @@ impl DirectionPool {
     ) -> Result<(Projection<'a>, usize)> {
         let with = |claims: usize| {
             let directions = self.values.get(..claims.checked_mul(self.dim)?)?;
-            Some((Projection::new(embeddings, directions, [rows, claims, self.dim]).ok()?, claims))
+            Some((
+                Projection::new(embeddings, directions, [rows, claims, self.dim]).ok()?,
+                claims,
+            ))
         };
         with(likely).or_else(|| with(embeddings.len().checked_div(rows)? / self.dim)).ok_or_else(|| {
             let (found, count, dim) = (embeddings.len(), self.count(), self.dim);
@@ -101,7 +119,9 @@ impl DirectionPool {
 /// The count and dimension as little-endian `u64`, then the values as little-endian `f32`.
 fn hash(values: &[f32], dim: usize) -> [u8; 32] {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&((values.len() / dim) as u64).to_le_bytes()).update(&(dim as u64).to_le_bytes());
+    hasher
+        .update(&((values.len() / dim) as u64).to_le_bytes())
+        .update(&(dim as u64).to_le_bytes());
     for value in values {
         hasher.update(&value.to_le_bytes());
     }
@@ -130,7 +150,9 @@ impl ThawedPool {
     /// Pass the claims of a trajectory worth remembering. After an error the pool is unchanged.
     pub fn remember<P>(&mut self, claims: &[Claim<P>], config: &ClrConfig) -> Result<()> {
         config.validate()?;
-        let DirectionPool { values, rows, dim, .. } = &mut self.0;
+        let DirectionPool {
+            values, rows, dim, ..
+        } = &mut self.0;
         for (index, Claim { embedding, .. }) in claims.iter().enumerate() {
             let fault = match embedding.len() {
                 _ if index >= rows.len() => no_direction(),
@@ -141,7 +163,10 @@ impl ThawedPool {
             return Err(fault.at_claim(index));
         }
         let alpha = f64::from(config.alpha_freeze_thaw);
-        for (value, &target) in values.iter_mut().zip(claims.iter().flat_map(|claim| &claim.embedding)) {
+        for (value, &target) in values
+            .iter_mut()
+            .zip(claims.iter().flat_map(|claim| &claim.embedding))
+        {
             *value = ((1.0 - alpha) * f64::from(*value) + alpha * f64::from(target)) as f32;
         }
         Ok(())

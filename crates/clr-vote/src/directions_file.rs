@@ -24,9 +24,17 @@ fn hex(pool: &DirectionPool) -> String {
 
 impl Serialize for DirectionPool {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let directions = (0..).map_while(|index| self.direction(index)).map(<[f32]>::to_vec).collect();
-        DirectionsFile { clr_format: Some(FORMAT), version: self.version(), blake3: Some(hex(self)), directions }
-            .serialize(serializer)
+        let directions = (0..)
+            .map_while(|index| self.direction(index))
+            .map(<[f32]>::to_vec)
+            .collect();
+        DirectionsFile {
+            clr_format: Some(FORMAT),
+            version: self.version(),
+            blake3: Some(hex(self)),
+            directions,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -34,13 +42,17 @@ impl<'de> Deserialize<'de> for DirectionPool {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let file = DirectionsFile::deserialize(deserializer)?;
         if let Some(format) = file.clr_format.filter(|&format| format > FORMAT) {
-            return Err(Error::custom(format_args!("directions format {format} needs a newer clr")));
+            return Err(Error::custom(format_args!(
+                "directions format {format} needs a newer clr"
+            )));
         }
-        let pool = Self::new(&file.directions).map_err(Error::custom)?.with_version(file.version);
+        let pool = Self::new(&file.directions)
+            .map_err(Error::custom)?
+            .with_version(file.version);
         match file.blake3 {
-            Some(stored) if !stored.eq_ignore_ascii_case(&hex(&pool)) => {
-                Err(Error::custom("the directions do not match their stored blake3 hash"))
-            }
+            Some(stored) if !stored.eq_ignore_ascii_case(&hex(&pool)) => Err(Error::custom(
+                "the directions do not match their stored blake3 hash",
+            )),
             _ => Ok(pool),
         }
     }

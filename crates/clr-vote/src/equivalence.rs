@@ -7,7 +7,8 @@ use ahash::RandomState;
 pub(crate) const NO_LABEL: u32 = u32::MAX;
 
 /// Fixed seeds, because random ones allocate on first use. No result depends on them.
-const HASHER: RandomState = RandomState::with_seeds(0x243f_6a88, 0x85a3_08d3, 0x1319_8a2e, 0x0370_7344);
+const HASHER: RandomState =
+    RandomState::with_seeds(0x243f_6a88, 0x85a3_08d3, 0x1319_8a2e, 0x0370_7344);
 
 /// Says which outcomes are the same, and which are no answer at all.
 ///
@@ -24,7 +25,10 @@ pub struct Equivalence<'a, T> {
 
 enum Sameness<'a, T> {
     By(&'a dyn Fn(&T, &T) -> bool),
-    Hashed { hash: fn(&T) -> u64, same: fn(&T, &T) -> bool },
+    Hashed {
+        hash: fn(&T) -> u64,
+        same: fn(&T, &T) -> bool,
+    },
     Ids(fn(&[T]) -> &[u32]),
 }
 
@@ -32,14 +36,20 @@ impl Equivalence<'_, u32> {
     /// Outcomes are integer ids, of any size. The fastest form: up to 64 are compared in SIMD.
     #[inline]
     pub fn ids() -> Self {
-        Self { sameness: Sameness::Ids(|ids| ids), unanswered: None }
+        Self {
+            sameness: Sameness::Ids(|ids| ids),
+            unanswered: None,
+        }
     }
 }
 
 impl<'a, T> Equivalence<'a, T> {
     /// An outcome joins the first cluster whose first member is the `same`. Takes `K x clusters` calls at worst.
     pub fn by(same: &'a dyn Fn(&T, &T) -> bool) -> Self {
-        Self { sameness: Sameness::By(same), unanswered: None }
+        Self {
+            sameness: Sameness::By(same),
+            unanswered: None,
+        }
     }
 
     /// Outcomes are compared with `==`, in time linear in their number.
@@ -47,18 +57,28 @@ impl<'a, T> Equivalence<'a, T> {
     where
         T: Hash + Eq,
     {
-        Self { sameness: Sameness::Hashed { hash: |outcome| HASHER.hash_one(outcome), same: T::eq }, unanswered: None }
+        Self {
+            sameness: Sameness::Hashed {
+                hash: |outcome| HASHER.hash_one(outcome),
+                same: T::eq,
+            },
+            unanswered: None,
+        }
     }
 
     /// Outcomes that are `unanswered` are not verified, never vote, and are counted as left out.
     #[must_use]
     pub fn leaving_out(self, unanswered: &'a dyn Fn(&T) -> bool) -> Self {
-        Self { unanswered: Some(unanswered), ..self }
+        Self {
+            unanswered: Some(unanswered),
+            ..self
+        }
     }
 
     #[inline]
     pub(crate) fn leaves_out(&self, outcome: &T) -> bool {
-        self.unanswered.is_some_and(|unanswered| unanswered(outcome))
+        self.unanswered
+            .is_some_and(|unanswered| unanswered(outcome))
     }
 
     #[inline]
@@ -88,10 +108,19 @@ pub(crate) struct Labeller {
 
 impl Labeller {
     pub(crate) fn with_capacity(k: usize) -> Self {
-        Self { labels: Vec::with_capacity(k), firsts: Vec::with_capacity(k), slots: Vec::with_capacity(slot_count(k)) }
+        Self {
+            labels: Vec::with_capacity(k),
+            firsts: Vec::with_capacity(k),
+            slots: Vec::with_capacity(slot_count(k)),
+        }
     }
 
-    pub(crate) fn label<'t, T: 't>(&mut self, len: usize, at: impl Fn(usize) -> &'t T, eq: &Equivalence<'_, T>) {
+    pub(crate) fn label<'t, T: 't>(
+        &mut self,
+        len: usize,
+        at: impl Fn(usize) -> &'t T,
+        eq: &Equivalence<'_, T>,
+    ) {
         self.labels.clear();
         self.firsts.clear();
         self.slots.clear();
@@ -102,11 +131,17 @@ impl Labeller {
             let outcome = at(index);
             let label = match eq.sameness {
                 _ if eq.leaves_out(outcome) => NO_LABEL,
-                Sameness::By(same) => match self.firsts.iter().position(|&first| same(at(first), outcome)) {
+                Sameness::By(same) => match self
+                    .firsts
+                    .iter()
+                    .position(|&first| same(at(first), outcome))
+                {
                     Some(label) => label as u32,
                     None => self.open(index),
                 },
-                Sameness::Hashed { hash, same } => self.probe(index, hash(outcome), |first| same(at(first), outcome)),
+                Sameness::Hashed { hash, same } => {
+                    self.probe(index, hash(outcome), |first| same(at(first), outcome))
+                }
                 Sameness::Ids(ids) => {
                     let id = |outcome: &T| ids(core::slice::from_ref(outcome))[0];
                     let own = id(outcome);
@@ -124,9 +159,12 @@ impl Labeller {
         outcomes: impl Iterator<Item = &'t T>,
         eq: &Equivalence<'_, T>,
     ) -> bool {
-        let (Sameness::Ids(ids), None) = (&eq.sameness, eq.unanswered) else { return false };
+        let (Sameness::Ids(ids), None) = (&eq.sameness, eq.unanswered) else {
+            return false;
+        };
         self.labels.clear();
-        self.labels.extend(outcomes.map(|outcome| ids(core::slice::from_ref(outcome))[0]));
+        self.labels
+            .extend(outcomes.map(|outcome| ids(core::slice::from_ref(outcome))[0]));
         true
     }
 

@@ -6,7 +6,11 @@ pub struct StoredClaims;
 
 impl<T, P> ClaimExtractor<T, P> for StoredClaims {
     #[inline]
-    fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>) -> Result<()> {
+    fn extract(
+        &mut self,
+        trajectory: &Trajectory<T, P>,
+        sink: &mut ClaimSink<'_, P>,
+    ) -> Result<()> {
         sink.extend(&trajectory.claims)
     }
 }
@@ -39,7 +43,11 @@ where
     F: FnMut(&Trajectory<T, P>, &mut ClaimSink<'_, P>) -> Result<()>,
 {
     #[inline]
-    fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>) -> Result<()> {
+    fn extract(
+        &mut self,
+        trajectory: &Trajectory<T, P>,
+        sink: &mut ClaimSink<'_, P>,
+    ) -> Result<()> {
         (self.0)(trajectory, sink)
     }
 }

@@ -14,7 +14,13 @@ pub(crate) trait Groups {
     /// In ascending order.
     fn members(&self, group: usize) -> impl Iterator<Item = usize>;
     /// The members whose weight reaches `factor` times the group's largest.
-    fn strongest(&self, group: usize, backend: Backend, weights: &[f32], factor: f32) -> impl Iterator<Item = usize>;
+    fn strongest(
+        &self,
+        group: usize,
+        backend: Backend,
+        weights: &[f32],
+        factor: f32,
+    ) -> impl Iterator<Item = usize>;
 }
 
 #[inline]
@@ -43,7 +49,13 @@ impl Groups for KeyedSums {
         set_bits(self.masks()[group])
     }
     #[inline]
-    fn strongest(&self, group: usize, backend: Backend, weights: &[f32], factor: f32) -> impl Iterator<Item = usize> {
+    fn strongest(
+        &self,
+        group: usize,
+        backend: Backend,
+        weights: &[f32],
+        factor: f32,
+    ) -> impl Iterator<Item = usize> {
         set_bits(backend.near_largest(weights, self.masks()[group], factor))
     }
 }
@@ -64,17 +76,29 @@ struct List {
 
 impl Lists {
     pub(crate) fn with_capacity(k: usize) -> Self {
-        Self { lists: Vec::with_capacity(k), next: Vec::with_capacity(k) }
+        Self {
+            lists: Vec::with_capacity(k),
+            next: Vec::with_capacity(k),
+        }
     }
 
     pub(crate) fn build(&mut self, labels: &[u32], count: usize, weights: &[f32]) {
         self.lists.clear();
         self.lists.resize(count, List::default());
         self.next.resize(labels.len(), 0);
-        for (index, &label) in labels.iter().enumerate().rev().filter(|&(_, &label)| label != NO_LABEL) {
+        for (index, &label) in labels
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|&(_, &label)| label != NO_LABEL)
+        {
             let list = &mut self.lists[label as usize];
             self.next[index] = list.head;
-            *list = List { head: index, size: list.size + 1, total: list.total + f64::from(weights[index]) };
+            *list = List {
+                head: index,
+                size: list.size + 1,
+                total: list.total + f64::from(weights[index]),
+            };
         }
     }
 }
@@ -93,8 +117,19 @@ impl Groups for Lists {
         let List { head, size, .. } = self.lists[group];
         core::iter::successors(Some(head), |&member| Some(self.next[member])).take(size)
     }
-    fn strongest(&self, group: usize, _: Backend, weights: &[f32], factor: f32) -> impl Iterator<Item = usize> {
-        let floor = factor * self.members(group).map(|member| weights[member]).fold(0.0, f32::max);
-        self.members(group).filter(move |&member| weights[member] >= floor)
+    fn strongest(
+        &self,
+        group: usize,
+        _: Backend,
+        weights: &[f32],
+        factor: f32,
+    ) -> impl Iterator<Item = usize> {
+        let floor = factor
+            * self
+                .members(group)
+                .map(|member| weights[member])
+                .fold(0.0, f32::max);
+        self.members(group)
+            .filter(move |&member| weights[member] >= floor)
     }
 }

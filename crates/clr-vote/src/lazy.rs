@@ -6,7 +6,8 @@ use clr_kernels::mean;
 use clr_types::{ClrConfig, Error, ErrorKind, Result, Verdict};
 
 use crate::{
-    ClrScratch, Equivalence, VoteResult, batch::check_lengths, decide::tie_floor, equivalence::NO_LABEL, verdicts,
+    ClrScratch, Equivalence, VoteResult, batch::check_lengths, decide::tie_floor,
+    equivalence::NO_LABEL, verdicts,
 };
 
 /// A vote that asks for verdicts only while they can change the winning cluster. It does no I/O.
@@ -75,19 +76,34 @@ impl Progress {
 
 impl<T: Clone> LazyVote<T> {
     /// A vote on `outcomes`, none of them verified yet.
-    pub fn new(outcomes: &[T], lengths: &[usize], config: &ClrConfig, outcome_eq: &Equivalence<'_, T>) -> Result<Self> {
+    pub fn new(
+        outcomes: &[T],
+        lengths: &[usize],
+        config: &ClrConfig,
+        outcome_eq: &Equivalence<'_, T>,
+    ) -> Result<Self> {
         let len = outcomes.len();
         check_lengths(len, lengths.len())?;
         let mut scratch = ClrScratch::new(len, 0);
         scratch.begin(len, config)?;
-        scratch.labeller.label(len, |index| &outcomes[index], outcome_eq);
+        scratch
+            .labeller
+            .label(len, |index| &outcomes[index], outcome_eq);
         let mut clusters = vec![Progress::default(); scratch.labeller.firsts.len()];
-        for (index, &label) in scratch.labeller.labels.iter().enumerate().filter(|&(_, &label)| label != NO_LABEL) {
+        for (index, &label) in scratch
+            .labeller
+            .labels
+            .iter()
+            .enumerate()
+            .filter(|&(_, &label)| label != NO_LABEL)
+        {
             clusters[label as usize].queue.push(index);
         }
         for cluster in &mut clusters {
             cluster.size = cluster.queue.len();
-            cluster.queue.sort_by_key(|&member| core::cmp::Reverse((lengths[member], member)));
+            cluster
+                .queue
+                .sort_by_key(|&member| core::cmp::Reverse((lengths[member], member)));
         }
         let (outcomes, lengths) = (outcomes.to_vec(), lengths.to_vec());
         Ok(Self {
@@ -125,7 +141,10 @@ impl<T: Clone> LazyVote<T> {
     pub fn report(&mut self, trajectory: usize, verdicts: &[Verdict]) -> Result<()> {
         verdicts::check_row(verdicts, trajectory)?;
         verdicts::check_claim_count(verdicts.len(), trajectory, &self.config)?;
-        self.settle(trajectory, mean(verdicts, verdicts::threshold(&self.config)))?;
+        self.settle(
+            trajectory,
+            mean(verdicts, verdicts::threshold(&self.config)),
+        )?;
         self.verdicts[trajectory] = Some(verdicts.to_vec());
         Ok(())
     }
@@ -136,7 +155,13 @@ impl<T: Clone> LazyVote<T> {
     }
 
     fn settle(&mut self, trajectory: usize, mean: f32) -> Result<()> {
-        let label = self.scratch.labeller.labels.get(trajectory).copied().unwrap_or(NO_LABEL);
+        let label = self
+            .scratch
+            .labeller
+            .labels
+            .get(trajectory)
+            .copied()
+            .unwrap_or(NO_LABEL);
         if label == NO_LABEL || self.states[trajectory] == State::Settled {
             let fault = "it is not in the pool, has no answer, or was reported before";
             return Err(Error::new(ErrorKind::Input, fault).at_trajectory(trajectory));
@@ -155,23 +180,37 @@ impl<T: Clone> LazyVote<T> {
 
     /// Whether no further verdict can change the winning cluster.
     pub fn is_decided(&self) -> bool {
-        let Some(leader) = self.argmax(|cluster| Some((cluster.sum, cluster.size as f64))) else { return true };
+        let Some(leader) = self.argmax(|cluster| Some((cluster.sum, cluster.size as f64))) else {
+            return true;
+        };
         let lead = &self.clusters[leader];
         let floor = self.floor(lead.sum);
         // The brackets in `sum + open` matter: subtracting counts afterwards would lose a tiny sum.
         let out_of_reach = |rival: &Progress| rival.sum + rival.open() < floor;
         // A rival of sure zeros loses to any reliability at all, and else to more members.
-        let hopeless = |rival: &Progress| rival.sum + rival.open() == 0.0 && (lead.sum > 0.0 || rival.size < lead.size);
+        let hopeless = |rival: &Progress| {
+            rival.sum + rival.open() == 0.0 && (lead.sum > 0.0 || rival.size < lead.size)
+        };
         let settled = |rival: &Progress| rival.open() == 0.0 && lead.open() == 0.0;
-        self.rivals(leader).all(|rival| out_of_reach(rival) || hopeless(rival) || settled(rival))
+        self.rivals(leader)
+            .all(|rival| out_of_reach(rival) || hopeless(rival) || settled(rival))
     }
 
     /// The vote on what has been reported, with totals as bounds. Before it is decided, that is only a best guess.
     pub fn finish(mut self) -> Result<VoteResult<T>> {
         self.scratch.weigh(self.config.m)?;
-        let winner = self.scratch.decide_by_labels(&self.config, |index| self.lengths[index])?;
+        let winner = self
+            .scratch
+            .decide_by_labels(&self.config, |index| self.lengths[index])?;
         let outcome_at = |index: usize| self.outcomes[index].clone();
-        Ok(VoteResult::new(winner, &self.config, &self.scratch, outcome_at, self.lengths, self.verdicts))
+        Ok(VoteResult::new(
+            winner,
+            &self.config,
+            &self.scratch,
+            outcome_at,
+            self.lengths,
+            self.verdicts,
+        ))
     }
 
     /// Totals below this cannot tie with `total`, allowing for the full vote's rounding in `f32`.
@@ -181,33 +220,51 @@ impl<T: Clone> LazyVote<T> {
     }
 
     fn rivals(&self, leader: usize) -> impl Iterator<Item = &Progress> {
-        self.clusters[..leader].iter().chain(&self.clusters[leader + 1..])
+        self.clusters[..leader]
+            .iter()
+            .chain(&self.clusters[leader + 1..])
     }
 
     /// The first cluster with the largest key.
     fn argmax<K: PartialOrd>(&self, key: impl Fn(&Progress) -> Option<K>) -> Option<usize> {
-        let keyed = self.clusters.iter().enumerate().filter_map(|(index, cluster)| Some((index, key(cluster)?)));
-        keyed.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(index, _)| index)
+        let keyed = self
+            .clusters
+            .iter()
+            .enumerate()
+            .filter_map(|(index, cluster)| Some((index, key(cluster)?)));
+        keyed
+            .reduce(|best, next| if next.1 > best.1 { next } else { best })
+            .map(|(index, _)| index)
     }
 
     /// A verdict on the likely winner raises its floor against every rival by about its rate. A verdict on a rival
     /// lowers that one's ceiling by about one less its rate. This takes whichever closes the gaps faster.
     fn most_useful_cluster(&self) -> Option<usize> {
-        let leader = self.argmax(|cluster| Some(cluster.sum + cluster.open() * cluster.rate(LEADER_PRIOR)))?;
+        let leader =
+            self.argmax(|cluster| Some(cluster.sum + cluster.open() * cluster.rate(LEADER_PRIOR)))?;
         let lead = &self.clusters[leader];
         // Verdicts on their way are assumed to come out as well as they could.
         let floor = self.floor(lead.sum + lead.pending as f64);
         let ceiling = |rival: &Progress| rival.sum + rival.waiting() as f64;
         let threat = |rival: &Progress| !core::ptr::eq(rival, lead) && ceiling(rival) >= floor;
-        let rival = self.argmax(|rival| (threat(rival) && rival.waiting() > 0).then(|| ceiling(rival)));
+        let rival =
+            self.argmax(|rival| (threat(rival) && rival.waiting() > 0).then(|| ceiling(rival)));
         let any_pending = self.clusters.iter().any(|cluster| cluster.pending > 0);
         match rival {
             Some(rival) if lead.waiting() == 0 => Some(rival),
             Some(rival) => {
                 let highest = ceiling(&self.clusters[rival]);
-                let level = self.rivals(leader).filter(|other| threat(other) && ceiling(other) > highest - 1.0).count();
-                let rival_gain = (1.0 - self.clusters[rival].rate(RIVAL_PRIOR)) / level.max(1) as f64;
-                Some(if lead.rate(LEADER_PRIOR) >= rival_gain { leader } else { rival })
+                let level = self
+                    .rivals(leader)
+                    .filter(|other| threat(other) && ceiling(other) > highest - 1.0)
+                    .count();
+                let rival_gain =
+                    (1.0 - self.clusters[rival].rate(RIVAL_PRIOR)) / level.max(1) as f64;
+                Some(if lead.rate(LEADER_PRIOR) >= rival_gain {
+                    leader
+                } else {
+                    rival
+                })
             }
             None if any_pending && !self.rivals(leader).any(threat) => None,
             None if lead.waiting() > 0 => Some(leader),

@@ -73,7 +73,10 @@ impl ClrScratch {
     pub(crate) fn begin(&mut self, len: usize, config: &ClrConfig) -> Result<()> {
         config.validate()?;
         if len == 0 {
-            return Err(Error::new(ErrorKind::EmptyPool, "there are no trajectories"));
+            return Err(Error::new(
+                ErrorKind::EmptyPool,
+                "there are no trajectories",
+            ));
         }
         self.means.resize(len, 0.0);
         self.weights.resize(len, 0.0);
@@ -89,7 +92,10 @@ impl ClrScratch {
     #[inline]
     pub(crate) fn weigh(&mut self, m: usize) -> Result<bool> {
         self.scale = 1.0;
-        let sum = self.backend.powers(&self.means, m, &mut self.weights).map_err(misshapen)?;
+        let sum = self
+            .backend
+            .powers(&self.means, m, &mut self.weights)
+            .map_err(misshapen)?;
         if sum < RESCALE_BELOW {
             self.weigh_against_leader(m)?;
         }
@@ -102,7 +108,9 @@ impl ClrScratch {
         if leader > 0.0 {
             self.means.iter_mut().for_each(|mean| *mean /= leader);
             self.scale = libm::pow(leader.into(), m as f64);
-            self.backend.powers(&self.means, m, &mut self.weights).map_err(misshapen)?;
+            self.backend
+                .powers(&self.means, m, &mut self.weights)
+                .map_err(misshapen)?;
         }
         Ok(())
     }
@@ -116,7 +124,9 @@ impl ClrScratch {
         length_at: impl Fn(usize) -> usize,
     ) -> Result<Winner> {
         let keys = keys.unwrap_or(&self.labeller.labels);
-        self.backend.sums_by_key(keys, &self.weights, None, &mut self.masks).map_err(misshapen)?;
+        self.backend
+            .sums_by_key(keys, &self.weights, None, &mut self.masks)
+            .map_err(misshapen)?;
         self.ballot(config, length_at).decide(&self.masks)
     }
 
@@ -128,29 +138,50 @@ impl ClrScratch {
     ) -> Result<Winner> {
         let labels = &self.labeller.labels;
         if self.is_small() {
-            self.backend.sums_by_key(labels, &self.weights, Some(NO_LABEL), &mut self.masks).map_err(misshapen)?;
+            self.backend
+                .sums_by_key(labels, &self.weights, Some(NO_LABEL), &mut self.masks)
+                .map_err(misshapen)?;
             self.ballot(config, length_at).decide(&self.masks)
         } else {
-            self.lists.build(labels, self.labeller.firsts.len(), &self.weights);
+            self.lists
+                .build(labels, self.labeller.firsts.len(), &self.weights);
             self.ballot(config, length_at).decide(&self.lists)
         }
     }
 
     #[inline]
     fn ballot<L>(&self, config: &ClrConfig, length_at: L) -> Ballot<'_, L> {
-        Ballot { backend: self.backend, weights: &self.weights, scale: self.scale, eps: config.tiebreak_eps, length_at }
+        Ballot {
+            backend: self.backend,
+            weights: &self.weights,
+            scale: self.scale,
+            eps: config.tiebreak_eps,
+            length_at,
+        }
     }
 
     pub(crate) fn reliabilities(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
-        self.weights.iter().map(|&weight| f64::from(weight) * self.scale)
+        self.weights
+            .iter()
+            .map(|&weight| f64::from(weight) * self.scale)
     }
 
     pub(crate) fn cluster_count(&self) -> usize {
-        if self.is_small() { self.masks.count() } else { self.lists.count() }
+        if self.is_small() {
+            self.masks.count()
+        } else {
+            self.lists.count()
+        }
     }
 
     pub(crate) fn left_out(&self) -> usize {
-        let size = |group| if self.is_small() { self.masks.size(group) } else { self.lists.size(group) };
+        let size = |group| {
+            if self.is_small() {
+                self.masks.size(group)
+            } else {
+                self.lists.size(group)
+            }
+        };
         self.means.len() - (0..self.cluster_count()).map(size).sum::<usize>()
     }
 
@@ -168,12 +199,21 @@ impl ClrScratch {
         ) -> Vec<Cluster<T>> {
             let cluster = |group| {
                 let index = ballot.representative(groups, group);
-                Cluster::new(outcome_at(index), groups.total(group) * ballot.scale, index, groups.members(group))
+                Cluster::new(
+                    outcome_at(index),
+                    groups.total(group) * ballot.scale,
+                    index,
+                    groups.members(group),
+                )
             };
             (0..groups.count()).map(cluster).collect()
         }
         let ballot = self.ballot(config, length_at);
-        if self.is_small() { list(&self.masks, &ballot, outcome_at) } else { list(&self.lists, &ballot, outcome_at) }
+        if self.is_small() {
+            list(&self.masks, &ballot, outcome_at)
+        } else {
+            list(&self.lists, &ballot, outcome_at)
+        }
     }
 }
 

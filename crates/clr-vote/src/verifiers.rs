@@ -1,5 +1,7 @@
 use clr_kernels::Backend;
-use clr_types::{ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind, Result, Verdict};
+use clr_types::{
+    ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind, Result, Verdict,
+};
 
 /// Judges the claim at place `i` by `sigmoid(dot(embedding, direction[i]))`.
 #[derive(Clone, Debug)]
@@ -11,7 +13,10 @@ pub struct SigmoidProjectionVerifier<D> {
 impl<D: DirectionVectorSource> SigmoidProjectionVerifier<D> {
     /// A verifier over `directions`, which may be a reference.
     pub fn new(directions: D) -> Self {
-        Self { directions, backend: Backend::detect() }
+        Self {
+            directions,
+            backend: Backend::detect(),
+        }
     }
 }
 
@@ -19,13 +24,22 @@ impl<P, D: DirectionVectorSource> ClaimVerifier<P> for SigmoidProjectionVerifier
     fn verify(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<Verdict> {
         let mut verdict = [self.score(claim, direction_idx)?];
         self.backend.sigmoid(&mut verdict);
-        if verdict[0].is_nan() { Err(not_finite()) } else { Ok(verdict[0]) }
+        if verdict[0].is_nan() {
+            Err(not_finite())
+        } else {
+            Ok(verdict[0])
+        }
     }
 
     #[inline]
     fn score(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<f32> {
-        let direction = self.directions.direction(direction_idx).ok_or_else(no_direction)?;
-        self.backend.dot(claim.embedding, direction).map_err(|_| wrong_length(claim.embedding.len(), direction.len()))
+        let direction = self
+            .directions
+            .direction(direction_idx)
+            .ok_or_else(no_direction)?;
+        self.backend
+            .dot(claim.embedding, direction)
+            .map_err(|_| wrong_length(claim.embedding.len(), direction.len()))
     }
 
     fn finish_batch(&mut self, scores: &mut [f32]) -> Result<()> {
@@ -40,15 +54,24 @@ impl<P, D: DirectionVectorSource> ClaimVerifier<P> for SigmoidProjectionVerifier
 
 #[cold]
 pub(crate) fn no_direction() -> Error {
-    Error::new(ErrorKind::Directions, "there are more claims than directions")
+    Error::new(
+        ErrorKind::Directions,
+        "there are more claims than directions",
+    )
 }
 
 #[cold]
 pub(crate) fn wrong_length(found: usize, dim: usize) -> Error {
-    Error::new(ErrorKind::Embedding, format_args!("the embedding has {found} values, but the directions have {dim}"))
+    Error::new(
+        ErrorKind::Embedding,
+        format_args!("the embedding has {found} values, but the directions have {dim}"),
+    )
 }
 
 #[cold]
 pub(crate) fn not_finite() -> Error {
-    Error::new(ErrorKind::Embedding, "the embedding or its projection is not finite")
+    Error::new(
+        ErrorKind::Embedding,
+        "the embedding or its projection is not finite",
+    )
 }

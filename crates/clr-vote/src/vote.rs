@@ -36,11 +36,29 @@ pub fn clr_vote<T: Clone, P>(
     outcome_eq: &Equivalence<'_, T>,
     scratch: &mut ClrScratch,
 ) -> Result<VoteResult<T>> {
-    let winner = clr_vote_minimal(trajectories, extractor, verifier, config, outcome_eq, scratch)?;
-    let rows = verdicts::rows(&scratch.verdicts, &scratch.ends).map(|row| Some(row.to_vec())).collect();
-    let lengths = trajectories.iter().map(|trajectory| trajectory.tokens_or_steps).collect();
-    let mut result =
-        VoteResult::new(winner, config, scratch, |index| trajectories[index].outcome.clone(), lengths, rows);
+    let winner = clr_vote_minimal(
+        trajectories,
+        extractor,
+        verifier,
+        config,
+        outcome_eq,
+        scratch,
+    )?;
+    let rows = verdicts::rows(&scratch.verdicts, &scratch.ends)
+        .map(|row| Some(row.to_vec()))
+        .collect();
+    let lengths = trajectories
+        .iter()
+        .map(|trajectory| trajectory.tokens_or_steps)
+        .collect();
+    let mut result = VoteResult::new(
+        winner,
+        config,
+        scratch,
+        |index| trajectories[index].outcome.clone(),
+        lengths,
+        rows,
+    );
     result.directions = verifier.directions_id();
     Ok(result)
 }
@@ -55,13 +73,20 @@ pub fn clr_vote_minimal<T, P>(
     scratch: &mut ClrScratch,
 ) -> Result<Winner> {
     scratch.begin(trajectories.len(), config)?;
-    let ClrScratch { verdicts: scores, ends, means, .. } = scratch;
+    let ClrScratch {
+        verdicts: scores,
+        ends,
+        means,
+        ..
+    } = scratch;
     let (mut scored, mut uniform) = (0, true);
     ends.resize(trajectories.len(), 0);
     for (index, (trajectory, end)) in trajectories.iter().zip(ends.iter_mut()).enumerate() {
         if !outcome_eq.leaves_out(&trajectory.outcome) {
             let sink = &mut ClaimSink::new(verifier, scores, scored);
-            extractor.extract(trajectory, sink).map_err(|error| error.at_trajectory(index))?;
+            extractor
+                .extract(trajectory, sink)
+                .map_err(|error| error.at_trajectory(index))?;
             scored += sink.count();
         }
         uniform &= scored == (index + 1).wrapping_mul(config.m);
@@ -72,15 +97,26 @@ pub fn clr_vote_minimal<T, P>(
     let left_out = |index: usize| outcome_eq.leaves_out(&trajectories[index].outcome);
     match uniform {
         true => verdicts::write_uniform_means(scores, config.m, config, means)?,
-        false => verdicts::write_means(scores, verdicts::rows(scores, ends), left_out, config, means)?,
+        false => verdicts::write_means(
+            scores,
+            verdicts::rows(scores, ends),
+            left_out,
+            config,
+            means,
+        )?,
     }
     scratch.weigh(config.m)?;
 
     let length_at = |index: usize| trajectories[index].tokens_or_steps;
     let outcomes = trajectories.iter().map(|trajectory| &trajectory.outcome);
-    if trajectories.len() <= KeyedSums::CAPACITY && scratch.labeller.copy_ids(outcomes, outcome_eq) {
+    if trajectories.len() <= KeyedSums::CAPACITY && scratch.labeller.copy_ids(outcomes, outcome_eq)
+    {
         return scratch.decide_by_keys(None, config, length_at);
     }
-    scratch.labeller.label(trajectories.len(), |index| &trajectories[index].outcome, outcome_eq);
+    scratch.labeller.label(
+        trajectories.len(),
+        |index| &trajectories[index].outcome,
+        outcome_eq,
+    );
     scratch.decide_by_labels(config, length_at)
 }

@@ -12,21 +12,41 @@ fn main() {
         let directions = DirectionPool::new(&vec![vec![0.1; dim]; 5]).unwrap();
         let (outcomes, lengths): (Vec<u32>, Vec<usize>) = (0..k).map(|i| (i as u32 % 7, i)).unzip();
         let claims = vec![Claim::new(vec![0.5; dim]); 5];
-        let pool: Vec<_> = outcomes.iter().map(|&id| Trajectory::new(id, 9).with_claims(claims.clone())).collect();
+        let pool: Vec<_> = outcomes
+            .iter()
+            .map(|&id| Trajectory::new(id, 9).with_claims(claims.clone()))
+            .collect();
         let (embeddings, verdicts) = (vec![0.5; k * 5 * dim], vec![0.5; k * 5]);
         let verifier = &mut SigmoidProjectionVerifier::new(&directions);
         let one_by_one = &mut FnClaimExtractor::new(|trajectory: &Trajectory<u32>, sink| {
-            trajectory.claims.iter().try_for_each(|claim| sink.push(&claim.embedding, &()))
+            trajectory
+                .claims
+                .iter()
+                .try_for_each(|claim| sink.push(&claim.embedding, &()))
         });
-        for eq in [Equivalence::ids(), Equivalence::hashed(), Equivalence::by(&|a, b| a == b)] {
+        for eq in [
+            Equivalence::ids(),
+            Equivalence::hashed(),
+            Equivalence::by(&|a, b| a == b),
+        ] {
             let scratch = &mut ClrScratch::new(k, 5);
             let before = dhat::HeapStats::get().total_blocks;
             clr_vote_minimal(&pool, &mut StoredClaims, verifier, &config, &eq, scratch).unwrap();
             clr_vote_minimal(&pool, one_by_one, verifier, &config, &eq, scratch).unwrap();
             let batch = Batch::new(&outcomes, &lengths);
-            clr_vote_flat(batch.with_embeddings(&embeddings, &directions), &config, &eq, scratch).unwrap();
+            clr_vote_flat(
+                batch.with_embeddings(&embeddings, &directions),
+                &config,
+                &eq,
+                scratch,
+            )
+            .unwrap();
             clr_vote_flat(batch.with_verdicts(&verdicts), &config, &eq, scratch).unwrap();
-            assert_eq!(dhat::HeapStats::get().total_blocks, before, "K = {k}, dim {dim}");
+            assert_eq!(
+                dhat::HeapStats::get().total_blocks,
+                before,
+                "K = {k}, dim {dim}"
+            );
         }
     }
 }

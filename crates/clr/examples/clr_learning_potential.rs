@@ -4,7 +4,10 @@ use clr::*;
 
 fn main() -> Result<()> {
     let config = ClrConfig::default();
-    println!("{:<24}{:>12}{:>11}  remember", "trajectory", "reliability", "potential");
+    println!(
+        "{:<24}{:>12}{:>11}  remember",
+        "trajectory", "reliability", "potential"
+    );
     for (name, reliability, log_probs) in [
         ("sound and routine", 0.95, [-0.1, -0.2, -0.1]),
         ("sound and surprising", 0.90, [-1.9, -0.4, -1.3]),

@@ -23,13 +23,20 @@ struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 
 impl Run {
     fn lines(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// One field of every line, as a JSON list.
@@ -39,7 +46,12 @@ impl Run {
 
     #[track_caller]
     fn ends(self, status: i32, message: &str) -> Self {
-        assert!(self.status == status && self.err.contains(message), "status {}: {}", self.status, self.err);
+        assert!(
+            self.status == status && self.err.contains(message),
+            "status {}: {}",
+            self.status,
+            self.err
+        );
         self
     }
 }
@@ -47,13 +59,20 @@ impl Run {
 /// `@` in an argument stands for `folder`.
 fn command(arguments: &str, folder: &std::path::Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clr"));
-    command.args(arguments.split(' ').map(|argument| argument.replace('@', folder.to_str().unwrap())));
+    command.args(
+        arguments
+            .split(' ')
+            .map(|argument| argument.replace('@', folder.to_str().unwrap())),
+    );
     command
         .env_remove("OPENAI_API_KEY")
         .env_remove("OPENAI_BASE_URL")
         .env_remove("CLR_VERIFIER_API_KEY")
         .env("NO_PROXY", "127.0.0.1");
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     command
 }
 

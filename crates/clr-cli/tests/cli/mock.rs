@@ -36,7 +36,10 @@ impl Mock {
     /// `respond` gives the raw bytes to send before the connection closes.
     pub(crate) fn start(respond: impl Fn(&Request) -> String + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), requests: Arc::default() };
+        let mock = Self {
+            url: format!("http://{}/v1", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
         let shared = Arc::new((respond, mock.requests.clone()));
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -44,7 +47,11 @@ impl Mock {
                 thread::spawn(move || {
                     let (head, body) = read_request(&stream)?;
                     let mut requests = shared.1.lock().unwrap();
-                    let request = Request { number: requests.len(), head, body };
+                    let request = Request {
+                        number: requests.len(),
+                        head,
+                        body,
+                    };
                     requests.push(request.clone());
                     drop(requests);
                     stream.write_all(shared.0(&request).as_bytes()).ok()
@@ -70,7 +77,13 @@ impl Mock {
 fn read_request(stream: &TcpStream) -> Option<(String, Value)> {
     let (mut reader, mut head) = (BufReader::new(stream), String::new());
     while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).ok()? > 0 {}
-    let mut body = vec![0; head.lines().find_map(|line| line.strip_prefix("content-length: "))?.parse().ok()?];
+    let mut body = vec![
+        0;
+        head.lines()
+            .find_map(|line| line.strip_prefix("content-length: "))?
+            .parse()
+            .ok()?
+    ];
     reader.read_exact(&mut body).ok()?;
     Some((head, serde_json::from_slice(&body).ok()?))
 }
@@ -78,7 +91,10 @@ fn read_request(stream: &TcpStream) -> Option<(String, Value)> {
 /// `status` may be followed by header lines.
 pub(crate) fn http(status: &str, body: impl ToString) -> String {
     let body = body.to_string();
-    format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+    format!(
+        "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 pub(crate) fn completion(message: Value, finish_reason: &str) -> String {
@@ -95,7 +111,9 @@ pub(crate) fn says(content: &str) -> String {
 /// Seed 0 gives 42 with a sound claim. The others give 41, with a flawed one that the verifier refutes.
 pub(crate) fn sound_minority(request: &Request) -> String {
     says(match request.body["seed"] == 0 {
-        _ if request.is_verification() && request.prompt().contains("1. flawed") => "Claim 1: REFUTED",
+        _ if request.is_verification() && request.prompt().contains("1. flawed") => {
+            "Claim 1: REFUTED"
+        }
         _ if request.is_verification() => "Claim 1: VALID",
         true => "Private working. \\boxed{42}\nClaims:\n1. sound",
         false => "Private working. \\boxed{41}\nClaims:\n1. flawed",

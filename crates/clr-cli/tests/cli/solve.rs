@@ -28,28 +28,57 @@ fn solve(mock: &Mock, folder: &TempDir, flags: &str) -> Run {
 #[test]
 fn a_sound_minority_wins_and_the_output_votes_the_same() {
     let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
-    let run = solve(&mock, &folder, "--k 3 --top-p 0.9 --max-tokens 99 --max-tokens-field max_completion_tokens")
-        .ends(0, "2 solved");
+    let run = solve(
+        &mock,
+        &folder,
+        "--k 3 --top-p 0.9 --max-tokens 99 --max-tokens-field max_completion_tokens",
+    )
+    .ends(0, "2 solved");
     assert_eq!(
-        (run.field("answer"), clr_in(&folder, "vote @/out.jsonl --json").field("answer")),
+        (
+            run.field("answer"),
+            clr_in(&folder, "vote @/out.jsonl --json").field("answer")
+        ),
         (json!(["42", "42"]), json!(["42", "42"]))
     );
     let requests = mock.requests();
     for request in &requests {
         let fields: Vec<&String> = request.body.as_object().unwrap().keys().collect();
-        assert_eq!(fields, ["model", "messages", "seed", "top_p", "max_completion_tokens"]);
-        assert!(request.head.starts_with("POST /v1/chat/completions") && request.head.contains(KEY));
+        assert_eq!(
+            fields,
+            [
+                "model",
+                "messages",
+                "seed",
+                "top_p",
+                "max_completion_tokens"
+            ]
+        );
+        assert!(
+            request.head.starts_with("POST /v1/chat/completions") && request.head.contains(KEY)
+        );
         assert!(!request.prompt().contains("Private") && !request.prompt().contains("41"));
     }
-    let distinct: std::collections::HashSet<String> = requests.iter().map(|request| request.body.to_string()).collect();
+    let distinct: std::collections::HashSet<String> = requests
+        .iter()
+        .map(|request| request.body.to_string())
+        .collect();
     assert_eq!(distinct.len(), requests.len());
 }
 
 #[test]
 fn agreement_saves_calls_unless_everything_is_to_be_verified() {
-    for (flags, calls) in [("--k 8", 16), ("--k 8 --adaptive", 8), ("--k 8 --verify-all", 32)] {
+    for (flags, calls) in [
+        ("--k 8", 16),
+        ("--k 8 --adaptive", 8),
+        ("--k 8 --verify-all", 32),
+    ] {
         let mock = Mock::start(|request| {
-            says(if request.is_verification() { "1. VALID" } else { "\\boxed{5}\nClaims:\n1. a" })
+            says(if request.is_verification() {
+                "1. VALID"
+            } else {
+                "\\boxed{5}\nClaims:\n1. a"
+            })
         });
         solve(&mock, &tempdir().unwrap(), flags).ends(0, &format!("{} saved", 32 - calls));
         assert_eq!(mock.requests().len(), calls);
@@ -59,10 +88,14 @@ fn agreement_saves_calls_unless_everything_is_to_be_verified() {
 #[test]
 fn unusable_replies_are_counted_kept_and_not_bought_again() {
     let mock = Mock::start(|request| match request.body["seed"].as_u64().unwrap() {
-        _ if request.is_verification() => {
-            completion(json!({"content": "Hard to say.", "reasoning": "Claim 1: VALID"}), "stop")
-        }
-        0 => completion(json!({"content": null, "reasoning_content": "\\boxed{1}"}), "length"),
+        _ if request.is_verification() => completion(
+            json!({"content": "Hard to say.", "reasoning": "Claim 1: VALID"}),
+            "stop",
+        ),
+        0 => completion(
+            json!({"content": null, "reasoning_content": "\\boxed{1}"}),
+            "length",
+        ),
         1 => says("<think>\\boxed{1}</think>\\boxed{2}"),
         2 => says("\\boxed{2}\nClaims:\n1. a"),
         _ => says(&"x".repeat(17 << 20)),
@@ -72,17 +105,29 @@ fn unusable_replies_are_counted_kept_and_not_bought_again() {
         let run = solve(&mock, &folder, "--k 4 --verify-all")
             .ends(0, "4 answers (no vote), 2 claim lists and 2 verdict lists");
         assert_eq!(
-            (run.field("answer"), run.field("score"), mock.requests().len()),
+            (
+                run.field("answer"),
+                run.field("score"),
+                mock.requests().len()
+            ),
             (json!(["2", "2"]), json!([1.0, 1.0]), 10)
         );
     }
-    assert_eq!(clr_in(&folder, "vote @/out.jsonl --json").field("score"), json!([1.0, 1.0]));
+    assert_eq!(
+        clr_in(&folder, "vote @/out.jsonl --json").field("score"),
+        json!([1.0, 1.0])
+    );
 }
 
 #[test]
 fn a_partly_verified_output_is_flagged_by_eval() {
-    let mock =
-        Mock::start(|request| if request.is_verification() { says("1. VALID") } else { sound_minority(request) });
+    let mock = Mock::start(|request| {
+        if request.is_verification() {
+            says("1. VALID")
+        } else {
+            sound_minority(request)
+        }
+    });
     let folder = tempdir().unwrap();
     solve(&mock, &folder, "--k 8").ends(0, "");
     clr_in(&folder, "eval @/out.jsonl").ends(0, "only partly verified (4 of 16");
@@ -94,10 +139,19 @@ fn passing_faults_are_retried() {
     let now = "\r\nretry-after: 0";
     let faults = [
         http(&format!("408 Timeout{now}"), ""),
-        http(&format!("429 Busy{now}"), json!({"error": {"code": "rate_limit_exceeded", "message": "slow down"}})),
-        http(&format!("503 Loading{now}"), json!({"error": {"code": 503, "message": "Loading model"}})),
+        http(
+            &format!("429 Busy{now}"),
+            json!({"error": {"code": "rate_limit_exceeded", "message": "slow down"}}),
+        ),
+        http(
+            &format!("503 Loading{now}"),
+            json!({"error": {"code": 503, "message": "Loading model"}}),
+        ),
         http(&format!("502 Gateway{now}"), "<html>"),
-        http(&format!("200 OK{now}"), json!({"error": {"code": 502, "message": "provider down"}})),
+        http(
+            &format!("200 OK{now}"),
+            json!({"error": {"code": 502, "message": "provider down"}}),
+        ),
         http(
             &format!("200 OK{now}"),
             json!({"choices": [{"message": {"content": "\\boxed{0}"}, "finish_reason": "abort"}]}),
@@ -110,18 +164,20 @@ fn passing_faults_are_retried() {
         None if request.number == faults.len() => never(),
         None => sound_minority(request),
     });
-    let run = solve(&mock, &tempdir().unwrap(), "--k 3 --timeout 3 --retries 12").ends(0, "2 solved");
+    let run =
+        solve(&mock, &tempdir().unwrap(), "--k 3 --timeout 3 --retries 12").ends(0, "2 solved");
     assert_eq!(run.field("answer"), json!(["42", "42"]));
 }
 
 #[test]
 fn retry_after_is_honoured() {
-    let mock =
-        Mock::start(
-            |request| {
-                if request.number == 0 { http("429 Busy\r\nretry-after: 2", "") } else { sound_minority(request) }
-            },
-        );
+    let mock = Mock::start(|request| {
+        if request.number == 0 {
+            http("429 Busy\r\nretry-after: 2", "")
+        } else {
+            sound_minority(request)
+        }
+    });
     let start = Instant::now();
     solve(&mock, &tempdir().unwrap(), "--k 1").ends(0, "1 retried");
     assert!(start.elapsed() >= Duration::from_secs(2));
@@ -136,42 +192,59 @@ fn a_bad_key_or_no_credit_stops_at_once_and_never_shows_the_key() {
         ("200 OK", json!(402)),
     ] {
         let mock = Mock::start(move |_| {
-            http(status, json!({"error": {"code": code, "message": format!("{KEY} is no good")}}))
+            http(
+                status,
+                json!({"error": {"code": code, "message": format!("{KEY} is no good")}}),
+            )
         });
-        let run = solve(&mock, &tempdir().unwrap(), "--k 4 --concurrency 1").ends(1, "[key] is no good");
+        let run =
+            solve(&mock, &tempdir().unwrap(), "--k 4 --concurrency 1").ends(1, "[key] is no good");
         assert!(mock.requests().len() == 1 && !run.err.contains(KEY));
     }
 }
 
 #[test]
 fn the_key_reaches_neither_files_nor_another_verifier() {
-    let (sampler, verifier) =
-        (Mock::start(|_| says(&format!("{KEY} \\boxed{{1}}\nClaims:\n1. a"))), Mock::start(sound_minority));
+    let (sampler, verifier) = (
+        Mock::start(|_| says(&format!("{KEY} \\boxed{{1}}\nClaims:\n1. a"))),
+        Mock::start(sound_minority),
+    );
     let folder = tempdir().unwrap();
     solve(
         &sampler,
         &folder,
-        &format!("--k 1 --verify-all --verifier-model judge --verifier-base-url {}", verifier.url),
+        &format!(
+            "--k 1 --verify-all --verifier-model judge --verifier-base-url {}",
+            verifier.url
+        ),
     )
     .ends(0, "");
     let request = &verifier.requests()[0];
     assert!(request.body["model"] == "judge" && !request.head.contains(KEY));
-    assert!(
-        ["out.jsonl", "out.jsonl.journal"]
-            .iter()
-            .all(|name| !fs::read_to_string(folder.path().join(name)).unwrap().contains(KEY))
-    );
+    assert!(["out.jsonl", "out.jsonl.journal"].iter().all(|name| {
+        !fs::read_to_string(folder.path().join(name))
+            .unwrap()
+            .contains(KEY)
+    }));
 }
 
 #[test]
 fn one_failed_problem_does_not_end_the_run() {
-    let overflow =
-        http("400 Bad", json!({"object": "error", "message": "longer than the model's context length", "code": 400}));
-    for fault in [overflow, http("500 Broken\r\nretry-after: 0", "longer than we can bear")] {
-        let mock =
-            Mock::start(
-                move |request| if request.prompt().contains("2 + 3") { fault.clone() } else { sound_minority(request) },
-            );
+    let overflow = http(
+        "400 Bad",
+        json!({"object": "error", "message": "longer than the model's context length", "code": 400}),
+    );
+    for fault in [
+        overflow,
+        http("500 Broken\r\nretry-after: 0", "longer than we can bear"),
+    ] {
+        let mock = Mock::start(move |request| {
+            if request.prompt().contains("2 + 3") {
+                fault.clone()
+            } else {
+                sound_minority(request)
+            }
+        });
         let run = solve(&mock, &tempdir().unwrap(), "--k 2").ends(1, "1 solved, 1 failed");
         assert!(
             run.err.contains("problem sum: ")
@@ -188,11 +261,19 @@ fn caps_end_cleanly_and_concurrency_is_bounded() {
         let over = in_flight.fetch_add(1, SeqCst) >= 2;
         std::thread::sleep(Duration::from_millis(20));
         in_flight.fetch_sub(1, SeqCst);
-        if over { http("401 Too many at once", "") } else { sound_minority(request) }
+        if over {
+            http("401 Too many at once", "")
+        } else {
+            sound_minority(request)
+        }
     });
     for (cap, message, total) in [
         ("--concurrency 2 --max-calls 5", "cap was reached", 5),
-        ("--concurrency 1 --max-total-tokens 30", "cap was reached", 7),
+        (
+            "--concurrency 1 --max-total-tokens 30",
+            "cap was reached",
+            7,
+        ),
         ("--concurrency 2", "2 solved", 16),
     ] {
         solve(&mock, &folder, &format!("--k 4 --verify-all {cap}")).ends(0, message);
@@ -204,19 +285,36 @@ fn caps_end_cleanly_and_concurrency_is_bounded() {
 #[test]
 fn after_a_kill_or_ctrl_c_and_a_torn_line_only_what_was_in_flight_is_bought_again() {
     for signal in ["-KILL", "-INT"] {
-        let mock =
-            Mock::start(|request| if (7..9).contains(&request.number) { never() } else { sound_minority(request) });
+        let mock = Mock::start(|request| {
+            if (7..9).contains(&request.number) {
+                never()
+            } else {
+                sound_minority(request)
+            }
+        });
         let (folder, flags) = (tempdir().unwrap(), "--k 4 --verify-all --concurrency 2");
         let mut first = solve_command(&mock, &folder, flags).spawn().unwrap();
         mock.wait_for(9);
         solve(&mock, &folder, flags).ends(1, "another run is writing");
-        std::process::Command::new("sh").args(["-c", &format!("kill {signal} {}", first.id())]).status().unwrap();
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill {signal} {}", first.id())])
+            .status()
+            .unwrap();
         assert!(!first.wait().unwrap().success());
         let journal = folder.path().join("out.jsonl.journal");
-        fs::write(&journal, fs::read_to_string(&journal).unwrap() + "{\"problem\":1,\"sta").unwrap();
+        fs::write(
+            &journal,
+            fs::read_to_string(&journal).unwrap() + "{\"problem\":1,\"sta",
+        )
+        .unwrap();
 
         solve(&mock, &folder, "--k 5 --verify-all").ends(1, "k was 4 and is now 5");
-        assert_eq!(solve(&mock, &folder, flags).ends(0, "7 from the journal").field("answer"), json!(["42", "42"]));
+        assert_eq!(
+            solve(&mock, &folder, flags)
+                .ends(0, "7 from the journal")
+                .field("answer"),
+            json!(["42", "42"])
+        );
         solve(&mock, &folder, flags).ends(0, "16 from the journal");
         assert_eq!(mock.requests().len(), 16 + 2);
     }
@@ -224,16 +322,31 @@ fn after_a_kill_or_ctrl_c_and_a_torn_line_only_what_was_in_flight_is_bought_agai
 
 #[test]
 fn one_question_with_own_prompts_and_a_schema() {
-    let mock = Mock::start(|request| match request.body["response_format"]["json_schema"]["name"].as_str() {
-        Some("sample") => says(r#"{"solution": "", "answer": "4", "claims": ["{problem}"]}"#),
-        _ => says(r#"{"analysis": "", "verdicts": [true]}"#),
-    });
+    let mock =
+        Mock::start(|request| {
+            match request.body["response_format"]["json_schema"]["name"].as_str() {
+                Some("sample") => {
+                    says(r#"{"solution": "", "answer": "4", "claims": ["{problem}"]}"#)
+                }
+                _ => says(r#"{"analysis": "", "verdicts": [true]}"#),
+            }
+        });
     let folder = tempdir().unwrap();
-    fs::write(folder.path().join("verify.txt"), "{problem} | {claims} | {m}").unwrap();
-    let solve =
-        format!("solve --question 2+{{m}} --base-url {} --model toy --k 1 --verify-all --json-schema --json", mock.url);
+    fs::write(
+        folder.path().join("verify.txt"),
+        "{problem} | {claims} | {m}",
+    )
+    .unwrap();
+    let solve = format!(
+        "solve --question 2+{{m}} --base-url {} --model toy --k 1 --verify-all --json-schema --json",
+        mock.url
+    );
     assert_eq!(
-        clr_in(&folder, &format!("{solve} --verify-prompt @/verify.txt --out @/out.jsonl")).field("score"),
+        clr_in(
+            &folder,
+            &format!("{solve} --verify-prompt @/verify.txt --out @/out.jsonl")
+        )
+        .field("score"),
         json!([1.0])
     );
     assert_eq!(mock.requests()[1].prompt(), "2+{m} | 1. {problem} | 1");

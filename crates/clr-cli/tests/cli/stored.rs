@@ -22,22 +22,38 @@ fn directions_format_1() {
     let vote = "vote - --json --audit --directions tests/stored/directions-1.json";
     let run = clr(vote, EMBEDDED).ends(0, "");
     assert!(run.field("answer") == json!(["b"]) && run.out.contains("version 3 blake3 5e12af8e"));
-    clr(vote, EMBEDDED.replace("[1, 0]", "[1]")).ends(1, "trajectory 1, claim 0: the embedding has 1 values");
+    clr(vote, EMBEDDED.replace("[1, 0]", "[1]"))
+        .ends(1, "trajectory 1, claim 0: the embedding has 1 values");
     clr("vote -", EMBEDDED).ends(0, "pass --directions");
 }
 
 #[test]
 fn model_format_1() {
-    insta::assert_snapshot!(clr("vote data/example.jsonl --model tests/stored/model-1.json", "").ends(0, "").out);
+    insta::assert_snapshot!(
+        clr(
+            "vote data/example.jsonl --model tests/stored/model-1.json",
+            ""
+        )
+        .ends(0, "")
+        .out
+    );
 }
 
 #[test]
 fn policy_format_1() {
-    let run = clr("cost apply tests/stored/policy-1.json data/code-search.csv --json", "").ends(0, "");
+    let run = clr(
+        "cost apply tests/stored/policy-1.json data/code-search.csv --json",
+        "",
+    )
+    .ends(0, "");
     let rows = include_str!("../../data/code-search.csv").lines().skip(1);
     // The reference run calls the helper on 844 rows of this head's validation group.
     assert_eq!(
-        run.lines().iter().zip(rows).filter(|(line, row)| line["call"] == true && row.contains(",lxd,")).count(),
+        run.lines()
+            .iter()
+            .zip(rows)
+            .filter(|(line, row)| line["call"] == true && row.contains(",lxd,"))
+            .count(),
         844
     );
 }
@@ -45,12 +61,19 @@ fn policy_format_1() {
 #[test]
 fn journal_and_problems_format_1() {
     let folder = tempfile::tempdir().unwrap();
-    fs::copy("tests/stored/solved-1.jsonl.journal", folder.path().join("out.jsonl.journal")).unwrap();
+    fs::copy(
+        "tests/stored/solved-1.jsonl.journal",
+        folder.path().join("out.jsonl.journal"),
+    )
+    .unwrap();
     let solve = "solve data/questions.jsonl --base-url http://127.0.0.1:1 --max-calls 0 --model invented --k 2 --m 1 --out @/out.jsonl";
     clr_in(&folder, solve).ends(0, "2 solved");
     let stored = clr("vote tests/stored/solved-1.jsonl --json", "");
     assert_eq!(
         (stored.field("answer"), &stored.out),
-        (json!(["5", "8"]), &clr_in(&folder, "vote @/out.jsonl --json").out)
+        (
+            json!(["5", "8"]),
+            &clr_in(&folder, "vote @/out.jsonl --json").out
+        )
     );
 }

@@ -5,7 +5,10 @@ use crate::{clr, clr_in, command};
 #[test]
 fn the_readme_example() {
     insta::assert_snapshot!(clr("vote data/example.jsonl", "").ends(0, "1 left out").out);
-    assert_eq!(clr("vote data/example.jsonl --method majority --json", "").field("answer")[0], "\\frac{1}{10}");
+    assert_eq!(
+        clr("vote data/example.jsonl --method majority --json", "").field("answer")[0],
+        "\\frac{1}{10}"
+    );
 }
 
 #[test]
@@ -24,8 +27,15 @@ fn bad_lines_are_named_and_the_rest_are_voted_on() {
         r#"{"trajectories": []}"#,
         "[1]",
     ];
-    let run = clr("vote - --json", format!("{}\n{good}\n\n{}\n{good}", bad[0], bad[1..].join("\n"))).ends(1, "");
-    assert_eq!(run.field("answer"), json!(["123456789012345678901234567890"; 2].to_vec()));
+    let run = clr(
+        "vote - --json",
+        format!("{}\n{good}\n\n{}\n{good}", bad[0], bad[1..].join("\n")),
+    )
+    .ends(1, "");
+    assert_eq!(
+        run.field("answer"),
+        json!(["123456789012345678901234567890"; 2].to_vec())
+    );
     insta::assert_snapshot!(run.err);
     clr("vote - --m 0", good).ends(2, "m must be");
     clr("vote missing.jsonl", "").ends(1, "missing.jsonl");
@@ -33,9 +43,16 @@ fn bad_lines_are_named_and_the_rest_are_voted_on() {
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let mut child = command("vote data/graded.jsonl --audit", "".as_ref()).spawn().unwrap();
+    let mut child = command("vote data/graded.jsonl --audit", "".as_ref())
+        .spawn()
+        .unwrap();
     drop(child.stdout.take());
-    assert_eq!(crate::Run::from(child.wait_with_output().unwrap()).ends(0, "").err, "");
+    assert_eq!(
+        crate::Run::from(child.wait_with_output().unwrap())
+            .ends(0, "")
+            .err,
+        ""
+    );
 }
 
 #[test]
@@ -61,15 +78,35 @@ fn options_for_finding_and_comparing_answers() {
     let texts = |texts: &[&str], reason: &str| {
         json!({"trajectories": texts.iter().map(|text| json!({"text": text, "finish_reason": reason})).collect::<Vec<_>>()}).to_string()
     };
-    let answer = |flags: &str, line: String| clr(&format!("vote - --json{flags}"), line).field("answer")[0].clone();
+    let answer = |flags: &str, line: String| {
+        clr(&format!("vote - --json{flags}"), line).field("answer")[0].clone()
+    };
     let pool = texts(&["\\boxed{2}", "\\boxed{0.5}", "\\boxed{1/2}"], "stop");
-    assert_eq!([answer("", pool.clone()), answer(" --exact", pool)], ["0.5", "2"]);
     assert_eq!(
-        [answer("", texts(&["so 12"], "stop")), answer(" --last-number", texts(&["so 12"], "stop"))],
+        [answer("", pool.clone()), answer(" --exact", pool)],
+        ["0.5", "2"]
+    );
+    assert_eq!(
+        [
+            answer("", texts(&["so 12"], "stop")),
+            answer(" --last-number", texts(&["so 12"], "stop"))
+        ],
         [json!(null), json!("12")]
     );
-    assert_eq!(answer(" --last-number", texts(&["so 12", "The answer is 12"], "length")), json!(null));
-    assert_eq!(answer(" --pattern go=(\\w+)", texts(&["go=up, no, go=left"], "stop")), "left");
+    assert_eq!(
+        answer(
+            " --last-number",
+            texts(&["so 12", "The answer is 12"], "length")
+        ),
+        json!(null)
+    );
+    assert_eq!(
+        answer(
+            " --pattern go=(\\w+)",
+            texts(&["go=up, no, go=left"], "stop")
+        ),
+        "left"
+    );
 }
 
 #[test]
@@ -77,7 +114,12 @@ fn curiosity_keeps_what_is_reliable_and_surprising() {
     let sample = |verdict: &str, log_probs: &str| {
         format!(r#"{{"answer": "a", "verdicts": [{verdict}], "log_probs": [{log_probs}]}}"#)
     };
-    let samples = [sample("1", "-1, null"), sample("1", "-0.1, -9999, -Infinity"), sample("0.1", "-3")].join(",");
+    let samples = [
+        sample("1", "-1, null"),
+        sample("1", "-0.1, -9999, -Infinity"),
+        sample("0.1", "-3"),
+    ]
+    .join(",");
     let lines = format!(
         "{{\"trajectories\": [{samples}]}}\n{{\"gold\": \"1\", \"trajectories\": [{{\"answer\": 1}}, {{\"answer\": 2}}]}}"
     );
@@ -99,8 +141,15 @@ fn a_fitted_model_gives_confidences_and_abstains() {
     let folder = tempfile::tempdir().unwrap();
     clr_in(&folder, "fit data/example.jsonl --out @/model.json").ends(1, "too little data");
     clr_in(&folder, "fit data/graded.jsonl --out @/model.json").ends(0, "150 problems");
-    let lines = clr_in(&folder, "vote data/graded.jsonl --model @/model.json --min-confidence 0.8 --json")
-        .ends(0, "abstained")
-        .lines();
-    assert!(lines.iter().all(|line| line["answer"].is_null() == (line["confidence"].as_f64().unwrap() < 0.8)));
+    let lines = clr_in(
+        &folder,
+        "vote data/graded.jsonl --model @/model.json --min-confidence 0.8 --json",
+    )
+    .ends(0, "abstained")
+    .lines();
+    assert!(
+        lines
+            .iter()
+            .all(|line| line["answer"].is_null() == (line["confidence"].as_f64().unwrap() < 0.8))
+    );
 }
