@@ -5,7 +5,7 @@ use clr_eval::paired_interval;
 use clr_vote::*;
 use fastrand::Rng;
 
-use crate::goat::{Finding, Gate};
+use crate::gate::{Finding, Gate};
 
 const SEEDS: u64 = 100;
 const PROBLEMS: usize = 50;

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clr_benches::{M, Workload};
 use clr_vote::*;
 
-use crate::goat::{Finding, Gate};
+use crate::gate::{Finding, Gate};
 
 #[global_allocator]
 static ALLOCATOR: dhat::Alloc = dhat::Alloc;

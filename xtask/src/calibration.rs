@@ -6,7 +6,7 @@ use clr_vote::{ClaimRef, ClaimVerifier, DirectionPool, SigmoidProjectionVerifier
 
 use crate::{
     accuracy::{normal, unit_directions},
-    goat::{Finding, Gate},
+    gate::{Finding, Gate},
 };
 
 fn check(

@@ -5,8 +5,8 @@ use std::{fs, process::Command};
 use anyhow::{Context, Result};
 
 use crate::{
-    goat::{Finding, Gate},
-    shell::{cargo, output, packages, root, work_folder},
+    gate::{Finding, Gate},
+    shell::{cargo, output, packages_in, root, work_folder},
 };
 
 const PROBE_MAIN: &str = r#"
@@ -78,7 +78,7 @@ fn is_absent(traces: [(usize, bool); 2], subject: &str) -> Finding {
 }
 
 pub(crate) fn gate() -> Result<Gate> {
-    let facade = packages()?
+    let facade = packages_in(root())?
         .into_iter()
         .find(|package| package["name"] == "clr-rs")
         .context("there is no facade")?;

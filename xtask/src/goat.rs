@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf, process::Command};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::{accuracy, allocations, calibration, features, latency, real_pools, shell};
+use crate::{accuracy, allocations, calibration, features, gate::Gate, latency, real_pools, shell};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,39 +18,6 @@ pub(crate) struct Args {
     /// Print the scorecard as JSON
     #[arg(long)]
     json: bool,
-}
-
-/// What one check said of the product, and of a subject broken on purpose.
-pub(crate) struct Gate {
-    pub(crate) id: &'static str,
-    pub(crate) title: &'static str,
-    pub(crate) subject: Finding,
-    pub(crate) control: Finding,
-    /// Method and figures, in Markdown.
-    pub(crate) details: String,
-}
-
-pub(crate) struct Finding {
-    pub(crate) holds: bool,
-    pub(crate) measured: String,
-}
-
-impl Gate {
-    /// A check that passes its control proves nothing.
-    fn passes(&self) -> bool {
-        self.subject.holds && !self.control.holds
-    }
-
-    fn words(&self) -> [&'static str; 2] {
-        [
-            if self.passes() { "pass" } else { "FAIL" },
-            if self.control.holds {
-                "WRONGLY ACCEPTED"
-            } else {
-                "rejected"
-            },
-        ]
-    }
 }
 
 pub(crate) fn run(args: &Args) -> Result<bool> {
@@ -164,7 +131,7 @@ fn report(gates: &[Gate], real: Option<String>) -> Result<String> {
 
 #[test]
 fn a_gate_whose_control_passes_fails() {
-    let finding = |holds| Finding {
+    let finding = |holds| crate::gate::Finding {
         holds,
         measured: String::new(),
     };

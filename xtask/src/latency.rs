@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::{
-    goat::{Finding, Gate},
+    gate::{Finding, Gate},
     shell::{cargo, output, work_folder},
 };
 

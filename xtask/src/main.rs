@@ -4,6 +4,7 @@ mod accuracy;
 mod allocations;
 mod calibration;
 mod features;
+mod gate;
 mod goat;
 mod latency;
 mod real_pools;

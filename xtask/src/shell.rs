@@ -14,11 +14,13 @@ pub(crate) fn root() -> &'static Path {
         .expect("xtask lies in the workspace")
 }
 
+pub(crate) fn target_folder() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
 /// A folder for what the gates make, which git ignores.
 pub(crate) fn work_folder() -> PathBuf {
-    root()
-        .join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
-        .join("goat")
+    target_folder().join("goat")
 }
 
 pub(crate) fn cargo(arguments: &str) -> Command {
@@ -41,9 +43,9 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
-pub(crate) fn packages() -> Result<Vec<serde_json::Value>> {
-    let mut metadata: serde_json::Value = serde_json::from_str(&output(&mut cargo(
-        "metadata --no-deps --format-version 1",
-    ))?)?;
+/// What cargo knows of each package of the workspace at `tree`.
+pub(crate) fn packages_in(tree: &Path) -> Result<Vec<serde_json::Value>> {
+    let text = output(cargo("metadata --no-deps --format-version 1").current_dir(tree))?;
+    let mut metadata: serde_json::Value = serde_json::from_str(&text)?;
     Ok(serde_json::from_value(metadata["packages"].take())?)
 }

@@ -3,6 +3,7 @@
 mod cost;
 mod layouts;
 mod mock;
+mod released;
 mod solve;
 mod stored;
 mod vote;
