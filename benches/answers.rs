@@ -11,7 +11,8 @@ fn main() {
         .iter()
         .filter_map(|case| case["a"].as_str().zip(case["b"].as_str()))
         .collect();
-    let (start, rounds) = (Instant::now(), 2000);
+    let start = Instant::now();
+    let rounds = 2000;
     for &(a, b) in pairs.iter().cycle().take(rounds * pairs.len()) {
         black_box(clr_answers::same_answer(black_box(a), black_box(b)));
     }

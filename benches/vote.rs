@@ -28,11 +28,9 @@ fn entry_points(criterion: &mut Criterion, round: usize, count: usize, k: usize,
         flat_directions,
         pools,
     } = &Workload::new(count, k, dim);
-    let (config, eq, scratch) = (
-        &ClrConfig::default(),
-        &Equivalence::ids(),
-        &mut ClrScratch::new(k, M),
-    );
+    let config = &ClrConfig::default();
+    let eq = &Equivalence::ids();
+    let scratch = &mut ClrScratch::new(k, M);
     let verifier = &mut SigmoidProjectionVerifier::new(directions);
     let name = |path: &str| format!("{path}-k{k}-dim{dim}-round{round}");
     rotate(criterion, &name("plain"), pools, |pool| {
@@ -86,10 +84,8 @@ fn slowed_verifier(criterion: &mut Criterion) {
     let Workload {
         directions, pools, ..
     } = &Workload::new(64, 32, 8);
-    let (mut sound, scratch) = (
-        SigmoidProjectionVerifier::new(directions),
-        &mut ClrScratch::new(32, M),
-    );
+    let mut sound = SigmoidProjectionVerifier::new(directions);
+    let scratch = &mut ClrScratch::new(32, M);
     let slowed = &mut |claim: ClaimRef, place| {
         let start = Instant::now();
         while start.elapsed() < Duration::from_micros(2) {}
@@ -113,11 +109,9 @@ fn hashed_clustering(criterion: &mut Criterion, k: usize) {
     let mut rng = fastrand::Rng::with_seed(1);
     let (outcomes, verdicts): (Vec<u64>, Vec<f32>) =
         (0..k).map(|_| (rng.u64(..k as u64 / 4), rng.f32())).unzip();
-    let (lengths, config, scratch) = (
-        vec![1; k],
-        ClrConfig::default().with_m(1),
-        &mut ClrScratch::new(k, 1),
-    );
+    let lengths = vec![1; k];
+    let config = ClrConfig::default().with_m(1);
+    let scratch = &mut ClrScratch::new(k, 1);
     let batch = Batch::new(&outcomes, &lengths).with_verdicts(&verdicts);
     criterion.bench_function(&format!("hashed-k{k}-round0"), |bencher| {
         bencher.iter(|| {

@@ -80,10 +80,8 @@ fn the_baseline_and_the_product_do_the_same_job() {
         flat_directions,
         pools,
     } = Workload::new(64, 32, 8);
-    let (config, scratch) = (
-        clr_vote::ClrConfig::default(),
-        &mut clr_vote::ClrScratch::new(32, M),
-    );
+    let config = clr_vote::ClrConfig::default();
+    let scratch = &mut clr_vote::ClrScratch::new(32, M);
     for pool in &pools {
         let (index, total) = plain_vote::plain_vote(
             &pool.embeddings,

@@ -60,11 +60,9 @@ fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> (u32, Vec
 
 /// Whether majority, exponent 1 and CLR were right, on each problem of each seed.
 fn suite(strength: f32, shuffle_verdicts: bool) -> Result<[Vec<bool>; 3]> {
-    let (mut right, scratch, eq) = (
-        [const { Vec::new() }; 3],
-        &mut ClrScratch::new(K, M),
-        Equivalence::ids(),
-    );
+    let mut right = [const { Vec::new() }; 3];
+    let scratch = &mut ClrScratch::new(K, M);
+    let eq = Equivalence::ids();
     let config = ClrConfig::default().with_claim_count(ClaimCount::MeanOfPresent);
     for seed in 0..SEEDS {
         let mut rng = Rng::with_seed(seed);
@@ -111,10 +109,8 @@ pub(crate) fn points([low, high]: [f64; 2]) -> String {
 }
 
 fn check([majority, linear, clr]: &[Vec<bool>; 3], subject: &str) -> Finding {
-    let (over_majority, over_linear) = (
-        paired_interval(clr, majority, 0),
-        paired_interval(clr, linear, 0),
-    );
+    let over_majority = paired_interval(clr, majority, 0);
+    let over_linear = paired_interval(clr, linear, 0);
     let measured = format!(
         "{subject}{} points over majority, {} over exponent 1",
         points(over_majority),
@@ -156,10 +152,8 @@ pub(crate) fn gate() -> Result<Gate> {
             points(paired_interval(&right[2], &right[0], 0))
         );
     }
-    let (subject, control) = (
-        check(&suite(GATED_STRENGTH, false)?, ""),
-        check(&suite(GATED_STRENGTH, true)?, "shuffled verdicts, "),
-    );
+    let subject = check(&suite(GATED_STRENGTH, false)?, "");
+    let control = check(&suite(GATED_STRENGTH, true)?, "shuffled verdicts, ");
     Ok(Gate {
         id: "G1",
         title: "accuracy",

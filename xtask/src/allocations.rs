@@ -15,11 +15,9 @@ fn check(extractor: &mut impl ClaimExtractor<u32>, subject: &str) -> Result<Find
     let Workload {
         directions, pools, ..
     } = &Workload::new(64, 32, 8);
-    let (config, scratch, verifier) = (
-        &ClrConfig::default(),
-        &mut ClrScratch::new(32, M),
-        &mut SigmoidProjectionVerifier::new(directions),
-    );
+    let config = &ClrConfig::default();
+    let scratch = &mut ClrScratch::new(32, M);
+    let verifier = &mut SigmoidProjectionVerifier::new(directions);
     let profiler = dhat::Profiler::builder()
         .testing()
         .trim_backtraces(Some(4))

@@ -16,10 +16,8 @@ fn check(
 ) -> Result<Finding> {
     let mut rng = fastrand::Rng::with_seed(2);
     let predict = |sample: usize| {
-        let (place, embedding): (_, [f32; 8]) = (
-            sample % directions.len(),
-            std::array::from_fn(|_| 2.0 * normal(&mut rng)),
-        );
+        let place = sample % directions.len();
+        let embedding: [f32; 8] = std::array::from_fn(|_| 2.0 * normal(&mut rng));
         let logit: f64 = embedding
             .iter()
             .zip(directions[place])

@@ -101,7 +101,8 @@ pub(crate) fn gate() -> Result<Gate> {
         .is_some_and(|defaults| defaults.contains(&"clr".into()));
 
     write_probe()?;
-    let (off, on) = (traces("")?, traces("clr")?);
+    let off = traces("")?;
+    let on = traces("clr")?;
     let without_std = builds(probe("build --example bare --features=clr"));
     let mut subject = is_absent(off, "with the feature off");
     subject.holds &= broken == 0

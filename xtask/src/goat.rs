@@ -25,9 +25,11 @@ pub(crate) fn run(args: &Args) -> Result<bool> {
     fs::create_dir_all(shell::work_folder())?;
     let real = args.data.as_deref().map(real_pools::report).transpose()?;
     eprintln!("G1 and G2: accuracy and calibration");
-    let (g1, g2) = (accuracy::gate()?, calibration::gate()?);
+    let g1 = accuracy::gate()?;
+    let g2 = calibration::gate()?;
     eprintln!("G3 and G4: criterion benchmarks and allocations");
-    let ((g3, speedups), g4) = (latency::gate()?, allocations::gate()?);
+    let (g3, speedups) = latency::gate()?;
+    let g4 = allocations::gate()?;
     eprintln!("G5: builds with each feature");
     let gates = [g1, g2, g3, g4, features::gate()?];
 

@@ -99,10 +99,8 @@ pub(crate) fn gate() -> Result<(Gate, Value)> {
             measured: format!("{subject}{:.2} µs a vote{}", ns / 1000.0, note(ns)),
         })
     };
-    let (subject, control) = (
-        check("traits-k32-dim8", "")?,
-        check("slowed-k32-dim8", "a slowed verifier, ")?,
-    );
+    let subject = check("traits-k32-dim8", "")?;
+    let control = check("slowed-k32-dim8", "a slowed verifier, ")?;
     let speedups = json!({"flat": speedup("flat", "k32-dim8")?, "traits": speedup("traits", "k32-dim8")?, "flat_dim384": speedup("flat", "k32-dim384")?});
     Ok((
         Gate {

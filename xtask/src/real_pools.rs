@@ -33,14 +33,13 @@ fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
         "{}-directions.json",
         name.split('-').next().unwrap_or(name)
     ));
-    let (mut preparer, mut problems) = (Preparer::default(), Vec::new());
-    (preparer.grade, preparer.directions) = (
-        true,
-        directions
-            .exists()
-            .then(|| clr_io::read_json(&directions))
-            .transpose()?,
-    );
+    let mut preparer = Preparer::default();
+    let mut problems = Vec::new();
+    preparer.grade = true;
+    preparer.directions = directions
+        .exists()
+        .then(|| clr_io::read_json(&directions))
+        .transpose()?;
     preparer.read(&[path], drop, |problem| {
         problems.push(problem);
         ControlFlow::Continue(())
@@ -207,7 +206,8 @@ fn cost_row(problems: &[Prepared], evaluation: &Evaluation) -> Result<String> {
             .find(|own| own.policy == name)
             .map(|own| format!("{} / {}", own.calls, own.cost))
     };
-    let (lazy, count) = (&evaluation.methods[&Method::ClrLazy], problems.len() as f64);
+    let lazy = &evaluation.methods[&Method::ClrLazy];
+    let count = problems.len() as f64;
     let cells = ["never", "always", "rule", "selected"]
         .map(|name| cell(name).unwrap_or_default())
         .join(" | ");

@@ -81,7 +81,8 @@ fn is_plain_integer(text: &str) -> bool {
 /// Equal answers share a number. A bare value also joins the same value with a unit, if the pool holds just one
 /// unit for it.
 pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
-    let (mut spellings, mut distinct) = (BTreeMap::new(), Vec::new());
+    let mut spellings = BTreeMap::new();
+    let mut distinct = Vec::new();
     let spelling_of = |text: &'a str| {
         *spellings.entry(text).or_insert_with(|| {
             distinct.push(text);

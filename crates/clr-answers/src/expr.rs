@@ -97,7 +97,8 @@ impl Expr {
         if self.bottom.is_none() && other.bottom.is_none() {
             return Some(self.top.add(other.top, budget)?.into());
         }
-        let ((a, b), (c, d)) = (self.parts(), other.parts());
+        let (a, b) = self.parts();
+        let (c, d) = other.parts();
         let top = a.mul(&d, budget)?.add(c.mul(&b, budget)?, budget)?;
         Self::reduced(top, b.mul(&d, budget)?, budget)
     }
@@ -106,7 +107,8 @@ impl Expr {
         if self.bottom.is_none() && other.bottom.is_none() {
             return Some(self.top.mul(&other.top, budget)?.into());
         }
-        let ((a, b), (c, d)) = (self.parts(), other.parts());
+        let (a, b) = self.parts();
+        let (c, d) = other.parts();
         Self::reduced(a.mul(&c, budget)?, b.mul(&d, budget)?, budget)
     }
 
@@ -117,13 +119,15 @@ impl Expr {
                 bottom: self.bottom,
             });
         }
-        let ((a, b), (c, d)) = (self.parts(), other.parts());
+        let (a, b) = self.parts();
+        let (c, d) = other.parts();
         Self::reduced(a.mul(&d, budget)?, b.mul(&c, budget)?, budget)
     }
 
     fn reduced(mut top: Poly, mut bottom: Poly, budget: &mut Budget) -> Option<Self> {
         while let Some(factor) = rationalising_factor(&bottom) {
-            (top, bottom) = (top.mul(&factor, budget)?, bottom.mul(&factor, budget)?);
+            top = top.mul(&factor, budget)?;
+            bottom = bottom.mul(&factor, budget)?;
         }
         if bottom.as_number().is_none()
             && !bottom
@@ -131,10 +135,8 @@ impl Expr {
                 .any(|(atom, _)| matches!(atom, Atom::Root(_)))
         {
             let common = gcd(&top, &bottom, budget)?;
-            (top, bottom) = (
-                divide(top, &common, budget)?,
-                divide(bottom, &common, budget)?,
-            );
+            top = divide(top, &common, budget)?;
+            bottom = divide(bottom, &common, budget)?;
         }
         let inverse = RBig::ONE / &bottom.0.first()?.1;
         let bottom = bottom.scale(&inverse, budget)?;

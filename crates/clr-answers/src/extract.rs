@@ -19,7 +19,9 @@ const REMARKS: &str = "correct right wrong incorrect indeed consistent reasonabl
 ///
 /// A closing tag without an opening one hides all before it, since chat templates often supply the opening.
 pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
-    let (mut visible, mut shown_from, mut thinking) = (String::new(), 0, false);
+    let mut visible = String::new();
+    let mut shown_from = 0;
+    let mut thinking = false;
     for (at, _) in text.match_indices('<') {
         let starts = |tag: &&str| {
             text.as_bytes()[at..]
@@ -38,7 +40,8 @@ pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
             (false, false) => visible.clear(),
             _ => {}
         }
-        (shown_from, thinking) = (at + tag.len(), opens);
+        shown_from = at + tag.len();
+        thinking = opens;
     }
     let rest = &text[shown_from..];
     (!thinking).then(|| {
@@ -141,7 +144,8 @@ fn last_tag<'a>(text: &'a str, lower: &str) -> Enclosed<'a> {
         let Some(len) = lower[start..].find("</answer>") else {
             return Some((text.len(), None));
         };
-        let (inside, end) = (&text[start..start + len], start + len + "</answer>".len());
+        let inside = &text[start..start + len];
+        let end = start + len + "</answer>".len();
         let answer = last_phrase(inside, &lower[start..start + len]).unwrap_or(undelimit(inside));
         (!answer.is_empty()).then_some((end, Some(answer)))
     })

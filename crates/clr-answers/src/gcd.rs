@@ -50,10 +50,8 @@ fn gcd_within(a: &Poly, b: &Poly, depth: usize, budget: &mut Budget) -> Option<P
     let Some(main) = main.filter(|_| a.as_number().is_none() && b.as_number().is_none()) else {
         return Some(Poly::number(RBig::ONE));
     };
-    let ((a_content, mut a), (b_content, mut b)) = (
-        split(a, main, depth, budget)?,
-        split(b, main, depth, budget)?,
-    );
+    let (a_content, mut a) = split(a, main, depth, budget)?;
+    let (b_content, mut b) = split(b, main, depth, budget)?;
     let content = gcd_within(&a_content, &b_content, depth, budget)?;
     while !b.0.is_empty() {
         let (b_degree, b_lead) = by_degree(&b, main, budget)?.pop_last()?;
@@ -74,7 +72,8 @@ fn gcd_within(a: &Poly, b: &Poly, depth: usize, budget: &mut Budget) -> Option<P
         } else {
             split(&a, main, depth, budget)?.1
         };
-        (a, b) = (b, remainder);
+        a = b;
+        b = remainder;
     }
     a.mul(&content, budget)
 }

@@ -299,7 +299,8 @@ impl<'a> Lexer<'a> {
 
     /// Takes groups of three digits, unless the run of separated digits holds another size and so is a list.
     fn thousands(&mut self, first: UBig, separator: &str) -> Option<UBig> {
-        let (start, mut value) = (self.rest, first.clone());
+        let start = self.rest;
+        let mut value = first.clone();
         while self
             .rest
             .strip_prefix(separator)

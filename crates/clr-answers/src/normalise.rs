@@ -72,7 +72,8 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
             .position(|own| own == c)
             .map(|at| char::from(SCRIPT_VALUES[at]))
     };
-    let (mut out, mut chars) = (String::new(), text.chars().peekable());
+    let mut out = String::new();
+    let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         if c.is_ascii() {
             out.push(c);
@@ -103,7 +104,8 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
 
 /// The place of the brace that closes the one with which `text` starts.
 pub(crate) fn closing_brace(text: &str) -> Option<usize> {
-    let (mut depth, mut escaped) = (0usize, false);
+    let mut depth = 0usize;
+    let mut escaped = false;
     text.bytes().position(|byte| {
         match byte {
             b'{' if !escaped => depth += 1,
@@ -165,7 +167,9 @@ pub(crate) fn text(source: &str) -> String {
         .chars()
         .all(|c| c.is_alphabetic() || " ,'-".contains(c))
         && source.contains(' ');
-    let (mut out, mut rest, mut spaced) = (String::new(), source, false);
+    let mut out = String::new();
+    let mut rest = source;
+    let mut spaced = false;
     let mut shown_braces = Vec::new();
     while let Some(first) = rest.chars().next() {
         let word_len = |text: &str| {

@@ -278,7 +278,8 @@ impl<'a> Parser<'a> {
                 root(self.argument()?, index, &mut self.budget)
             }
             Token::Command("binom") => {
-                let (n, k) = (self.argument()?, self.argument()?);
+                let n = self.argument()?;
+                let k = self.argument()?;
                 let budget = &mut self.budget;
                 let rest = factorial(n.clone().add(k.clone().negate(), budget)?, budget)?;
                 factorial(n, budget)?.div(factorial(k, budget)?.mul(rest, budget)?, budget)

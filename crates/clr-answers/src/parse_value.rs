@@ -193,16 +193,19 @@ fn combine(mut items: Vec<Value>, has_or: bool) -> Value {
 impl Parser<'_> {
     /// Items between commas, with each `\pm` taken both ways, and whether an "or" stood between any.
     fn items(&mut self) -> Option<(Vec<Value>, bool)> {
-        let (mut items, mut has_or) = (Vec::new(), false);
+        let mut items = Vec::new();
+        let mut has_or = false;
         let outer = (self.plus_minus, self.lower_sign);
         loop {
             let start = self.at;
-            (self.plus_minus, self.lower_sign) = (0, false);
+            self.plus_minus = 0;
+            self.lower_sign = false;
             items.push(self.relation()?);
             match self.plus_minus {
                 0 if !self.tokens[start..self.at].contains(&Token::Command("mp")) => {}
                 1 => {
-                    (self.at, self.lower_sign) = (start, true);
+                    self.at = start;
+                    self.lower_sign = true;
                     items.push(self.relation()?);
                 }
                 // Two signs may be linked or free.

@@ -120,7 +120,8 @@ impl Poly {
         for (a, a_value) in &self.0 {
             for (b, b_value) in &other.0 {
                 budget.spend(a.len() + b.len())?;
-                let (mut monomial, mut value) = (a.clone(), a_value * b_value);
+                let mut monomial = a.clone();
+                let mut value = a_value * b_value;
                 for (atom, exponent) in b {
                     match monomial.binary_search_by(|(own, _)| own.cmp(atom)) {
                         Ok(at) => monomial[at].1 += exponent,

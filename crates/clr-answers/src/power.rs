@@ -75,10 +75,8 @@ pub(crate) fn root(radicand: Expr, index: u32, budget: &mut Budget) -> Option<Ex
         _ => Expr::call("root", vec![rest, Expr::number(index)], budget)?,
     };
     for (base, multiplicity) in factors(&size, budget)? {
-        let (whole, part) = (
-            multiplicity.div_euclid(index.into()),
-            multiplicity.rem_euclid(index.into()) as u32,
-        );
+        let whole = multiplicity.div_euclid(index.into());
+        let part = multiplicity.rem_euclid(index.into()) as u32;
         let outside = whole_power(Expr::number(base.clone()), &whole.into(), budget)?;
         let inside = Poly::atom(Atom::Root(base.into()), part * (WHOLE / index));
         result = result.mul(outside, budget)?.mul(inside.into(), budget)?;
@@ -91,10 +89,8 @@ fn exponential(base: &RBig, exponent: &Poly, budget: &mut Budget) -> Option<Expr
     let mut result = Expr::number(1);
     for (prime, multiplicity) in factors(base, budget)? {
         for (monomial, value) in &exponent.0 {
-            let (prime, value) = (
-                Expr::number(prime.clone()),
-                value * RBig::from(multiplicity),
-            );
+            let prime = Expr::number(prime.clone());
+            let value = value * RBig::from(multiplicity);
             let factor = if monomial.is_empty() {
                 power(prime, Expr::number(value), budget)?
             } else {

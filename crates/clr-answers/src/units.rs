@@ -87,7 +87,8 @@ pub(crate) fn starts_unit(word: Word<'_>) -> bool {
 impl Parser<'_> {
     /// The unit at the cursor, which may be empty.
     pub(crate) fn unit(&mut self) -> Option<String> {
-        let (mut unit, mut pending_power) = (String::new(), "");
+        let mut unit = String::new();
+        let mut pending_power = "";
         loop {
             match self.peek() {
                 Some(&Token::Word(Word { letters, .. })) => match letters {

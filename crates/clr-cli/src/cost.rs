@@ -99,7 +99,8 @@ fn table(args: TableArgs, out: &mut impl Write) -> Ran {
 
 fn apply(args: ApplyArgs, out: &mut impl Write) -> Ran {
     let policy = clr_io::read_json(&args.policy)?;
-    let (mut table, mut clean) = (Table::new(["id", "call", ">score"]), true);
+    let mut table = Table::new(["id", "call", ">score"]);
+    let mut clean = true;
     for decision in apply_cost_policy(&policy, &args.table, args.quota)? {
         match decision {
             Ok(decision) if args.json => json_line(out, &decision)?,

@@ -29,7 +29,8 @@ pub(crate) fn run(args: Args) -> Ran {
     } else {
         WeightForm::Linear
     };
-    let (mut problems, mut has_log_probs) = (Vec::new(), false);
+    let mut problems = Vec::new();
+    let mut has_log_probs = false;
     let reading = args.input.read(true, |prepared| {
         has_log_probs |= prepared
             .problem
@@ -46,10 +47,8 @@ pub(crate) fn run(args: Args) -> Ran {
         return Ok(false);
     }
     share_budget(&mut problems, args.budget)?;
-    let (mut out, mut table) = (
-        stdout(),
-        Table::new(["id", ">p", ">weight", ">budget", "keep"]),
-    );
+    let mut out = stdout();
+    let mut table = Table::new(["id", ">p", ">weight", ">budget", "keep"]);
     for problem in &problems {
         let Curiosity {
             id,

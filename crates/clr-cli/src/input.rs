@@ -95,9 +95,11 @@ impl Input {
         mut each: impl FnMut(Prepared) -> Result<io::Result<()>, clr_io::Error>,
     ) -> Result<Reading, Box<dyn Error>> {
         let mut preparer = Preparer::default();
-        (preparer.exact, preparer.last_number, preparer.grade) =
-            (self.exact, self.last_number, grade);
-        (preparer.read.layout, preparer.read.columns) = (self.format, self.column.clone());
+        preparer.exact = self.exact;
+        preparer.last_number = self.last_number;
+        preparer.grade = grade;
+        preparer.read.layout = self.format;
+        preparer.read.columns = self.column.clone();
         preparer.directions = self
             .directions
             .as_deref()
@@ -130,13 +132,11 @@ impl Input {
                 bar.set_position(bytes);
             }
         };
-        let (mut reading, mut written) = (
-            Reading {
-                summary: Summary::default(),
-                faults: 0,
-            },
-            Ok(()),
-        );
+        let mut reading = Reading {
+            summary: Summary::default(),
+            faults: 0,
+        };
+        let mut written = Ok(());
         preparer.read(&self.files, show_progress, |prepared| {
             match prepared
                 .inspect(|prepared| reading.summary.add(prepared))

@@ -30,7 +30,8 @@ pub(crate) fn plain(text: &str) -> String {
 
 /// [`plain`], cut to the width of a cell.
 pub(crate) fn cell(text: &str) -> String {
-    let (text, mut width) = (plain(text), 0);
+    let text = plain(text);
+    let mut width = 0;
     if text.width() <= CELL_WIDTH {
         return text;
     }

@@ -125,7 +125,8 @@ fn settings(args: &Args) -> Result<Settings, clr_io::Error> {
         .filter(|url| **url != args.base_url)
     {
         // One server's key is never sent to another.
-        (verifier.base_url, verifier.api_key) = (url.clone(), None);
+        verifier.base_url = url.clone();
+        verifier.api_key = None;
     }
     verifier.api_key = env::var("CLR_VERIFIER_API_KEY")
         .ok()
@@ -135,20 +136,22 @@ fn settings(args: &Args) -> Result<Settings, clr_io::Error> {
         |path: &PathBuf| fs::read_to_string(path).map_err(|cause| Location::of(path).error(cause));
     settings.sample_prompt = args.sample_prompt.as_ref().map(read).transpose()?;
     settings.verify_prompt = args.verify_prompt.as_ref().map(read).transpose()?;
-    (settings.m, settings.seed) = (args.m.into(), args.seed);
-    (settings.verify_all, settings.adaptive, settings.json_schema) =
-        (args.verify_all, args.adaptive, args.json_schema);
-    (settings.temperature, settings.top_p, settings.top_k) =
-        (args.temperature, args.top_p, args.top_k);
-    (settings.max_tokens, settings.max_tokens_field) =
-        (args.max_tokens, args.max_tokens_field.clone());
+    settings.m = args.m.into();
+    settings.seed = args.seed;
+    settings.verify_all = args.verify_all;
+    settings.adaptive = args.adaptive;
+    settings.json_schema = args.json_schema;
+    settings.temperature = args.temperature;
+    settings.top_p = args.top_p;
+    settings.top_k = args.top_k;
+    settings.max_tokens = args.max_tokens;
+    settings.max_tokens_field = args.max_tokens_field.clone();
     let limits = &mut settings.limits;
-    (limits.max_calls, limits.max_total_tokens) = (args.max_calls, args.max_total_tokens);
-    (limits.concurrency, limits.retries, limits.timeout) = (
-        args.concurrency.into(),
-        args.retries,
-        Duration::from_secs(args.timeout.into()),
-    );
+    limits.max_calls = args.max_calls;
+    limits.max_total_tokens = args.max_total_tokens;
+    limits.concurrency = args.concurrency.into();
+    limits.retries = args.retries;
+    limits.timeout = Duration::from_secs(args.timeout.into());
     Ok(settings)
 }
 
@@ -183,7 +186,8 @@ fn questions_twice(args: &Args) -> Result<[Questions; 2], Box<dyn Error>> {
 }
 
 pub(crate) fn run(args: &Args) -> Ran {
-    let (settings, [to_check, to_solve]) = (settings(args)?, questions_twice(args)?);
+    let settings = settings(args)?;
+    let [to_check, to_solve] = questions_twice(args)?;
     let path = match &args.out {
         Some(path) => path.clone(),
         None => tempfile::Builder::new()
@@ -197,10 +201,8 @@ pub(crate) fn run(args: &Args) -> Ran {
         "solving {wide_bar} {pos}/{len} {elapsed}",
     )?);
     bar.enable_steady_tick(Duration::from_millis(500));
-    let (mut out, mut table) = (
-        stdout(),
-        Table::new(["id", "answer", ">share", "decided by"]),
-    );
+    let mut out = stdout();
+    let mut table = Table::new(["id", "answer", ">share", "decided by"]);
     // Losing the terminal is no reason to stop work that is being paid for.
     let mut printed = Ok(());
     let on_event = |event| match event {
@@ -243,10 +245,8 @@ fn print_solved(
         id, answer, winner, ..
     }: Solved,
 ) -> io::Result<()> {
-    let (share, decided_by) = (
-        winner.map_or(0.0, |winner| winner.share),
-        winner.map(|winner| winner.decided_by.to_string()),
-    );
+    let share = winner.map_or(0.0, |winner| winner.share);
+    let decided_by = winner.map(|winner| winner.decided_by.to_string());
     if let Some(table) = table {
         return table.row(
             out,
@@ -258,10 +258,8 @@ fn print_solved(
             ],
         );
     }
-    let (index, score) = (
-        winner.map(|winner| winner.index),
-        winner.map_or(0.0, |winner| winner.total_reliability),
-    );
+    let index = winner.map(|winner| winner.index);
+    let score = winner.map_or(0.0, |winner| winner.total_reliability);
     json_line(
         out,
         &json!({"id": id, "answer": answer, "index": index, "score": score, "share": share, "decided_by": decided_by}),

@@ -73,17 +73,18 @@ pub(crate) fn run(args: Args) -> Ran {
         .into_iter()
         .chain(extra.into_iter().flatten()),
     );
-    let (mut out, mut abstained, mut verified, mut answers) = (stdout(), 0, 0, 0);
+    let mut out = stdout();
+    let mut abstained = 0;
+    let mut verified = 0;
+    let mut answers = 0;
     let reading = args.input.read(false, |prepared| {
         voter.config = args.input.config(&prepared);
         let outcome = voter
             .vote(&prepared)
             .map_err(|cause| fault_in(&prepared, cause))?;
         abstained += usize::from(outcome.answer.is_none());
-        (verified, answers) = (
-            verified + outcome.verified.unwrap_or(0),
-            answers + prepared.pool.answered(),
-        );
+        verified = verified + outcome.verified.unwrap_or(0);
+        answers = answers + prepared.pool.answered();
         Ok(match &outcome.audit {
             _ if args.json => json_line(&mut out, &outcome),
             Some(audit) => writeln!(out, "problem: {}\n{}\n", plain(&outcome.id), audit.text),

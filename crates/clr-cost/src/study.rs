@@ -173,8 +173,11 @@ fn heads(
 
 /// Runs the protocol. The rule to beat calls the helper when the feature `rule` is low. Reruns are identical.
 pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
-    let (columns, rule_column, folds) = (columns(table, plan)?, table.column(rule)?, folds(table)?);
-    let (rows, table_blake3) = (table.rows.len(), table.hash());
+    let columns = columns(table, plan)?;
+    let rule_column = table.column(rule)?;
+    let folds = folds(table)?;
+    let rows = table.rows.len();
+    let table_blake3 = table.hash();
     let mut all_heads = Vec::new();
     for fold in folds.iter().enumerate() {
         for &seed in &plan.seeds {
@@ -204,7 +207,8 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
     let rule =
         PolicyReport::new("rule", table, &calls).gated(&never, &always, None, plan.cap_percent);
 
-    let (mut learned, mut primary) = (Vec::new(), None);
+    let mut learned = Vec::new();
+    let mut primary = None;
     for name in ["zero-penalty", "selected"] {
         for &seed in &plan.seeds {
             for (fold, heads) in folds
@@ -232,8 +236,8 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
                 }
             }
             let mut report = PolicyReport::new(name, table, &calls);
-            (report.seed, report.cost) =
-                (Some(seed), report.cost + plan.feature_cost * rows as f64);
+            report.seed = Some(seed);
+            report.cost = report.cost + plan.feature_cost * rows as f64;
             let report = report.gated(&never, &always, Some(&rule), plan.cap_percent);
             if name == "selected" && primary.is_none() {
                 primary = report.gate.map(|gate| (gate, decisive_rows(table, &calls)));
@@ -283,7 +287,8 @@ fn decisive_rows(table: &Table, calls: &[bool]) -> Vec<DecisiveRow> {
 
 /// Refits without each feature in turn. No held-out outcome is scored, so it may guide the choice of features.
 pub fn ablate(table: &Table, plan: &Plan) -> Result<Vec<Ablation>, Error> {
-    let (columns, folds) = (columns(table, plan)?, folds(table)?);
+    let columns = columns(table, plan)?;
+    let folds = folds(table)?;
     let totals = |columns: &[usize]| {
         folds
             .iter()

@@ -55,10 +55,8 @@ impl Table {
         features: impl IntoIterator<Item: Into<String>>,
         qualities: impl IntoIterator<Item: Into<String>>,
     ) -> Self {
-        let (features, qualities) = (
-            features.into_iter().map(Into::into),
-            qualities.into_iter().map(Into::into),
-        );
+        let features = features.into_iter().map(Into::into);
+        let qualities = qualities.into_iter().map(Into::into);
         Self {
             features: features.collect(),
             qualities: qualities.collect(),

@@ -98,14 +98,16 @@ impl Examples {
             .zip(&nets)
             .find(|(_, net)| net.abs() > plan.max_row_weight)
         {
-            let (id, most) = (&row.id, plan.max_row_weight);
+            let id = &row.id;
+            let most = plan.max_row_weight;
             return Err(Error::Training(format!(
                 "row {id} has a net benefit of {net}, beyond {most}; rescale the costs or raise max_row_weight"
             )));
         }
         let total_weight = nets.iter().map(|net| net.abs()).sum();
         if total_weight == 0.0 {
-            let (group, len) = (&rows[0].group, rows.len());
+            let group = &rows[0].group;
+            let len = rows.len();
             return Err(Error::Training(format!(
                 "the helper saves exactly {penalty} on every row of group `{group}` ({len} in all), so there is nothing to learn"
             )));
@@ -144,18 +146,18 @@ pub(crate) fn train(
     seed: u64,
     plan: &Plan,
 ) -> Result<Trained, Error> {
-    let (training, validation) = (
-        Examples::new(&training.0, inputs, penalty, plan)?,
-        Examples::new(&validation.0, inputs, penalty, plan)?,
-    );
-    let (width, len) = (inputs.columns.len(), training.nets.len());
+    let training = Examples::new(&training.0, inputs, penalty, plan)?;
+    let validation = Examples::new(&validation.0, inputs, penalty, plan)?;
+    let width = inputs.columns.len();
+    let len = training.nets.len();
     let to_mean_one = len as f64 / training.total_weight;
     let mut rng = SplitMix64(seed);
     let mut exact: Vec<f64> = (0..width).map(|_| 0.01 * rng.normal()).collect();
     // Every score uses the weights as they will be stored, in single precision.
     let round = |weight: f64| f64::from(weight as f32);
     let mut rounded: Vec<f64> = exact.iter().copied().map(round).collect();
-    let (mut order, mut gradient): (Vec<usize>, _) = ((0..len).collect(), vec![0.0; width]);
+    let mut order: Vec<usize> = (0..len).collect();
+    let mut gradient = vec![0.0; width];
     let mut best = Trained {
         weights: Vec::new(),
         epoch: 0,
@@ -168,7 +170,8 @@ pub(crate) fn train(
         for batch in order.chunks(plan.batch_size) {
             gradient.fill(0.0);
             for &row in batch.iter().filter(|&&row| training.nets[row] != 0.0) {
-                let (x, net) = (&training.inputs[row * width..][..width], training.nets[row]);
+                let x = &training.inputs[row * width..][..width];
+                let net = training.nets[row];
                 let p = 1.0 / (1.0 + libm::exp(-dot(x.iter().copied(), &rounded)));
                 let error = net.abs() * to_mean_one * (p - f64::from(net > 0.0));
                 gradient
@@ -205,10 +208,8 @@ fn the_target_follows_the_weighted_net_benefit() {
             .iter()
             .map(|saved| Row::new("g", vec![1.0], 9.0, 9.0 - saved))
             .collect();
-        let (training, validation) = (
-            Training(rows.iter().collect()),
-            Validation(rows.iter().collect()),
-        );
+        let training = Training(rows.iter().collect());
+        let validation = Validation(rows.iter().collect());
         train(
             &training,
             &validation,

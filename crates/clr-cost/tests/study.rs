@@ -6,11 +6,9 @@ use clr_cost::*;
 fn table(groups: usize, scrambled: &str) -> Table {
     let mut table = Table::new(["f_bias", "f_a", "f_b"], [""; 0]);
     for i in 0..600usize {
-        let (group, a, b) = (
-            format!("g{}", i % groups),
-            (i * 37 % 101) as f64 / 101.0,
-            (i * 53 % 89) as f64 / 89.0,
-        );
+        let group = format!("g{}", i % groups);
+        let a = (i * 37 % 101) as f64 / 101.0;
+        let b = (i * 53 % 89) as f64 / 89.0;
         let with = if group == scrambled {
             (i * 7 % 11) as f64
         } else if a + b > 1.0 {
@@ -27,7 +25,8 @@ fn table(groups: usize, scrambled: &str) -> Table {
 
 fn quick() -> Plan {
     let mut plan = Plan::default();
-    (plan.epochs, plan.standardise) = (15, true);
+    plan.epochs = 15;
+    plan.standardise = true;
     plan
 }
 
@@ -51,7 +50,8 @@ fn held_out_outcomes_reach_neither_training_nor_selection() {
                 .into_iter()
                 .partition::<Vec<_>, _>(|head| head["policy"]["held_out"] == "g1")
         };
-        let (clean, scrambled) = (heads(""), heads("g1"));
+        let clean = heads("");
+        let scrambled = heads("g1");
         assert_eq!((clean.0.len(), &clean.0), (10, &scrambled.0));
         assert_ne!(clean.1, scrambled.1);
     }
@@ -59,7 +59,8 @@ fn held_out_outcomes_reach_neither_training_nor_selection() {
 
 #[test]
 fn a_real_signal_passes_unless_its_features_cost_too_much() {
-    let (table, mut plan) = (table(3, ""), quick());
+    let table = table(3, "");
+    let mut plan = quick();
     assert_eq!(fit(&table, "f_a", &plan).unwrap().gate, Gate::Pass);
     assert!(
         ablate(&table, &plan).unwrap()[1..]

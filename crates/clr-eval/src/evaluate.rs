@@ -245,7 +245,8 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
     let mut accuracy = BTreeMap::new();
     for method in Method::all().filter(|method| method.is_fixed()) {
         // The same seed gives every method the same subsets.
-        let (mut rng, mut sum) = (fastrand::Rng::with_seed(seed), 0.0);
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut sum = 0.0;
         for pool in pools {
             let mut picker = Picker::new(method, pool, config);
             let mut order: Vec<usize> = (0..pool.samples().len()).collect();

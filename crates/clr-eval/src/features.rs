@@ -70,13 +70,12 @@ pub(crate) fn of_clusters(
             .map(|row| row[at])
             .fold(f64::NEG_INFINITY, f64::max)
     });
-    let (answered, total): (_, f64) = (
-        pool.answered(),
-        vote.all_clusters
-            .iter()
-            .map(|cluster| cluster.total_reliability)
-            .sum(),
-    );
+    let answered = pool.answered();
+    let total: f64 = vote
+        .all_clusters
+        .iter()
+        .map(|cluster| cluster.total_reliability)
+        .sum();
     let features = vote.all_clusters.iter().zip(&own).map(|(cluster, own)| {
         let members = cluster.member_indices().len() as f64 / answered as f64;
         let reliability = if total > 0.0 && use_verdicts {

@@ -104,7 +104,8 @@ impl FittedModel {
         config: &ClrConfig,
     ) -> Result<Self> {
         let uses_verdicts = pools.clone().any(|pool| pool.verified() > 0);
-        let (mut rows, mut spans) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut spans = Vec::new();
         for pool in pools {
             let Some(vote) = Method::Clr.vote(pool, config)? else {
                 continue;
@@ -121,7 +122,8 @@ impl FittedModel {
             );
         }
         let right = rows.iter().filter(|(_, correct)| *correct).count();
-        let (problems, wrong) = (spans.len(), rows.len() - right);
+        let problems = spans.len();
+        let wrong = rows.len() - right;
         if problems < FEWEST_PROBLEMS || right.min(wrong) < FEWEST_OF_EACH_GRADE {
             let fault = format_args!(
                 "too little data to fit: it takes {FEWEST_PROBLEMS} graded problems with {FEWEST_OF_EACH_GRADE} right and \
@@ -159,7 +161,8 @@ impl FittedModel {
             .zip(fitted)
             .map(|(scale, weight)| scale * weight)
             .collect();
-        let (bias, calibration) = (fitted[FEATURES], [1.0, 0.0]);
+        let bias = fitted[FEATURES];
+        let calibration = [1.0, 0.0];
         let mut stored = Stored {
             clr_format: FORMAT,
             problems,

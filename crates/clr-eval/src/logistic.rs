@@ -22,9 +22,11 @@ pub(crate) fn fit<const N: usize>(rows: &[([f64; N], bool)], penalty: f64) -> [f
     let mut weights = [0.0; N];
     let mut current = loss(&weights);
     for _ in 0..100 {
-        let (mut gradient, mut hessian) = ([0.0; N], [[0.0; N]; N]);
+        let mut gradient = [0.0; N];
+        let mut hessian = [[0.0; N]; N];
         for i in 0..N - 1 {
-            (gradient[i], hessian[i][i]) = (penalty * weights[i], penalty);
+            gradient[i] = penalty * weights[i];
+            hessian[i][i] = penalty;
         }
         for (x, label) in rows {
             let p = sigmoid(dot(x, &weights));
@@ -48,7 +50,8 @@ pub(crate) fn fit<const N: usize>(rows: &[([f64; N], bool)], penalty: f64) -> [f
             break;
         };
         let converged = current - lower < 1e-10 * current;
-        (current, weights) = (lower, better);
+        current = lower;
+        weights = better;
         if converged {
             break;
         }

@@ -167,10 +167,8 @@ impl Method {
         let eq = by_cluster();
         let mut vote = match self {
             Self::ClrAdaptive => {
-                let (mut vote, mut drawn) = (
-                    AdaptiveVote::new(pool.outcomes.len(), DEFAULT_STOP_CONFIDENCE)?,
-                    0,
-                );
+                let mut vote = AdaptiveVote::new(pool.outcomes.len(), DEFAULT_STOP_CONFIDENCE)?;
+                let mut drawn = 0;
                 while let wanted @ 1.. = vote.samples_wanted(&eq) {
                     (drawn..drawn + wanted).for_each(|index| {
                         vote.add_sample(pool.outcomes[index], pool.lengths[index])

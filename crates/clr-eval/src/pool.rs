@@ -154,10 +154,8 @@ impl Pool {
 
 /// `pools`, with the gaps filled if some but not all answers were verified.
 pub(crate) fn completed(pools: &[Pool]) -> std::borrow::Cow<'_, [Pool]> {
-    let (verified, answered): (usize, usize) = (
-        pools.iter().map(Pool::verified).sum(),
-        pools.iter().map(Pool::answered).sum(),
-    );
+    let verified: usize = pools.iter().map(Pool::verified).sum();
+    let answered: usize = pools.iter().map(Pool::answered).sum();
     if verified == 0 || verified == answered {
         pools.into()
     } else {

@@ -87,10 +87,8 @@ impl Calibration {
                     .iter()
                     .filter(move |(p, _)| ((p * BINS as f64) as usize).min(BINS - 1) == place)
             };
-            let (confidence, accuracy) = (
-                mean(members().map(|m| m.0)),
-                mean(members().map(|m| m.1.into())),
-            );
+            let confidence = mean(members().map(|m| m.0));
+            let accuracy = mean(members().map(|m| m.1.into()));
             CalibrationBin {
                 confidence,
                 accuracy,

@@ -167,7 +167,8 @@ fn estimators_have_their_textbook_values() {
 
 #[test]
 fn a_model_round_trips_and_refuses_too_little_data() {
-    let (pools, config) = (world(60, 0.3), ClrConfig::default());
+    let pools = world(60, 0.3);
+    let config = ClrConfig::default();
     let model = FittedModel::fit(&pools, &config).unwrap();
     let stored = serde_json::to_string(&model).unwrap();
     assert_eq!(serde_json::from_str::<FittedModel>(&stored).unwrap(), model);

@@ -45,7 +45,8 @@ pub(crate) fn open(reader: Box<dyn BufRead>, preview: &str, location: Location) 
     let mut lines = preview
         .split(char::from(line_end))
         .filter(|line| !line.trim().is_empty());
-    let (first, second) = (lines.next().unwrap_or("").trim_start(), lines.next());
+    let first = lines.next().unwrap_or("").trim_start();
+    let second = lines.next();
     let goes_on = serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
     // After a torn first line, JSON Lines goes on with an object at the margin.
     let free_form = first.starts_with('[') && (goes_on || second.is_none())
@@ -88,7 +89,9 @@ impl Objects {
     }
 
     fn next_object(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
-        let (mut strings, mut depth, mut first_line) = (Strings::default(), 0usize, self.line);
+        let mut strings = Strings::default();
+        let mut depth = 0usize;
+        let mut first_line = self.line;
         for byte in (&mut self.reader).bytes() {
             let byte = byte?;
             self.line += usize::from(byte == self.line_end);
@@ -150,7 +153,9 @@ pub(crate) fn parse_leniently<T>(
 ) -> Result<T, Fault> {
     let text = text.trim_end();
     let parsed = parse(text).or_else(|error| {
-        let (mut quoted, mut copied, mut strings) = (String::new(), 0, Strings::default());
+        let mut quoted = String::new();
+        let mut copied = 0;
+        let mut strings = Strings::default();
         for (at, byte) in text.bytes().enumerate() {
             let starts =
                 |word: &&str| at >= copied && text.as_bytes()[at..].starts_with(word.as_bytes());

@@ -30,11 +30,9 @@ pub(crate) fn completion_list(
         )),
         found => Ok(found.and_then(|(_, value)| value.as_array())),
     };
-    let (scores, tokens, reasons) = (
-        parallel(Column::Score)?,
-        parallel(Column::Tokens)?,
-        parallel(Column::FinishReason)?,
-    );
+    let scores = parallel(Column::Score)?;
+    let tokens = parallel(Column::Tokens)?;
+    let reasons = parallel(Column::FinishReason)?;
     let sample = |(index, completion): (usize, &Value)| {
         let score = scores
             .map(|scores| &scores[index])

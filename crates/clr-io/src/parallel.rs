@@ -22,11 +22,13 @@ pub(crate) fn map_in_order<T: Send>(
     let threads = thread::available_parallelism()
         .map_or(1, usize::from)
         .min(MOST_THREADS);
-    let (mut rows, work) = (rows.enumerate().fuse(), &work);
+    let mut rows = rows.enumerate().fuse();
+    let work = &work;
     thread::scope(|scope| {
         let mut running = std::collections::VecDeque::new();
         loop {
-            let (mut share, mut bytes) = (Vec::new(), 0);
+            let mut share = Vec::new();
+            let mut bytes = 0;
             while bytes < SHARE_BYTES
                 && share.len() < SHARE_ROWS
                 && let Some(row) = rows.next()

@@ -58,7 +58,8 @@ pub(crate) fn open(
     });
     let (reader, len) = opened.map_err(|cause| location.error(cause))?;
     let bytes_per_row = len / reader.metadata().file_metadata().num_rows().max(1) as u64;
-    let (mut rows, mut number) = (Some(RowIter::from_file_into(reader).with_batch_size(64)), 0);
+    let mut rows = Some(RowIter::from_file_into(reader).with_batch_size(64));
+    let mut number = 0;
     Ok(Box::new(std::iter::from_fn(move || {
         number += 1;
         progress.set(progress.get() + bytes_per_row);

@@ -69,10 +69,8 @@ impl Draft<'_> {
             self.finish_reason
                 .is_some_and(|own| reasons.iter().any(|r| r.eq_ignore_ascii_case(own.trim())))
         };
-        let (cut_off, failed) = (
-            ended(&["length", "max_tokens", "content_filter"]),
-            ended(&["error", "abort"]),
-        );
+        let cut_off = ended(&["length", "max_tokens", "content_filter"]);
+        let failed = ended(&["error", "abort"]);
         let answer = self.answer.unwrap_or_else(|| {
             self.text
                 .and_then(|text| find_answer(text, cut_off || failed))

@@ -122,7 +122,9 @@ impl Reader<'_> {
             Ok(rows) => rows,
             Err(error) => return on_event(Event::Error(error)),
         };
-        let (mut file, mut reported, mut unrecognised) = (FileState::default(), 0, Vec::new());
+        let mut file = FileState::default();
+        let mut reported = 0;
+        let mut unrecognised = Vec::new();
         while let Some(row) = rows.next() {
             let is_json = matches!(row, Ok(Row::Json(..)));
             match row.and_then(|row| self.read_row(row, &mut file)) {
@@ -226,7 +228,8 @@ impl Reader<'_> {
                 *file.layout.insert(self.options.recognise(record)?)
             }
         };
-        let (fields, find_answer) = (Fields(record, self.options), self.find_answer);
+        let fields = Fields(record, self.options);
+        let find_answer = self.find_answer;
         let one_sample = |id| {
             Ok::<_, Fault>(Problem {
                 id,
@@ -267,10 +270,8 @@ impl Reader<'_> {
                 let place = number(record.get("_async_position"))
                     .and_then(count)
                     .unwrap_or(file.place);
-                let (key, question) = (
-                    format!("seeds {place}"),
-                    fields.text(Column::Problem).map(|text| digest(&text)),
-                );
+                let key = format!("seeds {place}");
+                let question = fields.text(Column::Problem).map(|text| digest(&text));
                 if self
                     .groups
                     .get(&key)

@@ -168,7 +168,8 @@ fn products<L: Lanes>(l: L, a: &[f32], b: &[f32]) -> L::V {
     if a.len() >= LONG {
         return l.long_products([a], b, unaligned_head(a))[0];
     }
-    let ((a, a_tail), (b, b_tail)) = (a.as_chunks(), b.as_chunks());
+    let (a, a_tail) = a.as_chunks();
+    let (b, b_tail) = b.as_chunks();
     let mut sum = l.splat(0.0);
     for (a, b) in a.iter().zip(b) {
         sum = l.add(sum, l.mul(l.load(a), l.load(b)));

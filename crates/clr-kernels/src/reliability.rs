@@ -49,8 +49,8 @@ impl Kernel for Powers<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) -> f32 {
-        let ((bases, base_tail), (outs, out_tail)) =
-            (self.0.as_chunks::<LANES>(), self.2.as_chunks_mut());
+        let (bases, base_tail) = self.0.as_chunks::<LANES>();
+        let (outs, out_tail) = self.2.as_chunks_mut();
         let mut sum = l.splat(0.0);
         for (base, out) in bases.iter().zip(outs) {
             let value = power(l, l.load(base), self.1);

@@ -27,7 +27,9 @@ const EXP2: [f32; 5] = [
 /// Works on `N` vectors in turn, because one vector alone is a single chain of dependent instructions.
 #[inline(always)]
 pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::V; N] {
-    let (mut fraction, mut power, mut out) = (logits, logits, logits);
+    let mut fraction = logits;
+    let mut power = logits;
+    let mut out = logits;
     for i in 0..N {
         let exponent = l.mul(logits[i], l.splat(-core::f32::consts::LOG2_E));
         let exponent = l.min(
@@ -40,7 +42,8 @@ pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::
     }
     for i in 0..N {
         // Estrin's scheme, whose chain is shorter than Horner's.
-        let (f, square) = (fraction[i], l.mul(fraction[i], fraction[i]));
+        let f = fraction[i];
+        let square = l.mul(fraction[i], fraction[i]);
         let low = l.add(l.mul(f, l.splat(EXP2[0])), l.splat(1.0));
         let middle = l.add(l.mul(f, l.splat(EXP2[2])), l.splat(EXP2[1]));
         let high = l.add(l.mul(f, l.splat(EXP2[4])), l.splat(EXP2[3]));

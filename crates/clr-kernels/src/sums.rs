@@ -70,7 +70,8 @@ impl Kernel for SumsByKey<'_> {
             mut remaining,
             out,
         } = self;
-        let ((key_body, key_tail), (body, tail)) = (keys.as_chunks::<LANES>(), values.as_chunks());
+        let (key_body, key_tail) = keys.as_chunks::<LANES>();
+        let (body, tail) = values.as_chunks();
         let mut last_keys = [0; LANES];
         if !tail.is_empty() {
             last_keys[..key_tail.len()].copy_from_slice(key_tail);
@@ -78,7 +79,8 @@ impl Kernel for SumsByKey<'_> {
         let mut len = 0;
         while remaining != 0 {
             let key = keys[remaining.trailing_zeros() as usize];
-            let (mut mask, mut sum) = (0, l.splat(0.0));
+            let mut mask = 0;
+            let mut sum = l.splat(0.0);
             for (block, (keys, values)) in key_body.iter().zip(body).enumerate() {
                 let bits = l.matches(keys, key);
                 mask |= u64::from(bits) << (block * LANES);
@@ -89,7 +91,8 @@ impl Kernel for SumsByKey<'_> {
                 mask |= u64::from(bits) << (body.len() * LANES);
                 sum = l.add(sum, l.keep(l.load_partial(tail), bits));
             }
-            (out.masks[len], out.sums[len]) = (mask & remaining, l.sum(sum));
+            out.masks[len] = mask & remaining;
+            out.sums[len] = l.sum(sum);
             remaining &= !mask;
             len += 1;
         }
@@ -106,7 +109,8 @@ impl Kernel for NearLargest<'_> {
     fn run<L: Lanes>(self, l: L) -> u64 {
         let Self(values, mask, factor) = self;
         let (body, tail) = values.as_chunks::<LANES>();
-        let (last, last_shift) = (l.load_partial(tail), body.len() * LANES % CAPACITY);
+        let last = l.load_partial(tail);
+        let last_shift = body.len() * LANES % CAPACITY;
         let mut largest = l.keep(last, (mask >> last_shift) as u8);
         for (block, values) in body.iter().enumerate() {
             largest = l.max(

@@ -40,12 +40,15 @@ impl Widest for V4 {
     /// that lie half the remaining width apart.
     #[inline(always)]
     fn long_products<const N: usize>(self, a: [&[f32]; N], b: &[f32], head: usize) -> [__m256; N] {
-        let (f, head, last) = (self.avx512f, head % 16, b.len() - 16);
+        let f = self.avx512f;
+        let head = head % 16;
+        let last = b.len() - 16;
         let load =
             |values: &[f32], at: usize| cast::<[f32; 16], __m512>(values[at..].as_chunks().0[0]);
         let top = |lanes: usize| (0xFFFF_0000u32 >> lanes) as u16;
         let (body, tail) = b[head..].as_chunks::<16>();
-        let (mut sums, mut bodies) = ([load(b, 0); N], [body; N]);
+        let mut sums = [load(b, 0); N];
+        let mut bodies = [body; N];
         for row in 0..N {
             sums[row] =
                 f._mm512_maskz_expand_ps(top(head), f._mm512_mul_ps(load(a[row], 0), sums[row]));
@@ -187,7 +190,9 @@ impl<W: Widest> Lanes for X86<W> {
 /// [`Lanes::sum`] of the products, in the instructions that every x86-64 has.
 #[inline(always)]
 pub(crate) fn sse_dot(simd: V3, a: &[f32; LANES], b: &[f32; LANES]) -> f32 {
-    let (sse, a, b): (_, [__m128; 2], [__m128; 2]) = (simd.sse, cast(*a), cast(*b));
+    let sse = simd.sse;
+    let a: [__m128; 2] = cast(*a);
+    let b: [__m128; 2] = cast(*b);
     let four = sse._mm_add_ps(sse._mm_mul_ps(a[0], b[0]), sse._mm_mul_ps(a[1], b[1]));
     let two = sse._mm_add_ps(four, sse._mm_movehl_ps(four, four));
     sse._mm_cvtss_f32(sse._mm_add_ss(two, sse._mm_shuffle_ps::<1>(two, two)))

@@ -68,7 +68,8 @@ fn projection_agrees_with_f64_and_with_its_own_parts_in_any_shape() {
     let mut rng = Rng::with_seed(1);
     for case in 0..150 {
         let dim = [8, rng.usize(60..130), rng.usize(1..50)][case % 3];
-        let (rows, per_row) = (rng.usize(0..80), [5, rng.usize(1..12)][case % 2]);
+        let rows = rng.usize(0..80);
+        let per_row = [5, rng.usize(1..12)][case % 2];
         // Bits must not depend on where the vectors lie in memory.
         let offset = rng.usize(..16);
         let vectors = &floats(&mut rng, offset + rows * per_row * dim, -1.0, 1.0)[offset..];
@@ -113,7 +114,8 @@ fn projection_agrees_with_f64_and_with_its_own_parts_in_any_shape() {
 fn powers_agree_with_f64() {
     let mut rng = Rng::with_seed(2);
     for len in 0..70 {
-        let (bases, exponent) = (floats(&mut rng, len, 0.5, 1.0), len % 20);
+        let bases = floats(&mut rng, len, 0.5, 1.0);
+        let exponent = len % 20;
         let out = on_every_backend(|backend| {
             let mut out = vec![0.0; len];
             let sum = backend.powers(&bases, exponent, &mut out).unwrap();
@@ -138,7 +140,8 @@ fn keyed_sums_and_near_largest_agree_with_plain_loops() {
     let mut rng = Rng::with_seed(3);
     for len in (0..=64).chain(0..=64) {
         let keys: Vec<u32> = (0..len).map(|_| rng.u32(0..6)).collect();
-        let (values, skip) = (floats(&mut rng, len, 0.0, 1.0), rng.bool().then_some(2));
+        let values = floats(&mut rng, len, 0.0, 1.0);
+        let skip = rng.bool().then_some(2);
         on_every_backend(|backend| {
             let mut out = KeyedSums::default();
             backend.sums_by_key(&keys, &values, skip, &mut out).unwrap();

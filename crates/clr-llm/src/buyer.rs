@@ -87,10 +87,8 @@ impl Buyer {
     }
 
     fn may_send(&self) -> Result<(), Halt> {
-        let (limits, tokens) = (
-            &self.settings.limits,
-            locked(&self.bill).tokens() - self.tokens_before,
-        );
+        let limits = &self.settings.limits;
+        let tokens = locked(&self.bill).tokens() - self.tokens_before;
         if self.stopped.is_cancelled() {
             return Err(Halt::Stopped);
         }

@@ -91,11 +91,9 @@ impl Client {
             }
         };
         let mut response = request.send().await.map_err(broken)?;
-        let (status, wait, mut bytes) = (
-            response.status().as_u16(),
-            retry_after(response.headers()),
-            Vec::new(),
-        );
+        let status = response.status().as_u16();
+        let wait = retry_after(response.headers());
+        let mut bytes = Vec::new();
         while bytes.len() <= MAX_REPLY_BYTES
             && let Some(chunk) = response.chunk().await.map_err(broken)?
         {

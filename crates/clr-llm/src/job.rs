@@ -94,7 +94,8 @@ impl Job {
     ) -> Result<Self, Error> {
         settings.validate()?;
         let clients = Buyer::clients(&settings)?;
-        let (mut hasher, mut count) = (blake3::Hasher::new(), 0);
+        let mut hasher = blake3::Hasher::new();
+        let mut count = 0;
         for question in questions {
             let Question { id, problem, .. } = question?;
             hasher.update(serde_json::json!([id, problem]).to_string().as_bytes());
@@ -103,7 +104,8 @@ impl Job {
         if count == 0 {
             return Err(Error::Questions("there are no questions".into()));
         }
-        let (mut identity, mut bill) = (settings.identity(), Bill::default());
+        let mut identity = settings.identity();
+        let mut bill = Bill::default();
         identity["questions"] = hasher.finalize().to_hex().as_str().into();
         let journal = Journal::open(output, identity, |entry| {
             bill.add(entry.stage, &entry.reply)
@@ -131,13 +133,12 @@ impl Job {
         interrupt: impl Future<Output = ()>,
         mut on_event: impl FnMut(Event),
     ) -> Result<Bill, Error> {
-        let (buyer, failed) = (&self.buyer, Error::in_file(&self.output));
+        let buyer = &self.buyer;
+        let failed = Error::in_file(&self.output);
         let mut output = Output::new(&self.output).map_err(&failed)?;
         let mut watch = pin!(watch_for_stop(buyer, interrupt));
-        let (mut questions, mut active) = (
-            questions.into_iter().enumerate().peekable(),
-            FuturesUnordered::new(),
-        );
+        let mut questions = questions.into_iter().enumerate().peekable();
+        let mut active = FuturesUnordered::new();
         let mut reports = tokio::time::interval(RETRY_REPORTS);
         while questions.peek().is_some() || !active.is_empty() {
             let has_room =

@@ -97,8 +97,11 @@ impl Journal {
             TryLockError::WouldBlock => conflict("another run is writing to this output"),
             TryLockError::Error(cause) => failed(cause),
         })?;
-        let (mut reader, mut line, mut earlier) = (BufReader::new(&file), Vec::new(), Vec::new());
-        let (mut whole, mut header) = (0, None::<Header>);
+        let mut reader = BufReader::new(&file);
+        let mut line = Vec::new();
+        let mut earlier = Vec::new();
+        let mut whole = 0;
+        let mut header = None::<Header>;
         // A last line without its line feed was torn, and is dropped.
         while reader.read_until(b'\n', &mut line).map_err(&failed)? > 0 && line.ends_with(b"\n") {
             let damaged = |cause| {
@@ -175,7 +178,8 @@ impl Journal {
     pub(crate) fn replies(&mut self, problem: usize) -> io::Result<Replies> {
         let start = self.earlier.partition_point(|&(own, _)| own < problem);
         let read = |&(_, offset): &(usize, u64)| {
-            let (mut reader, mut line) = (BufReader::new(&self.file), Vec::new());
+            let mut reader = BufReader::new(&self.file);
+            let mut line = Vec::new();
             reader.seek(SeekFrom::Start(offset))?;
             reader.read_until(b'\n', &mut line)?;
             let entry: Entry = serde_json::from_slice(&line)?;

@@ -87,7 +87,8 @@ impl Output {
     ) -> io::Result<()> {
         let trajectories: Vec<Value> = trajectories.iter().map(Trajectory::to_json).collect();
         let line = json!({"clr_format": FORMAT, "clr_m": m, "id": id, "problem": problem, "gold": gold, "trajectories": trajectories});
-        let (line, offset) = (line.to_string() + "\n", self.waiting.stream_position()?);
+        let line = line.to_string() + "\n";
+        let offset = self.waiting.stream_position()?;
         self.waiting.write_all(line.as_bytes())?;
         self.lines.push((place, offset, line.len() as u64));
         Ok(())

@@ -100,10 +100,8 @@ pub(crate) fn verdicts(reply: &Reply, claims: usize) -> Vec<Option<bool>> {
             .iter()
             .any(|own| own.eq_ignore_ascii_case(word))
     };
-    let (text, mut verdicts) = (
-        without_reasoning(&reply.content).unwrap_or_default(),
-        vec![None; claims],
-    );
+    let text = without_reasoning(&reply.content).unwrap_or_default();
+    let mut verdicts = vec![None; claims];
     if let Some(object) = json_object(&text) {
         let listed = object["verdicts"]
             .as_array()

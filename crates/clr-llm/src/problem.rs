@@ -75,10 +75,8 @@ fn samples_wanted(buyer: &Buyer, drawn: &[Trajectory]) -> clr_vote::Result<usize
         return Ok(buyer.settings.k - drawn.len());
     }
     // Built anew, because a later answer with a unit can change the clusters of earlier ones.
-    let (mut vote, (clusters, lengths)) = (
-        AdaptiveVote::new(buyer.settings.k, DEFAULT_STOP_CONFIDENCE)?,
-        ballots(drawn),
-    );
+    let mut vote = AdaptiveVote::new(buyer.settings.k, DEFAULT_STOP_CONFIDENCE)?;
+    let (clusters, lengths) = ballots(drawn);
     clusters
         .into_iter()
         .zip(lengths)
@@ -91,7 +89,8 @@ async fn sample(
     problem: (usize, &str),
     known: &mut Replies,
 ) -> Result<Vec<Trajectory>, Halt> {
-    let (mut trajectories, mut rejections) = (Vec::new(), 0);
+    let mut trajectories = Vec::new();
+    let mut rejections = 0;
     while let wanted @ 1.. = samples_wanted(buyer, &trajectories)? {
         let end = trajectories.len() + wanted;
         let fetch = |index| {
@@ -161,7 +160,8 @@ async fn verify(
             None => to_ask.extend(buyer.settings.verify_all.then_some(index)),
         }
     }
-    let (mut in_flight, mut halted) = (FuturesUnordered::new(), None);
+    let mut in_flight = FuturesUnordered::new();
+    let mut halted = None;
     loop {
         if !buyer.settings.verify_all && halted.is_none() {
             to_ask = vote.next_to_verify(usize::MAX);

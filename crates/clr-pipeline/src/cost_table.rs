@@ -27,10 +27,8 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(COLUMNS).map_err(Error::wrap)?;
     for (place, Prepared { problem, pool, .. }) in problems.iter().enumerate() {
-        let (majority, verified) = (
-            Method::Majority.vote(pool, config)?,
-            Method::Clr.vote(pool, config)?,
-        );
+        let majority = Method::Majority.vote(pool, config)?;
+        let verified = Method::Clr.vote(pool, config)?;
         let clusters: Vec<&[usize]> = majority
             .iter()
             .flat_map(|vote| &vote.all_clusters)
@@ -51,10 +49,8 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
                 .sum::<f64>()
                 / members.len().max(1) as f64
         };
-        let (all, top) = (
-            mean_length(&clusters.concat()),
-            mean_length(clusters.first().copied().unwrap_or_default()),
-        );
+        let all = mean_length(&clusters.concat());
+        let top = mean_length(clusters.first().copied().unwrap_or_default());
         let cost = |vote: &Option<clr_vote::VoteResult<u32>>| {
             f64::from(
                 !vote

@@ -38,10 +38,8 @@ pub struct Curiosity {
 impl Curiosity {
     /// The signals of one problem.
     pub fn of(prepared: &Prepared, config: &ClrConfig, form: WeightForm) -> Result<Self> {
-        let (samples, vote) = (
-            prepared.pool.samples(),
-            Method::Clr.vote(&prepared.pool, config)?,
-        );
+        let samples = prepared.pool.samples();
+        let vote = Method::Clr.vote(&prepared.pool, config)?;
         let p = match prepared.graded {
             true => {
                 samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64

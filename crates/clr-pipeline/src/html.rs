@@ -187,7 +187,8 @@ fn disagreements(
     problems: &[Prepared],
     config: &ClrConfig,
 ) -> Result<String> {
-    let (mut listed, mut count) = (String::new(), 0);
+    let mut listed = String::new();
+    let mut count = 0;
     for (place, prepared) in problems.iter().enumerate() {
         let samples = prepared.pool.samples();
         let choice =
@@ -224,9 +225,12 @@ fn problem_details(
     let Some(vote) = Method::Clr.vote(&prepared.pool, config)? else {
         return Ok(String::new());
     };
-    let (samples, mut heads, mut body) = (prepared.pool.samples(), Vec::new(), String::new());
+    let samples = prepared.pool.samples();
+    let mut heads = Vec::new();
+    let mut body = String::new();
     for cluster in &vote.all_clusters {
-        let (index, members) = (cluster.representative_idx, cluster.member_indices());
+        let index = cluster.representative_idx;
+        let members = cluster.member_indices();
         let answer = format!(
             "{} {}",
             escaped(prepared.answer(index).unwrap_or_default()),

@@ -18,10 +18,8 @@ impl Axis {
             .into_iter()
             .find(|step| 100.0 * (high - low) <= 5.0 * step)
             .unwrap_or(20.0);
-        let (first, last) = (
-            (100.0 * low / step).floor() as i32,
-            (100.0 * high / step).ceil() as i32,
-        );
+        let first = (100.0 * low / step).floor() as i32;
+        let last = (100.0 * high / step).ceil() as i32;
         let tick = |n: i32| {
             (
                 f64::from(n) * step / 100.0,
@@ -37,7 +35,8 @@ impl Axis {
     }
 
     fn place(&self, value: f64, from: f64, to: f64) -> f64 {
-        let (low, high) = (self.ticks[0].0, self.ticks[self.ticks.len() - 1].0);
+        let low = self.ticks[0].0;
+        let high = self.ticks[self.ticks.len() - 1].0;
         from + (to - from) * (value - low) / (high - low)
     }
 }
@@ -49,10 +48,8 @@ pub(crate) struct Series {
 }
 
 pub(crate) fn chart(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> String {
-    let (across, up) = (
-        |value| x.place(value, LEFT, RIGHT),
-        |value| y.place(value, BOTTOM, TOP),
-    );
+    let across = |value| x.place(value, LEFT, RIGHT);
+    let up = |value| y.place(value, BOTTOM, TOP);
     let mut svg = format!(
         "<figure><h2>{title}</h2><svg viewBox='0 0 460 300' role='img' aria-label='{title}'>"
     );

@@ -148,7 +148,8 @@ impl Preparer {
 
     /// A sample's own grade comes first, then the gold answer. A sample with no answer needs neither to be wrong.
     fn grades(&self, problem: &Problem) -> Option<Vec<bool>> {
-        let (mut gold, mut known) = (None, HashMap::new());
+        let mut gold = None;
+        let mut known = HashMap::new();
         let mut is_right = |answer| {
             let text = problem.gold.as_deref()?;
             Some(*known.entry(answer).or_insert_with(|| {
@@ -181,7 +182,8 @@ impl Preparer {
         mut on_problem: impl FnMut(Result<Prepared, clr_io::Error>) -> ControlFlow<()>,
     ) {
         let prepare = |problem: Problem| {
-            let (location, id) = (problem.location.clone(), problem.id.clone());
+            let location = problem.location.clone();
+            let id = problem.id.clone();
             self.prepare(problem)
                 .map_err(|cause| location.error(format_args!("problem {id}: {cause}")))
         };

@@ -114,14 +114,13 @@ impl Voter {
         let Some(choice) = model.vote(&prepared.pool)? else {
             return Ok(self.report(prepared, None));
         };
-        let (index, clusters) = (choice.index(), &choice.vote.all_clusters);
-        let (chosen, total): (_, f64) = (
-            &clusters[choice.cluster],
-            clusters
-                .iter()
-                .map(|cluster| cluster.total_reliability)
-                .sum(),
-        );
+        let index = choice.index();
+        let clusters = &choice.vote.all_clusters;
+        let chosen = &clusters[choice.cluster];
+        let total: f64 = clusters
+            .iter()
+            .map(|cluster| cluster.total_reliability)
+            .sum();
         let score = chosen.total_reliability;
         let share = if total > 0.0 {
             score / total
@@ -204,10 +203,8 @@ fn audit(prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Audit {
         .zip(prepared.pool.samples());
     for (trajectory, ((used, &reliability), sample)) in trajectories.iter_mut().zip(seen) {
         if let Some(used) = used {
-            (trajectory.reliability, trajectory.verdicts) = (
-                Some(reliability),
-                sample.verdicts.as_deref().unwrap_or(used).to_vec(),
-            );
+            trajectory.reliability = Some(reliability);
+            trajectory.verdicts = sample.verdicts.as_deref().unwrap_or(used).to_vec();
         }
     }
     let clusters = vote.all_clusters.iter().map(|cluster| AuditedCluster {

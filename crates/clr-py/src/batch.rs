@@ -41,8 +41,10 @@ pub(crate) fn vote_batch<'py>(
     directions: Option<Vec<Vec<f32>>>,
     rule: Rule,
 ) -> PyResult<Columns<'py>> {
-    let (problems, k) = (answers.shape()[0], answers.shape()[1]);
-    let (answers, evidence) = (answers.as_slice()?, evidence.as_slice()?);
+    let problems = answers.shape()[0];
+    let k = answers.shape()[1];
+    let answers = answers.as_slice()?;
+    let evidence = evidence.as_slice()?;
     let tokens = tokens
         .as_ref()
         .map(|tokens| tokens.as_slice())
@@ -62,24 +64,23 @@ pub(crate) fn vote_batch<'py>(
     let threshold = (config.verdict_mode == VerdictMode::Binary).then_some(config.tau_v);
     let on_means = config.with_verdict_mode(VerdictMode::Soft);
 
-    let (mut answer, mut index, mut decided_by) =
-        (vec![-1; problems], vec![-1; problems], vec![0; problems]);
-    let (mut score, mut share) = (vec![0.0; problems], vec![0.0; problems]);
+    let mut answer = vec![-1; problems];
+    let mut index = vec![-1; problems];
+    let mut decided_by = vec![0; problems];
+    let mut score = vec![0.0; problems];
+    let mut share = vec![0.0; problems];
     py.detach(|| {
-        let (mut voter, no_tokens) = (
-            IdVoter {
-                scratch: ClrScratch::new(k, 0),
-                ids: vec![0; k],
-            },
-            vec![0; k],
-        );
-        let (width, run, mut means) = (
-            evidence.len() / problems.max(1),
-            RUN.div_ceil(k),
-            Vec::new(),
-        );
+        let mut voter = IdVoter {
+            scratch: ClrScratch::new(k, 0),
+            ids: vec![0; k],
+        };
+        let no_tokens = vec![0; k];
+        let width = evidence.len() / problems.max(1);
+        let run = RUN.div_ceil(k);
+        let mut means = Vec::new();
         for problem in 0..problems {
-            let (answers, evidence) = (&answers[problem * k..][..k], &evidence[problem * width..]);
+            let answers = &answers[problem * k..][..k];
+            let evidence = &evidence[problem * width..];
             let lengths = tokens.map_or(&no_tokens[..], |tokens| &tokens[problem * k..][..k]);
             let winner = match &pool {
                 None => voter.vote(answers, lengths, &evidence[..width], None, &config),
@@ -114,8 +115,10 @@ pub(crate) fn vote_batch<'py>(
             let Some(winner) = winner.map_err(|error| in_problem(problem, &error))? else {
                 continue;
             };
-            (answer[problem], index[problem]) = (answers[winner.index], winner.index as i64);
-            (score[problem], share[problem]) = (winner.total_reliability, winner.share);
+            answer[problem] = answers[winner.index];
+            index[problem] = winner.index as i64;
+            score[problem] = winner.total_reliability;
+            share[problem] = winner.share;
             decided_by[problem] = DECIDERS
                 .iter()
                 .position(|&own| own == winner.decided_by)

@@ -31,8 +31,9 @@ pub(crate) struct Graded {
 impl Graded {
     fn preparer(&self) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
-        (preparer.exact, preparer.last_number, preparer.grade) =
-            (self.exact, self.last_number, true);
+        preparer.exact = self.exact;
+        preparer.last_number = self.last_number;
+        preparer.grade = true;
         preparer.directions = self
             .directions
             .as_deref()
@@ -79,10 +80,8 @@ impl Graded {
                     .map_err(|error| in_problem(place, &error)),
             );
         }
-        let (mut problems, mut summary) = (
-            problems.into_iter().collect::<PyResult<Vec<_>>>()?,
-            Summary::default(),
-        );
+        let mut problems = problems.into_iter().collect::<PyResult<Vec<_>>>()?;
+        let mut summary = Summary::default();
         problems.iter().for_each(|problem| summary.add(problem));
         problems.retain(|problem| problem.graded);
         let default = problems

@@ -23,7 +23,8 @@ pub(crate) fn config((m, binary): Rule) -> ClrConfig {
 }
 
 fn prepare(samples: Samples, exact: bool) -> PyResult<Prepared> {
-    let (mut problem, mut preparer) = (Problem::default(), Preparer::default());
+    let mut problem = Problem::default();
+    let mut preparer = Preparer::default();
     for fields in samples {
         let mut sample = Sample::default();
         (sample.answer, sample.verdicts, sample.length) = fields;
@@ -35,7 +36,9 @@ fn prepare(samples: Samples, exact: bool) -> PyResult<Prepared> {
 
 fn voter(rule: Rule, method: Method) -> Voter {
     let mut voter = Voter::default();
-    (voter.config, voter.method, voter.audit) = (config(rule), method, true);
+    voter.config = config(rule);
+    voter.method = method;
+    voter.audit = true;
     voter
 }
 
@@ -55,7 +58,8 @@ pub(crate) fn vote(
     min_confidence: f64,
 ) -> PyResult<(String, String)> {
     let mut voter = voter(rule, method.parse().map_err(from_vote)?);
-    (voter.model, voter.min_confidence) = (model.map(|model| model.0.clone()), min_confidence);
+    voter.model = model.map(|model| model.0.clone());
+    voter.min_confidence = min_confidence;
     py.detach(|| report(voter.vote(&prepare(samples, exact)?).map_err(from_vote)?))
 }
 

@@ -73,7 +73,8 @@ impl<T: Clone> AdaptiveVote<T> {
             }
         }
         counts.sort_unstable();
-        let (first, second) = (counts.pop().unwrap_or(0), counts.pop().unwrap_or(0));
+        let first = counts.pop().unwrap_or(0);
+        let second = counts.pop().unwrap_or(0);
         let left = self.most_samples.saturating_sub(self.outcomes.len());
         (0..left)
             .find(|more| lead_confidence(first + more, second) >= self.confidence)
@@ -92,7 +93,8 @@ impl<T: Clone> AdaptiveVote<T> {
 
 /// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more than `second` heads.
 fn lead_confidence(first: usize, second: usize) -> f64 {
-    let (flips, second_f) = ((first + second + 1) as f64, second as f64);
+    let flips = (first + second + 1) as f64;
+    let second_f = second as f64;
     let ways = libm::lgamma(flips + 1.0)
         - libm::lgamma(second_f + 1.0)
         - libm::lgamma(flips - second_f + 1.0);

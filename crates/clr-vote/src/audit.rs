@@ -168,11 +168,9 @@ impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
             }
         }
         for cluster in &self.all_clusters {
-            let (outcome, total, upper) = (
-                &cluster.outcome,
-                cluster.total_reliability,
-                self.upper_bound(cluster),
-            );
+            let outcome = &cluster.outcome;
+            let total = cluster.total_reliability;
+            let upper = self.upper_bound(cluster);
             writeln!(
                 f,
                 "cluster {outcome:?} members: {:?}",

@@ -76,7 +76,8 @@ impl<'a, T> Batch<'a, T> {
         eq: &Equivalence<'_, T>,
         scratch: &mut ClrScratch,
     ) -> Result<()> {
-        let (len, means) = (self.outcomes.len(), &mut scratch.means);
+        let len = self.outcomes.len();
+        let means = &mut scratch.means;
         let left_out = |index: usize| eq.leaves_out(&self.outcomes[index]);
         match self.evidence {
             Evidence::None => means.fill(0.0),
@@ -116,7 +117,8 @@ impl<'a, T> Batch<'a, T> {
     }
 
     fn verdict_rows(&self) -> Result<Vec<Option<Vec<Verdict>>>> {
-        let (len, own) = (self.outcomes.len(), |row: &[Verdict]| Some(row.to_vec()));
+        let len = self.outcomes.len();
+        let own = |row: &[Verdict]| Some(row.to_vec());
         Ok(match self.evidence {
             Evidence::None => vec![None; len],
             Evidence::Dense(all) => dense_rows(all, len)?.map(own).collect(),

@@ -88,7 +88,8 @@ impl Contender {
 /// The best of some tied clusters, and what set it apart from the second best.
 #[inline]
 fn break_tie(mut tied: impl Iterator<Item = Contender>) -> Option<(Contender, DecidedBy)> {
-    let (mut best, mut second) = (tied.next()?, None);
+    let mut best = tied.next()?;
+    let mut second = None;
     for mut contender in tied {
         if contender.rank(&best).is_lt() {
             core::mem::swap(&mut contender, &mut best);
@@ -125,7 +126,10 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
 
     #[inline]
     pub(crate) fn decide(&self, groups: &impl Groups) -> Result<Winner> {
-        let (mut leader, mut best, mut second, mut all) = (0, 0.0, 0.0, 0.0);
+        let mut leader = 0;
+        let mut best = 0.0;
+        let mut second = 0.0;
+        let mut all = 0.0;
         for group in 0..groups.count() {
             let total = groups.total(group);
             let lesser = if total < best { total } else { best };

@@ -108,7 +108,9 @@ impl DirectionPool {
             ))
         };
         with(likely).or_else(|| with(embeddings.len().checked_div(rows)? / self.dim)).ok_or_else(|| {
-            let (found, count, dim) = (embeddings.len(), self.count(), self.dim);
+            let found = embeddings.len();
+            let count = self.count();
+            let dim = self.dim;
             let fault =
                 format_args!("{found} values are not {rows} trajectories of 1 to {count} claims of dimension {dim}");
             Error::new(ErrorKind::Embedding, fault)

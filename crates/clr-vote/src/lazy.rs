@@ -105,7 +105,8 @@ impl<T: Clone> LazyVote<T> {
                 .queue
                 .sort_by_key(|&member| core::cmp::Reverse((lengths[member], member)));
         }
-        let (outcomes, lengths) = (outcomes.to_vec(), lengths.to_vec());
+        let outcomes = outcomes.to_vec();
+        let lengths = lengths.to_vec();
         Ok(Self {
             outcomes,
             lengths,

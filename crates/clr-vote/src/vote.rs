@@ -79,7 +79,8 @@ pub fn clr_vote_minimal<T, P>(
         means,
         ..
     } = scratch;
-    let (mut scored, mut uniform) = (0, true);
+    let mut scored = 0;
+    let mut uniform = true;
     ends.resize(trajectories.len(), 0);
     for (index, (trajectory, end)) in trajectories.iter().zip(ends.iter_mut()).enumerate() {
         if !outcome_eq.leaves_out(&trajectory.outcome) {

@@ -16,7 +16,8 @@ fn main() {
             .iter()
             .map(|&id| Trajectory::new(id, 9).with_claims(claims.clone()))
             .collect();
-        let (embeddings, verdicts) = (vec![0.5; k * 5 * dim], vec![0.5; k * 5]);
+        let embeddings = vec![0.5; k * 5 * dim];
+        let verdicts = vec![0.5; k * 5];
         let verifier = &mut SigmoidProjectionVerifier::new(&directions);
         let one_by_one = &mut FnClaimExtractor::new(|trajectory: &Trajectory<u32>, sink| {
             trajectory

@@ -20,11 +20,9 @@ fn random_pool(rng: &mut Rng) -> Pool {
     } else {
         rng.usize(1..34)
     };
-    let (answers, steps, ceiling) = (
-        rng.u32(2..9),
-        [1, 2, 4, 1 << 20][rng.usize(..4)],
-        [0.0, 0.1, 1.0, 1.0][rng.usize(..4)],
-    );
+    let answers = rng.u32(2..9);
+    let steps = [1, 2, 4, 1 << 20][rng.usize(..4)];
+    let ceiling = [0.0, 0.1, 1.0, 1.0][rng.usize(..4)];
     let mode = if rng.u8(..4) == 0 {
         VerdictMode::Binary
     } else {
@@ -70,7 +68,8 @@ fn reference(pool: &Pool, leave_out: bool) -> Vec<(usize, f64)> {
         .iter()
         .map(|&i| mean(&pool.rows[i]))
         .fold(0.0, f64::max);
-    let (m, counted) = (pool.config.m as i32, top == 0.0);
+    let m = pool.config.m as i32;
+    let counted = top == 0.0;
     let r: Vec<f64> = pool
         .rows
         .iter()
@@ -160,12 +159,11 @@ fn flat(pool: &Pool, eq: &Equivalence<u32>, scratch: &mut ClrScratch) -> Option<
 #[test]
 fn all_entry_points_clusterings_and_backends_give_the_reference_winner() {
     let mut rng = Rng::with_seed(7);
-    let (scratch, scalar) = (
-        &mut ClrScratch::new(4, 1),
-        &mut ClrScratch::new(0, 0).with_backend(Backend::scalar()),
-    );
+    let scratch = &mut ClrScratch::new(4, 1);
+    let scalar = &mut ClrScratch::new(0, 0).with_backend(Backend::scalar());
     for case in 0..1500 {
-        let (pool, leave_out) = (random_pool(&mut rng), rng.bool());
+        let pool = random_pool(&mut rng);
+        let leave_out = rng.bool();
         let trajectories: Vec<_> = (pool.outcomes.iter().zip(&pool.lengths).zip(&pool.rows))
             .map(|((&id, &length), row)| {
                 Trajectory::new(id, length).with_claims(row.iter().map(|&v| Claim::from_payload(v)))
@@ -223,17 +221,16 @@ fn all_entry_points_clusterings_and_backends_give_the_reference_winner() {
 fn embeddings_give_the_same_bits_flat_and_through_the_traits() {
     let mut rng = Rng::with_seed(8);
     for case in 0..200 {
-        let (k, m, dim) = (
-            rng.usize(1..80),
-            rng.usize(1..8),
-            if case % 2 == 0 { 8 } else { rng.usize(1..40) },
-        );
+        let k = rng.usize(1..80);
+        let m = rng.usize(1..8);
+        let dim = if case % 2 == 0 { 8 } else { rng.usize(1..40) };
         let mut vectors = |n: usize| {
             (0..n)
                 .map(|_| (0..dim).map(|_| 2.0 * rng.f32() - 1.0).collect())
                 .collect::<Vec<Vec<f32>>>()
         };
-        let (directions, claims) = (DirectionPool::new(&vectors(m)).unwrap(), vectors(k * m));
+        let directions = DirectionPool::new(&vectors(m)).unwrap();
+        let claims = vectors(k * m);
         let (outcomes, lengths): (Vec<u32>, Vec<usize>) =
             (0..k).map(|_| (rng.u32(..4), rng.usize(..9))).unzip();
         let pool: Vec<_> = (0..k)
@@ -245,11 +242,9 @@ fn embeddings_give_the_same_bits_flat_and_through_the_traits() {
         let config = ClrConfig::default()
             .with_m(m)
             .with_verdict_mode([VerdictMode::Soft, VerdictMode::Binary][case % 3 / 2]);
-        let (eq, scratch, embeddings) = (
-            Equivalence::ids(),
-            &mut ClrScratch::new(k, m),
-            claims.concat(),
-        );
+        let eq = Equivalence::ids();
+        let scratch = &mut ClrScratch::new(k, m);
+        let embeddings = claims.concat();
         let batch = Batch::new(&outcomes, &lengths).with_embeddings(&embeddings, &directions);
         let verifier = &mut SigmoidProjectionVerifier::new(&directions);
         let through_traits =
@@ -264,12 +259,15 @@ fn embeddings_give_the_same_bits_flat_and_through_the_traits() {
 #[test]
 fn the_lazy_vote_names_the_full_votes_cluster_in_any_order_of_reports() {
     let mut rng = Rng::with_seed(9);
-    let (mut verified, mut all) = (0, 0);
+    let mut verified = 0;
+    let mut all = 0;
     for case in 0..5000 {
-        let (pool, [eq, ..]) = (random_pool(&mut rng), clusterings(rng.bool()));
+        let pool = random_pool(&mut rng);
+        let [eq, ..] = clusterings(rng.bool());
         let full = flat(&pool, &eq, &mut ClrScratch::new(0, 0));
         let mut vote = LazyVote::new(&pool.outcomes, &pool.lengths, &pool.config, &eq).unwrap();
-        let (mut in_flight, width) = (Vec::new(), rng.usize(1..6));
+        let mut in_flight = Vec::new();
+        let width = rng.usize(1..6);
         while !vote.is_decided() {
             in_flight.extend(vote.next_to_verify(width - in_flight.len()));
             assert!(!in_flight.is_empty(), "case {case} is stuck");
@@ -283,15 +281,14 @@ fn the_lazy_vote_names_the_full_votes_cluster_in_any_order_of_reports() {
             "case {case}"
         );
         if let (Some(lazy), Some(full)) = (lazy, full) {
-            let (low, high) = (
-                lazy.winner.total_reliability,
-                lazy.upper_bound(&lazy.all_clusters[0]),
-            );
+            let low = lazy.winner.total_reliability;
+            let high = lazy.upper_bound(&lazy.all_clusters[0]);
             assert!(
                 low <= full.total_reliability * 1.001
                     && full.total_reliability <= high * 1.001 + 1e-300
             );
-            (verified, all) = (verified + lazy.verified(), all + pool.rows.len());
+            verified = verified + lazy.verified();
+            all = all + pool.rows.len();
         }
     }
     assert!(verified < all);

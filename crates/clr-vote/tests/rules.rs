@@ -43,7 +43,8 @@ fn a_bad_verdict_names_its_trajectory_and_claim() {
                 )),
                 expected
             );
-            let (verdicts, scratch) = ([1.0, 1.0, bad, 1.0], &mut ClrScratch::new(2, 2));
+            let verdicts = [1.0, 1.0, bad, 1.0];
+            let scratch = &mut ClrScratch::new(2, 2);
             let batch = Batch::new(&[1, 2], &[1, 1]).with_verdicts(&verdicts);
             assert_eq!(
                 fault(clr_vote_flat(batch, &config, &Equivalence::ids(), scratch)),
@@ -56,7 +57,8 @@ fn a_bad_verdict_names_its_trajectory_and_claim() {
 #[test]
 fn a_bad_embedding_is_an_error_and_the_scratch_survives_it() {
     let directions = DirectionPool::new(&[[1.0; 8]]).unwrap();
-    let (eq, scratch) = (Equivalence::ids(), &mut ClrScratch::new(2, 1));
+    let eq = Equivalence::ids();
+    let scratch = &mut ClrScratch::new(2, 1);
     let verifier = &mut SigmoidProjectionVerifier::new(&directions);
     for (embedding, kind) in [
         (vec![0.0; 7], ErrorKind::Embedding),
@@ -243,7 +245,8 @@ fn unanimous_pools_need_no_verification() {
 #[test]
 fn thawing_moves_directions_and_freezing_renames_them() {
     let pool = DirectionPool::new(&[[1.0, 0.0], [0.0, 1.0]]).unwrap();
-    let (mut thawed, mut config) = (pool.thaw(), m(2));
+    let mut thawed = pool.thaw();
+    let mut config = m(2);
     config.alpha_freeze_thaw = 0.25;
     assert!(
         thawed

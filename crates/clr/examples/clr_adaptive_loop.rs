@@ -30,8 +30,9 @@ fn run(seed: u64, learn: bool, reallocate: bool) -> Result<f64> {
     let eases: Vec<f32> = (0..PROBLEMS).map(|_| rng.f32().sqrt()).collect();
     let config = ClrConfig::default().with_m(3);
     let mut directions = DirectionPool::new(&[[0.5, 1.0]; 3])?;
-    let (mut rates, mut scratch, mut right) =
-        (SuccessRates::new(0.3)?, ClrScratch::for_config(&config), 0);
+    let mut rates = SuccessRates::new(0.3)?;
+    let mut scratch = ClrScratch::for_config(&config);
+    let mut right = 0;
     for _ in 0..ROUNDS {
         let weight = |problem: usize| {
             if reallocate {

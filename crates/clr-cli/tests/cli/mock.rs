@@ -75,7 +75,8 @@ impl Mock {
 }
 
 fn read_request(stream: &TcpStream) -> Option<(String, Value)> {
-    let (mut reader, mut head) = (BufReader::new(stream), String::new());
+    let mut reader = BufReader::new(stream);
+    let mut head = String::new();
     while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).ok()? > 0 {}
     let mut body = vec![
         0;

@@ -27,7 +27,8 @@ fn solve(mock: &Mock, folder: &TempDir, flags: &str) -> Run {
 
 #[test]
 fn a_sound_minority_wins_and_the_output_votes_the_same() {
-    let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
+    let mock = Mock::start(sound_minority);
+    let folder = tempdir().unwrap();
     let run = solve(
         &mock,
         &folder,
@@ -205,10 +206,8 @@ fn a_bad_key_or_no_credit_stops_at_once_and_never_shows_the_key() {
 
 #[test]
 fn the_key_reaches_neither_files_nor_another_verifier() {
-    let (sampler, verifier) = (
-        Mock::start(|_| says(&format!("{KEY} \\boxed{{1}}\nClaims:\n1. a"))),
-        Mock::start(sound_minority),
-    );
+    let sampler = Mock::start(|_| says(&format!("{KEY} \\boxed{{1}}\nClaims:\n1. a")));
+    let verifier = Mock::start(sound_minority);
     let folder = tempdir().unwrap();
     solve(
         &sampler,
@@ -256,7 +255,8 @@ fn one_failed_problem_does_not_end_the_run() {
 
 #[test]
 fn caps_end_cleanly_and_concurrency_is_bounded() {
-    let (in_flight, folder) = (AtomicUsize::new(0), tempdir().unwrap());
+    let in_flight = AtomicUsize::new(0);
+    let folder = tempdir().unwrap();
     let mock = Mock::start(move |request| {
         let over = in_flight.fetch_add(1, SeqCst) >= 2;
         std::thread::sleep(Duration::from_millis(20));
@@ -292,7 +292,8 @@ fn after_a_kill_or_ctrl_c_and_a_torn_line_only_what_was_in_flight_is_bought_agai
                 sound_minority(request)
             }
         });
-        let (folder, flags) = (tempdir().unwrap(), "--k 4 --verify-all --concurrency 2");
+        let folder = tempdir().unwrap();
+        let flags = "--k 4 --verify-all --concurrency 2";
         let mut first = solve_command(&mock, &folder, flags).spawn().unwrap();
         mock.wait_for(9);
         solve(&mock, &folder, flags).ends(1, "another run is writing");
