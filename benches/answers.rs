@@ -1,4 +1,5 @@
-//! Comparisons a second on the labelled pairs, with nothing cached. `against_math_verify.py` reads the figure.
+//! Comparisons a second on the labelled pairs, with nothing cached. `against_math_verify.py` reads
+//! the figure.
 
 use std::{hint::black_box, time::Instant};
 

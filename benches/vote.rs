@@ -127,7 +127,8 @@ fn main() {
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_millis(300));
     let criterion = &mut quick.sample_size(20).nresamples(2000).configure_from_args();
-    // A shared machine changes speed by the second. Short turns keep the two sides of a ratio close in time.
+    // A shared machine changes speed by the second. Short turns keep the two sides of a ratio close
+    // in time.
     for round in 0..9 {
         [8, 16, 32]
             .into_iter()

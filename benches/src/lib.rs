@@ -32,7 +32,8 @@ pub struct Pool {
 }
 
 impl Workload {
-    /// `count` seeded pools of `k` trajectories, scaled so that logits have a deviation near 1 in any dimension.
+    /// `count` seeded pools of `k` trajectories, scaled so that logits have a deviation near 1 in
+    /// any dimension.
     pub fn new(count: usize, k: usize, dim: usize) -> Self {
         let mut rng = Rng::with_seed(1729);
         let values = |rng: &mut Rng, len: usize, bound: f32| {

@@ -21,7 +21,8 @@ fn main() {
 }
 "#;
 
-/// Its panic handler clashes with that of `std`, so it builds only if no crate below it links `std`.
+/// Its panic handler clashes with that of `std`, so it builds only if no crate below it links
+/// `std`.
 const PROBE_BARE: &str = "#![no_std]\npub use clr::*;\n#[panic_handler]\nfn panic(_: &core::panic::PanicInfo) -> ! { loop {} }\n";
 
 /// Runs cargo on a small crate outside the workspace, as a user's would be.
@@ -53,7 +54,8 @@ fn write_probe() -> Result<()> {
     Ok(fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).map(drop)?)
 }
 
-/// For the vote and for the kernels: how many symbols the probe has, and whether `cargo tree` lists the crate.
+/// For the vote and for the kernels: how many symbols the probe has, and whether `cargo tree` lists
+/// the crate.
 fn traces(features: &str) -> Result<[(usize, bool); 2]> {
     probe(&format!("build --features={features}"))?;
     let symbols = output(Command::new("nm").arg(work_folder().join("probe/target/debug/probe")))?;

@@ -43,7 +43,8 @@ impl Answer {
         matches!(self.value, Value::Text(_))
     }
 
-    /// What a sample would have written had it only left off the unit. 5% and 5 are different numbers, so not that.
+    /// What a sample would have written had it only left off the unit. 5% and 5 are different
+    /// numbers, so not that.
     fn without_unit(&self) -> Option<&Value> {
         self.bare
             .as_ref()
@@ -64,7 +65,8 @@ impl Hash for Answer {
     }
 }
 
-/// Whether `a` and `b` have the same canonical form. Here `6` is not `6 cm`; see [`cluster_answers`].
+/// Whether `a` and `b` have the same canonical form. Here `6` is not `6 cm`; see
+/// [`cluster_answers`].
 pub fn same_answer(a: &str, b: &str) -> bool {
     Answer::parse(a) == Answer::parse(b)
 }
@@ -78,8 +80,8 @@ fn is_plain_integer(text: &str) -> bool {
 
 /// A cluster number for each answer of a pool, from 0 in order of appearance.
 ///
-/// Equal answers share a number. A bare value also joins the same value with a unit, if the pool holds just one
-/// unit for it.
+/// Equal answers share a number. A bare value also joins the same value with a unit, if the pool
+/// holds just one unit for it.
 pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
     let mut spellings = BTreeMap::new();
     let mut distinct = Vec::new();

@@ -1,4 +1,5 @@
-//! Ratios of polynomials in lowest terms. Every step keeps the value, so equal forms are never a false merge.
+//! Ratios of polynomials in lowest terms. Every step keeps the value, so equal forms are never a
+//! false merge.
 
 use std::sync::Arc;
 
@@ -40,7 +41,8 @@ impl Expr {
         Poly::atom(Atom::Root((-1).into()), WHOLE / 2).into()
     }
 
-    /// Calls share their arguments, so a small answer could hold a tree too large to compare. This pays for it.
+    /// Calls share their arguments, so a small answer could hold a tree too large to compare. This
+    /// pays for it.
     pub(crate) fn call(name: &str, arguments: Vec<Self>, budget: &mut Budget) -> Option<Self> {
         arguments
             .iter()
@@ -147,7 +149,8 @@ impl Expr {
     }
 }
 
-/// What to multiply by to remove one root: its complement if every term has it alike, or a square root's conjugate.
+/// What to multiply by to remove one root: its complement if every term has it alike, or a square
+/// root's conjugate.
 fn rationalising_factor(poly: &Poly) -> Option<Poly> {
     poly.atoms()
         .filter(|(atom, _)| matches!(atom, Atom::Root(_)))

@@ -17,7 +17,8 @@ const REMARKS: &str = "correct right wrong incorrect indeed consistent reasonabl
 
 /// `text` without its `<think>` or `<thinking>` parts; `None` if one is never closed.
 ///
-/// A closing tag without an opening one hides all before it, since chat templates often supply the opening.
+/// A closing tag without an opening one hides all before it, since chat templates often supply the
+/// opening.
 pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
     let mut visible = String::new();
     let mut shown_from = 0;
@@ -55,9 +56,9 @@ pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
 
 /// The final answer in `text`, as it is written there.
 ///
-/// The last explicit marker wins: `\boxed{}`, `<answer>` tags, `####`, "the answer is" or "Final Answer". Without one,
-/// bold text in the last paragraph counts. Reasoning is ignored. Unclosed reasoning, an unclosed last box or tag, or
-/// no marker at all gives `None`.
+/// The last explicit marker wins: `\boxed{}`, `<answer>` tags, `####`, "the answer is" or "Final
+/// Answer". Without one, bold text in the last paragraph counts. Reasoning is ignored. Unclosed
+/// reasoning, an unclosed last box or tag, or no marker at all gives `None`.
 pub fn extract_answer(text: &str) -> Option<String> {
     const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
     let mut text = without_reasoning(text)?;
@@ -82,7 +83,8 @@ pub fn extract_answer(text: &str) -> Option<String> {
     Some(answer.to_string())
 }
 
-/// Whether `answer` runs to the very end of `text`. If the text was cut off, a `12` there might have become `123`.
+/// Whether `answer` runs to the very end of `text`. If the text was cut off, a `12` there might
+/// have become `123`.
 pub fn may_be_cut_short(text: &str, answer: &str) -> bool {
     text.ends_with(answer) && !text.ends_with(&format!("{{{answer}}}"))
 }
@@ -249,7 +251,8 @@ fn stated(rest: &str) -> Option<&str> {
     )
 }
 
-/// Up to the end of the sentence or the start of an aside, outside mathematics. `None` if that was cut off.
+/// Up to the end of the sentence or the start of an aside, outside mathematics. `None` if that was
+/// cut off.
 fn first_clause(text: &str) -> Option<&str> {
     for (open, close) in [("\\[", "\\]"), ("$$", "$$")] {
         if let Some(display) = text.strip_prefix(open) {

@@ -297,7 +297,8 @@ impl<'a> Lexer<'a> {
         Some(Token::Number(value, plain))
     }
 
-    /// Takes groups of three digits, unless the run of separated digits holds another size and so is a list.
+    /// Takes groups of three digits, unless the run of separated digits holds another size and so
+    /// is a list.
     fn thousands(&mut self, first: UBig, separator: &str) -> Option<UBig> {
         let start = self.rest;
         let mut value = first.clone();

@@ -11,7 +11,9 @@ mod parse_expr;
 mod parse_value;
 mod poly;
 mod power;
+mod rules;
 mod units;
 
 pub use answer::{Answer, cluster_answers, same_answer};
 pub use extract::{extract_answer, last_number, may_be_cut_short, without_reasoning};
+pub use rules::{AnswerRules, Pattern, PatternError};

@@ -161,7 +161,8 @@ pub(crate) fn unwrap(mut text: &str) -> &str {
     text
 }
 
-/// The form in which unparsed answers are compared. Words lose their case; single letters, being variables, keep it.
+/// The form in which unparsed answers are compared. Words lose their case; single letters, being
+/// variables, keep it.
 pub(crate) fn text(source: &str) -> String {
     let is_prose = source
         .chars()

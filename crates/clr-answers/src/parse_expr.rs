@@ -117,7 +117,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Whether the next token multiplies `so_far` without a sign. A number never does: `H2O` is no product.
+    /// Whether the next token multiplies `so_far` without a sign. A number never does: `H2O` is no
+    /// product.
     fn factor_follows(&self, so_far: &Expr) -> bool {
         match self.peek() {
             Some(Token::Mark(b'(' | b'{')) => true,

@@ -163,7 +163,8 @@ fn combine(mut items: Vec<Value>, has_or: bool) -> Value {
     let mixes_names = items
         .iter()
         .any(|item| matches!(item, Value::Named(..) | Value::Relation(..)));
-    // With more items than variables, as in "x=1, y=2 or x=2, y=1", their order says which belong together.
+    // With more items than variables, as in "x=1, y=2 or x=2, y=1", their order says which belong
+    // together.
     let mut names: Vec<_> = items
         .iter()
         .map(|item| {
@@ -191,7 +192,8 @@ fn combine(mut items: Vec<Value>, has_or: bool) -> Value {
 }
 
 impl Parser<'_> {
-    /// Items between commas, with each `\pm` taken both ways, and whether an "or" stood between any.
+    /// Items between commas, with each `\pm` taken both ways, and whether an "or" stood between
+    /// any.
     fn items(&mut self) -> Option<(Vec<Value>, bool)> {
         let mut items = Vec::new();
         let mut has_or = false;

@@ -19,7 +19,8 @@ pub(crate) enum Atom {
     Constant(&'static str),
     /// A function that is not evaluated.
     Call(Arc<(String, Vec<Expr>)>),
-    /// A prime, a number that was not factored, or -1, to a power between 0 and 1. So `i` is `Root(-1)` to a half.
+    /// A prime, a number that was not factored, or -1, to a power between 0 and 1. So `i` is
+    /// `Root(-1)` to a half.
     Root(IBig),
 }
 

@@ -55,7 +55,8 @@ fn known(letters: &str) -> Option<&'static str> {
         .map(|spellings| spellings[0])
 }
 
-/// Whether letters side by side read as a product of variables, like `ab` or `xyz`, rather than as a word.
+/// Whether letters side by side read as a product of variables, like `ab` or `xyz`, rather than as
+/// a word.
 pub(crate) fn is_product(letters: &str) -> bool {
     let bytes = letters.as_bytes();
     let is_word = [

@@ -1,19 +1,21 @@
+//! `clr cost`: learns when a costly helper is worth calling, and applies what was learned.
+
 use std::{
     io::{self, Write},
     path::PathBuf,
 };
 
-use clr_cost::{Ablation, Gate, PolicyReport, Study};
+use clr_cost::{Ablation, DecisiveRow, Gate, PolicyReport, Study};
 use clr_io::Location;
 use clr_pipeline::{
-    apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table,
-    verification_cost_table, write_study,
+    apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table, write_study,
 };
 
 use crate::{
-    Ran,
     input::Input,
-    output::{Table, cell, json_line, note, plain, stdout},
+    output::{cell, json_line, plain, report, stdout},
+    status::{Ran, Status},
+    table::{Table, left, right},
 };
 
 #[derive(clap::Subcommand)]
@@ -75,51 +77,54 @@ pub(crate) struct TableArgs {
 
 pub(crate) fn run(command: Command) -> Ran {
     let mut out = stdout();
-    let clean = match command {
+    let status = match command {
         Command::Fit(args) => fit(args, &mut out),
         Command::Apply(args) => apply(args, &mut out),
         Command::Table(args) => table(args, &mut out),
     }?;
     match out.flush() {
         // A closed pipe must not hide a failed gate.
-        Err(error) if clean => Err(error.into()),
-        _ => Ok(clean),
+        Err(error) if status == Status::Clean => Err(error.into()),
+        _ => Ok(status),
     }
 }
 
 fn table(args: TableArgs, out: &mut impl Write) -> Ran {
-    let (problems, clean) = args.input.read_graded()?;
-    let table = verification_cost_table(&problems, &args.input.config(&problems[0]))?;
+    let (graded, status) = args.input.read_graded()?;
+    let table = graded.cost_table()?;
     match args.out {
         Some(path) => clr_io::write_atomically(&path, table)?,
         None => out.write_all(&table)?,
     }
-    Ok(clean)
+    Ok(status)
 }
 
 fn apply(args: ApplyArgs, out: &mut impl Write) -> Ran {
     let policy = clr_io::read_json(&args.policy)?;
-    let mut table = Table::new(["id", "call", ">score"]);
-    let mut clean = true;
+    let mut table = Table::new([left("id"), left("call"), right("score")]);
+    let mut status = Status::Clean;
     for decision in apply_cost_policy(&policy, &args.table, args.quota)? {
         match decision {
             Ok(decision) if args.json => json_line(out, &decision)?,
-            Ok(decision) => table.row(
-                out,
-                [
-                    cell(&decision.id),
-                    if decision.call { "yes" } else { "no" }.into(),
-                    format!("{:.4}", decision.score),
-                ],
-            )?,
+            Ok(decision) => {
+                let call = if decision.call { "yes" } else { "no" };
+                table.row(
+                    out,
+                    [
+                        cell(&decision.id),
+                        call.into(),
+                        format!("{:.4}", decision.score),
+                    ],
+                )?;
+            }
             Err(fault) => {
-                note(format_args!("error: {fault}"));
-                clean = false;
+                report(&fault);
+                status = Status::Faulty;
             }
         }
     }
     table.finish(out)?;
-    Ok(clean)
+    Ok(status)
 }
 
 fn fit(args: FitArgs, out: &mut impl Write) -> Ran {
@@ -145,7 +150,8 @@ fn fit(args: FitArgs, out: &mut impl Write) -> Ran {
     } else {
         print_study(out, &study)?
     }
-    Ok(study.gate == Gate::Pass || !args.require_pass)
+    let fails = args.require_pass && study.gate != Gate::Pass;
+    Ok(if fails { Status::Faulty } else { Status::Clean })
 }
 
 fn name(report: &PolicyReport) -> String {
@@ -154,80 +160,76 @@ fn name(report: &PolicyReport) -> String {
     })
 }
 
+/// To four places, and never `-0`.
 fn amount(value: f64) -> String {
     ((value * 1e4).round() / 1e4 + 0.0).to_string()
 }
 
+fn verdict(gate: Gate) -> &'static str {
+    if gate == Gate::Pass { "pass" } else { "fail" }
+}
+
 fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
-    let verdict = |gate| if gate == Gate::Pass { "pass" } else { "fail" };
-    let qualities = study.policies[0]
-        .qualities
-        .keys()
-        .map(|name| format!(">{}", cell(name)));
-    let mut table = Table::new(
-        ["policy", ">calls", ">cost"]
-            .map(String::from)
-            .into_iter()
-            .chain(qualities)
-            .chain(["gate".into()]),
-    );
-    for report in &study.policies {
-        let qualities = report.qualities.values().map(|value| format!("{value:.4}"));
-        let first = [name(report), report.calls.to_string(), amount(report.cost)];
-        table.row(
-            out,
-            first
-                .into_iter()
-                .chain(qualities)
-                .chain([report.gate.map_or("-", verdict).into()]),
-        )?;
-    }
-    table.finish(out)?;
+    print_policies(out, &study.policies)?;
+    let headroom = amount(study.headroom);
     writeln!(
         out,
-        "\nHeadroom: the oracle saves {} over the better of never and always calling.",
-        amount(study.headroom)
+        "\nHeadroom: the oracle saves {headroom} over the better of never and always calling."
     )?;
     for report in study
         .policies
         .iter()
         .filter(|report| !report.failed.is_empty())
     {
-        let reasons: Vec<String> = report
-            .failed
-            .iter()
-            .map(|condition| plain(&condition.to_string()))
-            .collect();
-        writeln!(out, "{} fails: {}.", name(report), reasons.join("; "))?;
+        let reasons: Vec<String> = report.failed.iter().map(ToString::to_string).collect();
+        writeln!(
+            out,
+            "{} fails: {}.",
+            name(report),
+            plain(&reasons.join("; "))
+        )?;
     }
-    if !study.decisive_rows.is_empty() {
+    print_decisive_rows(out, &study.decisive_rows)?;
+    print_ablation(out, &study.ablation)?;
+    let primary = format!("seed{}.json", study.plan.seeds[0]);
+    let selected = study
+        .heads
+        .iter()
+        .filter(|head| head.selected && head.file.ends_with(&primary));
+    let files: Vec<&str> = selected.map(|head| &*head.file).collect();
+    writeln!(out, "\nSelected heads: {}", files.join(", "))?;
+    writeln!(out, "Gate: {}", verdict(study.gate))
+}
+
+fn print_policies(out: &mut impl Write, policies: &[PolicyReport]) -> io::Result<()> {
+    let mut columns = vec![left("policy"), right("calls"), right("cost")];
+    columns.extend(policies[0].qualities.keys().map(|name| right(cell(name))));
+    columns.push(left("gate"));
+    let mut table = Table::new(columns);
+    for report in policies {
+        let mut cells = vec![name(report), report.calls.to_string(), amount(report.cost)];
+        cells.extend(report.qualities.values().map(|value| format!("{value:.4}")));
+        cells.push(report.gate.map_or("-", verdict).into());
+        table.row(out, cells)?;
+    }
+    table.finish(out)
+}
+
+fn print_decisive_rows(out: &mut impl Write, rows: &[DecisiveRow]) -> io::Result<()> {
+    if !rows.is_empty() {
         writeln!(
             out,
             "\nThe rows that mattered most, of those that the selected policy skipped:"
         )?;
     }
-    let mut table = Table::new(["id", "group", ">extra cost"]);
-    study.decisive_rows.iter().try_for_each(|row| {
+    let mut table = Table::new([left("id"), left("group"), right("extra cost")]);
+    for row in rows {
         table.row(
             out,
             [cell(&row.id), cell(&row.group), amount(row.extra_cost)],
-        )
-    })?;
-    table.finish(out)?;
-    print_ablation(out, &study.ablation)?;
-    let primary = format!("seed{}.json", study.plan.seeds[0]);
-    let files: Vec<&str> = study
-        .heads
-        .iter()
-        .filter(|head| head.selected && head.file.ends_with(&primary))
-        .map(|head| &*head.file)
-        .collect();
-    writeln!(
-        out,
-        "\nSelected heads: {}\nGate: {}",
-        files.join(", "),
-        verdict(study.gate)
-    )
+        )?;
+    }
+    table.finish(out)
 }
 
 fn print_ablation(out: &mut impl Write, ablation: &[Ablation]) -> io::Result<()> {
@@ -237,8 +239,8 @@ fn print_ablation(out: &mut impl Write, ablation: &[Ablation]) -> io::Result<()>
             "\nOn validation, leaving out each feature changes the totals by:"
         )?;
     }
-    let mut table = Table::new(["feature", ">cost", ">calls"]);
-    ablation.iter().try_for_each(|row| {
+    let mut table = Table::new([left("feature"), right("cost"), right("calls")]);
+    for row in ablation {
         table.row(
             out,
             [
@@ -246,7 +248,7 @@ fn print_ablation(out: &mut impl Write, ablation: &[Ablation]) -> io::Result<()>
                 amount(row.cost_change),
                 row.calls_change.to_string(),
             ],
-        )
-    })?;
+        )?;
+    }
     table.finish(out)
 }

@@ -1,11 +1,14 @@
+//! `clr curiosity`: says what to sample and learn from next.
+
 use std::io::Write;
 
-use clr_pipeline::{Curiosity, WeightForm, share_budget};
+use clr_pipeline::{Curiosity, WeightForm, fault_in, share_budget};
 
 use crate::{
-    Ran,
-    input::{Input, fault_in},
-    output::{Table, cell, json_line, note, stdout},
+    input::{Grading, Input},
+    output::{cell, json_line, note, stdout},
+    status::{Ran, Status},
+    table::{Table, left, right},
 };
 
 #[derive(clap::Args)]
@@ -31,45 +34,32 @@ pub(crate) fn run(args: Args) -> Ran {
     };
     let mut problems = Vec::new();
     let mut has_log_probs = false;
-    let reading = args.input.read(true, |prepared| {
-        has_log_probs |= prepared
-            .problem
-            .samples
-            .iter()
-            .any(|sample| sample.mean_log_prob.is_some());
-        problems.push(
-            Curiosity::of(&prepared, &args.input.config(&prepared), form)
-                .map_err(|cause| fault_in(&prepared, cause))?,
-        );
-        Ok(Ok(()))
+    let weighting = args.input.weighting();
+    let reading = args.input.read(Grading::On, |prepared| {
+        let samples = &prepared.problem.samples;
+        has_log_probs |= samples.iter().any(|sample| sample.mean_log_prob.is_some());
+        let curiosity = Curiosity::of(&prepared, &weighting.config_for(&prepared), form);
+        problems.push(curiosity.map_err(|cause| fault_in(&prepared, cause))?);
+        Ok(())
     })?;
     if problems.is_empty() {
-        return Ok(false);
+        return Ok(Status::Faulty);
     }
     share_budget(&mut problems, args.budget)?;
+
     let mut out = stdout();
-    let mut table = Table::new(["id", ">p", ">weight", ">budget", "keep"]);
+    let mut table = Table::new([
+        left("id"),
+        right("p"),
+        right("weight"),
+        right("budget"),
+        left("keep"),
+    ]);
     for problem in &problems {
-        let Curiosity {
-            id,
-            p,
-            weight,
-            budget,
-            keep,
-            ..
-        } = problem;
-        match args.json {
-            true => json_line(&mut out, problem)?,
-            false => table.row(
-                &mut out,
-                [
-                    cell(id),
-                    format!("{p:.3}"),
-                    format!("{weight:.3}"),
-                    budget.to_string(),
-                    format!("{keep:?}"),
-                ],
-            )?,
+        if args.json {
+            json_line(&mut out, problem)?;
+        } else {
+            table.row(&mut out, cells(problem))?;
         }
     }
     table.finish(&mut out)?;
@@ -77,5 +67,24 @@ pub(crate) fn run(args: Args) -> Ran {
     if !has_log_probs {
         note("note: no sample has log-probs, so none is listed under `keep`");
     }
-    Ok(reading.conclude(false))
+    Ok(reading.conclude())
+}
+
+fn cells(
+    Curiosity {
+        id,
+        p,
+        weight,
+        budget,
+        keep,
+        ..
+    }: &Curiosity,
+) -> [String; 5] {
+    [
+        cell(id),
+        format!("{p:.3}"),
+        format!("{weight:.3}"),
+        budget.to_string(),
+        format!("{keep:?}"),
+    ]
 }

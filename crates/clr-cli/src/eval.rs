@@ -1,19 +1,22 @@
+//! `clr eval`: compares the voting methods on graded problems.
+
 use std::{
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use clr_eval::{Evaluation, FittedModel, Method, Pool, evaluate};
-use clr_pipeline::{Prepared, html_report};
+use clr_eval::{AtK, EqualCalls, Evaluation, Method};
+use clr_pipeline::Graded;
 
 use crate::{
-    Ran,
     input::Input,
-    output::{Table, json_line, note, percent, stdout},
+    output::{json_line, note, percent, stdout},
+    status::{Failure, Ran},
+    table::{Table, left, right},
 };
 
 #[derive(clap::Args)]
-pub(crate) struct EvalArgs {
+pub(crate) struct Args {
     /// Also write a self-contained report page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -27,166 +30,113 @@ pub(crate) struct EvalArgs {
     input: Input,
 }
 
-#[derive(clap::Args)]
-pub(crate) struct FitArgs {
-    /// Where to write the model
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
-    #[command(flatten)]
-    input: Input,
-}
-
-fn pools(problems: &[Prepared]) -> Vec<Pool> {
-    problems
-        .iter()
-        .map(|problem| problem.pool.clone())
-        .collect()
-}
-
-pub(crate) fn fit(args: FitArgs) -> Ran {
-    let (problems, clean) = args.input.read_graded()?;
-    let model = FittedModel::fit(&pools(&problems), &args.input.config(&problems[0]))?;
-    clr_io::write_atomically(&args.out, serde_json::to_string_pretty(&model)? + "\n")?;
-    note(format_args!(
-        "fitted on {} problems; use it with `clr vote --model {}`",
-        model.problems(),
-        args.out.display()
-    ));
-    Ok(clean)
-}
-
-pub(crate) fn eval(args: EvalArgs) -> Ran {
-    let (problems, clean) = args.input.read_graded()?;
-    let config = args.input.config(&problems[0]);
-    let evaluation = evaluate(&pools(&problems), &config, args.seed)?;
+pub(crate) fn run(args: Args) -> Ran {
+    let (graded, status) = args.input.read_graded()?;
+    let evaluation = graded.evaluate(args.seed)?;
     if evaluation.calibration.is_none() {
         note("note: there is too little data to cross-validate the fitted vote, so it is left out");
     }
     // Each is tried even if the other fails.
-    let page = args.html.map(|path| {
-        Ok::<_, Box<dyn std::error::Error>>(clr_io::write_atomically(
-            &path,
-            html_report(&evaluation, &problems, &config)?,
-        )?)
-    });
+    let written = match &args.html {
+        Some(path) => write_page(path, &graded, &evaluation),
+        None => Ok(()),
+    };
     let mut out = stdout();
     let printed = if args.json {
         json_line(&mut out, &evaluation)
     } else {
         print(&mut out, &evaluation)
-    }
-    .and_then(|()| out.flush());
-    page.transpose()?;
+    };
+    let printed = printed.and_then(|()| out.flush());
+    written?;
     printed?;
-    Ok(clean)
+    Ok(status)
+}
+
+fn write_page(path: &Path, graded: &Graded, evaluation: &Evaluation) -> Result<(), Failure> {
+    Ok(clr_io::write_atomically(path, graded.page(evaluation)?)?)
 }
 
 fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
-    let Evaluation {
-        problems,
-        pass_at_1,
-        oracle,
-        ..
-    } = *evaluation;
+    let problems = evaluation.problems;
+    let pass_at_1 = percent(evaluation.pass_at_1);
+    let oracle = percent(evaluation.oracle);
     writeln!(
         out,
-        "{problems} problems; pass@1 {}, oracle {}. Costs are per problem.\n",
-        percent(pass_at_1),
-        percent(oracle)
+        "{problems} problems; pass@1 {pass_at_1}, oracle {oracle}. Costs are per problem.\n"
     )?;
-    // Without verdicts the others are all the majority vote.
-    let matters = |method: Method| {
-        evaluation.verified > 0.0
-            || [Method::Majority, Method::Fitted, Method::ClrAdaptive].contains(&method)
-    };
-    let mut table = Table::new([
-        "method",
-        ">accuracy",
-        ">vs majority (95%)",
-        ">rescued",
-        ">spoiled",
-        ">samples",
-        ">verifications",
-        ">tokens",
-    ]);
-    for (method, report) in evaluation
-        .methods
-        .iter()
-        .filter(|(method, _)| matters(**method))
-    {
+    print_methods(out, evaluation)?;
+    writeln!(out)?;
+    print_curves(out, evaluation)?;
+    if !evaluation.equal_calls.is_empty() {
+        writeln!(out)?;
+        print_equal_calls(out, &evaluation.equal_calls)?;
+    }
+    if let Some(calibration) = &evaluation.calibration {
+        let ece = calibration.ece;
+        writeln!(
+            out,
+            "\nThe fitted vote is cross-validated by problem; its confidence has ECE {ece:.3}."
+        )?;
+    }
+    writeln!(out, "\n{}", evaluation.advice)
+}
+
+fn print_methods(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
+    let figures = [
+        "accuracy",
+        "vs majority (95%)",
+        "rescued",
+        "spoiled",
+        "samples",
+        "verifications",
+        "tokens",
+    ];
+    let mut columns = vec![left("method")];
+    columns.extend(figures.map(right));
+    let mut table = Table::new(columns);
+    for (method, report) in evaluation.distinct_methods() {
         let [low, high] = report.vs_majority.map(|bound| 100.0 * bound);
-        let costs = [
-            format!("{:.1}", report.samples),
-            format!("{:.1}", report.verifications),
-            format!("{:.0}", report.tokens),
-        ];
-        let results = [
+        let cells = [
             method.to_string(),
             percent(report.accuracy),
             format!("{low:+.1} to {high:+.1}"),
             report.rescued.to_string(),
             report.spoiled.to_string(),
+            format!("{:.1}", report.samples),
+            format!("{:.1}", report.verifications),
+            format!("{:.0}", report.tokens),
         ];
-        table.row(out, results.into_iter().chain(costs))?;
+        table.row(out, cells)?;
     }
-    table.finish(out)?;
+    table.finish(out)
+}
 
-    writeln!(out)?;
-    let mut table = Table::new(
-        ["samples drawn".into()]
-            .into_iter()
-            .chain(evaluation.by_k.iter().map(|at| format!(">K={}", at.k))),
-    );
-    for &method in evaluation
-        .methods
-        .keys()
-        .filter(|method| method.is_fixed() && matters(**method))
-    {
-        table.row(
-            out,
-            [method.to_string()].into_iter().chain(
-                evaluation
-                    .by_k
-                    .iter()
-                    .map(|at| percent(at.accuracy[&method])),
-            ),
-        )?;
-    }
-    table.row(
-        out,
-        ["pass@k".into()]
-            .into_iter()
-            .chain(evaluation.by_k.iter().map(|at| percent(at.pass_at_k))),
-    )?;
-    table.finish(out)?;
+/// A label, and then a share for each of `points`.
+fn shares<T>(label: impl ToString, points: &[T], share_at: impl Fn(&T) -> f64) -> Vec<String> {
+    let mut cells = vec![label.to_string()];
+    cells.extend(points.iter().map(share_at).map(percent));
+    cells
+}
 
-    if let equal @ [_, ..] = &evaluation.equal_calls[..] {
-        writeln!(out)?;
-        let mut table = Table::new(
-            ["equal calls".into()]
-                .into_iter()
-                .chain(equal.iter().map(|at| format!(">{}", at.calls))),
-        );
-        table.row(
-            out,
-            ["clr at K".into()]
-                .into_iter()
-                .chain(equal.iter().map(|at| percent(at.clr))),
-        )?;
-        table.row(
-            out,
-            ["majority at 2K".into()]
-                .into_iter()
-                .chain(equal.iter().map(|at| percent(at.majority))),
-        )?;
-        table.finish(out)?;
+fn print_curves(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
+    let by_k: &[AtK] = &evaluation.by_k;
+    let mut columns = vec![left("samples drawn")];
+    columns.extend(by_k.iter().map(|at| right(format!("K={}", at.k))));
+    let mut table = Table::new(columns);
+    let methods = evaluation.distinct_methods().map(|(method, _)| method);
+    for method in methods.filter(|&method| Method::is_fixed(method)) {
+        table.row(out, shares(method, by_k, |at| at.accuracy[&method]))?;
     }
-    if let Some(calibration) = &evaluation.calibration {
-        writeln!(
-            out,
-            "\nThe fitted vote is cross-validated by problem; its confidence has ECE {:.3}.",
-            calibration.ece
-        )?;
-    }
-    writeln!(out, "\n{}", evaluation.advice)
+    table.row(out, shares("pass@k", by_k, |at| at.pass_at_k))?;
+    table.finish(out)
+}
+
+fn print_equal_calls(out: &mut impl Write, points: &[EqualCalls]) -> io::Result<()> {
+    let mut columns = vec![left("equal calls")];
+    columns.extend(points.iter().map(|at| right(at.calls.to_string())));
+    let mut table = Table::new(columns);
+    table.row(out, shares("clr at K", points, |at| at.clr))?;
+    table.row(out, shares("majority at 2K", points, |at| at.majority))?;
+    table.finish(out)
 }

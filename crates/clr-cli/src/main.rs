@@ -1,11 +1,15 @@
 #![doc = include_str!("../README.md")]
 
+mod answers;
 mod cost;
 mod curiosity;
 mod eval;
+mod fit;
 mod input;
 mod output;
 mod solve;
+mod status;
+mod table;
 mod vote;
 
 use std::process::ExitCode;
@@ -23,9 +27,9 @@ enum Command {
     /// Pick an answer for each problem
     Vote(vote::Args),
     /// Compare voting methods on graded problems
-    Eval(eval::EvalArgs),
+    Eval(eval::Args),
     /// Fit a calibrated vote to graded problems
-    Fit(eval::FitArgs),
+    Fit(fit::Args),
     /// Say what to sample and learn from next
     Curiosity(curiosity::Args),
     /// Learn when a costly helper is worth calling
@@ -35,25 +39,14 @@ enum Command {
     Solve(Box<solve::Args>),
 }
 
-/// False says that faults were already reported and the run went on.
-type Ran = Result<bool, Box<dyn std::error::Error>>;
-
 fn main() -> ExitCode {
     let ran = match Command::parse() {
         Command::Vote(args) => vote::run(args),
-        Command::Eval(args) => eval::eval(args),
-        Command::Fit(args) => eval::fit(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Fit(args) => fit::run(args),
         Command::Curiosity(args) => curiosity::run(args),
         Command::Cost(command) => cost::run(command),
         Command::Solve(args) => solve::run(&args),
     };
-    match ran {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) if output::is_closed_pipe(&*error) => ExitCode::SUCCESS,
-        Err(error) => {
-            output::note(format_args!("error: {error}"));
-            ExitCode::FAILURE
-        }
-    }
+    status::exit_code(ran)
 }

@@ -1,17 +1,25 @@
+//! `clr vote`: picks an answer for each problem, as the problems are read.
+
 use std::{io::Write, path::PathBuf};
 
-use clr_eval::Method;
-use clr_pipeline::{Outcome, Voter};
+use clr_decide::{Method, Outcome};
+use clr_pipeline::{Voter, fault_in};
 
 use crate::{
-    Ran,
-    input::{Input, fault_in},
-    output::{Table, cell, json_line, note, percent, plain, stdout},
+    answers::{answer_cell, decided_by_cell, probability},
+    input::{Grading, Input},
+    output::{cell, json_line, note, percent, plain, stdout},
+    status::Ran,
+    table::{Table, left, right},
 };
+
+/// A smaller score would show as 0.000, so it is written with an exponent.
+const SMALLEST_PLAIN_SCORE: f64 = 1e-3;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// majority, clr, clr-binary, weighted-min, weighted-last, weighted-product, best-min, best-last or best-product
+    /// majority, clr, clr-binary, weighted-min, weighted-last, weighted-product, best-min,
+    /// best-last or best-product
     #[arg(long, default_value = "clr", value_parser = fixed_method)]
     method: Method,
     /// Vote with a model from `clr fit`, which also gives a confidence
@@ -34,16 +42,13 @@ pub(crate) struct Args {
 }
 
 fn fixed_method(name: &str) -> Result<Method, &'static str> {
-    name.parse().ok().filter(|method: &Method| method.is_fixed()).ok_or(
-        "expected majority, clr, clr-binary, or weighted- or best- and then min, last or product; see also --model and --lazy",
-    )
-}
-
-fn probability(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|p| (0.0..=1.0).contains(p))
-        .ok_or("expected a number from 0 to 1")
+    match name.parse::<Method>() {
+        Ok(method) if method.is_fixed() => Ok(method),
+        _ => Err(
+            "expected majority, clr, clr-binary, or weighted- or best- and then min, last or \
+                  product; see also --model and --lazy",
+        ),
+    }
 }
 
 pub(crate) fn run(args: Args) -> Ran {
@@ -57,77 +62,75 @@ pub(crate) fn run(args: Args) -> Ran {
     voter.model = args.model.as_deref().map(clr_io::read_json).transpose()?;
     voter.min_confidence = args.min_confidence.unwrap_or(0.0);
 
-    let extra = [
-        voter.model.is_some().then_some(">confidence"),
-        args.lazy.then_some(">verified"),
-    ];
-    let mut table = Table::new(
-        [
-            "id",
-            "answer",
-            ">score",
-            ">share",
-            "decided by",
-            ">left out",
-        ]
-        .into_iter()
-        .chain(extra.into_iter().flatten()),
-    );
+    let weighting = args.input.weighting();
+
+    let mut table = table(&args);
     let mut out = stdout();
     let mut abstained = 0;
     let mut verified = 0;
-    let mut answers = 0;
-    let reading = args.input.read(false, |prepared| {
-        voter.config = args.input.config(&prepared);
+    let reading = args.input.read(Grading::Off, |prepared| {
+        voter.config = weighting.config_for(&prepared);
         let outcome = voter
             .vote(&prepared)
             .map_err(|cause| fault_in(&prepared, cause))?;
         abstained += usize::from(outcome.answer.is_none());
-        verified = verified + outcome.verified.unwrap_or(0);
-        answers = answers + prepared.pool.answered();
-        Ok(match &outcome.audit {
-            _ if args.json => json_line(&mut out, &outcome),
-            Some(audit) => writeln!(out, "problem: {}\n{}\n", plain(&outcome.id), audit.text),
-            None => table.row(&mut out, cells(&outcome)),
-        })
+        verified += outcome.verified.unwrap_or(0);
+        match &outcome.audit {
+            _ if args.json => json_line(&mut out, &outcome)?,
+            Some(audit) => writeln!(out, "problem: {}\n{}\n", plain(&outcome.id), audit.text)?,
+            None => table.row(&mut out, cells(&outcome))?,
+        }
+        Ok(())
     })?;
     table.finish(&mut out)?;
     out.flush()?;
-    if reading.summary.problems() > 0 {
-        let abstained = if abstained > 0 {
-            format!("; abstained on {abstained}")
-        } else {
-            String::new()
-        };
-        let lazily = if args.lazy {
-            format!(
-                "; verified {verified} ({})",
-                percent(verified as f64 / answers.max(1) as f64)
-            )
-        } else {
-            String::new()
-        };
-        note(format_args!("{}{abstained}{lazily}", reading.summary));
+
+    let mut closing = reading.summary.to_string();
+    if abstained > 0 {
+        closing += &format!("; abstained on {abstained}");
     }
-    Ok(reading.conclude(false))
+    if args.lazy {
+        let share = verified as f64 / reading.summary.answered().max(1) as f64;
+        closing += &format!("; verified {verified} ({})", percent(share));
+    }
+    if reading.summary.problems() > 0 {
+        note(closing);
+    }
+    Ok(reading.conclude())
 }
 
-fn cells(outcome: &Outcome) -> impl Iterator<Item = String> {
-    let score = if outcome.score > 0.0 && outcome.score < 1e-3 {
-        format!("{:.1e}", outcome.score)
-    } else {
-        format!("{:.3}", outcome.score)
+fn table(args: &Args) -> Table {
+    let mut columns = vec![
+        left("id"),
+        left("answer"),
+        right("score"),
+        right("share"),
+        left("decided by"),
+        right("left out"),
+    ];
+    if args.model.is_some() {
+        columns.push(right("confidence"));
+    }
+    if args.lazy {
+        columns.push(right("verified"));
+    }
+    Table::new(columns)
+}
+
+fn cells(outcome: &Outcome) -> Vec<String> {
+    let score = match outcome.score {
+        tiny if tiny > 0.0 && tiny < SMALLEST_PLAIN_SCORE => format!("{tiny:.1e}"),
+        score => format!("{score:.3}"),
     };
-    let always = [
+    let mut cells = vec![
         cell(&outcome.id),
-        cell(outcome.answer.as_deref().unwrap_or("(abstains)")),
+        answer_cell(outcome),
         score,
         percent(outcome.share),
-        outcome.decided_by.clone().unwrap_or("-".into()),
+        decided_by_cell(outcome),
         outcome.left_out.to_string(),
     ];
-    always
-        .into_iter()
-        .chain(outcome.confidence.map(percent))
-        .chain(outcome.verified.map(|count| count.to_string()))
+    cells.extend(outcome.confidence.map(percent));
+    cells.extend(outcome.verified.map(|count| count.to_string()));
+    cells
 }

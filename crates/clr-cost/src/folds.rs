@@ -1,4 +1,5 @@
-//! The three roles of a group, as three types. Training takes the first two, and nothing turns one into another.
+//! The three roles of a group, as three types. Training takes the first two, and nothing turns one
+//! into another.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +34,8 @@ pub(crate) struct Fold<'a> {
     pub(crate) held_out: HeldOut<'a>,
 }
 
-/// With groups in sorted order, fold `i` holds out group `i`, validates on the one before it, and trains on the rest.
+/// With groups in sorted order, fold `i` holds out group `i`, validates on the one before it, and
+/// trains on the rest.
 pub(crate) fn folds(table: &Table) -> Result<Vec<Fold<'_>>, Error> {
     let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     table

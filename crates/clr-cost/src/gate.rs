@@ -25,7 +25,8 @@ pub enum Condition {
     Cost,
     /// Its calls stay under the cap.
     Cap,
-    /// It is no worse than the rule in cost and in calls, and better in one. Only learned policies need this.
+    /// It is no worse than the rule in cost and in calls, and better in one. Only learned policies
+    /// need this.
     Dominance,
     /// This quality is no lower than never calling.
     #[serde(untagged)]

@@ -7,9 +7,11 @@ use crate::Error;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
-    /// What a call must save to be worth making, each tried in turn (0, 0.25, 1, 4, 16). One must be 0.
+    /// What a call must save to be worth making, each tried in turn (0, 0.25, 1, 4, 16). One must
+    /// be 0.
     pub penalties: Vec<f64>,
-    /// The first is primary and the rest replicate it (1729, 2718). They are never averaged or chosen between.
+    /// The first is primary and the rest replicate it (1729, 2718). They are never averaged or
+    /// chosen between.
     pub seeds: Vec<u64>,
     /// Passes over the training group (100).
     pub epochs: usize,

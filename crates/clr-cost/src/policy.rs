@@ -8,7 +8,8 @@ use crate::{Error, table::hash_of, train::dot};
 
 const FORMAT: u32 = 1;
 
-/// Decides when to call the helper. Serde gives its versioned file, and refuses one that was changed.
+/// Decides when to call the helper. Serde gives its versioned file, and refuses one that was
+/// changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct Policy(pub(crate) Contents);
@@ -116,7 +117,8 @@ impl Policy {
             .map(|score| self.0.threshold.is_some_and(|threshold| score >= threshold))
     }
 
-    /// [`should_call`](Self::should_call), and if so takes one call from `quota`; false once that is spent.
+    /// [`should_call`](Self::should_call), and if so takes one call from `quota`; false once that
+    /// is spent.
     pub fn should_call_within(&self, features: &[f64], quota: &Quota) -> Result<bool, Error> {
         let take = || {
             quota

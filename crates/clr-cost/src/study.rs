@@ -1,4 +1,5 @@
-//! The whole protocol: train, calibrate and select on validation, and only then score held-out rows.
+//! The whole protocol: train, calibrate and select on validation, and only then score held-out
+//! rows.
 
 use serde::Serialize;
 
@@ -73,7 +74,8 @@ pub struct Head {
 pub struct Ablation {
     /// The feature left out.
     pub feature: String,
-    /// The change in validation cost without it, summed over the primary seed's selected heads. Positive means it helps.
+    /// The change in validation cost without it, summed over the primary seed's selected heads.
+    /// Positive means it helps.
     pub cost_change: f64,
     /// The change in validation calls.
     pub calls_change: i64,
@@ -171,7 +173,8 @@ fn heads(
     Ok(heads)
 }
 
-/// Runs the protocol. The rule to beat calls the helper when the feature `rule` is low. Reruns are identical.
+/// Runs the protocol. The rule to beat calls the helper when the feature `rule` is low. Reruns are
+/// identical.
 pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
     let columns = columns(table, plan)?;
     let rule_column = table.column(rule)?;
@@ -285,7 +288,8 @@ fn decisive_rows(table: &Table, calls: &[bool]) -> Vec<DecisiveRow> {
         .collect()
 }
 
-/// Refits without each feature in turn. No held-out outcome is scored, so it may guide the choice of features.
+/// Refits without each feature in turn. No held-out outcome is scored, so it may guide the choice
+/// of features.
 pub fn ablate(table: &Table, plan: &Plan) -> Result<Vec<Ablation>, Error> {
     let columns = columns(table, plan)?;
     let folds = folds(table)?;

@@ -50,7 +50,8 @@ pub struct Table {
 }
 
 impl Table {
-    /// An empty table with these columns. A promoted policy must not lower the total of any quality.
+    /// An empty table with these columns. A promoted policy must not lower the total of any
+    /// quality.
     pub fn new(
         features: impl IntoIterator<Item: Into<String>>,
         qualities: impl IntoIterator<Item: Into<String>>,

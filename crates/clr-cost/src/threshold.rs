@@ -10,7 +10,8 @@ pub(crate) struct Cut {
     pub(crate) cost: f64,
 }
 
-/// The cheapest cut, and of those the one with fewest calls. Rows with equal scores are called together or not at all.
+/// The cheapest cut, and of those the one with fewest calls. Rows with equal scores are called
+/// together or not at all.
 pub(crate) fn calibrate(
     validation: &Validation<'_>,
     score: impl Fn(&[f64]) -> f64,

@@ -4,10 +4,12 @@ use clr_types::Result;
 
 use crate::{is_non_negative, require};
 
-/// Splits `total_budget` in proportion to `weights`, by largest remainder. The parts sum to it exactly.
+/// Splits `total_budget` in proportion to `weights`, by largest remainder. The parts sum to it
+/// exactly.
 ///
-/// A weight of 0 gets nothing, unless all are 0, which splits evenly. Ties go to the lower index. Weights count to one
-/// part in 2^63 of the largest. No weights, or one that is negative or not finite, is an error.
+/// A weight of 0 gets nothing, unless all are 0, which splits evenly. Ties go to the lower index.
+/// Weights count to one part in 2^63 of the largest. No weights, or one that is negative or not
+/// finite, is an error.
 pub fn allocate_budget(weights: &[f32], total_budget: usize) -> Result<Vec<usize>> {
     let mut budgets = vec![0; weights.len()];
     allocate_budget_into(weights, total_budget, &mut budgets)?;

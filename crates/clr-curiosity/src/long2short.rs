@@ -2,9 +2,11 @@ use clr_types::Result;
 
 use crate::{is_non_negative, require};
 
-/// Writes a reward shift for each length: `lambda * (s - mean s) / max |s - mean s|`, where `s = 1 / length`.
+/// Writes a reward shift for each length: `lambda * (s - mean s) / max |s - mean s|`, where
+/// `s = 1 / length`.
 ///
-/// The shifts sum to 0, and are all 0 when the lengths are equal. No lengths, or a length of 0, is an error.
+/// The shifts sum to 0, and are all 0 when the lengths are equal. No lengths, or a length of 0, is
+/// an error.
 pub fn long2short_shifts(lengths: &[usize], lambda: f32, out: &mut [f32]) -> Result<()> {
     require(
         !lengths.is_empty() && !lengths.contains(&0),

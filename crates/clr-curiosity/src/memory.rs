@@ -18,7 +18,8 @@ pub fn learning_potential_of(log_probs: &[f32]) -> Result<f32> {
     learning_potential(log_probs.len(), |index| log_probs[index])
 }
 
-/// Whether a trajectory is above both `tau_reliable` and, in learning potential `s_lp`, `tau_curiosity`.
+/// Whether a trajectory is above both `tau_reliable` and, in learning potential `s_lp`,
+/// `tau_curiosity`.
 pub fn should_write_memory(reliability: ReliabilityScore, s_lp: f32, config: &ClrConfig) -> bool {
     reliability > config.tau_reliable.into() && s_lp > config.tau_curiosity
 }

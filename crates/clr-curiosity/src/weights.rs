@@ -41,7 +41,8 @@ pub struct SuccessRates {
 }
 
 impl SuccessRates {
-    /// Each observation will move a rate `alpha` of the way toward it. `alpha` is above 0 and at most 1.
+    /// Each observation will move a rate `alpha` of the way toward it. `alpha` is above 0 and at
+    /// most 1.
     pub fn new(alpha: f32) -> Result<Self> {
         require(
             alpha > 0.0 && alpha <= 1.0,

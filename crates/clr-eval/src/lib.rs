@@ -1,17 +1,15 @@
 #![doc = include_str!("../README.md")]
 
 mod advice;
+mod curve;
 mod evaluate;
-mod features;
 mod fitted;
 mod logistic;
-mod method;
-mod picker;
-mod pool;
+mod report;
 mod statistics;
 
-pub use evaluate::{AtK, EqualCalls, Evaluation, MethodReport, evaluate};
-pub use fitted::{FittedChoice, FittedModel};
-pub use method::Method;
-pub use pool::{Pool, Sample};
+pub use clr_decide::{Ballot as Sample, FittedChoice, Method, Pool};
+pub use evaluate::evaluate;
+pub use fitted::FittedModel;
+pub use report::{AtK, EqualCalls, Evaluation, MethodReport};
 pub use statistics::{Calibration, CalibrationBin, paired_interval, pass_at_k};

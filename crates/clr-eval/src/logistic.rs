@@ -1,60 +1,74 @@
 //! L2 logistic regression by Newton's method, which needs no seed and no learning rate.
 
-pub(crate) fn sigmoid(logit: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-logit))
-}
+use clr_decide::features::sigmoid;
 
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+/// Newton's method takes under twenty steps unless the classes can be told apart perfectly.
+const MOST_STEPS: usize = 100;
+/// A step of 2^-30 of the full one that still raises the loss means that only rounding is left.
+const MOST_HALVINGS: u32 = 30;
+/// The fit ends when a step lowers the loss by less than this share.
+const TOLERANCE: f64 = 1e-10;
+
+/// The inputs, of which the last is 1 for the bias, and the label.
+pub(crate) type Example<const N: usize> = ([f64; N], bool);
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// Minimises the log loss plus `penalty / 2` times the squared weights. The last input is the bias and goes free.
-pub(crate) fn fit<const N: usize>(rows: &[([f64; N], bool)], penalty: f64) -> [f64; N] {
-    let loss = |weights: &[f64; N]| {
-        let margins = rows
-            .iter()
-            .map(|(x, label)| dot(x, weights) * if *label { -1.0 } else { 1.0 });
-        let data: f64 = margins
-            .map(|margin| margin.max(0.0) + libm::log1p(libm::exp(-margin.abs())))
-            .sum();
-        data + penalty / 2.0 * dot(&weights[..N - 1], &weights[..N - 1])
+fn loss<const N: usize>(examples: &[Example<N>], weights: &[f64; N], penalty: f64) -> f64 {
+    let log_loss = |(inputs, label): &Example<N>| {
+        let logit = dot(inputs, weights);
+        let against = if *label { -logit } else { logit };
+        against.max(0.0) + libm::log1p(libm::exp(-against.abs()))
     };
-    let mut weights = [0.0; N];
-    let mut current = loss(&weights);
-    for _ in 0..100 {
-        let mut gradient = [0.0; N];
-        let mut hessian = [[0.0; N]; N];
-        for i in 0..N - 1 {
-            gradient[i] = penalty * weights[i];
-            hessian[i][i] = penalty;
-        }
-        for (x, label) in rows {
-            let p = sigmoid(dot(x, &weights));
-            for i in 0..N {
-                gradient[i] += (p - f64::from(*label)) * x[i];
-                let curvature = p * (1.0 - p) * x[i];
-                hessian[i]
-                    .iter_mut()
-                    .zip(x)
-                    .for_each(|(entry, x)| *entry += curvature * x);
+    let penalised = &weights[..N - 1];
+    examples.iter().map(log_loss).sum::<f64>() + penalty / 2.0 * dot(penalised, penalised)
+}
+
+fn newton_step<const N: usize>(
+    examples: &[Example<N>],
+    weights: &[f64; N],
+    penalty: f64,
+) -> [f64; N] {
+    let mut gradient = [0.0; N];
+    let mut hessian = [[0.0; N]; N];
+    for i in 0..N - 1 {
+        gradient[i] = penalty * weights[i];
+        hessian[i][i] = penalty;
+    }
+    for (inputs, label) in examples {
+        let p = sigmoid(dot(inputs, weights));
+        for i in 0..N {
+            gradient[i] += (p - f64::from(*label)) * inputs[i];
+            let curvature = p * (1.0 - p) * inputs[i];
+            for (entry, input) in hessian[i].iter_mut().zip(inputs) {
+                *entry += curvature * input;
             }
         }
-        let step = solve(hessian, gradient);
-        let trials = (0..30).map(|halvings| {
-            std::array::from_fn(|i| weights[i] - step[i] / f64::from(1 << halvings))
+    }
+    solve(hessian, gradient)
+}
+
+/// Minimises the log loss plus `penalty / 2` times the squared weights. The bias goes free.
+pub(crate) fn fit<const N: usize>(examples: &[Example<N>], penalty: f64) -> [f64; N] {
+    let mut weights = [0.0; N];
+    let mut current = loss(examples, &weights, penalty);
+    for _ in 0..MOST_STEPS {
+        let step = newton_step(examples, &weights, penalty);
+        let no_worse = (0..MOST_HALVINGS).find_map(|halvings| {
+            let trial = std::array::from_fn(|i| weights[i] - step[i] / f64::from(1 << halvings));
+            let trial_loss = loss(examples, &trial, penalty);
+            (trial_loss <= current).then_some((trial, trial_loss))
         });
-        let Some((lower, better)) = trials
-            .map(|trial| (loss(&trial), trial))
-            .find(|trial| trial.0 <= current)
-        else {
+        let Some((better, lower)) = no_worse else {
             break;
         };
-        let converged = current - lower < 1e-10 * current;
-        current = lower;
         weights = better;
-        if converged {
+        if current - lower < TOLERANCE * current {
             break;
         }
+        current = lower;
     }
     weights
 }

@@ -1,35 +1,48 @@
 //! Estimators and intervals.
 
+use clr_decide::features::mean;
 use serde::Serialize;
 
+/// The usual number for an expected calibration error.
 const BINS: usize = 10;
+/// A 95% interval leaves out one round in this many at each end.
+const ROUNDS_PER_TAIL: usize = 40;
+const MOST_ROUNDS: usize = 2000;
+/// A very large file gets fewer rounds, so that all draws together stay near this. Its interval is
+/// narrow anyway.
+const DRAWS: u64 = 40_000_000;
+const FEWEST_ROUNDS: usize = 200;
 
-/// A seeded 95% bootstrap interval for the accuracy of `a` less that of `b`, resampling problems in pairs.
+/// A seeded 95% bootstrap interval for the accuracy of `a` less that of `b`, resampling problems in
+/// pairs.
+///
+/// ```
+/// let [low, high] = clr_eval::paired_interval(&[true; 50], &[false; 50], 0);
+/// assert_eq!((low, high), (1.0, 1.0));
+/// ```
 pub fn paired_interval(a: &[bool], b: &[bool], seed: u64) -> [f64; 2] {
     let differences: Vec<i8> = a
         .iter()
         .zip(b)
         .map(|(&a, &b)| i8::from(a) - i8::from(b))
         .collect();
-    let len = differences.len() as u64;
     if differences.iter().all(|&difference| difference == 0) {
         return [0.0; 2];
     }
-    // Fewer rounds for a very large file, whose interval is narrow anyway.
-    let rounds = (40_000_000 / len).clamp(200, 2000) as usize;
+    let len = differences.len() as u64;
+    let rounds = ((DRAWS / len) as usize).clamp(FEWEST_ROUNDS, MOST_ROUNDS);
     let mut rng = fastrand::Rng::with_seed(seed);
+    let mut draw = || i64::from(differences[rng.u64(..len) as usize]);
     let mut sums: Vec<i64> = (0..rounds)
-        .map(|_| {
-            (0..len)
-                .map(|_| i64::from(differences[rng.u64(..len) as usize]))
-                .sum()
-        })
+        .map(|_| (0..len).map(|_| draw()).sum())
         .collect();
     sums.sort_unstable();
-    [sums[rounds / 40], sums[rounds - 1 - rounds / 40]].map(|sum| sum as f64 / len as f64)
+    let tail = rounds / ROUNDS_PER_TAIL;
+    [sums[tail], sums[rounds - 1 - tail]].map(|sum| sum as f64 / len as f64)
 }
 
-/// The unbiased chance that `k` of `samples`, drawn without replacement, hold one of the `correct` (Chen et al., 2021).
+/// The unbiased chance that `k` of `samples`, drawn without replacement, hold one of the `correct`
+/// (Chen et al., 2021).
 pub fn pass_at_k(samples: usize, correct: usize, k: usize) -> f64 {
     if k == 1 {
         // Exactly the plain share, which the product below would miss by a rounding.
@@ -39,15 +52,6 @@ pub fn pass_at_k(samples: usize, correct: usize, k: usize) -> f64 {
         samples.saturating_sub(correct).saturating_sub(drawn) as f64 / (samples - drawn) as f64
     };
     1.0 - (0..k.min(samples)).map(miss).product::<f64>()
-}
-
-pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (count, sum) = values
-        .into_iter()
-        .fold((0usize, 0.0), |(count, sum), value| {
-            (count + 1, sum + value)
-        });
-    sum / count.max(1) as f64
 }
 
 pub(crate) fn share(flags: &[bool]) -> f64 {
@@ -81,17 +85,16 @@ pub struct CalibrationBin {
 impl Calibration {
     /// Measures pairs of a probability and what happened.
     pub fn of(predictions: &[(f64, bool)]) -> Self {
+        let bin_of = |probability: f64| ((probability * BINS as f64) as usize).min(BINS - 1);
         let bin = |place: usize| {
             let members = || {
                 predictions
                     .iter()
-                    .filter(move |(p, _)| ((p * BINS as f64) as usize).min(BINS - 1) == place)
+                    .filter(move |&&(probability, _)| bin_of(probability) == place)
             };
-            let confidence = mean(members().map(|m| m.0));
-            let accuracy = mean(members().map(|m| m.1.into()));
             CalibrationBin {
-                confidence,
-                accuracy,
+                confidence: mean(members().map(|&(probability, _)| probability)),
+                accuracy: mean(members().map(|&(_, happened)| happened.into())),
                 count: members().count(),
             }
         };

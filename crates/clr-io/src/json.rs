@@ -2,122 +2,134 @@
 
 use std::io::{self, BufRead, Read};
 
-use indexmap::IndexMap;
+use clr_record::{Error, ErrorKind, Location, json::Strings};
 use serde::de::IgnoredAny;
-use serde_json::{Value, value::RawValue};
 
-use crate::{
-    Error, Fault, Location, Record,
-    record::field_name,
-    rows::{MAX_RECORD_BYTES, Row, Rows, line_end},
-};
+use crate::row::{MAX_RECORD_BYTES, Row, Rows, line_end, too_long};
 
-/// Follows a JSON text byte by byte, to tell what is inside a string.
-#[derive(Default)]
-struct Strings {
-    inside: bool,
-    escaped: bool,
+#[derive(Clone, Copy)]
+enum Form {
+    /// An object on each line, so a broken one costs only its line.
+    Lines,
+    /// Objects may span lines or share them, and stand in an array.
+    Free,
 }
 
-impl Strings {
-    fn is_outside(&mut self, byte: u8) -> bool {
-        let was_inside = self.inside;
-        self.inside ^= byte == b'"' && !self.escaped;
-        self.escaped = self.inside && byte == b'\\' && !self.escaped;
-        !was_inside && !self.inside
-    }
+/// The bytes of one object, and the line on which it starts.
+struct Object {
+    bytes: Vec<u8>,
+    line: usize,
 }
 
 struct Objects {
     reader: Box<dyn BufRead>,
     location: Location,
+    form: Form,
     /// The number of the line that the reader is in.
     line: usize,
     line_end: u8,
-    /// Whether objects may span lines or share them.
-    free_form: bool,
     in_array: bool,
-    done: bool,
+    has_ended: bool,
 }
 
 pub(crate) fn open(reader: Box<dyn BufRead>, preview: &str, location: Location) -> Rows {
     let line_end = line_end(preview);
-    let mut lines = preview
-        .split(char::from(line_end))
-        .filter(|line| !line.trim().is_empty());
-    let first = lines.next().unwrap_or("").trim_start();
-    let second = lines.next();
-    let goes_on = serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
-    // After a torn first line, JSON Lines goes on with an object at the margin.
-    let free_form = first.starts_with('[') && (goes_on || second.is_none())
-        || goes_on && second.is_some_and(|line| !line.starts_with('{'));
+    let form = form_of(preview, line_end);
     Box::new(Objects {
         reader,
         location,
+        form,
         line: 1,
         line_end,
-        free_form,
         in_array: false,
-        done: false,
+        has_ended: false,
     })
 }
 
-fn too_long() -> io::Error {
-    io::Error::other(format!(
-        "a record is longer than the limit of {} MiB",
-        MAX_RECORD_BYTES >> 20
-    ))
+fn form_of(preview: &str, line_end: u8) -> Form {
+    let mut lines = preview
+        .split(char::from(line_end))
+        .filter(|line| !line.trim().is_empty());
+    let first = lines.next().unwrap_or_default().trim_start();
+    let first_goes_on =
+        serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
+    match lines.next() {
+        None if first.starts_with('[') => Form::Free,
+        // After a torn first line, JSON Lines goes on with an object at the margin.
+        Some(second) if first_goes_on && (first.starts_with('[') || !second.starts_with('{')) => {
+            Form::Free
+        }
+        _ => Form::Lines,
+    }
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    Error::caused_by(ErrorKind::Io, cause)
+}
+
+fn malformed(cause: &str) -> Error {
+    Error::new(ErrorKind::Malformed, cause)
 }
 
 impl Objects {
-    fn next_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    fn next_line(&mut self) -> Result<Option<Object>, Error> {
+        let mut bytes = Vec::new();
         while bytes.trim_ascii().is_empty() {
             bytes.clear();
-            if (&mut self.reader)
-                .take(MAX_RECORD_BYTES as u64 + 1)
-                .read_until(self.line_end, bytes)?
-                == 0
+            let mut bounded = (&mut self.reader).take(MAX_RECORD_BYTES as u64 + 1);
+            match bounded
+                .read_until(self.line_end, &mut bytes)
+                .map_err(unreadable)?
             {
-                break;
+                0 => return Ok(None),
+                len if len > MAX_RECORD_BYTES => return Err(too_long()),
+                _ => self.line += 1,
             }
-            if bytes.len() > MAX_RECORD_BYTES {
-                return Err(too_long());
-            }
-            self.line += 1;
         }
-        Ok(self.line - 1)
+        Ok(Some(Object {
+            bytes,
+            line: self.line - 1,
+        }))
     }
 
-    fn next_object(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    fn next_object(&mut self) -> Result<Option<Object>, Error> {
+        let mut object = Object {
+            bytes: Vec::new(),
+            line: self.line,
+        };
         let mut strings = Strings::default();
         let mut depth = 0usize;
-        let mut first_line = self.line;
         for byte in (&mut self.reader).bytes() {
-            let byte = byte?;
-            self.line += usize::from(byte == self.line_end);
-            match (depth, byte) {
-                (0, b' ' | b'\t' | b'\r' | b'\n' | b',') => continue,
-                (0, b'[' | b']') if self.in_array == (byte == b']') => {
-                    self.in_array = !self.in_array;
-                    continue;
-                }
-                (0, b'{') => first_line = self.line,
-                (0, _) => return Err(io::Error::other("expected a JSON object")),
-                _ if bytes.len() >= MAX_RECORD_BYTES => return Err(too_long()),
-                _ => {}
+            let byte = byte.map_err(unreadable)?;
+            if byte == self.line_end {
+                self.line += 1;
             }
-            bytes.push(byte);
-            if strings.is_outside(byte) {
-                depth = depth + usize::from(byte == b'{') - usize::from(byte == b'}');
-                if depth == 0 {
-                    return Ok(first_line);
+            if depth == 0 {
+                match byte {
+                    b'{' => object.line = self.line,
+                    b' ' | b'\t' | b'\r' | b'\n' | b',' => continue,
+                    b'[' | b']' if self.in_array == (byte == b']') => {
+                        self.in_array = !self.in_array;
+                        continue;
+                    }
+                    _ => return Err(malformed("expected a JSON object")),
                 }
+            }
+            if object.bytes.len() >= MAX_RECORD_BYTES {
+                return Err(too_long());
+            }
+            object.bytes.push(byte);
+            match (strings.is_outside(byte), byte) {
+                (true, b'{') => depth += 1,
+                (true, b'}') if depth == 1 => return Ok(Some(object)),
+                (true, b'}') => depth -= 1,
+                _ => {}
             }
         }
         if self.in_array || depth > 0 {
-            Err(io::Error::other("the JSON ends too early"))
+            Err(malformed("the JSON ends too early"))
         } else {
-            Ok(first_line)
+            Ok(None)
         }
     }
 }
@@ -126,82 +138,22 @@ impl Iterator for Objects {
     type Item = Result<Row, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut bytes = Vec::new();
-        let read = match (self.done, self.free_form) {
-            (true, _) => return None,
-            (_, true) => self.next_object(&mut bytes),
-            (_, false) => self.next_line(&mut bytes),
-        };
-        self.done = read.is_err() || bytes.is_empty();
-        match read {
-            Err(cause) => Some(Err(self.location.at(self.line).error(cause))),
-            Ok(_) if self.done => None,
-            Ok(line) => Some(match (String::from_utf8(bytes), self.location.at(line)) {
-                (Ok(text), location) => Ok(Row::Json(text, location)),
-                (Err(_), location) => {
-                    Err(location.error("the text is not UTF-8; save the file as UTF-8"))
-                }
-            }),
+        if self.has_ended {
+            return None;
         }
+        let object = match self.form {
+            Form::Lines => self.next_line(),
+            Form::Free => self.next_object(),
+        };
+        self.has_ended = !matches!(object, Ok(Some(_)));
+        let Object { bytes, line } = match object.transpose()? {
+            Ok(object) => object,
+            Err(error) => return Some(Err(error.at(&self.location.at(self.line)))),
+        };
+        let location = self.location.at(line);
+        Some(match String::from_utf8(bytes) {
+            Ok(text) => Ok(Row::Json(text, location)),
+            Err(_) => Err(malformed("the text is not UTF-8; save the file as UTF-8").at(&location)),
+        })
     }
-}
-
-/// Runs `parse` on `text`. Python writes `NaN` and `Infinity` bare, which JSON lacks, so those are put in quotes.
-pub(crate) fn parse_leniently<T>(
-    text: &str,
-    parse: impl Fn(&str) -> serde_json::Result<T>,
-) -> Result<T, Fault> {
-    let text = text.trim_end();
-    let parsed = parse(text).or_else(|error| {
-        let mut quoted = String::new();
-        let mut copied = 0;
-        let mut strings = Strings::default();
-        for (at, byte) in text.bytes().enumerate() {
-            let starts =
-                |word: &&str| at >= copied && text.as_bytes()[at..].starts_with(word.as_bytes());
-            if strings.is_outside(byte)
-                && let Some(word) = ["-Infinity", "Infinity", "NaN"].into_iter().find(starts)
-            {
-                quoted.extend([&text[copied..at], "\"", word, "\""]);
-                copied = at + word.len();
-            }
-        }
-        if copied == 0 {
-            Err(error)
-        } else {
-            parse(&(quoted + &text[copied..]))
-        }
-    });
-    parsed.map_err(|error| match error.is_eof() {
-        true => "the JSON ends too early".into(),
-        false => error
-            .to_string()
-            .replace(" at line 1 column ", " at column ")
-            .replace(" at line ", " at its line "),
-    })
-}
-
-pub(crate) fn record(text: &str, location: Location) -> Result<Record, Error> {
-    let fields = parse_leniently(text, |text| {
-        let raw: IndexMap<String, &RawValue> = serde_json::from_str(text)?;
-        let field = |(name, raw): (&String, &&RawValue)| {
-            // A number stays as written, so that a long one loses no digit.
-            let is_number = raw
-                .get()
-                .starts_with(|c: char| c.is_ascii_digit() || c == '-');
-            Ok((
-                field_name(name),
-                if is_number {
-                    Value::from(raw.get())
-                } else {
-                    serde_json::from_str(raw.get())?
-                },
-            ))
-        };
-        raw.iter().map(field).collect()
-    });
-    Ok(Record::new(
-        fields.map_err(|cause| location.error(cause))?,
-        location,
-    ))
 }

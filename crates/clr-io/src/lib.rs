@@ -1,32 +1,26 @@
 #![doc = include_str!("../README.md")]
 
+mod container;
 mod delimited;
-mod error;
+mod fields;
 mod files;
+mod grouping;
 mod json;
 mod layout;
 mod nested;
-mod numbers;
+mod options;
 mod parallel;
 #[cfg(feature = "parquet")]
 mod parquet;
-mod problem;
-mod problems_file;
+mod questions;
 mod read;
 mod record;
-mod rows;
-mod sample_rows;
+mod row;
 
-pub use error::{Error, Location};
+pub use clr_record::{Error, ErrorKind, FindAnswer, Location, Problem, Question, Sample};
 pub use files::{read_json, write_atomically};
-pub use layout::{Column, Layout, ReadOptions};
-pub use problem::{Problem, Question, Sample};
-pub use problems_file::parse_problem;
-pub use read::{Event, read_problems, read_questions, read_table};
+pub use layout::{Column, Layout};
+pub use options::ReadOptions;
+pub use questions::{read_questions, read_table};
+pub use read::{Event, parse_problem, read_problems};
 pub use record::Record;
-
-/// Finds the answer in a sample's text. The flag says that the sample was cut off.
-pub type FindAnswer<'a> = &'a (dyn Fn(&str, bool) -> Option<String> + Sync);
-
-/// A cause that does not yet have a location.
-type Fault = String;

@@ -1,14 +1,13 @@
-//! Parquet rows, as JSON values.
+//! The rows of a Parquet file.
 
 use std::{
-    cell::Cell,
     fs::File,
     io::Read,
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
-    rc::Rc,
 };
 
+use clr_record::{Error, ErrorKind, Location};
 use parquet::{
     file::reader::{FileReader, SerializedFileReader},
     record::{Field, reader::RowIter},
@@ -16,68 +15,80 @@ use parquet::{
 use serde_json::Value;
 
 use crate::{
-    Error, Location, Record,
-    record::field_name,
-    rows::{Row, Rows},
+    record::{Record, field_name},
+    row::{ByteCount, Row, Rows},
 };
 
+/// Rows hold whole completions, so the reader's default of 1,024 would take too much memory.
+const ROWS_DECODED_AT_ONCE: usize = 64;
+
 /// The reader panics on some damaged files.
-fn guarded<T>(read: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(read))
-        .map_err(|_| "the Parquet data is damaged".to_string())?
-        .map_err(|error| error.to_string())
+fn guarded<T>(read: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Error> {
+    match catch_unwind(AssertUnwindSafe(read)) {
+        Ok(result) => result.map_err(|cause| Error::caused_by(ErrorKind::Malformed, cause)),
+        Err(_) => Err(Error::new(
+            ErrorKind::Malformed,
+            "the Parquet data is damaged",
+        )),
+    }
 }
 
 fn value(field: &Field) -> Value {
     match field {
-        // As JSON, a narrow float would gain digits that it never had, and a NaN would pass for a missing value.
+        // Widened, a narrow float would gain digits that it never had, and a NaN would pass for a
+        // missing value.
         Field::Float(number) => number.to_string().into(),
         Field::Double(number) if !number.is_finite() => number.to_string().into(),
         other => other.to_json_value(),
     }
 }
 
-pub(crate) fn open(
+/// The reader, and how many bytes it has yet to count as progress.
+fn reader(
     path: &Path,
     mut stream: impl Read,
+) -> parquet::errors::Result<(Box<dyn FileReader>, u64)> {
+    if path.is_file() {
+        let file = File::open(path)?;
+        let len = file.metadata()?.len();
+        return Ok((Box::new(SerializedFileReader::new(file)?), len));
+    }
+    // Parquet keeps its index at the end, so a stream must be held whole.
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes)?;
+    Ok((
+        Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?),
+        0,
+    ))
+}
+
+pub(crate) fn open(
+    path: &Path,
+    stream: impl Read,
     location: Location,
-    progress: Rc<Cell<u64>>,
+    progress: ByteCount,
 ) -> Result<Rows, Error> {
-    let opened = guarded(|| -> parquet::errors::Result<(Box<dyn FileReader>, u64)> {
-        if path.is_file() {
-            let file = File::open(path)?;
-            let len = file.metadata()?.len();
-            return Ok((Box::new(SerializedFileReader::new(file)?), len));
-        }
-        let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes)?;
-        Ok((
-            Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?),
-            0,
-        ))
-    });
-    let (reader, len) = opened.map_err(|cause| location.error(cause))?;
+    let (reader, len) = guarded(|| reader(path, stream)).map_err(|error| error.at(&location))?;
     let bytes_per_row = len / reader.metadata().file_metadata().num_rows().max(1) as u64;
-    let mut rows = Some(RowIter::from_file_into(reader).with_batch_size(64));
-    let mut number = 0;
-    Ok(Box::new(std::iter::from_fn(move || {
-        number += 1;
-        progress.set(progress.get() + bytes_per_row);
+    let mut rows = Some(RowIter::from_file_into(reader).with_batch_size(ROWS_DECODED_AT_ONCE));
+    let next_row = move |number: usize| {
+        progress.add(bytes_per_row);
         let remaining = rows.as_mut()?;
+        let location = location.at(number);
         Some(
             match guarded(|| remaining.next().transpose()).transpose()? {
                 Ok(row) => {
                     let fields = row
                         .get_column_iter()
-                        .map(|(name, field)| (field_name(name), value(field)))
-                        .collect();
-                    Ok(Row::Fields(Record::new(fields, location.at(number))))
+                        .map(|(name, field)| (field_name(name), value(field)));
+                    Ok(Row::Fields(Record::new(fields.collect(), location)))
                 }
-                Err(cause) => {
+                Err(error) => {
                     rows = None;
-                    Err(location.at(number).error(cause))
+                    Err(error.at(&location))
                 }
             },
         )
-    })))
+    };
+    Ok(Box::new((1..).map_while(next_row)))
 }

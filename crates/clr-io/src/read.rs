@@ -1,25 +1,28 @@
 //! From files to problems: streams those that come whole, and groups the rest.
 
-use std::{
-    cell::Cell,
-    collections::{HashMap, HashSet},
-    hash::{DefaultHasher, Hash, Hasher},
-    ops::ControlFlow,
-    path::Path,
-    rc::Rc,
-};
+use std::{collections::HashSet, ops::ControlFlow, path::Path};
 
-use indexmap::IndexMap;
+use clr_record::{
+    Error, FindAnswer, Location, Problem, Schema,
+    numbers::{count, number},
+};
 
 use crate::{
-    Column, Error, Fault, FindAnswer, Layout, Location, Problem, Question, ReadOptions, Record,
-    Sample, nested,
-    numbers::{count, number},
-    parallel, problems_file,
-    record::text,
-    rows::{self, Row},
-    sample_rows::Fields,
+    container,
+    fields::Fields,
+    grouping::{Groups, Key},
+    layout::{Column, Layout},
+    nested::{self, failed_sample},
+    options::ReadOptions,
+    parallel,
+    record::{Record, digest, text},
+    row::{ByteCount, Row, Rows},
 };
+
+/// After this many rows that fit no layout, the file is given up.
+const MOST_UNRECOGNISED_ROWS: usize = 100;
+/// Progress is reported about once for this many bytes.
+const PROGRESS_STEP: u64 = 1 << 20;
 
 /// What [`read_problems`] reports as it goes.
 #[derive(Debug)]
@@ -35,10 +38,12 @@ pub enum Event<T> {
 
 /// Reads the problems in `paths`, where `-` is standard input, until `on_event` breaks.
 ///
-/// Layouts with a row for each problem stream in constant memory. In the others the rows of a problem may be anywhere
-/// in any of the files, so those problems come at the end, in order of first appearance.
+/// Layouts with a row for each problem stream in constant memory. In the others the rows of a
+/// problem may be anywhere in any of the files, so those problems come at the end, in order of
+/// first appearance.
 ///
-/// Each problem goes through `convert`, for a large problems file on several threads. Events keep the file's order.
+/// Each problem goes through `convert`, for a large problems file on several threads. Events keep
+/// the file's order. The crate's front page has an example.
 pub fn read_problems<T: Send>(
     paths: &[impl AsRef<Path>],
     options: &ReadOptions,
@@ -46,338 +51,297 @@ pub fn read_problems<T: Send>(
     convert: impl Fn(Problem) -> T + Sync,
     mut on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
 ) {
-    let mut reader = Reader {
-        options,
-        find_answer,
-        groups: IndexMap::new(),
-        progress: Rc::default(),
+    let mut events = Events {
+        convert: &convert,
+        on_event: &mut on_event,
+        progress: ByteCount::default(),
+        reported: 0,
     };
-    if paths
-        .iter()
-        .try_for_each(|path| reader.read_file(path.as_ref(), &convert, &mut on_event))
-        .is_continue()
-    {
-        let _ = match reader.doubt() {
-            Some(error) => on_event(Event::Error(error)),
-            None => reader
-                .groups
-                .into_values()
-                .try_for_each(|group| on_event(Event::Problem(convert(group.problem)))),
-        };
+    let mut groups = Groups::default();
+    for path in paths {
+        let file = FileReader::new(options, find_answer, &mut groups);
+        if file.read(path.as_ref(), &mut events).is_break() {
+            return;
+        }
+    }
+    // There is nothing left to stop.
+    let _ = match groups.into_problems() {
+        Ok(mut problems) => problems.try_for_each(|problem| events.problem(problem)),
+        Err(error) => events.error(error),
+    };
+}
+
+/// One line of a problems file that is already in memory. `location` names it in errors.
+///
+/// ```
+/// let line = r#"{"id": "invented", "trajectories": [{"answer": 42}]}"#;
+/// let problem = clr_io::parse_problem(line, Default::default(), &|_text, _cut_off| None)?;
+/// assert_eq!(problem.samples[0].answer.as_deref(), Some("42"));
+/// # Ok::<(), clr_io::Error>(())
+/// ```
+pub fn parse_problem(
+    json: &str,
+    location: Location,
+    find_answer: FindAnswer<'_>,
+) -> Result<Problem, Error> {
+    let mut problem = Schema::new(find_answer)
+        .parse(json)
+        .map_err(|error| error.at(&location))?;
+    problem.location = location;
+    Ok(problem)
+}
+
+/// The caller's side of a read.
+struct Events<'a, T> {
+    convert: &'a (dyn Fn(Problem) -> T + Sync),
+    on_event: &'a mut dyn FnMut(Event<T>) -> ControlFlow<()>,
+    progress: ByteCount,
+    reported: u64,
+}
+
+impl<T> Events<'_, T> {
+    fn problem(&mut self, problem: Problem) -> ControlFlow<()> {
+        (self.on_event)(Event::Problem((self.convert)(problem)))
+    }
+
+    fn error(&mut self, error: Error) -> ControlFlow<()> {
+        (self.on_event)(Event::Error(error))
+    }
+
+    fn report_progress(&mut self) -> ControlFlow<()> {
+        if self.progress.get() < self.reported + PROGRESS_STEP {
+            return ControlFlow::Continue(());
+        }
+        self.reported = self.progress.get();
+        (self.on_event)(Event::Progress(self.reported))
     }
 }
 
-#[derive(Default)]
-struct Group {
-    problem: Problem,
-    /// A hash of the question, where rows are matched by their place alone.
-    question: Option<u64>,
-    /// The first answer found in a text beside a doubtful `answer` column, and whether a later one differed.
-    texts_say: Option<(String, bool)>,
-}
-
-struct Reader<'a> {
+/// Reads one file.
+struct FileReader<'a> {
     options: &'a ReadOptions,
     find_answer: FindAnswer<'a>,
-    groups: IndexMap<String, Group>,
-    progress: Rc<Cell<u64>>,
-}
-
-#[derive(Default)]
-struct FileState {
+    groups: &'a mut Groups,
+    /// Known from the first row that has one.
     layout: Option<Layout>,
     /// The place of the current row, from 0.
     place: usize,
     /// The places of empty objects, which in NeMo-Skills are samples that failed.
-    empty: Vec<usize>,
-    documents: HashSet<String>,
+    empty_rows: Vec<usize>,
+    /// lm-eval has a row for each filter of a document, and the document counts once.
+    documents: HashSet<Key>,
 }
 
-fn named(problem: Problem, place: usize) -> Problem {
+/// A problem without an id gets its place in the file.
+fn named(mut problem: Problem, place: usize) -> Problem {
     if problem.id.is_empty() {
-        Problem {
-            id: place.to_string(),
-            ..problem
-        }
-    } else {
-        problem
+        problem.id = place.to_string();
     }
+    problem
 }
 
-fn digest(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
-}
+impl<'a> FileReader<'a> {
+    fn new(options: &'a ReadOptions, find_answer: FindAnswer<'a>, groups: &'a mut Groups) -> Self {
+        Self {
+            options,
+            find_answer,
+            groups,
+            layout: None,
+            place: 0,
+            empty_rows: Vec::new(),
+            documents: HashSet::new(),
+        }
+    }
 
-impl Reader<'_> {
-    fn read_file<T: Send>(
-        &mut self,
-        path: &Path,
-        convert: &(impl Fn(Problem) -> T + Sync),
-        on_event: &mut impl FnMut(Event<T>) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        let mut rows = match rows::open(path, &|name| self.options.is_column(name), &self.progress)
+    fn read<T: Send>(mut self, path: &Path, events: &mut Events<'_, T>) -> ControlFlow<()> {
+        let mut rows =
+            match container::open(path, &|name| self.options.is_column(name), &events.progress) {
+                Ok(rows) => rows,
+                Err(error) => return events.error(error),
+            };
+        // One odd first row is a bad line. Many are a file that we do not know, which one message
+        // covers.
+        let mut held_errors = Vec::new();
+        while held_errors.len() <= MOST_UNRECOGNISED_ROWS
+            && let Some(row) = rows.next()
         {
-            Ok(rows) => rows,
-            Err(error) => return on_event(Event::Error(error)),
-        };
-        let mut file = FileState::default();
-        let mut reported = 0;
-        let mut unrecognised = Vec::new();
-        while let Some(row) = rows.next() {
             let is_json = matches!(row, Ok(Row::Json(..)));
-            match row.and_then(|row| self.read_row(row, &mut file)) {
-                Ok(None) => {}
-                Ok(Some(problem)) => unrecognised
-                    .drain(..)
-                    .map(Event::Error)
-                    .chain([Event::Problem(convert(problem))])
-                    .try_for_each(&mut *on_event)?,
-                // One odd first row is a bad line. Many are a file that we do not know, which one message covers.
-                Err(error) if file.layout.is_none() => unrecognised.push(error),
-                Err(error) => unrecognised
-                    .drain(..)
-                    .chain([error])
-                    .map(Event::Error)
-                    .try_for_each(&mut *on_event)?,
-            }
-            file.place += 1;
-            if is_json && file.layout == Some(Layout::Problems) {
-                unrecognised
-                    .drain(..)
-                    .map(Event::Error)
-                    .try_for_each(&mut *on_event)?;
-                let find_answer = self.find_answer;
-                let parse = |place: usize, row: Result<Row, Error>| {
-                    let problem = row.and_then(|row| problems_file::parse_row(row, find_answer));
-                    problem.map_or_else(Event::Error, |problem| {
-                        Event::Problem(convert(named(problem, file.place + place)))
-                    })
-                };
-                return parallel::map_in_order(rows, parse, |events| {
-                    events
-                        .into_iter()
-                        .chain([Event::Progress(self.progress.get())])
-                        .try_for_each(&mut *on_event)
+            let problem = row
+                .and_then(|row| self.read_row(row))
+                .unwrap_or_else(|error| {
+                    held_errors.push(error);
+                    None
                 });
+            self.place += 1;
+            if self.layout.is_some() {
+                held_errors
+                    .drain(..)
+                    .try_for_each(|error| events.error(error))?;
             }
-            if unrecognised.len() > 100 && file.layout.is_none() {
-                break;
+            if let Some(problem) = problem {
+                events.problem(problem)?;
             }
-            if self.progress.get() > reported + (1 << 20) {
-                reported = self.progress.get();
-                on_event(Event::Progress(reported))?;
+            if is_json && self.layout == Some(Layout::Problems) {
+                return self.stream_problems(rows, events);
             }
+            events.report_progress()?;
         }
-        match file.layout {
-            None if unrecognised.is_empty() => {
-                unrecognised.push(Location::of(path).error("there are no rows of samples"))
-            }
-            None => unrecognised.truncate(1),
-            Some(_) => {}
+        match (self.layout, held_errors.into_iter().next()) {
+            (Some(_), _) => ControlFlow::Continue(()),
+            (None, Some(first)) => events.error(first),
+            (None, None) => events.error(Location::of(path).error("there are no rows of samples")),
         }
-        unrecognised
-            .into_iter()
-            .map(Event::Error)
-            .try_for_each(on_event)
     }
 
-    fn read_row(&mut self, row: Row, file: &mut FileState) -> Result<Option<Problem>, Error> {
-        let original = if let Row::Json(text, _) = &row {
-            Some(text.clone())
-        } else {
-            None
+    /// The rest of a problems file, whose lines need nothing from each other.
+    fn stream_problems<T: Send>(&self, rows: Rows, events: &mut Events<'_, T>) -> ControlFlow<()> {
+        let Self {
+            find_answer,
+            place: rows_before,
+            ..
+        } = *self;
+        let convert = events.convert;
+        let parse = |place: usize, row: Result<Row, Error>| {
+            let problem = row.and_then(|row| match row {
+                Row::Json(line, location) => parse_problem(&line, location, find_answer),
+                Row::Fields(record) => record.to_problem(find_answer),
+            });
+            match problem {
+                Ok(problem) => Event::Problem(convert(named(problem, rows_before + place))),
+                Err(error) => Event::Error(error),
+            }
         };
-        let record = row.into_record()?;
-        let whole = self
-            .read_record(&record, original, file)
-            .map_err(|cause| record.location.error(cause))?;
-        Ok(whole.map(|problem| {
-            named(
-                Problem {
-                    location: record.location,
-                    ..problem
-                },
-                file.place,
-            )
+        parallel::map_in_order(rows, parse, |event| {
+            (events.on_event)(event)?;
+            events.report_progress()
+        })
+    }
+
+    /// The problem that `row` is, or `None` if it is only a part of one.
+    fn read_row(&mut self, row: Row) -> Result<Option<Problem>, Error> {
+        let (record, line) = match row {
+            Row::Json(line, location) => (Record::from_json(&line, location)?, Some(line)),
+            Row::Fields(record) => (record, None),
+        };
+        let problem = self
+            .read_record(&record, line.as_deref())
+            .map_err(|error| error.at(&record.location))?;
+        Ok(problem.map(|mut problem| {
+            problem.location = record.location;
+            named(problem, self.place)
         }))
+    }
+
+    fn layout_of(&mut self, record: &Record) -> Result<Layout, Error> {
+        if let Some(layout) = self.layout {
+            return Ok(layout);
+        }
+        self.options.check_columns(record)?;
+        Ok(*self.layout.insert(self.options.recognise(record)?))
     }
 
     fn read_record(
         &mut self,
         record: &Record,
-        original: Option<String>,
-        file: &mut FileState,
-    ) -> Result<Option<Problem>, Fault> {
+        line: Option<&str>,
+    ) -> Result<Option<Problem>, Error> {
         if record.fields.is_empty() {
-            file.empty.push(file.place);
-            return match file.layout {
-                None => Ok(None),
-                Some(Layout::NemoSkills) => {
-                    self.add_failed_seeds(file, &record.location);
-                    Ok(None)
-                }
-                Some(_) => Err("the object is empty".into()),
-            };
+            self.add_empty_row(&record.location)?;
+            return Ok(None);
         }
-        let layout = match file.layout {
-            Some(layout) => layout,
-            None => {
-                self.options.check_columns(record)?;
-                *file.layout.insert(self.options.recognise(record)?)
-            }
+        let fields = Fields {
+            record,
+            options: self.options,
         };
-        let fields = Fields(record, self.options);
         let find_answer = self.find_answer;
-        let one_sample = |id| {
-            Ok::<_, Fault>(Problem {
-                id,
-                gold: fields.gold(),
-                samples: vec![fields.sample(find_answer)?],
-                ..Problem::default()
-            })
-        };
-        match layout {
-            Layout::Problems => {
-                let text = original
-                    .unwrap_or_else(|| serde_json::Value::from(record.fields.clone()).to_string());
-                return problems_file::parse(&text, find_answer).map(Some);
+        match (self.layout_of(record)?, line) {
+            (Layout::Problems, Some(line)) => {
+                return Schema::new(find_answer).parse(line).map(Some);
             }
-            Layout::SearchAndLearn => {
+            (Layout::Problems, None) => return record.to_problem(find_answer).map(Some),
+            (Layout::SearchAndLearn, _) => {
                 return nested::completion_list(&fields, find_answer).map(Some);
             }
-            Layout::Chat => {
-                let mut problem = nested::chat(&fields, find_answer)?;
-                if problem.id.is_empty() {
-                    problem.id = file.place.to_string();
-                }
-                self.group(problem.id.clone(), problem, &record.location);
-            }
-            Layout::Batch => {
-                let problem = nested::batch(record, find_answer)?;
-                self.group(problem.id.clone(), problem, &record.location);
-            }
-            Layout::LmEval => {
-                // A document has a row for each filter, and its number means nothing across tasks.
-                let key = format!("{} {}", record.get("doc_id"), record.get("doc_hash"));
-                if file.documents.insert(key.clone()) {
-                    self.group(key, nested::lm_eval(record, find_answer)?, &record.location);
-                }
-            }
-            Layout::NemoSkills => {
-                self.add_failed_seeds(file, &record.location);
-                let place = number(record.get("_async_position"))
-                    .and_then(count)
-                    .unwrap_or(file.place);
-                let key = format!("seeds {place}");
-                let question = fields.text(Column::Problem).map(|text| digest(&text));
-                if self
-                    .groups
-                    .get(&key)
-                    .and_then(|group| group.question)
-                    .zip(question)
-                    .is_some_and(|(a, b)| a != b)
-                {
-                    return Err("another seed file has a different problem on this line".into());
-                }
-                let problem = one_sample(text(record.get("id")).unwrap_or(place.to_string()))?;
-                self.group(key, problem, &record.location).question = question;
-            }
-            Layout::Flat => {
-                let key = fields.key()?;
-                let group = self.group(key.clone(), one_sample(key)?, &record.location);
-                if let Some(answer) = fields.second_opinion(find_answer) {
-                    let (first, differs) = group.texts_say.get_or_insert((answer.clone(), false));
-                    *differs |= *first != answer;
-                }
-            }
+            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, record),
+            (Layout::Batch, _) => self.add_by_id(nested::batch(record, find_answer)?, record),
+            (Layout::LmEval, _) => self.add_document(record)?,
+            (Layout::NemoSkills, _) => self.add_seed(&fields)?,
+            (Layout::Flat, _) => self.add_flat_row(&fields)?,
         }
         Ok(None)
     }
 
-    fn add_failed_seeds(&mut self, file: &mut FileState, location: &Location) {
-        for place in file.empty.drain(..) {
-            let failed = Problem {
-                id: place.to_string(),
-                samples: vec![Sample::failed()],
-                ..Problem::default()
-            };
-            self.group(format!("seeds {place}"), failed, location);
+    fn add_by_id(&mut self, part: Problem, record: &Record) {
+        let part = named(part, self.place);
+        self.groups
+            .add(Key::Name(part.id.clone()), part, &record.location);
+    }
+
+    fn add_document(&mut self, record: &Record) -> Result<(), Error> {
+        let key = Key::Document {
+            number: record.get("doc_id").to_string(),
+            hash: record.get("doc_hash").to_string(),
+        };
+        if self.documents.insert(key.clone()) {
+            self.groups.add(
+                key,
+                nested::lm_eval(record, self.find_answer)?,
+                &record.location,
+            );
+        }
+        Ok(())
+    }
+
+    fn add_flat_row(&mut self, fields: &Fields<'_>) -> Result<(), Error> {
+        let name = fields.key()?;
+        let part = self.one_sample(fields, name.clone())?;
+        let group = self
+            .groups
+            .add(Key::Name(name), part, &fields.record.location);
+        if let Some(answer) = fields.second_opinion(self.find_answer) {
+            group.hear(answer);
+        }
+        Ok(())
+    }
+
+    fn add_seed(&mut self, fields: &Fields<'_>) -> Result<(), Error> {
+        let record = fields.record;
+        self.add_failed_seeds(&record.location);
+        let place = number(record.get("_async_position"))
+            .and_then(count)
+            .unwrap_or(self.place);
+        let key = Key::Place(place);
+        let question = fields.text(Column::Problem).map(|text| digest(&text));
+        let earlier = self.groups.get(&key).and_then(|group| group.question);
+        if earlier.is_some() && question.is_some() && earlier != question {
+            return Err(Error::invalid(
+                "another seed file has a different problem on this line",
+            ));
+        }
+        let part = self.one_sample(fields, text(record.get("id")).unwrap_or(place.to_string()))?;
+        self.groups.add(key, part, &record.location).question = question;
+        Ok(())
+    }
+
+    fn one_sample(&self, fields: &Fields<'_>, id: String) -> Result<Problem, Error> {
+        let sample = fields.sample(self.find_answer)?;
+        Ok(nested::problem(Some(id), fields.gold(), vec![sample]))
+    }
+
+    fn add_empty_row(&mut self, location: &Location) -> Result<(), Error> {
+        self.empty_rows.push(self.place);
+        match self.layout {
+            None => {}
+            Some(Layout::NemoSkills) => self.add_failed_seeds(location),
+            Some(_) => return Err(Error::invalid("the object is empty")),
+        }
+        Ok(())
+    }
+
+    fn add_failed_seeds(&mut self, location: &Location) {
+        for place in self.empty_rows.drain(..) {
+            let part = named(Problem::new(vec![failed_sample()]), place);
+            self.groups.add(Key::Place(place), part, location);
         }
     }
-
-    fn group(&mut self, key: String, part: Problem, location: &Location) -> &mut Group {
-        let new = || Group {
-            problem: Problem {
-                id: part.id,
-                location: location.clone(),
-                ..Problem::default()
-            },
-            ..Group::default()
-        };
-        let group = self.groups.entry(key).or_insert_with(new);
-        group.problem.gold = group.problem.gold.take().or(part.gold);
-        group.problem.samples.extend(part.samples);
-        group
-    }
-
-    /// Voting on a column of gold answers would give a perfect and meaningless result.
-    fn doubt(&self) -> Option<Error> {
-        let disputed = self
-            .groups
-            .values()
-            .find(|group| matches!(group.texts_say, Some((_, true))))?;
-        let is_unanimous = |group: &Group| {
-            group
-                .problem
-                .samples
-                .windows(2)
-                .all(|pair| pair[0].answer == pair[1].answer)
-        };
-        self.groups.values().all(is_unanimous).then(|| {
-            disputed.problem.location.error(
-                "column `answer` never varies within a problem although the texts do, so it may be the right answer. \
-                 Pass --column gold=answer if so, and --column answer=answer if it is each sample's own",
-            )
-        })
-    }
-}
-
-/// The rows of a table in any container. `is_column` knows some names of its header, which may have titles above it.
-pub fn read_table(
-    path: &Path,
-    is_column: &dyn Fn(&str) -> bool,
-) -> Result<impl Iterator<Item = Result<Record, Error>> + use<>, Error> {
-    Ok(rows::open(path, is_column, &Rc::default())?.map(|row| row?.into_record()))
-}
-
-/// The questions in a file whose rows have a problem, and perhaps an id and a gold answer. Ids must differ.
-pub fn read_questions(
-    path: &Path,
-) -> Result<impl Iterator<Item = Result<Question, Error>> + use<>, Error> {
-    let options = ReadOptions::default();
-    let mut lines = HashMap::new();
-    Ok(read_table(path, &|name| options.is_column(name))?
-        .enumerate()
-        .map(move |(place, record)| {
-            let record = record?;
-            let fields = Fields(&record, &options);
-            let problem = record.text(
-                options
-                    .find(Column::Problem, &record)
-                    .map_or("problem", |(name, _)| name),
-            )?;
-            let id = fields.text(Column::Id).unwrap_or(place.to_string());
-            if let Some(Some(line)) = lines.insert(digest(&id), record.location.line()) {
-                return Err(record
-                    .location
-                    .error(format_args!("the id `{id}` is also on line {line}")));
-            }
-            Ok(Question {
-                id,
-                problem,
-                gold: fields.text(Column::Gold).or(text(record.get("answer"))),
-            })
-        }))
 }

@@ -1,18 +1,26 @@
 //! One row of any file, with its values read as people write them.
 
-use serde_json::{Map, Value};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::{
-    Error, Fault, Location,
+use clr_record::{
+    Error, ErrorKind, FindAnswer, Location, Problem, Schema,
+    json::parse_leniently,
     numbers::{is_ambiguous, number},
 };
+use indexmap::IndexMap;
+use serde_json::{Value, value::RawValue};
+
+/// A message lists at most this many names, and shows this many bytes of a name or a value.
+const MOST_NAMES_SHOWN: usize = 40;
+const MOST_BYTES_SHOWN: usize = 60;
 
 /// One row of a table. Names are in lower case, with `_` for spaces and hyphens.
 #[derive(Clone, Debug)]
 pub struct Record {
-    pub(crate) fields: Map<String, Value>,
+    pub(crate) fields: IndexMap<String, Value>,
     pub(crate) location: Location,
-    /// What cells such as `1.234` mean as numbers, where the table's decimal mark settles it. As text they stay as written.
+    /// What cells such as `1.234` mean as numbers, where the table's decimal mark settles it.
+    /// As text they stay as written.
     pub(crate) settled: Vec<(String, Value)>,
 }
 
@@ -21,12 +29,38 @@ pub(crate) fn field_name(written: &str) -> String {
 }
 
 impl Record {
-    pub(crate) fn new(fields: Map<String, Value>, location: Location) -> Self {
+    pub(crate) fn new(fields: IndexMap<String, Value>, location: Location) -> Self {
         Self {
             fields,
             location,
             settled: Vec::new(),
         }
+    }
+
+    pub(crate) fn from_json(text: &str, location: Location) -> Result<Self, Error> {
+        let fields = parse_leniently(text, |text| {
+            let raw: IndexMap<String, &RawValue> = serde_json::from_str(text)?;
+            raw.iter()
+                .map(|(name, raw)| Ok((field_name(name), value_of(raw)?)))
+                .collect()
+        });
+        Ok(Self::new(
+            fields.map_err(|error| error.at(&location))?,
+            location,
+        ))
+    }
+
+    /// The problem that a row in the problems layout is.
+    pub(crate) fn to_problem(&self, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+        let fields = self
+            .fields
+            .iter()
+            .map(|(name, value)| (name.as_str(), value));
+        let mut problem = Schema::new(find_answer)
+            .convert(fields)
+            .map_err(|error| error.at(&self.location))?;
+        problem.location = self.location.clone();
+        Ok(problem)
     }
 
     /// Where the row is.
@@ -41,7 +75,8 @@ impl Record {
 
     /// The text in `column`, which must not be empty.
     pub fn text(&self, column: &str) -> Result<String, Error> {
-        text(self.require(column)?).ok_or_else(|| {
+        let found = text(self.require(column)?);
+        found.ok_or_else(|| {
             self.location
                 .error(format_args!("column `{column}` is empty"))
         })
@@ -51,15 +86,16 @@ impl Record {
     pub fn number(&self, column: &str) -> Result<f64, Error> {
         let value = self.numeric(column, self.require(column)?);
         let found = number(value).filter(|number| number.is_finite());
-        found.ok_or_else(|| self.location.error(not_a("finite number", column, value)))
+        found.ok_or_else(|| not_a("finite number", column, value).at(&self.location))
     }
 
     /// What `value`, from `column`, means where a number is wanted.
     pub(crate) fn numeric<'a>(&'a self, column: &str, value: &'a Value) -> &'a Value {
-        self.settled
+        let settled = self
+            .settled
             .iter()
-            .find(|(name, _)| *name == field_name(column))
-            .map_or(value, |(_, settled)| settled)
+            .find(|(name, _)| *name == field_name(column));
+        settled.map_or(value, |(_, number)| number)
     }
 
     fn require(&self, column: &str) -> Result<&Value, Error> {
@@ -67,25 +103,29 @@ impl Record {
             .fields
             .get(column)
             .or_else(|| self.fields.get(&field_name(column)));
-        found.ok_or_else(|| {
-            self.location.error(format_args!(
-                "there is no column `{column}`; found {}",
-                self.listing()
-            ))
-        })
+        found.ok_or_else(|| self.lacks(column))
+    }
+
+    pub(crate) fn lacks(&self, column: &str) -> Error {
+        self.location.error(format_args!(
+            "there is no column `{column}`; found {}",
+            self.listing()
+        ))
     }
 
     pub(crate) fn listing(&self) -> String {
-        let names: Vec<String> = self
-            .names()
-            .take(40)
-            .map(|name| format!("`{}`", clipped(name)))
-            .collect();
-        names.join(", ")
+        let names = self.names().take(MOST_NAMES_SHOWN);
+        let quoted: Vec<String> = names.map(|name| format!("`{}`", clipped(name))).collect();
+        quoted.join(", ")
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
         self.fields.contains_key(name)
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<(&str, &Value)> {
+        let (name, value) = self.fields.get_key_value(name)?;
+        Some((name, value))
     }
 
     /// Null if there is no such field.
@@ -94,35 +134,48 @@ impl Record {
     }
 }
 
-fn clipped(text: &str) -> &str {
-    &text[..text.floor_char_boundary(60)]
+/// A number stays as written, so that a long one loses no digit.
+fn value_of(raw: &RawValue) -> serde_json::Result<Value> {
+    let is_number = raw
+        .get()
+        .starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    if is_number {
+        Ok(raw.get().into())
+    } else {
+        serde_json::from_str(raw.get())
+    }
 }
 
-pub(crate) fn not_a(kind: &str, column: &str, value: &Value) -> Fault {
-    let cause = match value.as_str().is_some_and(is_ambiguous) {
-        true => {
-            "whose comma could mark decimals or thousands; use a decimal point and no separator"
-                .into()
-        }
-        false => format!("which is not a {kind}"),
-    };
-    format!(
-        "column `{column}` holds {}, {cause}",
-        clipped(&value.to_string())
-    )
+fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MOST_BYTES_SHOWN)]
+}
+
+pub(crate) fn not_a(kind: &str, column: &str, value: &Value) -> Error {
+    let holds = format!("column `{column}` holds {}", clipped(&value.to_string()));
+    if value.as_str().is_some_and(is_ambiguous) {
+        let doubt =
+            "whose comma could mark decimals or thousands; use a decimal point and no separator";
+        return Error::new(ErrorKind::Ambiguous, format_args!("{holds}, {doubt}"));
+    }
+    Error::invalid(format_args!("{holds}, which is not a {kind}"))
 }
 
 /// `None` for null and for blank text.
 pub(crate) fn text(value: &Value) -> Option<String> {
     match value {
-        Value::Null => None,
-        Value::String(text) => Some(text.trim())
-            .filter(|text| !text.is_empty())
-            .map(String::from),
+        _ if is_blank(value) => None,
+        Value::String(text) => Some(text.trim().into()),
         other => Some(other.to_string()),
     }
 }
 
 pub(crate) fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
+/// Stands for a text that need only be compared, so that it is not kept.
+pub(crate) fn digest(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
 }

@@ -13,7 +13,8 @@ enum Arch {
     Avx512(pulp::x86::V4),
 }
 
-/// A struct rather than a closure, so that `run` is surely inlined into the caller that enables the CPU features.
+/// A struct rather than a closure, so that `run` is surely inlined into the caller that enables the
+/// CPU features.
 pub(crate) trait Kernel {
     type Output;
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;

@@ -40,8 +40,9 @@ pub(crate) trait Lanes: Copy {
         self.load(&[value; LANES])
     }
 
-    /// For each of `N` slices as long as `b`, its products with `b`, for [`Self::sum`] to finish. The first `head`
-    /// values, fewer than sixteen, may be taken apart so that later loads are aligned; that changes no bit.
+    /// For each of `N` slices as long as `b`, its products with `b`, for [`Self::sum`] to finish.
+    /// The first `head` values, fewer than sixteen, may be taken apart so that later loads are
+    /// aligned; that changes no bit.
     #[inline(always)]
     fn long_products<const N: usize>(
         self,

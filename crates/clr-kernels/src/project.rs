@@ -19,7 +19,8 @@ pub struct Projection<'a> {
 }
 
 impl<'a> Projection<'a> {
-    /// `vectors` is `rows x per_row x dim` and `directions` is `per_row x dim`. Only `rows` may be 0.
+    /// `vectors` is `rows x per_row x dim` and `directions` is `per_row x dim`. Only `rows` may be
+    /// 0.
     #[inline]
     pub fn new(
         vectors: &'a [f32],
@@ -42,8 +43,8 @@ impl<'a> Projection<'a> {
         }
     }
 
-    /// The logits at `place` of eight rows from `first`, a row in each lane. `FULL` says that all eight exist;
-    /// otherwise the last row fills the spare lanes.
+    /// The logits at `place` of eight rows from `first`, a row in each lane. `FULL` says that all
+    /// eight exist; otherwise the last row fills the spare lanes.
     #[inline(always)]
     fn logits<L: Lanes, const FULL: bool>(&self, l: L, first: usize, place: usize) -> L::V {
         let mut sums = [l.splat(0.0); LANES];
@@ -102,8 +103,8 @@ impl<'a> Projection<'a> {
         threshold: Option<f32>,
         out: &mut [f32],
     ) {
-        // The strides below are none that hardware foresees. Asking for the next rows in one go would stall, so
-        // that is spread over both loops.
+        // The strides below are none that hardware foresees. Asking for the next rows in one go
+        // would stall, so that is spread over both loops.
         let ahead = N > 1 && self.dim < LONG && self.rows - first >= 2 * N * LANES;
         let mut next = self
             .vectors
@@ -112,7 +113,8 @@ impl<'a> Projection<'a> {
         let mut sums = [l.splat(0.0); N];
         let mut tile = [sums; TILE];
         for start in (0..self.per_row).step_by(TILE) {
-            // Two short loops overlap their own iterations; one long loop would wait for each sigmoid.
+            // Two short loops overlap their own iterations; one long loop would wait for each
+            // sigmoid.
             let tile = &mut tile[..TILE.min(self.per_row - start)];
             for block in 0..N {
                 for (logits, place) in tile.iter_mut().zip(start..) {
@@ -267,7 +269,8 @@ impl Backend {
         self.run(Dot(a, b))
     }
 
-    /// Writes the [`sigmoid`](Self::sigmoid) of every vector's projection to `out`, which is `rows x per_row`.
+    /// Writes the [`sigmoid`](Self::sigmoid) of every vector's projection to `out`, which is
+    /// `rows x per_row`.
     pub fn project(self, projection: &Projection<'_>, out: &mut [f32]) -> Result<(), ShapeError> {
         if out.len() != projection.rows * projection.per_row {
             return Err(ShapeError);

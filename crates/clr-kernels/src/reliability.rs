@@ -4,7 +4,8 @@ use crate::{
     lanes::{LANES, Lanes},
 };
 
-/// The mean of `values`, added in order; 0 if there are none. With a `threshold`, the share of values above it.
+/// The mean of `values`, added in order; 0 if there are none. With a `threshold`, the share of
+/// values above it.
 #[inline]
 pub fn mean(values: &[f32], threshold: Option<f32>) -> f32 {
     let sum = match threshold {

@@ -4,12 +4,14 @@ use crate::{
     lanes::{LANES, Lanes},
 };
 
-/// The worst absolute error of [`Backend::sigmoid`]. From -87 up, the relative error is below 1e-5 too.
+/// The worst absolute error of [`Backend::sigmoid`]. From -87 up, the relative error is below 1e-5
+/// too.
 pub const SIGMOID_MAX_ERROR: f32 = 2e-7;
 
 /// Keeps the power of two a normal number.
 const EXPONENT_LIMIT: f32 = 126.0;
-/// Adding this rounds to a whole number and leaves it, with the exponent's bias, in the lowest bits.
+/// Adding this rounds to a whole number and leaves it, with the exponent's bias, in the lowest
+/// bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 /// A minimax fit of `(2^f - 1) / f` for `f` from -1/2 to 1/2, lowest degree first.
 #[expect(
@@ -24,7 +26,8 @@ const EXP2: [f32; 5] = [
     0.001_326_472_7,
 ];
 
-/// Works on `N` vectors in turn, because one vector alone is a single chain of dependent instructions.
+/// Works on `N` vectors in turn, because one vector alone is a single chain of dependent
+/// instructions.
 #[inline(always)]
 pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::V; N] {
     let mut fraction = logits;
@@ -97,7 +100,8 @@ impl Kernel for Sigmoid<'_> {
 impl Backend {
     /// Replaces each `x` by `1 / (1 + e^-x)`, within [`SIGMOID_MAX_ERROR`].
     ///
-    /// A value that is not finite becomes NaN, so that a broken embedding never passes for a sure verdict.
+    /// A value that is not finite becomes NaN, so that a broken embedding never passes for a sure
+    /// verdict.
     pub fn sigmoid(self, values: &mut [f32]) {
         self.run(Sigmoid(values));
     }

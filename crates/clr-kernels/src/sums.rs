@@ -162,8 +162,8 @@ impl Backend {
         Ok(())
     }
 
-    /// Narrows `mask` to the values that reach `factor` times the largest one in it. Values must not be negative,
-    /// and those past [`KeyedSums::CAPACITY`] are outside every mask.
+    /// Narrows `mask` to the values that reach `factor` times the largest one in it. Values must
+    /// not be negative, and those past [`KeyedSums::CAPACITY`] are outside every mask.
     #[doc(hidden)]
     pub fn near_largest(self, values: &[f32], mask: u64, factor: f32) -> u64 {
         self.run(NearLargest(

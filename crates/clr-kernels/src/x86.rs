@@ -10,7 +10,8 @@ use crate::{
     lanes::{LANES, Lanes, long_products},
 };
 
-/// AVX2 lanes. `W` is the widest instruction set at hand: AVX-512 adds registers, and serves long dot products.
+/// AVX2 lanes. `W` is the widest instruction set at hand: AVX-512 adds registers, and serves long
+/// dot products.
 #[derive(Clone, Copy)]
 pub(crate) struct X86<W>(pub(crate) W);
 
@@ -36,8 +37,8 @@ impl Widest for V4 {
         *self
     }
 
-    /// Taking a head first rotates the lanes. That changes no bit of their sum, because each step of it adds lanes
-    /// that lie half the remaining width apart.
+    /// Taking a head first rotates the lanes. That changes no bit of their sum, because each step
+    /// of it adds lanes that lie half the remaining width apart.
     #[inline(always)]
     fn long_products<const N: usize>(self, a: [&[f32]; N], b: &[f32], head: usize) -> [__m256; N] {
         let f = self.avx512f;

@@ -1,4 +1,8 @@
-use crate::journal::{Reply, Stage};
+//! What has been bought, and why buying stopped.
+
+use clr_record::{Reply, Sample};
+
+use crate::store::Stage;
 
 /// What a job has done and paid for, earlier runs of it included.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,24 +58,53 @@ pub enum Stop {
     Fatal(String),
 }
 
+impl StageBill {
+    fn tokens(&self) -> u64 {
+        self.prompt_tokens.saturating_add(self.completion_tokens)
+    }
+}
+
 impl Bill {
-    pub(crate) fn add(&mut self, stage: Stage, reply: &Reply) {
-        let own = if stage == Stage::Sample {
-            &mut self.sampling
-        } else {
-            &mut self.verifying
+    pub(crate) fn add_reply(&mut self, stage: Stage, reply: &Reply) {
+        let bill = match stage {
+            Stage::Sample => &mut self.sampling,
+            Stage::Verify => &mut self.verifying,
         };
-        own.calls += 1;
-        own.prompt_tokens = own
+        bill.calls += 1;
+        bill.prompt_tokens = bill
             .prompt_tokens
             .saturating_add(reply.prompt_tokens.unwrap_or(0));
-        own.completion_tokens = own.completion_tokens.saturating_add(reply.length());
+        bill.completion_tokens = bill.completion_tokens.saturating_add(reply.length());
+    }
+
+    /// Counts a problem that was solved with these of at most `k` samples.
+    pub(crate) fn add_solved(&mut self, samples: &[Sample], k: usize) {
+        let mut calls = samples.len();
+        for sample in samples {
+            let has_claims = !sample.claims().is_empty();
+            let fell_back = !sample.assumed.is_empty();
+            calls += usize::from(has_claims && sample.verdicts.is_some());
+            self.without_answer += u64::from(sample.answer.is_none());
+            self.without_claims += u64::from(fell_back && !has_claims);
+            self.without_verdicts += u64::from(fell_back && has_claims);
+        }
+        self.solved += 1;
+        self.calls_saved += (2 * k - calls) as u64;
     }
 
     pub(crate) fn tokens(&self) -> u64 {
-        [self.sampling, self.verifying]
-            .iter()
-            .flat_map(|own| [own.prompt_tokens, own.completion_tokens])
-            .fold(0, u64::saturating_add)
+        self.sampling
+            .tokens()
+            .saturating_add(self.verifying.tokens())
+    }
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Cap => "the cap was reached",
+            Self::Interrupted => "it was interrupted",
+            Self::Fatal(message) => message,
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! A whole run: many problems through one buyer, into one output.
+//! The batch job: many questions through one engine and one budget, into a journal and an output.
 
 use std::{
     path::{Path, PathBuf},
@@ -6,45 +6,29 @@ use std::{
     time::Duration,
 };
 
+use clr_decide::{Decision, Outcome};
+use clr_record::{Conversation, Question};
 use clr_vote::Winner;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use crate::{
-    Bill, Error, Settings, Stop,
-    buyer::{Buyer, Halt},
+    bill::{Bill, Stop},
+    budget::Budget,
+    engine::{Engine, Unsolved},
+    error::Error,
+    identity::Identity,
     journal::Journal,
-    locked,
     output::Output,
-    problem::{Finished, solve},
+    settings::Settings,
 };
 
+/// A problem that waits for a verdict uses no request, so this many are open for each request
+/// allowed.
+const PROBLEMS_PER_PERMIT: usize = 2;
 /// How long replies in flight may still arrive after an interruption or a fatal fault.
 const GRACE: Duration = Duration::from_secs(2);
 /// The least time between two reports of retries.
 const RETRY_REPORTS: Duration = Duration::from_secs(2);
-
-/// A problem to solve.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Question {
-    /// Names it in the output.
-    pub id: String,
-    /// What the model is asked.
-    pub problem: String,
-    /// Copied to the output, and never sent.
-    pub gold: Option<String>,
-}
-
-impl Question {
-    /// A question without a gold answer.
-    pub fn new(id: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self {
-            id: id.into(),
-            problem: problem.into(),
-            gold: None,
-        }
-    }
-}
 
 /// The result on one problem.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,8 +38,10 @@ pub struct Solved {
     pub id: String,
     /// `None` if no sample had an answer.
     pub answer: Option<String>,
-    /// The vote behind the answer.
+    /// The vote behind the answer, unless a fitted model chose it.
     pub winner: Option<Winner>,
+    /// All of it, as `clr vote` reports it.
+    pub outcome: Box<Outcome>,
 }
 
 /// What a run reports as it goes, in the order in which things happen.
@@ -76,9 +62,11 @@ pub enum Event {
     Retrying(String),
 }
 
-/// A run that holds the lock on its output.
+/// A run that holds the lock on its output. The crate's front page has an example.
 pub struct Job {
-    buyer: Buyer,
+    engine: Engine,
+    budget: Budget,
+    journal: Journal,
     output: PathBuf,
     questions: usize,
 }
@@ -92,8 +80,7 @@ impl Job {
         output: &Path,
         questions: impl IntoIterator<Item = Result<Question, Error>>,
     ) -> Result<Self, Error> {
-        settings.validate()?;
-        let clients = Buyer::clients(&settings)?;
+        let engine = Engine::new(settings)?;
         let mut hasher = blake3::Hasher::new();
         let mut count = 0;
         for question in questions {
@@ -104,15 +91,13 @@ impl Job {
         if count == 0 {
             return Err(Error::Questions("there are no questions".into()));
         }
-        let mut identity = settings.identity();
-        let mut bill = Bill::default();
-        identity["questions"] = hasher.finalize().to_hex().as_str().into();
-        let journal = Journal::open(output, identity, |entry| {
-            bill.add(entry.stage, &entry.reply)
-        })?;
-        bill.resumed = bill.sampling.calls + bill.verifying.calls;
+        let identity = Identity::new(&engine.settings, &hasher.finalize().to_hex());
+        let (journal, bill) = Journal::open(output, &identity)?;
+        let budget = Budget::resuming(&engine.settings.limits, bill);
         Ok(Self {
-            buyer: Buyer::new(settings, clients, journal, bill),
+            engine,
+            budget,
+            journal,
             output: output.into(),
             questions: count,
         })
@@ -123,121 +108,143 @@ impl Job {
         self.questions
     }
 
-    /// Solves the same `questions` that the job was opened with, and writes those that are done to the output.
+    /// Solves the same `questions` that the job was opened with, and writes those that are done to
+    /// the output.
     ///
-    /// When `interrupt` completes, the run stops buying and ends within seconds. That, a cap and a fatal answer from
-    /// the server are all told by [`Bill::stopped`].
+    /// When `interrupt` completes, the run stops buying and ends within seconds. That, a cap and a
+    /// fatal answer from the server are all told by [`Bill::stopped`].
     pub async fn run(
         self,
         questions: impl IntoIterator<Item = Result<Question, Error>>,
         interrupt: impl Future<Output = ()>,
         mut on_event: impl FnMut(Event),
     ) -> Result<Bill, Error> {
-        let buyer = &self.buyer;
         let failed = Error::in_file(&self.output);
         let mut output = Output::new(&self.output).map_err(&failed)?;
-        let mut watch = pin!(watch_for_stop(buyer, interrupt));
+        let mut watch = pin!(watch_for_stop(&self.budget, interrupt));
         let mut questions = questions.into_iter().enumerate().peekable();
         let mut active = FuturesUnordered::new();
+        let most_active = PROBLEMS_PER_PERMIT * self.engine.settings.limits.concurrency;
         let mut reports = tokio::time::interval(RETRY_REPORTS);
         while questions.peek().is_some() || !active.is_empty() {
-            let has_room =
-                questions.peek().is_some() && active.len() <= 2 * buyer.settings.limits.concurrency;
-            tokio::select! {
+            let has_room = questions.peek().is_some() && active.len() <= most_active;
+            let event = tokio::select! {
                 biased;
                 never = &mut watch => match never {},
-                _ = reports.tick() => {
-                    let reason = locked(&buyer.retry_reason).take();
-                    reason.map(Event::Retrying).into_iter().for_each(&mut on_event);
+                _ = reports.tick() => self.budget.ledger().retry_reason.take().map(Event::Retrying),
+                Some(attempt) = active.next() => self.conclude(attempt, &mut output),
+                // A new problem starts only when a permit would go unused, so that those begun get
+                // finished first.
+                _ = self.engine.permits.acquire(), if has_room => {
+                    match questions.next() {
+                        Some((place, Ok(question))) => active.push(self.attempt(place, question)),
+                        Some((_, Err(error))) => drop(self.halt(error)),
+                        None => {}
+                    }
+                    None
                 }
-                Some((place, question, result)) = active.next() => {
-                    self.conclude(place, question, result, &mut output).into_iter().for_each(&mut on_event);
-                }
-                // A new problem starts only when a slot would go unused, so that those begun get finished first.
-                _ = buyer.slots.acquire(), if has_room => match questions.next() {
-                    Some((place, Ok(question))) => active.push(async move {
-                        let result = solve(buyer, (place, &question.problem)).await;
-                        (place, question, result)
-                    }),
-                    Some((_, Err(error))) => drop(buyer.stop(Stop::Fatal(error.to_string()))),
-                    None => {}
-                },
+            };
+            if let Some(event) = event {
+                on_event(event);
             }
         }
         output.finish(&self.output).map_err(&failed)?;
-        Ok(locked(&buyer.bill).clone())
+        Ok(self.budget.bill())
     }
 
-    fn conclude(
-        &self,
-        place: usize,
-        question: Question,
-        result: Result<Finished, Halt>,
-        output: &mut Output,
-    ) -> Option<Event> {
-        let Settings { k, m, .. } = self.buyer.settings;
-        let result = result.and_then(|finished| {
-            match output.add(place, &question, m, &finished.trajectories) {
-                Ok(()) => Ok(finished),
-                Err(cause) => Err(self
-                    .buyer
-                    .stop(Stop::Fatal(Error::in_file(&self.output)(cause).to_string()))),
+    /// Stops the run, for a fault on our own side.
+    fn halt(&self, error: Error) -> Unsolved {
+        Unsolved::Stopped(self.budget.stop(Stop::Fatal(error.to_string())))
+    }
+
+    async fn attempt(&self, place: usize, question: Question) -> Attempt {
+        let conversation = Conversation::asking(&question.problem);
+        let result = match self.journal.page(place) {
+            Ok(page) => {
+                self.engine
+                    .solve_with(&conversation, &self.budget, &page)
+                    .await
+            }
+            Err(error) => Err(self.halt(error)),
+        };
+        Attempt {
+            place,
+            question,
+            result,
+        }
+    }
+
+    fn conclude(&self, attempt: Attempt, output: &mut Output) -> Option<Event> {
+        let Attempt {
+            place,
+            question,
+            result,
+        } = attempt;
+        let Question { id, gold, .. } = question;
+        let written = result.and_then(|mut decision| {
+            decision.problem.id = id.clone();
+            decision.problem.gold = gold;
+            decision.outcome.id = id.clone();
+            match output.add(place, &decision.problem) {
+                Ok(()) => Ok(decision),
+                Err(cause) => Err(self.halt(Error::in_file(&self.output)(cause))),
             }
         });
-        let mut bill = locked(&self.buyer.bill);
-        match result {
-            Ok(Finished {
-                trajectories,
+        let bill = &mut self.budget.ledger().bill;
+        match written {
+            Ok(Decision {
+                problem,
+                outcome,
                 winner,
+                ..
             }) => {
-                bill.solved += 1;
-                bill.calls_saved += 2 * k as u64;
-                for own in &trajectories {
-                    let has_claims = !own.solution.claims.is_empty();
-                    bill.calls_saved -= 1 + u64::from(own.verdicts.is_some() && has_claims);
-                    bill.without_answer += u64::from(own.solution.answer.is_none());
-                    bill.without_claims += u64::from(own.fallback().is_some() && !has_claims);
-                    bill.without_verdicts += u64::from(own.fallback().is_some() && has_claims);
-                }
-                let answer =
-                    winner.and_then(|winner| trajectories[winner.index].solution.answer.clone());
+                bill.add_solved(&problem.samples, self.engine.settings.k);
                 Some(Event::Solved(Solved {
-                    id: question.id,
-                    answer,
+                    id,
+                    answer: outcome.answer.clone(),
                     winner,
+                    outcome: outcome.into(),
                 }))
             }
-            Err(Halt::Failed(message) | Halt::Rejected(message)) => {
-                bill.failed += 1;
-                Some(Event::Failed {
-                    id: question.id,
-                    message,
-                })
-            }
-            Err(Halt::Stopped) => {
+            Err(Unsolved::Stopped(_)) => {
                 bill.unfinished += 1;
                 None
+            }
+            Err(fault) => {
+                bill.failed += 1;
+                Some(Event::Failed {
+                    id,
+                    message: fault.to_string(),
+                })
             }
         }
     }
 }
 
-/// After a cap, replies in flight are awaited however long they take. After any other stop, only briefly.
+/// What came of one question.
+struct Attempt {
+    place: usize,
+    question: Question,
+    result: Result<Decision, Unsolved>,
+}
+
+/// After a cap, replies in flight are awaited however long they take. After any other stop, only
+/// briefly.
 async fn watch_for_stop(
-    buyer: &Buyer,
+    budget: &Budget,
     interrupt: impl Future<Output = ()>,
 ) -> std::convert::Infallible {
     let fatal = async {
-        buyer.stopped.cancelled().await;
-        if locked(&buyer.bill).stopped == Some(Stop::Cap) {
+        budget.stopped.cancelled().await;
+        if budget.bill().stopped == Some(Stop::Cap) {
             std::future::pending().await
         }
     };
     tokio::select! {
-        () = interrupt => drop(buyer.stop(Stop::Interrupted)),
+        () = interrupt => drop(budget.stop(Stop::Interrupted)),
         () = fatal => {}
     }
     tokio::time::sleep(GRACE).await;
-    buyer.abandoned.cancel();
+    budget.abandoned.cancel();
     std::future::pending().await
 }

@@ -1,96 +1,43 @@
-//! The problems file. Lines wait on disk as problems finish, and are put in the input's order at the end.
+//! The problems file. Lines wait on disk as problems finish, and are put in the input's order at
+//! the end.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{self, BufWriter, Read, Seek, SeekFrom, Write},
+    ops::Range,
     path::Path,
 };
 
-use serde_json::{Value, json};
-
-use crate::{
-    Question,
-    problem::{Trajectory, UNKNOWN},
-};
-
-const FORMAT: u32 = 1;
+use clr_record::Problem;
 
 pub(crate) struct Output {
     waiting: File,
-    /// Each line's place in the input, offset and length.
-    lines: Vec<(usize, u64, u64)>,
+    /// Where each line waits, by its place in the input.
+    lines: BTreeMap<usize, Range<u64>>,
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
-}
-
-impl Trajectory {
-    /// Which stated fall-back gave it its verdicts, if one did.
-    pub(crate) fn fallback(&self) -> Option<&'static str> {
-        let unknown = self
-            .verdicts
-            .as_ref()
-            .is_some_and(|verdicts| verdicts.contains(&UNKNOWN));
-        unknown.then_some(if self.solution.claims.is_empty() {
-            "no_claims"
-        } else {
-            "no_verdicts"
-        })
-    }
-
-    fn to_json(&self) -> Value {
-        let claims: Vec<Value> = self
-            .solution
-            .claims
-            .iter()
-            .map(|claim| json!({"text": claim}))
-            .collect();
-        let Self {
-            reply,
-            solution,
-            verdicts,
-        } = self;
-        let mut object = json!({"answer": solution.answer, "text": reply.content, "tokens": reply.length(), "finish_reason": reply.finish_reason, "claims": claims});
-        if let Some(verdicts) = verdicts {
-            object["verdicts"] = json!(verdicts);
-            object["claims"]
-                .as_array_mut()
-                .into_iter()
-                .flatten()
-                .zip(verdicts)
-                .for_each(|(claim, &verdict)| claim["verdict"] = verdict.into());
-        }
-        if let Some(fallback) = self.fallback() {
-            object["fallback"] = fallback.into();
-        }
-        object
-    }
+    let parent = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
 }
 
 impl Output {
     pub(crate) fn new(path: &Path) -> io::Result<Self> {
         Ok(Self {
             waiting: tempfile::tempfile_in(folder(path))?,
-            lines: Vec::new(),
+            lines: BTreeMap::new(),
         })
     }
 
-    pub(crate) fn add(
-        &mut self,
-        place: usize,
-        Question { id, problem, gold }: &Question,
-        m: usize,
-        trajectories: &[Trajectory],
-    ) -> io::Result<()> {
-        let trajectories: Vec<Value> = trajectories.iter().map(Trajectory::to_json).collect();
-        let line = json!({"clr_format": FORMAT, "clr_m": m, "id": id, "problem": problem, "gold": gold, "trajectories": trajectories});
-        let line = line.to_string() + "\n";
-        let offset = self.waiting.stream_position()?;
-        self.waiting.write_all(line.as_bytes())?;
-        self.lines.push((place, offset, line.len() as u64));
+    pub(crate) fn add(&mut self, place: usize, problem: &Problem) -> io::Result<()> {
+        let mut line = serde_json::to_vec(problem)?;
+        line.push(b'\n');
+        let start = self.waiting.stream_position()?;
+        self.waiting.write_all(&line)?;
+        self.lines.insert(place, start..start + line.len() as u64);
         Ok(())
     }
 
@@ -99,14 +46,17 @@ impl Output {
         if self.lines.is_empty() {
             return Ok(());
         }
-        self.lines.sort_unstable();
-        let mut file = BufWriter::new(
-            tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?,
-        );
-        for (_, offset, len) in self.lines {
-            self.waiting.seek(SeekFrom::Start(offset))?;
-            io::copy(&mut (&self.waiting).take(len), &mut file)?;
+        let staged =
+            tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?;
+        let mut staged = BufWriter::new(staged);
+        for bytes in self.lines.values() {
+            self.waiting.seek(SeekFrom::Start(bytes.start))?;
+            io::copy(
+                &mut (&self.waiting).take(bytes.end - bytes.start),
+                &mut staged,
+            )?;
         }
-        Ok(file.into_inner()?.persist(path).map(drop)?)
+        staged.into_inner()?.persist(path)?;
+        Ok(())
     }
 }

@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
-use clr_answers::{extract_answer, may_be_cut_short, without_reasoning};
+use clr_answers::{AnswerRules, without_reasoning};
+use clr_record::{Ending, Reply, Sample, Verdict};
 use regex::Regex;
 use serde_json::Value;
-
-use crate::journal::Reply;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
@@ -19,18 +18,20 @@ static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LABELLED_CLAIM: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?im)^[ \t*_-]*claim *\d+[*_]*[.:)][*_]*[ \t]+(\S.*)$"));
-/// The verdict is all that follows the number, or comes first before a dash or stop, or comes last after one.
+/// The verdict is all that follows the number, or comes first before a dash or stop, or comes last
+/// after one.
 static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
     const WORD: &str = "(valid|true|correct|not valid|invalid|refuted|false|incorrect)";
-    pattern(&format!(
-        r"(?im)^[ \t#*_-]*(?:claim|verdict)? *(\d+)[*_]* *[.:)-][ \t*_]*(?:{WORD}[ \t*_]*(?:[.,(–—-].*)?|.*[.:>–—-][ \t*_]+{WORD}[ \t*_.]*)\r?$"
-    ))
+    let label = r"^[ \t#*_-]*(?:claim|verdict)? *(\d+)[*_]* *[.:)-][ \t*_]*";
+    let first = format!(r"{WORD}[ \t*_]*(?:[.,(–—-].*)?");
+    let last = format!(r".*[.:>–—-][ \t*_]+{WORD}[ \t*_.]*");
+    pattern(&format!(r"(?im){label}(?:{first}|{last})\r?$"))
 });
 
-#[derive(Debug, Default, PartialEq)]
-pub(crate) struct Solution {
-    pub(crate) answer: Option<String>,
-    pub(crate) claims: Vec<String>,
+#[derive(Default)]
+struct Solution {
+    answer: Option<String>,
+    claims: Vec<String>,
 }
 
 /// The object that the reply is, also inside a Markdown fence.
@@ -39,84 +40,89 @@ fn json_object(text: &str) -> Option<Value> {
     serde_json::from_str(bare).ok().filter(Value::is_object)
 }
 
-pub(crate) fn solution(reply: &Reply, m: usize) -> Solution {
-    let Some(text) = without_reasoning(&reply.content) else {
-        return Solution::default();
-    };
-    let tidy = |claims: &mut dyn Iterator<Item = &str>| {
-        let one_line = claims.map(|claim| claim.split_whitespace().collect::<Vec<_>>().join(" "));
-        one_line.filter(|claim| !claim.is_empty()).take(m).collect()
-    };
-    if let Some(object) = json_object(&text) {
-        let answer = match &object["answer"] {
-            Value::String(answer) => extract_answer(answer)
-                .or(Some(answer.trim().to_string()))
-                .filter(|answer| !answer.is_empty()),
-            other => other.as_number().map(ToString::to_string),
-        };
-        return Solution {
-            answer,
-            claims: tidy(
-                &mut object["claims"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .filter_map(Value::as_str),
-            ),
-        };
-    }
+/// The sample that `reply` is, with at most `m` claims.
+pub(crate) fn sample(reply: Reply, m: usize, rules: &AnswerRules) -> Sample {
+    let visible = without_reasoning(&reply.content).unwrap_or_default();
     // Half of a JSON reply may hold a box from its working, which is not its answer.
-    if text.trim_start().starts_with("{\"") || text.trim_start().starts_with("{\n") {
-        return Solution::default();
-    }
-    let (list, start) = match CLAIMS_HEADING.find_iter(&text).last() {
-        Some(heading) => (&LIST_ITEM, heading.start()),
-        None => (&LABELLED_CLAIM, 0),
+    let starts_as_json = ["{\"", "{\n"]
+        .iter()
+        .any(|start| visible.trim_start().starts_with(start));
+    let Solution { answer, mut claims } = match json_object(&visible) {
+        Some(object) => from_json(&object, rules),
+        None if starts_as_json => Solution::default(),
+        None => from_text(&visible, reply.ending() != Ending::Finished, rules),
     };
-    // The last line of a reply that was cut off may be half a claim.
-    let end = if reply.is_cut_off() {
-        text.rfind('\n').unwrap_or(0).max(start)
-    } else {
-        text.len()
+    claims.truncate(m);
+    let mut sample = Sample::from_reply(reply, answer);
+    sample.transcript.get_or_insert_default().claims = claims;
+    sample
+}
+
+/// Each on one line, and none empty.
+fn tidied<'a>(claims: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let on_one_line = claims.map(|claim| claim.split_whitespace().collect::<Vec<_>>().join(" "));
+    on_one_line.filter(|claim| !claim.is_empty()).collect()
+}
+
+fn from_json(object: &Value, rules: &AnswerRules) -> Solution {
+    let answer = match &object["answer"] {
+        Value::String(field) => rules.find_in_field(field),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
     };
-    let claims = tidy(
-        &mut list
-            .captures_iter(&text[start..end])
-            .filter_map(|item| Some(item.get(1)?.as_str())),
-    );
-    // A claim may mention a result on the way, so the answer is sought around the claims.
-    let around = [&text[..start], &list.replace_all(&text[start..], "")].concat();
+    let claims = object["claims"].as_array().into_iter().flatten();
     Solution {
-        answer: extract_answer(&around)
-            .filter(|answer| !(reply.is_cut_off() && may_be_cut_short(&text, answer))),
-        claims,
+        answer,
+        claims: tidied(claims.filter_map(Value::as_str)),
     }
 }
 
-/// For each claim, whether it holds; `None` where the reply does not say. The last word on a claim counts.
-pub(crate) fn verdicts(reply: &Reply, claims: usize) -> Vec<Option<bool>> {
-    let holds = |word: &str| {
-        ["valid", "true", "correct"]
-            .iter()
-            .any(|own| own.eq_ignore_ascii_case(word))
+fn from_text(text: &str, cut_off: bool, rules: &AnswerRules) -> Solution {
+    let (item, list_start) = match CLAIMS_HEADING.find_iter(text).last() {
+        Some(heading) => (&LIST_ITEM, heading.start()),
+        None => (&LABELLED_CLAIM, 0),
     };
-    let text = without_reasoning(&reply.content).unwrap_or_default();
-    let mut verdicts = vec![None; claims];
-    if let Some(object) = json_object(&text) {
+    let (working, list) = text.split_at(list_start);
+    // The last line of a reply that was cut off may be half a claim.
+    let whole_lines = if cut_off {
+        &list[..list.rfind('\n').unwrap_or(0)]
+    } else {
+        list
+    };
+    let claims = item
+        .captures_iter(whole_lines)
+        .filter_map(|groups| Some(groups.get(1)?.as_str()));
+    // A claim may mention a result on the way, so the answer is sought around the claims.
+    let around_claims = [working, &item.replace_all(list, "")].concat();
+    Solution {
+        answer: rules.find(&around_claims, cut_off),
+        claims: tidied(claims),
+    }
+}
+
+/// The verdict on each of so many `claims`, assumed where the reply does not say. The last word on
+/// a claim counts.
+pub(crate) fn verdicts(reply: &Reply, claims: usize) -> Vec<Verdict> {
+    let measured = |holds: bool| Verdict::Measured(holds.into());
+    let visible = without_reasoning(&reply.content).unwrap_or_default();
+    let mut verdicts = vec![Verdict::Assumed; claims];
+    if let Some(object) = json_object(&visible) {
+        // A list of another length cannot be matched to the claims.
         let listed = object["verdicts"]
             .as_array()
             .filter(|listed| listed.len() == claims);
-        return listed.map_or(verdicts, |listed| {
-            listed.iter().map(Value::as_bool).collect()
-        });
+        for (verdict, said) in verdicts.iter_mut().zip(listed.into_iter().flatten()) {
+            *verdict = said.as_bool().map_or(Verdict::Assumed, measured);
+        }
+        return verdicts;
     }
-    for line in VERDICT.captures_iter(&text) {
-        let slot = line[1]
-            .parse::<usize>()
-            .ok()
-            .and_then(|number| verdicts.get_mut(number.checked_sub(1)?));
-        if let Some((slot, word)) = slot.zip(line.get(2).or(line.get(3))) {
-            *slot = Some(holds(word.as_str()));
+    for line in VERDICT.captures_iter(&visible) {
+        if let Ok(number @ 1..) = line[1].parse::<usize>()
+            && let Some(verdict) = verdicts.get_mut(number - 1)
+            && let Some(word) = line.get(2).or(line.get(3))
+        {
+            let word = word.as_str().to_lowercase();
+            *verdict = measured(["valid", "true", "correct"].contains(&word.as_str()));
         }
     }
     verdicts
@@ -127,11 +133,9 @@ mod tests {
     use super::*;
 
     fn reply(content: &str, finish_reason: &str) -> Reply {
-        Reply {
-            content: content.into(),
-            finish_reason: Some(finish_reason.into()),
-            ..Reply::default()
-        }
+        let mut reply = Reply::new(content);
+        reply.finish_reason = Some(finish_reason.into());
+        reply
     }
 
     #[test]
@@ -170,15 +174,9 @@ mod tests {
             ),
             ("{\"solution\": \"so \\\\boxed{3} and", "length", None, &[]),
         ] {
-            let Solution {
-                answer: found,
-                claims: listed,
-            } = solution(&reply(content, finish_reason), 2);
-            assert_eq!(
-                (found.as_deref(), listed),
-                (answer, claims.iter().map(ToString::to_string).collect()),
-                "{content}"
-            );
+            let found = sample(reply(content, finish_reason), 2, &AnswerRules::default());
+            assert_eq!(found.answer.as_deref(), answer, "{content}");
+            assert_eq!(found.claims(), claims, "{content}");
         }
     }
 
@@ -204,6 +202,9 @@ mod tests {
             ("{\"verdicts\": [true, false]}", [Some(true), Some(false)]),
             ("{\"verdicts\": [true]}", [None, None]),
         ] {
+            let expected = expected.map(|holds: Option<bool>| {
+                holds.map_or(Verdict::Assumed, |holds| Verdict::Measured(holds.into()))
+            });
             assert_eq!(verdicts(&reply(content, "stop"), 2), expected, "{content}");
         }
     }

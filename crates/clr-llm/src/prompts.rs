@@ -1,8 +1,51 @@
-//! The two requests.
+//! The two requests: for a sample with its claims, and for verdicts on them.
 
+use clr_record::{Conversation, Message};
+use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Settings, journal::Stage};
+use crate::{
+    settings::Settings,
+    store::{Slot, Stage},
+};
+
+/// Every server takes a seed below this as it is.
+const SEED_LIMIT: u64 = 1 << 31;
+/// A prime above the number of requests for any problem, so that runs with neighbouring seeds share
+/// none.
+const SEED_STRIDE: u64 = 1_000_003;
+
+/// The body of a request.
+#[derive(Serialize)]
+pub(crate) struct Request<'a> {
+    model: &'a str,
+    messages: Vec<Message>,
+    seed: u64,
+    #[serde(flatten)]
+    sampling: IndexMap<&'a str, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<ResponseFormat>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", content = "json_schema", rename_all = "snake_case")]
+enum ResponseFormat {
+    JsonSchema {
+        name: Stage,
+        strict: bool,
+        schema: ObjectSchema,
+    },
+}
+
+/// A model writes the properties in their order, and the working must come before the answer.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "object", rename_all = "camelCase")]
+struct ObjectSchema {
+    properties: IndexMap<&'static str, Value>,
+    required: Vec<&'static str>,
+    additional_properties: bool,
+}
 
 macro_rules! template {
     ($task:literal, $form:literal) => {
@@ -14,7 +57,7 @@ macro_rules! template {
     };
 }
 
-pub(crate) fn sample_template(settings: &Settings) -> &str {
+fn sample_template(settings: &Settings) -> &str {
     settings
         .sample_prompt
         .as_deref()
@@ -25,7 +68,7 @@ pub(crate) fn sample_template(settings: &Settings) -> &str {
         })
 }
 
-pub(crate) fn verify_template(settings: &Settings) -> &str {
+fn verify_template(settings: &Settings) -> &str {
     settings
         .verify_prompt
         .as_deref()
@@ -41,84 +84,118 @@ fn fill(template: &str, values: [(&str, &str); 3]) -> String {
     let mut pieces = template.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_string();
     for piece in pieces {
-        let known = values
-            .iter()
-            .find_map(|(name, value)| Some([*value, piece.strip_prefix(name)?.strip_prefix('}')?]));
-        filled.extend(known.unwrap_or(["{", piece]));
+        let slot = piece.split_once('}').and_then(|(name, rest)| {
+            let (_, value) = values.iter().find(|(known, _)| *known == name)?;
+            Some([*value, rest])
+        });
+        filled.extend(slot.unwrap_or(["{", piece]));
     }
     filled
 }
 
-/// The request for sample `index`, or with its `claims` for their verdicts.
-pub(crate) fn request(
-    settings: &Settings,
-    stage: Stage,
-    index: usize,
-    problem: &str,
-    claims: &[String],
-) -> Value {
-    let list = |item: Value, len: usize| json!({"type": "array", "items": item, "minItems": len, "maxItems": len});
-    let text = json!({"type": "string"});
-    let (model, template, count, fields) = match stage {
-        Stage::Sample => {
-            let fields =
-                json!({"solution": text, "answer": text, "claims": list(text.clone(), settings.m)});
-            (
-                &settings.sampler.model,
-                sample_template(settings),
-                settings.m,
-                fields,
-            )
-        }
-        Stage::Verify => {
-            let fields = json!({"analysis": text, "verdicts": list(json!({"type": "boolean"}), claims.len())});
-            (
-                &settings.verifier.model,
-                verify_template(settings),
-                claims.len(),
-                fields,
-            )
-        }
-    };
-    let numbered: Vec<String> = claims
-        .iter()
-        .zip(1..)
-        .map(|(claim, number)| format!("{number}. {claim}"))
-        .collect();
-    let prompt = fill(
-        template,
-        [
-            ("problem", problem),
-            ("claims", &numbered.join("\n")),
-            ("m", &count.to_string()),
-        ],
-    );
-    // Below 2^31, which every server takes as it is. The stride keeps neighbouring seeds from sharing requests.
-    let seed = settings
-        .seed
-        .wrapping_mul(1_000_003)
-        .wrapping_add((stage as usize * settings.k + index) as u64)
-        % (1 << 31);
-    let mut body =
-        json!({"model": model, "messages": [{"role": "user", "content": prompt}], "seed": seed});
-    let optional = [
-        ("temperature", json!(settings.temperature)),
-        ("top_p", json!(settings.top_p)),
-        ("top_k", json!(settings.top_k)),
-        (&settings.max_tokens_field, json!(settings.max_tokens)),
-    ];
-    optional
-        .into_iter()
-        .filter(|(_, value)| !value.is_null())
-        .for_each(|(name, value)| body[name] = value);
-    if settings.json_schema {
-        let required: Vec<&String> = fields
-            .as_object()
-            .into_iter()
-            .flat_map(|fields| fields.keys())
-            .collect();
-        let schema = json!({"type": "object", "properties": fields, "required": required, "additionalProperties": false});
-        body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": stage, "strict": true, "schema": schema}});
+fn list_of(kind: &str, len: usize) -> Value {
+    json!({"type": "array", "items": {"type": kind}, "minItems": len, "maxItems": len})
+}
+
+impl<'a> Request<'a> {
+    /// Asks for the sample at `index`.
+    pub(crate) fn sample(
+        settings: &'a Settings,
+        conversation: &Conversation,
+        index: usize,
+    ) -> Self {
+        let m = settings.m.to_string();
+        let values = [
+            ("problem", conversation.question()),
+            ("claims", ""),
+            ("m", &m),
+        ];
+        let properties = [
+            ("solution", json!({"type": "string"})),
+            ("answer", json!({"type": "string"})),
+            ("claims", list_of("string", settings.m)),
+        ];
+        let prompt = fill(sample_template(settings), values);
+        Self::new(
+            settings,
+            conversation,
+            Slot::sample(index),
+            prompt,
+            properties.into(),
+        )
     }
-    body
+
+    /// Asks for verdicts on the `claims` of the sample at `index`.
+    pub(crate) fn verification(
+        settings: &'a Settings,
+        conversation: &Conversation,
+        index: usize,
+        claims: &[String],
+    ) -> Self {
+        let numbered: Vec<String> = (1..)
+            .zip(claims)
+            .map(|(number, claim)| format!("{number}. {claim}"))
+            .collect();
+        let list = numbered.join("\n");
+        let count = claims.len().to_string();
+        let values = [
+            ("problem", conversation.question()),
+            ("claims", &list),
+            ("m", &count),
+        ];
+        let properties = [
+            ("analysis", json!({"type": "string"})),
+            ("verdicts", list_of("boolean", claims.len())),
+        ];
+        let prompt = fill(verify_template(settings), values);
+        Self::new(
+            settings,
+            conversation,
+            Slot::verification(index),
+            prompt,
+            properties.into(),
+        )
+    }
+
+    fn new(
+        settings: &'a Settings,
+        conversation: &Conversation,
+        slot: Slot,
+        prompt: String,
+        properties: IndexMap<&'static str, Value>,
+    ) -> Self {
+        let (endpoint, number) = match slot.stage {
+            Stage::Sample => (&settings.sampler, slot.index),
+            Stage::Verify => (&settings.verifier, settings.k + slot.index),
+        };
+        let mut messages = conversation.history().to_vec();
+        messages.push(Message::user(prompt));
+        let mut sampling = IndexMap::from([
+            ("temperature", json!(settings.temperature)),
+            ("top_p", json!(settings.top_p)),
+            ("top_k", json!(settings.top_k)),
+            (&settings.max_tokens_field, json!(settings.max_tokens)),
+        ]);
+        sampling.retain(|_, value| !value.is_null());
+        let schema = ObjectSchema {
+            required: properties.keys().copied().collect(),
+            properties,
+            additional_properties: false,
+        };
+        Self {
+            model: &endpoint.model,
+            messages,
+            seed: settings
+                .seed
+                .wrapping_mul(SEED_STRIDE)
+                .wrapping_add(number as u64)
+                % SEED_LIMIT,
+            sampling,
+            response_format: settings.json_schema.then_some(ResponseFormat::JsonSchema {
+                name: slot.stage,
+                strict: true,
+                schema,
+            }),
+        }
+    }
 }

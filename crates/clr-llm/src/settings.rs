@@ -1,8 +1,15 @@
+//! What a run asks for, and the limits that it keeps to.
+
 use std::{fmt, time::Duration};
 
-use serde_json::{Value, json};
+use clr_decide::{AnswerRules, Model, Procedure, Verify};
 
-use crate::{Error, prompts};
+use crate::error::Error;
+
+/// Far above any use, and low enough that a slip of the finger is caught before it is paid for.
+const MOST_SAMPLES: usize = 10_000;
+const MOST_CLAIMS: usize = 100;
+const MOST_IN_FLIGHT: usize = 10_000;
 
 /// A model on a server.
 #[derive(Clone)]
@@ -36,7 +43,8 @@ impl fmt::Debug for Endpoint {
     }
 }
 
-/// What a run asks for. A resumed run must have the same, apart from URLs, keys and [`Limits`].
+/// What a run asks for. A resumed run must have the same, apart from URLs, keys, [`Limits`], and
+/// how replies are read and voted on.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
@@ -70,6 +78,12 @@ pub struct Settings {
     pub max_tokens: Option<u32>,
     /// `max_tokens` at first. OpenAI's reasoning models need `max_completion_tokens`.
     pub max_tokens_field: String,
+    /// How answers are found and compared.
+    pub answers: AnswerRules,
+    /// Picks the answer in place of the plain vote, and gives a confidence.
+    pub fitted_model: Option<Model>,
+    /// With a fitted model, abstain below this confidence.
+    pub min_confidence: f64,
     /// How hard and how long to try.
     pub limits: Limits,
 }
@@ -109,6 +123,9 @@ impl Settings {
             top_k: None,
             max_tokens: None,
             max_tokens_field: "max_tokens".into(),
+            answers: AnswerRules::default(),
+            fitted_model: None,
+            min_confidence: 0.0,
             limits: Limits {
                 concurrency: 8,
                 max_calls: None,
@@ -127,40 +144,53 @@ impl Settings {
                 Err(Error::Settings(rule.into()))
             }
         };
+        let holds =
+            |prompt: &Option<String>, slot| prompt.as_ref().is_none_or(|text| text.contains(slot));
         require(
-            (1..=10_000).contains(&self.k) && (1..=100).contains(&self.m),
-            "k must be from 1 to 10,000, and m from 1 to 100",
+            (1..=MOST_SAMPLES).contains(&self.k),
+            "k must be from 1 to 10,000",
         )?;
         require(
-            (1..=10_000).contains(&self.limits.concurrency),
+            (1..=MOST_CLAIMS).contains(&self.m),
+            "m must be from 1 to 100",
+        )?;
+        require(
+            (1..=MOST_IN_FLIGHT).contains(&self.limits.concurrency),
             "concurrency must be from 1 to 10,000",
         )?;
         require(
-            [self.temperature, self.top_p]
-                .iter()
-                .flatten()
-                .all(|value| value.is_finite()),
-            "temperature and top_p must be finite",
+            self.temperature.is_none_or(f64::is_finite),
+            "temperature must be finite",
         )?;
         require(
-            prompts::sample_template(self).contains("{problem}"),
+            self.top_p.is_none_or(f64::is_finite),
+            "top_p must be finite",
+        )?;
+        require(
+            holds(&self.sample_prompt, "{problem}"),
             "the sampling prompt must hold {problem}",
         )?;
-        let verify = prompts::verify_template(self);
         require(
-            verify.contains("{problem}") && verify.contains("{claims}"),
+            holds(&self.verify_prompt, "{problem}") && holds(&self.verify_prompt, "{claims}"),
             "the verifying prompt must hold {problem} and {claims}",
-        )
+        )?;
+        self.procedure()
+            .validate()
+            .map_err(|error| Error::Settings(error.to_string()))
     }
 
-    /// What must stay the same for journalled replies to be of use. Our own prompts are left out, so that a run
-    /// still resumes after they are reworded.
-    pub(crate) fn identity(&self) -> Value {
-        json!({
-            "model": self.sampler.model, "verifier_model": self.verifier.model, "k": self.k, "m": self.m, "seed": self.seed,
-            "verify_all": self.verify_all, "adaptive": self.adaptive, "json_schema": self.json_schema,
-            "sample_prompt": self.sample_prompt, "verify_prompt": self.verify_prompt,
-            "temperature": self.temperature, "top_p": self.top_p, "top_k": self.top_k, "max_tokens": self.max_tokens,
-        })
+    pub(crate) fn procedure(&self) -> Procedure {
+        let mut procedure = Procedure::new(self.k);
+        procedure.m = self.m;
+        procedure.stops_early = self.adaptive;
+        procedure.verify = if self.verify_all {
+            Verify::All
+        } else {
+            Verify::Lazily
+        };
+        procedure.answers = self.answers.clone();
+        procedure.model = self.fitted_model.clone();
+        procedure.min_confidence = self.min_confidence;
+        procedure
     }
 }

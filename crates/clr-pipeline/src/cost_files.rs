@@ -1,87 +1,110 @@
 //! The files of a cost study: tables and plans in, results out.
 
-use std::{collections::HashMap, fs, io, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs, io,
+    path::Path,
+};
 
 use clr_cost::{Plan, Policy, Quota, Row, Study, Table};
 use clr_io::{Error, Location, Record};
 use serde::Serialize;
 
+/// A table with ranks gets recall at these as qualities.
 const RECALL_AT: [f64; 2] = [1.0, 10.0];
 
 fn is_column(name: &str) -> bool {
     name.starts_with("f_") || ["id", "group", "cost_without", "cost_with"].contains(&name)
 }
 
-/// Reads a table with `group`, `cost_without`, `cost_with` and features whose names start with `f_`.
+/// Reads a table with `group`, `cost_without`, `cost_with` and features whose names start with
+/// `f_`.
 ///
-/// `id` is optional. `rank_without` and `rank_with` add recall at 1 and at 10 as qualities, and each pair
-/// `q_NAME_without` and `q_NAME_with` adds one more, of which higher is better.
+/// `id` is optional. `rank_without` and `rank_with` add recall at 1 and at 10 as qualities, and
+/// each pair `q_NAME_without` and `q_NAME_with` adds one more, of which higher is better.
 pub fn read_cost_table(path: &Path) -> Result<Table, Error> {
     let mut records = clr_io::read_table(path, &is_column)?.peekable();
-    let first = records
-        .peek()
-        .cloned()
-        .ok_or_else(|| Location::of(path).error("the table has no rows"))??;
-    let features: Vec<&str> = first
-        .names()
-        .filter(|name| name.starts_with("f_"))
-        .collect();
-    let mut paired: Vec<&str> = first
-        .names()
-        .filter_map(|name| name.strip_suffix("_without").or(name.strip_suffix("_with")))
-        .collect();
-    paired.sort_unstable();
-    paired.dedup();
-    let recalls = if paired.contains(&"rank") {
-        &RECALL_AT[..]
-    } else {
-        &[]
+    let Some(first) = records.peek().cloned().transpose()? else {
+        return Err(Location::of(path).error("the table has no rows"));
     };
-    paired.retain(|name| name.starts_with("q_"));
-    let qualities = recalls
-        .iter()
-        .map(|k| format!("recall@{k}"))
-        .chain(paired.iter().map(|name| name[2..].to_string()));
-    let mut table = Table::new(features.iter().copied(), qualities);
-    let mut groups = HashMap::new();
+    let columns = Columns::of(&first);
+    let mut table = Table::new(columns.features.iter().copied(), columns.quality_names());
+    let mut spellings = HashMap::new();
     for record in records {
         let record = record?;
-        let pair = |name: &str| {
-            Ok::<_, Error>([
-                record.number(&format!("{name}_without"))?,
-                record.number(&format!("{name}_with"))?,
-            ])
-        };
-        let [without, with] = pair("cost")?;
-        let mut row = Row::new(
-            record.text("group")?,
-            numbers(&record, &features)?,
-            without,
-            with,
-        );
-        let spelling = groups
-            .entry(row.group.to_lowercase())
-            .or_insert_with(|| row.group.clone());
-        if *spelling != row.group {
-            let cause = format_args!(
-                "the groups `{spelling}` and `{}` differ only in letter case",
-                row.group
-            );
+        let row = columns.row(&record)?;
+        let group = &row.group;
+        let spelling = spellings
+            .entry(group.to_lowercase())
+            .or_insert_with(|| group.clone());
+        if spelling != group {
+            let cause =
+                format_args!("the groups `{spelling}` and `{group}` differ only in letter case");
             return Err(record.location().error(cause));
-        }
-        row.id = record.text("id").unwrap_or_default();
-        for &k in recalls {
-            row.qualities
-                .push(pair("rank")?.map(|rank| f64::from((1.0..=k).contains(&rank))));
-        }
-        for name in &paired {
-            row.qualities.push(pair(name)?);
         }
         table
             .push(row)
             .map_err(|cause| record.location().error(cause))?;
     }
     Ok(table)
+}
+
+/// The optional columns that a cost table has.
+struct Columns<'a> {
+    features: Vec<&'a str>,
+    recall_at: &'static [f64],
+    /// Each `NAME` of `q_NAME_without` and `q_NAME_with`.
+    qualities: Vec<&'a str>,
+}
+
+impl<'a> Columns<'a> {
+    fn of(record: &'a Record) -> Self {
+        let stem = |name: &'a str| name.strip_suffix("_without").or(name.strip_suffix("_with"));
+        let paired: BTreeSet<&str> = record.names().filter_map(stem).collect();
+        Self {
+            features: record
+                .names()
+                .filter(|name| name.starts_with("f_"))
+                .collect(),
+            recall_at: if paired.contains("rank") {
+                &RECALL_AT
+            } else {
+                &[]
+            },
+            qualities: paired
+                .iter()
+                .filter_map(|name| name.strip_prefix("q_"))
+                .collect(),
+        }
+    }
+
+    fn quality_names(&self) -> impl Iterator<Item = String> {
+        let recalls = self.recall_at.iter().map(|k| format!("recall@{k}"));
+        recalls.chain(self.qualities.iter().map(|name| name.to_string()))
+    }
+
+    fn row(&self, record: &Record) -> Result<Row, Error> {
+        let pair = |name: &str| -> Result<[f64; 2], Error> {
+            let without = record.number(&format!("{name}_without"))?;
+            Ok([without, record.number(&format!("{name}_with"))?])
+        };
+        let [without, with] = pair("cost")?;
+        let mut row = Row::new(
+            record.text("group")?,
+            numbers(record, &self.features)?,
+            without,
+            with,
+        );
+        row.id = record.text("id").unwrap_or_default();
+        for &k in self.recall_at {
+            let is_found = |rank: f64| f64::from((1.0..=k).contains(&rank));
+            row.qualities.push(pair("rank")?.map(is_found));
+        }
+        for name in &self.qualities {
+            row.qualities.push(pair(&format!("q_{name}"))?);
+        }
+        Ok(row)
+    }
 }
 
 fn numbers(record: &Record, columns: &[impl AsRef<str>]) -> Result<Vec<f64>, Error> {
@@ -94,7 +117,7 @@ fn numbers(record: &Record, columns: &[impl AsRef<str>]) -> Result<Vec<f64>, Err
 /// Reads a plan from TOML. What it does not set keeps its default.
 pub fn read_cost_plan(path: &Path) -> Result<Plan, Error> {
     let location = Location::of(path);
-    let text = fs::read_to_string(path).map_err(|cause| location.error(cause))?;
+    let text = fs::read_to_string(path).map_err(|cause| location.io_error(cause))?;
     toml::from_str(&text).map_err(|error| {
         let line = error
             .span()
@@ -110,7 +133,7 @@ pub fn check_study_folder(folder: &Path) -> Result<(), Error> {
         Ok(true) => Err(Location::of(folder)
             .error("the folder already holds results or other files; choose a new one")),
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-            Err(Location::of(folder).error(cause))
+            Err(Location::of(folder).io_error(cause))
         }
         _ => Ok(()),
     }
@@ -139,7 +162,7 @@ pub fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
         )?;
         fs::rename(staged, &folder)
     };
-    write().map_err(|cause| Location::of(folder).error(cause))
+    write().map_err(|cause| Location::of(folder).io_error(cause))
 }
 
 /// What a policy says of one row. Serde gives a line of `clr cost apply --json`.

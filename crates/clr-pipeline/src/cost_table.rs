@@ -1,9 +1,7 @@
 //! Claim verification as a costly helper.
 
-use clr_eval::Method;
-use clr_vote::{ClrConfig, Error, Result};
-
-use crate::Prepared;
+use clr_decide::{Method, Pool, Prepared, features::mean};
+use clr_vote::{ClrConfig, Error, Result, VoteResult};
 
 const COLUMNS: [&str; 10] = [
     "id",
@@ -17,76 +15,70 @@ const COLUMNS: [&str; 10] = [
     "cost_without",
     "cost_with",
 ];
+/// A study trains on one group, validates on another and holds out a third.
 const GROUPS: usize = 3;
 /// A length of this many tokens gives a feature of one half.
 const TYPICAL_LENGTH: f64 = 1000.0;
 
-/// A cost table, as CSV, of graded problems. The features come from the unverified vote alone; the cost is 1 for a
-/// wrong answer, by majority without the helper and by CLR with it. Problems go to three groups in turn.
+/// A cost table, as CSV, of graded problems. The features come from the unverified vote alone; the
+/// cost is 1 for a wrong answer, by majority without the helper and by CLR with it. Problems go to
+/// three groups in turn.
 pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(COLUMNS).map_err(Error::wrap)?;
     for (place, Prepared { problem, pool, .. }) in problems.iter().enumerate() {
         let majority = Method::Majority.vote(pool, config)?;
         let verified = Method::Clr.vote(pool, config)?;
-        let clusters: Vec<&[usize]> = majority
-            .iter()
-            .flat_map(|vote| &vote.all_clusters)
-            .map(|cluster| cluster.member_indices())
-            .collect();
-        let share = |rank: usize| {
-            clusters
-                .get(rank)
-                .map_or(0.0, |members| members.len() as f64 / pool.answered() as f64)
-        };
-        let entropy: f64 = (0..clusters.len())
-            .map(|rank| share(rank) * share(rank).recip().ln())
-            .sum();
-        let mean_length = |members: &[usize]| {
-            members
-                .iter()
-                .map(|&at| pool.samples()[at].length as f64)
-                .sum::<f64>()
-                / members.len().max(1) as f64
-        };
-        let all = mean_length(&clusters.concat());
-        let top = mean_length(clusters.first().copied().unwrap_or_default());
-        let cost = |vote: &Option<clr_vote::VoteResult<u32>>| {
-            f64::from(
-                !vote
-                    .as_ref()
-                    .is_some_and(|vote| pool.samples()[vote.winner.index].correct),
-            )
-        };
-        let numbers = [
-            1.0,
-            share(0),
-            share(0) - share(1),
-            (entropy + 0.0) / (pool.answered().max(2) as f64).ln(),
-            all / (all + TYPICAL_LENGTH),
-            if all > 0.0 { top / (top + all) } else { 0.5 },
-            cost(&majority),
-            cost(&verified),
-        ];
-        // A spreadsheet would run a cell that starts like a formula.
-        let guard = if problem.id.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-            "'"
-        } else {
-            ""
-        };
-        let labels = [
-            format!("{guard}{}", problem.id),
-            format!("part-{}", place % GROUPS),
-        ];
-        table
-            .write_record(
-                labels
-                    .into_iter()
-                    .chain(numbers.map(|number| (number as f32).to_string())),
-            )
-            .map_err(Error::wrap)?;
+        let costs = [&majority, &verified].map(|vote| cost(pool, vote.as_ref()));
+        let numbers = features(pool, majority.as_ref()).into_iter().chain(costs);
+        let mut cells = vec![inert(&problem.id), format!("part-{}", place % GROUPS)];
+        cells.extend(numbers.map(|number| (number as f32).to_string()));
+        table.write_record(cells).map_err(Error::wrap)?;
     }
     table
         .into_inner()
         .map_err(|error| Error::wrap(error.to_string()))
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn inert(text: &str) -> String {
+    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        "'"
+    } else {
+        ""
+    };
+    format!("{guard}{text}")
+}
+
+fn cost(pool: &Pool, vote: Option<&VoteResult<u32>>) -> f64 {
+    let is_right = vote.is_some_and(|vote| pool.samples()[vote.winner.index].correct);
+    f64::from(!is_right)
+}
+
+/// The columns from `f_bias` to `f_top_length`.
+fn features(pool: &Pool, majority: Option<&VoteResult<u32>>) -> [f64; 6] {
+    let clusters = majority.iter().flat_map(|vote| &vote.all_clusters);
+    let clusters: Vec<&[usize]> = clusters.map(|cluster| cluster.member_indices()).collect();
+    let members = |rank: usize| clusters.get(rank).copied().unwrap_or_default();
+    let share = |rank: usize| members(rank).len() as f64 / pool.answered().max(1) as f64;
+    let entropy = (0..clusters.len()).fold(0.0, |sum, rank| {
+        sum + share(rank) * share(rank).recip().ln()
+    });
+    let most_entropy = (pool.answered().max(2) as f64).ln();
+    let mean_length =
+        |members: &[usize]| mean(members.iter().map(|&at| pool.samples()[at].length as f64));
+    let length = mean_length(&clusters.concat());
+    let top_length = mean_length(members(0));
+    [
+        1.0,
+        share(0),
+        share(0) - share(1),
+        entropy / most_entropy,
+        length / (length + TYPICAL_LENGTH),
+        if length > 0.0 {
+            top_length / (top_length + length)
+        } else {
+            0.5
+        },
+    ]
 }

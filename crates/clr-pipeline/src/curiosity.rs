@@ -1,14 +1,14 @@
+//! What to sample and learn from next, for problems in files.
+
 use clr_curiosity::{
     allocate_budget, learning_potential_of, mgpo_kl_weight, mgpo_sampling_weight,
     should_write_memory,
 };
-use clr_eval::Method;
+use clr_decide::{Method, Prepared};
 use clr_vote::{ClrConfig, Result};
 use serde::Serialize;
 
-use crate::Prepared;
-
-/// Which MGPO weight to use.
+/// Which weight of MGPO (MaxEnt-Guided Policy Optimization) to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum WeightForm {

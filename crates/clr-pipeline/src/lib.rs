@@ -3,19 +3,21 @@
 mod cost_files;
 mod cost_table;
 mod curiosity;
-mod html;
-mod plot;
-mod prepare;
+mod graded;
+mod page;
+mod preparer;
 mod summary;
 mod voter;
 
+pub use clr_decide::{Audit, AuditedCluster, AuditedTrajectory, Outcome, Prepared};
 pub use cost_files::{
     CostDecision, apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table,
     write_study,
 };
 pub use cost_table::verification_cost_table;
 pub use curiosity::{Curiosity, WeightForm, share_budget};
-pub use html::html_report;
-pub use prepare::{Prepared, Preparer};
-pub use summary::Summary;
-pub use voter::{Audit, AuditedCluster, AuditedTrajectory, Outcome, Voter};
+pub use graded::Graded;
+pub use page::html_report;
+pub use preparer::{Preparer, fault_in};
+pub use summary::{Summary, Warning};
+pub use voter::Voter;

@@ -1,6 +1,12 @@
+//! Counts what was read, and notices signs that a file was not read as its user meant.
+
 use std::fmt;
 
-use crate::Prepared;
+use clr_decide::Prepared;
+use clr_record::{Advice, Setting};
+
+/// Up to this many problems of one sample each may well be meant so.
+const FEW_PROBLEMS: usize = 3;
 
 /// Counts over the problems read, and what a user should know of them. It displays as one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,24 +21,61 @@ pub struct Summary {
     unused_embeddings: bool,
 }
 
+/// A sign that a result may not mean what it seems to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    sign: String,
+    advice: Option<Advice>,
+}
+
+impl Warning {
+    fn new(sign: impl Into<String>) -> Self {
+        Self {
+            sign: sign.into(),
+            advice: None,
+        }
+    }
+
+    fn advising(self, sentence: &'static str, settings: impl Into<Vec<Setting>>) -> Self {
+        Self {
+            advice: Some(Advice::new(sentence, settings)),
+            ..self
+        }
+    }
+
+    /// The message, with each setting that it advises as `spell` writes it.
+    pub fn spelled(&self, spell: impl Fn(&Setting) -> String) -> String {
+        match &self.advice {
+            Some(advice) => format!("{}; {}", self.sign, advice.spelled(spell)),
+            None => self.sign.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spelled(Setting::to_string))
+    }
+}
+
 impl Summary {
     /// Counts one problem.
     pub fn add(&mut self, prepared: &Prepared) {
-        let unanswered = || {
-            prepared
-                .problem
-                .samples
-                .iter()
-                .filter(|sample| sample.answer.is_none())
-        };
         self.problems += 1;
         self.ungraded += usize::from(!prepared.graded);
         self.samples += prepared.pool.samples().len();
         self.answered += prepared.pool.answered();
         self.verified += prepared.pool.verified();
-        self.cut_off += unanswered().filter(|sample| sample.cut_off).count();
-        self.failed += unanswered().filter(|sample| sample.failed).count();
-        self.unused_embeddings |= prepared.has_unused_embeddings;
+        self.unused_embeddings |= prepared.has_unused_embeddings();
+        for sample in prepared
+            .problem
+            .samples
+            .iter()
+            .filter(|sample| sample.answer.is_none())
+        {
+            self.cut_off += usize::from(sample.cut_off);
+            self.failed += usize::from(sample.failed);
+        }
     }
 
     /// How many problems were counted.
@@ -40,8 +83,38 @@ impl Summary {
         self.problems
     }
 
-    /// Signs that the file was not read as the user meant. `needs_grades` adds those that matter to `eval` and `fit`.
-    pub fn warnings(&self, needs_grades: bool) -> Vec<String> {
+    /// How many of their samples have an answer.
+    pub fn answered(&self) -> usize {
+        self.answered
+    }
+
+    /// What matters to any use of the problems.
+    pub fn reading_warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if self.unused_embeddings {
+            let warning = Warning::new("the claims have embeddings but no verdicts");
+            warnings.push(warning.advising("pass {} to use them", [Setting::named("directions")]));
+        }
+        if self.problems > FEW_PROBLEMS && self.samples == self.problems {
+            let column = Setting::with_value("column", "id=NAME");
+            let warning = Warning::new("every problem has one sample");
+            warnings
+                .push(warning.advising("if the id numbers the rows, group them with {}", [column]));
+        }
+        let unmarked = self
+            .samples
+            .saturating_sub(self.answered + self.cut_off + self.failed);
+        if unmarked > self.answered {
+            let settings = ["last_number", "pattern"].map(Setting::named);
+            warnings.push(
+                Warning::new("most samples mark no answer").advising("see {} and {}", settings),
+            );
+        }
+        warnings
+    }
+
+    /// What matters only to evaluating and fitting.
+    pub fn grading_warnings(&self) -> Vec<Warning> {
         let Self {
             problems,
             ungraded,
@@ -49,35 +122,47 @@ impl Summary {
             verified,
             ..
         } = *self;
-        let warnings = [
-            self.unused_embeddings.then(|| "the claims have embeddings but no verdicts; pass --directions to use them".into()),
-            (problems > 3 && self.samples == problems)
-                .then(|| "every problem has one sample; if the id numbers the rows, group them with --column id=NAME".into()),
-            (2 * answered + self.cut_off + self.failed < self.samples)
-                .then(|| "most samples mark no answer; see --last-number and --pattern".into()),
-            (needs_grades && ungraded > 0 && ungraded < problems)
-                .then(|| format!("{ungraded} of {problems} problems have neither grades nor a gold answer, and are left out")),
-            (needs_grades && verified > 0 && verified < answered).then(|| {
-                format!(
-                    "the file is only partly verified ({verified} of {answered} answers), so these figures are rough. Each gap \
-                     borrows its cluster's verdicts. Run `clr solve --verify-all` for true ones"
-                )
-            }),
-        ];
-        warnings.into_iter().flatten().collect()
+        let mut warnings = Vec::new();
+        if (1..problems).contains(&ungraded) {
+            warnings.push(Warning::new(format!(
+                "{ungraded} of {problems} problems have neither grades nor a gold answer, \
+                 and are left out"
+            )));
+        }
+        if (1..answered).contains(&verified) {
+            let warning = Warning::new(format!(
+                "the file is only partly verified ({verified} of {answered} answers), so these \
+                 figures are rough. Each gap borrows its cluster's verdicts"
+            ));
+            warnings.push(warning.advising(
+                "for true ones, solve with {}",
+                [Setting::named("verify_all")],
+            ));
+        }
+        warnings
     }
+
+    /// The reading warnings as text, and with `needs_grades` the grading ones too.
+    pub fn warnings(&self, needs_grades: bool) -> Vec<String> {
+        let mut warnings = self.reading_warnings();
+        if needs_grades {
+            warnings.extend(self.grading_warnings());
+        }
+        warnings.iter().map(Warning::to_string).collect()
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = |count: usize| if count == 1 { "" } else { "s" };
         write!(
             f,
-            "{} problem{}, {} sample{}",
-            self.problems,
-            plural(self.problems),
-            self.samples,
-            plural(self.samples)
+            "{}, {}",
+            counted(self.problems, "problem"),
+            counted(self.samples, "sample")
         )?;
         if self.answered < self.samples {
             write!(
@@ -89,10 +174,9 @@ impl fmt::Display for Summary {
         if self.cut_off + self.failed > 0 {
             write!(
                 f,
-                " ({} cut off, {} failed request{})",
+                " ({} cut off, {})",
                 self.cut_off,
-                self.failed,
-                plural(self.failed)
+                counted(self.failed, "failed request")
             )?;
         }
         Ok(())

@@ -1,25 +1,41 @@
-use std::fmt::Display;
+//! Rust's errors as the package's `ClrError`.
 
+use std::{error::Error as _, fmt::Display};
+
+use clr_record::Setting;
 use pyo3::PyErr;
 
 pyo3::import_exception!(clr_vote._errors, ClrError);
 
-pub(crate) fn from_vote(error: clr_vote::Error) -> PyErr {
-    ClrError::new_err((error.to_string(), error.trajectory(), error.claim()))
+/// A setting as Python's functions take it.
+pub(crate) fn keyword(setting: &Setting) -> String {
+    let name = setting.name;
+    match &setting.value {
+        None => format!("{name}="),
+        Some(value) => match value.split_once('=') {
+            Some((key, value)) => format!("{name}={{{key:?}: {value:?}}}"),
+            None => format!("{name}={value:?}"),
+        },
+    }
 }
 
-pub(crate) fn in_problem(problem: impl Display, error: &clr_vote::Error) -> PyErr {
-    ClrError::new_err((
-        format!("problem {problem}: {error}"),
-        error.trajectory(),
-        error.claim(),
-    ))
+/// An error that says `message`, at the trajectory and claim of `cause`.
+pub(crate) fn placed(message: impl Display, cause: &clr_vote::Error) -> PyErr {
+    ClrError::new_err((message.to_string(), cause.trajectory(), cause.claim()))
+}
+
+pub(crate) fn from_vote(error: clr_vote::Error) -> PyErr {
+    placed(&error, &error)
+}
+
+pub(crate) fn from_input(error: clr_record::Error) -> PyErr {
+    let message = error.spelled(keyword);
+    match error.source().and_then(|source| source.downcast_ref()) {
+        Some(cause) => placed(message, cause),
+        None => invalid(message),
+    }
 }
 
 pub(crate) fn invalid(message: impl Display) -> PyErr {
     ClrError::new_err(message.to_string())
-}
-
-pub(crate) fn to_json(value: &impl serde::Serialize) -> pyo3::PyResult<String> {
-    serde_json::to_string(value).map_err(invalid)
 }

@@ -1,158 +1,126 @@
+//! `evaluate` and `fit`, on files and on dicts.
+
 use std::{ops::ControlFlow, path::PathBuf};
 
-use clr_eval::{FittedModel, Pool};
-use clr_io::Location;
-use clr_pipeline::{Prepared, Preparer, Summary};
-use clr_vote::ClrConfig;
-use pyo3::prelude::*;
+use clr_decide::{Prepared, Weighting};
+use clr_pipeline::{Graded, Preparer, Summary};
+use clr_record::Schema;
+use pyo3::{prelude::*, types::PyMapping};
+use pythonize::pythonize;
 
 use crate::{
-    errors::{from_vote, in_problem, invalid, to_json},
-    voting::config,
+    errors::{from_input, from_vote, invalid, keyword, placed},
+    stored::Model,
+    values,
+    voting::{Rule, weighting},
 };
 
-/// What `evaluate` and `fit` read.
+/// The problems, and how to read them.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub(crate) struct Graded {
+pub(crate) struct Input<'py> {
     paths: Vec<PathBuf>,
-    /// Lines of a problems file.
-    lines: Vec<String>,
+    /// In the layout of a problems file.
+    problems: Vec<Bound<'py, PyMapping>>,
     directions: Option<PathBuf>,
     format: Option<String>,
     column: Vec<(String, String)>,
     pattern: Option<String>,
     last_number: bool,
     exact: bool,
-    m: Option<usize>,
-    binary: bool,
 }
 
-impl Graded {
+impl Input<'_> {
     fn preparer(&self) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
-        preparer.exact = self.exact;
-        preparer.last_number = self.last_number;
         preparer.grade = true;
-        preparer.directions = self
-            .directions
-            .as_deref()
-            .map(clr_io::read_json)
-            .transpose()
-            .map_err(invalid)?;
-        preparer.read.layout = self
-            .format
-            .as_deref()
-            .map(str::parse)
-            .transpose()
-            .map_err(invalid)?;
+        preparer.answers.exact = self.exact;
+        preparer.answers.last_number = self.last_number;
+        if let Some(pattern) = &self.pattern {
+            preparer.set_pattern(pattern).map_err(from_vote)?;
+        }
+        if let Some(path) = &self.directions {
+            preparer.directions = Some(clr_io::read_json(path).map_err(from_input)?);
+        }
+        if let Some(layout) = &self.format {
+            preparer.read.layout = Some(layout.parse().map_err(invalid)?);
+        }
         for (role, name) in &self.column {
             preparer
                 .read
                 .columns
                 .push((role.parse().map_err(invalid)?, name.clone()));
         }
-        self.pattern
-            .as_deref()
-            .map(|pattern| preparer.set_pattern(pattern))
-            .transpose()
-            .map_err(from_vote)?;
         Ok(preparer)
     }
 
-    /// The graded pools, their settings, and warnings.
-    fn read(&self) -> PyResult<(Vec<Pool>, ClrConfig, Vec<String>)> {
+    /// The graded problems, and warnings.
+    fn read(&self, py: Python<'_>, weighting: Weighting) -> PyResult<(Graded, Vec<String>)> {
         let preparer = self.preparer()?;
-        let mut problems: Vec<PyResult<Prepared>> = Vec::new();
-        preparer.read(&self.paths, drop, |problem| {
-            problems.push(problem.map_err(invalid));
-            ControlFlow::Continue(())
-        });
-        for (place, line) in self.lines.iter().enumerate() {
-            let location = Location::of(format!("problem {place}").as_ref());
-            let problem = clr_io::parse_problem(line, location, &|text, cut_off| {
-                preparer.find_answer(text, cut_off)
-            })
-            .map_err(invalid)?;
-            problems.push(
-                preparer
-                    .prepare(problem)
-                    .map_err(|error| in_problem(place, &error)),
-            );
+        let paths = &self.paths;
+        let mut problems = py.detach(|| read_files(&preparer, paths))?;
+        for (place, problem) in self.problems.iter().enumerate() {
+            problems.push(read_dict(&preparer, place, problem)?);
         }
-        let mut problems = problems.into_iter().collect::<PyResult<Vec<_>>>()?;
         let mut summary = Summary::default();
-        problems.iter().for_each(|problem| summary.add(problem));
-        problems.retain(|problem| problem.graded);
-        let default = problems
-            .first()
-            .map(Prepared::default_config)
-            .unwrap_or_default();
-        let config = config((self.m.unwrap_or(default.m), self.binary));
+        for problem in &problems {
+            summary.add(problem);
+        }
+        let warnings = [summary.reading_warnings(), summary.grading_warnings()].concat();
+        let warnings = warnings
+            .iter()
+            .map(|warning| warning.spelled(keyword))
+            .collect();
         Ok((
-            problems.into_iter().map(|problem| problem.pool).collect(),
-            config,
-            summary.warnings(true),
+            Graded::new(problems, weighting).map_err(from_input)?,
+            warnings,
         ))
     }
 }
 
+/// Stops at the first fault, since an exception leaves no room for a partial result.
+fn read_files(preparer: &Preparer, paths: &[PathBuf]) -> PyResult<Vec<Prepared>> {
+    let mut problems = Vec::new();
+    preparer.read(paths, drop, |problem| {
+        let flow = if problem.is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        };
+        problems.push(problem.map_err(from_input));
+        flow
+    });
+    problems.into_iter().collect()
+}
+
+fn read_dict(preparer: &Preparer, place: usize, dict: &Bound<'_, PyMapping>) -> PyResult<Prepared> {
+    let fields = values::fields(dict)?;
+    let find_answer = |text: &str, cut_off| preparer.find_answer(text, cut_off);
+    let problem = Schema::new(&find_answer)
+        .convert(fields.iter().map(|(name, value)| (name.as_str(), value)))
+        .map_err(|error| invalid(format_args!("problem {place}: {error}")))?;
+    preparer
+        .prepare(problem)
+        .map_err(|error| placed(format_args!("problem {place}: {error}"), &error))
+}
+
 #[pyfunction]
-pub(crate) fn evaluate(
-    py: Python<'_>,
-    graded: Graded,
+pub(crate) fn evaluate<'py>(
+    py: Python<'py>,
+    input: Input<'py>,
+    rule: Rule,
     seed: u64,
-) -> PyResult<(String, Vec<String>)> {
-    py.detach(|| {
-        let (pools, config, warnings) = graded.read()?;
-        Ok((
-            to_json(&clr_eval::evaluate(&pools, &config, seed).map_err(from_vote)?)?,
-            warnings,
-        ))
-    })
+) -> PyResult<(Bound<'py, PyAny>, Vec<String>)> {
+    let (graded, warnings) = input.read(py, weighting(rule))?;
+    let evaluation = py.detach(|| graded.evaluate(seed)).map_err(from_vote)?;
+    // Through a value, so that pairs arrive as lists, as they do from the command's JSON.
+    let evaluation = serde_json::to_value(evaluation).map_err(invalid)?;
+    Ok((pythonize(py, &evaluation)?, warnings))
 }
 
 #[pyfunction]
-pub(crate) fn fit(py: Python<'_>, graded: Graded) -> PyResult<(String, Vec<String>)> {
-    py.detach(|| {
-        let (pools, config, warnings) = graded.read()?;
-        Ok((
-            to_json(&FittedModel::fit(&pools, &config).map_err(from_vote)?)?,
-            warnings,
-        ))
-    })
-}
-
-#[pyclass(frozen)]
-pub(crate) struct Model(pub(crate) FittedModel);
-
-#[pymethods]
-impl Model {
-    #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).map(Self).map_err(invalid)
-    }
-}
-
-#[pyclass(frozen)]
-pub(crate) struct Policy(clr_cost::Policy);
-
-#[pymethods]
-impl Policy {
-    #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).map(Self).map_err(invalid)
-    }
-
-    fn features(&self) -> Vec<String> {
-        self.0.features().to_vec()
-    }
-
-    fn score(&self, features: Vec<f64>) -> PyResult<f64> {
-        self.0.score(&features).map_err(invalid)
-    }
-
-    fn should_call(&self, features: Vec<f64>) -> PyResult<bool> {
-        self.0.should_call(&features).map_err(invalid)
-    }
+pub(crate) fn fit(py: Python<'_>, input: Input<'_>, rule: Rule) -> PyResult<(Model, Vec<String>)> {
+    let (graded, warnings) = input.read(py, weighting(rule))?;
+    let model = py.detach(|| graded.fit()).map_err(from_vote)?;
+    Ok((Model(model), warnings))
 }

@@ -1,10 +1,13 @@
-//! The native half of the Python package. Results cross as JSON, and `python/clr_vote` gives them their types.
+//! The native half of the Python package. Results cross as dicts, and `python/clr_vote` gives them
+//! their classes.
 #![cfg(feature = "python")]
 
 mod batch;
 mod errors;
 mod fitting;
 mod signals;
+mod stored;
+mod values;
 mod voting;
 
 #[pyo3::pymodule]
@@ -12,11 +15,12 @@ mod _core {
     #[pymodule_export]
     use super::{
         batch::vote_batch,
-        fitting::{Model, Policy, evaluate, fit},
+        fitting::{evaluate, fit},
         signals::{
             allocate_budget, extract_answer, learning_potential, long2short_shifts, mgpo_kl_weight,
             mgpo_sampling_weight, same_answer, should_write_memory,
         },
-        voting::{Lazy, vote},
+        stored::{Model, Policy},
+        voting::{Lazy, Vote},
     };
 }

@@ -5,13 +5,15 @@ use pyo3::prelude::*;
 
 use crate::errors::{from_vote, invalid};
 
-/// The final answer in a completion, as written there, or None. Reasoning in `<think>` tags is ignored.
+/// The final answer in a completion, as written there, or None. Reasoning in `<think>` tags is
+/// ignored.
 #[pyfunction]
 pub(crate) fn extract_answer(py: Python<'_>, text: &str) -> Option<String> {
     py.detach(|| clr_answers::extract_answer(text))
 }
 
-/// Whether two answers have the same canonical form. This is symmetric and transitive, so `6` is not `6 cm`.
+/// Whether two answers have the same canonical form. This is symmetric and transitive, so `6` is
+/// not `6 cm`.
 #[pyfunction]
 pub(crate) fn same_answer(py: Python<'_>, a: &str, b: &str) -> bool {
     py.detach(|| clr_answers::same_answer(a, b))
@@ -57,7 +59,8 @@ pub(crate) fn mgpo_kl_weight(p: f32, gamma: f32) -> PyResult<f32> {
     clr_curiosity::mgpo_kl_weight(p, gamma).map_err(from_vote)
 }
 
-/// Reward shifts toward shorter trajectories. They sum to 0, and the largest is `lambda_` in size, 0.2 by default.
+/// Reward shifts toward shorter trajectories. They sum to 0, and the largest is `lambda_` in size,
+/// 0.2 by default.
 #[pyfunction]
 #[pyo3(signature = (lengths, lambda_ = ClrConfig::default().lambda_long2short))]
 pub(crate) fn long2short_shifts(lengths: Vec<i128>, lambda_: f32) -> PyResult<Vec<f32>> {

@@ -1,104 +1,134 @@
-use clr_eval::Method;
-use clr_io::{Problem, Sample};
-use clr_pipeline::{Outcome, Prepared, Preparer, Voter};
-use clr_vote::{ClrConfig, LazyVote, VerdictMode};
+//! The vote on one problem, full or lazy.
+
+use clr_decide::{AnswerRules, Audit, LazyDecision, Outcome, Preparation, Prepared, Weighting};
+use clr_pipeline::Voter;
+use clr_record::{Problem, Sample};
 use pyo3::prelude::*;
+use pythonize::pythonize;
 
-use crate::{
-    errors::{from_vote, to_json},
-    fitting::Model,
-};
+use crate::{errors::from_vote, stored::Model};
 
-/// `m` and `binary`.
-pub(crate) type Rule = (usize, bool);
+/// `m` and `binary`. Pickles hold this and [`Samples`], so their shapes stay.
+pub(crate) type Rule = (Option<usize>, bool);
 /// Each sample's answer, verdicts and length.
 type Samples = Vec<(Option<String>, Option<Vec<f32>>, usize)>;
 
-pub(crate) fn config((m, binary): Rule) -> ClrConfig {
-    ClrConfig::default().with_m(m).with_verdict_mode(if binary {
-        VerdictMode::Binary
-    } else {
-        VerdictMode::Soft
-    })
+pub(crate) fn weighting((m, binary): Rule) -> Weighting {
+    let mut weighting = Weighting::default();
+    weighting.m = m;
+    weighting.binary = binary;
+    weighting
 }
 
 fn prepare(samples: Samples, exact: bool) -> PyResult<Prepared> {
-    let mut problem = Problem::default();
-    let mut preparer = Preparer::default();
-    for fields in samples {
+    let sample = |(answer, verdicts, length)| {
         let mut sample = Sample::default();
-        (sample.answer, sample.verdicts, sample.length) = fields;
-        problem.samples.push(sample);
+        sample.answer = answer;
+        sample.verdicts = verdicts;
+        sample.length = length;
+        sample
+    };
+    let problem = Problem::new(samples.into_iter().map(sample).collect());
+    let mut rules = AnswerRules::default();
+    rules.exact = exact;
+    Preparation::new(&rules).prepare(problem).map_err(from_vote)
+}
+
+/// An outcome, and the means to work out its audit trail if that is ever asked for.
+#[pyclass(frozen)]
+pub(crate) struct Vote {
+    outcome: Outcome,
+    audit: Box<dyn Fn() -> clr_vote::Result<Audit> + Send + Sync>,
+}
+
+#[pymethods]
+impl Vote {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        samples: Samples,
+        rule: Rule,
+        method: &str,
+        exact: bool,
+        model: Option<&Model>,
+        min_confidence: f64,
+    ) -> PyResult<Self> {
+        let mut voter = Voter::default();
+        voter.config = weighting(rule).config();
+        voter.method = method.parse().map_err(from_vote)?;
+        voter.model = model.map(|model| model.0.clone());
+        voter.min_confidence = min_confidence;
+        py.detach(|| {
+            let prepared = prepare(samples, exact)?;
+            let outcome = voter.vote(&prepared).map_err(from_vote)?;
+            voter.audit = true;
+            let audit = move || Ok(voter.vote(&prepared)?.audit.unwrap_or_default());
+            Ok(Self {
+                outcome,
+                audit: Box::new(audit),
+            })
+        })
     }
-    preparer.exact = exact;
-    preparer.prepare(problem).map_err(from_vote)
+
+    fn outcome<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.outcome)?)
+    }
+
+    /// Its fields, and its text.
+    fn audit<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, String)> {
+        let audit = py.detach(&self.audit).map_err(from_vote)?;
+        let fields = pythonize(py, &audit)?;
+        for (trajectory, shown) in audit
+            .trajectories
+            .iter()
+            .zip(fields.get_item("trajectories")?.try_iter()?)
+        {
+            let verdicts: Vec<f64> = trajectory
+                .verdicts
+                .iter()
+                .copied()
+                .map(as_written)
+                .collect();
+            shown?.set_item("verdicts", verdicts)?;
+        }
+        Ok((fields, audit.text))
+    }
 }
 
-fn voter(rule: Rule, method: Method) -> Voter {
-    let mut voter = Voter::default();
-    voter.config = config(rule);
-    voter.method = method;
-    voter.audit = true;
-    voter
-}
-
-/// The outcome as JSON, and its audit trail as text.
-fn report(outcome: Outcome) -> PyResult<(String, String)> {
-    Ok((to_json(&outcome)?, outcome.audit.unwrap_or_default().text))
-}
-
-#[pyfunction]
-pub(crate) fn vote(
-    py: Python<'_>,
-    samples: Samples,
-    rule: Rule,
-    method: &str,
-    exact: bool,
-    model: Option<&Model>,
-    min_confidence: f64,
-) -> PyResult<(String, String)> {
-    let mut voter = voter(rule, method.parse().map_err(from_vote)?);
-    voter.model = model.map(|model| model.0.clone());
-    voter.min_confidence = min_confidence;
-    py.detach(|| report(voter.vote(&prepare(samples, exact)?).map_err(from_vote)?))
+/// Plain widening would give a verdict of 0.1 back as 0.10000000149.
+fn as_written(verdict: f32) -> f64 {
+    verdict.to_string().parse().unwrap_or(verdict.into())
 }
 
 #[pyclass]
-pub(crate) struct Lazy {
-    prepared: Prepared,
-    vote: LazyVote<u32>,
-    rule: Rule,
-}
+pub(crate) struct Lazy(LazyDecision);
 
 #[pymethods]
 impl Lazy {
     #[new]
     fn new(samples: Samples, rule: Rule, exact: bool) -> PyResult<Self> {
-        let prepared = prepare(samples, exact)?;
-        Ok(Self {
-            vote: prepared.pool.lazy_vote(&config(rule)).map_err(from_vote)?,
-            prepared,
-            rule,
-        })
+        let decision = LazyDecision::new(prepare(samples, exact)?, &weighting(rule).config());
+        decision.map(Self).map_err(from_vote)
     }
 
     fn next_to_verify(&mut self, most: usize) -> Vec<usize> {
-        self.vote.next_to_verify(most)
+        self.0.next_to_verify(most)
     }
 
     fn report(&mut self, trajectory: usize, verdicts: Vec<f32>) -> PyResult<()> {
-        self.vote.report(trajectory, &verdicts).map_err(from_vote)
+        self.0.report(trajectory, &verdicts).map_err(from_vote)
     }
 
     fn is_decided(&self) -> bool {
-        self.vote.is_decided()
+        self.0.is_decided()
     }
 
-    fn finish(&self) -> PyResult<(String, String)> {
-        let vote = (self.prepared.pool.answered() > 0)
-            .then(|| self.vote.clone().finish())
-            .transpose()
-            .map_err(from_vote)?;
-        report(voter(self.rule, Method::ClrLazy).report(&self.prepared, vote))
+    fn finish(&self) -> PyResult<Vote> {
+        // A copy, since more may be reported before the audit is read.
+        let decision = self.0.clone();
+        Ok(Vote {
+            outcome: decision.outcome().map_err(from_vote)?,
+            audit: Box::new(move || decision.audit()),
+        })
     }
 }

@@ -161,3 +161,25 @@ def test_the_readme_runs(snippets):
     assert len(snippets) == 3
     for snippet in snippets[:2]:
         exec(snippet, {})
+
+
+def test_the_audit_is_built_only_when_it_is_read():
+    result = clr_vote.vote(["a", "b"], [0.9, 0.1])
+    assert result.answer == "a" and "clusters" not in vars(result)
+    assert [cluster.answer for cluster in result.clusters] == ["a", "b"]
+    assert dataclasses.replace(result, answer="b").audit == result.audit
+    assert not hasattr(result, "cluster")
+
+
+def test_dicts_are_read_as_values_and_advice_names_keywords():
+    samples = [{"answer": 10**30, "verdicts": np.array([1, 0.5])}, {"answer": np.int64(3), "tokens": np.int8(4)}]
+    with pytest.warns(UserWarning, match="partly verified"):
+        assert clr_vote.evaluate({"gold": str(10**30), "trajectories": samples})["pass_at_1"] == 0.5
+    with pytest.raises(clr_vote.ClrError, match="problem 0: trajectory 0, claim 1"):
+        clr_vote.evaluate({"gold": 1, "trajectories": [{"answer": 1, "verdicts": [1, float("nan")]}]})
+    with pytest.raises(clr_vote.ClrError, match="see column="):
+        clr_vote.evaluate({"trajectories": [{"answer": 1}]})
+    endless = {}
+    endless["trajectories"] = [endless]
+    with pytest.raises(clr_vote.ClrError, match="nested"):
+        clr_vote.evaluate(endless)

@@ -20,5 +20,6 @@ pub use trajectory::{Claim, ClaimRef, Trajectory};
 /// How far a claim holds, from 0 (refuted) to 1 (sound).
 pub type Verdict = f32;
 
-/// `(mean verdict)^m`, or a sum of those. It is wider than a [`Verdict`] because 0.5^150 is zero in `f32`.
+/// `(mean verdict)^m`, or a sum of those. It is wider than a [`Verdict`] because 0.5^150 is zero in
+/// `f32`.
 pub type ReliabilityScore = f64;

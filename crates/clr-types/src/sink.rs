@@ -2,7 +2,8 @@ use alloc::vec::Vec;
 
 use crate::{Claim, ClaimRef, ClaimVerifier, Result};
 
-/// Takes one trajectory's claims from an extractor and has each scored at once, so no claim is copied.
+/// Takes one trajectory's claims from an extractor and has each scored at once, so no claim is
+/// copied.
 pub struct ClaimSink<'a, P = ()> {
     scorer: &'a mut dyn Scorer<P>,
     scores: &'a mut Vec<f32>,
@@ -11,8 +12,9 @@ pub struct ClaimSink<'a, P = ()> {
 }
 
 impl<'a, P> ClaimSink<'a, P> {
-    /// A sink that writes [`ClaimVerifier::score`] of each claim over `scores`, from `start` or else from its end,
-    /// and lengthens it as needed. Votes make their own; this is for testing an extractor.
+    /// A sink that writes [`ClaimVerifier::score`] of each claim over `scores`, from `start` or
+    /// else from its end, and lengthens it as needed. Votes make their own; this is for testing an
+    /// extractor.
     #[inline]
     pub fn new(
         verifier: &'a mut impl ClaimVerifier<P>,

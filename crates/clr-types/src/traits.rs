@@ -4,16 +4,17 @@ use crate::{ClaimRef, ClaimSink, Result, Trajectory, Verdict};
 
 /// Finds the decisive claims of a trajectory.
 pub trait ClaimExtractor<T, P = ()> {
-    /// Lends each claim to `sink`, in order. Lending, unlike returning a `Vec`, needs no allocation.
+    /// Lends each claim to `sink`, in order. Lending, unlike returning a `Vec`, needs no
+    /// allocation.
     fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>)
     -> Result<()>;
 }
 
 /// Judges claims. Implement [`verify`](Self::verify); the other methods are optional.
 ///
-/// A vote calls [`score`](Self::score) on each claim and then [`finish_batch`](Self::finish_batch) once on all the
-/// scores, so that a last step such as a sigmoid runs in SIMD. Override both or neither: together they must equal
-/// `verify`.
+/// A vote calls [`score`](Self::score) on each claim and then [`finish_batch`](Self::finish_batch)
+/// once on all the scores, so that a last step such as a sigmoid runs in SIMD. Override both or
+/// neither: together they must equal `verify`.
 pub trait ClaimVerifier<P = ()> {
     /// The verdict on the claim that comes at `direction_idx` in its trajectory.
     fn verify(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<Verdict>;

@@ -11,8 +11,9 @@ pub const DEFAULT_STOP_CONFIDENCE: f64 = 0.95;
 
 /// A vote that says when to stop sampling, and then verifies lazily. It does no I/O.
 ///
-/// **It is approximate**: samples that were never drawn could have changed the winner. It stops when the commonest
-/// answer is, with the given confidence, more likely than the second (Adaptive-Consistency; Aggarwal et al., 2023).
+/// **It is approximate**: samples that were never drawn could have changed the winner. It stops
+/// when the commonest answer is, with the given confidence, more likely than the second
+/// (Adaptive-Consistency; Aggarwal et al., 2023).
 ///
 /// ```
 /// use clr_vote::{AdaptiveVote, ClrConfig, DEFAULT_STOP_CONFIDENCE, Equivalence};
@@ -58,7 +59,8 @@ impl<T: Clone> AdaptiveVote<T> {
         self.lengths.push(length);
     }
 
-    /// How many more samples are needed even if all agree with the leader, so they can be drawn at once. 0 means stop.
+    /// How many more samples are needed even if all agree with the leader, so they can be drawn at
+    /// once. 0 means stop.
     pub fn samples_wanted(&self, outcome_eq: &Equivalence<'_, T>) -> usize {
         let mut labeller = Labeller::default();
         labeller.label(
@@ -91,7 +93,8 @@ impl<T: Clone> AdaptiveVote<T> {
     }
 }
 
-/// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more than `second` heads.
+/// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more
+/// than `second` heads.
 fn lead_confidence(first: usize, second: usize) -> f64 {
     let flips = (first + second + 1) as f64;
     let second_f = second as f64;

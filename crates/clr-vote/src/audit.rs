@@ -9,7 +9,8 @@ use crate::{ClrScratch, Winner};
 
 /// Everything that a vote saw and decided.
 ///
-/// It displays as its audit trail: one fact a line, the same on every machine, with outcomes in their `Debug` form.
+/// It displays as its audit trail: one fact a line, the same on every machine, with outcomes in
+/// their `Debug` form.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -100,7 +101,8 @@ impl<T> VoteResult<T> {
         self.verdicts.iter().flatten().count()
     }
 
-    /// The most that `cluster` could total if all its members were verified. Its own total is the least.
+    /// The most that `cluster` could total if all its members were verified. Its own total is the
+    /// least.
     pub fn upper_bound(&self, cluster: &Cluster<T>) -> ReliabilityScore {
         let unverified = cluster
             .member_indices()

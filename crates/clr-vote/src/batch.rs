@@ -60,7 +60,8 @@ impl<'a, T> Batch<'a, T> {
         }
     }
 
-    /// `trajectories x claims x dim` values. A verdict is the sigmoid of a claim's projection on its direction.
+    /// `trajectories x claims x dim` values. A verdict is the sigmoid of a claim's projection on
+    /// its direction.
     #[must_use]
     pub fn with_embeddings(self, embeddings: &'a [f32], directions: &'a DirectionPool) -> Self {
         Self {
@@ -169,7 +170,8 @@ impl Tally<'_> {
     }
 }
 
-/// Votes on slices. Allocates nothing while the pool fits the scratch. The crate's front page has an example.
+/// Votes on slices. Allocates nothing while the pool fits the scratch. The crate's front page has
+/// an example.
 pub fn clr_vote_flat<'s, T>(
     batch: Batch<'_, T>,
     config: &ClrConfig,

@@ -48,7 +48,8 @@ pub struct Winner {
     pub reliability: ReliabilityScore,
     /// The winning cluster's total.
     pub total_reliability: ReliabilityScore,
-    /// The cluster's share of all reliability, or of all answers when members were counted. Not a probability.
+    /// The cluster's share of all reliability, or of all answers when members were counted. Not a
+    /// probability.
     pub share: f64,
     /// How many trajectories the cluster holds.
     pub members: usize,
@@ -201,8 +202,8 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
 
 /// The place in `candidates` of the cluster that wins, by the vote's own tie rules.
 ///
-/// Clusters tie within `eps * min(1, best total)`. Among those the shorter representative wins, then the higher
-/// total, more members, and the lower index.
+/// Clusters tie within `eps * min(1, best total)`. Among those the shorter representative wins,
+/// then the higher total, more members, and the lower index.
 pub fn brevity_tiebreak<T, P>(
     candidates: &[Cluster<T>],
     trajectories: &[Trajectory<T, P>],

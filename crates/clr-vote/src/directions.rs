@@ -12,11 +12,13 @@ use crate::{
 
 /// A frozen set of directions, one for each place that a claim can have, with a version and a hash.
 ///
-/// With the `serde` feature it reads and writes the directions file, and refuses one whose stored hash is wrong.
+/// With the `serde` feature it reads and writes the directions file, and refuses one whose stored
+/// hash is wrong.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DirectionPool {
     values: Vec<f32>,
-    /// The values again, by direction: finding one in `values` costs as much as a short dot product.
+    /// The values again, by direction: finding one in `values` costs as much as a short dot
+    /// product.
     rows: Vec<Box<[f32]>>,
     dim: usize,
     version: u64,
@@ -24,7 +26,8 @@ pub struct DirectionPool {
 }
 
 impl DirectionPool {
-    /// Version 1 of a pool. The directions must be finite and of one length, and there must be some.
+    /// Version 1 of a pool. The directions must be finite and of one length, and there must be
+    /// some.
     pub fn new(directions: &[impl AsRef<[f32]>]) -> Result<Self> {
         let dim = directions
             .first()
@@ -92,7 +95,8 @@ impl DirectionPool {
         ThawedPool(self.clone())
     }
 
-    /// The projection of `embeddings`, and the claims per trajectory. Trying `likely` first saves a division.
+    /// The projection of `embeddings`, and the claims per trajectory. Trying `likely` first saves a
+    /// division.
     #[inline]
     pub(crate) fn projection<'a>(
         &'a self,
@@ -143,7 +147,8 @@ impl DirectionVectorSource for DirectionPool {
     }
 }
 
-/// A pool that is learning. It cannot verify until it is frozen, so every verdict has a version and hash behind it.
+/// A pool that is learning. It cannot verify until it is frozen, so every verdict has a version and
+/// hash behind it.
 #[derive(Clone, Debug)]
 pub struct ThawedPool(DirectionPool);
 

@@ -44,7 +44,8 @@ impl Equivalence<'_, u32> {
 }
 
 impl<'a, T> Equivalence<'a, T> {
-    /// An outcome joins the first cluster whose first member is the `same`. Takes `K x clusters` calls at worst.
+    /// An outcome joins the first cluster whose first member is the `same`. Takes `K x clusters`
+    /// calls at worst.
     pub fn by(same: &'a dyn Fn(&T, &T) -> bool) -> Self {
         Self {
             sameness: Sameness::By(same),

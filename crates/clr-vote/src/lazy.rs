@@ -12,10 +12,10 @@ use crate::{
 
 /// A vote that asks for verdicts only while they can change the winning cluster. It does no I/O.
 ///
-/// A reliability lies in `[0, 1]`, so each cluster's total is bounded before all its members are verified. The vote
-/// always names the cluster that verifying everything would. Its representative is chosen among the members that
-/// were verified, so it can differ from the full vote's. Choosing each trajectory takes time linear in the number of
-/// clusters.
+/// A reliability lies in `[0, 1]`, so each cluster's total is bounded before all its members are
+/// verified. The vote always names the cluster that verifying everything would. Its representative
+/// is chosen among the members that were verified, so it can differ from the full vote's. Choosing
+/// each trajectory takes time linear in the number of clusters.
 ///
 /// ```
 /// use clr_vote::{ClrConfig, Equivalence, LazyVote};
@@ -51,7 +51,8 @@ enum State {
 
 #[derive(Clone, Debug, Default)]
 struct Progress {
-    /// Members in the order to ask for them, the shortest last. Some may have been reported unasked.
+    /// Members in the order to ask for them, the shortest last. Some may have been reported
+    /// unasked.
     queue: Vec<usize>,
     size: usize,
     pending: usize,
@@ -120,8 +121,9 @@ impl<T: Clone> LazyVote<T> {
 
     /// Up to `most` trajectories to verify now, each named once.
     ///
-    /// It holds back those that verdicts still to come could make needless, so it is empty either when the vote
-    /// [is decided](Self::is_decided) or when it is waiting for a [`report`](Self::report).
+    /// It holds back those that verdicts still to come could make needless, so it is empty either
+    /// when the vote [is decided](Self::is_decided) or when it is waiting for a
+    /// [`report`](Self::report).
     pub fn next_to_verify(&mut self, most: usize) -> Vec<usize> {
         let mut chosen = Vec::new();
         while chosen.len() < most
@@ -138,7 +140,8 @@ impl<T: Clone> LazyVote<T> {
         chosen
     }
 
-    /// Records a trajectory's verdicts, whether or not they were asked for. After an error nothing has changed.
+    /// Records a trajectory's verdicts, whether or not they were asked for. After an error nothing
+    /// has changed.
     pub fn report(&mut self, trajectory: usize, verdicts: &[Verdict]) -> Result<()> {
         verdicts::check_row(verdicts, trajectory)?;
         verdicts::check_claim_count(verdicts.len(), trajectory, &self.config)?;
@@ -150,7 +153,8 @@ impl<T: Clone> LazyVote<T> {
         Ok(())
     }
 
-    /// Records that a trajectory cannot be verified. It adds nothing to its cluster, and stays marked as not verified.
+    /// Records that a trajectory cannot be verified. It adds nothing to its cluster, and stays
+    /// marked as not verified.
     pub fn skip(&mut self, trajectory: usize) -> Result<()> {
         self.settle(trajectory, 0.0)
     }
@@ -197,7 +201,8 @@ impl<T: Clone> LazyVote<T> {
             .all(|rival| out_of_reach(rival) || hopeless(rival) || settled(rival))
     }
 
-    /// The vote on what has been reported, with totals as bounds. Before it is decided, that is only a best guess.
+    /// The vote on what has been reported, with totals as bounds. Before it is decided, that is
+    /// only a best guess.
     pub fn finish(mut self) -> Result<VoteResult<T>> {
         self.scratch.weigh(self.config.m)?;
         let winner = self
@@ -238,8 +243,9 @@ impl<T: Clone> LazyVote<T> {
             .map(|(index, _)| index)
     }
 
-    /// A verdict on the likely winner raises its floor against every rival by about its rate. A verdict on a rival
-    /// lowers that one's ceiling by about one less its rate. This takes whichever closes the gaps faster.
+    /// A verdict on the likely winner raises its floor against every rival by about its rate. A
+    /// verdict on a rival lowers that one's ceiling by about one less its rate. This takes
+    /// whichever closes the gaps faster.
     fn most_useful_cluster(&self) -> Option<usize> {
         let leader =
             self.argmax(|cluster| Some(cluster.sum + cluster.open() * cluster.rate(LEADER_PRIOR)))?;
@@ -275,7 +281,8 @@ impl<T: Clone> LazyVote<T> {
     }
 }
 
-/// What is expected of a cluster before its first verdict: the favourite is usually sound, a rival may be either.
+/// What is expected of a cluster before its first verdict: the favourite is usually sound, a rival
+/// may be either.
 const LEADER_PRIOR: f64 = 0.75;
 const RIVAL_PRIOR: f64 = 0.5;
 

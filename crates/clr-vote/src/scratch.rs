@@ -1,4 +1,5 @@
-//! The working memory of a vote, and the steps from mean verdicts to a winner that every entry point shares.
+//! The working memory of a vote, and the steps from mean verdicts to a winner that every entry
+//! point shares.
 
 use alloc::vec::Vec;
 
@@ -14,10 +15,12 @@ use crate::{
 
 /// The most elements reserved ahead of need, so that an absurd size is no crash.
 const MOST_RESERVED: usize = 1 << 22;
-/// Below this sum of reliabilities, weights are taken relative to the leader, well before `f32` loses digits.
+/// Below this sum of reliabilities, weights are taken relative to the leader, well before `f32`
+/// loses digits.
 const RESCALE_BELOW: f32 = 1e-20;
 
-/// Working memory for votes. It grows on demand, and may be reused for any vote, also after an error.
+/// Working memory for votes. It grows on demand, and may be reused for any vote, also after an
+/// error.
 #[derive(Clone, Debug)]
 pub struct ClrScratch {
     pub(crate) backend: Backend,
@@ -115,7 +118,8 @@ impl ClrScratch {
         Ok(())
     }
 
-    /// Decides a small pool whose clusters are given by `keys`, or by the labeller's unnumbered ids.
+    /// Decides a small pool whose clusters are given by `keys`, or by the labeller's unnumbered
+    /// ids.
     #[inline]
     pub(crate) fn decide_by_keys(
         &mut self,

@@ -39,7 +39,8 @@ pub(crate) fn rows<'a>(
         .map(move |&end| &verdicts[core::mem::replace(&mut start, end)..end])
 }
 
-/// [`write_means`] for the usual case, in which every trajectory has `width` verdicts and none is left out.
+/// [`write_means`] for the usual case, in which every trajectory has `width` verdicts and none is
+/// left out.
 pub(crate) fn write_uniform_means(
     all: &[Verdict],
     width: usize,

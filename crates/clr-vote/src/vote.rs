@@ -63,7 +63,8 @@ pub fn clr_vote<T: Clone, P>(
     Ok(result)
 }
 
-/// Votes as [`clr_vote`] does and returns only the winner. Allocates nothing while the pool fits the scratch.
+/// Votes as [`clr_vote`] does and returns only the winner. Allocates nothing while the pool fits
+/// the scratch.
 pub fn clr_vote_minimal<T, P>(
     trajectories: &[Trajectory<T, P>],
     extractor: &mut impl ClaimExtractor<T, P>,

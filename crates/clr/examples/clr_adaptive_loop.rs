@@ -1,6 +1,8 @@
-//! Vote, remember, update the directions, allocate the next budget; against an even budget and frozen directions.
+//! Vote, remember, update the directions, allocate the next budget; against an even budget and
+//! frozen directions.
 //!
-//! The world is invented. A sound claim points along the first axis, and the verifier starts out partly misaligned.
+//! The world is invented. A sound claim points along the first axis, and the verifier starts out
+//! partly misaligned.
 
 use clr::*;
 use fastrand::Rng;

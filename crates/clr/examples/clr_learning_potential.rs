@@ -1,4 +1,5 @@
-//! Which of three invented trajectories is worth remembering: it must be both reliable and surprising.
+//! Which of three invented trajectories is worth remembering: it must be both reliable and
+//! surprising.
 
 use clr::*;
 

@@ -7,6 +7,8 @@ pub use clr_answers as answers;
 pub use clr_cost as cost;
 #[cfg(feature = "curiosity")]
 pub use clr_curiosity::*;
+#[cfg(feature = "decide")]
+pub use clr_decide as decide;
 #[cfg(feature = "eval")]
 pub use clr_eval as eval;
 #[cfg(feature = "io")]
@@ -17,6 +19,8 @@ pub use clr_kernels as kernels;
 pub use clr_llm as llm;
 #[cfg(feature = "pipeline")]
 pub use clr_pipeline as pipeline;
+#[cfg(feature = "record")]
+pub use clr_record as record;
 #[cfg(not(feature = "vote"))]
 pub use clr_types::*;
 #[cfg(feature = "vote")]

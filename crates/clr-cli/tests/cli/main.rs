@@ -1,7 +1,9 @@
-//! The `clr` command, as a user runs it. All data is invented, except the credited `code-search.csv`.
+//! The `clr` command, as a user runs it. All data is invented, except the credited
+//! `code-search.csv`.
 
 mod cost;
 mod layouts;
+#[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;
 mod released;
 mod solve;

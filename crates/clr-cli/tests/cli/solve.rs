@@ -354,3 +354,56 @@ fn one_question_with_own_prompts_and_a_schema() {
     clr_in(&folder, &format!("{solve} --out @/verify.txt")).ends(1, "not ours to replace");
     clr_in(&folder, "solve --question 1 --model toy").ends(2, "--base-url");
 }
+
+#[test]
+fn it_takes_the_answer_options_of_vote() {
+    let mock = Mock::start(|request| {
+        let seed = request.body["seed"].as_u64().unwrap() as usize;
+        says(
+            [
+                "\\boxed{2}, go=up",
+                "\\boxed{0.5}, go=left",
+                "\\boxed{1/2}, go=left",
+                "so 9",
+                "or 9",
+                "9",
+            ][seed],
+        )
+    });
+    let folder = tempdir().unwrap();
+    for (flags, comparing, answer) in [
+        ("", "", "0.5"),
+        (" --exact", " --exact", "2"),
+        (" --last-number", "", "9"),
+        (" --pattern go=(\\w+)", "", "left"),
+    ] {
+        let run = solve(&mock, &folder, &format!("--k 6{flags}"))
+            .ends(0, &format!("clr vote --audit{comparing} "));
+        assert_eq!(run.field("answer"), json!([answer, answer]), "{flags}");
+        let mut printed = run.lines();
+        printed.sort_by_key(|line| line["id"] == "product");
+        assert_eq!(
+            printed,
+            clr_in(&folder, &format!("vote @/out.jsonl --json{comparing}")).lines()
+        );
+    }
+    // Reading the same replies in another way costs nothing.
+    assert_eq!(mock.requests().len(), 12);
+}
+
+#[test]
+fn a_fitted_model_gets_every_verdict_and_decides_as_in_vote() {
+    let mock = Mock::start(sound_minority);
+    let folder = tempdir().unwrap();
+    let model = "tests/stored/model-1.json";
+    let run = solve(&mock, &folder, &format!("--k 4 --strategy {model}")).ends(0, "0 saved");
+    let voted = clr_in(&folder, &format!("vote @/out.jsonl --json --model {model}"));
+    assert_eq!(run.field("decided_by"), json!(["model", "model"]));
+    assert_eq!(run.field("confidence"), voted.field("confidence"));
+    let doubting = solve(
+        &mock,
+        &folder,
+        &format!("--k 4 --strategy {model} --min-confidence 1"),
+    );
+    assert_eq!(doubting.field("answer"), json!([null, null]));
+}

@@ -1,4 +1,5 @@
-//! A fixture of each version of each format that we write. Never regenerate one: add the next version beside it.
+//! A fixture of each version of each format that we write. Never regenerate one: add the next
+//! version beside it.
 
 use std::fs;
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._errors import ClrError, count
+from ._errors import ClrError, weighting
 
 _DECIDED_BY = np.array([None, "reliability", "brevity", "order", "majority"], dtype=object)
 
@@ -81,6 +81,6 @@ def vote_batch(
     elif verdicts is not None:
         evidence = _floats(verdicts, "verdicts", ids.shape, () if np.ndim(verdicts) == 2 else ("claims",))
     sizes = None if lengths is None else lengths.reshape(-1).view(np.uintp)
-    rule = (count(m, "m"), bool(binary))
+    rule = weighting(m, binary)
     answer, index, score, share, decided_by = _core.vote_batch(ids, sizes, evidence.reshape(-1), rows, rule)
     return BatchResult(answer=answer, index=index, score=score, share=share, decided_by=_DECIDED_BY[decided_by])

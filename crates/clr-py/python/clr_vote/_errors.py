@@ -1,3 +1,6 @@
+"""The package's error, and the checks that keep a bad argument from raising another."""
+
+
 class ClrError(ValueError):
     """Bad input. `trajectory` and `claim` say where, counted from 0, or are None."""
 
@@ -16,3 +19,8 @@ def count(value: float, name: str, trajectory: int | None = None) -> int:
         pass
     place = "" if trajectory is None else f"trajectory {trajectory}: "
     raise ClrError(f"{place}{name} must be a whole number from 0 up, not {value!r}", trajectory)
+
+
+def weighting(m: int | None, binary: bool) -> tuple[int | None, bool]:
+    """`m` and `binary` as Rust takes them."""
+    return None if m is None else count(m, "m"), bool(binary)

@@ -1,6 +1,5 @@
 """Evaluation, the fitted vote and cost policies."""
 
-import json
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._errors import ClrError, count
+from ._errors import ClrError, count, weighting
 
 FilePath = str | os.PathLike[str]
 Problems = FilePath | Iterable[FilePath | Mapping[str, Any]]
@@ -19,10 +18,16 @@ class FittedModel:
 
     def __init__(self, text: str) -> None:
         """Read the contents of a model file."""
-        self._text, self._native = text, _core.Model(text)
+        self._native = _core.Model(text)
+
+    @classmethod
+    def _of(cls, native: _core.Model) -> "FittedModel":
+        model = cls.__new__(cls)
+        model._native = native
+        return model
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        return type(self), (self._text,)
+        return type(self), (self._native.file_text(),)
 
     @classmethod
     def load(cls, path: FilePath) -> "FittedModel":
@@ -31,7 +36,7 @@ class FittedModel:
 
     def save(self, path: FilePath) -> None:
         """Write a file that `clr vote --model` reads."""
-        Path(path).write_text(self._text, encoding="utf-8")
+        Path(path).write_text(self._native.file_text(), encoding="utf-8")
 
 
 class Policy:
@@ -39,7 +44,8 @@ class Policy:
 
     def __init__(self, text: str) -> None:
         """Read the contents of a head file, and refuse one that was changed."""
-        self._text, self._native = text, _core.Policy(text)
+        self._text = text
+        self._native = _core.Policy(text)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self._text,)
@@ -70,26 +76,19 @@ class Policy:
         return self._native.should_call(self._ordered(features))
 
 
-def _graded(problems: Problems, m: int | None, column: Mapping[str, str] | None, **options: Any) -> dict[str, Any]:
+def _input(problems: Problems, column: Mapping[str, str] | None, **options: Any) -> dict[str, Any]:
     items = [problems] if isinstance(problems, str | os.PathLike | Mapping) else list(problems)
     return {
         "paths": [item for item in items if not isinstance(item, Mapping)],
-        "lines": [json.dumps(dict(item), default=_plain) for item in items if isinstance(item, Mapping)],
-        "m": None if m is None else count(m, "m"),
+        "problems": [item for item in items if isinstance(item, Mapping)],
         "column": list((column or {}).items()),
         **options,
     }
 
 
-def _plain(value: Any) -> Any:
-    """NumPy's arrays and numbers as Python's."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def _warned(result: str, messages: list[str]) -> str:
+def _warn(messages: list[str]) -> None:
     for message in messages:
         warnings.warn(message, stacklevel=3)
-    return result
 
 
 def evaluate(
@@ -111,8 +110,10 @@ def evaluate(
     file. The other arguments are the flags of the same names; `column` maps each role to its name in the file.
     """
     reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
-    graded = _graded(problems, m, column, binary=binary, exact=exact, **reading)
-    return dict(json.loads(_warned(*_core.evaluate(graded, count(seed, "seed")))))
+    source = _input(problems, column, exact=exact, **reading)
+    evaluation, messages = _core.evaluate(source, weighting(m, binary), count(seed, "seed"))
+    _warn(messages)
+    return evaluation
 
 
 def fit(
@@ -129,5 +130,6 @@ def fit(
 ) -> FittedModel:
     """Learn a calibrated vote from graded problems, as `clr fit` does. The arguments are those of `evaluate`."""
     reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
-    graded = _graded(problems, m, column, binary=binary, exact=exact, **reading)
-    return FittedModel(_warned(*_core.fit(graded)))
+    model, messages = _core.fit(_input(problems, column, exact=exact, **reading), weighting(m, binary))
+    _warn(messages)
+    return FittedModel._of(model)

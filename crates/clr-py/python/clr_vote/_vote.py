@@ -1,16 +1,15 @@
 """Votes on one problem."""
 
 import html
-import json
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
-from ._errors import ClrError, count
+from ._errors import ClrError, count, weighting
 from ._fitting import FittedModel
 
 Answer = str | int | float | None
@@ -41,7 +40,7 @@ class VoteResult:
     """The fields of `clr vote --json --audit`. It prints as its audit trail.
 
     `answer`, `index` and `decided_by` are None when the vote abstains. `confidence` needs a model, and `verified`
-    a lazy vote.
+    a lazy vote. `clusters`, `trajectories` and `audit` are worked out when one of them is first read.
     """
 
     answer: str | None
@@ -56,6 +55,22 @@ class VoteResult:
     trajectories: list[Trajectory] = field(repr=False)
     audit: str = field(repr=False)
 
+    if not TYPE_CHECKING:  # A checker would let any misspelt attribute pass.
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in _AUDIT_FIELDS:
+                raise AttributeError(f"'VoteResult' object has no attribute {name!r}")
+            audit, text = self._vote.audit()
+            vars(self).update(
+                clusters=[Cluster(**cluster) for cluster in audit["clusters"]],
+                trajectories=[Trajectory(**trajectory) for trajectory in audit["trajectories"]],
+                audit=text,
+            )
+            return vars(self)[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     def __str__(self) -> str:
         return self.audit
 
@@ -63,12 +78,14 @@ class VoteResult:
         return f"<pre>{html.escape(self.audit)}</pre>"
 
 
-def _result(outcome: str, audit: str) -> VoteResult:
-    fields = json.loads(outcome)
-    del fields["id"]
-    fields["clusters"] = [Cluster(**cluster) for cluster in fields["clusters"]]
-    fields["trajectories"] = [Trajectory(**trajectory) for trajectory in fields["trajectories"]]
-    return VoteResult(**fields, audit=audit)
+_AUDIT_FIELDS = ("clusters", "trajectories", "audit")
+
+
+def _result(vote: _core.Vote) -> VoteResult:
+    result = object.__new__(VoteResult)
+    vars(result).update(vote.outcome(), _vote=vote)
+    del vars(result)["id"]
+    return result
 
 
 def _text(answer: Answer) -> str | None:
@@ -135,8 +152,9 @@ def vote(
     """
     if min_confidence and model is None:
         raise ClrError("min_confidence needs a model")
-    samples, native = _samples(answers, verdicts, tokens), None if model is None else model._native
-    return _result(*_core.vote(samples, (count(m, "m"), bool(binary)), method, bool(exact), native, min_confidence))
+    samples = _samples(answers, verdicts, tokens)
+    native = None if model is None else model._native
+    return _result(_core.Vote(samples, weighting(m, binary), method, bool(exact), native, min_confidence))
 
 
 class LazyVote:
@@ -154,13 +172,15 @@ class LazyVote:
         binary: bool = False,
         exact: bool = False,
     ) -> None:
-        self.__setstate__(((_samples(answers, None, tokens), (count(m, "m"), bool(binary)), bool(exact)), {}))
+        arguments = (_samples(answers, None, tokens), weighting(m, binary), bool(exact))
+        self.__setstate__((arguments, {}))
 
     def __getstate__(self) -> tuple[Any, dict[int, list[float]]]:
         return self._arguments, self._reported
 
     def __setstate__(self, state: tuple[Any, dict[int, list[float]]]) -> None:
-        self._arguments, self._reported = state[0], dict(state[1])
+        self._arguments = state[0]
+        self._reported = dict(state[1])
         self._native = _core.Lazy(*self._arguments)
         for trajectory, verdicts in self._reported.items():
             self._native.report(trajectory, verdicts)
@@ -181,7 +201,7 @@ class LazyVote:
 
     def finish(self) -> VoteResult:
         """The vote on what has been reported. Scores are lower bounds."""
-        return _result(*self._native.finish())
+        return _result(self._native.finish())
 
 
 def vote_lazy(

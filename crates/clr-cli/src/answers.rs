@@ -1,0 +1,50 @@
+//! What every command that picks answers shares: the options for finding them, and how they are
+//! shown.
+
+use clr_decide::{AnswerRules, Outcome, Pattern};
+
+use crate::output::cell;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Answers")]
+pub(crate) struct AnswerArgs {
+    /// Compare answers as strings, for code, labels and actions
+    #[arg(long)]
+    exact: bool,
+    /// Take the last number of a sample that marks no answer
+    #[arg(long)]
+    last_number: bool,
+    /// Find answers with this regular expression first: its last match, or that match's first group
+    #[arg(long, value_name = "REGEX")]
+    pattern: Option<Pattern>,
+}
+
+impl AnswerArgs {
+    pub(crate) fn rules(&self) -> AnswerRules {
+        let mut rules = AnswerRules::default();
+        rules.exact = self.exact;
+        rules.last_number = self.last_number;
+        rules.pattern = self.pattern.clone();
+        rules
+    }
+
+    /// The flags that still matter once answers have been found, each after a space.
+    pub(crate) fn comparing_flags(&self) -> String {
+        if self.exact { " --exact" } else { "" }.into()
+    }
+}
+
+pub(crate) fn probability(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(p @ 0.0..=1.0) => Ok(p),
+        _ => Err("expected a number from 0 to 1"),
+    }
+}
+
+pub(crate) fn answer_cell(outcome: &Outcome) -> String {
+    cell(outcome.answer.as_deref().unwrap_or("(abstains)"))
+}
+
+pub(crate) fn decided_by_cell(outcome: &Outcome) -> String {
+    outcome.decided_by.as_deref().unwrap_or("-").into()
+}

@@ -1,0 +1,34 @@
+//! How a command ends.
+
+use std::{error::Error, io, process::ExitCode};
+
+use crate::output::{note, report};
+
+/// The end of a command that ran to its last line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Clean,
+    /// Something was wrong, and has been reported.
+    Faulty,
+}
+
+/// What cuts a command short. It has not been reported yet.
+pub(crate) type Failure = Box<dyn Error>;
+pub(crate) type Ran = Result<Status, Failure>;
+
+pub(crate) fn exit_code(ran: Ran) -> ExitCode {
+    let failure = match ran {
+        Ok(Status::Clean) => return ExitCode::SUCCESS,
+        Ok(Status::Faulty) => return ExitCode::FAILURE,
+        Err(failure) => failure,
+    };
+    // As when the output goes to `head`, which has seen enough.
+    if failure.downcast_ref::<io::Error>().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    match failure.downcast_ref() {
+        Some(in_a_file) => report(in_a_file),
+        None => note(format_args!("error: {failure}")),
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,199 @@
+//! The voting methods. A fixed one is a row of a table, and ends in the one vote of `clr-vote`, so
+//! all share its ties.
+
+use std::{cmp::Ordering, str::FromStr};
+
+use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult, Winner};
+use strum::{Display, IntoStaticStr};
+
+use crate::{
+    lazy::{replay, samples_drawn},
+    picker::{Picker, Pooling, Rule, Signal, Summary},
+    pool::Pool,
+};
+
+/// A way to pick an answer. It displays and parses as its name, and sorts as reports list it.
+///
+/// ```
+/// use clr_decide::{Ballot, Method, Pool};
+///
+/// let ballot = |cluster, verdict| Ballot::new(Some(cluster), 100).with_verdicts(vec![verdict]);
+/// let pool = Pool::new(vec![ballot(0, 0.6), ballot(0, 0.6), ballot(1, 0.9)])?;
+/// let winner = |name: &str| name.parse::<Method>()?.winner(&pool, &Default::default());
+/// assert_eq!(winner("weighted-last")?.unwrap().index, 0);
+/// assert_eq!(winner("best-last")?.unwrap().index, 2);
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Method {
+    /// The commonest answer.
+    Majority,
+    /// The largest sum of `(mean verdict)^m`.
+    #[default]
+    Clr,
+    /// The same with binary verdicts.
+    ClrBinary,
+    /// The largest sum of lowest verdicts.
+    WeightedMin,
+    /// The largest sum of last verdicts.
+    WeightedLast,
+    /// The largest sum of products of verdicts.
+    WeightedProduct,
+    /// The sample with the highest lowest verdict.
+    BestMin,
+    /// The sample with the highest last verdict.
+    BestLast,
+    /// The sample with the highest product of verdicts.
+    BestProduct,
+    /// A fitted [`Model`](crate::Model).
+    Fitted,
+    /// `Clr`, verifying only until the winner is certain.
+    ClrLazy,
+    /// `ClrLazy`, after sampling only until the lead is safe. It is approximate.
+    ClrAdaptive,
+}
+
+/// How a method comes to its answer.
+#[derive(Clone, Copy)]
+enum Way {
+    Fixed(Rule),
+    NeedsModel,
+    Lazily,
+    StoppingEarly,
+}
+
+const fn fixed(signal: Signal, summary: Summary, pooling: Pooling) -> Way {
+    Way::Fixed(Rule {
+        signal,
+        summary,
+        pooling,
+    })
+}
+
+/// Every method, in the order in which reports list them.
+#[rustfmt::skip]
+const METHODS: [(Method, Way); 12] = {
+    use {Pooling::*, Signal::*, Summary::*};
+    [
+        (Method::Majority,        fixed(Nothing,        PowerOfMean, Sum)),
+        (Method::Clr,             fixed(Verdicts,       PowerOfMean, Sum)),
+        (Method::ClrBinary,       fixed(BinaryVerdicts, PowerOfMean, Sum)),
+        (Method::WeightedMin,     fixed(Verdicts,       Lowest,      Sum)),
+        (Method::WeightedLast,    fixed(Verdicts,       Last,        Sum)),
+        (Method::WeightedProduct, fixed(Verdicts,       Product,     Sum)),
+        (Method::BestMin,         fixed(Verdicts,       Lowest,      Best)),
+        (Method::BestLast,        fixed(Verdicts,       Last,        Best)),
+        (Method::BestProduct,     fixed(Verdicts,       Product,     Best)),
+        (Method::Fitted,          Way::NeedsModel),
+        (Method::ClrLazy,         Way::Lazily),
+        (Method::ClrAdaptive,     Way::StoppingEarly),
+    ]
+};
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::all()
+            .find(|method| method.name().eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let names: Vec<&str> = Self::all().map(Self::name).collect();
+                Error::new(
+                    ErrorKind::Config,
+                    format_args!("the method must be one of {}", names.join(", ")),
+                )
+            })
+    }
+}
+
+impl serde::Serialize for Method {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl Ord for Method {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.row().cmp(&other.row())
+    }
+}
+
+impl PartialOrd for Method {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Method {
+    /// Every method, as reports list them.
+    pub fn all() -> impl Iterator<Item = Self> {
+        METHODS.iter().map(|&(method, _)| method)
+    }
+
+    fn name(self) -> &'static str {
+        self.into()
+    }
+
+    fn row(self) -> usize {
+        Self::all()
+            .position(|method| method == self)
+            .expect("every method has a row")
+    }
+
+    fn way(self) -> Way {
+        METHODS[self.row()].1
+    }
+
+    /// Whether it is a fixed rule that reads every sample: all but `Fitted`, `ClrLazy` and
+    /// `ClrAdaptive`.
+    pub fn is_fixed(self) -> bool {
+        matches!(self.way(), Way::Fixed(_))
+    }
+
+    /// Whether it is there to save calls, and not to be right more often.
+    pub fn saves_calls(self) -> bool {
+        matches!(self.way(), Way::Lazily | Way::StoppingEarly)
+    }
+
+    /// What votes by this method on any subset of `pool`; `None` unless it is a fixed one.
+    #[doc(hidden)]
+    pub fn picker<'a>(self, pool: &'a Pool, config: &ClrConfig) -> Option<Picker<'a>> {
+        match self.way() {
+            Way::Fixed(rule) => Some(Picker::new(rule, pool, config)),
+            _ => None,
+        }
+    }
+
+    /// Votes on `pool`; `None` if no sample has an answer. `Fitted` needs a model, so here it is an
+    /// error.
+    ///
+    /// The weighted and best-of methods show each sample's score as its one verdict, and in best-of
+    /// only the best member of each cluster keeps its score. `ClrAdaptive` reports on the samples
+    /// that it drew.
+    pub fn vote(self, pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResult<u32>>> {
+        config.validate()?;
+        match self.way() {
+            Way::Fixed(rule) => Picker::new(rule, pool, config).audit(),
+            Way::NeedsModel => Err(Error::new(
+                ErrorKind::Config,
+                "the fitted vote needs a model",
+            )),
+            Way::Lazily => replay(pool, config),
+            Way::StoppingEarly => {
+                let drawn = &pool.samples()[..samples_drawn(pool)?];
+                replay(&Pool::new(drawn.to_vec())?, config)
+            }
+        }
+    }
+
+    /// The winner of [`vote`](Self::vote), and for a fixed method much sooner.
+    pub fn winner(self, pool: &Pool, config: &ClrConfig) -> Result<Option<Winner>> {
+        config.validate()?;
+        match self.picker(pool, config) {
+            Some(mut picker) if !pool.is_partly_verified() => picker.pick(0..pool.samples().len()),
+            _ => Ok(self.vote(pool, config)?.map(|vote| vote.winner)),
+        }
+    }
+}

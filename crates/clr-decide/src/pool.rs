@@ -1,0 +1,174 @@
+//! A problem as a vote sees it: a ballot for each sample, with numbers in place of answers.
+
+use std::collections::HashMap;
+
+use clr_record::Verdict as Judged;
+use clr_vote::{ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, LazyVote, Result, Verdict};
+
+/// `clr-vote` compares plain `u32` fastest, so there "no answer" is this number. It goes no further
+/// than this file.
+const UNANSWERED: u32 = u32::MAX;
+
+/// What one sample puts into a vote.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Ballot {
+    /// Samples with the same answer share this number; `None` is no answer.
+    pub cluster: Option<u32>,
+    /// Its length in tokens.
+    pub length: usize,
+    /// `None` if it was not verified.
+    pub verdicts: Option<Vec<Verdict>>,
+    /// Whether it is known to be right. No vote reads this.
+    pub correct: bool,
+}
+
+impl Ballot {
+    /// The ballot of a sample that is not verified and not correct.
+    pub fn new(cluster: Option<u32>, length: usize) -> Self {
+        Self {
+            cluster,
+            length,
+            verdicts: None,
+            correct: false,
+        }
+    }
+
+    /// Sets the verdicts.
+    #[must_use]
+    pub fn with_verdicts(self, verdicts: impl Into<Option<Vec<Verdict>>>) -> Self {
+        Self {
+            verdicts: verdicts.into(),
+            ..self
+        }
+    }
+
+    /// Sets the grade.
+    #[must_use]
+    pub fn with_correct(self, correct: bool) -> Self {
+        Self { correct, ..self }
+    }
+
+    /// Its verdicts, if it votes and was verified.
+    pub(crate) fn counted_verdicts(&self) -> Option<&[Verdict]> {
+        self.cluster.and(self.verdicts.as_deref())
+    }
+
+    /// Its outcome for [`by_cluster`].
+    pub(crate) fn outcome(&self) -> u32 {
+        self.cluster.unwrap_or(UNANSWERED)
+    }
+
+    fn check(&self) -> Result<()> {
+        let verdicts = self.verdicts.as_deref().unwrap_or_default();
+        let Some(claim) = verdicts
+            .iter()
+            .position(|verdict| !(0.0..=1.0).contains(verdict))
+        else {
+            return Ok(());
+        };
+        let fault = match verdicts[claim] {
+            verdict if verdict.is_nan() => "the verdict is missing or not a number (NaN)".into(),
+            verdict => format!("the verdict {verdict} is outside [0, 1]"),
+        };
+        Err(Error::new(ErrorKind::Verdict, fault).at_claim(claim))
+    }
+}
+
+/// The ballots of one problem, with verdicts known to be in range.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pool {
+    ballots: Vec<Ballot>,
+}
+
+impl Pool {
+    /// Refuses an empty pool and any verdict outside `[0, 1]`.
+    pub fn new(samples: Vec<Ballot>) -> Result<Self> {
+        if samples.is_empty() {
+            return Err(Error::new(
+                ErrorKind::EmptyPool,
+                "there are no trajectories",
+            ));
+        }
+        for (index, ballot) in samples.iter().enumerate() {
+            ballot.check().map_err(|error| error.at_trajectory(index))?;
+        }
+        Ok(Self { ballots: samples })
+    }
+
+    /// The ballot of each sample, in order.
+    pub fn samples(&self) -> &[Ballot] {
+        &self.ballots
+    }
+
+    /// How many samples have an answer.
+    pub fn answered(&self) -> usize {
+        self.ballots
+            .iter()
+            .filter(|ballot| ballot.cluster.is_some())
+            .count()
+    }
+
+    /// How many samples have an answer and were verified.
+    pub fn verified(&self) -> usize {
+        self.ballots
+            .iter()
+            .filter_map(Ballot::counted_verdicts)
+            .count()
+    }
+
+    /// A lazy vote on these samples that has seen none of their verdicts, and takes any number of
+    /// claims.
+    pub fn lazy_vote(&self, config: &ClrConfig) -> Result<LazyVote<u32>> {
+        let outcomes: Vec<u32> = self.ballots.iter().map(Ballot::outcome).collect();
+        let lengths: Vec<usize> = self.ballots.iter().map(|ballot| ballot.length).collect();
+        LazyVote::new(&outcomes, &lengths, &any_claim_count(config), &by_cluster())
+    }
+
+    /// So that "not verified" does not read as "refuted": such a sample borrows the verdicts of the
+    /// first verified member of its cluster, or else gets a neutral one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_gaps_filled(&self) -> Self {
+        let mut lenders = HashMap::new();
+        for ballot in &self.ballots {
+            if let Some(verdicts) = ballot.counted_verdicts() {
+                lenders.entry(ballot.cluster).or_insert(verdicts);
+            }
+        }
+        let mut filled = self.clone();
+        for ballot in filled
+            .ballots
+            .iter_mut()
+            .filter(|ballot| ballot.verdicts.is_none())
+        {
+            let lent = lenders
+                .get(&ballot.cluster)
+                .copied()
+                .unwrap_or(&[Judged::NEUTRAL]);
+            ballot.verdicts = Some(lent.to_vec());
+        }
+        filled
+    }
+
+    pub(crate) fn is_partly_verified(&self) -> bool {
+        (1..self.answered()).contains(&self.verified())
+    }
+}
+
+/// Real samples have any number of claims or steps.
+pub(crate) fn any_claim_count(config: &ClrConfig) -> ClrConfig {
+    config.with_claim_count(ClaimCount::MeanOfPresent)
+}
+
+pub(crate) fn by_cluster() -> Equivalence<'static, u32> {
+    Equivalence::ids().leaving_out(&|&outcome| outcome == UNANSWERED)
+}
+
+/// Turns abstaining into `None`.
+pub(crate) fn unless_abstaining<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NoAnswer => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,185 @@
+//! From a problem's record to its pool: answers clustered and graded, and embeddings turned into
+//! verdicts.
+
+use std::collections::HashMap;
+
+use clr_answers::AnswerRules;
+use clr_record::{Problem, Sample};
+use clr_vote::{
+    ClaimRef, ClaimVerifier, ClrConfig, DirectionPool, DirectionsId, Result,
+    SigmoidProjectionVerifier,
+};
+
+use crate::pool::{Ballot, Pool};
+
+/// How problems become pools. The crate's front page has an example.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Preparation<'a> {
+    /// Says which answers are the same.
+    pub answers: &'a AnswerRules,
+    /// Turns the claims' embeddings into verdicts, in place of any that the samples have.
+    pub directions: Option<&'a DirectionPool>,
+    /// Grade the samples. Off, nothing reads a grade or a gold answer.
+    pub grade: bool,
+}
+
+/// A problem that is ready for any vote.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prepared {
+    /// The problem as read, less its verdicts and embeddings.
+    pub problem: Problem,
+    /// Its clusters, lengths, verdicts and grades.
+    pub pool: Pool,
+    /// Whether every answer has a grade.
+    pub graded: bool,
+    pub(crate) directions: Option<DirectionsId>,
+    has_unused_embeddings: bool,
+}
+
+impl Prepared {
+    /// The default settings, with the exponent that the problem's file states, if it does.
+    pub fn default_config(&self) -> ClrConfig {
+        let config = ClrConfig::default();
+        config.with_m(self.problem.m.unwrap_or(config.m))
+    }
+
+    /// The answer of the sample at `index`, as written.
+    pub fn answer(&self, index: usize) -> Option<&str> {
+        self.problem.samples.get(index)?.answer.as_deref()
+    }
+
+    /// Whether its claims had embeddings and no verdicts, and there were no directions to make any.
+    pub fn has_unused_embeddings(&self) -> bool {
+        self.has_unused_embeddings
+    }
+}
+
+impl<'a> Preparation<'a> {
+    /// Without directions or grades.
+    pub fn new(answers: &'a AnswerRules) -> Self {
+        Self {
+            answers,
+            directions: None,
+            grade: false,
+        }
+    }
+
+    /// Makes the pool of one problem.
+    pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
+        for sample in &mut problem.samples {
+            sample.answer.take_if(|answer| answer.trim().is_empty());
+        }
+        let has_embeddings = problem
+            .samples
+            .iter()
+            .any(|sample| !sample.embeddings.is_empty());
+        let directions = self.directions.filter(|_| has_embeddings);
+        if let Some(directions) = directions {
+            project(&mut problem.samples, directions)?;
+        }
+        let mut ballots = unverified_ballots(&problem.samples, self.answers);
+        for (ballot, sample) in ballots.iter_mut().zip(&mut problem.samples) {
+            ballot.verdicts = sample.verdicts.take();
+            sample.embeddings = Vec::new();
+        }
+        let grades = if self.grade {
+            self.grades(&problem)
+        } else {
+            None
+        };
+        for (ballot, &correct) in ballots.iter_mut().zip(grades.iter().flatten()) {
+            ballot.correct = correct;
+        }
+        let pool = Pool::new(ballots)?;
+        Ok(Prepared {
+            has_unused_embeddings: has_embeddings && directions.is_none() && pool.verified() == 0,
+            problem,
+            pool,
+            graded: grades.is_some(),
+            directions: directions.map(DirectionsId::of),
+        })
+    }
+
+    /// A sample's own grade comes first, then the gold answer. A sample with no answer needs
+    /// neither to be wrong.
+    fn grades(&self, problem: &Problem) -> Option<Vec<bool>> {
+        if problem.gold.is_none()
+            && problem
+                .samples
+                .iter()
+                .all(|sample| sample.correct.is_none())
+        {
+            return None;
+        }
+        let mut by_spelling = HashMap::new();
+        let mut grades = Vec::with_capacity(problem.samples.len());
+        for sample in &problem.samples {
+            grades.push(match (sample.correct, &sample.answer) {
+                (Some(correct), _) => correct,
+                (None, None) => false,
+                (None, Some(answer)) => {
+                    let gold = problem.gold.as_deref()?;
+                    *by_spelling
+                        .entry(answer)
+                        .or_insert_with(|| self.answers.is_right(answer, gold))
+                }
+            });
+        }
+        Some(grades)
+    }
+}
+
+pub(crate) fn unverified_ballots(samples: &[Sample], rules: &AnswerRules) -> Vec<Ballot> {
+    let answers = samples.iter().filter_map(|sample| sample.answer.as_deref());
+    let mut clusters = rules.cluster(answers).into_iter();
+    let ballot = |sample: &Sample| {
+        let cluster = if sample.answer.is_some() {
+            clusters.next()
+        } else {
+            None
+        };
+        Ballot::new(cluster, sample.length)
+    };
+    samples.iter().map(ballot).collect()
+}
+
+fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
+    let claims = samples[0].embeddings.len();
+    let is_regular = |sample: &Sample| {
+        let has_the_dimension = |embedding: &Vec<f32>| embedding.len() == directions.dim();
+        sample.embeddings.len() == claims && sample.embeddings.iter().all(has_the_dimension)
+    };
+    if claims > directions.count() || !samples.iter().all(is_regular) {
+        return project_one_by_one(samples, directions);
+    }
+    let mut embeddings = Vec::with_capacity(samples.len() * claims * directions.dim());
+    for embedding in samples.iter().flat_map(|sample| &sample.embeddings) {
+        embeddings.extend_from_slice(embedding);
+    }
+    let verdicts = directions.verdicts(&embeddings, samples.len())?;
+    for (sample, row) in samples.iter_mut().zip(verdicts.chunks(claims)) {
+        sample.verdicts = Some(row.to_vec());
+        sample.assumed.clear();
+    }
+    Ok(())
+}
+
+/// Gives the same bits, and names the claim that is out of shape.
+fn project_one_by_one(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
+    let mut verifier = SigmoidProjectionVerifier::new(directions);
+    for (index, sample) in samples.iter_mut().enumerate() {
+        if sample.embeddings.is_empty() {
+            continue;
+        }
+        let mut verdicts = Vec::new();
+        for (place, embedding) in sample.embeddings.iter().enumerate() {
+            let verdict = verifier.verify(ClaimRef::new(embedding, &()), place);
+            verdicts.push(verdict.map_err(|error| error.at_trajectory(index).at_claim(place))?);
+        }
+        sample.verdicts = Some(verdicts);
+        sample.assumed.clear();
+    }
+    Ok(())
+}

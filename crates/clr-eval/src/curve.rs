@@ -1,0 +1,109 @@
+//! Accuracy with fewer samples, from random subsets of each pool.
+
+use std::collections::BTreeMap;
+
+use clr_decide::{Method, Picker, Pool, features::mean};
+use clr_vote::{ClrConfig, Result};
+use fastrand::Rng;
+
+use crate::{
+    report::{AtK, EqualCalls},
+    statistics::pass_at_k,
+};
+
+/// About how many subsets are drawn for each point, over all problems. The noise from drawing is
+/// then half a point.
+const SUBSETS: usize = 8000;
+/// With few problems, it is they and not the subsets that make the figure rough.
+const MOST_SUBSETS_OF_A_POOL: usize = 200;
+
+pub(crate) fn mean_pass_at(pools: &[Pool], k: usize) -> f64 {
+    mean(pools.iter().map(|pool| {
+        let right = pool
+            .samples()
+            .iter()
+            .filter(|sample| sample.correct)
+            .count();
+        pass_at_k(pool.samples().len(), right, k)
+    }))
+}
+
+/// At each power of two, and at the most samples that every problem has.
+pub(crate) fn by_k(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Vec<AtK>> {
+    let most = pools
+        .iter()
+        .map(|pool| pool.samples().len())
+        .min()
+        .unwrap_or(1);
+    let sizes = std::iter::successors(Some(1), |&k| (k < most).then(|| most.min(2 * k)));
+    sizes.map(|k| at_k(pools, k, config, seed)).collect()
+}
+
+pub(crate) fn equal_calls(by_k: &[AtK]) -> Vec<EqualCalls> {
+    let doublings = by_k.windows(2).filter(|pair| pair[1].k == 2 * pair[0].k);
+    let compare = |pair: &[AtK]| EqualCalls {
+        calls: pair[1].k,
+        clr: pair[0].accuracy[&Method::Clr],
+        majority: pair[1].accuracy[&Method::Majority],
+    };
+    doublings.map(compare).collect()
+}
+
+fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> {
+    let subsets = SUBSETS.div_ceil(pools.len()).min(MOST_SUBSETS_OF_A_POOL);
+    let mut accuracy = BTreeMap::new();
+    for method in Method::all().filter(|method| method.is_fixed()) {
+        // The same seed gives every method the same subsets.
+        let mut drawing = Drawing {
+            rng: Rng::with_seed(seed),
+            k,
+            subsets,
+            problems_right: 0.0,
+        };
+        for pool in pools {
+            if let Some(picker) = method.picker(pool, config) {
+                drawing.add(pool, picker)?;
+            }
+        }
+        accuracy.insert(method, drawing.problems_right / pools.len() as f64);
+    }
+    Ok(AtK {
+        k,
+        pass_at_k: mean_pass_at(pools, k),
+        accuracy,
+    })
+}
+
+/// One method's way through the subsets of one size.
+struct Drawing {
+    rng: Rng,
+    k: usize,
+    subsets: usize,
+    /// Each problem adds the share of its subsets on which the method was right.
+    problems_right: f64,
+}
+
+impl Drawing {
+    fn add(&mut self, pool: &Pool, mut picker: Picker<'_>) -> Result<()> {
+        let mut order: Vec<usize> = (0..pool.samples().len()).collect();
+        let takes_all = self.k == order.len();
+        let subsets = if takes_all { 1 } else { self.subsets };
+        for _ in 0..subsets {
+            if !takes_all {
+                self.shuffle_first_k(&mut order);
+            }
+            let winner = picker.pick(order[..self.k].iter().copied())?;
+            if winner.is_some_and(|winner| pool.samples()[order[winner.index]].correct) {
+                self.problems_right += 1.0 / subsets as f64;
+            }
+        }
+        Ok(())
+    }
+
+    fn shuffle_first_k(&mut self, order: &mut [usize]) {
+        for place in 0..self.k {
+            let other = self.rng.u64(place as u64..order.len() as u64);
+            order.swap(place, other as usize);
+        }
+    }
+}

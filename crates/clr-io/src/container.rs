@@ -1,0 +1,136 @@
+//! Opens a file, tells its container by its first bytes, and yields its rows.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Cursor, Read},
+    path::Path,
+};
+
+use clr_record::{Error, ErrorKind, Location};
+
+use crate::{
+    delimited, json,
+    row::{ByteCount, IsColumn, Rows},
+};
+
+/// How much of a text file is looked at to tell JSON from a table, and to find its separator and
+/// header.
+const PREVIEW_BYTES: usize = 1 << 20;
+/// Large enough that system calls cost little beside parsing.
+const BUFFER_BYTES: usize = 64 << 10;
+/// Enough to hold every signature below.
+const SIGNATURE_BYTES: usize = 4;
+
+#[derive(Clone, Copy)]
+enum Container {
+    Parquet,
+    Archive,
+    Text,
+}
+
+const SIGNATURES: [(&[u8], Container); 4] = [
+    (b"PAR1", Container::Parquet),
+    (b"\x1f\x8b", Container::Archive),
+    (b"\x28\xb5\x2f\xfd", Container::Archive),
+    (b"PK\x03\x04", Container::Archive),
+];
+
+struct Counting<R> {
+    source: R,
+    count: ByteCount,
+}
+
+impl<R: Read> Read for Counting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.source.read(buffer)?;
+        self.count.add(len as u64);
+        Ok(len)
+    }
+}
+
+/// UTF-8 as it is, and UTF-16 by its byte-order mark.
+pub(crate) fn decoded(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
+}
+
+fn first_bytes(reader: &mut impl Read, len: usize) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    reader.take(len as u64).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+/// The rows of the file at `path`. Bytes read are added to `progress`.
+pub(crate) fn open(
+    path: &Path,
+    is_column: IsColumn<'_>,
+    progress: &ByteCount,
+) -> Result<Rows, Error> {
+    let location = Location::of(path);
+    let failed = |cause| location.io_error(cause);
+    let source: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(failed)?)
+    };
+    let mut source = Counting {
+        source,
+        count: progress.clone(),
+    };
+    let start = first_bytes(&mut source, SIGNATURE_BYTES).map_err(failed)?;
+    let known = SIGNATURES
+        .iter()
+        .find(|(signature, _)| start.starts_with(signature));
+    let whole = Cursor::new(start).chain(source);
+    let unsupported = |cause: &str| Err(Error::new(ErrorKind::Unsupported, cause).at(&location));
+    match known.map_or(Container::Text, |&(_, container)| container) {
+        #[cfg(feature = "parquet")]
+        Container::Parquet => crate::parquet::open(path, whole, location, progress.clone()),
+        #[cfg(not(feature = "parquet"))]
+        Container::Parquet => {
+            unsupported("this build does not read Parquet; turn on the `parquet` feature")
+        }
+        Container::Archive => {
+            unsupported("this is an archive or a workbook; unpack it, or save it as CSV")
+        }
+        Container::Text => open_text(path, whole, is_column, location),
+    }
+}
+
+fn open_text(
+    path: &Path,
+    bytes: impl Read + 'static,
+    is_column: IsColumn<'_>,
+    location: Location,
+) -> Result<Rows, Error> {
+    let mut text = decoded(bytes);
+    let start = first_bytes(&mut text, PREVIEW_BYTES).map_err(|cause| location.io_error(cause))?;
+    let preview = String::from_utf8_lossy(&start).into_owned();
+    if preview.trim().is_empty() && preview.len() < PREVIEW_BYTES {
+        return Err(location.error("the file is empty"));
+    }
+    let whole: Box<dyn BufRead> = Box::new(BufReader::with_capacity(
+        BUFFER_BYTES,
+        Cursor::new(start).chain(text),
+    ));
+    if is_named_json(path) || looks_like_json(&preview) {
+        Ok(json::open(whole, &preview, location))
+    } else {
+        delimited::open(whole, &preview, is_column, location)
+    }
+}
+
+fn is_named_json(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["json", "jsonl", "ndjson"]
+        .iter()
+        .any(|json| extension.eq_ignore_ascii_case(json))
+}
+
+/// A broken first line must not make JSON Lines look like a table, so the second counts too.
+fn looks_like_json(preview: &str) -> bool {
+    let second_line = preview.lines().nth(1).unwrap_or_default();
+    preview.trim_start().starts_with(['{', '[']) || second_line.starts_with("{\"")
+}

@@ -1,0 +1,170 @@
+//! A row seen through its columns' roles, and the sample that such a row holds.
+
+use clr_record::{
+    Error, FindAnswer, Reply, Sample,
+    numbers::{count, is_grouped_by, number, numbers},
+};
+use serde_json::Value;
+
+use crate::{
+    layout::Column,
+    options::{ReadOptions, unknown_layout},
+    record::{Record, is_blank, not_a, text},
+};
+
+/// What tools write in place of an answer that they could not find.
+const NO_ANSWER: [&str; 2] = ["[invalid]", "[invalidanswer]"];
+/// Datasets use this name for the right answer, and other tools for the sample's own.
+const DOUBTFUL_NAME: &str = "answer";
+
+pub(crate) struct Fields<'a> {
+    pub(crate) record: &'a Record,
+    pub(crate) options: &'a ReadOptions,
+}
+
+impl<'a> Fields<'a> {
+    /// The name and value of the column that has the role.
+    pub(crate) fn find(&self, column: Column) -> Option<(&'a str, &'a Value)> {
+        self.options.find(column, self.record)
+    }
+
+    pub(crate) fn value(&self, column: Column) -> Option<&'a Value> {
+        self.find(column).map(|(_, value)| value)
+    }
+
+    pub(crate) fn text(&self, column: Column) -> Option<String> {
+        self.value(column).and_then(text)
+    }
+
+    fn is_mapped(&self, column: Column) -> bool {
+        self.options.mapped(column).is_some()
+    }
+
+    /// A blank cell is `None`. One that `parse` refuses is an error that says which `kind` was
+    /// wanted.
+    fn parsed<T>(
+        &self,
+        column: Column,
+        kind: &str,
+        parse: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        let Some((name, value)) = self.find(column).filter(|(_, value)| !is_blank(value)) else {
+            return Ok(None);
+        };
+        match parse(self.record.numeric(name, value)) {
+            Some(parsed) => Ok(Some(parsed)),
+            None => Err(not_a(kind, name, value)),
+        }
+    }
+
+    fn answer_has_the_doubtful_name(&self) -> bool {
+        self.find(Column::Answer)
+            .is_some_and(|(name, _)| name == DOUBTFUL_NAME)
+    }
+
+    /// The column `answer` is the gold one when another column has the sample's own.
+    pub(crate) fn gold(&self) -> Option<String> {
+        let gold = self.text(Column::Gold);
+        if gold.is_some() || self.is_mapped(Column::Gold) || self.answer_has_the_doubtful_name() {
+            return gold;
+        }
+        text(self.record.get(DOUBTFUL_NAME))
+    }
+
+    /// What groups the rows of a problem.
+    pub(crate) fn key(&self) -> Result<String, Error> {
+        let found = self.find(Column::Id).or(self.find(Column::Problem));
+        let (name, value) = found.ok_or_else(|| unknown_layout(self.record))?;
+        text(value).ok_or_else(|| {
+            Error::invalid(format_args!(
+                "column `{name}` is empty, so the row belongs to no problem"
+            ))
+        })
+    }
+
+    /// What the text says, where `answer` stands beside it without a gold column and so could
+    /// itself be the gold.
+    pub(crate) fn second_opinion(&self, find_answer: FindAnswer<'_>) -> Option<String> {
+        let is_settled = self.is_mapped(Column::Answer) || self.value(Column::Gold).is_some();
+        if is_settled || !self.answer_has_the_doubtful_name() {
+            return None;
+        }
+        find_answer(self.value(Column::Text)?.as_str()?, false)
+    }
+
+    /// The sample in a row that holds just one.
+    pub(crate) fn sample(&self, find_answer: FindAnswer<'_>) -> Result<Sample, Error> {
+        if self.value(Column::Text).is_none() && self.value(Column::Answer).is_none() {
+            return Err(unknown_layout(self.record));
+        }
+        let reply = self.reply()?;
+        let mut sample = match self.stated_answer() {
+            Some(stated) => {
+                Sample::measuring(&reply, text(stated).filter(|answer| is_an_answer(answer)))
+            }
+            None => Sample::searching(&reply, find_answer),
+        };
+        sample.verdicts = self.parsed(
+            Column::Score,
+            "verdict from 0 to 1, or a list of them",
+            verdicts,
+        )?;
+        sample.correct = self.parsed(Column::Correct, "truth value", grade)?;
+        Ok(sample)
+    }
+
+    /// Naming the text, and not the answer, asks for the text to be searched.
+    fn stated_answer(&self) -> Option<&'a Value> {
+        let names_text = self
+            .options
+            .mapped(Column::Text)
+            .is_some_and(|name| !name.is_empty());
+        if names_text && !self.is_mapped(Column::Answer) {
+            None
+        } else {
+            self.value(Column::Answer)
+        }
+    }
+
+    fn reply(&self) -> Result<Reply, Error> {
+        let string = |column| self.value(column).and_then(Value::as_str);
+        let mut reply = Reply::new(string(Column::Text).unwrap_or_default());
+        reply.finish_reason = string(Column::FinishReason).map(String::from);
+        reply.completion_tokens = self.parsed(Column::Tokens, "whole number", token_count)?;
+        if let Some(log_probs) = self
+            .value(Column::LogProbs)
+            .filter(|value| !is_blank(value))
+        {
+            reply.log_probs = numbers(log_probs).unwrap_or_default();
+        }
+        Ok(reply)
+    }
+}
+
+fn is_an_answer(answer: &str) -> bool {
+    !NO_ANSWER
+        .iter()
+        .any(|none| none.eq_ignore_ascii_case(answer))
+}
+
+fn token_count(value: &Value) -> Option<u64> {
+    match value {
+        Value::Array(tokens) => Some(tokens.len() as u64),
+        // A count has no decimals, so here the comma is not in doubt.
+        Value::String(text) if is_grouped_by(',', text) => text.replace(',', "").parse().ok(),
+        _ => Some(count(number(value)?)? as u64),
+    }
+}
+
+fn grade(value: &Value) -> Option<bool> {
+    match number(value)? {
+        0.0 => Some(false),
+        1.0 => Some(true),
+        _ => None,
+    }
+}
+
+/// The range is checked here because only here is the row's own line known.
+fn verdicts(value: &Value) -> Option<Vec<f32>> {
+    numbers(value).filter(|all| all.iter().all(|verdict| (0.0..=1.0).contains(verdict)))
+}

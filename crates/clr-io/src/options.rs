@@ -1,0 +1,131 @@
+//! Recognises a file's layout and its columns, unless the user has named them.
+
+use clr_record::{Advice, Error, ErrorKind, Setting};
+use serde_json::Value;
+use strum::VariantArray;
+
+use crate::{
+    layout::{Column, Layout},
+    record::{Record, field_name},
+};
+
+/// The names that a list of completions goes by.
+const COMPLETION_LISTS: [&str; 4] = ["completions", "responses", "generations", "outputs"];
+/// NeMo-Skills writes at least one of these beside `generation`.
+const NEMO_FIELDS: [&str; 4] = [
+    "num_generated_tokens",
+    "generation_time",
+    "symbolic_correct",
+    "expected_answer",
+];
+
+/// Overrules what would be recognised.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The layout of every file.
+    pub layout: Option<Layout>,
+    /// The name that a column has in the file. An empty name says that it has none.
+    pub columns: Vec<(Column, String)>,
+}
+
+impl ReadOptions {
+    /// Whether a header that holds `name` is likely to be the header.
+    pub(crate) fn is_column(&self, name: &str) -> bool {
+        let is_usual = |column: &Column| column.usual_names().contains(&name);
+        Column::VARIANTS.iter().any(is_usual) || self.gives_a_role_to(name)
+    }
+
+    fn gives_a_role_to(&self, name: &str) -> bool {
+        self.columns
+            .iter()
+            .any(|(_, given)| field_name(given) == name)
+    }
+
+    /// The name that the user gave for `column`.
+    pub(crate) fn mapped(&self, column: Column) -> Option<String> {
+        let (_, name) = self.columns.iter().rfind(|(role, _)| *role == column)?;
+        Some(field_name(name))
+    }
+
+    /// The name and value of `column` in `record`.
+    pub(crate) fn find<'r>(
+        &self,
+        column: Column,
+        record: &'r Record,
+    ) -> Option<(&'r str, &'r Value)> {
+        if let Some(name) = self.mapped(column) {
+            return record.entry(&name);
+        }
+        let usual = column.usual_names().iter();
+        usual
+            .filter(|name| !self.gives_a_role_to(name))
+            .find_map(|name| record.entry(name))
+    }
+
+    /// Refuses a record that lacks a column that the user named.
+    pub(crate) fn check_columns(&self, record: &Record) -> Result<(), Error> {
+        let mut names = self.columns.iter().map(|(_, name)| name);
+        match names.find(|name| !name.is_empty() && !record.has(&field_name(name))) {
+            Some(name) => Err(record.lacks(name)),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn recognise(&self, record: &Record) -> Result<Layout, Error> {
+        let has = |column| self.find(column, record).is_some();
+        let names_a_problem = has(Column::Id) || has(Column::Problem);
+        let holds_a_sample = has(Column::Text) || has(Column::Answer);
+        let holds_a_result = record.get("response").is_object() || record.has("error");
+        Ok(match self.layout {
+            Some(layout) => layout,
+            _ if record.has("trajectories") => Layout::Problems,
+            _ if record.has("custom_id") && record.has("url") => {
+                return Err(Error::invalid(
+                    "this file holds a batch's requests; give its output file",
+                ));
+            }
+            _ if record.has("custom_id") && holds_a_result => Layout::Batch,
+            _ if record.get("choices")[0].is_object() => Layout::Chat,
+            _ if record.has("resps") && record.has("doc_id") => Layout::LmEval,
+            _ if self.completions(record).is_some() => Layout::SearchAndLearn,
+            _ if self.is_from_nemo_skills(record) => Layout::NemoSkills,
+            _ if names_a_problem && holds_a_sample => Layout::Flat,
+            _ => return Err(unknown_layout(record)),
+        })
+    }
+
+    fn is_from_nemo_skills(&self, record: &Record) -> bool {
+        let is_grouped_by_id = record.has("problem_id") || self.mapped(Column::Id).is_some();
+        record.has("generation")
+            && NEMO_FIELDS.iter().any(|name| record.has(name))
+            && !is_grouped_by_id
+    }
+
+    pub(crate) fn completions<'r>(&self, record: &'r Record) -> Option<&'r Vec<Value>> {
+        match self.mapped(Column::Text) {
+            Some(name) => record.get(&name).as_array(),
+            None => COMPLETION_LISTS
+                .iter()
+                .find_map(|name| record.get(name).as_array()),
+        }
+    }
+}
+
+pub(crate) fn unknown_layout(record: &Record) -> Error {
+    let column = |value| Setting::with_value("column", value);
+    let advice = Advice::new(
+        "Say which is which with {} and {} or {}, or choose a layout with {}",
+        [
+            column("id=NAME"),
+            column("text=NAME"),
+            column("answer=NAME"),
+            Setting::named("format"),
+        ],
+    );
+    let cause = format_args!(
+        "the layout is not known; found the fields {}",
+        record.listing()
+    );
+    Error::new(ErrorKind::UnknownLayout, cause).with_advice(advice)
+}

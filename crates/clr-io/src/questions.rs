@@ -1,0 +1,79 @@
+//! Files that hold no samples: any table, and questions to be solved.
+
+use std::{collections::HashMap, path::Path};
+
+use clr_record::{Error, Question};
+
+use crate::{
+    container,
+    fields::Fields,
+    layout::Column,
+    options::ReadOptions,
+    record::{Record, digest, text},
+    row::ByteCount,
+};
+
+/// The rows of a table in any container. `is_column` knows some names of its header, which may have
+/// titles above it.
+///
+/// ```
+/// let mut rows = clr_io::read_table("tests/layouts/flat.csv".as_ref(), &|name| name == "score")?;
+/// assert!(rows.next().unwrap()?.number("score")? <= 1.0);
+/// # Ok::<(), clr_io::Error>(())
+/// ```
+pub fn read_table(
+    path: &Path,
+    is_column: &dyn Fn(&str) -> bool,
+) -> Result<impl Iterator<Item = Result<Record, Error>> + use<>, Error> {
+    let rows = container::open(path, is_column, &ByteCount::default())?;
+    Ok(rows.map(|row| row?.into_record()))
+}
+
+/// The questions in a file whose rows have a problem, and perhaps an id and a gold answer. Ids must
+/// differ.
+///
+/// ```no_run
+/// for question in clr_io::read_questions("questions.csv".as_ref())? {
+///     println!("{}", question?.problem);
+/// }
+/// # Ok::<(), clr_io::Error>(())
+/// ```
+pub fn read_questions(
+    path: &Path,
+) -> Result<impl Iterator<Item = Result<Question, Error>> + use<>, Error> {
+    let options = ReadOptions::default();
+    let records = read_table(path, &|name| options.is_column(name))?;
+    let mut line_of_id = HashMap::new();
+    Ok(records.enumerate().map(move |(place, record)| {
+        let record = record?;
+        let question = question(
+            &Fields {
+                record: &record,
+                options: &options,
+            },
+            place,
+        )?;
+        let id = &question.id;
+        match line_of_id
+            .insert(digest(id), record.location.line())
+            .flatten()
+        {
+            Some(line) => Err(record
+                .location
+                .error(format_args!("the id `{id}` is also on line {line}"))),
+            None => Ok(question),
+        }
+    }))
+}
+
+fn question(fields: &Fields<'_>, place: usize) -> Result<Question, Error> {
+    let column = fields
+        .find(Column::Problem)
+        .map_or("problem", |(name, _)| name);
+    let id = fields.text(Column::Id).unwrap_or(place.to_string());
+    let mut question = Question::new(id, fields.record.text(column)?);
+    question.gold = fields
+        .text(Column::Gold)
+        .or(text(fields.record.get("answer")));
+    Ok(question)
+}

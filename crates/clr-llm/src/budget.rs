@@ -1,0 +1,100 @@
+//! What some work may spend, what it has spent, and the means to stop it.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    bill::{Bill, Stop},
+    settings::Limits,
+};
+
+/// The caps and the bill of one conversation, or of several that should stop together.
+///
+/// A cap, or a failure after which no request can work, stops this budget and no other.
+#[derive(Debug)]
+pub struct Budget {
+    max_calls: Option<u64>,
+    /// Counted as the bill does, so with those of earlier runs.
+    max_tokens: Option<u64>,
+    ledger: Mutex<Ledger>,
+    /// No new request starts after this.
+    pub(crate) stopped: CancellationToken,
+    /// Requests in flight are dropped after this.
+    pub(crate) abandoned: CancellationToken,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    pub(crate) bill: Bill,
+    /// The latest reason for a retry that nobody has been told of.
+    pub(crate) retry_reason: Option<String>,
+    sent: u64,
+}
+
+impl Budget {
+    /// A budget with the caps of `limits`.
+    pub fn new(limits: &Limits) -> Self {
+        Self::resuming(limits, Bill::default())
+    }
+
+    /// What is on the `bill` already does not count against the caps.
+    pub(crate) fn resuming(limits: &Limits, bill: Bill) -> Self {
+        Self {
+            max_calls: limits.max_calls,
+            max_tokens: limits
+                .max_total_tokens
+                .map(|most| most.saturating_add(bill.tokens())),
+            ledger: Mutex::new(Ledger {
+                bill,
+                ..Ledger::default()
+            }),
+            stopped: CancellationToken::new(),
+            abandoned: CancellationToken::new(),
+        }
+    }
+
+    /// What has been bought so far.
+    pub fn bill(&self) -> Bill {
+        self.ledger().bill.clone()
+    }
+
+    /// Starts no more requests, and drops those in flight.
+    pub fn cancel(&self) {
+        self.stop(Stop::Interrupted);
+        self.abandoned.cancel();
+    }
+
+    /// No code panics while it holds the lock, and the counts would be whole if it did.
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Starts no more requests, and gives the reason that stands.
+    pub(crate) fn stop(&self, why: Stop) -> Stop {
+        let stopped = &mut self.ledger().bill.stopped;
+        // A fault that comes to light after the cap matters more than the cap.
+        stopped.take_if(|earlier| *earlier == Stop::Cap);
+        let standing = stopped.get_or_insert(why).clone();
+        self.stopped.cancel();
+        standing
+    }
+
+    /// Counts a request that is about to be sent, unless it may not be.
+    pub(crate) fn admit(&self) -> Result<(), Stop> {
+        let mut ledger = self.ledger();
+        if let Some(why) = &ledger.bill.stopped {
+            return Err(why.clone());
+        }
+        let has_calls = self.max_calls.is_none_or(|most| ledger.sent < most);
+        let has_tokens = self
+            .max_tokens
+            .is_none_or(|most| ledger.bill.tokens() < most);
+        if has_calls && has_tokens {
+            ledger.sent += 1;
+            return Ok(());
+        }
+        drop(ledger);
+        Err(self.stop(Stop::Cap))
+    }
+}

@@ -1,0 +1,101 @@
+//! What must stay the same for the replies in a journal to be of use.
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::settings::{Endpoint, Settings};
+
+struct Fact {
+    name: &'static str,
+    value: Value,
+    /// What a journal that does not name it was made with. So a new setting leaves old journals
+    /// usable, provided that its default is how runs behaved before it.
+    default: Value,
+}
+
+/// The settings that shape requests, and a hash of the questions.
+pub(crate) struct Identity(Vec<Fact>);
+
+/// Our own prompts are left out, so that a run still resumes after they are reworded.
+fn named_settings(settings: &Settings) -> [(&'static str, Value); 14] {
+    [
+        ("model", json!(settings.sampler.model)),
+        ("verifier_model", json!(settings.verifier.model)),
+        ("k", json!(settings.k)),
+        ("m", json!(settings.m)),
+        ("seed", json!(settings.seed)),
+        ("verify_all", json!(settings.verify_all)),
+        ("adaptive", json!(settings.adaptive)),
+        ("json_schema", json!(settings.json_schema)),
+        ("sample_prompt", json!(settings.sample_prompt)),
+        ("verify_prompt", json!(settings.verify_prompt)),
+        ("temperature", json!(settings.temperature)),
+        ("top_p", json!(settings.top_p)),
+        ("top_k", json!(settings.top_k)),
+        ("max_tokens", json!(settings.max_tokens)),
+    ]
+}
+
+impl Identity {
+    pub(crate) fn new(settings: &Settings, questions_hash: &str) -> Self {
+        let defaults = named_settings(&Settings::new(Endpoint::new("", ""), 0));
+        let pairs = named_settings(settings).into_iter().zip(defaults);
+        let mut facts: Vec<Fact> = pairs
+            .map(|((name, value), (_, default))| Fact {
+                name,
+                value,
+                default,
+            })
+            .collect();
+        facts.push(Fact {
+            name: "questions",
+            value: questions_hash.into(),
+            default: Value::Null,
+        });
+        Self(facts)
+    }
+
+    /// The first way in which this differs from the identity that a journal has `stored`.
+    pub(crate) fn change_from(&self, stored: &Value) -> Option<String> {
+        self.0.iter().find_map(
+            |Fact {
+                 name,
+                 value,
+                 default,
+             }| {
+                let before = stored.get(name).unwrap_or(default);
+                // Through text and back, as the stored one came, since serde_json may read a float
+                // one bit off.
+                let now: Value = serde_json::from_str(&value.to_string()).ok()?;
+                let is_too_long_to_show = *name == "questions" || name.ends_with("prompt");
+                match (*before == now, is_too_long_to_show) {
+                    (true, _) => None,
+                    (false, true) => Some(format!("the {name} changed")),
+                    (false, false) => Some(format!("{name} was {before} and is now {now}")),
+                }
+            },
+        )
+    }
+}
+
+impl Serialize for Identity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|fact| (fact.name, &fact.value)))
+    }
+}
+
+#[test]
+fn a_journal_from_before_a_setting_resumes_while_that_has_its_default() {
+    let mut settings = Settings::new(Endpoint::new("", "toy"), 4);
+    let mut stored = json!(Identity::new(&settings, "hash"));
+    for later_setting in ["adaptive", "seed", "top_k"] {
+        stored.as_object_mut().unwrap().remove(later_setting);
+    }
+    assert_eq!(Identity::new(&settings, "hash").change_from(&stored), None);
+    settings.adaptive = true;
+    let change = Identity::new(&settings, "hash").change_from(&stored);
+    assert_eq!(
+        change.as_deref(),
+        Some("adaptive was false and is now true")
+    );
+}

@@ -1,0 +1,61 @@
+//! Python's objects as the values that the problems schema reads.
+
+use pyo3::{
+    prelude::*,
+    types::{PyBool, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple},
+};
+use serde_json::{Map, Number, Value};
+
+use crate::errors::invalid;
+
+/// As for JSON in files. It also ends an object that holds itself.
+const MOST_DEPTH: usize = 128;
+
+pub(crate) fn fields(mapping: &Bound<'_, PyMapping>) -> PyResult<Map<String, Value>> {
+    fields_within(mapping, MOST_DEPTH)
+}
+
+fn fields_within(mapping: &Bound<'_, PyMapping>, depth: usize) -> PyResult<Map<String, Value>> {
+    let field = |item: Bound<'_, PyAny>| {
+        let (name, object): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract()?;
+        Ok((name.str()?.to_string(), value(&object, depth)?))
+    };
+    mapping.items()?.iter().map(field).collect()
+}
+
+/// A number that a [`Value`] cannot hold becomes its text, which the schema reads as well.
+fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+    let Some(depth) = depth.checked_sub(1) else {
+        return Err(invalid(format_args!(
+            "a problem is nested more than {MOST_DEPTH} levels deep"
+        )));
+    };
+    let as_text = || PyResult::Ok(Value::from(object.str()?.to_string_lossy()));
+    if object.is_none() {
+        Ok(Value::Null)
+    } else if object.is_instance_of::<PyBool>() {
+        Ok(object.is_truthy()?.into())
+    } else if let Ok(text) = object.cast::<PyString>() {
+        Ok(text.to_string_lossy().into())
+    } else if object.is_instance_of::<PyInt>() {
+        object
+            .extract::<i64>()
+            .map(Value::from)
+            .or_else(|_| as_text())
+    } else if object.is_instance_of::<PyFloat>() {
+        let number: f64 = object.extract()?;
+        Ok(Number::from_f64(number).map_or_else(|| number.to_string().into(), Value::from))
+    } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
+        object
+            .try_iter()?
+            .map(|item| value(&item?, depth))
+            .collect()
+    } else if let Ok(mapping) = object.cast::<PyMapping>() {
+        fields_within(mapping, depth).map(Value::from)
+    } else if object.hasattr("tolist")? {
+        // NumPy's arrays and numbers.
+        value(&object.call_method0("tolist")?, depth)
+    } else {
+        as_text()
+    }
+}

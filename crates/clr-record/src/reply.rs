@@ -1,0 +1,133 @@
+//! What a model said, whether it comes from a server, a journal or a file.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::numbers::{count, number, numbers};
+
+/// How a reply came to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The model had said all that it meant to.
+    Finished,
+    /// A token limit or a filter stopped it.
+    CutOff,
+    /// The server failed.
+    Failed,
+}
+
+/// Any other finish reason is taken to mean [`Ending::Finished`].
+const ENDINGS: [(&str, Ending); 5] = [
+    ("length", Ending::CutOff),
+    ("max_tokens", Ending::CutOff),
+    ("content_filter", Ending::CutOff),
+    ("error", Ending::Failed),
+    ("abort", Ending::Failed),
+];
+
+/// One choice of a chat completion. Serde gives it as a journal holds it.
+///
+/// ```
+/// use clr_record::{Ending, Reply};
+///
+/// let completion = serde_json::json!({
+///     "choices": [{"message": {"content": "It is 4"}, "finish_reason": "length"}],
+///     "usage": {"prompt_tokens": 9, "completion_tokens": 4},
+/// });
+/// let replies = Reply::all_in(&completion["choices"], &completion["usage"]).unwrap();
+/// assert_eq!((replies[0].length(), replies[0].ending()), (4, Ending::CutOff));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The text. Reasoning that a server puts in a field of its own is no part of it.
+    pub content: String,
+    /// Why it ended, in the server's word.
+    pub finish_reason: Option<String>,
+    /// The size of the request, if the server said.
+    pub prompt_tokens: Option<u64>,
+    /// The size of this reply, if the server said.
+    pub completion_tokens: Option<u64>,
+    /// The log-probability of each token, if there are any. NaN is one that is missing.
+    #[serde(skip)]
+    pub log_probs: Vec<f32>,
+}
+
+impl Reply {
+    /// A finished reply of which only the text is known.
+    pub fn new(content: impl Into<String>) -> Self {
+        Self {
+            content: content.into(),
+            ..Self::default()
+        }
+    }
+
+    /// What stands for a request that failed.
+    pub fn failed() -> Self {
+        Self {
+            finish_reason: Some("error".into()),
+            ..Self::default()
+        }
+    }
+
+    /// The replies in those two fields of a chat completion; `None` if `choices` is no list.
+    pub fn all_in(choices: &Value, usage: &Value) -> Option<Vec<Self>> {
+        let mut replies: Vec<Self> = choices.as_array()?.iter().map(Self::of_choice).collect();
+        // `usage` covers all the choices together, and cannot be split among several.
+        if let [only] = &mut replies[..] {
+            let tokens = |name: &str| Some(count(number(&usage[name])?)? as u64);
+            only.prompt_tokens = tokens("prompt_tokens");
+            only.completion_tokens = tokens("completion_tokens");
+        }
+        Some(replies)
+    }
+
+    fn of_choice(choice: &Value) -> Self {
+        let content = match &choice["message"]["content"] {
+            Value::Array(parts) => parts.iter().filter_map(visible_text).collect(),
+            Value::String(text) => text.clone(),
+            // The older completions endpoint has no messages.
+            _ => choice["text"].as_str().unwrap_or_default().into(),
+        };
+        Self {
+            finish_reason: choice["finish_reason"].as_str().map(String::from),
+            log_probs: log_probs(&choice["logprobs"]),
+            ..Self::new(content)
+        }
+    }
+
+    /// How it ended.
+    pub fn ending(&self) -> Ending {
+        let Some(reason) = &self.finish_reason else {
+            return Ending::Finished;
+        };
+        let known = ENDINGS
+            .iter()
+            .find(|(word, _)| word.eq_ignore_ascii_case(reason.trim()));
+        known.map_or(Ending::Finished, |&(_, ending)| ending)
+    }
+
+    /// The server's count of its tokens, else the number of log-probs, else of words.
+    pub fn length(&self) -> u64 {
+        match (self.completion_tokens, self.log_probs.len()) {
+            (Some(tokens), _) => tokens,
+            (None, 0) => self.content.split_whitespace().count() as u64,
+            (None, log_probs) => log_probs as u64,
+        }
+    }
+}
+
+fn visible_text(part: &Value) -> Option<&str> {
+    let is_visible = matches!(part["type"].as_str(), None | Some("text" | "output_text"));
+    part["text"].as_str().filter(|_| is_visible)
+}
+
+fn log_probs(field: &Value) -> Vec<f32> {
+    let of_token = |token: &Value| number(&token["logprob"]).map_or(f32::NAN, |value| value as f32);
+    match (&field["content"], &field["token_logprobs"]) {
+        (Value::Array(tokens), _) => tokens.iter().map(of_token).collect(),
+        (_, older_form @ Value::Array(_)) => numbers(older_form).unwrap_or_default(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,161 @@
+//! One sample of a problem, and the verdicts on its claims.
+
+use crate::reply::{Ending, Reply};
+
+/// Finds the answer in a sample's text. The flag says that the sample was cut off.
+pub type FindAnswer<'a> = &'a (dyn Fn(&str, bool) -> Option<String> + Sync);
+
+/// Some servers write this, or less, for a log-prob that they do not know.
+const LOG_PROB_FLOOR: f32 = -9999.0;
+
+/// How far a claim holds, from 0 to 1, and whether anyone checked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// A verifier said so.
+    Measured(f32),
+    /// No verdict could be had, so [`Verdict::NEUTRAL`] stands in.
+    Assumed,
+}
+
+impl Verdict {
+    /// Neither trusts nor refutes. A sample with it weighs less than one whose claims mostly hold,
+    /// and more than one whose claims mostly fail. If all samples have it, the majority wins.
+    pub const NEUTRAL: f32 = 0.5;
+
+    /// The number that a vote uses.
+    pub fn value(self) -> f32 {
+        match self {
+            Self::Measured(value) => value,
+            Self::Assumed => Self::NEUTRAL,
+        }
+    }
+}
+
+/// The words of a sample, which no vote reads.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transcript {
+    /// All that the model said.
+    pub text: String,
+    /// Why it ended, in the server's word.
+    pub finish_reason: Option<String>,
+    /// The claims on which its answer depends.
+    pub claims: Vec<String>,
+}
+
+/// One attempt at a problem.
+///
+/// ```
+/// use clr_record::{Reply, Sample, Verdict};
+///
+/// let mut sample = Sample::from_reply(Reply::new("It is 42"), Some("42".into()));
+/// sample.set_verdicts([Verdict::Measured(1.0), Verdict::Assumed]);
+/// assert_eq!((sample.length, sample.verdicts, sample.assumed), (3, Some(vec![1.0, 0.5]), vec![1]));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The answer as written; `None` if there is none.
+    pub answer: Option<String>,
+    /// Tokens if given, else the number of log-probs, else of words, else 0.
+    pub length: usize,
+    /// `None` if it was not verified. A value that is no number is NaN, which a vote refuses.
+    pub verdicts: Option<Vec<f32>>,
+    /// The places in `verdicts` of those that were [assumed](Verdict::Assumed).
+    pub assumed: Vec<usize>,
+    /// An embedding for each claim, or none.
+    pub embeddings: Vec<Vec<f32>>,
+    /// The mean of its log-probs, less those that are null, infinite, or a server's floor of -9999
+    /// or below.
+    pub mean_log_prob: Option<f32>,
+    /// Its grade, if it has one.
+    pub correct: Option<bool>,
+    /// Whether it ran into the token limit.
+    pub cut_off: bool,
+    /// Whether its request failed.
+    pub failed: bool,
+    /// Its words. Readers of files drop them, so that memory does not grow with the texts.
+    pub transcript: Option<Box<Transcript>>,
+}
+
+impl Sample {
+    /// The sample that `reply` is, with its transcript. A blank `answer` is none.
+    pub fn from_reply(reply: Reply, answer: Option<String>) -> Self {
+        let measured = Self::measuring(&reply, answer);
+        let transcript = Transcript {
+            text: reply.content,
+            finish_reason: reply.finish_reason,
+            claims: Vec::new(),
+        };
+        Self {
+            transcript: Some(Box::new(transcript)),
+            ..measured
+        }
+    }
+
+    /// [`from_reply`](Self::from_reply) without the transcript.
+    #[inline]
+    pub fn measuring(reply: &Reply, answer: Option<String>) -> Self {
+        let ending = reply.ending();
+        Self {
+            answer: answer.filter(|answer| !answer.trim().is_empty()),
+            length: usize::try_from(reply.length()).unwrap_or(usize::MAX),
+            mean_log_prob: mean_log_prob(&reply.log_probs),
+            cut_off: ending == Ending::CutOff,
+            failed: ending == Ending::Failed,
+            ..Self::default()
+        }
+    }
+
+    /// [`measuring`](Self::measuring), with the answer that `find_answer` sees in the text.
+    pub fn searching(reply: &Reply, find_answer: FindAnswer<'_>) -> Self {
+        let answer = match reply.content.as_str() {
+            "" => None,
+            text => find_answer(text, reply.ending() != Ending::Finished),
+        };
+        Self::measuring(reply, answer)
+    }
+
+    /// The texts of its claims, if it has a transcript.
+    pub fn claims(&self) -> &[String] {
+        self.transcript
+            .as_ref()
+            .map_or(&[], |transcript| &transcript.claims)
+    }
+
+    /// Sets `verdicts` and `assumed` together.
+    pub fn set_verdicts(&mut self, verdicts: impl IntoIterator<Item = Verdict>) {
+        let mut values = Vec::new();
+        self.assumed.clear();
+        for (place, verdict) in verdicts.into_iter().enumerate() {
+            if verdict == Verdict::Assumed {
+                self.assumed.push(place);
+            }
+            values.push(verdict.value());
+        }
+        self.verdicts = Some(values);
+    }
+
+    /// The verdict on the claim at `place`, if there is one.
+    pub fn verdict(&self, place: usize) -> Option<Verdict> {
+        let value = *self.verdicts.as_ref()?.get(place)?;
+        Some(if self.assumed.contains(&place) {
+            Verdict::Assumed
+        } else {
+            Verdict::Measured(value)
+        })
+    }
+}
+
+fn mean_log_prob(log_probs: &[f32]) -> Option<f32> {
+    let mut count = 0usize;
+    let mut sum = 0.0;
+    for &value in log_probs {
+        if value > LOG_PROB_FLOOR && value.is_finite() {
+            count += 1;
+            sum += f64::from(value);
+        }
+    }
+    (count > 0).then(|| (sum / count as f64) as f32)
+}

@@ -1,0 +1,67 @@
+//! The names in a problems file, which reading and writing share.
+
+use serde::{Deserialize, Serialize, de};
+use strum::IntoStaticStr;
+
+/// The version of the format that is written, and the newest that is read.
+pub(super) const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Deserialize, IntoStaticStr)]
+#[serde(field_identifier, rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum ProblemField {
+    ClrFormat,
+    ClrM,
+    Id,
+    Problem,
+    Gold,
+    Trajectories,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Deserialize, IntoStaticStr)]
+#[serde(field_identifier, rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum SampleField {
+    Answer,
+    Text,
+    Tokens,
+    FinishReason,
+    Claims,
+    Verdicts,
+    Fallback,
+    LogProbs,
+    ClrMeanLogProb,
+    Correct,
+    #[serde(other)]
+    Unknown,
+}
+
+/// Why a sample has verdicts that were assumed.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Fallback {
+    NoClaims,
+    NoVerdicts,
+}
+
+/// The fields that one object has had so far, a bit each.
+#[derive(Default)]
+pub(super) struct Seen(u32);
+
+impl Seen {
+    /// Refuses a field that comes twice, since either value could be the one that is meant.
+    #[inline]
+    pub(super) fn add<E: de::Error>(
+        &mut self,
+        bit: u32,
+        name: impl Into<&'static str>,
+    ) -> Result<(), E> {
+        if self.0 >> bit & 1 == 1 {
+            return Err(E::duplicate_field(name.into()));
+        }
+        self.0 |= 1 << bit;
+        Ok(())
+    }
+}

@@ -1,0 +1,279 @@
+//! Reads a problem field by field, so that a sample's text can be dropped as soon as it has been
+//! searched.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
+
+use super::{
+    fields::{FORMAT, Fallback, ProblemField, SampleField, Seen},
+    values::{IfShaped, Number, Numbers, Scalar, Source},
+};
+use crate::{
+    numbers::count,
+    problem::Problem,
+    reply::Reply,
+    sample::{FindAnswer, Sample, Transcript, Verdict},
+};
+
+/// The commonest K. Samples are large enough for it to matter that their list is not moved as it
+/// grows.
+const USUAL_SAMPLES: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'a> {
+    pub(super) find_answer: FindAnswer<'a>,
+    pub(super) keeps_words: bool,
+    pub(super) source: Source,
+}
+
+impl Reading<'_> {
+    fn scalar(self, field: impl Into<&'static str>) -> Scalar {
+        Scalar {
+            source: self.source,
+            field: field.into(),
+        }
+    }
+}
+
+pub(super) struct ProblemSeed<'a>(pub(super) Reading<'a>);
+
+impl<'de> DeserializeSeed<'de> for ProblemSeed<'_> {
+    type Value = Problem;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Problem, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for ProblemSeed<'_> {
+    type Value = Problem;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object with `trajectories`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Problem, A::Error> {
+        let Self(reading) = self;
+        let mut problem = Problem::default();
+        let mut samples = None;
+        let mut seen = Seen::default();
+        while let Some(field) = map.next_key()? {
+            match field {
+                ProblemField::ClrFormat => check_format(map.next_value()?)?,
+                ProblemField::ClrM => problem.m = map.next_value()?,
+                ProblemField::Id => {
+                    problem.id = map
+                        .next_value_seed(reading.scalar(field))?
+                        .unwrap_or_default()
+                }
+                ProblemField::Problem if reading.keeps_words => {
+                    problem.question = map.next_value::<IfShaped<_>>()?.get();
+                }
+                ProblemField::Gold => problem.gold = map.next_value_seed(reading.scalar(field))?,
+                ProblemField::Trajectories => {
+                    samples = Some(map.next_value_seed(SamplesSeed(reading))?)
+                }
+                ProblemField::Problem | ProblemField::Unknown => {
+                    map.next_value::<IgnoredAny>()?;
+                    continue;
+                }
+            }
+            seen.add(field as u32, field)?;
+        }
+        problem.gold.take_if(|gold| gold.trim().is_empty());
+        problem.samples =
+            samples.ok_or_else(|| A::Error::missing_field(ProblemField::Trajectories.into()))?;
+        Ok(problem)
+    }
+}
+
+fn check_format<E: Error>(format: Option<u32>) -> Result<(), E> {
+    match format {
+        Some(newer) if newer > FORMAT => Err(E::custom(format_args!(
+            "problems format {newer} needs a newer clr"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+struct SamplesSeed<'a>(Reading<'a>);
+
+impl<'de> DeserializeSeed<'de> for SamplesSeed<'_> {
+    type Value = Vec<Sample>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for SamplesSeed<'_> {
+    type Value = Vec<Sample>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of trajectories")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let Self(reading) = self;
+        let mut samples = Vec::with_capacity(USUAL_SAMPLES);
+        while let Some(sample) = list.next_element_seed(SampleSeed {
+            reading,
+            index: samples.len(),
+        })? {
+            samples.push(sample);
+        }
+        samples.shrink_to_fit();
+        Ok(samples)
+    }
+}
+
+struct SampleSeed<'a> {
+    reading: Reading<'a>,
+    index: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for SampleSeed<'_> {
+    type Value = Sample;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Sample, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl SampleSeed<'_> {
+    fn refusal<E: Error>(&self, rule: &str) -> E {
+        E::custom(format_args!("trajectory {}: {rule}", self.index))
+    }
+
+    fn tokens<E: Error>(&self, value: Option<Number>) -> Result<Option<u64>, E> {
+        match value.map(|Number(tokens)| count(tokens)) {
+            Some(None) => Err(self.refusal("`tokens` must be a whole number from 0 up")),
+            tokens => Ok(tokens.flatten().map(|tokens| tokens as u64)),
+        }
+    }
+
+    fn grade<E: Error>(&self, value: Option<Number>) -> Result<Option<bool>, E> {
+        match value {
+            None => Ok(None),
+            Some(Number(0.0)) => Ok(Some(false)),
+            Some(Number(1.0)) => Ok(Some(true)),
+            Some(_) => Err(self.refusal("`correct` must be true or false")),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for SampleSeed<'_> {
+    type Value = Sample;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a trajectory, which is an object")
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Sample, A::Error> {
+        let mut reply = Reply::default();
+        // An `answer` of null is still a statement, and then the text is not searched.
+        let mut stated_answer = None;
+        let mut claims: Option<Vec<Claim>> = None;
+        let mut verdicts = None;
+        let mut fallback: Option<Fallback> = None;
+        let mut mean_log_prob = None;
+        let mut correct = None;
+        let mut seen = Seen::default();
+        while let Some(field) = map.next_key()? {
+            match field {
+                SampleField::Answer => {
+                    stated_answer = Some(map.next_value_seed(self.reading.scalar(field))?)
+                }
+                SampleField::Text => {
+                    reply.content = map.next_value::<Option<_>>()?.unwrap_or_default()
+                }
+                SampleField::Tokens => reply.completion_tokens = self.tokens(map.next_value()?)?,
+                SampleField::FinishReason => reply.finish_reason = map.next_value()?,
+                SampleField::Claims => claims = map.next_value()?,
+                SampleField::Verdicts => verdicts = floats(map.next_value()?),
+                SampleField::Fallback => fallback = map.next_value::<IfShaped<_>>()?.get(),
+                SampleField::LogProbs => {
+                    reply.log_probs = floats(map.next_value()?).unwrap_or_default()
+                }
+                SampleField::ClrMeanLogProb => mean_log_prob = map.next_value()?,
+                SampleField::Correct => correct = self.grade(map.next_value()?)?,
+                SampleField::Unknown => {
+                    map.next_value::<IgnoredAny>()?;
+                    continue;
+                }
+            }
+            seen.add(field as u32, field)?;
+        }
+
+        let mut sample = match stated_answer {
+            Some(answer) => Sample::measuring(&reply, answer),
+            None => Sample::searching(&reply, self.reading.find_answer),
+        };
+        sample.verdicts = verdicts;
+        sample.correct = correct;
+        sample.mean_log_prob = sample.mean_log_prob.or(mean_log_prob);
+        if self.reading.keeps_words {
+            let transcript = Transcript {
+                text: reply.content,
+                finish_reason: reply.finish_reason,
+                claims: Vec::new(),
+            };
+            sample.transcript = Some(Box::new(transcript));
+        }
+        if let Some(claims) = claims {
+            add_claims(&mut sample, claims);
+        }
+        if fallback.is_some() {
+            mark_assumed(&mut sample);
+        }
+        Ok(sample)
+    }
+}
+
+fn floats(list: Option<Numbers>) -> Option<Vec<f32>> {
+    list.map(|Numbers(values)| values)
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a claim, which is an object")]
+struct Claim {
+    text: Option<IfShaped<String>>,
+    verdict: Option<Number>,
+    embedding: Option<Numbers>,
+}
+
+/// The sample's own list of verdicts wins over those of its claims.
+fn add_claims(sample: &mut Sample, mut claims: Vec<Claim>) {
+    if sample.verdicts.is_none() && claims.iter().any(|claim| claim.verdict.is_some()) {
+        let verdict = |claim: &Claim| claim.verdict.map_or(f32::NAN, |Number(value)| value as f32);
+        sample.verdicts = Some(claims.iter().map(verdict).collect());
+    }
+    if let Some(transcript) = &mut sample.transcript {
+        let text = |claim: &mut Claim| {
+            claim
+                .text
+                .take()
+                .and_then(IfShaped::get)
+                .unwrap_or_default()
+        };
+        transcript.claims = claims.iter_mut().map(text).collect();
+    }
+    if claims.iter().any(|claim| claim.embedding.is_some()) {
+        let embedding = |claim: Claim| floats(claim.embedding).unwrap_or_default();
+        sample.embeddings = claims.into_iter().map(embedding).collect();
+    }
+}
+
+/// The format marks a whole sample. Its neutral verdicts are the assumed ones, since claims are
+/// checked by yes or no.
+fn mark_assumed(sample: &mut Sample) {
+    let verdicts = sample.verdicts.iter().flatten().enumerate();
+    let neutral = verdicts.filter(|&(_, &verdict)| verdict == Verdict::NEUTRAL);
+    sample.assumed = neutral.map(|(place, _)| place).collect();
+}

@@ -1,0 +1,145 @@
+//! Single values of a problems file, read as leniently as people write them.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeSeed, Error},
+};
+use serde_json::{Value, value::RawValue};
+
+use crate::numbers::parse_number;
+
+/// Most lists of verdicts fit in this, and a `Vec` that grew from nothing would be moved twice for
+/// each.
+const USUAL_LIST_LENGTH: usize = 16;
+
+/// What a problem is read from.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// JSON text, where a number can be taken as written.
+    Text,
+    /// Values that were parsed before.
+    Values,
+}
+
+/// Reads a string's content, or a number as written, so that a long one loses no digit. Null is
+/// `None`.
+pub(super) struct Scalar {
+    pub(super) source: Source,
+    pub(super) field: &'static str,
+}
+
+impl<'de> DeserializeSeed<'de> for Scalar {
+    type Value = Option<String>;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        let refusal = || {
+            D::Error::custom(format_args!(
+                "`{}` must be a string or a number",
+                self.field
+            ))
+        };
+        match self.source {
+            Source::Text => match <&RawValue>::deserialize(deserializer)?.get() {
+                "null" => Ok(None),
+                nested if nested.starts_with(['[', '{']) => Err(refusal()),
+                number if !number.starts_with('"') => Ok(Some(number.into())),
+                quoted if !quoted.contains('\\') => Ok(Some(quoted[1..quoted.len() - 1].into())),
+                escaped => serde_json::from_str(escaped).map_err(D::Error::custom),
+            },
+            Source::Values => match Value::deserialize(deserializer)? {
+                Value::Null => Ok(None),
+                Value::Array(_) | Value::Object(_) => Err(refusal()),
+                Value::String(text) => Ok(Some(text)),
+                number => Ok(Some(number.to_string())),
+            },
+        }
+    }
+}
+
+/// A number, a truth value, or text that spells one. Anything else is NaN, so that the vote can
+/// name its place.
+#[derive(Clone, Copy)]
+pub(super) struct Number(pub(super) f64);
+
+struct NumberVisitor;
+
+impl de::Visitor<'_> for NumberVisitor {
+    type Value = f64;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number")
+    }
+    fn visit_f64<E>(self, value: f64) -> Result<f64, E> {
+        Ok(value)
+    }
+    fn visit_u64<E>(self, value: u64) -> Result<f64, E> {
+        Ok(value as f64)
+    }
+    fn visit_i64<E>(self, value: i64) -> Result<f64, E> {
+        Ok(value as f64)
+    }
+    fn visit_bool<E>(self, value: bool) -> Result<f64, E> {
+        Ok(u8::from(value).into())
+    }
+    fn visit_str<E>(self, value: &str) -> Result<f64, E> {
+        Ok(parse_number(value).unwrap_or(f64::NAN))
+    }
+    fn visit_unit<E>(self) -> Result<f64, E> {
+        Ok(f64::NAN)
+    }
+}
+
+impl<'de> Deserialize<'de> for Number {
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NumberVisitor).map(Self)
+    }
+}
+
+/// A list of [`Number`].
+pub(super) struct Numbers(pub(super) Vec<f32>);
+
+struct NumbersVisitor;
+
+impl<'de> de::Visitor<'de> for NumbersVisitor {
+    type Value = Numbers;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of numbers")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Numbers, A::Error> {
+        let mut values = Vec::with_capacity(USUAL_LIST_LENGTH);
+        while let Some(Number(value)) = list.next_element()? {
+            values.push(value as f32);
+        }
+        Ok(Numbers(values))
+    }
+}
+
+impl<'de> Deserialize<'de> for Numbers {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(NumbersVisitor)
+    }
+}
+
+/// A `T`, or `None` for a value of any other shape. Other tools use some of our names for things of
+/// their own.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum IfShaped<T> {
+    Yes(T),
+    No(de::IgnoredAny),
+}
+
+impl<T> IfShaped<T> {
+    pub(super) fn get(self) -> Option<T> {
+        match self {
+            Self::Yes(value) => Some(value),
+            Self::No(_) => None,
+        }
+    }
+}

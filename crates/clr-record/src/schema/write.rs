@@ -1,0 +1,93 @@
+//! Writes a problem so that reading it gives the same one.
+
+use serde::{Serialize, Serializer, ser::SerializeMap};
+
+use super::fields::{FORMAT, Fallback, ProblemField, SampleField};
+use crate::{problem::Problem, sample::Sample};
+
+fn put<M: SerializeMap>(
+    map: &mut M,
+    field: impl Into<&'static str>,
+    value: impl Serialize,
+) -> Result<(), M::Error> {
+    map.serialize_entry(field.into(), &value)
+}
+
+fn put_if_any<M: SerializeMap>(
+    map: &mut M,
+    field: impl Into<&'static str>,
+    value: Option<impl Serialize>,
+) -> Result<(), M::Error> {
+    value.map_or(Ok(()), |value| put(map, field, value))
+}
+
+impl Serialize for Problem {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        put(&mut map, ProblemField::ClrFormat, FORMAT)?;
+        put_if_any(&mut map, ProblemField::ClrM, self.m)?;
+        put(&mut map, ProblemField::Id, &self.id)?;
+        put_if_any(&mut map, ProblemField::Problem, self.question.as_ref())?;
+        put(&mut map, ProblemField::Gold, &self.gold)?;
+        put(&mut map, ProblemField::Trajectories, &self.samples)?;
+        map.end()
+    }
+}
+
+impl Serialize for Sample {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        let transcript = self.transcript.as_deref();
+        put(&mut map, SampleField::Answer, &self.answer)?;
+        put_if_any(
+            &mut map,
+            SampleField::Text,
+            transcript.map(|words| &words.text),
+        )?;
+        put(&mut map, SampleField::Tokens, self.length)?;
+        match transcript {
+            Some(words) => put(&mut map, SampleField::FinishReason, &words.finish_reason)?,
+            None if self.failed => put(&mut map, SampleField::FinishReason, "error")?,
+            None if self.cut_off => put(&mut map, SampleField::FinishReason, "length")?,
+            None => {}
+        }
+        if transcript.is_some() || !self.embeddings.is_empty() {
+            put(&mut map, SampleField::Claims, claims(self))?;
+        }
+        put_if_any(&mut map, SampleField::Verdicts, self.verdicts.as_ref())?;
+        put_if_any(&mut map, SampleField::Fallback, fallback(self))?;
+        put_if_any(&mut map, SampleField::ClrMeanLogProb, self.mean_log_prob)?;
+        put_if_any(&mut map, SampleField::Correct, self.correct)?;
+        map.end()
+    }
+}
+
+#[derive(Serialize)]
+struct Claim<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<&'a f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    embedding: Option<&'a Vec<f32>>,
+}
+
+fn claims(sample: &Sample) -> Vec<Claim<'_>> {
+    let verdicts = sample.verdicts.as_deref().unwrap_or_default();
+    let claim = |place| Claim {
+        text: sample.claims().get(place),
+        verdict: verdicts.get(place),
+        embedding: sample.embeddings.get(place),
+    };
+    (0..sample.claims().len().max(sample.embeddings.len()))
+        .map(claim)
+        .collect()
+}
+
+fn fallback(sample: &Sample) -> Option<Fallback> {
+    match (&sample.assumed[..], sample.claims()) {
+        ([], _) => None,
+        (_, []) => Some(Fallback::NoClaims),
+        _ => Some(Fallback::NoVerdicts),
+    }
+}

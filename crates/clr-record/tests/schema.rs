@@ -1,0 +1,105 @@
+//! The problems file, read and written. All data is invented.
+
+use clr_record::{ErrorKind, Problem, Reply, Sample, Schema, Verdict};
+use serde_json::{Value, json};
+
+fn schema() -> Schema<'static> {
+    Schema::new(&|text, cut_off| {
+        text.rsplit(' ')
+            .next()
+            .filter(|_| !cut_off)
+            .map(String::from)
+    })
+}
+
+#[test]
+fn a_line_as_solve_writes_it_comes_back_byte_for_byte() {
+    let line = concat!(
+        r#"{"clr_format":1,"clr_m":2,"id":"sum","problem":"2 + 3?","gold":"5","trajectories":["#,
+        r#"{"answer":"5","text":"So 5","tokens":20,"finish_reason":"stop","claims":[{"text":"a","verdict":1.0},"#,
+        r#"{"text":"b","verdict":0.5}],"verdicts":[1.0,0.5],"fallback":"no_verdicts"},"#,
+        r#"{"answer":"6","text":"6","tokens":1,"finish_reason":null,"claims":[],"verdicts":[0.5],"fallback":"no_claims"}]}"#
+    );
+    let problem = schema().keeping_words().parse(line).unwrap();
+    assert_eq!(serde_json::to_string(&problem).unwrap(), line);
+    let verdicts = [0, 1, 2].map(|place| problem.samples[0].verdict(place));
+    assert_eq!(
+        verdicts,
+        [Some(Verdict::Measured(1.0)), Some(Verdict::Assumed), None]
+    );
+}
+
+#[test]
+fn every_field_of_a_sample_survives_without_its_words() {
+    let mut reply = Reply::new("cut");
+    reply.finish_reason = Some("MAX_TOKENS".into());
+    reply.log_probs = vec![-1.0, f32::NAN, -9999.0, -2.0];
+    let mut sample = Sample::measuring(&reply, Some("7".into()));
+    assert_eq!(
+        (sample.length, sample.mean_log_prob, sample.cut_off),
+        (4, Some(-1.5), true)
+    );
+    sample.embeddings = vec![vec![0.1, 0.2]];
+    sample.correct = Some(false);
+    sample.set_verdicts([Verdict::Assumed]);
+    let problem = Problem::new(vec![sample, Sample::measuring(&Reply::failed(), None)]);
+    let line = serde_json::to_string(&problem).unwrap();
+    assert_eq!(schema().parse(&line).unwrap(), problem);
+}
+
+#[test]
+fn text_and_values_read_alike() {
+    let value = json!({"id": 7, "gold": " ", "other": [1], "trajectories": [
+        {"text": "so 4", "claims": [{"verdict": true, "text": {}}, {"verdict": "0,5"}], "fallback": [1]},
+        {"text": "so 4", "answer": null, "correct": 1},
+        {"answer": 0.25, "tokens": "12", "finish_reason": null},
+    ]});
+    let fields = value
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, field)| (name.as_str(), field));
+    let problem = schema().convert(fields).unwrap();
+    assert_eq!(problem, schema().parse(&value.to_string()).unwrap());
+    let answers: Value = problem
+        .samples
+        .iter()
+        .map(|sample| sample.answer.clone())
+        .collect();
+    assert_eq!(answers, json!(["4", null, "0.25"]));
+    assert_eq!(problem.samples[0].verdicts, Some(vec![1.0, 0.5]));
+    assert!(problem.gold.is_none() && problem.samples[0].assumed.is_empty());
+}
+
+#[test]
+fn faults_have_a_kind_a_source_and_a_place() {
+    for (line, kind, words) in [
+        (
+            r#"{"trajectories": [{}, {"correct": 2}]}"#,
+            ErrorKind::Invalid,
+            "trajectory 1: `correct`",
+        ),
+        (
+            r#"{"trajectories": [{"answer": 1, "answer": 2}]}"#,
+            ErrorKind::Invalid,
+            "duplicate field `answer`",
+        ),
+        (
+            r#"{"clr_format": 2, "trajectories": []}"#,
+            ErrorKind::Invalid,
+            "needs a newer clr",
+        ),
+        (
+            r#"{"trajectories": [{"#,
+            ErrorKind::Malformed,
+            "ends too early",
+        ),
+    ] {
+        let error = schema().parse(line).unwrap_err();
+        assert!(
+            error.kind() == kind && error.to_string().contains(words),
+            "{error}"
+        );
+        assert!(std::error::Error::source(&error).is_some());
+    }
+}
