@@ -1,3 +1,5 @@
+//! An answer in canonical form, and which answers count as one.
+
 use std::{
     collections::{BTreeMap, HashMap},
     hash::{Hash, Hasher},
@@ -5,13 +7,21 @@ use std::{
 
 use crate::{
     normalise,
-    parse_value::{Value, parse},
+    parse::{Parsed, parse},
+    value::Value,
 };
 
 /// Longer answers are compared as text.
 const MAX_PARSED_BYTES: usize = 16 * 1024;
 
 /// An answer in canonical form: two are `==` when they say the same.
+///
+/// ```
+/// use clr_answers::Answer;
+///
+/// assert_eq!(Answer::parse(r"\sqrt{8}"), Answer::parse(r"2\sqrt2"));
+/// assert!(Answer::parse("90").matches_gold(&Answer::parse(r"90^\circ")));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Answer {
     value: Value,
@@ -29,7 +39,8 @@ impl Answer {
         } else {
             None
         };
-        let (value, bare) = parsed.unwrap_or_else(|| (Value::Text(normalise::text(inner)), None));
+        let Parsed { value, bare } =
+            parsed.unwrap_or_else(|| Value::Text(normalise::text(inner)).into());
         Self { value, bare }
     }
 

@@ -8,8 +8,13 @@ use dashu_ratio::RBig;
 use crate::{
     budget::Budget,
     gcd::{divide, gcd},
-    poly::{Atom, Poly, WHOLE, exponent_of},
+    poly::{Atom, Call, Function, Poly, WHOLE, exponent_of},
 };
+
+/// The steps paid for each atom inside a call, which may be compared and hashed many times. With
+/// these, the budget allows a tree of about a thousand.
+const ATOM_STEPS: usize = 20;
+const CALL_STEPS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Expr {
@@ -43,22 +48,32 @@ impl Expr {
 
     /// Calls share their arguments, so a small answer could hold a tree too large to compare. This
     /// pays for it.
-    pub(crate) fn call(name: &str, arguments: Vec<Self>, budget: &mut Budget) -> Option<Self> {
-        arguments
-            .iter()
-            .try_for_each(|argument| argument.pay_for_size(budget))?;
-        Some(Self::atom(Atom::Call(Arc::new((name.into(), arguments)))))
+    pub(crate) fn call(
+        function: Function,
+        arguments: Vec<Self>,
+        budget: &mut Budget,
+    ) -> Option<Self> {
+        for argument in &arguments {
+            argument.pay_for_size(budget)?;
+        }
+        Some(Self::atom(Atom::Call(Arc::new(Call {
+            function,
+            arguments,
+        }))))
     }
 
     fn pay_for_size(&self, budget: &mut Budget) -> Option<()> {
-        self.atoms().try_for_each(|atom| match atom {
-            Atom::Call(call) => call
-                .1
-                .iter()
-                .try_for_each(|argument| argument.pay_for_size(budget))
-                .and(budget.spend(40)),
-            _ => budget.spend(20),
-        })
+        for atom in self.atoms() {
+            let Atom::Call(call) = atom else {
+                budget.spend(ATOM_STEPS)?;
+                continue;
+            };
+            budget.spend(CALL_STEPS)?;
+            for argument in &call.arguments {
+                argument.pay_for_size(budget)?;
+            }
+        }
+        Some(())
     }
 
     pub(crate) fn as_number(&self) -> Option<RBig> {
@@ -76,7 +91,7 @@ impl Expr {
     pub(crate) fn is_constant(&self) -> bool {
         self.atoms().all(|atom| match atom {
             Atom::Symbol(name) => &**name == "e",
-            Atom::Call(call) => call.1.iter().all(Self::is_constant),
+            Atom::Call(call) => call.arguments.iter().all(Self::is_constant),
             _ => true,
         })
     }
@@ -88,6 +103,7 @@ impl Expr {
         }
     }
 
+    /// The numerator and the denominator.
     fn parts(self) -> (Poly, Poly) {
         (
             self.top,
@@ -140,7 +156,7 @@ impl Expr {
             top = divide(top, &common, budget)?;
             bottom = divide(bottom, &common, budget)?;
         }
-        let inverse = RBig::ONE / &bottom.0.first()?.1;
+        let inverse = RBig::ONE / bottom.lead()?;
         let bottom = bottom.scale(&inverse, budget)?;
         Some(Self {
             top: top.scale(&inverse, budget)?,
@@ -163,14 +179,15 @@ fn rationalising_factor(poly: &Poly) -> Option<Poly> {
             if exponents().all(|own| own == *exponent) {
                 return Some(Poly::atom(root.clone(), WHOLE - exponent));
             }
-            let flip = |((monomial, value), own): (&(_, RBig), u32)| {
-                (
-                    Vec::clone(monomial),
-                    if own == 0 { value.clone() } else { -value },
-                )
-            };
-            exponents()
-                .all(|own| own == 0 || own == WHOLE / 2)
-                .then(|| Poly(poly.0.iter().zip(exponents()).map(flip).collect()))
+            if !exponents().all(|own| own == 0 || own == WHOLE / 2) {
+                return None;
+            }
+            let mut conjugate = poly.clone();
+            for (monomial, value) in &mut conjugate.0 {
+                if exponent_of(monomial, root) > 0 {
+                    *value = -&*value;
+                }
+            }
+            Some(conjugate)
         })
 }

@@ -106,6 +106,6 @@ fn split(poly: &Poly, main: &Atom, depth: usize, budget: &mut Budget) -> Option<
         content = gcd_within(&content, coefficient, depth, budget)?;
     }
     let rest = divide(poly.clone(), &content, budget)?;
-    let inverse = RBig::ONE / &rest.0.first()?.1;
+    let inverse = RBig::ONE / rest.lead()?;
     Some((content, rest.scale(&inverse, budget)?))
 }

@@ -5,17 +5,31 @@ use dashu_ratio::RBig;
 
 use crate::normalise::{LAYOUT_COMMANDS, STYLE_COMMANDS, TEXT_COMMANDS, closing_brace};
 
+/// Ten to this power is near the largest number that is worked with.
 const LARGEST_EXPONENT: usize = 9000;
+/// Beyond every floating-point number. Only an answer's first number may be larger, or each would
+/// be large work outside the budget.
+const LARGEST_CHEAP_EXPONENT: usize = 400;
+/// The ways to set thousands apart that are no lists. A bare comma may be either.
+const THOUSANDS_SEPARATORS: [&str; 6] = ["{,}", ",\\! ", ",\\!", "\\, ", "\\,", " "];
+const GROUP_DIGITS: usize = 3;
+
+/// How a number was written. Only digits alone can start a mixed number or take a base.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Spelling {
+    Digits,
+    Other,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
-    /// The flag says that it was written as digits alone.
-    Number(RBig, bool),
+    Number(RBig, Spelling),
     Word(Word<'a>),
     /// A command without its backslash, in one spelling.
     Command(&'a str),
     /// `\begin{name}`.
     Begin(&'a str),
+    /// Any other character, as itself.
     Mark(u8),
 }
 
@@ -74,10 +88,11 @@ fn power_of_ten(exponent: usize) -> UBig {
 
 impl<'a> Lexer<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn take_while(&mut self, accept: impl Fn(&u8) -> bool) -> &'a str {
@@ -88,12 +103,14 @@ impl<'a> Lexer<'a> {
         taken
     }
 
+    /// What is inside the next braces, which hold no others.
     fn group(&mut self) -> Option<&'a str> {
         let (inside, rest) = self.rest.trim_start().strip_prefix('{')?.split_once('}')?;
         self.rest = rest;
         Some(inside.trim())
     }
 
+    /// Takes what starts with `byte`, which adds no token if it is only spacing or style.
     fn step(&mut self, byte: u8, after_space: bool) -> Option<()> {
         let next = self.rest.as_bytes().get(1).copied().unwrap_or(b' ');
         let token = match byte {
@@ -180,7 +197,7 @@ impl<'a> Lexer<'a> {
                     };
                     self.tokens.extend([
                         Token::Mark(b'{'),
-                        Token::Number((digit - b'0').into(), true),
+                        Token::Number((digit - b'0').into(), Spelling::Digits),
                         Token::Mark(b'}'),
                     ]);
                     self.rest = &rest[1..];
@@ -233,68 +250,69 @@ impl<'a> Lexer<'a> {
     }
 
     fn number(&mut self) -> Option<Token<'a>> {
-        let in_run_of_commas = self.source[..self.source.len() - self.rest.len()].ends_with(',');
-        let first = self.take_while(u8::is_ascii_digit);
-        let mut integer = whole(first)?;
-        if (1..=3).contains(&first.len()) && !first.starts_with('0') {
-            let bare = if self.brackets == 0 && !in_run_of_commas {
-                ","
-            } else {
-                "{,}"
-            };
-            if let Some(separator) = ["{,}", ",\\! ", ",\\!", "\\, ", "\\,", bare, " "]
-                .into_iter()
-                .find(|s| self.rest.starts_with(s))
-            {
-                integer = self.thousands(integer, separator)?;
-            }
-        }
-        let mut plain = true;
-        let mut value = RBig::from(integer);
+        let mut value = RBig::from(self.integer()?);
+        let mut spelling = Spelling::Digits;
         if self.eat(".") {
-            let decimals = self.take_while(u8::is_ascii_digit);
-            let repeating = self.repeating_digits()?;
-            if decimals.is_empty() && repeating.is_empty() {
-                return None;
-            }
-            let shift = power_of_ten(decimals.len());
-            if !repeating.is_empty() {
-                value += RBig::from_parts(
-                    whole(&repeating)?.into(),
-                    (power_of_ten(repeating.len()) - 1u8) * &shift,
-                );
-            }
-            value += RBig::from_parts(whole(decimals)?.into(), shift);
-            plain = false;
+            value += self.decimals()?;
+            spelling = Spelling::Other;
         }
         if let Some(signed) = self.rest.strip_prefix(['e', 'E'])
             && let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed)
             && digits.starts_with(|c: char| c.is_ascii_digit())
         {
             self.rest = digits;
-            let exponent = self
-                .take_while(u8::is_ascii_digit)
-                .parse()
-                .ok()
-                .filter(|&e| e <= LARGEST_EXPONENT)?;
-            // Few in one answer, or each would be large work outside the budget.
-            if exponent > 400
-                && !self
-                    .tokens
-                    .iter()
-                    .all(|token| matches!(token, Token::Mark(_)))
-            {
-                return None;
-            }
-            let scale = RBig::from(power_of_ten(exponent));
+            let scale = self.scale_of_exponent()?;
             value = if signed.starts_with('-') {
                 value / scale
             } else {
                 value * scale
             };
-            plain = false;
+            spelling = Spelling::Other;
         }
-        Some(Token::Number(value, plain))
+        Some(Token::Number(value, spelling))
+    }
+
+    fn integer(&mut self) -> Option<UBig> {
+        let before = &self.source[..self.source.len() - self.rest.len()];
+        let is_in_a_list = self.brackets > 0 || before.ends_with(',');
+        let first = self.take_while(u8::is_ascii_digit);
+        let integer = whole(first)?;
+        if !(1..=GROUP_DIGITS).contains(&first.len()) || first.starts_with('0') {
+            return Some(integer);
+        }
+        let mut separators = THOUSANDS_SEPARATORS
+            .into_iter()
+            .chain((!is_in_a_list).then_some(","));
+        match separators.find(|separator| self.rest.starts_with(separator)) {
+            Some(separator) => self.thousands(integer, separator),
+            None => Some(integer),
+        }
+    }
+
+    /// The value of what follows a decimal point.
+    fn decimals(&mut self) -> Option<RBig> {
+        let digits = self.take_while(u8::is_ascii_digit);
+        let repeating = self.repeating_digits()?;
+        let shift = power_of_ten(digits.len());
+        let value = RBig::from_parts(whole(digits)?.into(), shift.clone());
+        if repeating.is_empty() {
+            return (!digits.is_empty()).then_some(value);
+        }
+        let nines = power_of_ten(repeating.len()) - 1u8;
+        Some(value + RBig::from_parts(whole(&repeating)?.into(), nines * shift))
+    }
+
+    /// Ten to the power of the digits at the cursor.
+    fn scale_of_exponent(&mut self) -> Option<RBig> {
+        let exponent: usize = self.take_while(u8::is_ascii_digit).parse().ok()?;
+        let is_first_number = || {
+            self.tokens
+                .iter()
+                .all(|token| matches!(token, Token::Mark(_)))
+        };
+        let is_allowed =
+            exponent <= LARGEST_CHEAP_EXPONENT || exponent <= LARGEST_EXPONENT && is_first_number();
+        is_allowed.then(|| power_of_ten(exponent).into())
     }
 
     /// Takes groups of three digits, unless the run of separated digits holds another size and so
@@ -309,7 +327,8 @@ impl<'a> Lexer<'a> {
         {
             self.eat(separator);
             let group = self.take_while(u8::is_ascii_digit);
-            if group.len() != 3 || separator == " " && self.rest.starts_with('/') {
+            // In `1 250/3` the space starts the fraction of a mixed number.
+            if group.len() != GROUP_DIGITS || separator == " " && self.rest.starts_with('/') {
                 self.rest = start;
                 return Some(first);
             }

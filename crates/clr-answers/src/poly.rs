@@ -9,19 +9,45 @@ use crate::{budget::Budget, expr::Expr};
 
 /// Exponents of roots are in these parts of one, which every index up to 16 divides.
 pub(crate) const WHOLE: u32 = 720_720;
+/// Far above any real answer, and far enough below the end of `u32` that sums of exponents fit.
 const MAX_DEGREE: u32 = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Atom {
     /// A variable.
     Symbol(Arc<str>),
-    /// Pi, or the degree sign.
-    Constant(&'static str),
-    /// A function that is not evaluated.
-    Call(Arc<(String, Vec<Expr>)>),
+    Constant(Constant),
+    Call(Arc<Call>),
     /// A prime, a number that was not factored, or -1, to a power between 0 and 1. So `i` is
     /// `Root(-1)` to a half.
     Root(IBig),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Constant {
+    Degree,
+    Pi,
+}
+
+/// A function that is not evaluated.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Call {
+    pub(crate) function: Function,
+    pub(crate) arguments: Vec<Expr>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Function {
+    Abs,
+    /// `f(x)`, with `f` as the first argument.
+    Apply,
+    Factorial,
+    /// `a_n`.
+    Index,
+    Power,
+    Root,
+    /// `sin`, `log` and the like.
+    Named(String),
 }
 
 /// Atoms in ascending order, with their exponents.
@@ -33,12 +59,13 @@ pub(crate) struct Poly(pub(crate) Vec<(Monomial, RBig)>);
 
 /// Lexicographic order, which multiplication by a symbol preserves, as division needs.
 fn leading_first(a: &Monomial, b: &Monomial) -> Ordering {
-    let difference = a
-        .iter()
-        .zip(b)
-        .map(|(a, b)| a.0.cmp(&b.0).then(b.1.cmp(&a.1)))
-        .find(|order| order.is_ne());
-    difference.unwrap_or(b.len().cmp(&a.len()))
+    for ((a_atom, a_exponent), (b_atom, b_exponent)) in a.iter().zip(b) {
+        let order = a_atom.cmp(b_atom).then(b_exponent.cmp(a_exponent));
+        if order.is_ne() {
+            return order;
+        }
+    }
+    b.len().cmp(&a.len())
 }
 
 pub(crate) fn exponent_of(monomial: &Monomial, atom: &Atom) -> u32 {
@@ -68,6 +95,11 @@ impl Poly {
         )])
     }
 
+    /// The coefficient of the leading term; `None` for 0.
+    pub(crate) fn lead(&self) -> Option<&RBig> {
+        self.0.first().map(|(_, coefficient)| coefficient)
+    }
+
     pub(crate) fn as_number(&self) -> Option<RBig> {
         match &self.0[..] {
             [] => Some(RBig::ZERO),
@@ -80,6 +112,7 @@ impl Poly {
         self.0.iter().flat_map(|(monomial, _)| monomial)
     }
 
+    /// The sum of `terms`, in any order.
     pub(crate) fn collect(mut terms: Vec<(Monomial, RBig)>, budget: &mut Budget) -> Option<Self> {
         budget.spend(terms.len())?;
         terms.sort_by(|a, b| leading_first(&a.0, &b.0));
@@ -121,29 +154,35 @@ impl Poly {
         for (a, a_value) in &self.0 {
             for (b, b_value) in &other.0 {
                 budget.spend(a.len() + b.len())?;
-                let mut monomial = a.clone();
-                let mut value = a_value * b_value;
-                for (atom, exponent) in b {
-                    match monomial.binary_search_by(|(own, _)| own.cmp(atom)) {
-                        Ok(at) => monomial[at].1 += exponent,
-                        Err(at) => monomial.insert(at, (atom.clone(), *exponent)),
-                    }
-                }
-                for (atom, exponent) in &mut monomial {
-                    match atom {
-                        Atom::Root(base) if *exponent >= WHOLE => {
-                            *exponent -= WHOLE;
-                            value *= RBig::from(base.clone());
-                        }
-                        Atom::Root(_) => {}
-                        _ if *exponent > MAX_DEGREE => return None,
-                        _ => {}
-                    }
-                }
-                monomial.retain(|&(_, exponent)| exponent > 0);
-                terms.push((monomial, budget.admit(value)?));
+                let (monomial, whole_roots) = multiply(a, b)?;
+                terms.push((monomial, budget.admit(a_value * b_value * whole_roots)?));
             }
         }
         Self::collect(terms, budget)
     }
+}
+
+/// The product, and the number that comes out of it where roots multiply to a whole power.
+fn multiply(a: &Monomial, b: &Monomial) -> Option<(Monomial, IBig)> {
+    let mut product = a.clone();
+    for (atom, exponent) in b {
+        match product.binary_search_by(|(known, _)| known.cmp(atom)) {
+            Ok(at) => product[at].1 += exponent,
+            Err(at) => product.insert(at, (atom.clone(), *exponent)),
+        }
+    }
+    let mut whole_roots = IBig::ONE;
+    for (atom, exponent) in &mut product {
+        match atom {
+            Atom::Root(base) if *exponent >= WHOLE => {
+                *exponent -= WHOLE;
+                whole_roots *= &*base;
+            }
+            Atom::Root(_) => {}
+            _ if *exponent > MAX_DEGREE => return None,
+            _ => {}
+        }
+    }
+    product.retain(|&(_, exponent)| exponent > 0);
+    Some((product, whole_roots))
 }

@@ -9,10 +9,14 @@ use dashu_ratio::RBig;
 use crate::{
     budget::{Budget, MAX_BITS, bits},
     expr::Expr,
-    poly::{Atom, Poly, WHOLE},
+    poly::{Atom, Function, Poly, WHOLE},
 };
 
+/// Radicands below the square of this are factored in full.
 const LARGEST_TRIAL_DIVISOR: u32 = 2000;
+/// Dividing this many bits by a small number costs about one step.
+const BITS_PER_DIVISION_STEP: usize = 1024;
+/// Its factorial has 30,000 bits, just within [`MAX_BITS`].
 const LARGEST_FACTORIAL: u32 = 3000;
 
 pub(crate) fn power(base: Expr, exponent: Expr, budget: &mut Budget) -> Option<Expr> {
@@ -25,7 +29,7 @@ pub(crate) fn power(base: Expr, exponent: Expr, budget: &mut Budget) -> Option<E
         (Some(base), None) if base > RBig::ZERO && exponent.bottom.is_none() => {
             exponential(&base, &exponent.top, budget)
         }
-        _ => Expr::call("power", vec![base, exponent], budget),
+        _ => Expr::call(Function::Power, vec![base, exponent], budget),
     }
 }
 
@@ -35,17 +39,7 @@ fn whole_power(base: Expr, exponent: &IBig, budget: &mut Budget) -> Option<Expr>
         Some(base) if base.is_zero() && times == 0 => return None,
         Some(base) if (bits(&base) - 1).saturating_mul(times) > 2 * MAX_BITS => return None,
         Some(base) => Expr::number(budget.admit(base.pow(times.try_into().ok()?))?),
-        None => (0..usize::BITS - times.leading_zeros()).rev().try_fold(
-            Expr::number(1),
-            |result, bit| {
-                let square = result.clone().mul(result, budget)?;
-                if times >> bit & 1 == 1 {
-                    square.mul(base.clone(), budget)
-                } else {
-                    Some(square)
-                }
-            },
-        )?,
+        None => by_squaring(&base, times, budget)?,
     };
     if *exponent < IBig::ZERO {
         Expr::number(1).div(result, budget)
@@ -54,12 +48,23 @@ fn whole_power(base: Expr, exponent: &IBig, budget: &mut Budget) -> Option<Expr>
     }
 }
 
+fn by_squaring(base: &Expr, times: usize, budget: &mut Budget) -> Option<Expr> {
+    let mut result = Expr::number(1);
+    for bit in (0..usize::BITS - times.leading_zeros()).rev() {
+        result = result.clone().mul(result, budget)?;
+        if times >> bit & 1 == 1 {
+            result = result.mul(base.clone(), budget)?;
+        }
+    }
+    Some(result)
+}
+
 /// The principal root, and for an odd index the real one.
 pub(crate) fn root(radicand: Expr, index: u32, budget: &mut Budget) -> Option<Expr> {
     if index == 0 || !WHOLE.is_multiple_of(index) {
         return None;
     }
-    let Some((_, lead)) = radicand.top.0.first() else {
+    let Some(lead) = radicand.top.lead() else {
         return Some(radicand);
     };
     // A positive factor comes out of any root.
@@ -72,7 +77,7 @@ pub(crate) fn root(radicand: Expr, index: u32, budget: &mut Budget) -> Option<Ex
     let mut result = match rest.as_number() {
         Some(sign) if sign.is_one() || index % 2 == 1 => rest,
         Some(_) if index == 2 => Expr::imaginary_unit(),
-        _ => Expr::call("root", vec![rest, Expr::number(index)], budget)?,
+        _ => Expr::call(Function::Root, vec![rest, Expr::number(index)], budget)?,
     };
     for (base, multiplicity) in factors(&size, budget)? {
         let whole = multiplicity.div_euclid(index.into());
@@ -99,7 +104,7 @@ fn exponential(base: &RBig, exponent: &Poly, budget: &mut Budget) -> Option<Expr
                     RBig::from_parts(IBig::ONE, value.denominator().clone()),
                 )]);
                 whole_power(
-                    Expr::call("power", vec![prime, step.into()], budget)?,
+                    Expr::call(Function::Power, vec![prime, step.into()], budget)?,
                     value.numerator(),
                     budget,
                 )?
@@ -112,41 +117,45 @@ fn exponential(base: &RBig, exponent: &Poly, budget: &mut Budget) -> Option<Expr
 
 /// Small primes and what is left over, with multiplicities that are negative for the denominator.
 fn factors(positive: &RBig, budget: &mut Budget) -> Option<Vec<(UBig, i64)>> {
+    let mut found = whole_factors(positive.numerator().unsigned_abs(), budget)?;
+    let below = whole_factors(positive.denominator().clone(), budget)?;
+    found.extend(below.into_iter().map(|(base, count)| (base, -count)));
+    Some(found)
+}
+
+fn whole_factors(mut rest: UBig, budget: &mut Budget) -> Option<Vec<(UBig, i64)>> {
     let mut found = Vec::new();
-    for (mut rest, sign) in [
-        (positive.numerator().unsigned_abs(), 1),
-        (positive.denominator().clone(), -1),
-    ] {
-        for divisor in
-            (2..LARGEST_TRIAL_DIVISOR).filter(|&divisor| divisor == 2 || divisor % 2 == 1)
-        {
-            if UBig::from(divisor * divisor) > rest {
+    for divisor in std::iter::once(2).chain((3..LARGEST_TRIAL_DIVISOR).step_by(2)) {
+        if UBig::from(divisor * divisor) > rest {
+            break;
+        }
+        let mut count = 0;
+        loop {
+            budget.spend(1 + rest.bit_len() / BITS_PER_DIVISION_STEP)?;
+            if &rest % divisor != 0 {
                 break;
             }
-            let mut count = 0;
-            while budget
-                .spend(1 + rest.bit_len() / 1024)
-                .map(|()| &rest % divisor)?
-                == 0
-            {
-                rest /= divisor;
-                count += sign;
-            }
-            found.extend((count != 0).then(|| (divisor.into(), count)));
+            rest /= divisor;
+            count += 1;
         }
-        let perfect = [3, 2]
+        if count > 0 {
+            found.push((divisor.into(), count));
+        }
+    }
+    if !rest.is_one() {
+        // What is left has no small factor, but may still be a cube or a square.
+        let mut roots = [3, 2]
             .into_iter()
-            .map(|n| (rest.nth_root(n), n))
-            .find(|(root, n)| root.pow(*n) == rest);
-        let (base, count) = perfect.unwrap_or((rest, 1));
-        found.extend((!base.is_one()).then_some((base, sign * count as i64)));
+            .map(|index| (rest.nth_root(index), index));
+        let exact = roots.find(|(root, index)| root.pow(*index) == rest);
+        found.push(exact.map_or((rest, 1), |(root, index)| (root, index as i64)));
     }
     Some(found)
 }
 
 pub(crate) fn factorial(argument: Expr, budget: &mut Budget) -> Option<Expr> {
     let Some(number) = argument.as_number() else {
-        return Expr::call("factorial", vec![argument], budget);
+        return Expr::call(Function::Factorial, vec![argument], budget);
     };
     let n = u32::try_from(number.numerator())
         .ok()

@@ -1,31 +1,44 @@
 //! Units, in one spelling each. They are compared and never converted.
 
-use crate::{
-    lexer::{Token, Word},
-    parse_expr::Parser,
-};
+use crate::lexer::Word;
+
+/// The commands that are signs of money.
+pub(crate) const CURRENCIES: [&str; 4] = ["dollar", "euro", "pounds", "yen"];
 
 /// Each row is a unit's spellings, without a plural `s`.
 #[rustfmt::skip]
 const UNITS: [&[&str]; 37] = [
     &["th", "st", "nd", "rd"],
-    &["m", "meter", "metre"], &["cm", "centimeter", "centimetre"], &["mm", "millimeter", "millimetre"],
-    &["km", "kilometer", "kilometre"], &["nm", "nanometer", "nanometre"], &["in", "inch", "inche"],
-    &["ft", "foot", "feet"], &["yd", "yard"], &["mi", "mile"], &["g", "gram"], &["kg", "kilogram"],
-    &["mg", "milligram"], &["lb", "pound"], &["oz", "ounce"], &["L", "l", "liter", "litre"],
-    &["mL", "ml", "milliliter", "millilitre"], &["gal", "gallon"], &["s", "sec", "second"], &["ms", "millisecond"],
-    &["min", "minute"], &["h", "hr", "hour"], &["yr", "year"], &["dollar", "usd"], &["euro", "eur"], &["degree", "deg"],
-    &["rad", "radian"], &["C", "celsius", "celsiu"], &["F", "fahrenheit"], &["N", "newton"], &["J", "joule"],
-    &["W", "watt"], &["V", "volt"], &["K", "kelvin"], &["Hz", "hertz"], &["mi/h", "mph"], &["km/h", "kph", "kmh"],
+    &["m", "meter", "metre"], &["cm", "centimeter", "centimetre"],
+    &["mm", "millimeter", "millimetre"], &["km", "kilometer", "kilometre"],
+    &["nm", "nanometer", "nanometre"],
+    &["in", "inch", "inche"], &["ft", "foot", "feet"], &["yd", "yard"], &["mi", "mile"],
+    &["g", "gram"], &["kg", "kilogram"], &["mg", "milligram"], &["lb", "pound"], &["oz", "ounce"],
+    &["L", "l", "liter", "litre"], &["mL", "ml", "milliliter", "millilitre"], &["gal", "gallon"],
+    &["s", "sec", "second"], &["ms", "millisecond"], &["min", "minute"], &["h", "hr", "hour"],
+    &["yr", "year"],
+    &["dollar", "usd"], &["euro", "eur"],
+    &["degree", "deg"], &["rad", "radian"],
+    &["C", "celsius", "celsiu"], &["F", "fahrenheit"], &["K", "kelvin"],
+    &["N", "newton"], &["J", "joule"], &["W", "watt"], &["V", "volt"], &["Hz", "hertz"],
+    &["mi/h", "mph"], &["km/h", "kph", "kmh"],
 ];
 
 /// Words that would change or qualify the number, so that it is not simply so many of something.
-const NOT_UNITS: &str = "not no less more least most fewer than over under above below about approximately roughly \
-    almost nearly plus minus time times half halve halves third quarter fourth fifth sixth seventh eighth ninth tenth \
-    hundredth thousandth squared cubed factorial root negative mod modulo choose base am pm bc bce ad ce \
-    hundred thousand million billion trillion dozen lakh crore k of if when for but is to the with either except \
-    otherwise only maybe from by at since because e i x y z";
+const NOT_UNITS: &str = "not no less more least most fewer than over under above below about \
+    approximately roughly almost nearly plus minus time times half halve halves third quarter \
+    fourth fifth sixth seventh eighth ninth tenth hundredth thousandth squared cubed factorial \
+    root negative mod modulo choose base am pm bc bce ad ce hundred thousand million billion \
+    trillion dozen lakh crore k of if when for but is to the with either except otherwise only \
+    maybe from by at since because e i x y z";
 
+/// Up to this length a unit is a symbol, whose case tells `mW` from `MW` and whose last `s` is no
+/// plural.
+const LONGEST_SYMBOL: usize = 2;
+/// The same for a word that is not in [`UNITS`], such as `kPa` or `mol`.
+const LONGEST_UNKNOWN_SYMBOL: usize = 3;
+
+/// What a word such as "million" multiplies by.
 pub(crate) fn scale(word: &str) -> Option<u64> {
     let scales = [
         ("dozen", 12),
@@ -42,9 +55,8 @@ pub(crate) fn scale(word: &str) -> Option<u64> {
 }
 
 fn known(letters: &str) -> Option<&'static str> {
-    // Case tells mW from MW, and an s after one letter is no plural.
     let matches = |spelling: &&str| match letters.len() {
-        ..=2 => *spelling == letters,
+        ..=LONGEST_SYMBOL => *spelling == letters,
         _ => [letters, letters.strip_suffix('s').unwrap_or(letters)]
             .iter()
             .any(|form| form.eq_ignore_ascii_case(spelling)),
@@ -59,15 +71,16 @@ fn known(letters: &str) -> Option<&'static str> {
 /// a word.
 pub(crate) fn is_product(letters: &str) -> bool {
     let bytes = letters.as_bytes();
-    let is_word = [
+    let short_words = [
         "an", "as", "at", "be", "by", "do", "if", "in", "is", "it", "no", "of", "on", "so", "to",
         "up", "am", "pm",
     ];
     match bytes.len() {
-        ..=2 => !is_word.contains(&letters),
+        ..=2 => !short_words.contains(&letters),
         3 | 4 => {
-            bytes.windows(2).all(|pair| pair[0] + 1 == pair[1])
-                || !bytes.iter().any(|byte| b"aeiouyAEIOUY".contains(byte))
+            let follow_the_alphabet = bytes.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+            let has_a_vowel = bytes.iter().any(|byte| b"aeiouyAEIOUY".contains(byte));
+            follow_the_alphabet || !has_a_vowel
         }
         _ => false,
     }
@@ -85,44 +98,8 @@ pub(crate) fn starts_unit(word: Word<'_>) -> bool {
     }
 }
 
-impl Parser<'_> {
-    /// The unit at the cursor, which may be empty.
-    pub(crate) fn unit(&mut self) -> Option<String> {
-        let mut unit = String::new();
-        let mut pending_power = "";
-        loop {
-            match self.peek() {
-                Some(&Token::Word(Word { letters, .. })) => match letters {
-                    "per" => unit.push('/'),
-                    "square" | "sq" => pending_power = "^2",
-                    "cubic" | "cu" => pending_power = "^3",
-                    "squared" if !unit.is_empty() => unit.push_str("^2"),
-                    "cubed" if !unit.is_empty() => unit.push_str("^3"),
-                    _ => {
-                        if !unit.is_empty() && !unit.ends_with('/') {
-                            unit.push(' ');
-                        }
-                        unit += &spelling(letters)?;
-                        unit += std::mem::take(&mut pending_power);
-                    }
-                },
-                Some(Token::Command(name @ ("dollar" | "euro" | "pounds" | "yen"))) => unit += name,
-                Some(Token::Mark(b'/')) if !unit.is_empty() => unit.push('/'),
-                Some(Token::Mark(b'.' | b'*')) if !unit.is_empty() || !pending_power.is_empty() => {
-                }
-                Some(Token::Mark(b'^')) if !unit.is_empty() => {
-                    self.at += 1;
-                    unit += &format!("^{}", self.exponent()?.as_number()?);
-                    continue;
-                }
-                _ => return (pending_power.is_empty() && !unit.ends_with('/')).then_some(unit),
-            }
-            self.at += 1;
-        }
-    }
-}
-
-fn spelling(letters: &str) -> Option<String> {
+/// The one spelling of a word in a unit; `None` if the word is no part of one.
+pub(crate) fn spelling(letters: &str) -> Option<String> {
     if let Some(unit) = known(letters) {
         return Some(unit.into());
     }
@@ -134,7 +111,7 @@ fn spelling(letters: &str) -> Option<String> {
             .split(' ')
             .any(|word| word == lower || word == singular);
     (!changes_value).then(|| {
-        if letters.len() <= 3 {
+        if letters.len() <= LONGEST_UNKNOWN_SYMBOL {
             letters
         } else {
             singular

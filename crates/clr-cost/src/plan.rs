@@ -1,3 +1,5 @@
+//! The settings of a study, fixed before any row is scored.
+
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

@@ -240,7 +240,7 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
             }
             let mut report = PolicyReport::new(name, table, &calls);
             report.seed = Some(seed);
-            report.cost = report.cost + plan.feature_cost * rows as f64;
+            report.cost += plan.feature_cost * rows as f64;
             let report = report.gated(&never, &always, Some(&rule), plan.cap_percent);
             if name == "selected" && primary.is_none() {
                 primary = report.gate.map(|gate| (gate, decisive_rows(table, &calls)));

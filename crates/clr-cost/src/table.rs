@@ -1,3 +1,5 @@
+//! The rows of a study: features, and what each row costs with and without the helper.
+
 use crate::Error;
 
 /// One query, with what it costs either way.

@@ -1,3 +1,5 @@
+//! Shares a number of samples among problems.
+
 use alloc::{vec, vec::Vec};
 
 use clr_types::Result;

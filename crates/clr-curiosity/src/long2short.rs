@@ -1,3 +1,5 @@
+//! Rewards that favour shorter trajectories.
+
 use clr_types::Result;
 
 use crate::{is_non_negative, require};

@@ -1,3 +1,5 @@
+//! Which trajectories are worth learning from.
+
 use clr_kernels::sum_f64;
 use clr_types::{ClrConfig, ReliabilityScore, Result};
 

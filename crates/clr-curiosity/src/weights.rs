@@ -1,3 +1,5 @@
+//! Which problems are worth sampling, by the weights of MaxEnt-Guided Policy Optimization (MGPO).
+
 use alloc::collections::BTreeMap;
 
 use clr_types::Result;

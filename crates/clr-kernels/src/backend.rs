@@ -1,3 +1,5 @@
+//! Chooses an instruction set at run time, and runs kernels on it.
+
 use crate::lanes::{LANES, Lanes, Scalar};
 
 /// An instruction set that this CPU is known to have. The kernels are its methods.

@@ -1,3 +1,5 @@
+//! Projects vectors onto directions.
+
 use crate::{
     Backend, ShapeError,
     backend::Kernel,

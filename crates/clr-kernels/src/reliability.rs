@@ -1,3 +1,5 @@
+//! Means of verdicts, and their powers.
+
 use crate::{
     Backend, ShapeError,
     backend::Kernel,

@@ -1,3 +1,5 @@
+//! A sigmoid that gives the same bits everywhere.
+
 use crate::{
     Backend,
     backend::Kernel,

@@ -1,3 +1,5 @@
+//! Sums of long sequences, and of values that share a key.
+
 use crate::{
     Backend, ShapeError,
     backend::Kernel,

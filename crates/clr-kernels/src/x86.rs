@@ -1,3 +1,5 @@
+//! The lanes in AVX2 and AVX-512.
+
 use core::arch::x86_64::{__m128, __m256, __m256i, __m512, _CMP_GE_OQ, _CMP_GT_OQ, _MM_HINT_T0};
 
 use pulp::{

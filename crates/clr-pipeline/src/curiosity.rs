@@ -40,11 +40,10 @@ impl Curiosity {
     pub fn of(prepared: &Prepared, config: &ClrConfig, form: WeightForm) -> Result<Self> {
         let samples = prepared.pool.samples();
         let vote = Method::Clr.vote(&prepared.pool, config)?;
-        let p = match prepared.graded {
-            true => {
-                samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
-            }
-            false => vote.as_ref().map_or(0.0, |vote| vote.winner.share),
+        let p = if prepared.graded {
+            samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
+        } else {
+            vote.as_ref().map_or(0.0, |vote| vote.winner.share)
         };
         let weigh = if form == WeightForm::Kl {
             mgpo_kl_weight

@@ -43,7 +43,7 @@ pub(crate) fn in_a_record(error: serde_json::Error) -> Error {
         "the JSON ends too early".into()
     } else {
         let said = error.to_string().replace(" at line 1 column 0", "");
- let said = said.replace(" at line 1 column ", " at column ");
+        let said = said.replace(" at line 1 column ", " at column ");
         said.replace(" at line ", " at its line ")
     };
     let kind = if error.is_data() {

@@ -1,3 +1,5 @@
+//! A group of trajectories that vote together.
+
 use smallvec::SmallVec;
 
 use crate::ReliabilityScore;

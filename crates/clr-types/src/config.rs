@@ -1,3 +1,5 @@
+//! The settings of a vote, and their ranges.
+
 use crate::{Error, ErrorKind, Result};
 
 /// Beyond this, rounding in the mean alone would change a reliability by several per cent.

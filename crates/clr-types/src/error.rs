@@ -1,3 +1,5 @@
+//! The one error of the core crates.
+
 use alloc::{boxed::Box, string::ToString};
 use core::fmt;
 

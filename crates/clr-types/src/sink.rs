@@ -1,3 +1,5 @@
+//! How an extractor hands claims to a verifier without copying them.
+
 use alloc::vec::Vec;
 
 use crate::{Claim, ClaimRef, ClaimVerifier, Result};

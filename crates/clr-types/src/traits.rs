@@ -1,3 +1,5 @@
+//! What users implement: extractors, verifiers and sources of directions.
+
 use core::fmt;
 
 use crate::{ClaimRef, ClaimSink, Result, Trajectory, Verdict};

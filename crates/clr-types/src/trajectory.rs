@@ -1,3 +1,5 @@
+//! What is voted on: trajectories and their claims.
+
 use alloc::vec::Vec;
 
 /// One statement on which a trajectory's outcome depends.

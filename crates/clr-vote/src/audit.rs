@@ -183,14 +183,15 @@ impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
                 "cluster {outcome:?} representative: {}",
                 cluster.representative_idx
             )?;
-            match upper > total {
-                true => writeln!(
+            if upper > total {
+                writeln!(
                     f,
                     "cluster {outcome:?} total: {} to {}",
                     Figure(total),
                     Figure(upper)
-                )?,
-                false => writeln!(f, "cluster {outcome:?} total: {}", Figure(total))?,
+                )?
+            } else {
+                writeln!(f, "cluster {outcome:?} total: {}", Figure(total))?
             }
         }
         if let Some(cluster) = self.all_clusters.first() {

@@ -164,13 +164,14 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
         });
         let (best, decided_by) = break_tie(tied.map(|group| self.contender(groups, group)))
             .ok_or_else(|| Error::new(ErrorKind::NoAnswer, "no trajectory has an answer"))?;
-        Ok(match counting {
-            true => self.winner(
+        Ok(if counting {
+            self.winner(
                 best,
                 most as f64 / sizes().sum::<usize>() as f64,
                 DecidedBy::Majority,
-            ),
-            false => self.winner(best, best.total / all, decided_by),
+            )
+        } else {
+            self.winner(best, best.total / all, decided_by)
         })
     }
 

@@ -1,9 +1,13 @@
+//! Says which outcomes are the same, and numbers them.
+
 use alloc::vec::Vec;
 use core::hash::Hash;
 
 use ahash::RandomState;
+use hashbrown::{HashTable, hash_table::Entry};
 
-/// The label of a trajectory without an answer, and the mark of an empty slot.
+/// The label of a trajectory without an answer. Labels are plain `u32` so that SIMD can compare
+/// them.
 pub(crate) const NO_LABEL: u32 = u32::MAX;
 
 /// Fixed seeds, because random ones allocate on first use. No result depends on them.
@@ -103,8 +107,8 @@ pub(crate) struct Labeller {
     pub(crate) labels: Vec<u32>,
     /// The first member of each cluster.
     pub(crate) firsts: Vec<usize>,
-    /// An open-addressed table of labels, so that outcomes are neither cloned nor kept.
-    slots: Vec<u32>,
+    /// The labels by their outcomes' hashes, so that outcomes are neither cloned nor kept.
+    table: HashTable<u32>,
 }
 
 impl Labeller {
@@ -112,7 +116,7 @@ impl Labeller {
         Self {
             labels: Vec::with_capacity(k),
             firsts: Vec::with_capacity(k),
-            slots: Vec::with_capacity(slot_count(k)),
+            table: HashTable::with_capacity(k),
         }
     }
 
@@ -124,29 +128,25 @@ impl Labeller {
     ) {
         self.labels.clear();
         self.firsts.clear();
-        self.slots.clear();
-        if !matches!(eq.sameness, Sameness::By(_)) {
-            self.slots.resize(slot_count(len), NO_LABEL);
-        }
+        self.table.clear();
         for index in 0..len {
             let outcome = at(index);
             let label = match eq.sameness {
                 _ if eq.leaves_out(outcome) => NO_LABEL,
-                Sameness::By(same) => match self
-                    .firsts
-                    .iter()
-                    .position(|&first| same(at(first), outcome))
-                {
-                    Some(label) => label as u32,
-                    None => self.open(index),
-                },
-                Sameness::Hashed { hash, same } => {
-                    self.probe(index, hash(outcome), |first| same(at(first), outcome))
-                }
+                Sameness::By(same) => self.compare(index, |first| same(at(first), outcome)),
+                Sameness::Hashed { hash, same } => self.look_up(
+                    index,
+                    |index| hash(at(index)),
+                    |first| same(at(first), outcome),
+                ),
                 Sameness::Ids(ids) => {
-                    let id = |outcome: &T| ids(core::slice::from_ref(outcome))[0];
-                    let own = id(outcome);
-                    self.probe(index, HASHER.hash_one(own), |first| id(at(first)) == own)
+                    let id = |index: usize| ids(core::slice::from_ref(at(index)))[0];
+                    let own = id(index);
+                    self.look_up(
+                        index,
+                        |index| HASHER.hash_one(id(index)),
+                        |first| id(first) == own,
+                    )
                 }
             };
             self.labels.push(label);
@@ -169,27 +169,38 @@ impl Labeller {
         true
     }
 
-    fn open(&mut self, first: usize) -> u32 {
-        self.firsts.push(first);
-        (self.firsts.len() - 1) as u32
+    /// The label of the first cluster whose first member is the `same_as` the outcome at `index`,
+    /// or a new one.
+    fn compare(&mut self, index: usize, same_as: impl Fn(usize) -> bool) -> u32 {
+        let known = self.firsts.iter().position(|&first| same_as(first));
+        if known.is_none() {
+            self.firsts.push(index);
+        }
+        known.unwrap_or(self.firsts.len() - 1) as u32
     }
 
+    /// As [`Self::compare`], by hash.
     #[inline]
-    fn probe(&mut self, index: usize, hash: u64, same_as: impl Fn(usize) -> bool) -> u32 {
-        let mut slot = hash as usize;
-        loop {
-            slot &= self.slots.len() - 1;
-            match self.slots[slot] {
-                NO_LABEL => break,
-                label if same_as(self.firsts[label as usize]) => return label,
-                _ => slot += 1,
+    fn look_up(
+        &mut self,
+        index: usize,
+        hash_at: impl Fn(usize) -> u64,
+        same_as: impl Fn(usize) -> bool,
+    ) -> u32 {
+        let Self { firsts, table, .. } = self;
+        let first_of = |label: &u32| firsts[*label as usize];
+        match table.entry(
+            hash_at(index),
+            |label| same_as(first_of(label)),
+            |label| hash_at(first_of(label)),
+        ) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(place) => {
+                let label = firsts.len() as u32;
+                place.insert(label);
+                firsts.push(index);
+                label
             }
         }
-        self.slots[slot] = self.open(index);
-        self.slots[slot]
     }
-}
-
-fn slot_count(len: usize) -> usize {
-    (2 * len).next_power_of_two()
 }

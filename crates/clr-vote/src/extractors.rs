@@ -1,3 +1,5 @@
+//! Ready-made extractors.
+
 use clr_types::{ClaimExtractor, ClaimSink, Result, Trajectory};
 
 /// The extractor that lends a trajectory's own [`claims`](Trajectory::claims).

@@ -1,3 +1,5 @@
+//! The verifier that projects claims onto directions.
+
 use clr_kernels::Backend;
 use clr_types::{
     ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind, Result, Verdict,

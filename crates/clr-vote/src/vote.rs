@@ -97,15 +97,16 @@ pub fn clr_vote_minimal<T, P>(
     let scores = &mut scores[..scored];
     verifier.finish_batch(scores)?;
     let left_out = |index: usize| outcome_eq.leaves_out(&trajectories[index].outcome);
-    match uniform {
-        true => verdicts::write_uniform_means(scores, config.m, config, means)?,
-        false => verdicts::write_means(
+    if uniform {
+        verdicts::write_uniform_means(scores, config.m, config, means)?
+    } else {
+        verdicts::write_means(
             scores,
             verdicts::rows(scores, ends),
             left_out,
             config,
             means,
-        )?,
+        )?
     }
     scratch.weigh(config.m)?;
 

@@ -287,8 +287,8 @@ fn the_lazy_vote_names_the_full_votes_cluster_in_any_order_of_reports() {
                 low <= full.total_reliability * 1.001
                     && full.total_reliability <= high * 1.001 + 1e-300
             );
-            verified = verified + lazy.verified();
-            all = all + pool.rows.len();
+            verified += lazy.verified();
+            all += pool.rows.len();
         }
     }
     assert!(verified < all);

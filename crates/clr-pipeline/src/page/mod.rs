@@ -20,7 +20,8 @@ const LONE_RADIUS: f64 = 5.0;
 const EMPTIEST_RADIUS: f64 = 2.0;
 const FULLEST_RADIUS: f64 = 9.0;
 
-/// Escapes as `&lt;`, which people can read in the page's source, where askama's own writes `&#60;`.
+/// Escapes as `&lt;`, which people can read in the page's source, where askama's own writes
+/// `&#60;`.
 #[derive(Clone, Copy)]
 pub(crate) struct NamedEntities;
 

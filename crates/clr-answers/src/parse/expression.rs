@@ -2,97 +2,36 @@
 
 use dashu_ratio::RBig;
 
+use super::cursor::Parser;
 use crate::{
-    budget::Budget,
     expr::Expr,
-    lexer::{Token, Word, is_function},
-    poly::Atom,
+    lexer::{
+        Spelling::{Digits, Other},
+        Token, Word, is_function,
+    },
+    poly::{Atom, Constant, Function},
     power::{factorial, power, root},
     units::{is_product, starts_unit},
+    value::Sign,
 };
 
-const MAX_DEPTH: usize = 32;
-const GREEK: &str = "alpha beta gamma delta epsilon varepsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi \
-    varphi chi psi omega Gamma Delta Theta Lambda Sigma Phi Omega ell hbar";
-pub(crate) const DEGREE: Atom = Atom::Constant("degree");
+const GREEK: &str = "alpha beta gamma delta epsilon varepsilon zeta eta theta kappa lambda mu nu \
+    xi rho sigma tau phi varphi chi psi omega Gamma Delta Theta Lambda Sigma Phi Omega ell hbar";
+/// Before a bracket, these and capitals are functions. Other letters multiply it.
+const FUNCTION_LETTERS: [&str; 6] = ["f", "g", "h", "phi", "varphi", "sigma"];
+const DEGREE: Atom = Atom::Constant(Constant::Degree);
 
-pub(crate) struct Parser<'a> {
-    pub(crate) tokens: &'a [Token<'a>],
-    pub(crate) at: usize,
-    pub(crate) budget: Budget,
-    /// Whether `\pm` reads as minus on this pass.
-    pub(crate) lower_sign: bool,
-    /// How many `\pm` the current item has had.
-    pub(crate) plus_minus: usize,
-    depth: usize,
-    in_bars: bool,
-}
-
-impl<'a> Parser<'a> {
-    pub(crate) fn new(tokens: &'a [Token<'a>]) -> Self {
-        Self {
-            tokens,
-            at: 0,
-            budget: Budget::new(),
-            lower_sign: false,
-            plus_minus: 0,
-            depth: 0,
-            in_bars: false,
-        }
-    }
-
-    pub(crate) fn peek(&self) -> Option<&'a Token<'a>> {
-        self.tokens.get(self.at)
-    }
-
-    pub(crate) fn mark(&mut self, mark: u8) -> bool {
-        let found = matches!(self.peek(), Some(&Token::Mark(own)) if own == mark);
-        self.at += usize::from(found);
-        found
-    }
-
-    pub(crate) fn command(&mut self, name: &str) -> bool {
-        let found = matches!(self.peek(), Some(&Token::Command(own)) if own == name);
-        self.at += usize::from(found);
-        found
-    }
-
-    /// Every recursive rule goes through this, which bounds both depth and backtracking.
-    pub(crate) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.budget.spend(1).filter(|()| self.depth < MAX_DEPTH)?;
-        self.depth += 1;
-        let result = rule(self);
-        self.depth -= 1;
-        result
-    }
-
-    /// Whether the sign at the cursor is minus; `None` if there is no sign.
-    pub(crate) fn sign(&mut self) -> Option<bool> {
-        let negative = match self.peek()? {
-            Token::Mark(b'+') => false,
-            Token::Mark(b'-') => true,
-            Token::Command("pm") => self.lower_sign,
-            Token::Command("mp") => !self.lower_sign,
-            _ => return None,
-        };
-        self.plus_minus += usize::from(self.peek() == Some(&Token::Command("pm")));
-        self.at += 1;
-        Some(negative)
-    }
-
+impl Parser<'_> {
     fn signed(&mut self, rule: impl FnOnce(&mut Self) -> Option<Expr>) -> Option<Expr> {
-        let negative = self.sign() == Some(true);
-        rule(self).map(|value| if negative { value.negate() } else { value })
+        let sign = self.sign().unwrap_or(Sign::Plus);
+        Some(sign.applied_to(rule(self)?))
     }
 
-    pub(crate) fn sum(&mut self) -> Option<Expr> {
+    pub(super) fn sum(&mut self) -> Option<Expr> {
         let mut total = self.signed(Self::product)?;
-        while let Some(negative) = self.sign() {
+        while let Some(sign) = self.sign() {
             let term = self.signed(Self::product)?;
-            total = total.add(
-                if negative { term.negate() } else { term },
-                &mut self.budget,
-            )?;
+            total = total.add(sign.applied_to(term), &mut self.budget)?;
         }
         Some(total)
     }
@@ -149,13 +88,14 @@ impl<'a> Parser<'a> {
             if parser.mark(b'^') {
                 value = power(value, parser.exponent()?, &mut parser.budget)?;
             }
-            before.map_or(Some(value.clone()), |before| {
-                before.mul(value, &mut parser.budget)
-            })
+            match before {
+                Some(before) => before.mul(value, &mut parser.budget),
+                None => Some(value),
+            }
         })
     }
 
-    pub(crate) fn exponent(&mut self) -> Option<Expr> {
+    pub(super) fn exponent(&mut self) -> Option<Expr> {
         let braced = self.peek() == Some(&Token::Mark(b'{'));
         let exponent = self.nested(|parser| parser.signed(Self::argument))?;
         if !braced && self.mark(b'^') {
@@ -219,16 +159,19 @@ impl<'a> Parser<'a> {
                 .as_number()
                 .map(|index| Expr::symbol(&format!("{name}_{index}")));
             return symbol.or_else(|| {
-                Expr::call("index", vec![Expr::symbol(name), index], &mut self.budget)
+                Expr::call(
+                    Function::Index,
+                    vec![Expr::symbol(name), index],
+                    &mut self.budget,
+                )
             });
         }
         // `n(n+1)` is a product, but `f(x+1)` and `a(3)` are values of functions.
-        let is_function = ["f", "g", "h", "phi", "varphi", "sigma"].contains(&name)
-            || name.starts_with(char::is_uppercase);
+        let is_function = FUNCTION_LETTERS.contains(&name) || name.starts_with(char::is_uppercase);
         let of_one_token = self.tokens.get(self.at + 2) == Some(&Token::Mark(b')'));
         if (is_function || of_one_token) && self.mark(b'(') {
             return Expr::call(
-                "apply",
+                Function::Apply,
                 vec![Expr::symbol(name), self.closed_by(b')')?],
                 &mut self.budget,
             );
@@ -240,80 +183,86 @@ impl<'a> Parser<'a> {
         let token = self.peek()?;
         self.at += 1;
         match token {
-            Token::Number(value, true) => self.after_integer(value),
-            Token::Number(value, false) => Some(Expr::number(self.budget.admit(value.clone())?)),
+            Token::Number(value, Digits) => self.after_integer(value),
+            Token::Number(value, Other) => Some(Expr::number(self.budget.admit(value.clone())?)),
             Token::Mark(b'(') => self.closed_by(b')'),
             Token::Mark(b'{') => self.closed_by(b'}'),
-            Token::Mark(b'|') => {
-                let inside = self.closed_by(b'|')?;
-                let inside = if inside.top.0.first().is_some_and(|lead| lead.1 < RBig::ZERO) {
-                    inside.negate()
-                } else {
-                    inside
-                };
-                if inside.as_number().is_some() {
-                    Some(inside)
-                } else {
-                    Expr::call("abs", vec![inside], &mut self.budget)
-                }
-            }
-            Token::Command("pi") => Some(Expr::atom(Atom::Constant("pi"))),
-            Token::Command("frac") => {
-                let top = self.argument()?;
-                // LaTeX would read `\frac{1}23` as a half, then 3.
-                if matches!(self.peek()?, Token::Number(value, _) if !value.is_int() || *value > RBig::from(9))
-                {
-                    return None;
-                }
-                top.div(self.argument()?, &mut self.budget)
-            }
-            Token::Command("sqrt") => {
-                let index = if self.mark(b'[') {
-                    self.closed_by(b']')?.as_number()?
-                } else {
-                    2.into()
-                };
-                let index = u32::try_from(index.numerator())
-                    .ok()
-                    .filter(|_| index.is_int())?;
-                root(self.argument()?, index, &mut self.budget)
-            }
-            Token::Command("binom") => {
-                let n = self.argument()?;
-                let k = self.argument()?;
-                let budget = &mut self.budget;
-                let rest = factorial(n.clone().add(k.clone().negate(), budget)?, budget)?;
-                factorial(n, budget)?.div(factorial(k, budget)?.mul(rest, budget)?, budget)
-            }
+            Token::Mark(b'|') => self.absolute_value(),
+            Token::Command("pi") => Some(Expr::atom(Atom::Constant(Constant::Pi))),
+            Token::Command("frac") => self.fraction(),
+            Token::Command("sqrt") => self.radical(),
+            Token::Command("binom") => self.binomial(),
             Token::Command(name) if is_greek(name) => self.variable(name),
             Token::Command(name) if is_function(name) || *name == "sec" => self.function(name),
             _ => None,
         }
     }
 
+    fn absolute_value(&mut self) -> Option<Expr> {
+        let mut inside = self.closed_by(b'|')?;
+        if inside.top.lead().is_some_and(|lead| *lead < RBig::ZERO) {
+            inside = inside.negate();
+        }
+        if inside.as_number().is_some() {
+            return Some(inside);
+        }
+        Expr::call(Function::Abs, vec![inside], &mut self.budget)
+    }
+
+    fn fraction(&mut self) -> Option<Expr> {
+        let top = self.argument()?;
+        // LaTeX would read `\frac{1}23` as a half, then 3.
+        let is_one_digit = |value: &RBig| value.is_int() && *value <= RBig::from(9);
+        if matches!(self.peek()?, Token::Number(value, _) if !is_one_digit(value)) {
+            return None;
+        }
+        top.div(self.argument()?, &mut self.budget)
+    }
+
+    fn radical(&mut self) -> Option<Expr> {
+        let index = if self.mark(b'[') {
+            self.closed_by(b']')?.as_number()?
+        } else {
+            2.into()
+        };
+        let index = u32::try_from(index.numerator())
+            .ok()
+            .filter(|_| index.is_int())?;
+        root(self.argument()?, index, &mut self.budget)
+    }
+
+    fn binomial(&mut self) -> Option<Expr> {
+        let all = self.argument()?;
+        let chosen = self.argument()?;
+        let budget = &mut self.budget;
+        let others = all.clone().add(chosen.clone().negate(), budget)?;
+        let orders = factorial(chosen, budget)?.mul(factorial(others, budget)?, budget)?;
+        factorial(all, budget)?.div(orders, budget)
+    }
+
     /// An integer, or the mixed number that it starts.
     fn after_integer(&mut self, whole: &RBig) -> Option<Expr> {
         use Token::{Command, Mark, Number};
-        let (top, bottom, len) = match &self.tokens[self.at..] {
+        let (top, bottom, len) = match self.rest() {
             [
                 Command("frac"),
                 Mark(b'{'),
-                Number(top, true),
+                Number(top, Digits),
                 Mark(b'}'),
                 Mark(b'{'),
-                Number(bottom, true),
+                Number(bottom, Digits),
                 Mark(b'}'),
                 ..,
             ] => (top, bottom, 7),
             [
                 Command("frac"),
                 Mark(b'{'),
-                Number(top, true),
+                Number(top, Digits),
                 Mark(b'}'),
-                Number(bottom, true),
+                Number(bottom, Digits),
                 ..,
             ] => (top, bottom, 5),
-            [Number(top, true), Mark(b'/'), Number(bottom, true), ..] => (top, bottom, 3),
+            [Number(top, Digits), Mark(b'/'), Number(bottom, Digits), ..] => (top, bottom, 3),
             _ => return Some(Expr::number(self.budget.admit(whole.clone())?)),
         };
         self.at += len;
@@ -341,7 +290,7 @@ impl<'a> Parser<'a> {
         let value = match name {
             "exp" => power(letter("e"), argument, &mut self.budget)?,
             _ => Expr::call(
-                name,
+                Function::Named(name.into()),
                 [argument].into_iter().chain(base).collect(),
                 &mut self.budget,
             )?,
@@ -377,6 +326,6 @@ fn letter(name: &str) -> Expr {
     }
 }
 
-pub(crate) fn is_greek(name: &str) -> bool {
+fn is_greek(name: &str) -> bool {
     GREEK.split(' ').any(|letter| letter == name)
 }

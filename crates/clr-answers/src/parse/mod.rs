@@ -1,0 +1,130 @@
+//! From an answer's text to its canonical value, or `None` where it is not all understood.
+//!
+//! From the outside in: a bare list (`collection`) of equations and ranges (`relation`) between
+//! sets, tuples and matrices (`collection`) of amounts with units (`quantity`), which are
+//! expressions (`expression`).
+
+mod collection;
+mod cursor;
+mod expression;
+mod quantity;
+mod relation;
+
+use crate::{
+    expr::Expr,
+    lexer::{Spelling, Token, tokens},
+    value::{Comparison, Value},
+};
+use cursor::Parser;
+
+const NUMBER_WORDS: [&str; 13] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve",
+];
+/// The only whole words that are mathematics.
+const MATHEMATICAL_WORDS: [&str; 4] = ["pi", "inf", "infinity", "Infinity"];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Parsed {
+    pub(crate) value: Value,
+    /// The same without its unit, percent sign, base or `y =`, if it has one.
+    pub(crate) bare: Option<Value>,
+}
+
+impl From<Value> for Parsed {
+    fn from(value: Value) -> Self {
+        Self { value, bare: None }
+    }
+}
+
+pub(crate) fn parse(text: &str) -> Option<Parsed> {
+    if let Some(expr) = choice(text).or_else(|| number_word(text)) {
+        return Some(Value::Expr(expr).into());
+    }
+    if is_word(text) || is_range_or_date(text) {
+        return None;
+    }
+    let tokens = tokens(text)?;
+    if let Some(parsed) = in_another_base(&tokens) {
+        return Some(parsed);
+    }
+    let mut parser = Parser::new(&tokens);
+    let value = parser.bare_list()?;
+    if parser.peek().is_some() {
+        return None;
+    }
+    let bare = match (&value, &tokens[..]) {
+        (Value::Expr(part), [.., Token::Mark(b'%')]) => Some(Value::Expr(
+            part.clone().mul(Expr::number(100), &mut parser.budget)?,
+        )),
+        (
+            Value::Relation(Comparison::Equal, _),
+            [Token::Word(_), Token::Mark(b'='), right @ ..],
+        ) => Parser::new(right).sum().map(Value::Expr),
+        _ => value.without_units(),
+    };
+    Some(Parsed { value, bare })
+}
+
+/// `C`, `(c)`, `[C]`, `c)` or `Option C`. A small letter alone is a variable, and so is a late one
+/// in brackets.
+fn choice(text: &str) -> Option<Expr> {
+    let is_label = |word: &str| {
+        ["option", "choice"]
+            .iter()
+            .any(|label| label.eq_ignore_ascii_case(word))
+    };
+    let unlabelled = match text.split_once(' ') {
+        Some((word, rest)) if is_label(word) => rest,
+        _ => text,
+    };
+    let letter = match *unlabelled.as_bytes() {
+        [b'(', letter, b')'] | [b'[', letter, b']'] | [letter, b')'] | [letter @ b'A'..=b'Z'] => {
+            letter
+        }
+        _ => return None,
+    };
+    let name = char::from(letter.to_ascii_uppercase()).to_string();
+    matches!(letter, b'A'..=b'Z' | b'a'..=b'h').then(|| Expr::symbol(&name))
+}
+
+fn number_word(text: &str) -> Option<Expr> {
+    NUMBER_WORDS
+        .iter()
+        .position(|word| word.eq_ignore_ascii_case(text))
+        .map(Expr::number)
+}
+
+/// Read as a product, `on` would be `no`.
+fn is_word(text: &str) -> bool {
+    text.len() > 1
+        && text.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !MATHEMATICAL_WORDS.contains(&text)
+}
+
+/// `3-5` need not be -2, and `1/2/2020` is no fraction.
+fn is_range_or_date(text: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_at_least = |groups: usize, separator: char| {
+        text.split(separator).all(is_digits) && text.split(separator).count() >= groups
+    };
+    is_at_least(2, '-') || is_at_least(3, '/')
+}
+
+/// `52_8` is kept as written, since the question asked for that base.
+fn in_another_base(tokens: &[Token<'_>]) -> Option<Parsed> {
+    use {
+        Spelling::Digits,
+        Token::{Mark, Number},
+    };
+    let [Number(digits, Digits), Mark(b'_'), base @ ..] = tokens else {
+        return None;
+    };
+    let ([Number(base, Digits)] | [Mark(b'{'), Number(base, Digits), Mark(b'}')]) = base else {
+        return None;
+    };
+    Some(Parsed {
+        value: Value::Expr(Expr::symbol(&format!("{digits}_{base}"))),
+        bare: Some(Value::Expr(Expr::number(digits.clone()))),
+    })
+}
