@@ -163,14 +163,34 @@ fn heads(
         .enumerate()
         .map(head)
         .collect::<Result<_, Error>>()?;
-    let chosen = select(heads.iter().map(
-        |Head {
-             policy: Policy(own),
-             ..
-         }| (own.validation_cost, own.validation_calls, own.penalty),
-    ));
+    let contents = heads.iter().map(|head| &head.policy.0);
+    let chosen =
+        select(contents.map(|head| (head.validation_cost, head.validation_calls, head.penalty)));
     heads[chosen].selected = true;
     Ok(heads)
+}
+
+/// The two policies that are learned for each seed.
+#[derive(Clone, Copy, PartialEq)]
+enum Learned {
+    ZeroPenalty,
+    Selected,
+}
+
+impl Learned {
+    fn name(self) -> &'static str {
+        match self {
+            Self::ZeroPenalty => "zero-penalty",
+            Self::Selected => "selected",
+        }
+    }
+
+    fn is_made_of(self, head: &Head) -> bool {
+        match self {
+            Self::ZeroPenalty => head.policy.0.penalty == 0.0,
+            Self::Selected => head.selected,
+        }
+    }
 }
 
 /// Runs the protocol. The rule to beat calls the helper when the feature `rule` is low. Reruns are
@@ -190,15 +210,8 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
 
     let never = PolicyReport::new("never", table, &vec![false; rows]);
     let always = PolicyReport::new("always", table, &vec![true; rows]);
-    let oracle = PolicyReport::new(
-        "oracle",
-        table,
-        &table
-            .rows
-            .iter()
-            .map(|row| row.saved() > 0.0)
-            .collect::<Vec<_>>(),
-    );
+    let helps: Vec<bool> = table.rows.iter().map(|row| row.saved() > 0.0).collect();
+    let oracle = PolicyReport::new("oracle", table, &helps);
     let mut calls = vec![false; rows];
     for fold in &folds {
         let score = |features: &[f64]| -features[rule_column];
@@ -212,20 +225,13 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
 
     let mut learned = Vec::new();
     let mut primary = None;
-    for name in ["zero-penalty", "selected"] {
+    for kind in [Learned::ZeroPenalty, Learned::Selected] {
         for &seed in &plan.seeds {
             for (fold, heads) in folds
                 .iter()
                 .zip(all_heads.chunks(plan.seeds.len() * plan.penalties.len()))
             {
-                let is_meant = |head: &&Head| {
-                    head.policy.0.seed == seed
-                        && if name == "selected" {
-                            head.selected
-                        } else {
-                            head.policy.0.penalty == 0.0
-                        }
-                };
+                let is_meant = |head: &&Head| head.policy.0.seed == seed && kind.is_made_of(head);
                 for Head { policy, .. } in heads.iter().filter(is_meant) {
                     let picked = |features: &[f64]| {
                         columns
@@ -238,11 +244,11 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
                     });
                 }
             }
-            let mut report = PolicyReport::new(name, table, &calls);
+            let mut report = PolicyReport::new(kind.name(), table, &calls);
             report.seed = Some(seed);
             report.cost += plan.feature_cost * rows as f64;
             let report = report.gated(&never, &always, Some(&rule), plan.cap_percent);
-            if name == "selected" && primary.is_none() {
+            if kind == Learned::Selected && primary.is_none() {
                 primary = report.gate.map(|gate| (gate, decisive_rows(table, &calls)));
             }
             learned.push(report);

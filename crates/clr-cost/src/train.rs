@@ -5,6 +5,11 @@ use crate::{
     folds::{Training, Validation},
 };
 
+/// A column that varies less than this share of its mean is constant but for rounding.
+const SMALLEST_VARIATION: f64 = 1e-9;
+/// Weights start near 0, where the loss is steepest.
+const INITIAL_DEVIATION: f64 = 0.01;
+
 /// The random stream is part of the method, since heads must be reproducible.
 struct SplitMix64(u64);
 
@@ -47,7 +52,7 @@ impl Inputs {
             let centre = mean(&|x| x);
             let deviation = mean(&|x| (x - centre) * (x - centre)).sqrt();
             // A constant column is the bias, and stays.
-            if standardise && deviation > 1e-9 * centre.abs() {
+            if standardise && deviation > SMALLEST_VARIATION * centre.abs() {
                 (centre, deviation)
             } else {
                 (0.0, 1.0)
@@ -101,7 +106,8 @@ impl Examples {
             let id = &row.id;
             let most = plan.max_row_weight;
             return Err(Error::Training(format!(
-                "row {id} has a net benefit of {net}, beyond {most}; rescale the costs or raise max_row_weight"
+                "row {id} has a net benefit of {net}, beyond {most}; \
+                 rescale the costs or raise max_row_weight"
             )));
         }
         let total_weight = nets.iter().map(|net| net.abs()).sum();
@@ -109,7 +115,8 @@ impl Examples {
             let group = &rows[0].group;
             let len = rows.len();
             return Err(Error::Training(format!(
-                "the helper saves exactly {penalty} on every row of group `{group}` ({len} in all), so there is nothing to learn"
+                "the helper saves exactly {penalty} on every row of group `{group}` \
+                 ({len} in all), so there is nothing to learn"
             )));
         }
         Ok(Self {
@@ -123,18 +130,16 @@ impl Examples {
     }
 
     fn loss(&self, weights: &[f64]) -> f64 {
-        let weighted = self
-            .inputs
-            .chunks_exact(weights.len())
-            .zip(&self.nets)
-            .filter(|(_, net)| **net != 0.0)
-            .map(|(x, &net)| {
-                let score = dot(x.iter().copied(), weights);
-                net.abs()
-                    * (score.max(0.0) - if net > 0.0 { score } else { 0.0 }
-                        + libm::log1p(libm::exp(-score.abs())))
-            });
-        weighted.sum::<f64>() / self.total_weight
+        let mut total = 0.0;
+        for (inputs, &net) in self.inputs.chunks_exact(weights.len()).zip(&self.nets) {
+            if net != 0.0 {
+                let score = dot(inputs.iter().copied(), weights);
+                let if_helpful = if net > 0.0 { score } else { 0.0 };
+                let log_loss = score.max(0.0) - if_helpful + libm::log1p(libm::exp(-score.abs()));
+                total += net.abs() * log_loss;
+            }
+        }
+        total / self.total_weight
     }
 }
 
@@ -152,7 +157,9 @@ pub(crate) fn train(
     let len = training.nets.len();
     let to_mean_one = len as f64 / training.total_weight;
     let mut rng = SplitMix64(seed);
-    let mut exact: Vec<f64> = (0..width).map(|_| 0.01 * rng.normal()).collect();
+    let mut exact: Vec<f64> = (0..width)
+        .map(|_| INITIAL_DEVIATION * rng.normal())
+        .collect();
     // Every score uses the weights as they will be stored, in single precision.
     let round = |weight: f64| f64::from(weight as f32);
     let mut rounded: Vec<f64> = exact.iter().copied().map(round).collect();
@@ -164,9 +171,10 @@ pub(crate) fn train(
         validation_loss: f64::INFINITY,
     };
     for epoch in 1..=plan.epochs {
-        (1..len)
-            .rev()
-            .for_each(|at| order.swap(at, (rng.next() % (at as u64 + 1)) as usize));
+        for at in (1..len).rev() {
+            let other = rng.next() % (at as u64 + 1);
+            order.swap(at, other as usize);
+        }
         for batch in order.chunks(plan.batch_size) {
             gradient.fill(0.0);
             for &row in batch.iter().filter(|&&row| training.nets[row] != 0.0) {
