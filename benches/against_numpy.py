@@ -36,6 +36,13 @@ def winners(answers: NDArray[np.int64], means: Floats) -> NDArray[np.int64]:
     return np.asarray(totals.reshape(N, ANSWERS).argmax(axis=1))
 
 
+def against_reading(answers: NDArray[np.int64], embeddings: Floats, directions: Floats) -> float:
+    def vote() -> None:
+        clr_vote.vote_batch(answers, embeddings=embeddings, directions=directions)
+
+    return float(np.median([timeit.timeit(vote, number=1) / timeit.timeit(embeddings.max, number=1) for _ in range(9)]))
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     answers = rng.integers(ANSWERS, size=(N, K))
@@ -50,7 +57,9 @@ def main() -> None:
     for (name, vote), time in zip(votes.items(), times, strict=True):
         same = np.mean(vote() == votes["clr"]())
         print(f"{name}: {time * 1e3:.0f} ms, {time / times[0]:.1f} times clr's; same winner in {same:.2%}")
-    print(f"merely reading the embeddings: {np.median(timeit.repeat(embeddings.max, number=1)) * 1e3:.0f} ms")
+    print(f"clr takes {against_reading(answers, embeddings, directions):.2f} times as long as reading the embeddings")
+    long = rng.standard_normal((2000, K, M, 384), np.float32)
+    print(f"at dimension 384: {against_reading(answers[:2000], long, long[0, 0] / 20):.2f} times")
 
 
 if __name__ == "__main__":

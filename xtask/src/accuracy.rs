@@ -1,11 +1,11 @@
 //! G1: CLR against a majority vote, on a synthetic suite.
 
 use anyhow::Result;
-use clr_eval::paired_interval;
+use clr_gates::{Comparison, GradedPool, Subject, paired_interval};
 use clr_vote::*;
 use fastrand::Rng;
 
-use crate::gate::{Finding, Gate};
+use crate::section::Section;
 
 const SEEDS: u64 = 100;
 const PROBLEMS: usize = 50;
@@ -29,8 +29,7 @@ pub(crate) fn unit_directions(rng: &mut Rng, count: usize) -> Vec<[f32; DIM]> {
         .collect()
 }
 
-/// The true answer, and its trajectories.
-fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> (u32, Vec<Trajectory<u32>>) {
+fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> GradedPool<u32> {
     let mut labels = [0, 1, 2, 3, 4, 5];
     rng.shuffle(&mut labels);
     let ease = 0.15 + 0.45 * rng.f32();
@@ -55,71 +54,21 @@ fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> (u32, Vec
         });
         Trajectory::new(outcome, length).with_claims(claims)
     };
-    (labels[0], (0..K).map(trajectory).collect())
+    GradedPool::new((0..K).map(trajectory).collect(), |own| {
+        own.outcome == labels[0]
+    })
 }
 
-/// Whether majority, exponent 1 and CLR were right, on each problem of each seed.
-fn suite(strength: f32, shuffle_verdicts: bool) -> Result<[Vec<bool>; 3]> {
-    let mut right = [const { Vec::new() }; 3];
-    let scratch = &mut ClrScratch::new(K, M);
-    let eq = Equivalence::ids();
-    let config = ClrConfig::default().with_claim_count(ClaimCount::MeanOfPresent);
-    for seed in 0..SEEDS {
+fn suite(directions: &[[f32; DIM]], strength: f32) -> Vec<GradedPool<u32>> {
+    let of_seed = |seed| {
         let mut rng = Rng::with_seed(seed);
-        let directions = unit_directions(&mut rng, M);
-        let verifier = &mut SigmoidProjectionVerifier::new(DirectionPool::new(&directions)?);
-        for _ in 0..PROBLEMS {
-            let (truth, mut pool) = problem(&mut rng, &directions, strength);
-            if shuffle_verdicts {
-                let mut claims: Vec<_> = pool
-                    .iter()
-                    .map(|trajectory| trajectory.claims.clone())
-                    .collect();
-                rng.shuffle(&mut claims);
-                pool.iter_mut()
-                    .zip(claims)
-                    .for_each(|(trajectory, claims)| trajectory.claims = claims);
-            }
-            let (outcomes, lengths): (Vec<_>, Vec<_>) = pool
-                .iter()
-                .map(|own| (own.outcome, own.tokens_or_steps))
-                .unzip();
-            let majority =
-                clr_vote_flat(Batch::new(&outcomes, &lengths), &config, &eq, scratch)?.winner;
-            let mut with = |m| {
-                clr_vote_minimal(
-                    &pool,
-                    &mut StoredClaims,
-                    verifier,
-                    &config.with_m(m),
-                    &eq,
-                    scratch,
-                )
-            };
-            for (right, winner) in right.iter_mut().zip([majority, with(1)?, with(M)?]) {
-                right.push(outcomes[winner.index] == truth);
-            }
-        }
-    }
-    Ok(right)
+        (0..PROBLEMS).map(move |_| problem(&mut rng, directions, strength))
+    };
+    (0..SEEDS).flat_map(of_seed).collect()
 }
 
 pub(crate) fn points([low, high]: [f64; 2]) -> String {
     format!("{:+.1} to {:+.1}", 100.0 * low, 100.0 * high)
-}
-
-fn check([majority, linear, clr]: &[Vec<bool>; 3], subject: &str) -> Finding {
-    let over_majority = paired_interval(clr, majority, 0);
-    let over_linear = paired_interval(clr, linear, 0);
-    let measured = format!(
-        "{subject}{} points over majority, {} over exponent 1",
-        points(over_majority),
-        points(over_linear)
-    );
-    Finding {
-        holds: over_majority[0] >= 0.03 && over_linear[0] > 0.0,
-        measured,
-    }
 }
 
 fn mean_and_deviation(right: &[bool]) -> String {
@@ -134,31 +83,38 @@ fn mean_and_deviation(right: &[bool]) -> String {
     )
 }
 
-pub(crate) fn gate() -> Result<Gate> {
+pub(crate) fn section() -> Result<Section> {
     let mut details = format!(
-        "A synthetic suite of {SEEDS} seeds with {PROBLEMS} problems each, at K = {K} and M = {M}. The true answer is drawn first, from six \
-         shuffled labels. A trajectory is right 15% to 60% of the time, and half of the wrong ones share one decoy. It holds a flawed \
-         claim 80% of the time if wrong and 15% if right. A claim's logit is plus or minus the verifier's strength, with noise of \
-         deviation 1, and goes through `SigmoidProjectionVerifier`. At strength {GATED_STRENGTH}, the lower end of a paired 95% bootstrap \
-         interval must be 3 points over majority and above exponent 1. This shows that the code does what the method says; it says \
-         nothing of real verifiers. A verifier with no skill, or a misleading one, makes CLR lose.\n\n\
-         | Strength | Majority (%, mean ± deviation over seeds) | Exponent 1 | CLR | CLR less majority (95%) |\n|---|---|---|---|---|\n"
+        "\
+A synthetic suite of {SEEDS} seeds with {PROBLEMS} problems each, at K = {K} and M = {M}.
+The true answer is drawn first, from six shuffled labels. A trajectory is right 15% to 60% of the
+time, and half of the wrong ones share one decoy. It holds a flawed claim 80% of the time if wrong
+and 15% if right. A claim's logit is plus or minus the verifier's strength, with noise of deviation
+1, and goes through `SigmoidProjectionVerifier`. At strength {GATED_STRENGTH}, the lower end of a
+paired 95% bootstrap interval must be 3 points over majority and above exponent 1. This shows that
+the code does what the method says; it says nothing of real verifiers. A verifier with no skill, or
+a misleading one, makes CLR lose.
+
+| Strength | Majority (%, mean ± deviation over seeds) | Exponent 1 | CLR | CLR less majority (95%) |
+|---|---|---|---|---|
+"
     );
+    let directions = unit_directions(&mut Rng::with_seed(SEEDS), M);
+    let verifier = &mut SigmoidProjectionVerifier::new(DirectionPool::new(&directions)?);
+    let extractor = &mut StoredClaims;
+    let same = Equivalence::ids();
+    let mut subject = Subject::new(extractor, verifier, &same);
     for strength in STRENGTHS {
-        let right = suite(strength, false)?;
-        let [majority, linear, clr] = right.each_ref().map(|right| mean_and_deviation(right));
-        details += &format!(
-            "| {strength} | {majority} | {linear} | {clr} | {} |\n",
-            points(paired_interval(&right[2], &right[0], 0))
-        );
+        let Comparison {
+            majority,
+            exponent_one,
+            clr,
+            ..
+        } = subject.compare(&suite(&directions, strength))?;
+        let gain = points(paired_interval(&clr, &majority, 0));
+        let accuracies = [majority, exponent_one, clr].map(|right| mean_and_deviation(&right));
+        details += &format!("| {strength} | {} | {gain} |\n", accuracies.join(" | "));
     }
-    let subject = check(&suite(GATED_STRENGTH, false)?, "");
-    let control = check(&suite(GATED_STRENGTH, true)?, "shuffled verdicts, ");
-    Ok(Gate {
-        id: "G1",
-        title: "accuracy",
-        subject,
-        control,
-        details,
-    })
+    let gate = subject.accuracy(&suite(&directions, GATED_STRENGTH))?;
+    Ok(Section { gate, details })
 }

@@ -3,69 +3,87 @@
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
-use clr_benches::{M, Workload};
+use clr_benches::{Pool, Workload};
+use clr_gates::{Check, Finding, Subject, count_allocations};
 use clr_vote::*;
 
-use crate::gate::{Finding, Gate};
+use crate::{
+    latency::{GATED_SHAPE, graded},
+    section::Section,
+};
 
 #[global_allocator]
-static ALLOCATOR: dhat::Alloc = dhat::Alloc;
+static ALLOCATOR: clr_gates::Alloc = clr_gates::Alloc;
 
-fn check(extractor: &mut impl ClaimExtractor<u32>, subject: &str) -> Result<Finding> {
-    let Workload {
-        directions, pools, ..
-    } = &Workload::new(64, 32, 8);
+const METHOD: &str = "\
+dhat counts every allocation, in release mode. The first check is that of `clr-gates`. The second
+starts from the first vote on a new scratch, and runs `clr_vote_minimal`, `clr_vote_flat`,
+`clr_vote_many` and the lazy vote with each kind of clustering. There must be none.";
+
+/// Every entry point that promises to allocate nothing, on scratches that are made for `k`
+/// trajectories.
+fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
     let config = &ClrConfig::default();
-    let scratch = &mut ClrScratch::new(32, M);
-    let verifier = &mut SigmoidProjectionVerifier::new(directions);
-    let profiler = dhat::Profiler::builder()
-        .testing()
-        .trim_backtraces(Some(4))
-        .build();
+    let scratch = &mut ClrScratch::new(k, GATED_SHAPE.m);
+    let lazy = &mut LazyScratch::new(k, GATED_SHAPE.m);
+    let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
     let clusterings = [
         Equivalence::ids(),
         Equivalence::hashed(),
         Equivalence::by(&|a, b| a == b),
     ];
-    for (pool, eq) in pools
-        .iter()
-        .cycle()
-        .zip(clusterings.iter().cycle())
-        .take(1000)
-    {
+    let vote = |(pool, eq): (&Pool, &Equivalence<'_, u32>)| -> clr_vote::Result<()> {
+        let batch = Batch::new(&pool.outcomes, &pool.lengths)
+            .with_embeddings(&pool.embeddings, &workload.directions);
         black_box(clr_vote_minimal(
             &pool.trajectories,
-            extractor,
+            &mut StoredClaims,
             verifier,
             config,
             eq,
             scratch,
         )?);
-        black_box(clr_vote_flat(pool.batch(directions), config, eq, scratch)?);
-    }
-    let blocks = dhat::HeapStats::get().total_blocks;
-    drop(profiler);
-    Ok(Finding {
-        holds: blocks == 0,
-        measured: format!("{subject}{blocks} allocations"),
-    })
+        black_box(clr_vote_flat(batch, config, eq, scratch)?);
+        black_box(lazy.vote(&pool.trajectories, &mut StoredClaims, verifier, config, eq)?);
+        clr_vote_many(
+            batch,
+            GATED_SHAPE.k / 4,
+            config,
+            eq,
+            scratch,
+            black_box(&mut [None; 4]),
+        )
+    };
+    let (voted, count) = count_allocations(|| {
+        workload
+            .pools
+            .iter()
+            .zip(clusterings.iter().cycle())
+            .try_for_each(vote)
+    });
+    voted?;
+    Ok(Finding::new(
+        count == 0,
+        format!("{count} allocations over all entry points"),
+    ))
 }
 
-pub(crate) fn gate() -> Result<Gate> {
+pub(crate) fn section() -> Result<Section> {
     ensure!(
         !cfg!(debug_assertions),
         "G4 must run in release mode; use `cargo xtask goat`"
     );
-    let cloning = &mut FnClaimExtractor::new(|trajectory: &Trajectory<u32>, sink| {
-        sink.extend(&black_box(trajectory.claims.clone()))
-    });
-    Ok(Gate {
-        id: "G4",
-        title: "allocations",
-        subject: check(&mut StoredClaims, "")?,
-        control: check(cloning, "an extractor that clones, ")?,
-        details: "dhat counts every allocation in 1,000 votes by `clr_vote_minimal` and 1,000 by `clr_vote_flat`, in release mode, from the \
-            first after `ClrScratch::new`, over all three kinds of clustering. There must be none."
-            .into(),
+    let workload = Workload::new(1000, GATED_SHAPE);
+    let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
+    let mut gate = Subject::new(&mut StoredClaims, verifier, &Equivalence::ids())
+        .allocations(&graded(&workload))?;
+    let control = from_the_first_vote(&workload, 1)?.of("scratches that are too small");
+    gate.checks.push(Check::new(
+        from_the_first_vote(&workload, GATED_SHAPE.k)?,
+        control,
+    ));
+    Ok(Section {
+        gate,
+        details: METHOD.into(),
     })
 }

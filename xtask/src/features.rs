@@ -4,10 +4,18 @@ use std::{fs, process::Command};
 
 use anyhow::{Context, Result};
 
+use clr_gates::{Check, Finding, Gate};
+
 use crate::{
-    gate::{Finding, Gate},
+    section::Section,
     shell::{cargo, output, packages_in, root, work_folder},
 };
+
+const METHOD: &str = "\
+The facade is checked with no features and with each one alone. `nm` on an unstripped probe must
+find vote and kernel symbols with the feature `clr` and none without it, and `cargo tree` must
+agree. A second probe with its own panic handler builds only if none of the four core crates links
+`std`.";
 
 const PROBE_MAIN: &str = r#"
 fn main() {
@@ -70,16 +78,16 @@ fn traces(features: &str) -> Result<[(usize, bool); 2]> {
 }
 
 fn is_absent(traces: [(usize, bool); 2], subject: &str) -> Finding {
-    Finding {
-        holds: traces == [(0, false); 2],
-        measured: format!(
+    Finding::new(
+        traces == [(0, false); 2],
+        format!(
             "{subject}, {} vote and {} kernel symbols",
             traces[0].0, traces[1].0
         ),
-    }
+    )
 }
 
-pub(crate) fn gate() -> Result<Gate> {
+pub(crate) fn section() -> Result<Section> {
     let facade = packages_in(root())?
         .into_iter()
         .find(|package| package["name"] == "clr-rs")
@@ -119,14 +127,9 @@ pub(crate) fn gate() -> Result<Gate> {
             "does not build"
         }
     );
-    let details = "The facade is checked with no features and with each one alone. `nm` on an unstripped probe must find vote and kernel \
-        symbols with the feature `clr` and none without it, and `cargo tree` must agree. A second probe with its own panic handler \
-        builds only if none of the four core crates links `std`.";
-    Ok(Gate {
-        id: "G5",
-        title: "features",
-        subject,
-        control: is_absent(on, "with the feature on"),
-        details: details.into(),
+    let check = Check::new(subject, is_absent(on, "with the feature on"));
+    Ok(Section {
+        gate: Gate::new("G5", "features", check),
+        details: METHOD.into(),
     })
 }

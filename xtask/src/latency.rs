@@ -1,115 +1,141 @@
-//! G3: the time of a vote, by criterion.
+//! G3: the time of a vote, and its speed beside the plain vote and beside merely reading.
 
-use std::fs;
+use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use clr_benches::{
+    Shape, Workload,
+    speed::{self, AgainstPlain, Source},
+};
+use clr_gates::{Check, Finding, GradedPool, Subject};
+use clr_vote::{Equivalence, SigmoidProjectionVerifier, StoredClaims};
 use serde_json::{Value, json};
 
-use crate::{
-    gate::{Finding, Gate},
-    shell::{cargo, output, work_folder},
-};
+use crate::section::Section;
 
-const LIMIT_NS: f64 = 200_000.0;
-const STRETCH_NS: f64 = 50_000.0;
+pub(crate) const GATED_SHAPE: Shape = Shape {
+    k: 32,
+    m: 5,
+    dim: 8,
+};
+const LEAST_SPEEDUP: f64 = 1.5;
+/// The control votes so many times over. No CPU makes the vote that much faster than the plain one.
+const CONTROL_REPEATS: usize = 16;
+
+const METHOD: &str = "\
+Gated at K = 32, M = 5 and dimension 8: the median `clr_vote_minimal` may take 200 µs, and
+`clr_vote_flat` must be 1.5 times as fast as the plain vote. All else is reported.
+
+The plain vote is `benches/src/plain_vote.rs`: scalar, with no allocation and no checks. Ours
+include their input checks. Votes rotate over 64 pools with 4 outcomes. The contenders take turns
+of 2 ms, and a figure is the median over 21 rounds of the ratio between neighbouring turns. The grid
+is K in {16, 24, 32} by M in {1, 3, 5, 8} by dimension in {4, 8, 10, 24, 64}.";
+
+/// Their grades play no part in G3 and G4.
+pub(crate) fn graded(workload: &Workload) -> Vec<GradedPool<u32>> {
+    let pools = workload.pools.iter();
+    pools
+        .map(|pool| GradedPool::new(pool.trajectories.clone(), |_| true))
+        .collect()
+}
+
+fn fast_enough(speedup: f64) -> Finding {
+    let holds = speedup >= LEAST_SPEEDUP;
+    let relation = if holds { "at least" } else { "under" };
+    Finding::new(
+        holds,
+        format!("the flat vote is {relation} {LEAST_SPEEDUP} times as fast as the plain one"),
+    )
+    .with_timing(format!("{speedup:.1}x"))
+}
+
+/// The least, the geometric mean and the greatest.
+fn spread(ratios: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut ratios: Vec<f64> = ratios.collect();
+    ratios.sort_by(f64::total_cmp);
+    let mean_log = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64;
+    [ratios[0], mean_log.exp(), ratios[ratios.len() - 1]]
+}
+
+fn write_grid(details: &mut String, grid: &[AgainstPlain]) -> Result<Value> {
+    let flat = spread(grid.iter().map(|cell| cell.flat));
+    let several_claims = spread(
+        grid.iter()
+            .filter(|cell| cell.shape.m >= 3)
+            .map(|cell| cell.flat),
+    );
+    let minimal = spread(grid.iter().map(|cell| cell.minimal));
+    *details += "\n\n| Times as fast as plain, over the grid | Least | Geometric mean | Greatest |\n|---|---|---|---|\n";
+    for (name, [least, mean, greatest]) in [
+        ("`clr_vote_flat`", flat),
+        ("`clr_vote_flat`, M of 3 or more", several_claims),
+        ("`clr_vote_minimal`", minimal),
+    ] {
+        writeln!(
+            details,
+            "| {name} | {least:.1} | {mean:.1} | {greatest:.1} |"
+        )?;
+    }
+    let named = |[least, mean, greatest]: [f64; 3]| json!({"least": least, "mean": mean, "greatest": greatest});
+    Ok(json!({"flat": named(flat), "traits": named(minimal)}))
+}
+
+fn write_other_work(details: &mut String) -> Result<()> {
+    *details += "\n| Other work, at M = 5 | Ratio |\n|---|---|\n";
+    for k in [8, 32] {
+        let speedup = speed::many_against_plain(Shape { k, ..GATED_SHAPE });
+        writeln!(
+            details,
+            "| `clr_vote_many` on 1,000 pools, K = {k}, dimension 8 | {speedup:.1} times as fast as plain |"
+        )?;
+    }
+    for dim in [384, 1024] {
+        for (source, words) in [
+            (Source::Cache, "in cache"),
+            (Source::Memory, "from 512 MB of memory"),
+        ] {
+            let ratio = speed::against_reading(dim, source);
+            writeln!(
+                details,
+                "| K = 32, dimension {dim}, {words} | {ratio:.2} times as long as merely reading |"
+            )?;
+        }
+    }
+    for (name, speedup) in ["f16", "bf16", "i8"]
+        .into_iter()
+        .zip(speed::narrow_against_f32())
+    {
+        writeln!(
+            details,
+            "| `{name}`, K = 32, dimension 384, from memory | {speedup:.1} times as fast as `f32` |"
+        )?;
+    }
+    Ok(())
+}
 
 /// The gate, and the speed-ups over the plain vote.
-pub(crate) fn gate() -> Result<(Gate, Value)> {
-    let home = work_folder().join("criterion");
-    // A figure from an earlier run must never stand in for one of this run.
-    if home.exists() {
-        fs::remove_dir_all(&home)?;
-    }
-    output(
-        cargo("bench --package clr-benches --bench vote -- --noplot").env("CRITERION_HOME", &home),
-    )?;
-    let runs = |name: &str| -> Result<Vec<f64>> {
-        let files = (0..)
-            .map(|round| home.join(format!("{name}-round{round}/new/estimates.json")))
-            .take_while(|file| file.exists());
-        files
-            .map(|file| {
-                clr_io::read_json::<Value>(&file)?["mean"]["point_estimate"]
-                    .as_f64()
-                    .context("criterion gave no mean")
-            })
-            .collect()
-    };
-    let median = |mut values: Vec<f64>| {
-        values.sort_by(f64::total_cmp);
-        values
-            .get(values.len() / 2)
-            .copied()
-            .context("a benchmark did not run")
-    };
-    let time = |name: &str| median(runs(name)?);
-    let ratio = |slow: &str, fast: &str| {
-        median(
-            runs(slow)?
-                .iter()
-                .zip(runs(fast)?)
-                .map(|(slow, fast)| slow / fast)
-                .collect(),
-        )
-    };
-    let speedup =
-        |path: &str, shape: &str| ratio(&format!("plain-{shape}"), &format!("{path}-{shape}"));
+pub(crate) fn section() -> Result<(Section, Value)> {
+    let workload = Workload::new(64, GATED_SHAPE);
+    let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
+    let mut gate = Subject::new(&mut StoredClaims, verifier, &Equivalence::ids())
+        .latency(&graded(&workload))?;
+    let gated = speed::against_plain(GATED_SHAPE);
+    let repeated = speed::repeated_flat_against_plain(GATED_SHAPE, CONTROL_REPEATS);
+    let control = fast_enough(repeated).of(&format!("run {CONTROL_REPEATS} times over"));
+    gate.checks
+        .push(Check::new(fast_enough(gated.flat), control));
 
-    let mut details = "Criterion's mean time per vote at M = 5, input checks included, rotating over 64 pools with 4 outcomes (one pool, in \
-        cache, at dimension 384). The baseline is `benches/src/plain_vote.rs`: scalar, with no allocation and no checks. The paths take \
-        turns for several rounds, and each figure is the median over rounds. Only the time of `clr_vote_minimal` at K = 32 is gated, at \
-        200 µs; ratios are reported.\n\n| K | Dimension | Plain | `clr_vote_flat` | Speed-up | `clr_vote_minimal` | Speed-up |\n|---|---|---|---|---|---|---|\n"
-        .to_string();
-    for (k, dim) in [(8, 8), (16, 8), (32, 8), (32, 384)] {
-        let shape = format!("k{k}-dim{dim}");
-        details += &format!(
-            "| {k} | {dim} | {:.0} ns |",
-            time(&format!("plain-{shape}"))?
-        );
-        for path in ["flat", "traits"] {
-            details += &format!(
-                " {:.0} ns | {:.1}x |",
-                time(&format!("{path}-{shape}"))?,
-                speedup(path, &shape)?
-            );
-        }
-        details += "\n";
-    }
-    details += &format!(
-        "\nAt dimension 384 the flat vote takes {:.2} times as long as merely reading the embeddings.\n\nHashed clustering, with a quarter \
-         as many outcomes as trajectories:\n\n| K | Time per trajectory |\n|---|---|\n",
-        ratio("flat-k32-dim384", "read-k32-dim384")?
-    );
-    for k in [1_000, 10_000, 100_000] {
-        details += &format!(
-            "| {k} | {:.1} ns |\n",
-            time(&format!("hashed-k{k}"))? / f64::from(k)
-        );
-    }
-    let check = |name: &str, subject: &str| {
-        let note = |ns| {
-            if ns <= STRETCH_NS {
-                ", within the stretch goal of 50 µs"
-            } else {
-                ""
-            }
-        };
-        time(name).map(|ns| Finding {
-            holds: ns <= LIMIT_NS,
-            measured: format!("{subject}{:.2} µs a vote{}", ns / 1000.0, note(ns)),
-        })
-    };
-    let subject = check("traits-k32-dim8", "")?;
-    let control = check("slowed-k32-dim8", "a slowed verifier, ")?;
-    let speedups = json!({"flat": speedup("flat", "k32-dim8")?, "traits": speedup("traits", "k32-dim8")?, "flat_dim384": speedup("flat", "k32-dim384")?});
-    Ok((
-        Gate {
-            id: "G3",
-            title: "latency",
-            subject,
-            control,
-            details,
-        },
-        speedups,
-    ))
+    let mut details = METHOD.to_string();
+    let grid: Vec<_> = speed::grid()
+        .into_iter()
+        .map(speed::against_plain)
+        .collect();
+    let over_grid = write_grid(&mut details, &grid)?;
+    write_other_work(&mut details)?;
+    let long = speed::against_plain(Shape {
+        dim: 384,
+        ..GATED_SHAPE
+    });
+    let speedups = json!({"flat": gated.flat, "traits": gated.minimal, "flat_dim384": long.flat, "grid": over_grid});
+    Ok((Section { gate, details }, speedups))
 }

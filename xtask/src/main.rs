@@ -4,10 +4,10 @@ mod accuracy;
 mod allocations;
 mod calibration;
 mod features;
-mod gate;
 mod goat;
 mod latency;
 mod real_pools;
+mod section;
 mod semver;
 mod shell;
 

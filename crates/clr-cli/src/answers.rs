@@ -3,7 +3,7 @@
 
 use clr_decide::{AnswerRules, Outcome, Pattern};
 
-use crate::output::cell;
+use crate::output::{cell, percent};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Answers")]
@@ -47,4 +47,14 @@ pub(crate) fn answer_cell(outcome: &Outcome) -> String {
 
 pub(crate) fn decided_by_cell(outcome: &Outcome) -> String {
     outcome.decided_by.as_deref().unwrap_or("-").into()
+}
+
+/// A range, where samples that were not verified leave one.
+pub(crate) fn share_cell(outcome: &Outcome) -> String {
+    let [least, most] = [outcome.share, outcome.max_share].map(percent);
+    if least == most {
+        least
+    } else {
+        format!("{least} to {most}")
+    }
 }

@@ -23,6 +23,9 @@ pub(crate) struct Args {
     /// Fixes the intervals and the subsets
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Exit 1 unless the lower end of CLR's 95% interval against majority reaches so many points
+    #[arg(long, value_name = "POINTS", allow_negative_numbers = true, value_parser = points)]
+    require_gain: Option<f64>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -31,6 +34,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
+    if let Some(path) = &args.html {
+        args.input.refuse_as_output(path)?;
+    }
     let (graded, status) = args.input.read_graded()?;
     let evaluation = graded.evaluate(args.seed)?;
     if evaluation.calibration.is_none() {
@@ -49,8 +55,32 @@ pub(crate) fn run(args: Args) -> Ran {
     };
     let printed = printed.and_then(|()| out.flush());
     written?;
+    // Before a closed pipe can end the command with success.
+    if let Some(required) = args.require_gain {
+        require_gain(&evaluation, required)?;
+    }
     printed?;
     Ok(status)
+}
+
+fn points(text: &str) -> Result<f64, &'static str> {
+    let points = text
+        .parse()
+        .ok()
+        .filter(|points| (-100.0..=100.0).contains(points));
+    points.ok_or("expected a number of points from -100 to 100")
+}
+
+fn require_gain(evaluation: &Evaluation, required: f64) -> Result<(), Failure> {
+    // So that 3 problems in 100 are 3 points, whichever way the division rounds.
+    const ROUNDING: f64 = 1e-9;
+    let [low, _] = evaluation.methods[&Method::Clr]
+        .vs_majority
+        .map(|end| 100.0 * end);
+    if low + ROUNDING < required {
+        return Err(format!("CLR's gain over majority may be as low as {low:+.2} points, and {required} are required").into());
+    }
+    Ok(())
 }
 
 fn write_page(path: &Path, graded: &Graded, evaluation: &Evaluation) -> Result<(), Failure> {

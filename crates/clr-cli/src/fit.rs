@@ -14,6 +14,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
+    args.input.refuse_as_output(&args.out)?;
     let (graded, status) = args.input.read_graded()?;
     let model = graded.fit()?;
     clr_io::write_atomically(&args.out, serde_json::to_string_pretty(&model)? + "\n")?;

@@ -1,6 +1,12 @@
 //! The arguments that every command on problems shares, and reading with them.
 
-use std::{error::Error, io, ops::ControlFlow, path::PathBuf, time::Duration};
+use std::{
+    error::Error,
+    io,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use clr_decide::{Prepared, Weighting};
 use clr_io::{Column, Layout};
@@ -61,6 +67,8 @@ fn exponent(text: &str) -> Result<usize, Box<dyn Error + Send + Sync>> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Grading {
     On,
+    /// On, and the claims keep their embeddings.
+    OfClaims,
     Off,
 }
 
@@ -87,7 +95,7 @@ impl From<io::Error> for Setback {
 /// What a pass over the input saw.
 pub(crate) struct Reading {
     pub(crate) summary: Summary,
-    status: Status,
+    pub(crate) status: Status,
 }
 
 impl Reading {
@@ -109,13 +117,27 @@ impl Input {
     fn preparer(&self, grading: Grading) -> Result<Preparer, Failure> {
         let mut preparer = Preparer::default();
         preparer.answers = self.answers.rules();
-        preparer.grade = grading == Grading::On;
+        preparer.grade = grading != Grading::Off;
+        preparer.keep_embeddings = grading == Grading::OfClaims;
         preparer.read.layout = self.format;
         preparer.read.columns = self.column.clone();
         if let Some(path) = &self.directions {
             preparer.directions = Some(clr_io::read_json(path)?);
         }
         Ok(preparer)
+    }
+
+    /// Fails if writing to `path` would destroy one of the input files.
+    pub(crate) fn refuse_as_output(&self, path: &Path) -> Result<(), Failure> {
+        let is_the_same = |input: &PathBuf| same_file::is_same_file(input, path).unwrap_or(false);
+        if self.files.iter().chain(&self.directions).any(is_the_same) {
+            return Err(format!(
+                "{} is also an input, and would be overwritten",
+                path.display()
+            )
+            .into());
+        }
+        Ok(())
     }
 
     fn progress_bar(&self) -> Result<ProgressBar, Failure> {

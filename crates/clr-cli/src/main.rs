@@ -3,6 +3,7 @@
 mod answers;
 mod cost;
 mod curiosity;
+mod directions;
 mod eval;
 mod fit;
 mod input;
@@ -30,6 +31,9 @@ enum Command {
     Eval(eval::Args),
     /// Fit a calibrated vote to graded problems
     Fit(fit::Args),
+    /// Learn the directions that turn embeddings into verdicts
+    #[command(subcommand)]
+    Directions(directions::Command),
     /// Say what to sample and learn from next
     Curiosity(curiosity::Args),
     /// Learn when a costly helper is worth calling
@@ -44,6 +48,7 @@ fn main() -> ExitCode {
         Command::Vote(args) => vote::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Fit(args) => fit::run(args),
+        Command::Directions(command) => directions::run(command),
         Command::Curiosity(args) => curiosity::run(args),
         Command::Cost(command) => cost::run(command),
         Command::Solve(args) => solve::run(&args),

@@ -6,7 +6,7 @@ use clr_decide::{Method, Outcome};
 use clr_pipeline::{Voter, fault_in};
 
 use crate::{
-    answers::{answer_cell, decided_by_cell, probability},
+    answers::{answer_cell, decided_by_cell, probability, share_cell},
     input::{Grading, Input},
     output::{cell, json_line, note, percent, plain, stdout},
     status::Ran,
@@ -126,7 +126,7 @@ fn cells(outcome: &Outcome) -> Vec<String> {
         cell(&outcome.id),
         answer_cell(outcome),
         score,
-        percent(outcome.share),
+        share_cell(outcome),
         decided_by_cell(outcome),
         outcome.left_out.to_string(),
     ];

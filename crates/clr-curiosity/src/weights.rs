@@ -36,7 +36,13 @@ pub fn mgpo_kl_weight(p: f32, gamma: f32) -> Result<f32> {
 /// A running success rate for each sampling seed, as an exponential moving average.
 ///
 /// A seed starts at one half, where its weight is highest, so that new seeds get sampled.
+/// With the `serde` feature it has a versioned stored form.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "stored::Rates", into = "stored::Rates")
+)]
 pub struct SuccessRates {
     alpha: f32,
     rates: BTreeMap<u64, f32>,
@@ -70,8 +76,59 @@ impl SuccessRates {
         self.rates.get(&seed).copied().unwrap_or(0.5)
     }
 
+    /// Each seed that has been observed, and its rate, in rising order of seeds.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (u64, f32)> {
+        self.rates.iter().map(|(&seed, &rate)| (seed, rate))
+    }
+
     /// [`mgpo_sampling_weight`] of the current rate of `seed`.
     pub fn weight(&self, seed: u64, gamma: f32) -> Result<f32> {
         mgpo_sampling_weight(self.rate(seed), gamma)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use alloc::vec::Vec;
+
+    use clr_types::{Error, Result};
+
+    use super::{SuccessRates, check_rate, require};
+
+    const FORMAT: u32 = 1;
+
+    /// Pairs, since not every format takes numbers as keys.
+    #[derive(serde::Serialize, serde::Deserialize)]
+    pub(super) struct Rates {
+        clr_format: u32,
+        alpha: f32,
+        rates: Vec<(u64, f32)>,
+    }
+
+    impl From<SuccessRates> for Rates {
+        fn from(rates: SuccessRates) -> Self {
+            Self {
+                clr_format: FORMAT,
+                alpha: rates.alpha,
+                rates: rates.iter().collect(),
+            }
+        }
+    }
+
+    impl TryFrom<Rates> for SuccessRates {
+        type Error = Error;
+
+        fn try_from(stored: Rates) -> Result<Self> {
+            require(
+                stored.clr_format <= FORMAT,
+                "these success rates need a newer clr",
+            )?;
+            let mut rates = Self::new(stored.alpha)?;
+            for (seed, rate) in stored.rates {
+                check_rate(rate)?;
+                rates.rates.insert(seed, rate);
+            }
+            Ok(rates)
+        }
     }
 }

@@ -90,3 +90,17 @@ fn a_seed_that_keeps_succeeding_loses_weight() {
     assert_eq!((rates.rate(7), rates.rate(8)), (0.875, 0.5));
     assert!(rates.weight(7, 2.0).unwrap() < rates.weight(8, 2.0).unwrap());
 }
+
+#[test]
+fn success_rates_are_listed_and_stored_in_format_1() {
+    let stored = r#"{"clr_format":1,"alpha":0.5,"rates":[[2,0.25],[7,0.75]]}"#;
+    let mut rates = SuccessRates::new(0.5).unwrap();
+    rates.observe(7, 1.0).unwrap();
+    rates.observe(2, 0.0).unwrap();
+    assert_eq!(rates.iter().collect::<Vec<_>>(), [(2, 0.25), (7, 0.75)]);
+    assert_eq!(serde_json::to_string(&rates).unwrap(), stored);
+    assert_eq!(serde_json::from_str::<SuccessRates>(stored).unwrap(), rates);
+    for (sound, broken) in [("0.75", "1.5"), ("0.5", "0"), (":1,", ":2,")] {
+        assert!(serde_json::from_str::<SuccessRates>(&stored.replace(sound, broken)).is_err());
+    }
+}

@@ -1,13 +1,13 @@
 //! Votes on many problems that are already numbers, as NumPy holds them.
 
-use std::fmt;
+use std::{fmt, num::NonZeroUsize, ops::Range, panic::resume_unwind, thread};
 
 use clr_vote::{
-    Batch, ClrConfig, ClrScratch, DirectionPool, Equivalence, Error, ErrorKind, Winner,
-    clr_vote_flat,
+    Batch, ClrConfig, ClrScratch, DirectionPool, Embeddings, Equivalence, Error, ErrorKind, Winner,
+    clr_vote_many,
 };
 
-use crate::pool::{any_claim_count, unless_abstaining};
+use crate::pool::{Ballot, any_claim_count, by_cluster};
 
 /// What is known of every sample, one problem after another.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,7 @@ pub enum Evidence<'a> {
     /// The same number of verdicts for each sample. With none, members are counted.
     Verdicts(&'a [f32]),
     /// An embedding for each claim of each sample, and the directions that judge them.
-    Embeddings(&'a [f32], &'a DirectionPool),
+    Embeddings(Embeddings<'a>, &'a DirectionPool),
 }
 
 /// Problems of `k` samples each, whose answers are ids. A negative id is no answer.
@@ -35,6 +35,7 @@ pub struct IdArrays<'a> {
     k: usize,
     evidence: Evidence<'a>,
     lengths: Option<&'a [usize]>,
+    threads: NonZeroUsize,
 }
 
 /// A fault in [`IdArrays`].
@@ -63,13 +64,14 @@ impl std::error::Error for ProblemError {
 }
 
 impl<'a> IdArrays<'a> {
-    /// Samples of equal length.
+    /// Samples of equal length, voted on by the calling thread.
     pub fn new(answers: &'a [i64], k: usize, evidence: Evidence<'a>) -> Self {
         Self {
             answers,
             k,
             evidence,
             lengths: None,
+            threads: NonZeroUsize::MIN,
         }
     }
 
@@ -79,6 +81,12 @@ impl<'a> IdArrays<'a> {
         Self { lengths, ..self }
     }
 
+    /// Shares the problems among up to so many threads. The winners are the same with any number.
+    #[must_use]
+    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads, ..self }
+    }
+
     /// The winner of each problem; `None` where no sample has an answer.
     pub fn vote(&self, config: &ClrConfig) -> Result<Vec<Option<Winner>>, ProblemError> {
         let Self {
@@ -86,11 +94,11 @@ impl<'a> IdArrays<'a> {
             k,
             evidence,
             lengths,
+            threads,
         } = *self;
-        let (Evidence::Verdicts(values) | Evidence::Embeddings(values, _)) = evidence;
         let fits = k > 0
             && answers.len().is_multiple_of(k)
-            && values.len().is_multiple_of(answers.len())
+            && evidence.len().is_multiple_of(answers.len())
             && lengths.is_none_or(|lengths| lengths.len() == answers.len());
         if !fits {
             let source = Error::new(
@@ -102,28 +110,140 @@ impl<'a> IdArrays<'a> {
                 source,
             });
         }
-        let config = any_claim_count(config);
-        let width = k * (values.len() / answers.len().max(1));
-        let equal_lengths = vec![0; k];
-        let any_id = Equivalence::hashed().leaving_out(&|id: &i64| *id < 0);
-        let mut scratch = ClrScratch::new(k, 0);
-        let mut winners = Vec::with_capacity(answers.len() / k);
-        for (problem, answers) in answers.chunks(k).enumerate() {
-            let lengths = lengths.map_or(&equal_lengths[..], |all| &all[problem * k..][..k]);
-            let values = &values[problem * width..][..width];
-            let batch = match evidence {
-                Evidence::Verdicts(_) => Batch::new(answers, lengths).with_verdicts(values),
-                Evidence::Embeddings(_, directions) => {
-                    Batch::new(answers, lengths).with_embeddings(values, directions)
+        let config = &any_claim_count(config);
+        let mut winners = vec![None; answers.len() / k];
+        let cores = thread::available_parallelism().unwrap_or(threads);
+        let share = winners.len().div_ceil(threads.min(cores).get()).max(1);
+        thread::scope(|scope| {
+            let mut shares = winners.chunks_mut(share).enumerate();
+            let own = shares.next();
+            let helpers: Vec<_> = shares
+                .map(|(place, winners)| {
+                    scope.spawn(move || self.vote_from(place * share, config, winners))
+                })
+                .collect();
+            own.map_or(Ok(()), |(_, winners)| self.vote_from(0, config, winners))?;
+            helpers
+                .into_iter()
+                .try_for_each(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })?;
+        Ok(winners)
+    }
+
+    /// Fills `winners` for the problems from `first`.
+    fn vote_from(
+        &self,
+        first: usize,
+        config: &ClrConfig,
+        winners: &mut [Option<Winner>],
+    ) -> Result<(), ProblemError> {
+        let k = self.k;
+        let width = self.evidence.len() / self.answers.len();
+        let per_stretch = (STRETCH / k).max(1);
+        let equal_lengths = vec![0; per_stretch * k];
+        let scratch = &mut ClrScratch::new(k, 0);
+        let mut small_ids = Vec::new();
+        for (stretch, winners) in winners.chunks_mut(per_stretch).enumerate() {
+            let problem = first + stretch * per_stretch;
+            let samples = problem * k..(problem + winners.len()) * k;
+            let answers = &self.answers[samples.clone()];
+            let lengths = self
+                .lengths
+                .map_or(&equal_lengths[..answers.len()], |all| &all[samples.clone()]);
+            let evidence = self
+                .evidence
+                .part(samples.start * width..samples.end * width);
+            let voted = match narrow(answers, &mut small_ids) {
+                Ids::Small => clr_vote_many(
+                    evidence.batch(&small_ids, lengths),
+                    k,
+                    config,
+                    &Equivalence::ids(),
+                    scratch,
+                    winners,
+                ),
+                Ids::SmallOrAbsent => clr_vote_many(
+                    evidence.batch(&small_ids, lengths),
+                    k,
+                    config,
+                    &by_cluster(),
+                    scratch,
+                    winners,
+                ),
+                Ids::Large => {
+                    let any_id = Equivalence::hashed().leaving_out(&|id: &i64| *id < 0);
+                    clr_vote_many(
+                        evidence.batch(answers, lengths),
+                        k,
+                        config,
+                        &any_id,
+                        scratch,
+                        winners,
+                    )
                 }
             };
-            let winner =
-                clr_vote_flat(batch, &config, &any_id, &mut scratch).map(|tally| tally.winner);
-            winners.push(unless_abstaining(winner).map_err(|source| ProblemError {
-                problem: Some(problem),
-                source,
-            })?);
+            voted.map_err(|source| match source.trajectory() {
+                Some(index) => ProblemError {
+                    problem: Some(problem + index / k),
+                    source: source.at_trajectory(index % k),
+                },
+                None => ProblemError {
+                    problem: Some(problem),
+                    source,
+                },
+            })?;
         }
-        Ok(winners)
+        Ok(())
+    }
+}
+
+/// Samples in one call of the vote: few enough for their narrowed ids to stay in the nearest cache.
+const STRETCH: usize = 2048;
+
+enum Ids {
+    Small,
+    SmallOrAbsent,
+    Large,
+}
+
+/// The vote compares `u32` fastest. Unless the ids are large, `small` gets them as that.
+fn narrow(answers: &[i64], small: &mut Vec<u32>) -> Ids {
+    small.clear();
+    small.extend(answers.iter().map(|&id| id as u32));
+    if i32::try_from(answers.iter().fold(0, |bits, id| bits | id)).is_ok_and(|bits| bits >= 0) {
+        return Ids::Small;
+    }
+    if answers.iter().any(|&id| id > i32::MAX.into()) {
+        return Ids::Large;
+    }
+    for (small, &id) in small.iter_mut().zip(answers) {
+        *small = Ballot::new(u32::try_from(id).ok(), 0).outcome();
+    }
+    Ids::SmallOrAbsent
+}
+
+impl<'a> Evidence<'a> {
+    fn len(self) -> usize {
+        match self {
+            Self::Verdicts(values) => values.len(),
+            Self::Embeddings(values, _) => values.len(),
+        }
+    }
+
+    fn part(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Verdicts(values) => Self::Verdicts(&values[range]),
+            Self::Embeddings(values, directions) => {
+                Self::Embeddings(values.get(range).unwrap_or(values), directions)
+            }
+        }
+    }
+
+    fn batch<T>(self, outcomes: &'a [T], lengths: &'a [usize]) -> Batch<'a, T> {
+        let batch = Batch::new(outcomes, lengths);
+        match self {
+            Self::Verdicts(values) => batch.with_verdicts(values),
+            Self::Embeddings(values, directions) => batch.with_any_embeddings(values, directions),
+        }
     }
 }

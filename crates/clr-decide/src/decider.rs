@@ -100,11 +100,12 @@ impl<'a> Decider<'a> {
     /// Votes on one problem.
     pub fn decide(&self, prepared: &Prepared) -> Result<Outcome> {
         self.validate()?;
+        // Only the whole vote keeps track of what was not verified.
+        let winner_is_enough = !self.audit && !prepared.pool.is_partly_verified();
         match self.judge {
-            Judge::Method(method, config) if method.is_fixed() && !self.audit => Ok(Outcome::of(
-                prepared,
-                method.winner(&prepared.pool, &config)?,
-            )),
+            Judge::Method(method, config) if method.is_fixed() && winner_is_enough => Ok(
+                Outcome::of(prepared, method.winner(&prepared.pool, &config)?),
+            ),
             Judge::Method(method, config) => {
                 Ok(self.report(prepared, method.vote(&prepared.pool, &config)?))
             }
@@ -117,7 +118,7 @@ impl<'a> Decider<'a> {
 
     /// The outcome of a `vote` on `prepared` that the caller ran. `None` is abstaining.
     pub fn report(&self, prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Outcome {
-        let plain = || Outcome::of(prepared, vote.as_ref().map(|vote| vote.winner));
+        let plain = || Outcome::of_vote(prepared, vote.as_ref());
         let mut outcome = match self.judge {
             Judge::Method(method, _) if method.is_fixed() => plain(),
             Judge::Method(..) => lazy_outcome(prepared, vote.as_ref()),
@@ -156,6 +157,7 @@ impl<'a> Decider<'a> {
             index,
             score,
             share,
+            max_share: share,
             decided_by: index.map(|_| "model".into()),
             confidence: Some(choice.confidence),
             ..self.report(prepared, Some(choice.vote))

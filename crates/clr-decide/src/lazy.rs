@@ -7,7 +7,7 @@ use clr_vote::{
 
 use crate::{
     outcome::{Audit, Outcome},
-    pool::{Ballot, Pool, by_cluster, unless_abstaining},
+    pool::{Ballot, Pool, by_cluster, finish, unless_abstaining},
     prepare::Prepared,
 };
 
@@ -73,7 +73,7 @@ impl LazyDecision {
 pub(crate) fn lazy_outcome(prepared: &Prepared, vote: Option<&VoteResult<u32>>) -> Outcome {
     Outcome {
         verified: Some(vote.map_or(0, VoteResult::verified)),
-        ..Outcome::of(prepared, vote.map(|vote| vote.winner))
+        ..Outcome::of_vote(prepared, vote)
     }
 }
 
@@ -86,7 +86,7 @@ pub(crate) fn replay(pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResul
             None => vote.skip(index)?,
         }
     }
-    unless_abstaining(vote.finish())
+    finish(vote)
 }
 
 /// How many more samples early stopping wants after those `drawn`, of at most `most` in all.

@@ -19,8 +19,12 @@ pub struct Outcome {
     pub index: Option<usize>,
     /// The best cluster's total. In a lazy vote, a lower bound.
     pub score: f64,
-    /// Its share of all totals, or of all answers when members were counted.
+    /// Its share of all totals, or of all answers when members were counted. Where some samples
+    /// were not verified, the least that it could be if all were.
     pub share: f64,
+    /// The most that `share` could be if all samples were verified.
+    #[serde(default)]
+    pub max_share: f64,
     /// `reliability`, `brevity`, `order`, `majority` or `model`; `None` on abstaining.
     pub decided_by: Option<String>,
     /// How many samples had no answer.
@@ -97,8 +101,16 @@ impl Outcome {
             index: Some(winner.index),
             score: winner.total_reliability,
             share: winner.share,
+            max_share: winner.share,
             decided_by: Some(winner.decided_by.to_string()),
             ..abstaining
+        }
+    }
+
+    pub(crate) fn of_vote(prepared: &Prepared, vote: Option<&VoteResult<u32>>) -> Self {
+        Self {
+            max_share: vote.map_or(0.0, VoteResult::max_share),
+            ..Self::of(prepared, vote.map(|vote| vote.winner))
         }
     }
 }

@@ -6,7 +6,7 @@ use clr_vote::{
     Batch, ClrConfig, ClrScratch, Result, Verdict, VerdictMode, VoteResult, Winner, clr_vote_flat,
 };
 
-use crate::pool::{Ballot, Pool, any_claim_count, by_cluster, unless_abstaining};
+use crate::pool::{Ballot, Pool, any_claim_count, by_cluster, finish, unless_abstaining};
 
 /// Below `e` to this power, a product is near enough to the end of `f32` (`e^-87`) for its rivals
 /// to underflow.
@@ -225,6 +225,6 @@ impl<'a> Picker<'a> {
                 vote.report(index, self.rows.row(index))?;
             }
         }
-        unless_abstaining(vote.finish())
+        finish(vote)
     }
 }

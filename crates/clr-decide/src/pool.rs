@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use clr_record::Verdict as Judged;
-use clr_vote::{ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, LazyVote, Result, Verdict};
+use clr_vote::{
+    ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, LazyVote, Result, Verdict, VoteResult,
+};
 
 /// `clr-vote` compares plain `u32` fastest, so there "no answer" is this number. It goes no further
 /// than this file.
@@ -60,7 +62,7 @@ impl Ballot {
     }
 
     fn check(&self) -> Result<()> {
-        let verdicts = self.verdicts.as_deref().unwrap_or_default();
+        let verdicts = self.counted_verdicts().unwrap_or_default();
         let Some(claim) = verdicts
             .iter()
             .position(|verdict| !(0.0..=1.0).contains(verdict))
@@ -82,7 +84,7 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Refuses an empty pool and any verdict outside `[0, 1]`.
+    /// Refuses an empty pool and any verdict outside `[0, 1]` on a sample that has an answer.
     pub fn new(samples: Vec<Ballot>) -> Result<Self> {
         if samples.is_empty() {
             return Err(Error::new(
@@ -171,4 +173,16 @@ pub(crate) fn unless_abstaining<T>(result: Result<T>) -> Result<Option<T>> {
         Err(error) if error.kind() == ErrorKind::NoAnswer => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// The end of a vote that will be told no more. If it was told nothing, members are counted.
+pub(crate) fn finish(vote: LazyVote<u32>) -> Result<Option<VoteResult<u32>>> {
+    let settled = |vote: VoteResult<u32>| {
+        if vote.verified() == 0 {
+            vote.counting_members()
+        } else {
+            vote
+        }
+    };
+    unless_abstaining(vote.finish().map(settled))
 }

@@ -22,13 +22,15 @@ pub struct Preparation<'a> {
     pub directions: Option<&'a DirectionPool>,
     /// Grade the samples. Off, nothing reads a grade or a gold answer.
     pub grade: bool,
+    /// Leave the embeddings in the problem, to fit directions to.
+    pub keep_embeddings: bool,
 }
 
 /// A problem that is ready for any vote.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Prepared {
-    /// The problem as read, less its verdicts and embeddings.
+    /// The problem as read, less its verdicts, and less its embeddings unless they were to be kept.
     pub problem: Problem,
     /// Its clusters, lengths, verdicts and grades.
     pub pool: Pool,
@@ -63,6 +65,7 @@ impl<'a> Preparation<'a> {
             answers,
             directions: None,
             grade: false,
+            keep_embeddings: false,
         }
     }
 
@@ -82,7 +85,9 @@ impl<'a> Preparation<'a> {
         let mut ballots = unverified_ballots(&problem.samples, self.answers);
         for (ballot, sample) in ballots.iter_mut().zip(&mut problem.samples) {
             ballot.verdicts = sample.verdicts.take();
-            sample.embeddings = Vec::new();
+            if !self.keep_embeddings {
+                sample.embeddings = Vec::new();
+            }
         }
         let grades = if self.grade {
             self.grades(&problem)
@@ -158,7 +163,9 @@ fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
     for embedding in samples.iter().flat_map(|sample| &sample.embeddings) {
         embeddings.extend_from_slice(embedding);
     }
-    let verdicts = directions.verdicts(&embeddings, samples.len())?;
+    let Ok(verdicts) = directions.verdicts(&embeddings, samples.len()) else {
+        return project_one_by_one(samples, directions);
+    };
     for (sample, row) in samples.iter_mut().zip(verdicts.chunks(claims)) {
         sample.verdicts = Some(row.to_vec());
         sample.assumed.clear();
@@ -166,19 +173,21 @@ fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
     Ok(())
 }
 
-/// Gives the same bits, and names the claim that is out of shape.
+/// Gives the same bits, and names the claim that is out of shape, unless its sample has no answer.
 fn project_one_by_one(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
     let mut verifier = SigmoidProjectionVerifier::new(directions);
     for (index, sample) in samples.iter_mut().enumerate() {
         if sample.embeddings.is_empty() {
             continue;
         }
-        let mut verdicts = Vec::new();
-        for (place, embedding) in sample.embeddings.iter().enumerate() {
+        let verify = |(place, embedding): (usize, &Vec<f32>)| {
             let verdict = verifier.verify(ClaimRef::new(embedding, &()), place);
-            verdicts.push(verdict.map_err(|error| error.at_trajectory(index).at_claim(place))?);
-        }
-        sample.verdicts = Some(verdicts);
+            verdict.map_err(|error| error.at_trajectory(index).at_claim(place))
+        };
+        sample.verdicts = match sample.embeddings.iter().enumerate().map(verify).collect() {
+            Err(_) if sample.answer.is_none() => None,
+            verdicts => Some(verdicts?),
+        };
         sample.assumed.clear();
     }
     Ok(())

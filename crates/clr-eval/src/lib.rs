@@ -2,6 +2,7 @@
 
 mod advice;
 mod curve;
+mod directions;
 mod evaluate;
 mod fitted;
 mod logistic;
@@ -9,6 +10,7 @@ mod report;
 mod statistics;
 
 pub use clr_decide::{Ballot as Sample, FittedChoice, Method, Pool};
+pub use directions::{DirectionsReport, FittedDirections, HeldOut, labelled_claims};
 pub use evaluate::evaluate;
 pub use fitted::FittedModel;
 pub use report::{AtK, EqualCalls, Evaluation, MethodReport};

@@ -1,45 +1,7 @@
-//! Estimators and intervals.
+//! Estimators of how often samples are right.
 
 use clr_decide::features::mean;
-use serde::Serialize;
-
-/// The usual number for an expected calibration error.
-const BINS: usize = 10;
-/// A 95% interval leaves out one round in this many at each end.
-const ROUNDS_PER_TAIL: usize = 40;
-const MOST_ROUNDS: usize = 2000;
-/// A very large file gets fewer rounds, so that all draws together stay near this. Its interval is
-/// narrow anyway.
-const DRAWS: u64 = 40_000_000;
-const FEWEST_ROUNDS: usize = 200;
-
-/// A seeded 95% bootstrap interval for the accuracy of `a` less that of `b`, resampling problems in
-/// pairs.
-///
-/// ```
-/// let [low, high] = clr_eval::paired_interval(&[true; 50], &[false; 50], 0);
-/// assert_eq!((low, high), (1.0, 1.0));
-/// ```
-pub fn paired_interval(a: &[bool], b: &[bool], seed: u64) -> [f64; 2] {
-    let differences: Vec<i8> = a
-        .iter()
-        .zip(b)
-        .map(|(&a, &b)| i8::from(a) - i8::from(b))
-        .collect();
-    if differences.iter().all(|&difference| difference == 0) {
-        return [0.0; 2];
-    }
-    let len = differences.len() as u64;
-    let rounds = ((DRAWS / len) as usize).clamp(FEWEST_ROUNDS, MOST_ROUNDS);
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let mut draw = || i64::from(differences[rng.u64(..len) as usize]);
-    let mut sums: Vec<i64> = (0..rounds)
-        .map(|_| (0..len).map(|_| draw()).sum())
-        .collect();
-    sums.sort_unstable();
-    let tail = rounds / ROUNDS_PER_TAIL;
-    [sums[tail], sums[rounds - 1 - tail]].map(|sum| sum as f64 / len as f64)
-}
+pub use clr_gates::{Calibration, CalibrationBin, paired_interval};
 
 /// The unbiased chance that `k` of `samples`, drawn without replacement, hold one of the `correct`
 /// (Chen et al., 2021).
@@ -58,66 +20,28 @@ pub(crate) fn share(flags: &[bool]) -> f64 {
     mean(flags.iter().map(|&flag| flag.into()))
 }
 
-/// How well stated probabilities match what happened.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Calibration {
-    /// The expected calibration error, over ten bins of equal width.
-    pub ece: f64,
-    /// One less the Brier score over that of always stating the base rate. 0 is no skill.
-    pub brier_skill: f64,
-    /// The bins that are not empty.
-    pub bins: Vec<CalibrationBin>,
-}
-
-/// Predictions of about the same probability.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct CalibrationBin {
-    /// Their mean probability.
-    pub confidence: f64,
-    /// The share of them that came true.
-    pub accuracy: f64,
-    /// How many there are.
-    pub count: usize,
-}
-
-impl Calibration {
-    /// Measures pairs of a probability and what happened.
-    pub fn of(predictions: &[(f64, bool)]) -> Self {
-        let bin_of = |probability: f64| ((probability * BINS as f64) as usize).min(BINS - 1);
-        let bin = |place: usize| {
-            let members = || {
-                predictions
-                    .iter()
-                    .filter(move |&&(probability, _)| bin_of(probability) == place)
-            };
-            CalibrationBin {
-                confidence: mean(members().map(|&(probability, _)| probability)),
-                accuracy: mean(members().map(|&(_, happened)| happened.into())),
-                count: members().count(),
-            }
-        };
-        let bins: Vec<_> = (0..BINS).map(bin).filter(|bin| bin.count > 0).collect();
-        let gaps: f64 = bins
-            .iter()
-            .map(|bin| bin.count as f64 * (bin.confidence - bin.accuracy).abs())
-            .sum();
-        let base_rate = mean(predictions.iter().map(|&(_, happened)| happened.into()));
-        let brier = mean(
-            predictions
-                .iter()
-                .map(|&(p, happened)| (p - f64::from(happened)).powi(2)),
-        );
-        let variance = base_rate * (1.0 - base_rate);
-        Self {
-            ece: gaps / predictions.len().max(1) as f64,
-            brier_skill: if variance > 0.0 {
-                1.0 - brier / variance
-            } else {
-                0.0
-            },
-            bins,
-        }
+/// The chance that a true case scores above a false one, with ties as one half. `None` unless there
+/// are both.
+pub(crate) fn auc(predictions: &[(f64, bool)]) -> Option<f64> {
+    let mut sorted = predictions.to_vec();
+    sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut pairs_in_order = 0.0;
+    let mut false_below = 0.0;
+    for tied in sorted.chunk_by(|a, b| a.0 == b.0) {
+        let true_here = tied.iter().filter(|(_, happened)| *happened).count() as f64;
+        let false_here = tied.len() as f64 - true_here;
+        pairs_in_order += true_here * (false_below + false_here / 2.0);
+        false_below += false_here;
     }
+    let pairs = false_below * (sorted.len() as f64 - false_below);
+    (pairs > 0.0).then(|| pairs_in_order / pairs)
+}
+
+#[test]
+fn auc_counts_pairs_in_order() {
+    assert_eq!(
+        auc(&[(0.1, false), (0.4, true), (0.4, false), (0.9, true)]),
+        Some(3.5 / 4.0)
+    );
+    assert_eq!(auc(&[(0.1, true)]), None);
 }

@@ -1,6 +1,8 @@
 //! Chooses an instruction set at run time, and runs kernels on it.
 
-use crate::lanes::{LANES, Lanes, Scalar};
+use pulp::NullaryFnOnce;
+
+use crate::lanes::{self, Lanes};
 
 /// An instruction set that this CPU is known to have. The kernels are its methods.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +15,8 @@ enum Arch {
     Avx2(pulp::x86::V3),
     #[cfg(target_arch = "x86_64")]
     Avx512(pulp::x86::V4),
+    #[cfg(target_arch = "aarch64")]
+    Neon(pulp::aarch64::Neon),
 }
 
 /// A struct rather than a closure, so that `run` is surely inlined into the caller that enables the
@@ -38,6 +42,8 @@ impl Backend {
             pulp::x86::V3::try_new().map(Arch::Avx2),
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V4::try_new().map(Arch::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            pulp::aarch64::Neon::try_new().map(Arch::Neon),
         ];
         all.into_iter().flatten().map(Self)
     }
@@ -55,18 +61,8 @@ impl Backend {
             Arch::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
             Arch::Avx512(_) => "avx512",
-        }
-    }
-
-    /// Needs no CPU feature to be enabled, so it is inlined into any caller.
-    #[inline(always)]
-    pub(crate) fn dot_of_eight(self, a: &[f32; LANES], b: &[f32; LANES]) -> f32 {
-        match self.0 {
-            Arch::Scalar => Scalar.sum(Scalar.mul(*a, *b)),
-            #[cfg(target_arch = "x86_64")]
-            Arch::Avx2(simd) => crate::x86::sse_dot(simd, a, b),
-            #[cfg(target_arch = "x86_64")]
-            Arch::Avx512(simd) => crate::x86::sse_dot(*simd, a, b),
+            #[cfg(target_arch = "aarch64")]
+            Arch::Neon(_) => "neon",
         }
     }
 
@@ -75,15 +71,28 @@ impl Backend {
         match self.0 {
             Arch::Scalar => run_scalar(kernel),
             #[cfg(target_arch = "x86_64")]
-            Arch::Avx2(simd) => simd.vectorize(crate::x86::Call(simd, kernel)),
+            Arch::Avx2(simd) => simd.vectorize(Call(lanes::avx2::Avx2(simd), kernel)),
             #[cfg(target_arch = "x86_64")]
-            Arch::Avx512(simd) => simd.vectorize(crate::x86::Call(simd, kernel)),
+            Arch::Avx512(simd) => simd.vectorize(Call(lanes::avx512::Avx512(simd), kernel)),
+            #[cfg(target_arch = "aarch64")]
+            Arch::Neon(simd) => simd.vectorize(Call(lanes::neon::Neon(simd), kernel)),
         }
+    }
+}
+
+struct Call<L, K>(L, K);
+
+impl<L: Lanes, K: Kernel> NullaryFnOnce for Call<L, K> {
+    type Output = K::Output;
+
+    #[inline(always)]
+    fn call(self) -> K::Output {
+        self.1.run(self.0)
     }
 }
 
 /// Out of line, so that its stack frame is not set up on the way to another backend.
 #[inline(never)]
 fn run_scalar<K: Kernel>(kernel: K) -> K::Output {
-    kernel.run(Scalar)
+    Call(lanes::scalar::Scalar, kernel).call()
 }

@@ -2,19 +2,24 @@
 #![no_std]
 
 mod backend;
+mod dot;
+mod element;
 mod lanes;
+mod logits;
 mod project;
 mod reliability;
 mod sigmoid;
 mod sums;
-#[cfg(target_arch = "x86_64")]
-mod x86;
 
 pub use backend::Backend;
+pub use dot::unfinished_dot;
+pub use element::Embeddings;
+#[doc(hidden)]
+pub use lanes::LANES;
 pub use project::Projection;
 pub use reliability::{first_outside_unit, mean};
 pub use sigmoid::SIGMOID_MAX_ERROR;
-pub use sums::{KeyedSums, sum_f64};
+pub use sums::{KeyedSums, Lead, Weighing, sum_f64};
 
 /// The lengths of a kernel's arguments do not fit together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,20 +1,34 @@
-//! Projects vectors onto directions.
+//! From rows of vectors to verdicts, or straight to each row's mean verdict.
+
+use core::marker::PhantomData;
 
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
-    lanes::{LANES, LONG, Lanes},
+    dot::LONG,
+    element::{Element, Embeddings, with_values},
+    lanes::{HALF, LANES, Lanes, QUARTER, one_nan},
+    logits::{Block, Form, Four, Long, PREFETCH_BYTES, Short, TILE, Tiny, rows_from},
+    reliability::counted,
     sigmoid::sigmoid,
 };
 
-/// How many places are projected before their sigmoids are taken.
-const TILE: usize = 6;
+/// More rows than this are taken to be many pools, which come from memory and not from a cache.
+const MOST_CACHED_ROWS: usize = 64;
+const CACHE_LINE_BYTES: usize = 64;
 
 /// Rows of vectors, and the direction onto which each place in a row is projected.
 #[derive(Clone, Copy, Debug)]
 pub struct Projection<'a> {
-    vectors: &'a [f32],
+    vectors: Embeddings<'a>,
+    layout: Layout<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Layout<'a> {
     directions: &'a [f32],
+    /// One for each place, or none.
+    biases: &'a [f32],
     rows: usize,
     per_row: usize,
     dim: usize,
@@ -27,257 +41,163 @@ impl<'a> Projection<'a> {
     pub fn new(
         vectors: &'a [f32],
         directions: &'a [f32],
+        shape: [usize; 3],
+    ) -> Result<Self, ShapeError> {
+        Self::of(vectors.into(), directions, shape)
+    }
+
+    /// [`new`](Self::new), for vectors of any type.
+    #[inline]
+    pub fn of(
+        vectors: Embeddings<'a>,
+        directions: &'a [f32],
         [rows, per_row, dim]: [usize; 3],
     ) -> Result<Self, ShapeError> {
         let fits = !directions.is_empty()
             && per_row.checked_mul(dim) == Some(directions.len())
             && rows.checked_mul(directions.len()) == Some(vectors.len());
-        if fits {
-            Ok(Self {
-                vectors,
+        if !fits {
+            return Err(ShapeError);
+        }
+        Ok(Self {
+            vectors,
+            layout: Layout {
                 directions,
+                biases: &[],
                 rows,
                 per_row,
                 dim,
-            })
-        } else {
-            Err(ShapeError)
-        }
+            },
+        })
     }
 
-    /// The logits at `place` of eight rows from `first`, a row in each lane. `FULL` says that all
-    /// eight exist; otherwise the last row fills the spare lanes.
+    /// Adds `biases[place]` to each projection, at the places that have one.
+    #[must_use]
+    #[inline]
+    pub fn with_biases(mut self, biases: &'a [f32]) -> Self {
+        self.layout.biases = biases;
+        self
+    }
+}
+
+/// What is written of each row.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Verdicts,
+    Mean { threshold: Option<f32> },
+}
+
+/// Every field is whole words, so that they all travel in registers.
+struct Project<'a, E, F> {
+    layout: &'a Layout<'a>,
+    vectors: &'a [E],
+    wanted: &'a Wanted,
+    out: &'a mut [f32],
+    form: PhantomData<F>,
+}
+
+impl<E: Element, F: Form> Kernel for Project<'_, E, F> {
+    type Output = ();
+
     #[inline(always)]
-    fn logits<L: Lanes, const FULL: bool>(&self, l: L, first: usize, place: usize) -> L::V {
-        let mut sums = [l.splat(0.0); LANES];
-        let row = |lane: usize| {
-            if FULL {
-                first + lane
-            } else {
-                (first + lane).min(self.rows - 1)
-            }
-        };
-        if self.dim == LANES {
-            let direction = l.load(&self.directions.as_chunks().0[..self.per_row][place]);
-            let vectors = &self.vectors.as_chunks().0[first * self.per_row..];
-            let vectors = if FULL {
-                &vectors[..LANES * self.per_row]
-            } else {
-                vectors
+    fn run<L: Lanes>(self, l: L) {
+        let Self {
+            layout,
+            vectors,
+            wanted,
+            out,
+            ..
+        } = self;
+        let Layout {
+            directions,
+            biases,
+            rows,
+            per_row,
+            dim,
+        } = *layout;
+        // Long vectors ask for their memory as they go.
+        let streams = rows > MOST_CACHED_ROWS && dim < LONG;
+        let mut ahead = vectors.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES);
+        let mut tile = [l.splat(0.0); TILE];
+        let mut first_row = 0;
+        while first_row < rows {
+            let block = Block {
+                rows: rows_from(&vectors[first_row * directions.len()..], directions.len()),
+                wanted: rows - first_row,
+                directions,
+                dim,
             };
-            for (lane, sum) in sums.iter_mut().enumerate() {
-                *sum = l.mul(
-                    l.load(&vectors[(row(lane) - first) * self.per_row + place]),
-                    direction,
-                );
-            }
-            return l.sum_each(sums);
-        }
-        let direction = &self.directions[place * self.dim..][..self.dim];
-        let vector = |lane: usize| {
-            &self.vectors[(row(lane) * self.per_row + place) * self.dim..][..self.dim]
-        };
-        if self.dim >= LONG {
-            // Four streams from memory at a time measured faster than one, two or eight.
-            for (sums, lane) in sums.as_chunks_mut().0.iter_mut().zip([0, 4]) {
-                let vectors = [
-                    vector(lane),
-                    vector(lane + 1),
-                    vector(lane + 2),
-                    vector(lane + 3),
-                ];
-                *sums = l.long_products(vectors, direction, unaligned_head(self.vectors));
-            }
-        } else {
-            for (lane, sum) in sums.iter_mut().enumerate() {
-                *sum = products(l, vector(lane), direction);
-            }
-        }
-        l.sum_each(sums)
-    }
-
-    /// The means of `N` blocks of eight rows from `first`.
-    #[inline(always)]
-    fn means<L: Lanes, const N: usize, const FULL: bool>(
-        &self,
-        l: L,
-        first: usize,
-        threshold: Option<f32>,
-        out: &mut [f32],
-    ) {
-        // The strides below are none that hardware foresees. Asking for the next rows in one go
-        // would stall, so that is spread over both loops.
-        let ahead = N > 1 && self.dim < LONG && self.rows - first >= 2 * N * LANES;
-        let mut next = self
-            .vectors
-            .as_ptr()
-            .wrapping_add((first + N * LANES) * self.per_row * self.dim);
-        let mut sums = [l.splat(0.0); N];
-        let mut tile = [sums; TILE];
-        for start in (0..self.per_row).step_by(TILE) {
-            // Two short loops overlap their own iterations; one long loop would wait for each
-            // sigmoid.
-            let tile = &mut tile[..TILE.min(self.per_row - start)];
-            for block in 0..N {
-                for (logits, place) in tile.iter_mut().zip(start..) {
-                    logits[block] = self.logits::<L, FULL>(l, first + block * LANES, place);
-                    if ahead {
-                        prefetch(l, &mut next, LANES * self.dim / 2);
+            let mut sum = l.splat(0.0);
+            let mut first_place = 0;
+            while first_place < per_row {
+                // Two short loops overlap their own iterations, where one long loop would wait for
+                // each sigmoid.
+                let places = first_place..per_row.min(first_place + TILE);
+                let logits = &mut tile[..places.len()];
+                F::logits(l, &block, places.clone(), logits);
+                for (place, &logit) in places.zip(&*logits) {
+                    if streams {
+                        prefetch(l, &mut ahead, LANES * dim * size_of::<E>());
+                    }
+                    let logit = match biases.get(place) {
+                        Some(&bias) => l.add(logit, l.splat(bias)),
+                        None => logit,
+                    };
+                    let verdicts = sigmoid(l, logit);
+                    match *wanted {
+                        Wanted::Mean { threshold } => {
+                            sum = l.add(sum, counted(l, verdicts, threshold))
+                        }
+                        Wanted::Verdicts => {
+                            scatter(l.store(verdicts), out, first_row, place, per_row)
+                        }
                     }
                 }
+                first_place += TILE;
             }
-            for logits in tile {
-                if ahead {
-                    prefetch(l, &mut next, N * LANES * self.dim / 2);
-                }
-                for (sum, value) in sums.iter_mut().zip(sigmoid(l, *logits)) {
-                    let value = match threshold {
-                        // `value - value` carries a NaN past the comparison.
-                        Some(threshold) => {
-                            l.add(l.above(value, l.splat(threshold)), l.sub(value, value))
-                        }
-                        None => value,
-                    };
-                    *sum = l.add(*sum, value);
-                }
+            if let Wanted::Mean { .. } = wanted {
+                l.store_partial(l.div(sum, l.splat(per_row as f32)), &mut out[first_row..]);
             }
-        }
-        for (block, sum) in sums.into_iter().enumerate() {
-            l.store_partial(
-                l.div(sum, l.splat(self.per_row as f32)),
-                &mut out[first + block * LANES..],
-            );
+            first_row += LANES;
         }
     }
 }
 
-/// Starts loading `len` values from `next`, and moves it past them.
+/// Starts loading so many `bytes` from `next`, and moves it past them.
 #[inline(always)]
-fn prefetch<L: Lanes>(l: L, next: &mut *const f32, len: usize) {
-    for line in 0..len.div_ceil(16) {
-        l.prefetch(next.wrapping_add(16 * line));
-    }
-    *next = next.wrapping_add(len);
-}
-
-/// How many values come before the first cache line's start.
-#[inline(always)]
-fn unaligned_head(values: &[f32]) -> usize {
-    values.as_ptr().addr().wrapping_neg() % 64 / size_of::<f32>()
-}
-
-/// The lanes whose sum is the dot product of two slices of one length.
-#[inline(always)]
-fn products<L: Lanes>(l: L, a: &[f32], b: &[f32]) -> L::V {
-    if a.len() >= LONG {
-        return l.long_products([a], b, unaligned_head(a))[0];
-    }
-    let (a, a_tail) = a.as_chunks();
-    let (b, b_tail) = b.as_chunks();
-    let mut sum = l.splat(0.0);
-    for (a, b) in a.iter().zip(b) {
-        sum = l.add(sum, l.mul(l.load(a), l.load(b)));
-    }
-    if a_tail.is_empty() {
-        sum
-    } else {
-        l.add(sum, l.mul(l.load_partial(a_tail), l.load_partial(b_tail)))
+fn prefetch<L: Lanes>(l: L, next: &mut *const i8, bytes: usize) {
+    let end = next.wrapping_add(bytes);
+    let mut line = core::mem::replace(next, end);
+    while line < end {
+        l.prefetch(line);
+        line = line.wrapping_add(CACHE_LINE_BYTES);
     }
 }
 
-/// `PAPER` fixes the shape at five places of eight values, so that every offset is a constant.
-struct Means<'a, const PAPER: bool>(&'a Projection<'a>, Option<f32>, &'a mut [f32]);
-
-impl<const PAPER: bool> Kernel for Means<'_, PAPER> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, l: L) {
-        let Self(projection, threshold, out) = self;
-        let projection = if PAPER {
-            Projection {
-                per_row: 5,
-                dim: LANES,
-                ..*projection
-            }
-        } else {
-            *projection
-        };
-        let mut first = 0;
-        while projection.rows - first >= 4 * LANES {
-            projection.means::<L, 4, true>(l, first, threshold, out);
-            first += 4 * LANES;
-        }
-        while projection.rows - first >= LANES {
-            projection.means::<L, 1, true>(l, first, threshold, out);
-            first += LANES;
-        }
-        if first < projection.rows {
-            projection.means::<L, 1, false>(l, first, threshold, out);
-        }
-    }
-}
-
-struct Sigmoids<'a>(&'a Projection<'a>, &'a mut [f32]);
-
-impl Kernel for Sigmoids<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, l: L) {
-        let Self(projection, out) = self;
-        for (block, rows) in out.chunks_mut(LANES * projection.per_row).enumerate() {
-            for place in 0..projection.per_row {
-                let values = l
-                    .store(sigmoid(l, [projection.logits::<L, false>(l, block * LANES, place)])[0]);
-                for (row, value) in rows.chunks_mut(projection.per_row).zip(values) {
-                    row[place] = value;
-                }
-            }
-        }
-    }
-}
-
-struct Dot<'a>(&'a [f32], &'a [f32]);
-
-impl Kernel for Dot<'_> {
-    type Output = f32;
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, l: L) -> f32 {
-        l.sum(products(l, self.0, self.1))
+/// Writes the verdicts at one `place` of sixteen rows. Out of line, to keep it out of the way of
+/// the means.
+#[cold]
+#[inline(never)]
+fn scatter(
+    verdicts: [f32; LANES],
+    out: &mut [f32],
+    first_row: usize,
+    place: usize,
+    per_row: usize,
+) {
+    for (row, verdict) in out.chunks_mut(per_row).skip(first_row).zip(verdicts) {
+        row[place] = one_nan(verdict);
     }
 }
 
 impl Backend {
-    /// The dot product of two vectors of one length.
-    #[inline]
-    pub fn dot(self, a: &[f32], b: &[f32]) -> Result<f32, ShapeError> {
-        // For one vector's worth, the call into SIMD code would cost more than the arithmetic.
-        if let (Ok(a), Ok(b)) = (a.try_into(), b.try_into()) {
-            return Ok(self.dot_of_eight(a, b));
-        }
-        if a.len() == b.len() {
-            Ok(self.long_dot(a, b))
-        } else {
-            Err(ShapeError)
-        }
-    }
-
-    /// Cold only to keep it out of the way of the short case, where a few instructions matter.
-    #[cold]
-    #[inline(never)]
-    fn long_dot(self, a: &[f32], b: &[f32]) -> f32 {
-        self.run(Dot(a, b))
-    }
-
     /// Writes the [`sigmoid`](Self::sigmoid) of every vector's projection to `out`, which is
     /// `rows x per_row`.
     pub fn project(self, projection: &Projection<'_>, out: &mut [f32]) -> Result<(), ShapeError> {
-        if out.len() != projection.rows * projection.per_row {
+        if out.len() != projection.layout.rows * projection.layout.per_row {
             return Err(ShapeError);
         }
-        self.run(Sigmoids(projection, out));
+        self.project_any(projection, &Wanted::Verdicts, out);
         Ok(())
     }
 
@@ -289,13 +209,65 @@ impl Backend {
         threshold: Option<f32>,
         out: &mut [f32],
     ) -> Result<(), ShapeError> {
-        if out.len() != projection.rows {
+        if out.len() != projection.layout.rows {
             return Err(ShapeError);
         }
-        match (projection.per_row, projection.dim) {
-            (5, LANES) => self.run(Means::<true>(projection, threshold, out)),
-            _ => self.run(Means::<false>(projection, threshold, out)),
-        }
+        self.project_any(projection, &Wanted::Mean { threshold }, out);
+        out.iter_mut().for_each(|mean| *mean = one_nan(*mean));
         Ok(())
+    }
+
+    /// [`project_means`](Self::project_means), which is faster where `out` has room for a whole
+    /// number of vectors, and may write to all of that room. Its NaNs have any bits.
+    #[doc(hidden)]
+    #[inline]
+    pub fn project_means_padded(
+        self,
+        projection: &Projection<'_>,
+        threshold: Option<f32>,
+        out: &mut [f32],
+    ) -> Result<(), ShapeError> {
+        if out.len() < projection.layout.rows {
+            return Err(ShapeError);
+        }
+        self.project_any(projection, &Wanted::Mean { threshold }, out);
+        Ok(())
+    }
+
+    /// Not generic, so that the kernels are compiled here once and not in each caller.
+    fn project_any(self, projection: &Projection<'_>, wanted: &Wanted, out: &mut [f32]) {
+        with_values!(projection.vectors, |vectors| self.project_from(
+            vectors,
+            &projection.layout,
+            wanted,
+            out
+        ));
+    }
+
+    #[inline]
+    fn project_from<E: Element>(
+        self,
+        vectors: &[E],
+        layout: &Layout<'_>,
+        wanted: &Wanted,
+        out: &mut [f32],
+    ) {
+        macro_rules! run {
+            ($form:ty) => {
+                self.run(Project {
+                    layout,
+                    vectors,
+                    wanted,
+                    out,
+                    form: PhantomData::<$form>,
+                })
+            };
+        }
+        match layout.dim {
+            QUARTER => run!(Four),
+            LONG.. => run!(Long),
+            _ if layout.directions.len() < HALF => run!(Tiny),
+            _ => run!(Short),
+        }
     }
 }

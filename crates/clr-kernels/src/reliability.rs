@@ -1,9 +1,12 @@
 //! Means of verdicts, and their powers.
 
+use core::num::NonZeroUsize;
+
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
-    lanes::{LANES, Lanes},
+    lanes::{LANES, Lanes, one_nan},
+    logits::rows_from,
 };
 
 /// The mean of `values`, added in order; 0 if there are none. With a `threshold`, the share of
@@ -30,43 +33,116 @@ pub fn first_outside_unit(values: &[f32]) -> Option<usize> {
     }
 }
 
+/// What a verdict adds to its mean: itself, or with a `threshold` 1 or 0.
 #[inline(always)]
-fn power<L: Lanes>(l: L, mut base: L::V, mut exponent: usize) -> L::V {
-    let mut result = l.splat(1.0);
-    loop {
-        if exponent & 1 == 1 {
-            result = l.mul(result, base);
-        }
-        exponent >>= 1;
-        if exponent == 0 {
-            return result;
-        }
-        base = l.mul(base, base);
+pub(crate) fn counted<L: Lanes>(l: L, verdict: L::V, threshold: Option<f32>) -> L::V {
+    match threshold {
+        // `verdict - verdict` carries a NaN past the comparison.
+        Some(threshold) => l.add(
+            l.above(verdict, l.splat(threshold)),
+            l.sub(verdict, verdict),
+        ),
+        None => verdict,
     }
 }
 
-struct Powers<'a>(&'a [f32], usize, &'a mut [f32]);
+/// By squaring, from the exponent's lowest bit.
+#[inline(always)]
+pub(crate) fn powers<L: Lanes, const N: usize>(
+    l: L,
+    mut bases: [L::V; N],
+    mut exponent: usize,
+) -> [L::V; N] {
+    let mut results = [l.splat(1.0); N];
+    loop {
+        if exponent & 1 == 1 {
+            for i in 0..N {
+                results[i] = l.mul(results[i], bases[i]);
+            }
+        }
+        exponent >>= 1;
+        if exponent == 0 {
+            return results;
+        }
+        for base in &mut bases {
+            *base = l.mul(*base, *base);
+        }
+    }
+}
+
+struct Powers<'a> {
+    bases: &'a [f32],
+    exponent: usize,
+    out: &'a mut [f32],
+}
 
 impl Kernel for Powers<'_> {
     type Output = f32;
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) -> f32 {
-        let (bases, base_tail) = self.0.as_chunks::<LANES>();
-        let (outs, out_tail) = self.2.as_chunks_mut();
         let mut sum = l.splat(0.0);
-        for (base, out) in bases.iter().zip(outs) {
-            let value = power(l, l.load(base), self.1);
-            *out = l.store(value);
-            sum = l.add(sum, value);
+        for (bases, out) in self.bases.chunks(LANES).zip(self.out.chunks_mut(LANES)) {
+            let [values] = powers(l, [l.load_partial(bases)], self.exponent);
+            l.store_partial(l.one_nan(values), out);
+            sum = l.add_both_halves(sum, l.keep(values, u16::MAX >> (LANES - bases.len())));
         }
-        if !base_tail.is_empty() {
-            let value = power(l, l.load_partial(base_tail), self.1);
-            l.store_partial(value, out_tail);
-            sum = l.add(sum, l.keep(value, (1 << base_tail.len()) - 1));
-        }
-        l.sum(sum)
+        one_nan(l.sum_low_half(sum))
     }
+}
+
+struct RowMeans<'a> {
+    values: &'a [f32],
+    width: usize,
+    threshold: &'a Option<f32>,
+    out: &'a mut [f32],
+}
+
+impl Kernel for RowMeans<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, l: L) -> bool {
+        let Self {
+            mut values,
+            width,
+            threshold: &threshold,
+            mut out,
+        } = self;
+        let mut inside = u16::MAX;
+        while values.len() >= width && !out.is_empty() {
+            let mut sum = l.splat(0.0);
+            if let (1, Some(column)) = (width, values.first_chunk()) {
+                sum = add_verdicts(l, sum, l.load(column), threshold, &mut inside);
+            } else {
+                let rows = rows_from(values, width);
+                for place in 0..width {
+                    let mut column = [0.0; LANES];
+                    for lane in 0..LANES {
+                        column[lane] = rows[lane][place];
+                    }
+                    sum = add_verdicts(l, sum, l.load(&column), threshold, &mut inside);
+                }
+            }
+            l.store_partial(l.div(sum, l.splat(width as f32)), out);
+            values = values.get(LANES * width..).unwrap_or_default();
+            out = out.get_mut(LANES..).unwrap_or_default();
+        }
+        inside == u16::MAX
+    }
+}
+
+/// Clears the bits of `inside` for the lanes that are NaN or outside `[0, 1]`.
+#[inline(always)]
+fn add_verdicts<L: Lanes>(
+    l: L,
+    sum: L::V,
+    verdicts: L::V,
+    threshold: Option<f32>,
+    inside: &mut u16,
+) -> L::V {
+    *inside &= l.at_least(verdicts, l.splat(0.0)) & l.at_least(l.splat(1.0), verdicts);
+    l.add(sum, counted(l, verdicts, threshold))
 }
 
 impl Backend {
@@ -77,10 +153,32 @@ impl Backend {
         exponent: usize,
         out: &mut [f32],
     ) -> Result<f32, ShapeError> {
-        if bases.len() == out.len() {
-            Ok(self.run(Powers(bases, exponent, out)))
-        } else {
-            Err(ShapeError)
+        if bases.len() != out.len() {
+            return Err(ShapeError);
         }
+        Ok(self.run(Powers {
+            bases,
+            exponent,
+            out,
+        }))
+    }
+
+    /// Writes the [`mean`] of each `width` values to `out`, and says whether all were in `[0, 1]`.
+    /// It is fastest where `out` has room for a whole number of vectors, and may write to all of
+    /// that room.
+    #[doc(hidden)]
+    pub fn row_means(
+        self,
+        values: &[f32],
+        width: NonZeroUsize,
+        threshold: Option<f32>,
+        out: &mut [f32],
+    ) -> bool {
+        self.run(RowMeans {
+            values,
+            width: width.get(),
+            threshold: &threshold,
+            out,
+        })
     }
 }

@@ -28,40 +28,31 @@ const EXP2: [f32; 5] = [
     0.001_326_472_7,
 ];
 
-/// Works on `N` vectors in turn, because one vector alone is a single chain of dependent
-/// instructions.
+/// A logit that is not finite gives some NaN.
 #[inline(always)]
-pub(crate) fn sigmoid<L: Lanes, const N: usize>(l: L, logits: [L::V; N]) -> [L::V; N] {
-    let mut fraction = logits;
-    let mut power = logits;
-    let mut out = logits;
-    for i in 0..N {
-        let exponent = l.mul(logits[i], l.splat(-core::f32::consts::LOG2_E));
-        let exponent = l.min(
-            l.max(exponent, l.splat(-EXPONENT_LIMIT)),
-            l.splat(EXPONENT_LIMIT),
-        );
-        let rounded = l.add(exponent, l.splat(ROUNDER));
-        fraction[i] = l.sub(exponent, l.sub(rounded, l.splat(ROUNDER)));
-        power[i] = l.low_bits_to_exponent(rounded);
-    }
-    for i in 0..N {
-        // Estrin's scheme, whose chain is shorter than Horner's.
-        let f = fraction[i];
-        let square = l.mul(fraction[i], fraction[i]);
-        let low = l.add(l.mul(f, l.splat(EXP2[0])), l.splat(1.0));
-        let middle = l.add(l.mul(f, l.splat(EXP2[2])), l.splat(EXP2[1]));
-        let high = l.add(l.mul(f, l.splat(EXP2[4])), l.splat(EXP2[3]));
-        out[i] = l.add(
-            l.add(low, l.mul(middle, square)),
-            l.mul(high, l.mul(square, square)),
-        );
-    }
-    for i in 0..N {
-        let one_or_nan = l.add(l.sub(logits[i], logits[i]), l.splat(1.0));
-        out[i] = l.div(one_or_nan, l.add(l.mul(out[i], power[i]), l.splat(1.0)));
-    }
-    out
+pub(crate) fn sigmoid<L: Lanes>(l: L, logit: L::V) -> L::V {
+    let exponent = l.mul(logit, l.splat(-core::f32::consts::LOG2_E));
+    let exponent = l.max(exponent, l.splat(-EXPONENT_LIMIT));
+    let exponent = l.min(exponent, l.splat(EXPONENT_LIMIT));
+    let rounded = l.add(exponent, l.splat(ROUNDER));
+    let whole_power = l.low_bits_to_exponent(rounded);
+    let f = l.sub(exponent, l.sub(rounded, l.splat(ROUNDER)));
+
+    // Estrin's scheme, whose chain is shorter than Horner's.
+    let square = l.mul(f, f);
+    let low = l.add(l.mul(f, l.splat(EXP2[0])), l.splat(1.0));
+    let middle = l.add(l.mul(f, l.splat(EXP2[2])), l.splat(EXP2[1]));
+    let high = l.add(l.mul(f, l.splat(EXP2[4])), l.splat(EXP2[3]));
+    let fractional_power = l.add(
+        l.add(low, l.mul(middle, square)),
+        l.mul(high, l.mul(square, square)),
+    );
+
+    let one_or_nan = l.add(l.sub(logit, logit), l.splat(1.0));
+    l.div(
+        one_or_nan,
+        l.add(l.mul(fractional_power, whole_power), l.splat(1.0)),
+    )
 }
 
 struct Sigmoid<'a>(&'a mut [f32]);
@@ -71,31 +62,19 @@ impl Kernel for Sigmoid<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) {
-        let (vectors, tail) = self.0.as_chunks_mut::<LANES>();
-        let (fours, singles) = vectors.as_chunks_mut::<4>();
-        for four in fours {
-            let out = sigmoid(
-                l,
-                [
-                    l.load(&four[0]),
-                    l.load(&four[1]),
-                    l.load(&four[2]),
-                    l.load(&four[3]),
-                ],
-            );
-            *four = [
-                l.store(out[0]),
-                l.store(out[1]),
-                l.store(out[2]),
-                l.store(out[3]),
-            ];
+        let Self(values) = self;
+        let Some(last) = values.last_chunk() else {
+            let verdicts = l.one_nan(sigmoid(l, l.load_partial(values)));
+            return l.store_partial(verdicts, values);
+        };
+        // The last vector overlaps the one before it, so it is read before that is replaced.
+        let last = l.load(last);
+        let before_last = (values.len() - 1) / LANES * LANES;
+        for vector in values[..before_last].as_chunks_mut().0 {
+            *vector = l.store(l.one_nan(sigmoid(l, l.load(vector))));
         }
-        for single in singles {
-            *single = l.store(sigmoid(l, [l.load(single)])[0]);
-        }
-        if !tail.is_empty() {
-            l.store_partial(sigmoid(l, [l.load_partial(tail)])[0], tail);
-        }
+        let start = values.len() - LANES;
+        l.store_partial(l.one_nan(sigmoid(l, last)), &mut values[start..]);
     }
 }
 

@@ -4,6 +4,7 @@ use crate::{
     Backend, ShapeError,
     backend::Kernel,
     lanes::{LANES, Lanes},
+    reliability::powers,
 };
 
 const CAPACITY: usize = KeyedSums::CAPACITY;
@@ -25,6 +26,7 @@ pub struct KeyedSums {
     masks: [u64; CAPACITY],
     sums: [f32; CAPACITY],
     len: usize,
+    lead: Lead,
 }
 
 impl Default for KeyedSums {
@@ -33,6 +35,7 @@ impl Default for KeyedSums {
             masks: [0; CAPACITY],
             sums: [0.0; CAPACITY],
             len: 0,
+            lead: Lead::default(),
         }
     }
 }
@@ -47,6 +50,12 @@ impl KeyedSums {
         &self.masks[..self.len]
     }
 
+    /// How the largest sum stands.
+    #[inline]
+    pub fn lead(&self) -> &Lead {
+        &self.lead
+    }
+
     /// For each key, the sum of its values.
     #[inline]
     pub fn sums(&self) -> &[f32] {
@@ -54,79 +63,50 @@ impl KeyedSums {
     }
 }
 
-struct SumsByKey<'a> {
-    keys: &'a [u32],
-    values: &'a [f32],
-    remaining: u64,
+/// What [`Backend::weigh_by_key`] adds up.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Weighing<'a> {
+    /// From 1 to [`KeyedSums::CAPACITY`].
+    pub keys: &'a [u32],
+    /// Bit `i` says that value `i` is passed over.
+    pub skipped: u64,
+    /// One for each key, and then any others up to a whole number of vectors.
+    pub bases: &'a [f32],
+    /// A value is its base to this power.
+    pub exponent: usize,
+    /// See [`Lead::near_largest`].
+    pub nearness: f32,
+}
+
+/// How the largest of some [`KeyedSums`] stands.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lead {
+    /// How many values the first largest sum has.
+    pub count: u32,
+    /// That sum.
+    pub best: f32,
+    /// The largest of the others, or 0.
+    pub second: f32,
+    /// All the sums together.
+    pub all: f64,
+    /// Its values that reach `nearness` times the largest of them, as a mask.
+    pub near_largest: u64,
+}
+
+/// `N` vectors hold all the values.
+struct WeighByKey<'a, const N: usize> {
+    weighing: &'a Weighing<'a>,
+    bases: &'a [[f32; LANES]; N],
+    values: &'a mut [[f32; LANES]; N],
     out: &'a mut KeyedSums,
 }
 
-impl Kernel for SumsByKey<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, l: L) {
-        let Self {
-            keys,
-            values,
-            mut remaining,
-            out,
-        } = self;
-        let (key_body, key_tail) = keys.as_chunks::<LANES>();
-        let (body, tail) = values.as_chunks();
-        let mut last_keys = [0; LANES];
-        if !tail.is_empty() {
-            last_keys[..key_tail.len()].copy_from_slice(key_tail);
-        }
-        let mut len = 0;
-        while remaining != 0 {
-            let key = keys[remaining.trailing_zeros() as usize];
-            let mut mask = 0;
-            let mut sum = l.splat(0.0);
-            for (block, (keys, values)) in key_body.iter().zip(body).enumerate() {
-                let bits = l.matches(keys, key);
-                mask |= u64::from(bits) << (block * LANES);
-                sum = l.add(sum, l.keep(l.load(values), bits));
-            }
-            if !tail.is_empty() {
-                let bits = l.matches(&last_keys, key);
-                mask |= u64::from(bits) << (body.len() * LANES);
-                sum = l.add(sum, l.keep(l.load_partial(tail), bits));
-            }
-            out.masks[len] = mask & remaining;
-            out.sums[len] = l.sum(sum);
-            remaining &= !mask;
-            len += 1;
-        }
-        out.len = len;
-    }
-}
-
-struct NearLargest<'a>(&'a [f32], u64, f32);
-
-impl Kernel for NearLargest<'_> {
-    type Output = u64;
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, l: L) -> u64 {
-        let Self(values, mask, factor) = self;
-        let (body, tail) = values.as_chunks::<LANES>();
-        let last = l.load_partial(tail);
-        let last_shift = body.len() * LANES % CAPACITY;
-        let mut largest = l.keep(last, (mask >> last_shift) as u8);
-        for (block, values) in body.iter().enumerate() {
-            largest = l.max(
-                largest,
-                l.keep(l.load(values), (mask >> (block * LANES)) as u8),
-            );
-        }
-        let floor = l.splat(l.largest(largest) * factor);
-        let mut near = (u64::from(l.at_least(last, floor)) & all_of(tail.len())) << last_shift;
-        for (block, values) in body.iter().enumerate() {
-            near |= u64::from(l.at_least(l.load(values), floor)) << (block * LANES);
-        }
-        near & mask
-    }
+/// The bits of `mask` for the values in one vector.
+#[inline(always)]
+fn part(mask: u64, vector: usize) -> u16 {
+    (mask >> (vector * LANES)) as u16
 }
 
 #[inline(always)]
@@ -134,7 +114,131 @@ fn all_of(len: usize) -> u64 {
     u64::MAX.unbounded_shr((CAPACITY - len) as u32)
 }
 
+/// Fills in the masks. It needs no value, so the CPU does it while those are still being worked
+/// out.
+#[inline(always)]
+fn group<L: Lanes, const N: usize>(l: L, keys: &[u32], skipped: u64, out: &mut KeyedSums) {
+    let mut vectors = [[0; LANES]; N];
+    let mut starts = [0; N];
+    if keys.len() >= LANES {
+        // The last vector overlaps the one before it.
+        for i in 0..N {
+            starts[i] = (i * LANES).min(keys.len() - LANES);
+            vectors[i].copy_from_slice(&keys[starts[i]..][..LANES]);
+        }
+    } else if let Some(last) = keys.len().checked_sub(1) {
+        for lane in 0..LANES {
+            vectors[0][lane] = keys[lane.min(last)];
+        }
+    }
+    let mut remaining = all_of(keys.len()) & !skipped;
+    let mut len = 0;
+    while let Some(&key) = keys.get(remaining.trailing_zeros() as usize) {
+        let mut mask = 0;
+        for i in 0..N {
+            mask |= u64::from(l.matches(&vectors[i], key)) << starts[i];
+        }
+        out.masks[len] = mask & remaining;
+        remaining &= !mask;
+        len += 1;
+    }
+    out.len = len;
+}
+
+impl<const N: usize> Kernel for WeighByKey<'_, N> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, l: L) {
+        let Self { weighing, out, .. } = self;
+        group::<L, N>(l, weighing.keys, weighing.skipped, out);
+        let mut bases = [l.splat(0.0); N];
+        for (base, stored) in bases.iter_mut().zip(self.bases) {
+            *base = l.load(stored);
+        }
+        let values = powers(l, bases, weighing.exponent);
+        for (value, stored) in values.into_iter().zip(self.values) {
+            *stored = l.store(value);
+        }
+
+        // Sums from 0 up order as their bits do. Integers are compared sooner, and without a
+        // branch, which no predictor could get right.
+        let mut best = 0;
+        let mut second = 0;
+        let mut leader = 0;
+        let mut all = 0.0;
+        for place in 0..out.len {
+            let mut lanes = l.splat(0.0);
+            for (i, &value) in values.iter().enumerate() {
+                lanes = l.add_both_halves(lanes, l.keep(value, part(out.masks[place], i)));
+            }
+            let sum = l.sum_low_half(lanes);
+            out.sums[place] = sum;
+            all += f64::from(sum);
+            second = sum.to_bits().min(best).max(second);
+            leader =
+                core::hint::select_unpredictable(sum.to_bits() > best, out.masks[place], leader);
+            best = sum.to_bits().max(best);
+        }
+
+        let mut largest = l.splat(0.0);
+        for (i, &value) in values.iter().enumerate() {
+            largest = l.max(largest, l.keep(value, part(leader, i)));
+        }
+        let floor = l.splat(l.largest(largest) * weighing.nearness);
+        let mut near = 0;
+        for (i, &value) in values.iter().enumerate() {
+            near |= u64::from(l.at_least(value, floor)) << (i * LANES);
+        }
+        out.lead = Lead {
+            count: leader.count_ones(),
+            best: f32::from_bits(best),
+            second: f32::from_bits(second),
+            all,
+            near_largest: near & leader,
+        };
+    }
+}
+
 impl Backend {
+    /// Raises bases to a power, writes those `values`, and adds up the ones that share a key.
+    /// `values` needs room for a whole number of vectors.
+    #[doc(hidden)]
+    #[inline]
+    pub fn weigh_by_key(
+        self,
+        weighing: &Weighing<'_>,
+        values: &mut [f32],
+        out: &mut KeyedSums,
+    ) -> Result<(), ShapeError> {
+        let weighed = match weighing.keys.len().div_ceil(LANES) {
+            1 => self.weigh_vectors::<1>(weighing, values, out),
+            2 => self.weigh_vectors::<2>(weighing, values, out),
+            3 => self.weigh_vectors::<3>(weighing, values, out),
+            4 => self.weigh_vectors::<4>(weighing, values, out),
+            _ => None,
+        };
+        weighed.ok_or(ShapeError)
+    }
+
+    #[inline(always)]
+    fn weigh_vectors<const N: usize>(
+        self,
+        weighing: &Weighing<'_>,
+        values: &mut [f32],
+        out: &mut KeyedSums,
+    ) -> Option<()> {
+        let bases = weighing.bases.as_chunks().0.first_chunk::<N>()?;
+        let values = values.as_chunks_mut().0.first_chunk_mut()?;
+        self.run(WeighByKey {
+            weighing,
+            bases,
+            values,
+            out,
+        });
+        Some(())
+    }
+
     /// Adds up the values that share a key, for at most [`KeyedSums::CAPACITY`] values.
     /// Those with the key `skip` are passed over.
     #[doc(hidden)]
@@ -148,30 +252,35 @@ impl Backend {
         if keys.len() != values.len() || keys.len() > CAPACITY {
             return Err(ShapeError);
         }
-        let remaining = match skip {
-            None => all_of(keys.len()),
-            Some(skip) => keys
-                .iter()
-                .enumerate()
-                .fold(0, |mask, (i, &key)| mask | u64::from(key != skip) << i),
-        };
-        self.run(SumsByKey {
+        out.len = 0;
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let mut bases = [0.0; CAPACITY];
+        bases[..values.len()].copy_from_slice(values);
+        let skipped = (0..keys.len())
+            .filter(|&i| Some(keys[i]) == skip)
+            .map(|i| 1 << i)
+            .sum();
+        let weighing = Weighing {
             keys,
-            values,
-            remaining,
-            out,
-        });
-        Ok(())
+            skipped,
+            bases: &bases,
+            exponent: 1,
+            nearness: 1.0,
+        };
+        self.weigh_by_key(&weighing, &mut [0.0; CAPACITY], out)
     }
 
     /// Narrows `mask` to the values that reach `factor` times the largest one in it. Values must
     /// not be negative, and those past [`KeyedSums::CAPACITY`] are outside every mask.
     #[doc(hidden)]
     pub fn near_largest(self, values: &[f32], mask: u64, factor: f32) -> u64 {
-        self.run(NearLargest(
-            &values[..values.len().min(CAPACITY)],
-            mask,
-            factor,
-        ))
+        let members = || (0..values.len().min(CAPACITY)).filter(|&i| mask >> i & 1 == 1);
+        let floor = members().map(|i| values[i]).fold(0.0, f32::max) * factor;
+        members()
+            .filter(|&i| values[i] >= floor)
+            .map(|i| 1 << i)
+            .sum()
     }
 }

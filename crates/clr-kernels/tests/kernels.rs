@@ -1,7 +1,8 @@
 //! Each kernel against f64 arithmetic, and every backend against the scalar one, bit for bit.
 
 use clr_kernels::{
-    Backend, KeyedSums, Projection, SIGMOID_MAX_ERROR, first_outside_unit, mean, sum_f64,
+    Backend, Embeddings, KeyedSums, Projection, SIGMOID_MAX_ERROR, first_outside_unit, mean,
+    sum_f64,
 };
 use fastrand::Rng;
 
@@ -184,4 +185,115 @@ fn bad_shapes_and_values_are_reported() {
         Some(3)
     );
     assert_eq!(sum_f64(1_000_000, |_| 0.25), 250_000.0);
+}
+
+fn projected(projection: &Projection, len: usize) -> Vec<u32> {
+    let values = on_every_backend(|backend| {
+        let mut out = vec![0.0; len];
+        backend.project(projection, &mut out).unwrap();
+        out
+    });
+    values.into_iter().map(f32::to_bits).collect()
+}
+
+fn assert_as_if_widened<'a, E: Copy + Into<f32>>(values: &'a [E], rng: &mut Rng)
+where
+    &'a [E]: Into<Embeddings<'a>>,
+{
+    for dim in [1, 3, 4, 8, 13, 64, 100] {
+        let per_row = rng.usize(1..4);
+        let rows = values.len() / (per_row * dim);
+        let values = &values[..rows * per_row * dim];
+        let widened: Vec<f32> = values.iter().map(|&value| value.into()).collect();
+        let directions = floats(rng, per_row * dim, -0.1, 0.1);
+        let [narrow, wide] = [values.into(), Embeddings::F32(&widened)]
+            .map(|vectors| Projection::of(vectors, &directions, [rows, per_row, dim]).unwrap());
+        assert_eq!(
+            projected(&narrow, rows * per_row),
+            projected(&wide, rows * per_row),
+            "{dim}"
+        );
+    }
+}
+
+#[test]
+fn narrow_types_give_the_bits_of_their_widened_values() {
+    let mut rng = Rng::with_seed(4);
+    let bytes: Vec<i8> = (0..6000).map(|_| rng.i8(..)).collect();
+    assert_as_if_widened(&bytes, &mut rng);
+    #[cfg(feature = "half")]
+    {
+        let every_f16: Vec<_> = (0..=u16::MAX).map(half::f16::from_bits).collect();
+        assert_as_if_widened(&every_f16, &mut rng);
+        let some_bf16: Vec<_> = (0..=u16::MAX)
+            .step_by(7)
+            .map(half::bf16::from_bits)
+            .collect();
+        assert_as_if_widened(&some_bf16, &mut rng);
+    }
+}
+
+/// Folds the bits of every kernel's results on every small shape into one number.
+fn digest(backend: Backend, hostile: &[f32]) -> u64 {
+    let mut rng = Rng::with_seed(5);
+    let mut digest = 0u64;
+    let mut add = |values: &[f32]| {
+        for value in values {
+            digest = (digest ^ u64::from(value.to_bits())).wrapping_mul(0x0100_0000_01B3);
+        }
+    };
+    for dim in (1..=33).chain([63, 64, 65, 79, 80, 384]) {
+        for per_row in [1, 2, 5, 9] {
+            let rows = rng.u32(1..40) as usize;
+            let mut vectors = floats(&mut rng, rows * per_row * dim, -2.0, 2.0);
+            for &value in hostile {
+                let at = rng.u32(..vectors.len() as u32);
+                vectors[at as usize] = value;
+            }
+            let directions = floats(&mut rng, per_row * dim, -1.0, 1.0);
+            let projection = Projection::new(&vectors, &directions, [rows, per_row, dim]).unwrap();
+            let mut verdicts = vec![0.0; rows * per_row];
+            backend.project(&projection, &mut verdicts).unwrap();
+            add(&verdicts);
+            let mut means = vec![0.0; rows];
+            let mut weights = vec![0.0; rows];
+            for threshold in [Some(0.5), None] {
+                backend
+                    .project_means(&projection, threshold, &mut means)
+                    .unwrap();
+                add(&means);
+            }
+            add(&[backend.powers(&means, per_row, &mut weights).unwrap()]);
+            add(&weights);
+            add(&[backend.dot(&vectors[..dim], &directions[..dim]).unwrap()]);
+            backend.sigmoid(&mut vectors);
+            add(&vectors);
+        }
+    }
+    digest
+}
+
+/// No CPU has every backend, so they meet in these constants. The first is what release 1a40ee4
+/// gives.
+#[test]
+fn every_backend_on_every_cpu_gives_the_same_bits_nan_included() {
+    let hostile = [
+        f32::NAN,
+        -f32::NAN,
+        f32::from_bits(0x7FA0_1234),
+        f32::INFINITY,
+        -3e38,
+        1e-44,
+        -0.0,
+    ];
+    for backend in Backend::available() {
+        println!("checking {}", backend.name());
+        assert_eq!(
+            [digest(backend, &[]), digest(backend, &hostile)],
+            [3_027_705_703_561_457_398, 4_862_585_629_104_298_679],
+            "{backend:?}"
+        );
+    }
+    let names: Vec<_> = Backend::available().map(Backend::name).collect();
+    assert_eq!(names.contains(&"neon"), cfg!(target_arch = "aarch64"));
 }

@@ -43,7 +43,10 @@ impl Curiosity {
         let p = if prepared.graded {
             samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
         } else {
-            vote.as_ref().map_or(0.0, |vote| vote.winner.share)
+            // After a lazy run, the winner's rivals were mostly not verified, which is not to say
+            // refuted.
+            let filled = Method::Clr.winner(&prepared.pool.with_gaps_filled(), config)?;
+            filled.map_or(0.0, |winner| winner.share)
         };
         let weigh = if form == WeightForm::Kl {
             mgpo_kl_weight

@@ -3,6 +3,7 @@
 mod cost_files;
 mod cost_table;
 mod curiosity;
+mod directions;
 mod graded;
 mod page;
 mod preparer;
@@ -16,6 +17,7 @@ pub use cost_files::{
 };
 pub use cost_table::verification_cost_table;
 pub use curiosity::{Curiosity, WeightForm, share_budget};
+pub use directions::fit_directions;
 pub use graded::Graded;
 pub use page::html_report;
 pub use preparer::{Preparer, fault_in};

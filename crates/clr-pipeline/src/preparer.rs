@@ -29,6 +29,8 @@ pub struct Preparer {
     pub directions: Option<DirectionPool>,
     /// Grade the samples. Off, nothing reads a grade or a gold answer.
     pub grade: bool,
+    /// Leave the embeddings in the problems, to fit directions to.
+    pub keep_embeddings: bool,
     /// How files are laid out.
     pub read: ReadOptions,
 }
@@ -72,6 +74,7 @@ impl Preparer {
         let mut preparation = Preparation::new(&rules);
         preparation.directions = self.directions.as_ref();
         preparation.grade = self.grade;
+        preparation.keep_embeddings = self.keep_embeddings;
         preparation.prepare(problem)
     }
 

@@ -1,12 +1,15 @@
 //! `vote_batch`: NumPy's arrays in, and an array for each field of the winners out.
 
+use std::num::NonZeroUsize;
+
 use clr_decide::{Evidence, IdArrays};
-use clr_vote::{DecidedBy, DirectionPool, Winner};
+use clr_vote::{DecidedBy, Embeddings, Winner};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::{
-    errors::{from_vote, placed},
+    directions::Directions,
+    errors::{invalid, placed},
     voting::{Rule, weighting},
 };
 
@@ -46,15 +49,39 @@ fn column<'py, T: Element + Copy>(
     )
 }
 
-/// `evidence` is flat: embeddings if there are `directions`, and else verdicts.
+/// A flat array of any type that is read in place.
+#[derive(FromPyObject)]
+pub(crate) enum Values<'py> {
+    F32(PyReadonlyArray1<'py, f32>),
+    F16(PyReadonlyArray1<'py, half::f16>),
+    I8(PyReadonlyArray1<'py, i8>),
+}
+
+impl Values<'_> {
+    fn evidence<'a>(&'a self, directions: Option<&'a Directions>) -> PyResult<Evidence<'a>> {
+        let embeddings = match self {
+            Self::F32(values) => Embeddings::F32(values.as_slice()?),
+            Self::F16(values) => Embeddings::F16(values.as_slice()?),
+            Self::I8(values) => Embeddings::I8(values.as_slice()?),
+        };
+        match (embeddings, directions) {
+            (_, Some(Directions(directions))) => Ok(Evidence::Embeddings(embeddings, directions)),
+            (Embeddings::F32(verdicts), None) => Ok(Evidence::Verdicts(verdicts)),
+            (_, None) => Err(invalid("verdicts must be float32")),
+        }
+    }
+}
+
+/// `values` are embeddings if there are `directions`, and else verdicts.
 #[pyfunction]
 pub(crate) fn vote_batch<'py>(
     py: Python<'py>,
     answers: PyReadonlyArray2<'py, i64>,
     tokens: Option<PyReadonlyArray1<'py, usize>>,
-    evidence: PyReadonlyArray1<'py, f32>,
-    directions: Option<Vec<Vec<f32>>>,
+    values: Values<'py>,
+    directions: Option<&Directions>,
     rule: Rule,
+    threads: NonZeroUsize,
 ) -> PyResult<Columns<'py>> {
     let k = answers.shape()[1];
     let answers = answers.as_slice()?;
@@ -62,16 +89,9 @@ pub(crate) fn vote_batch<'py>(
         .as_ref()
         .map(|tokens| tokens.as_slice())
         .transpose()?;
-    let directions = directions
-        .as_deref()
-        .map(DirectionPool::new)
-        .transpose()
-        .map_err(from_vote)?;
-    let evidence = match &directions {
-        Some(directions) => Evidence::Embeddings(evidence.as_slice()?, directions),
-        None => Evidence::Verdicts(evidence.as_slice()?),
-    };
-    let arrays = IdArrays::new(answers, k, evidence).with_lengths(lengths);
+    let arrays = IdArrays::new(answers, k, values.evidence(directions)?)
+        .with_lengths(lengths)
+        .with_threads(threads);
     let winners = py.detach(|| arrays.vote(&weighting(rule).config()));
     let winners = winners.map_err(|error| placed(&error, &error.source))?;
     Ok((

@@ -9,6 +9,7 @@ use pyo3::{prelude::*, types::PyMapping};
 use pythonize::pythonize;
 
 use crate::{
+    directions::Directions,
     errors::{from_input, from_vote, invalid, keyword, placed},
     stored::Model,
     values,
@@ -22,7 +23,7 @@ pub(crate) struct Input<'py> {
     paths: Vec<PathBuf>,
     /// In the layout of a problems file.
     problems: Vec<Bound<'py, PyMapping>>,
-    directions: Option<PathBuf>,
+    directions: Option<DirectionsIn<'py>>,
     format: Option<String>,
     column: Vec<(String, String)>,
     pattern: Option<String>,
@@ -30,8 +31,14 @@ pub(crate) struct Input<'py> {
     exact: bool,
 }
 
+#[derive(FromPyObject)]
+enum DirectionsIn<'py> {
+    Memory(Bound<'py, Directions>),
+    File(PathBuf),
+}
+
 impl Input<'_> {
-    fn preparer(&self) -> PyResult<Preparer> {
+    pub(crate) fn preparer(&self) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
         preparer.grade = true;
         preparer.answers.exact = self.exact;
@@ -39,9 +46,11 @@ impl Input<'_> {
         if let Some(pattern) = &self.pattern {
             preparer.set_pattern(pattern).map_err(from_vote)?;
         }
-        if let Some(path) = &self.directions {
-            preparer.directions = Some(clr_io::read_json(path).map_err(from_input)?);
-        }
+        preparer.directions = match &self.directions {
+            Some(DirectionsIn::File(path)) => Some(clr_io::read_json(path).map_err(from_input)?),
+            Some(DirectionsIn::Memory(directions)) => Some(directions.get().0.clone()),
+            None => None,
+        };
         if let Some(layout) = &self.format {
             preparer.read.layout = Some(layout.parse().map_err(invalid)?);
         }
@@ -54,14 +63,18 @@ impl Input<'_> {
         Ok(preparer)
     }
 
+    pub(crate) fn problems(&self, py: Python<'_>, preparer: &Preparer) -> PyResult<Vec<Prepared>> {
+        let paths = &self.paths;
+        let mut problems = py.detach(|| read_files(preparer, paths))?;
+        for (place, problem) in self.problems.iter().enumerate() {
+            problems.push(read_dict(preparer, place, problem)?);
+        }
+        Ok(problems)
+    }
+
     /// The graded problems, and warnings.
     fn read(&self, py: Python<'_>, weighting: Weighting) -> PyResult<(Graded, Vec<String>)> {
-        let preparer = self.preparer()?;
-        let paths = &self.paths;
-        let mut problems = py.detach(|| read_files(&preparer, paths))?;
-        for (place, problem) in self.problems.iter().enumerate() {
-            problems.push(read_dict(&preparer, place, problem)?);
-        }
+        let problems = self.problems(py, &self.preparer()?)?;
         let mut summary = Summary::default();
         for problem in &problems {
             summary.add(problem);

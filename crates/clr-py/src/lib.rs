@@ -3,6 +3,7 @@
 #![cfg(feature = "python")]
 
 mod batch;
+mod directions;
 mod errors;
 mod fitting;
 mod signals;
@@ -15,6 +16,7 @@ mod _core {
     #[pymodule_export]
     use super::{
         batch::vote_batch,
+        directions::{Directions, fit_directions, fit_directions_to_arrays},
         fitting::{evaluate, fit},
         signals::{
             allocate_budget, extract_answer, learning_potential, long2short_shifts, mgpo_kl_weight,

@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import pickle
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import clr_vote
@@ -107,14 +106,6 @@ def test_long_batches_of_embeddings_match_numpy(count, k, claims, dim, binary):
     embeddings[-1, 4, 1, 0] = np.inf
     with pytest.raises(clr_vote.ClrError, match=f"problem {count - 1}: trajectory 4, claim 1"):
         clr_vote.vote_batch(answers, embeddings=embeddings, directions=directions, binary=binary)
-
-
-def test_contiguous_float32_is_not_copied():
-    answers, verdicts = np.zeros((100, 32), int), np.ones((100, 32, 1000), np.float32)
-    tracemalloc.start()
-    clr_vote.vote_batch(answers, verdicts)
-    assert tracemalloc.get_traced_memory()[1] < verdicts.nbytes / 10
-    tracemalloc.stop()
 
 
 def test_errors_are_value_errors_that_name_the_place():

@@ -52,11 +52,11 @@ pub struct ClrConfig {
     pub m: usize,
     /// A binary verdict is 1 above this (0.5).
     pub tau_v: f32,
-    /// A trajectory is worth remembering only above this reliability (0.5).
+    /// A trajectory counts as sound, and worth remembering, only above this reliability (0.5).
     pub tau_reliable: f32,
     /// A trajectory is worth remembering only above this learning potential (0.7).
     pub tau_curiosity: f32,
-    /// How far one remembered trajectory moves a thawed direction (0.01).
+    /// How far one claim moves a thawed direction (0.01).
     pub alpha_freeze_thaw: f32,
     /// How sharply sampling favours success rates near one half (2).
     pub gamma_mgpo: f32,
@@ -88,68 +88,94 @@ impl Default for ClrConfig {
     }
 }
 
+macro_rules! setters {
+    ($($setter:ident($field:ident: $kind:ty);)*) => {$(
+        #[doc = concat!("Sets [`Self::", stringify!($field), "`].")]
+        #[must_use]
+        pub fn $setter(self, $field: $kind) -> Self {
+            Self { $field, ..self }
+        }
+    )*};
+}
+
 impl ClrConfig {
-    /// Sets [`Self::m`].
-    #[must_use]
-    pub fn with_m(self, m: usize) -> Self {
-        Self { m, ..self }
-    }
-
-    /// Sets [`Self::verdict_mode`].
-    #[must_use]
-    pub fn with_verdict_mode(self, verdict_mode: VerdictMode) -> Self {
-        Self {
-            verdict_mode,
-            ..self
-        }
-    }
-
-    /// Sets [`Self::claim_count`].
-    #[must_use]
-    pub fn with_claim_count(self, claim_count: ClaimCount) -> Self {
-        Self {
-            claim_count,
-            ..self
-        }
+    setters! {
+        with_k(k: usize);
+        with_m(m: usize);
+        with_tau_v(tau_v: f32);
+        with_tau_reliable(tau_reliable: f32);
+        with_tau_curiosity(tau_curiosity: f32);
+        with_alpha_freeze_thaw(alpha_freeze_thaw: f32);
+        with_gamma_mgpo(gamma_mgpo: f32);
+        with_lambda_long2short(lambda_long2short: f32);
+        with_tiebreak_eps(tiebreak_eps: f32);
+        with_verdict_mode(verdict_mode: VerdictMode);
+        with_claim_count(claim_count: ClaimCount);
     }
 
     /// Names the first setting that is out of range. Every vote calls this.
     #[inline]
     pub fn validate(&self) -> Result<()> {
-        let unit = |value: f32| (0.0..=1.0).contains(&value);
-        let non_negative = |value: f32| (0.0..f32::INFINITY).contains(&value);
-        let require = |holds: bool, rule: &str| {
-            if holds {
-                Ok(())
-            } else {
-                Err(Error::new(ErrorKind::Config, rule))
-            }
+        if self.is_plainly_valid() {
+            Ok(())
+        } else {
+            self.check_each()
+        }
+    }
+
+    /// Floats from 0 up order as their bits do, and negative ones and NaN come after them all. So a
+    /// few comparisons of integers pass every valid setting but -0.
+    #[inline]
+    fn is_plainly_valid(&self) -> bool {
+        let largest = |values: [f32; 3]| {
+            values[0]
+                .to_bits()
+                .max(values[1].to_bits())
+                .max(values[2].to_bits())
         };
-        require(
-            (1..=MAX_M).contains(&self.m),
-            "m must be from 1 to 1,000,000",
-        )?;
-        require(unit(self.tau_v), "tau_v must be from 0 to 1")?;
-        require(unit(self.tau_reliable), "tau_reliable must be from 0 to 1")?;
-        require(
-            unit(self.alpha_freeze_thaw),
-            "alpha_freeze_thaw must be from 0 to 1",
-        )?;
-        require(
-            non_negative(self.tau_curiosity),
-            "tau_curiosity must be finite and not negative",
-        )?;
-        require(
-            non_negative(self.gamma_mgpo),
-            "gamma_mgpo must be finite and not negative",
-        )?;
-        require(
-            non_negative(self.lambda_long2short),
-            "lambda_long2short must be finite and not negative",
-        )?;
-        require(
-            (0.0..1.0).contains(&self.tiebreak_eps),
-            "tiebreak_eps must be at least 0 and below 1",
-        )
+        let units = largest([self.tau_v, self.tau_reliable, self.alpha_freeze_thaw]);
+        let sizes = largest([self.tau_curiosity, self.gamma_mgpo, self.lambda_long2short]);
+        (1..=MAX_M).contains(&self.m)
+            && units <= 1f32.to_bits()
+            && sizes <= f32::MAX.to_bits()
+            && self.tiebreak_eps.to_bits() < 1f32.to_bits()
+    }
+
+    #[cold]
+    fn check_each(&self) -> Result<()> {
+        let unit = |value: f32| (0.0..=1.0).contains(&value);
+        let size = |value: f32| (0.0..f32::INFINITY).contains(&value);
+        let rules = [
+            (
+                (1..=MAX_M).contains(&self.m),
+                "m must be from 1 to 1,000,000",
+            ),
+            (unit(self.tau_v), "tau_v must be from 0 to 1"),
+            (unit(self.tau_reliable), "tau_reliable must be from 0 to 1"),
+            (
+                unit(self.alpha_freeze_thaw),
+                "alpha_freeze_thaw must be from 0 to 1",
+            ),
+            (
+                size(self.tau_curiosity),
+                "tau_curiosity must be finite and not negative",
+            ),
+            (
+                size(self.gamma_mgpo),
+                "gamma_mgpo must be finite and not negative",
+            ),
+            (
+                size(self.lambda_long2short),
+                "lambda_long2short must be finite and not negative",
+            ),
+            (
+                (0.0..1.0).contains(&self.tiebreak_eps),
+                "tiebreak_eps must be at least 0 and below 1",
+            ),
+        ];
+        match rules.into_iter().find(|(holds, _)| !holds) {
+            Some((_, rule)) => Err(Error::new(ErrorKind::Config, rule)),
+            None => Ok(()),
+        }
     }
 }

@@ -5,6 +5,7 @@ extern crate alloc;
 
 mod cluster;
 mod config;
+mod directions;
 mod error;
 mod sink;
 mod traits;
@@ -12,9 +13,12 @@ mod trajectory;
 
 pub use cluster::Cluster;
 pub use config::{ClaimCount, ClrConfig, VerdictMode};
+pub use directions::{DirectionVectorSource, DirectionsId, PackedDirections};
 pub use error::{Error, ErrorKind, Result};
 pub use sink::ClaimSink;
-pub use traits::{ClaimExtractor, ClaimVerifier, DirectionVectorSource, DirectionsId, IntoVerdict};
+pub use traits::{
+    ClaimExtractor, ClaimVerifier, IntoVerdict, Lent, verifier_fn, verify_trajectory,
+};
 pub use trajectory::{Claim, ClaimRef, Trajectory};
 
 /// How far a claim holds, from 0 (refuted) to 1 (sound).

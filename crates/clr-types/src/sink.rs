@@ -11,12 +11,19 @@ pub struct ClaimSink<'a, P = ()> {
     scores: &'a mut Vec<f32>,
     start: usize,
     count: usize,
+    /// The place of the next claim, which is past `count` once one was skipped.
+    place: usize,
+    skipped: Option<&'a mut Vec<usize>>,
 }
 
 impl<'a, P> ClaimSink<'a, P> {
     /// A sink that writes [`ClaimVerifier::score`] of each claim over `scores`, from `start` or
     /// else from its end, and lengthens it as needed. Votes make their own; this is for testing an
     /// extractor.
+    ///
+    /// **Scores are not verdicts.** Those of a projecting verifier are logits, and a vote on them
+    /// may pick another winner without any error. For verdicts, use
+    /// [`verify_trajectory`](crate::verify_trajectory).
     #[inline]
     pub fn new(
         verifier: &'a mut impl ClaimVerifier<P>,
@@ -27,8 +34,30 @@ impl<'a, P> ClaimSink<'a, P> {
             scorer: verifier,
             start: start.min(scores.len()),
             count: 0,
+            place: 0,
+            skipped: None,
             scores,
         }
+    }
+
+    /// Appends the places that are skipped to `skipped`.
+    #[doc(hidden)]
+    #[must_use]
+    #[inline]
+    pub fn noting_skips(self, skipped: Option<&'a mut Vec<usize>>) -> Self {
+        Self { skipped, ..self }
+    }
+
+    /// Leaves the next place empty, so that later claims still meet their own directions.
+    ///
+    /// An empty place has no verdict. So a vote takes the trajectory only with
+    /// [`ClaimCount::MeanOfPresent`](crate::ClaimCount::MeanOfPresent), or if it has `m` claims all
+    /// the same.
+    pub fn skip(&mut self) {
+        if let Some(skipped) = &mut self.skipped {
+            skipped.push(self.place);
+        }
+        self.place += 1;
     }
 
     /// How many claims have been scored.
@@ -42,9 +71,10 @@ impl<'a, P> ClaimSink<'a, P> {
     pub fn push(&mut self, embedding: &[f32], payload: &P) -> Result<()> {
         let score = self
             .scorer
-            .one(ClaimRef::new(embedding, payload), self.count)?;
+            .one(ClaimRef::new(embedding, payload), self.place)?;
         room(self.scores, self.start + self.count, 1)[0] = score;
         self.count += 1;
+        self.place += 1;
         Ok(())
     }
 
@@ -53,10 +83,11 @@ impl<'a, P> ClaimSink<'a, P> {
     pub fn extend(&mut self, claims: &[Claim<P>]) -> Result<()> {
         self.scorer.many(
             claims,
-            self.count,
+            self.place,
             room(self.scores, self.start + self.count, claims.len()),
         )?;
         self.count += claims.len();
+        self.place += claims.len();
         Ok(())
     }
 }
@@ -80,7 +111,7 @@ trait Scorer<P> {
 }
 
 impl<P, V: ClaimVerifier<P>> Scorer<P> for V {
-    #[inline]
+    #[inline(always)]
     fn one(&mut self, claim: ClaimRef<'_, P>, index: usize) -> Result<f32> {
         self.score(claim, index)
             .map_err(|error| error.at_claim(index))

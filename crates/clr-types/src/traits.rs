@@ -1,8 +1,8 @@
-//! What users implement: extractors, verifiers and sources of directions.
+//! What users implement: extractors and verifiers.
 
-use core::fmt;
+use alloc::{boxed::Box, vec::Vec};
 
-use crate::{ClaimRef, ClaimSink, Result, Trajectory, Verdict};
+use crate::{ClaimRef, ClaimSink, DirectionsId, PackedDirections, Result, Trajectory, Verdict};
 
 /// Finds the decisive claims of a trajectory.
 pub trait ClaimExtractor<T, P = ()> {
@@ -10,6 +10,14 @@ pub trait ClaimExtractor<T, P = ()> {
     /// allocation.
     fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>)
     -> Result<()>;
+
+    /// Whether it does nothing but lend each trajectory's own claims, so that a vote may read those
+    /// itself.
+    #[doc(hidden)]
+    #[inline]
+    fn lends_stored_claims(&self) -> bool {
+        false
+    }
 }
 
 /// Judges claims. Implement [`verify`](Self::verify); the other methods are optional.
@@ -36,6 +44,14 @@ pub trait ClaimVerifier<P = ()> {
     fn directions_id(&self) -> Option<DirectionsId> {
         None
     }
+
+    /// The directions, if it does nothing but project onto them, so that a vote may do that for
+    /// many claims at once.
+    #[doc(hidden)]
+    #[inline]
+    fn projects_onto(&self) -> Option<PackedDirections<'_>> {
+        None
+    }
 }
 
 /// A closure over a claim and its place is a verifier. It may answer yes or no.
@@ -45,6 +61,91 @@ impl<P, R: IntoVerdict, F: FnMut(ClaimRef<'_, P>, usize) -> R> ClaimVerifier<P> 
         self(claim, direction_idx).into_verdict()
     }
 }
+
+/// Gives `verify` back as it is, so that the compiler knows the types of its arguments.
+///
+/// ```
+/// use clr_types::{ClaimRef, ClaimVerifier, verifier_fn};
+///
+/// let mut verifier = verifier_fn(|claim, _place| claim.embedding[0] > 0.0);
+/// assert_eq!(verifier.verify(ClaimRef::new(&[2.0], &()), 0)?, 1.0);
+/// # Ok::<(), clr_types::Error>(())
+/// ```
+pub fn verifier_fn<P, R: IntoVerdict, F: FnMut(ClaimRef<'_, P>, usize) -> R>(verify: F) -> F {
+    verify
+}
+
+/// Appends the verdicts on one trajectory's claims to `verdicts`, just as a vote works them out.
+///
+/// This is how to feed a lazy vote from an extractor. After an error, `verdicts` is as it was.
+pub fn verify_trajectory<T, P>(
+    trajectory: &Trajectory<T, P>,
+    extractor: &mut (impl ClaimExtractor<T, P> + ?Sized),
+    verifier: &mut (impl ClaimVerifier<P> + ?Sized),
+    verdicts: &mut Vec<Verdict>,
+) -> Result<()> {
+    let start = verdicts.len();
+    let extracted = extractor.extract(
+        trajectory,
+        &mut ClaimSink::new(&mut Lent(verifier), verdicts, start),
+    );
+    let finished = extracted.and_then(|()| verifier.finish_batch(&mut verdicts[start..]));
+    if finished.is_err() {
+        verdicts.truncate(start);
+    }
+    finished
+}
+
+/// A borrowed verifier of any size, as a verifier of a known one.
+#[doc(hidden)]
+pub struct Lent<'a, V: ?Sized>(pub &'a mut V);
+
+/// The methods of a verifier that only holds another, which `$inner` reaches from `$this`.
+macro_rules! forward_verifier {
+    (|$this:ident| $inner:expr) => {
+        #[inline]
+        fn verify(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<Verdict> {
+            let $this = self;
+            $inner.verify(claim, direction_idx)
+        }
+        #[inline(always)]
+        fn score(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<f32> {
+            let $this = self;
+            $inner.score(claim, direction_idx)
+        }
+        fn finish_batch(&mut self, scores: &mut [f32]) -> Result<()> {
+            let $this = self;
+            $inner.finish_batch(scores)
+        }
+        fn directions_id(&self) -> Option<DirectionsId> {
+            let $this = self;
+            $inner.directions_id()
+        }
+    };
+}
+
+impl<P, V: ClaimVerifier<P> + ?Sized> ClaimVerifier<P> for Lent<'_, V> {
+    forward_verifier!(|lent| lent.0);
+}
+
+/// One for each set of bounds, since a box of any verifier could also be a closure.
+macro_rules! boxed {
+    ($($bound:ident),*) => {
+        impl<P> ClaimVerifier<P> for Box<dyn ClaimVerifier<P> $(+ $bound)* + '_> {
+            forward_verifier!(|boxed| **boxed);
+        }
+
+        impl<T, P> ClaimExtractor<T, P> for Box<dyn ClaimExtractor<T, P> $(+ $bound)* + '_> {
+            fn extract(&mut self, trajectory: &Trajectory<T, P>, sink: &mut ClaimSink<'_, P>) -> Result<()> {
+                (**self).extract(trajectory, sink)
+            }
+        }
+    };
+}
+
+boxed!();
+boxed!(Send);
+boxed!(Send, Sync);
 
 /// What a closure may return as a verifier: a `bool`, a [`Verdict`], or a [`Result`] of either.
 pub trait IntoVerdict {
@@ -67,58 +168,5 @@ impl IntoVerdict for Verdict {
 impl<V: IntoVerdict> IntoVerdict for Result<V> {
     fn into_verdict(self) -> Result<Verdict> {
         self?.into_verdict()
-    }
-}
-
-/// A versioned set of directions, one for each place that a claim can have.
-pub trait DirectionVectorSource {
-    /// The direction for the claim at `idx`.
-    fn direction(&self, idx: usize) -> Option<&[f32]>;
-    /// A BLAKE3 hash of the shape and values.
-    fn blake3(&self) -> [u8; 32];
-    /// A number that rises whenever the directions are frozen anew.
-    fn version(&self) -> u64;
-}
-
-impl<D: DirectionVectorSource + ?Sized> DirectionVectorSource for &D {
-    #[inline]
-    fn direction(&self, idx: usize) -> Option<&[f32]> {
-        (**self).direction(idx)
-    }
-    fn blake3(&self) -> [u8; 32] {
-        (**self).blake3()
-    }
-    fn version(&self) -> u64 {
-        (**self).version()
-    }
-}
-
-/// Says exactly which directions a vote used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct DirectionsId {
-    /// See [`DirectionVectorSource::version`].
-    pub version: u64,
-    /// See [`DirectionVectorSource::blake3`].
-    pub blake3: [u8; 32],
-}
-
-impl DirectionsId {
-    /// The version and hash of `source`.
-    pub fn of(source: &impl DirectionVectorSource) -> Self {
-        Self {
-            version: source.version(),
-            blake3: source.blake3(),
-        }
-    }
-}
-
-impl fmt::Display for DirectionsId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "version {} blake3 ", self.version)?;
-        self.blake3
-            .iter()
-            .try_for_each(|byte| write!(f, "{byte:02x}"))
     }
 }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use clr_types::{ClrConfig, Error, ErrorKind, Result};
 
-use crate::{Equivalence, LazyVote, equivalence::Labeller};
+use crate::{Equivalence, LazyVote, labeller::Labeller};
 
 /// The confidence at which sampling stops unless the caller chooses another.
 pub const DEFAULT_STOP_CONFIDENCE: f64 = 0.95;

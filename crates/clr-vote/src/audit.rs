@@ -1,16 +1,16 @@
-//! The full record of a vote, and its text form.
+//! The full record of a vote.
 
-use alloc::{vec, vec::Vec};
-use core::fmt;
+use alloc::vec::Vec;
 
-use clr_types::{ClrConfig, Cluster, DirectionsId, ReliabilityScore, Verdict, VerdictMode};
+use clr_types::{ClrConfig, Cluster, DirectionsId, ReliabilityScore, Verdict};
 
-use crate::{ClrScratch, Winner};
+use crate::{decide::Winner, scratch::ClrScratch};
 
 /// Everything that a vote saw and decided.
 ///
 /// It displays as its audit trail: one fact a line, the same on every machine, with outcomes in
 /// their `Debug` form.
+/// [`summary`](Self::summary) is a shorter form.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -27,8 +27,14 @@ pub struct VoteResult<T> {
     pub directions: Option<DirectionsId>,
     /// The settings used.
     pub config: ClrConfig,
-    lengths: Vec<usize>,
-    verdicts: Vec<Option<Vec<Verdict>>>,
+    pub(crate) lengths: Vec<usize>,
+    pub(crate) verdicts: Vec<Option<Vec<Verdict>>>,
+    /// The places that each trajectory left empty. It is empty itself if none did.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub(crate) skipped: Vec<Vec<usize>>,
+    /// `None` unless it is above the winner's share.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    max_share: Option<f64>,
 }
 
 impl<T> VoteResult<T> {
@@ -41,10 +47,12 @@ impl<T> VoteResult<T> {
         verdicts: Vec<Option<Vec<Verdict>>>,
     ) -> Self {
         let mut all_clusters = scratch.clusters(config, outcome_at, |index| lengths[index]);
+        let has_won = |cluster: &Cluster<T>| cluster.representative_idx == winner.index;
         all_clusters.sort_by(|a, b| {
-            ((b.representative_idx == winner.index).cmp(&(a.representative_idx == winner.index)))
-                .then(b.total_reliability.total_cmp(&a.total_reliability))
-                .then(b.member_indices().len().cmp(&a.member_indices().len()))
+            let by_winning = has_won(b).cmp(&has_won(a));
+            let by_total = b.total_reliability.total_cmp(&a.total_reliability);
+            let by_size = b.member_indices().len().cmp(&a.member_indices().len());
+            by_winning.then(by_total).then(by_size)
         });
         Self {
             winner,
@@ -55,26 +63,63 @@ impl<T> VoteResult<T> {
             config: *config,
             lengths,
             verdicts,
+            skipped: Vec::new(),
+            max_share: None,
         }
     }
 
-    /// Each trajectory's verdicts, before any threshold; `None` where it was not verified.
+    pub(crate) fn with_skipped(self, skipped: Vec<Vec<usize>>) -> Self {
+        if skipped.iter().all(Vec::is_empty) {
+            return self;
+        }
+        Self { skipped, ..self }
+    }
+
+    pub(crate) fn with_max_share(self, max_share: f64) -> Self {
+        Self {
+            max_share: (max_share > self.winner.share).then_some(max_share),
+            ..self
+        }
+    }
+
+    /// The outcome that won.
+    ///
+    /// # Panics
+    ///
+    /// If the caller has emptied `all_clusters`. A vote never does.
+    pub fn outcome(&self) -> &T {
+        &self.all_clusters[0].outcome
+    }
+
+    /// The most that the winner's share could be if all were verified. [`Winner::share`] is the
+    /// least.
+    pub fn max_share(&self) -> f64 {
+        self.max_share.unwrap_or(self.winner.share)
+    }
+
+    /// Each trajectory's verdicts, before any threshold; `None` where it was left out or not
+    /// verified.
     pub fn per_trajectory_verdicts(&self) -> impl ExactSizeIterator<Item = Option<&[Verdict]>> {
         self.verdicts.iter().map(Option::as_deref)
     }
 
+    /// The result of a lazy vote that was told nothing, as a vote in which members were meant to be
+    /// counted.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn counting_members(mut self) -> Self {
+        let answered: usize = self
+            .all_clusters
+            .iter()
+            .map(|cluster| cluster.member_indices().len())
+            .sum();
+        self.winner.share = self.winner.members as f64 / answered as f64;
+        self.max_share = None;
+        self
+    }
+
     /// The same result with other outcomes, such as names in place of ids.
     pub fn map_outcomes<U>(self, mut outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
-        let Self {
-            winner,
-            all_clusters,
-            per_trajectory_reliability,
-            left_out,
-            directions,
-            config,
-            lengths,
-            verdicts,
-        } = self;
         let rename = |old: &Cluster<T>| {
             Cluster::new(
                 outcome_of(old),
@@ -83,16 +128,17 @@ impl<T> VoteResult<T> {
                 old.member_indices().iter().copied(),
             )
         };
-        let all_clusters = all_clusters.iter().map(rename).collect();
         VoteResult {
-            winner,
-            all_clusters,
-            per_trajectory_reliability,
-            left_out,
-            directions,
-            config,
-            lengths,
-            verdicts,
+            all_clusters: self.all_clusters.iter().map(rename).collect(),
+            winner: self.winner,
+            per_trajectory_reliability: self.per_trajectory_reliability,
+            left_out: self.left_out,
+            directions: self.directions,
+            config: self.config,
+            lengths: self.lengths,
+            verdicts: self.verdicts,
+            skipped: self.skipped,
+            max_share: self.max_share,
         }
     }
 
@@ -109,96 +155,5 @@ impl<T> VoteResult<T> {
             .iter()
             .filter(|&&member| self.verdicts.get(member) == Some(&None));
         cluster.total_reliability + unverified.count() as f64
-    }
-}
-
-/// Six decimals, or six significant digits where those would hide the value.
-struct Figure(f64);
-
-impl fmt::Display for Figure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 > 0.0 && self.0 < 1e-4 {
-            write!(f, "{:.5e}", self.0)
-        } else {
-            write!(f, "{:.6}", self.0)
-        }
-    }
-}
-
-impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { winner, config, .. } = self;
-        writeln!(f, "clr audit trail, format 1")?;
-        writeln!(f, "m: {}", config.m)?;
-        match config.verdict_mode {
-            VerdictMode::Binary => writeln!(f, "verdicts: binary above {}", config.tau_v)?,
-            _ => writeln!(f, "verdicts: soft")?,
-        }
-        writeln!(f, "tiebreak eps: {}", config.tiebreak_eps)?;
-        if let Some(directions) = self.directions {
-            writeln!(f, "directions: {directions}")?;
-        }
-        let mut outcomes = vec![None; self.lengths.len()];
-        for cluster in &self.all_clusters {
-            for &member in cluster.member_indices() {
-                if let Some(outcome) = outcomes.get_mut(member) {
-                    *outcome = Some(&cluster.outcome);
-                }
-            }
-        }
-        let rows = outcomes
-            .iter()
-            .zip(&self.verdicts)
-            .zip(&self.per_trajectory_reliability);
-        for (index, ((outcome, verdicts), &reliability)) in rows.enumerate() {
-            let Some(outcome) = outcome else {
-                writeln!(f, "trajectory {index}: left out, no answer")?;
-                continue;
-            };
-            writeln!(f, "trajectory {index} cluster: {outcome:?}")?;
-            writeln!(f, "trajectory {index} length: {}", self.lengths[index])?;
-            for (claim, &verdict) in verdicts.iter().flatten().enumerate() {
-                writeln!(
-                    f,
-                    "trajectory {index} claim {claim} verdict: {}",
-                    Figure(verdict.into())
-                )?;
-            }
-            match verdicts {
-                Some(_) => writeln!(f, "trajectory {index} reliability: {}", Figure(reliability))?,
-                None => writeln!(f, "trajectory {index} reliability: not verified")?,
-            }
-        }
-        for cluster in &self.all_clusters {
-            let outcome = &cluster.outcome;
-            let total = cluster.total_reliability;
-            let upper = self.upper_bound(cluster);
-            writeln!(
-                f,
-                "cluster {outcome:?} members: {:?}",
-                cluster.member_indices()
-            )?;
-            writeln!(
-                f,
-                "cluster {outcome:?} representative: {}",
-                cluster.representative_idx
-            )?;
-            if upper > total {
-                writeln!(
-                    f,
-                    "cluster {outcome:?} total: {} to {}",
-                    Figure(total),
-                    Figure(upper)
-                )?
-            } else {
-                writeln!(f, "cluster {outcome:?} total: {}", Figure(total))?
-            }
-        }
-        if let Some(cluster) = self.all_clusters.first() {
-            writeln!(f, "winner: {:?}", cluster.outcome)?;
-        }
-        writeln!(f, "winner trajectory: {}", winner.index)?;
-        writeln!(f, "winner share: {}", Figure(winner.share))?;
-        write!(f, "decided by: {}", winner.decided_by)
     }
 }

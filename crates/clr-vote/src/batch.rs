@@ -1,27 +1,33 @@
-//! The vote on plain slices.
+//! Trajectories as plain slices, and the way from their evidence to their mean verdicts.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use clr_types::{ClrConfig, DirectionsId, Error, ErrorKind, ReliabilityScore, Result, Verdict};
+use clr_kernels::Embeddings;
+use clr_types::{ClrConfig, DirectionsId, Error, ErrorKind, Result, Verdict};
 
 use crate::{
-    ClrScratch, DirectionPool, Equivalence, VoteResult, Winner, scratch::misshapen, verdicts,
+    directions::DirectionPool,
+    equivalence::Equivalence,
+    scratch::{ClrScratch, misshapen},
+    verdicts::{self, Rows},
+    verifiers::not_finite,
 };
 
-/// A pool as slices, with an entry for each trajectory.
+/// A pool as slices, with an entry for each trajectory. For
+/// [`clr_vote_many`](crate::clr_vote_many), several pools.
 #[derive(Debug)]
 pub struct Batch<'a, T> {
-    outcomes: &'a [T],
-    lengths: &'a [usize],
-    evidence: Evidence<'a>,
+    pub(crate) outcomes: &'a [T],
+    pub(crate) lengths: &'a [usize],
+    given: Given<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Evidence<'a> {
-    None,
-    Dense(&'a [Verdict]),
-    Ragged(&'a [Verdict], &'a [usize]),
-    Embeddings(&'a [f32], &'a DirectionPool),
+enum Given<'a> {
+    Nothing,
+    Verdicts(&'a [Verdict]),
+    RaggedVerdicts(&'a [Verdict], &'a [usize]),
+    Embeddings(Embeddings<'a>, &'a DirectionPool),
 }
 
 // Derived, these would require `T: Copy`.
@@ -38,7 +44,7 @@ impl<'a, T> Batch<'a, T> {
         Self {
             outcomes,
             lengths,
-            evidence: Evidence::None,
+            given: Given::Nothing,
         }
     }
 
@@ -46,7 +52,7 @@ impl<'a, T> Batch<'a, T> {
     #[must_use]
     pub fn with_verdicts(self, verdicts: &'a [Verdict]) -> Self {
         Self {
-            evidence: Evidence::Dense(verdicts),
+            given: Given::Verdicts(verdicts),
             ..self
         }
     }
@@ -55,7 +61,7 @@ impl<'a, T> Batch<'a, T> {
     #[must_use]
     pub fn with_ragged_verdicts(self, verdicts: &'a [Verdict], ends: &'a [usize]) -> Self {
         Self {
-            evidence: Evidence::Ragged(verdicts, ends),
+            given: Given::RaggedVerdicts(verdicts, ends),
             ..self
         }
     }
@@ -64,165 +70,184 @@ impl<'a, T> Batch<'a, T> {
     /// its direction.
     #[must_use]
     pub fn with_embeddings(self, embeddings: &'a [f32], directions: &'a DirectionPool) -> Self {
+        self.with_any_embeddings(embeddings, directions)
+    }
+
+    /// [`with_embeddings`](Self::with_embeddings) for a slice of `i8`, or with the feature `half`
+    /// of `f16` or `bf16`.
+    ///
+    /// The result has the bits that the same values would give as `f32`.
+    #[must_use]
+    pub fn with_any_embeddings(
+        self,
+        embeddings: impl Into<Embeddings<'a>>,
+        directions: &'a DirectionPool,
+    ) -> Self {
         Self {
-            evidence: Evidence::Embeddings(embeddings, directions),
+            given: Given::Embeddings(embeddings.into(), directions),
             ..self
         }
     }
 
+    /// The evidence, once its shape is known to fit the trajectories, of which there are some.
     #[inline]
-    fn write_means(
-        &self,
-        config: &ClrConfig,
-        eq: &Equivalence<'_, T>,
-        scratch: &mut ClrScratch,
-    ) -> Result<()> {
-        let len = self.outcomes.len();
-        let means = &mut scratch.means;
-        let left_out = |index: usize| eq.leaves_out(&self.outcomes[index]);
-        match self.evidence {
-            Evidence::None => means.fill(0.0),
-            Evidence::Dense(all)
-                if Some(all.len()) == len.checked_mul(config.m) && !eq.can_leave_out() =>
-            {
-                verdicts::write_uniform_means(all, config.m, config, means)?;
-            }
-            Evidence::Dense(all) if all.len() == len && !eq.can_leave_out() => {
-                verdicts::write_uniform_means(all, 1, config, means)?;
-            }
-            Evidence::Dense(all) => {
-                verdicts::write_means(all, dense_rows(all, len)?, left_out, config, means)?
-            }
-            Evidence::Ragged(all, ends) => {
-                if ends.len() != len || !ends.is_sorted() || ends.last() != Some(&all.len()) {
+    pub(crate) fn evidence(&self, config: &ClrConfig) -> Result<Evidence<'a>> {
+        let count = self.outcomes.len();
+        Ok(match self.given {
+            Given::Nothing => Evidence::None,
+            Given::Verdicts(all) => Evidence::Verdicts(Rows::Even {
+                all,
+                width: width(all, count, config.m)?,
+                count,
+            }),
+            Given::RaggedVerdicts(all, ends) => {
+                if ends.len() != count || !ends.is_sorted() || ends.last() != Some(&all.len()) {
                     let fault = "ends must have an entry for each trajectory and rise to the number of verdicts";
                     return Err(Error::new(ErrorKind::Input, fault));
                 }
-                verdicts::write_means(all, verdicts::rows(all, ends), left_out, config, means)?;
+                Evidence::Verdicts(Rows::Ragged {
+                    all,
+                    start: 0,
+                    ends,
+                })
             }
-            Evidence::Embeddings(embeddings, directions) => {
-                let (projection, claims) = directions.projection(embeddings, len, config.m)?;
+            Given::Embeddings(values, directions) => {
+                let claims = directions.claims_in(values, count, config.m)?;
                 verdicts::check_claim_count(claims, 0, config)?;
-                scratch
-                    .backend
-                    .project_means(&projection, verdicts::threshold(config), means)
-                    .map_err(misshapen)?;
-                if eq.can_leave_out() {
-                    (0..len)
-                        .filter(|&index| left_out(index))
-                        .for_each(|index| means[index] *= 0.0);
+                Evidence::Embeddings {
+                    values,
+                    directions,
+                    claims,
                 }
-            }
-        }
-        Ok(())
-    }
-
-    fn verdict_rows(&self) -> Result<Vec<Option<Vec<Verdict>>>> {
-        let len = self.outcomes.len();
-        let own = |row: &[Verdict]| Some(row.to_vec());
-        Ok(match self.evidence {
-            Evidence::None => vec![None; len],
-            Evidence::Dense(all) => dense_rows(all, len)?.map(own).collect(),
-            Evidence::Ragged(all, ends) => verdicts::rows(all, ends).map(own).collect(),
-            Evidence::Embeddings(all, directions) => {
-                dense_rows(&directions.verdicts(all, len)?, len)?
-                    .map(own)
-                    .collect()
             }
         })
     }
 }
 
-fn dense_rows(all: &[Verdict], len: usize) -> Result<impl Iterator<Item = &[Verdict]> + Clone> {
-    let width = all.len() / len;
-    if width * len != all.len() {
+/// Trying the `likely` one first saves a division.
+#[inline]
+fn width(all: &[Verdict], rows: usize, likely: usize) -> Result<usize> {
+    if rows.checked_mul(likely) == Some(all.len()) {
+        return Ok(likely);
+    }
+    if !all.len().is_multiple_of(rows) {
         let fault = format_args!(
-            "{} verdicts do not divide among {len} trajectories",
+            "{} verdicts do not divide among {rows} trajectories",
             all.len()
         );
         return Err(Error::new(ErrorKind::ClaimCount, fault));
     }
-    Ok((0..len).map(move |row| &all[row * width..][..width]))
+    Ok(all.len() / rows)
 }
 
-/// The result of [`clr_vote_flat`], which borrows its details from the scratch.
-#[derive(Debug)]
-pub struct Tally<'a> {
-    /// The outcome of the vote.
-    pub winner: Winner,
-    scratch: &'a ClrScratch,
+#[derive(Clone, Copy)]
+pub(crate) enum Evidence<'a> {
+    None,
+    Verdicts(Rows<'a>),
+    Embeddings {
+        values: Embeddings<'a>,
+        directions: &'a DirectionPool,
+        claims: usize,
+    },
 }
 
-impl Tally<'_> {
-    /// Each trajectory's reliability; 0 for those left out.
-    pub fn reliabilities(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
-        self.scratch.reliabilities()
-    }
-
-    /// How many distinct outcomes there were.
-    pub fn cluster_count(&self) -> usize {
-        self.scratch.cluster_count()
-    }
-
-    /// How many trajectories had no answer.
-    pub fn left_out(&self) -> usize {
-        self.scratch.left_out()
-    }
-}
-
-/// Votes on slices. Allocates nothing while the pool fits the scratch. The crate's front page has
-/// an example.
-pub fn clr_vote_flat<'s, T>(
-    batch: Batch<'_, T>,
-    config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
-    scratch: &'s mut ClrScratch,
-) -> Result<Tally<'s>> {
-    let Batch {
-        outcomes, lengths, ..
-    } = batch;
-    check_lengths(outcomes.len(), lengths.len())?;
-    scratch.begin(outcomes.len(), config)?;
-    batch.write_means(config, outcome_eq, scratch)?;
-    if !scratch.weigh(config.m)? {
-        // Only a broken embedding gets this far, and listing the verdicts names it.
-        batch.verdict_rows()?;
-    }
-    let winner = match outcome_eq.as_keys(outcomes) {
-        Some(keys) if scratch.is_small() => {
-            scratch.decide_by_keys(Some(keys), config, |index| lengths[index])?
+impl Evidence<'_> {
+    /// That of the `count` trajectories from `first`.
+    pub(crate) fn part(self, first: usize, count: usize) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Verdicts(rows) => Self::Verdicts(rows.part(first, count)),
+            Self::Embeddings {
+                values,
+                directions,
+                claims,
+            } => {
+                let row_len = claims * directions.dim();
+                let values = values
+                    .get(first * row_len..(first + count) * row_len)
+                    .unwrap_or(values);
+                Self::Embeddings {
+                    values,
+                    directions,
+                    claims,
+                }
+            }
         }
-        _ => {
-            scratch
-                .labeller
-                .label(outcomes.len(), |index| &outcomes[index], outcome_eq);
-            scratch.decide_by_labels(config, |index| lengths[index])?
-        }
-    };
-    Ok(Tally { winner, scratch })
-}
-
-/// Votes as [`clr_vote_flat`] does, and returns the whole audit trail.
-pub fn clr_vote_flat_audited<T: Clone>(
-    batch: Batch<'_, T>,
-    config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
-    scratch: &mut ClrScratch,
-) -> Result<VoteResult<T>> {
-    let winner = clr_vote_flat(batch, config, outcome_eq, scratch)?.winner;
-    let outcome_at = |index: usize| batch.outcomes[index].clone();
-    let mut result = VoteResult::new(
-        winner,
-        config,
-        scratch,
-        outcome_at,
-        batch.lengths.to_vec(),
-        batch.verdict_rows()?,
-    );
-    if let Evidence::Embeddings(_, directions) = batch.evidence {
-        result.directions = Some(DirectionsId::of(directions));
     }
-    Ok(result)
+
+    /// Writes the mean verdict of each of `outcomes` to the scratch. A broken embedding gives NaN.
+    #[inline]
+    pub(crate) fn write_means<T>(
+        self,
+        outcomes: &[T],
+        config: &ClrConfig,
+        eq: &Equivalence<'_, T>,
+        scratch: &mut ClrScratch,
+    ) -> Result<()> {
+        let ClrScratch { backend, means, .. } = scratch;
+        let left_out = |index: usize| eq.leaves_out(&outcomes[index]);
+        match self {
+            Self::None => means[..outcomes.len()].fill(0.0),
+            Self::Verdicts(rows) => rows.write_means(*backend, left_out, config, means)?,
+            Self::Embeddings {
+                values,
+                directions,
+                claims,
+            } => {
+                let projection = directions.projection(values, outcomes.len(), claims)?;
+                backend
+                    .project_means_padded(&projection, verdicts::threshold(config), means)
+                    .map_err(misshapen)?;
+            }
+        }
+        if eq.can_leave_out() {
+            verdicts::clear_left_out(&mut means[..outcomes.len()], left_out);
+        }
+        Ok(())
+    }
+
+    /// Each trajectory's verdicts; `None` where it has none or is left out. It names a broken
+    /// embedding.
+    pub(crate) fn rows<T>(
+        self,
+        outcomes: &[T],
+        eq: &Equivalence<'_, T>,
+    ) -> Result<Vec<Option<Vec<Verdict>>>> {
+        let count = outcomes.len();
+        let projected;
+        let rows = match self {
+            Self::None => return Ok(alloc::vec![None; count]),
+            Self::Verdicts(rows) => rows,
+            Self::Embeddings {
+                values,
+                directions,
+                claims,
+            } => {
+                projected = directions.unchecked_verdicts(values, count, claims)?;
+                Rows::Even {
+                    all: &projected,
+                    width: claims,
+                    count,
+                }
+            }
+        };
+        let own = |(index, outcome)| {
+            let row = rows.row(index);
+            match row.iter().position(|verdict| verdict.is_nan()) {
+                _ if eq.leaves_out(outcome) => Ok(None),
+                Some(claim) => Err(not_finite().at_trajectory(index).at_claim(claim)),
+                None => Ok(Some(row.to_vec())),
+            }
+        };
+        outcomes.iter().enumerate().map(own).collect()
+    }
+
+    pub(crate) fn directions_id(self) -> Option<DirectionsId> {
+        match self {
+            Self::Embeddings { directions, .. } => Some(DirectionsId::of(directions)),
+            _ => None,
+        }
+    }
 }
 
 #[inline]

@@ -2,10 +2,10 @@
 
 use core::{cmp::Ordering, fmt};
 
-use clr_kernels::Backend;
+use clr_kernels::KeyedSums;
 use clr_types::{ClrConfig, Cluster, Error, ErrorKind, ReliabilityScore, Result, Trajectory};
 
-use crate::groups::Groups;
+use crate::groups::{Groups, set_bits};
 
 /// What settled a vote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,45 @@ pub struct Winner {
     pub members: usize,
     /// What settled the vote.
     pub decided_by: DecidedBy,
+}
+
+/// A [`Winner`] as the scratch keeps it.
+///
+/// The winner itself is made from this only where it is used. Copied whole just after its fields
+/// were written, it would make the CPU wait for those writes, which costs a small vote a third of
+/// its time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Decision {
+    pub(crate) index: usize,
+    /// In the scratch's units.
+    pub(crate) total: f64,
+    pub(crate) members: u32,
+    pub(crate) decided_by: DecidedBy,
+    pub(crate) share: f64,
+}
+
+impl Decision {
+    fn of(contender: Contender, share: f64, decided_by: DecidedBy) -> Self {
+        Self {
+            index: contender.representative,
+            total: contender.total,
+            members: contender.members as u32,
+            decided_by,
+            share,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn winner(&self, weights: &[f32], scale: f64) -> Winner {
+        Winner {
+            index: self.index,
+            reliability: f64::from(weights[self.index]) * scale,
+            total_reliability: self.total * scale,
+            share: self.share,
+            members: self.members as usize,
+            decided_by: self.decided_by,
+        }
+    }
 }
 
 /// The lowest total that ties with `best`. Totals are in units of `scale`.
@@ -109,7 +148,6 @@ fn break_tie(mut tied: impl Iterator<Item = Contender>) -> Option<(Contender, De
 
 /// A pool's weights and lengths. A reliability is a weight times `scale`.
 pub(crate) struct Ballot<'a, L> {
-    pub(crate) backend: Backend,
     pub(crate) weights: &'a [f32],
     pub(crate) scale: f64,
     pub(crate) eps: f32,
@@ -119,60 +157,57 @@ pub(crate) struct Ballot<'a, L> {
 impl<L: Fn(usize) -> usize> Ballot<'_, L> {
     #[inline]
     pub(crate) fn representative(&self, groups: &impl Groups, group: usize) -> usize {
-        let strongest = groups.strongest(group, self.backend, self.weights, 1.0 - self.eps);
-        strongest
+        self.shortest(groups.strongest(group, self.weights, 1.0 - self.eps))
+    }
+
+    /// The first of the shortest.
+    #[inline]
+    fn shortest(&self, members: impl Iterator<Item = usize>) -> usize {
+        members
             .min_by_key(|&member| (self.length_at)(member))
             .unwrap_or_default()
     }
 
-    #[inline]
-    pub(crate) fn decide(&self, groups: &impl Groups) -> Result<Winner> {
-        let mut leader = 0;
-        let mut best = 0.0;
-        let mut second = 0.0;
-        let mut all = 0.0;
-        for group in 0..groups.count() {
-            let total = groups.total(group);
-            let lesser = if total < best { total } else { best };
-            second = if lesser > second { lesser } else { second };
-            leader = core::hint::select_unpredictable(total > best, group, leader);
-            best = if total > best { total } else { best };
-            all += total;
+    /// [`decide`](Self::decide), if the kernel found a lead that no other cluster ties with.
+    #[inline(always)]
+    pub(crate) fn decide_if_clear(&self, sums: &KeyedSums) -> Option<Decision> {
+        let lead = sums.lead();
+        let total = f64::from(lead.best);
+        if f64::from(lead.second) >= tie_floor(total, self.eps, self.scale) {
+            return None;
         }
-        let floor = tie_floor(best, self.eps, self.scale);
-        if second < floor {
-            return Ok(self.winner(
-                self.contender(groups, leader),
-                best / all,
-                DecidedBy::Reliability,
-            ));
-        }
-        self.decide_tie(groups, floor, all)
+        let index = match lead.near_largest {
+            alone if alone.is_power_of_two() => alone.trailing_zeros() as usize,
+            several => self.shortest(set_bits(several)),
+        };
+        let members = lead.count;
+        Some(Decision {
+            index,
+            total,
+            members,
+            decided_by: DecidedBy::Reliability,
+            share: total / lead.all,
+        })
     }
 
+    /// `None` if there is no cluster.
     #[inline(never)]
-    fn decide_tie(&self, groups: &impl Groups, floor: f64, all: f64) -> Result<Winner> {
-        let counting = all == 0.0;
-        let sizes = || (0..groups.count()).map(|group| groups.size(group));
-        let most = sizes().max().unwrap_or(0);
-        let tied = (0..groups.count()).filter(|&group| {
-            if counting {
-                groups.size(group) == most
-            } else {
-                groups.total(group) >= floor
-            }
-        });
-        let (best, decided_by) = break_tie(tied.map(|group| self.contender(groups, group)))
-            .ok_or_else(|| Error::new(ErrorKind::NoAnswer, "no trajectory has an answer"))?;
-        Ok(if counting {
-            self.winner(
-                best,
-                most as f64 / sizes().sum::<usize>() as f64,
-                DecidedBy::Majority,
-            )
-        } else {
-            self.winner(best, best.total / all, decided_by)
-        })
+    pub(crate) fn decide(&self, groups: &impl Groups) -> Option<Decision> {
+        let all_groups = || 0..groups.count();
+        let totals = || all_groups().map(|group| groups.total(group));
+        let all = totals().fold(0.0, |sum, total| sum + total);
+        if all == 0.0 {
+            let sizes = || all_groups().map(|group| groups.size(group));
+            let most = sizes().max()?;
+            let largest = all_groups().filter(|&group| groups.size(group) == most);
+            let (best, _) = break_tie(largest.map(|group| self.contender(groups, group)))?;
+            let share = most as f64 / sizes().sum::<usize>() as f64;
+            return Some(Decision::of(best, share, DecidedBy::Majority));
+        }
+        let floor = tie_floor(totals().fold(0.0, f64::max), self.eps, self.scale);
+        let tied = all_groups().filter(|&group| groups.total(group) >= floor);
+        let (best, decided_by) = break_tie(tied.map(|group| self.contender(groups, group)))?;
+        Some(Decision::of(best, best.total / all, decided_by))
     }
 
     #[inline]
@@ -187,32 +222,19 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
             representative,
         }
     }
-
-    #[inline]
-    fn winner(&self, contender: Contender, share: f64, decided_by: DecidedBy) -> Winner {
-        Winner {
-            index: contender.representative,
-            reliability: f64::from(self.weights[contender.representative]) * self.scale,
-            total_reliability: contender.total * self.scale,
-            share,
-            members: contender.members,
-            decided_by,
-        }
-    }
 }
 
 /// The place in `candidates` of the cluster that wins, by the vote's own tie rules.
 ///
 /// Clusters tie within `eps * min(1, best total)`. Among those the shorter representative wins,
-/// then the higher total, more members, and the lower index.
+/// then the higher total, more members, and the lower index. If every total is 0, those with the
+/// most members tie.
 pub fn brevity_tiebreak<T, P>(
     candidates: &[Cluster<T>],
     trajectories: &[Trajectory<T, P>],
     eps: f32,
 ) -> Result<usize> {
-    let mut config = ClrConfig::default();
-    config.tiebreak_eps = eps;
-    config.validate()?;
+    ClrConfig::default().with_tiebreak_eps(eps).validate()?;
     for (place, cluster) in candidates.iter().enumerate() {
         if cluster.representative_idx >= trajectories.len()
             || !(0.0..f64::INFINITY).contains(&cluster.total_reliability)
@@ -223,14 +245,21 @@ pub fn brevity_tiebreak<T, P>(
             return Err(Error::new(ErrorKind::Input, fault));
         }
     }
-    let floor = tie_floor(
-        candidates
-            .iter()
-            .map(|cluster| cluster.total_reliability)
-            .fold(0.0, f64::max),
-        eps,
-        1.0,
-    );
+    let best_total = candidates
+        .iter()
+        .map(|cluster| cluster.total_reliability)
+        .fold(0.0, f64::max);
+    let most_members = candidates
+        .iter()
+        .map(|cluster| cluster.member_indices().len())
+        .max();
+    let is_tied = |contender: &Contender| {
+        if best_total == 0.0 {
+            Some(contender.members) == most_members
+        } else {
+            contender.total >= tie_floor(best_total, eps, 1.0)
+        }
+    };
     let contenders = candidates
         .iter()
         .enumerate()
@@ -241,7 +270,7 @@ pub fn brevity_tiebreak<T, P>(
             members: cluster.member_indices().len(),
             representative: cluster.representative_idx,
         });
-    let (best, _) = break_tie(contenders.filter(|contender| contender.total >= floor))
+    let (best, _) = break_tie(contenders.filter(is_tied))
         .ok_or_else(|| Error::new(ErrorKind::EmptyPool, "there are no candidates"))?;
     Ok(best.group)
 }

@@ -15,6 +15,11 @@ impl<T, P> ClaimExtractor<T, P> for StoredClaims {
     ) -> Result<()> {
         sink.extend(&trajectory.claims)
     }
+
+    #[inline]
+    fn lends_stored_claims(&self) -> bool {
+        true
+    }
 }
 
 /// An extractor made of a closure.

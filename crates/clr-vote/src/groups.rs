@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use clr_kernels::{Backend, KeyedSums};
+use clr_kernels::KeyedSums;
 
-use crate::equivalence::NO_LABEL;
+use crate::labeller::NO_LABEL;
 
 /// What the decision needs to know of clusters, which are numbered in order of appearance.
 pub(crate) trait Groups {
@@ -13,18 +13,20 @@ pub(crate) trait Groups {
     fn size(&self, group: usize) -> usize;
     /// In ascending order.
     fn members(&self, group: usize) -> impl Iterator<Item = usize>;
+
     /// The members whose weight reaches `factor` times the group's largest.
-    fn strongest(
-        &self,
-        group: usize,
-        backend: Backend,
-        weights: &[f32],
-        factor: f32,
-    ) -> impl Iterator<Item = usize>;
+    fn strongest(&self, group: usize, weights: &[f32], factor: f32) -> impl Iterator<Item = usize> {
+        let largest = self
+            .members(group)
+            .map(|member| weights[member])
+            .fold(0.0, f32::max);
+        self.members(group)
+            .filter(move |&member| weights[member] >= factor * largest)
+    }
 }
 
 #[inline]
-fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
@@ -48,16 +50,6 @@ impl Groups for KeyedSums {
     fn members(&self, group: usize) -> impl Iterator<Item = usize> {
         set_bits(self.masks()[group])
     }
-    #[inline]
-    fn strongest(
-        &self,
-        group: usize,
-        backend: Backend,
-        weights: &[f32],
-        factor: f32,
-    ) -> impl Iterator<Item = usize> {
-        set_bits(backend.near_largest(weights, self.masks()[group], factor))
-    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -75,11 +67,9 @@ struct List {
 }
 
 impl Lists {
-    pub(crate) fn with_capacity(k: usize) -> Self {
-        Self {
-            lists: Vec::with_capacity(k),
-            next: Vec::with_capacity(k),
-        }
+    pub(crate) fn reserve(&mut self, k: usize) {
+        self.lists.reserve(k.saturating_sub(self.lists.len()));
+        self.next.reserve(k.saturating_sub(self.next.len()));
     }
 
     pub(crate) fn build(&mut self, labels: &[u32], count: usize, weights: &[f32]) {
@@ -117,19 +107,41 @@ impl Groups for Lists {
         let List { head, size, .. } = self.lists[group];
         core::iter::successors(Some(head), |&member| Some(self.next[member])).take(size)
     }
-    fn strongest(
-        &self,
-        group: usize,
-        _: Backend,
-        weights: &[f32],
-        factor: f32,
-    ) -> impl Iterator<Item = usize> {
-        let floor = factor
-            * self
-                .members(group)
-                .map(|member| weights[member])
-                .fold(0.0, f32::max);
-        self.members(group)
-            .filter(move |&member| weights[member] >= floor)
+}
+
+/// Either form, for code that is not run in every vote.
+pub(crate) enum AnyGroups<'a> {
+    Masks(&'a KeyedSums),
+    Lists(&'a Lists),
+}
+
+impl Groups for AnyGroups<'_> {
+    fn count(&self) -> usize {
+        match self {
+            Self::Masks(masks) => masks.count(),
+            Self::Lists(lists) => lists.count(),
+        }
+    }
+    fn total(&self, group: usize) -> f64 {
+        match self {
+            Self::Masks(masks) => masks.total(group),
+            Self::Lists(lists) => lists.total(group),
+        }
+    }
+    fn size(&self, group: usize) -> usize {
+        match self {
+            Self::Masks(masks) => masks.size(group),
+            Self::Lists(lists) => lists.size(group),
+        }
+    }
+    fn members(&self, group: usize) -> impl Iterator<Item = usize> {
+        let (masked, listed) = match self {
+            Self::Masks(masks) => (Some(masks.members(group)), None),
+            Self::Lists(lists) => (None, Some(lists.members(group))),
+        };
+        masked
+            .into_iter()
+            .flatten()
+            .chain(listed.into_iter().flatten())
     }
 }

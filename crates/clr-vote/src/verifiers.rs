@@ -2,10 +2,11 @@
 
 use clr_kernels::Backend;
 use clr_types::{
-    ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind, Result, Verdict,
+    ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind,
+    PackedDirections, Result, Verdict,
 };
 
-/// Judges the claim at place `i` by `sigmoid(dot(embedding, direction[i]))`.
+/// Judges the claim at place `i` by `sigmoid(dot(embedding, direction[i]) + bias[i])`.
 #[derive(Clone, Debug)]
 pub struct SigmoidProjectionVerifier<D> {
     directions: D,
@@ -13,7 +14,7 @@ pub struct SigmoidProjectionVerifier<D> {
 }
 
 impl<D: DirectionVectorSource> SigmoidProjectionVerifier<D> {
-    /// A verifier over `directions`, which may be a reference.
+    /// A verifier over `directions`, which may be a reference or an `Arc`.
     pub fn new(directions: D) -> Self {
         Self {
             directions,
@@ -33,15 +34,18 @@ impl<P, D: DirectionVectorSource> ClaimVerifier<P> for SigmoidProjectionVerifier
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn score(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<f32> {
         let direction = self
             .directions
             .direction(direction_idx)
             .ok_or_else(no_direction)?;
-        self.backend
-            .dot(claim.embedding, direction)
-            .map_err(|_| wrong_length(claim.embedding.len(), direction.len()))
+        let dot = self.backend.dot(claim.embedding, direction);
+        let dot = dot.map_err(|_| wrong_length(claim.embedding.len(), direction.len()))?;
+        Ok(self
+            .directions
+            .bias(direction_idx)
+            .map_or(dot, |bias| dot + bias))
     }
 
     fn finish_batch(&mut self, scores: &mut [f32]) -> Result<()> {
@@ -51,6 +55,11 @@ impl<P, D: DirectionVectorSource> ClaimVerifier<P> for SigmoidProjectionVerifier
 
     fn directions_id(&self) -> Option<DirectionsId> {
         Some(DirectionsId::of(&self.directions))
+    }
+
+    #[inline]
+    fn projects_onto(&self) -> Option<PackedDirections<'_>> {
+        self.directions.packed()
     }
 }
 

@@ -18,6 +18,8 @@ fn main() {
             .collect();
         let embeddings = vec![0.5; k * 5 * dim];
         let verdicts = vec![0.5; k * 5];
+        let bytes = vec![1_i8; k * 5 * dim];
+        let mut winners = vec![None; k];
         let verifier = &mut SigmoidProjectionVerifier::new(&directions);
         let one_by_one = &mut FnClaimExtractor::new(|trajectory: &Trajectory<u32>, sink| {
             trajectory
@@ -30,7 +32,10 @@ fn main() {
             Equivalence::hashed(),
             Equivalence::by(&|a, b| a == b),
         ] {
-            let scratch = &mut ClrScratch::new(k, 5);
+            // A clone must have the room of its original.
+            let scratch = &mut ClrScratch::new(k, 5).clone();
+            let lazy = &mut LazyScratch::new(k, 5).clone();
+            let mut thawed = directions.thaw();
             let before = dhat::HeapStats::get().total_blocks;
             clr_vote_minimal(&pool, &mut StoredClaims, verifier, &config, &eq, scratch).unwrap();
             clr_vote_minimal(&pool, one_by_one, verifier, &config, &eq, scratch).unwrap();
@@ -43,6 +48,33 @@ fn main() {
             )
             .unwrap();
             clr_vote_flat(batch.with_verdicts(&verdicts), &config, &eq, scratch).unwrap();
+            let tally = clr_vote_flat(
+                batch.with_any_embeddings(&bytes[..], &directions),
+                &config,
+                &eq,
+                scratch,
+            )
+            .unwrap();
+            std::hint::black_box((tally.runner_up(), tally.margin()));
+            clr_vote_many(
+                batch.with_verdicts(&verdicts),
+                1,
+                &config,
+                &eq,
+                scratch,
+                &mut winners,
+            )
+            .unwrap();
+            lazy.vote(&pool, one_by_one, verifier, &config, &eq)
+                .unwrap();
+            for index in 0..40 {
+                thawed
+                    .learn(
+                        LabelledClaim::new(0, &embeddings[..dim], index % 2 == 0),
+                        &config,
+                    )
+                    .unwrap();
+            }
             assert_eq!(
                 dhat::HeapStats::get().total_blocks,
                 before,

@@ -287,9 +287,18 @@ fn the_lazy_vote_names_the_full_votes_cluster_in_any_order_of_reports() {
                 low <= full.total_reliability * 1.001
                     && full.total_reliability <= high * 1.001 + 1e-300
             );
+            assert!(
+                lazy.winner.share <= full.share && full.share <= lazy.max_share(),
+                "case {case}"
+            );
             verified += lazy.verified();
-            all += pool.rows.len();
+            // Those left out are never verified, and would pass for a saving.
+            all += lazy
+                .all_clusters
+                .iter()
+                .map(|cluster| cluster.member_indices().len())
+                .sum::<usize>();
         }
     }
-    assert!(verified < all);
+    assert!(100 * verified < 95 * all, "{verified} of {all}");
 }

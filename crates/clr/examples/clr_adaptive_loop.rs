@@ -1,8 +1,9 @@
-//! Vote, remember, update the directions, allocate the next budget; against an even budget and
-//! frozen directions.
+//! Vote, learn the directions, allocate the next budget; against an even budget and frozen
+//! directions.
 //!
-//! The world is invented. A sound claim points along the first axis, and the verifier starts out
-//! partly misaligned.
+//! The world is invented. Its first feature tells sound claims from flawed ones and its second is
+//! noise. Neither is centred, and the verifier starts out trusting both. The agent acts on each
+//! winner, and so finds out which of that one trajectory's claims held.
 
 use clr::*;
 use fastrand::Rng;
@@ -10,91 +11,121 @@ use fastrand::Rng;
 const PROBLEMS: usize = 60;
 const ROUNDS: usize = 12;
 const BUDGET: usize = 6 * PROBLEMS;
+/// A single sample always agrees with itself, and so says nothing of its problem.
+const LEAST_SAMPLES: usize = 2;
 const WORLDS: u64 = 20;
+const RIGHT_ANSWER: u32 = 0;
+const CENTRE: [f32; 2] = [10.0, 50.0];
 
-fn sample(rng: &mut Rng, ease: f32) -> Trajectory<u32> {
-    let answer = if rng.f32() < ease { 0 } else { rng.u32(1..3) };
-    let mut claim = |flawed: bool| {
-        Claim::new([
-            if flawed { -2.0 } else { 2.0 } + 2.0 * rng.f32() - 1.0,
-            6.0 * rng.f32() - 3.0,
-        ])
-    };
-    let claims = [claim(false), claim(answer != 0), claim(false)];
-    Trajectory::new(answer, 100)
-        .with_claims(claims)
-        .with_log_probs([-1.4 * rng.f32()])
+/// Whether a claim holds. Only the world knows, until the trajectory is acted on.
+type Holds = bool;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Directions {
+    Frozen,
+    Learned,
 }
 
-/// The share of votes that chose answer 0, the right one. The loop itself never sees that.
-fn run(seed: u64, learn: bool, reallocate: bool) -> Result<f64> {
+#[derive(Clone, Copy, PartialEq)]
+enum Budget {
+    Even,
+    Adaptive,
+}
+
+fn sample(rng: &mut Rng, ease: f32) -> Trajectory<u32, Holds> {
+    let answer = if rng.f32() < ease {
+        RIGHT_ANSWER
+    } else {
+        rng.u32(1..3)
+    };
+    let flaw = (answer != RIGHT_ANSWER).then(|| rng.usize(..3));
+    let claim = |place| {
+        let holds = flaw != Some(place);
+        let signal = if holds { 2.0 } else { -2.0 } + 2.0 * rng.f32() - 1.0;
+        let noise = 6.0 * rng.f32() - 3.0;
+        Claim::from_payload(holds).with_embedding([CENTRE[0] + signal, CENTRE[1] + noise])
+    };
+    Trajectory::new(answer, 100).with_claims((0..3).map(claim))
+}
+
+fn first_directions() -> Result<DirectionPool> {
+    let direction = [0.5, 1.0];
+    let bias = -(direction[0] * CENTRE[0] + direction[1] * CENTRE[1]);
+    DirectionPool::new(&[direction; 3])?.with_biases(&[bias; 3])
+}
+
+/// The share of votes that chose the right answer.
+fn run(seed: u64, learning: Directions, budget: Budget) -> Result<f64> {
     let mut rng = Rng::with_seed(seed);
     let eases: Vec<f32> = (0..PROBLEMS).map(|_| rng.f32().sqrt()).collect();
     let config = ClrConfig::default().with_m(3);
-    let mut directions = DirectionPool::new(&[[0.5, 1.0]; 3])?;
+    let mut directions = first_directions()?;
     let mut rates = SuccessRates::new(0.3)?;
-    let mut scratch = ClrScratch::for_config(&config);
+    let scratch = &mut ClrScratch::for_config(&config);
     let mut right = 0;
     for _ in 0..ROUNDS {
-        let weight = |problem: usize| {
-            if reallocate {
-                rates.weight(problem as u64, config.gamma_mgpo)
-            } else {
-                Ok(1.0)
-            }
+        let weight = |problem: usize| match budget {
+            Budget::Even => Ok(1.0),
+            Budget::Adaptive => rates.weight(problem as u64, config.gamma_mgpo),
         };
         let weights = (0..PROBLEMS).map(weight).collect::<Result<Vec<_>>>()?;
+        let extras = allocate_budget(&weights, BUDGET - LEAST_SAMPLES * PROBLEMS)?;
+        let verifier = &mut SigmoidProjectionVerifier::new(&directions);
         let mut thawed = directions.thaw();
-        // Two samples each come first, since a single one always agrees with itself.
-        for (problem, extra) in allocate_budget(&weights, BUDGET - 2 * PROBLEMS)?
-            .into_iter()
-            .enumerate()
-        {
-            let pool: Vec<_> = (0..2 + extra)
+        for (problem, extra) in extras.into_iter().enumerate() {
+            let pool: Vec<_> = (0..LEAST_SAMPLES + extra)
                 .map(|_| sample(&mut rng, eases[problem]))
                 .collect();
-            let verifier = &mut SigmoidProjectionVerifier::new(&directions);
-            let result = clr_vote(
+            let winner = clr_vote_minimal(
                 &pool,
                 &mut StoredClaims,
                 verifier,
                 &config,
                 &Equivalence::ids(),
-                &mut scratch,
+                scratch,
             )?;
-            right += usize::from(pool[result.winner.index].outcome == 0);
-            rates.observe(
-                problem as u64,
-                result.winner.members as f32 / pool.len() as f32,
-            )?;
-            for (trajectory, &reliability) in pool.iter().zip(&result.per_trajectory_reliability) {
-                let potential =
-                    learning_potential_of(trajectory.log_probs.as_deref().unwrap_or_default())?;
-                if learn && should_write_memory(reliability, potential, &config) {
-                    thawed.remember(&trajectory.claims, &config)?;
-                }
+            rates.observe(problem as u64, winner.members as f32 / pool.len() as f32)?;
+            let acted_on = &pool[winner.index];
+            right += usize::from(acted_on.outcome == RIGHT_ANSWER);
+            for (place, claim) in acted_on.claims.iter().enumerate() {
+                thawed.learn(
+                    LabelledClaim::new(place, &claim.embedding, claim.payload),
+                    &config,
+                )?;
             }
         }
-        directions = thawed.freeze();
+        if learning == Directions::Learned {
+            directions = thawed.freeze();
+        }
     }
     Ok(right as f64 / (ROUNDS * PROBLEMS) as f64)
 }
 
+fn percent_right(learning: Directions, budget: Budget) -> Result<f64> {
+    let sum: f64 = (0..WORLDS)
+        .map(|seed| run(seed, learning, budget))
+        .sum::<Result<_>>()?;
+    Ok(100.0 * sum / WORLDS as f64)
+}
+
 fn main() -> Result<()> {
-    let accuracy = |learn, reallocate| {
-        (0..WORLDS)
-            .map(|seed| Ok(100.0 * run(seed, learn, reallocate)? / WORLDS as f64))
-            .sum::<Result<f64>>()
-    };
-    let even = accuracy(false, false)?;
+    let even = percent_right(Directions::Frozen, Budget::Even)?;
     println!("Right answers over {WORLDS} invented worlds, with the same number of samples:");
     println!("  even budget, frozen directions        {even:.1}%");
-    for (name, learn, reallocate) in [
-        ("adaptive budget, frozen directions", false, true),
-        ("even budget, learned directions", true, false),
-        ("the whole loop", true, true),
+    for (name, learning, budget) in [
+        (
+            "adaptive budget, frozen directions",
+            Directions::Frozen,
+            Budget::Adaptive,
+        ),
+        (
+            "even budget, learned directions",
+            Directions::Learned,
+            Budget::Even,
+        ),
+        ("the whole loop", Directions::Learned, Budget::Adaptive),
     ] {
-        let own = accuracy(learn, reallocate)?;
+        let own = percent_right(learning, budget)?;
         println!("  {name:<38}{own:.1}%  ({:+.1} points)", own - even);
     }
     Ok(())

@@ -14,7 +14,7 @@ use clr_llm::{Bill, Event, Job, Question, Stop};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
-    answers::{answer_cell, decided_by_cell},
+    answers::{answer_cell, decided_by_cell, share_cell},
     output::{cell, json_line, note, percent, stdout},
     status::{Failure, Ran, Status},
     table::{Table, left, right},
@@ -138,7 +138,7 @@ fn print_outcome(
     let mut cells = vec![
         cell(&outcome.id),
         answer_cell(outcome),
-        percent(outcome.share),
+        share_cell(outcome),
         decided_by_cell(outcome),
     ];
     cells.extend(outcome.confidence.map(percent));

@@ -2,6 +2,7 @@
 //! `code-search.csv`.
 
 mod cost;
+mod directions;
 mod layouts;
 #[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;

@@ -153,3 +153,31 @@ fn a_fitted_model_gives_confidences_and_abstains() {
             .all(|line| line["answer"].is_null() == (line["confidence"].as_f64().unwrap() < 0.8))
     );
 }
+
+#[test]
+fn samples_that_were_not_verified_leave_a_range_of_shares() {
+    let problem = |rival_verdicts: serde_json::Value| {
+        let sample = |answer| {
+            let verdicts = if answer == "A" {
+                serde_json::json!([1])
+            } else {
+                rival_verdicts.clone()
+            };
+            serde_json::json!({"answer": answer, "verdicts": verdicts})
+        };
+        serde_json::json!({"trajectories": (["A", "A", "A", "B", "B", "C", "C"].map(sample))})
+            .to_string()
+    };
+    let whole = problem(serde_json::json!([1]));
+    let partial = problem(serde_json::Value::Null);
+    for (command, input) in [("vote - --lazy", &whole), ("vote -", &partial)] {
+        assert!(
+            clr(command, input).out.contains("42.9% to 100.0%"),
+            "{command}"
+        );
+    }
+    let p = clr("curiosity - --json --budget 8", &partial).field("p")[0]
+        .as_f64()
+        .unwrap();
+    assert!(p < 0.99);
+}

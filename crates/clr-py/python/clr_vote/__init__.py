@@ -11,6 +11,7 @@ from ._core import (
     same_answer,
     should_write_memory,
 )
+from ._directions import Directions, fit_directions
 from ._errors import ClrError
 from ._fitting import FittedModel, Policy, evaluate, fit
 from ._vote import Cluster, LazyVote, Trajectory, VoteResult, vote, vote_lazy
@@ -19,6 +20,7 @@ __all__ = [
     "BatchResult",
     "ClrError",
     "Cluster",
+    "Directions",
     "FittedModel",
     "LazyVote",
     "Policy",
@@ -28,6 +30,7 @@ __all__ = [
     "evaluate",
     "extract_answer",
     "fit",
+    "fit_directions",
     "learning_potential",
     "long2short_shifts",
     "mgpo_kl_weight",

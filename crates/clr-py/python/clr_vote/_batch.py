@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._errors import ClrError, weighting
+from ._directions import Directions
+from ._errors import ClrError, count, weighting
 
 _DECIDED_BY = np.array([None, "reliability", "brevity", "order", "majority"], dtype=object)
 
@@ -23,8 +24,10 @@ class BatchResult:
     decided_by: NDArray[np.object_]
 
 
-def _floats(values: ArrayLike, name: str, leading: tuple[int, ...], rest: tuple[str, ...]) -> NDArray[np.float32]:
-    array: NDArray[np.float32] = np.require(values, np.float32, ["C", "A"])
+def _numbers(
+    values: ArrayLike, name: str, leading: tuple[int, ...], rest: tuple[str, ...], dtype: DTypeLike = np.float32
+) -> NDArray[Any]:
+    array = np.require(values, dtype, ["C", "A"])
     if array.ndim != len(leading) + len(rest) or array.shape[: len(leading)] != leading:
         raise ClrError(f"{name} must have the shape ({', '.join(map(str, leading + rest))}), not {array.shape}")
     return array
@@ -46,23 +49,26 @@ def vote_batch(
     verdicts: ArrayLike | None = None,
     *,
     embeddings: ArrayLike | None = None,
-    directions: ArrayLike | None = None,
+    directions: ArrayLike | Directions | None = None,
     tokens: ArrayLike | None = None,
     m: int = 5,
     binary: bool = False,
+    threads: int = 1,
 ) -> BatchResult:
-    """Vote on many problems at once, on one thread and without the GIL. Do not change the arrays meanwhile.
+    """Vote on many problems at once, without the GIL. Do not change the arrays meanwhile.
 
-    Contiguous float32 is read in place; other types and strides are converted first.
+    Contiguous float32 is read in place, and so are embeddings of float16 and int8. All else is converted first.
 
     Args:
         answers: (problems, K) integer ids. A negative one is no answer.
         verdicts: (problems, K, claims), or (problems, K) for one score each, from 0 to 1.
         embeddings: (problems, K, claims, dim), instead of verdicts.
-        directions: (claims, dim). A verdict is the sigmoid of a claim's projection on its direction.
+        directions: `Directions`, or (claims, dim). A verdict is the sigmoid of a claim's projection on its direction.
+            Any scale of int8 embeddings belongs here.
         tokens: (problems, K) lengths. The shorter wins a tie.
         m: The exponent of the mean verdict.
         binary: Count a verdict as 1 above one half and as 0 otherwise.
+        threads: The most threads to use. The result is the same with any number.
 
     Raises:
         ClrError: For a wrong shape or value, naming the problem, trajectory and claim.
@@ -73,14 +79,22 @@ def vote_batch(
         raise ClrError("tokens must have the shape of answers, and not be negative")
     if (embeddings is None) != (directions is None) or (embeddings is not None and verdicts is not None):
         raise ClrError("give either verdicts, or embeddings with directions")
-    evidence: NDArray[np.float32] = np.empty(0, np.float32)
-    rows: Any = None
+    if count(threads, "threads") == 0:
+        raise ClrError("threads must be at least 1")
+    values: NDArray[Any] = np.empty(0, np.float32)
+    pool = None
     if embeddings is not None and directions is not None:
-        evidence = _floats(embeddings, "embeddings", ids.shape, ("claims", "dim"))
-        rows = _floats(directions, "directions", evidence.shape[2:], ()).tolist()
+        given = np.asarray(embeddings)
+        dtype = given.dtype if given.dtype in (np.float16, np.int8) else np.float32
+        values = _numbers(given, "embeddings", ids.shape, ("claims", "dim"), dtype)
+        if isinstance(directions, Directions):
+            pool = directions._native
+            pool.check_dim(values.shape[3])
+        else:
+            pool = _core.Directions.of_rows(_numbers(directions, "directions", values.shape[2:], ()).tolist())
     elif verdicts is not None:
-        evidence = _floats(verdicts, "verdicts", ids.shape, () if np.ndim(verdicts) == 2 else ("claims",))
+        values = _numbers(verdicts, "verdicts", ids.shape, () if np.ndim(verdicts) == 2 else ("claims",))
     sizes = None if lengths is None else lengths.reshape(-1).view(np.uintp)
     rule = weighting(m, binary)
-    answer, index, score, share, decided_by = _core.vote_batch(ids, sizes, evidence.reshape(-1), rows, rule)
+    answer, index, score, share, decided_by = _core.vote_batch(ids, sizes, values.reshape(-1), pool, rule, threads)
     return BatchResult(answer=answer, index=index, score=score, share=share, decided_by=_DECIDED_BY[decided_by])

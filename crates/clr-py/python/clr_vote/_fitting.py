@@ -4,10 +4,13 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ClrError, count, weighting
+
+if TYPE_CHECKING:
+    from ._directions import Directions
 
 FilePath = str | os.PathLike[str]
 Problems = FilePath | Iterable[FilePath | Mapping[str, Any]]
@@ -83,6 +86,7 @@ def _input(problems: Problems, column: Mapping[str, str] | None, **options: Any)
         "problems": [item for item in items if isinstance(item, Mapping)],
         "column": list((column or {}).items()),
         **options,
+        "directions": getattr(options["directions"], "_native", options["directions"]),
     }
 
 
@@ -94,7 +98,7 @@ def _warn(messages: list[str]) -> None:
 def evaluate(
     problems: Problems,
     *,
-    directions: FilePath | None = None,
+    directions: "FilePath | Directions | None" = None,
     m: int | None = None,
     binary: bool = False,
     exact: bool = False,
@@ -119,7 +123,7 @@ def evaluate(
 def fit(
     problems: Problems,
     *,
-    directions: FilePath | None = None,
+    directions: "FilePath | Directions | None" = None,
     m: int | None = None,
     binary: bool = False,
     exact: bool = False,

@@ -40,7 +40,8 @@ class VoteResult:
     """The fields of `clr vote --json --audit`. It prints as its audit trail.
 
     `answer`, `index` and `decided_by` are None when the vote abstains. `confidence` needs a model, and `verified`
-    a lazy vote. `clusters`, `trajectories` and `audit` are worked out when one of them is first read.
+    a lazy vote. Where some samples were not verified, the share that verifying all would give lies from `share` to
+    `max_share`. `clusters`, `trajectories` and `audit` are worked out when one of them is first read.
     """
 
     answer: str | None
@@ -51,6 +52,7 @@ class VoteResult:
     left_out: int
     confidence: float | None = None
     verified: int | None = None
+    max_share: float | None = field(default=None, compare=False)
     clusters: list[Cluster] = field(repr=False)
     trajectories: list[Trajectory] = field(repr=False)
     audit: str = field(repr=False)

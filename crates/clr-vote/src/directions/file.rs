@@ -5,9 +5,11 @@ use alloc::{string::String, vec::Vec};
 use clr_types::DirectionVectorSource;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use crate::DirectionPool;
+use super::DirectionPool;
 
-const FORMAT: u32 = 1;
+/// A pool without biases is written in the first format, so that every release reads it.
+const FORMAT_WITHOUT_BIASES: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct DirectionsFile {
@@ -16,6 +18,8 @@ struct DirectionsFile {
     version: u64,
     blake3: Option<String>,
     directions: Vec<Vec<f32>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    biases: Option<Vec<f32>>,
 }
 
 fn hex(pool: &DirectionPool) -> String {
@@ -24,17 +28,19 @@ fn hex(pool: &DirectionPool) -> String {
 
 impl Serialize for DirectionPool {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let directions = (0..)
-            .map_while(|index| self.direction(index))
-            .map(<[f32]>::to_vec)
-            .collect();
-        DirectionsFile {
-            clr_format: Some(FORMAT),
-            version: self.version(),
+        let biases = (!self.biases.is_empty()).then(|| self.biases.clone());
+        let file = DirectionsFile {
+            clr_format: Some(if biases.is_some() {
+                FORMAT
+            } else {
+                FORMAT_WITHOUT_BIASES
+            }),
+            version: self.version,
             blake3: Some(hex(self)),
-            directions,
-        }
-        .serialize(serializer)
+            directions: self.rows.clone(),
+            biases,
+        };
+        file.serialize(serializer)
     }
 }
 
@@ -46,9 +52,12 @@ impl<'de> Deserialize<'de> for DirectionPool {
                 "directions format {format} needs a newer clr"
             )));
         }
-        let pool = Self::new(&file.directions)
+        let mut pool = Self::new(&file.directions)
             .map_err(Error::custom)?
             .with_version(file.version);
+        if let Some(biases) = &file.biases {
+            pool = pool.with_biases(biases).map_err(Error::custom)?;
+        }
         match file.blake3 {
             Some(stored) if !stored.eq_ignore_ascii_case(&hex(&pool)) => Err(Error::custom(
                 "the directions do not match their stored blake3 hash",

@@ -1,0 +1,214 @@
+//! Seeded random pools, and each way to vote on them.
+
+use std::hint::black_box;
+
+use clr_vote::*;
+use fastrand::Rng;
+
+use crate::plain_vote::plain_vote;
+
+const OUTCOMES: u32 = 4;
+
+/// The size of a pool.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Trajectories.
+    pub k: usize,
+    /// Claims of each.
+    pub m: usize,
+    /// Values of each claim.
+    pub dim: usize,
+}
+
+/// Random pools with four outcomes each, and their directions.
+pub struct Workload {
+    /// The size of each pool.
+    pub shape: Shape,
+    /// The directions, for the product.
+    pub directions: DirectionPool,
+    /// The same directions, for the baseline.
+    flat_directions: Vec<f32>,
+    /// The pools.
+    pub pools: Vec<Pool>,
+}
+
+/// One pool, both as slices and as trajectories.
+pub struct Pool {
+    /// `K x M x dim` values.
+    pub embeddings: Vec<f32>,
+    /// Each trajectory's outcome.
+    pub outcomes: Vec<u32>,
+    /// Each trajectory's length.
+    pub lengths: Vec<usize>,
+    /// All of the above again.
+    pub trajectories: Vec<Trajectory<u32>>,
+}
+
+fn values(rng: &mut Rng, len: usize, bound: f32) -> Vec<f32> {
+    (0..len).map(|_| bound * (2.0 * rng.f32() - 1.0)).collect()
+}
+
+impl Pool {
+    fn new(rng: &mut Rng, Shape { k, m, dim }: Shape) -> Self {
+        let embeddings = values(rng, k * m * dim, 1.0);
+        let outcomes: Vec<u32> = (0..k).map(|_| rng.u32(..OUTCOMES)).collect();
+        let lengths: Vec<usize> = (0..k).map(|_| rng.usize(100..2000)).collect();
+        let trajectory = |(index, claims): (usize, &[f32])| {
+            Trajectory::new(outcomes[index], lengths[index])
+                .with_claims(claims.chunks(dim).map(Claim::new))
+        };
+        let trajectories = embeddings
+            .chunks(m * dim)
+            .enumerate()
+            .map(trajectory)
+            .collect();
+        Self {
+            embeddings,
+            outcomes,
+            lengths,
+            trajectories,
+        }
+    }
+}
+
+impl Workload {
+    /// So many pools, scaled so that logits have a deviation near 1 in any dimension.
+    pub fn new(count: usize, shape: Shape) -> Self {
+        let mut rng = Rng::with_seed(1729);
+        let flat_directions = values(
+            &mut rng,
+            shape.m * shape.dim,
+            3.0 / (shape.dim as f32).sqrt(),
+        );
+        let rows: Vec<&[f32]> = flat_directions.chunks(shape.dim).collect();
+        let directions = DirectionPool::new(&rows).expect("finite directions");
+        let pools = (0..count).map(|_| Pool::new(&mut rng, shape)).collect();
+        Self {
+            shape,
+            directions,
+            flat_directions,
+            pools,
+        }
+    }
+
+    /// The baseline's winner and total.
+    #[inline]
+    pub fn plain(&self, pool: &Pool) -> (usize, f32) {
+        let Shape { m, dim, .. } = self.shape;
+        plain_vote(
+            &pool.embeddings,
+            &self.flat_directions,
+            black_box(m),
+            black_box(dim),
+            &pool.outcomes,
+            &pool.lengths,
+        )
+    }
+
+    /// What the product needs to vote on these pools.
+    pub fn voter(&self) -> Voter<'_> {
+        Voter {
+            directions: &self.directions,
+            verifier: SigmoidProjectionVerifier::new(&self.directions),
+            config: ClrConfig::default().with_m(self.shape.m),
+            same: Equivalence::ids(),
+            scratch: ClrScratch::new(self.shape.k, self.shape.m),
+        }
+    }
+}
+
+/// The product's entry points. Every setting is hidden from the optimiser, as the baseline's are.
+pub struct Voter<'a> {
+    directions: &'a DirectionPool,
+    verifier: SigmoidProjectionVerifier<&'a DirectionPool>,
+    config: ClrConfig,
+    same: Equivalence<'static, u32>,
+    scratch: ClrScratch,
+}
+
+const SOUND: &str = "the workload is sound";
+
+impl Voter<'_> {
+    /// `clr_vote_flat`.
+    #[inline]
+    pub fn flat(&mut self, pool: &Pool) -> Winner {
+        self.flat_on(pool, pool.embeddings[..].into())
+    }
+
+    /// `clr_vote_flat`, with other embeddings than the pool's own.
+    #[inline]
+    pub fn flat_on(&mut self, pool: &Pool, embeddings: Embeddings<'_>) -> Winner {
+        let Self {
+            directions,
+            config,
+            same,
+            scratch,
+            ..
+        } = black_box(self);
+        let batch =
+            Batch::new(&pool.outcomes, &pool.lengths).with_any_embeddings(embeddings, directions);
+        clr_vote_flat(batch, config, same, scratch)
+            .expect(SOUND)
+            .winner
+    }
+
+    /// `clr_vote_minimal`.
+    #[inline]
+    pub fn minimal(&mut self, pool: &Pool) -> Winner {
+        let Self {
+            verifier,
+            config,
+            same,
+            scratch,
+            ..
+        } = black_box(self);
+        clr_vote_minimal(
+            &pool.trajectories,
+            &mut StoredClaims,
+            verifier,
+            config,
+            same,
+            scratch,
+        )
+        .expect(SOUND)
+    }
+
+    /// `clr_vote_many`, on as many pools joined into `all` as there are `winners`.
+    pub fn many(&mut self, all: &Pool, winners: &mut [Option<Winner>]) {
+        let Self {
+            directions,
+            config,
+            same,
+            scratch,
+            ..
+        } = black_box(self);
+        let batch =
+            Batch::new(&all.outcomes, &all.lengths).with_embeddings(&all.embeddings, directions);
+        let k = all.outcomes.len() / winners.len();
+        clr_vote_many(batch, k, config, same, scratch, winners).expect(SOUND);
+    }
+}
+
+#[test]
+fn the_baseline_and_the_product_do_the_same_job() {
+    let workload = Workload::new(
+        64,
+        Shape {
+            k: 32,
+            m: 5,
+            dim: 8,
+        },
+    );
+    let mut voter = workload.voter();
+    for pool in &workload.pools {
+        let (index, total) = workload.plain(pool);
+        let winner = voter.flat(pool);
+        assert_eq!(winner, voter.minimal(pool));
+        // The baseline's wider tie band may pick a cluster with a slightly lower total.
+        assert!((winner.total_reliability - f64::from(total)).abs() < 1e-3);
+        assert!(
+            pool.outcomes[index] == pool.outcomes[winner.index]
+                || winner.total_reliability > total.into()
+        );
+    }
+}

@@ -1,0 +1,325 @@
+//! The audit trail as text: in full, or as a summary for a reviewer.
+
+use alloc::{vec, vec::Vec};
+use core::fmt::{self, Formatter};
+
+use clr_types::{Cluster, Verdict, VerdictMode};
+
+use crate::audit::VoteResult;
+
+/// Enough to show any change in an `f32` verdict that could matter.
+const FULL_DECIMALS: usize = 6;
+const SUMMARY_DECIMALS: usize = 3;
+/// An `f64` holds no more.
+const MOST_DECIMALS: usize = 17;
+
+#[derive(Clone, Copy, Debug)]
+enum Form {
+    Full,
+    Summary,
+}
+
+/// A [`VoteResult`] as text, the same on every machine and fit for a snapshot. Outcomes are in
+/// their `Debug` form.
+///
+/// ```
+/// use clr_vote::{Batch, ClrConfig, ClrScratch, Equivalence, clr_vote_flat_audited};
+///
+/// let batch = Batch::new(&["hide", "flee"], &[4, 6]).with_verdicts(&[0.9, 0.2, 0.9, 1.0]);
+/// let config = ClrConfig::default().with_m(2);
+/// let result = clr_vote_flat_audited(batch, &config, &Equivalence::hashed(), &mut ClrScratch::new(2, 2))?;
+/// let text = result.summary().with_claim_labels(&["reachable", "safe"]).with_precision(2).to_string();
+/// assert!(text.contains(r#"trajectory 0: "hide", reliability 0.30, length 4; reachable 0.90, safe 0.20"#));
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Trail<'a, T> {
+    result: &'a VoteResult<T>,
+    form: Form,
+    claim_labels: &'a [&'a str],
+    decimals: usize,
+}
+
+impl<T> VoteResult<T> {
+    /// The full trail, one fact a line with the decision last. This is how the result itself
+    /// displays.
+    pub fn trail(&self) -> Trail<'_, T> {
+        Trail {
+            result: self,
+            form: Form::Full,
+            claim_labels: &[],
+            decimals: FULL_DECIMALS,
+        }
+    }
+
+    /// The short trail: the decision first, and then a line for each cluster and each trajectory.
+    pub fn summary(&self) -> Trail<'_, T> {
+        Trail {
+            form: Form::Summary,
+            decimals: SUMMARY_DECIMALS,
+            ..self.trail()
+        }
+    }
+}
+
+impl<'a, T> Trail<'a, T> {
+    /// Names the claims by their places.
+    #[must_use]
+    pub fn with_claim_labels(self, claim_labels: &'a [&'a str]) -> Self {
+        Self {
+            claim_labels,
+            ..self
+        }
+    }
+
+    /// Shows figures to so many decimals, at most 17. With fewer, a snapshot survives small changes
+    /// to a verifier.
+    #[must_use]
+    pub fn with_precision(self, decimals: usize) -> Self {
+        Self {
+            decimals: decimals.min(MOST_DECIMALS),
+            ..self
+        }
+    }
+
+    fn figure(&self, value: impl Into<f64>) -> Figure {
+        Figure {
+            value: value.into(),
+            decimals: self.decimals,
+            form: self.form,
+        }
+    }
+
+    fn range(&self, least: f64, most: f64) -> impl fmt::Display {
+        let [low, high] = [least, most].map(|value| self.figure(value));
+        fmt::from_fn(move |f| {
+            if most > least {
+                write!(f, "{low} to {high}")
+            } else {
+                write!(f, "{low}")
+            }
+        })
+    }
+
+    fn total(&self, cluster: &Cluster<T>) -> impl fmt::Display {
+        self.range(cluster.total_reliability, self.result.upper_bound(cluster))
+    }
+
+    /// Each trajectory's cluster's outcome; `None` where it was left out.
+    fn outcomes(&self) -> Vec<Option<&T>> {
+        let mut outcomes = vec![None; self.result.lengths.len()];
+        for cluster in &self.result.all_clusters {
+            for &member in cluster.member_indices() {
+                if let Some(outcome) = outcomes.get_mut(member) {
+                    *outcome = Some(&cluster.outcome);
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// A trajectory's verdicts, each with the place of its claim.
+    fn verdicts(&self, trajectory: usize) -> impl Iterator<Item = (usize, Verdict)> {
+        let skipped = self
+            .result
+            .skipped
+            .get(trajectory)
+            .map_or(&[][..], Vec::as_slice);
+        let places = (0..).filter(|place| skipped.binary_search(place).is_err());
+        places.zip(self.result.verdicts[trajectory].iter().flatten().copied())
+    }
+
+    /// `None` if it was not verified.
+    fn reliability(&self, trajectory: usize) -> Option<Figure> {
+        self.result.verdicts[trajectory].as_ref()?;
+        Some(self.figure(*self.result.per_trajectory_reliability.get(trajectory)?))
+    }
+
+    fn verdict_mode(&self) -> impl fmt::Display {
+        let config = self.result.config;
+        fmt::from_fn(move |f| match config.verdict_mode {
+            VerdictMode::Binary => write!(f, "binary above {}", config.tau_v),
+            _ => f.write_str("soft"),
+        })
+    }
+}
+
+impl<T: fmt::Debug> Trail<'_, T> {
+    fn write_full(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let VoteResult {
+            winner,
+            config,
+            all_clusters,
+            ..
+        } = self.result;
+        writeln!(f, "clr audit trail, format 1")?;
+        writeln!(f, "m: {}", config.m)?;
+        writeln!(f, "verdicts: {}", self.verdict_mode())?;
+        writeln!(f, "tiebreak eps: {}", config.tiebreak_eps)?;
+        if let Some(directions) = self.result.directions {
+            writeln!(f, "directions: {directions}")?;
+        }
+        for (index, outcome) in self.outcomes().into_iter().enumerate() {
+            match outcome {
+                Some(outcome) => self.write_facts(f, index, outcome)?,
+                None => writeln!(f, "trajectory {index}: left out, no answer")?,
+            }
+        }
+        for cluster in all_clusters {
+            let outcome = &cluster.outcome;
+            writeln!(
+                f,
+                "cluster {outcome:?} members: {:?}",
+                cluster.member_indices()
+            )?;
+            writeln!(
+                f,
+                "cluster {outcome:?} representative: {}",
+                cluster.representative_idx
+            )?;
+            writeln!(f, "cluster {outcome:?} total: {}", self.total(cluster))?;
+        }
+        if let Some(cluster) = all_clusters.first() {
+            writeln!(f, "winner: {:?}", cluster.outcome)?;
+        }
+        writeln!(f, "winner trajectory: {}", winner.index)?;
+        writeln!(
+            f,
+            "winner share: {}",
+            self.range(winner.share, self.result.max_share())
+        )?;
+        write!(f, "decided by: {}", winner.decided_by)
+    }
+
+    fn write_facts(&self, f: &mut Formatter<'_>, index: usize, outcome: &T) -> fmt::Result {
+        writeln!(f, "trajectory {index} cluster: {outcome:?}")?;
+        writeln!(
+            f,
+            "trajectory {index} length: {}",
+            self.result.lengths[index]
+        )?;
+        for (place, verdict) in self.verdicts(index) {
+            write!(f, "trajectory {index} claim {place}")?;
+            if let Some(label) = self.claim_labels.get(place) {
+                write!(f, " ({label})")?;
+            }
+            writeln!(f, " verdict: {}", self.figure(verdict))?;
+        }
+        match self.reliability(index) {
+            Some(reliability) => writeln!(f, "trajectory {index} reliability: {reliability}"),
+            None => writeln!(f, "trajectory {index} reliability: not verified"),
+        }
+    }
+
+    fn write_summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let VoteResult {
+            winner,
+            config,
+            all_clusters,
+            ..
+        } = self.result;
+        if let Some(cluster) = all_clusters.first() {
+            write!(f, "winner: {:?}, ", cluster.outcome)?;
+        }
+        let share = self.range(winner.share, self.result.max_share());
+        writeln!(
+            f,
+            "trajectory {}, share {share}, decided by {}",
+            winner.index, winner.decided_by
+        )?;
+        for cluster in all_clusters {
+            let members = cluster.member_indices().len();
+            writeln!(
+                f,
+                "cluster {:?}: total {} from {members}",
+                cluster.outcome,
+                self.total(cluster)
+            )?;
+        }
+        for (index, outcome) in self.outcomes().into_iter().enumerate() {
+            write!(f, "trajectory {index}: ")?;
+            match outcome {
+                Some(outcome) => self.write_line(f, index, outcome)?,
+                None => f.write_str("left out, no answer")?,
+            }
+            writeln!(f)?;
+        }
+        if let Some(directions) = self.result.directions {
+            writeln!(f, "directions: {directions}")?;
+        }
+        write!(
+            f,
+            "clr audit summary, format 1; m {}, {} verdicts",
+            config.m,
+            self.verdict_mode()
+        )
+    }
+
+    fn write_line(&self, f: &mut Formatter<'_>, index: usize, outcome: &T) -> fmt::Result {
+        match self.reliability(index) {
+            Some(reliability) => write!(f, "{outcome:?}, reliability {reliability}")?,
+            None => write!(f, "{outcome:?}, not verified")?,
+        }
+        write!(f, ", length {}", self.result.lengths[index])?;
+        let has_gaps = self
+            .result
+            .skipped
+            .get(index)
+            .is_some_and(|skipped| !skipped.is_empty());
+        for (shown, (place, verdict)) in self.verdicts(index).enumerate() {
+            f.write_str(if shown == 0 { "; " } else { ", " })?;
+            match self.claim_labels.get(place) {
+                Some(label) => write!(f, "{label} ")?,
+                None if has_gaps => write!(f, "claim {place} ")?,
+                None => {}
+            }
+            write!(f, "{}", self.figure(verdict))?;
+        }
+        Ok(())
+    }
+}
+
+impl<T: fmt::Debug> fmt::Display for Trail<'_, T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.form {
+            Form::Full => self.write_full(f),
+            Form::Summary => self.write_summary(f),
+        }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.trail().fmt(f)
+    }
+}
+
+/// A number to so many decimals. The full trail gives a tiny one as many significant digits
+/// instead.
+#[derive(Clone, Copy)]
+struct Figure {
+    value: f64,
+    decimals: usize,
+    form: Form,
+}
+
+impl Figure {
+    /// Below this, six decimals would keep only two digits.
+    const TINY: f64 = 1e-4;
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self {
+            value,
+            decimals,
+            form,
+        } = *self;
+        match form {
+            Form::Full if value > 0.0 && value < Self::TINY => {
+                write!(f, "{value:.*e}", decimals.saturating_sub(1))
+            }
+            _ => write!(f, "{value:.decimals$}"),
+        }
+    }
+}
