@@ -28,7 +28,8 @@ def test_directions_from_arrays_and_from_problems_agree_and_vote(tmp_path):
     def sample(claims, correct):
         return {"answer": str(correct), "correct": correct, "claims": [{"embedding": claim} for claim in claims]}
 
-    problems = [{"trajectories": list(map(sample, *pair))} for pair in zip(embeddings.tolist(), right.tolist())]
+    pairs = zip(embeddings.tolist(), right.tolist(), strict=True)
+    problems = [{"trajectories": list(map(sample, *pair))} for pair in pairs]
     assert clr_vote.fit_directions(problems).report == directions.report
     assert clr_vote.evaluate(problems, directions=directions)["methods"]["clr"]["accuracy"] > 0.95
 

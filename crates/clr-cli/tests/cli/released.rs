@@ -21,6 +21,14 @@ fn assert_keeps(released: &Value, now: &Value, place: &str) {
         (Value::Object(fields), Value::Object(kept)) => {
             for (name, field) in fields {
                 assert!(kept.contains_key(name), "{place}.{name} is gone");
+                if name == "share" && kept["share"] != kept["max_share"] {
+                    // The release counted samples that were not verified as refuted, which is only
+                    // one of the possibilities.
+                    let [least, then, most] =
+                        [&kept["share"], field, &kept["max_share"]].map(Value::as_f64);
+                    assert!(least <= then && then <= most, "{place}");
+                    continue;
+                }
                 assert_keeps(field, &kept[name], &format!("{place}.{name}"));
             }
         }
