@@ -1,7 +1,16 @@
+//! Any text, as a reply and as an answer of each kind.
 #![no_main]
 
+use clr_answers::{AnswerKind::*, AnswerRules};
+
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    assert!(clr_answers::same_answer(text, text));
-    clr_answers::extract_answer(text);
-    clr_answers::last_number(text);
+    let mut rules = AnswerRules::default();
+    rules.last_number = true;
+    rules.tolerance = Some(0.01);
+    for kind in [Math, Choice, Text, Json, ToolCall, Code, Auto] {
+        rules.kind = kind;
+        assert!(rules.are_same(text, text));
+        rules.grade(text, &["1"]);
+        rules.agreement([text]);
+    }
 });

@@ -6,8 +6,11 @@ use std::{
 };
 
 use crate::{
+    expr::Expr,
+    json::Json,
     normalise,
     parse::{Parsed, parse},
+    scripts::with_english_unit,
     value::Value,
 };
 
@@ -32,7 +35,13 @@ pub struct Answer {
 impl Answer {
     /// Parses all of `text`, or else keeps it as normalised text.
     pub fn parse(text: &str) -> Self {
-        let ascii = normalise::symbols(text);
+        if let Some(value) = as_json(text) {
+            return Self { value, bare: None };
+        }
+        let translated = (!text.is_ascii())
+            .then(|| with_english_unit(text))
+            .flatten();
+        let ascii = normalise::symbols(translated.as_deref().unwrap_or(text));
         let inner = normalise::unwrap(&ascii);
         let parsed = if inner.len() <= MAX_PARSED_BYTES {
             parse(inner)
@@ -50,6 +59,32 @@ impl Answer {
         self == gold || adds_to(self, gold) || adds_to(gold, self)
     }
 
+    /// Whether it is a value or plain words, and so no formula that the grammar did not know.
+    pub(crate) fn is_understood(&self) -> bool {
+        match &self.value {
+            Value::Text(text) => !text.contains(|c: char| c.is_numeric() || "\\^=".contains(c)),
+            _ => true,
+        }
+    }
+
+    /// Whether both are real numbers, in units that `matches_gold` would accept, and near each
+    /// other.
+    pub(crate) fn is_within(&self, tolerance: f64, gold: &Self) -> bool {
+        let near = |a: &Value, b: &Value| match (a, b) {
+            (Value::Expr(a), Value::Expr(b)) => are_near(a, b, tolerance),
+            (Value::Quantity(a, unit), Value::Quantity(b, gold_unit)) => {
+                unit == gold_unit && are_near(a, b, tolerance)
+            }
+            _ => false,
+        };
+        near(&self.value, &gold.value)
+            || match (&self.bare, &gold.bare) {
+                (Some(bare), None) => near(bare, &gold.value),
+                (None, Some(bare)) => near(&self.value, bare),
+                _ => false,
+            }
+    }
+
     pub(crate) fn is_text(&self) -> bool {
         matches!(self.value, Value::Text(_))
     }
@@ -61,6 +96,23 @@ impl Answer {
             .as_ref()
             .filter(|_| !matches!(self.value, Value::Expr(_)))
     }
+}
+
+/// A list or an object with strings in it, which mathematics would not read.
+fn as_json(text: &str) -> Option<Value> {
+    let text = text.trim();
+    let may_be_json = text.starts_with(['[', '{']) && text.contains(['"', '\'']);
+    let json = may_be_json.then(|| Json::parse(text).ok()).flatten()?;
+    Some(Value::Spelled(json.to_string()))
+}
+
+fn are_near(answer: &Expr, gold: &Expr, tolerance: f64) -> bool {
+    let Some((answer, gold)) = answer.approximately().zip(gold.approximately()) else {
+        return false;
+    };
+    let scale = if gold == 0.0 { 1.0 } else { gold.abs() };
+    // A difference of just the tolerance passes, however it was rounded.
+    (answer - gold).abs() <= tolerance * scale * (1.0 + 1e-9)
 }
 
 impl Eq for Answer {}

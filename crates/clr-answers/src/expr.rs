@@ -8,7 +8,7 @@ use dashu_ratio::RBig;
 use crate::{
     budget::Budget,
     gcd::{divide, gcd},
-    poly::{Atom, Call, Function, Poly, WHOLE, exponent_of},
+    poly::{Atom, Call, Constant, Function, Poly, WHOLE, exponent_of},
 };
 
 /// The steps paid for each atom inside a call, which may be compared and hashed many times. With
@@ -78,6 +78,30 @@ impl Expr {
 
     pub(crate) fn as_number(&self) -> Option<RBig> {
         self.top.as_number().filter(|_| self.bottom.is_none())
+    }
+
+    /// Its value, if it is a real number made of roots and pi, and in the range of `f64`.
+    pub(crate) fn approximately(&self) -> Option<f64> {
+        let factor = |(atom, exponent): &(Atom, u32)| match atom {
+            Atom::Constant(Constant::Pi) => Some(std::f64::consts::PI.powf((*exponent).into())),
+            Atom::Root(base) => Some(
+                base.to_f64()
+                    .value()
+                    .powf(f64::from(*exponent) / f64::from(WHOLE)),
+            ),
+            _ => None,
+        };
+        let value = |poly: &Poly| -> Option<f64> {
+            let terms = poly.0.iter().map(|(monomial, coefficient)| {
+                Some(
+                    coefficient.to_f64().value()
+                        * monomial.iter().map(factor).product::<Option<f64>>()?,
+                )
+            });
+            terms.sum()
+        };
+        let quotient = value(&self.top)? / self.bottom.as_ref().map_or(Some(1.0), value)?;
+        quotient.is_finite().then_some(quotient)
     }
 
     pub(crate) fn atoms(&self) -> impl Iterator<Item = &Atom> {

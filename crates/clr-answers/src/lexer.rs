@@ -252,7 +252,7 @@ impl<'a> Lexer<'a> {
     fn number(&mut self) -> Option<Token<'a>> {
         let mut value = RBig::from(self.integer()?);
         let mut spelling = Spelling::Digits;
-        if self.eat(".") {
+        if self.eat(".") || self.eat_decimal_comma() {
             value += self.decimals()?;
             spelling = Spelling::Other;
         }
@@ -272,10 +272,25 @@ impl<'a> Lexer<'a> {
         Some(Token::Number(value, spelling))
     }
 
+    /// LaTeX's `{,}` is no list, and where it parted no thousands it is a decimal comma.
+    fn eat_decimal_comma(&mut self) -> bool {
+        let digits = self.rest.strip_prefix("{,}");
+        digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
+            && self.eat("{,}")
+    }
+
     fn integer(&mut self) -> Option<UBig> {
         let before = &self.source[..self.source.len() - self.rest.len()];
         let is_in_a_list = self.brackets > 0 || before.ends_with(',');
         let first = self.take_while(u8::is_ascii_digit);
+        // No list has an item such as the 05 of `0,05`. It is a decimal comma, and the answer stays
+        // text.
+        let follows_a_digit = before
+            .strip_suffix(',')
+            .is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
+        if follows_a_digit && first.len() > 1 && first.starts_with('0') {
+            return None;
+        }
         let integer = whole(first)?;
         if !(1..=GROUP_DIGITS).contains(&first.len()) || first.starts_with('0') {
             return Some(integer);

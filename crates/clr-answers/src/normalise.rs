@@ -2,6 +2,10 @@
 
 use std::borrow::Cow;
 
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+use crate::scripts::ascii_digit;
+
 /// Commands whose argument is words.
 pub(crate) const TEXT_COMMANDS: [&str; 9] = [
     "text",
@@ -53,7 +57,10 @@ const FRACTIONS: [(char, u8, u8); 18] = [
     ('⅙', 1, 6), ('⅚', 5, 6), ('⅐', 1, 7), ('⅛', 1, 8), ('⅜', 3, 8), ('⅝', 5, 8), ('⅞', 7, 8), ('⅑', 1, 9), ('⅒', 1, 10),
 ];
 #[rustfmt::skip]
-const SYMBOLS: [(&str, &str); 38] = [
+const SYMBOLS: [(&str, &str); 47] = [
+    ("٫", "."),
+    ("⌊", "\\lfloor "), ("⌋", "\\rfloor "), ("⌈", "\\lceil "), ("⌉", "\\rceil "),
+    ("≈", "\\approx "), ("∠", "\\angle "), ("△", "\\triangle "), ("、", ", "),
     ("−–‐‑", "-"), ("×·⋅∗∙", "\\cdot "), ("÷⁄∕", "/"), ("√", "\\sqrt "), ("∛", "\\sqrt[3]"), ("∜", "\\sqrt[4]"),
     ("∞", "\\infty "), ("≤⩽", "\\le "), ("≥⩾", "\\ge "), ("≠", "\\ne "), ("±", "\\pm "), ("∓", "\\mp "), ("∪", "\\cup "),
     ("∈", "\\in "), ("∅", "\\emptyset "), ("ℝ", "\\mathbb{R}"), ("°º˚", "^\\circ "), ("℃", "^\\circ C"), ("℉", "^\\circ F"),
@@ -73,7 +80,8 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
             .map(|at| char::from(SCRIPT_VALUES[at]))
     };
     let mut out = String::new();
-    let mut chars = text.chars().peekable();
+    let composed = ComposingNormalizerBorrowed::new_nfc().normalize(text);
+    let mut chars = composed.chars().peekable();
     while let Some(c) = chars.next() {
         if c.is_ascii() {
             out.push(c);
@@ -95,7 +103,7 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
             out.push(match c {
                 '！'..='～' => char::from((c as u32 - 0xFEE0) as u8),
                 _ if c.is_whitespace() => ' ',
-                _ => c,
+                _ => ascii_digit(c).unwrap_or(c),
             });
         }
     }
@@ -161,9 +169,60 @@ pub(crate) fn unwrap(mut text: &str) -> &str {
     text
 }
 
-/// The form in which unparsed answers are compared. Words lose their case; single letters, being
-/// variables, keep it.
+/// Whether `word` is a symbol or a genotype, such as `Co`, `NaCl` or `AAbb`, and not a word in any
+/// case.
+pub(crate) fn case_matters(word: &str) -> bool {
+    const SHORT_WORDS: [&str; 12] = [
+        "no", "ok", "on", "up", "it", "is", "of", "to", "or", "an", "pm", "am",
+    ];
+    if !word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return false;
+    }
+    let bytes = word.as_bytes();
+    let is_short = bytes.len() <= 2
+        && !SHORT_WORDS
+            .iter()
+            .any(|short| short.eq_ignore_ascii_case(word));
+    let is_mixed = bytes.len() <= 6
+        && bytes.iter().skip(1).any(u8::is_ascii_uppercase)
+        && bytes.iter().any(u8::is_ascii_lowercase);
+    let is_in_pairs = bytes
+        .chunks(2)
+        .all(|pair| pair.len() == 2 && pair[0].eq_ignore_ascii_case(&pair[1]));
+    is_short || is_mixed || is_in_pairs
+}
+
+/// Whether `text` is rows of plain values, whose line breaks give it its shape.
+pub(crate) fn is_a_grid(text: &str) -> bool {
+    let ends_in_a_value = |line: &str| {
+        line.trim_end()
+            .ends_with(|c: char| c.is_alphanumeric() || "#.".contains(c))
+    };
+    let has_words = || {
+        text.split(|c: char| !c.is_alphabetic())
+            .any(|word| word.len() > 1)
+    };
+    text.contains('\n')
+        && text.lines().rev().skip(1).any(ends_in_a_value)
+        && !text.contains('\\')
+        && !has_words()
+}
+
+/// The form in which unparsed answers are compared. Words lose their case; symbols and variables
+/// keep it.
 pub(crate) fn text(source: &str) -> String {
+    if !is_a_grid(source) {
+        return one_line(source);
+    }
+    let rows: Vec<String> = source
+        .lines()
+        .map(one_line)
+        .filter(|row| !row.is_empty())
+        .collect();
+    rows.join("\n")
+}
+
+fn one_line(source: &str) -> String {
     let is_prose = source
         .chars()
         .all(|c| c.is_alphabetic() || " ,'-".contains(c))
@@ -212,7 +271,11 @@ pub(crate) fn text(source: &str) -> String {
             let abbreviates = rest.starts_with('.') || out.ends_with('.');
             match token {
                 "\\dfrac" | "\\tfrac" => out.push_str("\\frac"),
-                _ if first != '\\' && (is_prose || len > first.len_utf8() || abbreviates) => {
+                _ if first != '\\'
+                    && (is_prose
+                        || len > first.len_utf8() && !case_matters(token)
+                        || abbreviates) =>
+                {
                     out.push_str(&token.to_lowercase())
                 }
                 _ => out.push_str(token),

@@ -30,7 +30,16 @@ const NOT_UNITS: &str = "not no less more least most fewer than over under above
     fourth fifth sixth seventh eighth ninth tenth hundredth thousandth squared cubed factorial \
     root negative mod modulo choose base am pm bc bce ad ce hundred thousand million billion \
     trillion dozen lakh crore k of if when for but is to the with either except otherwise only \
-    maybe from by at since because e i x y z";
+    maybe from by at since because e i x y z eleventh twelfth score gross mil mille mila mio mrd \
+    mn bn tausend hundert dutzend docena douzaine halb";
+/// Parts of the words for large numbers and small fractions, in several languages.
+const SCALE_STEMS: [&str; 7] = [
+    "illion", "illon", "illiard", "ilion", "iliard", "teenth", "tieth",
+];
+/// Symbols whose prefix, such as milli or mega, shows only in its case.
+const PREFIXED: [&str; 9] = [
+    "bar", "mol", "ohm", "cal", "bit", "byte", "bps", "rad", "amp",
+];
 
 /// Up to this length a unit is a symbol, whose case tells `mW` from `MW` and whose last `s` is no
 /// plural.
@@ -44,6 +53,7 @@ pub(crate) fn scale(word: &str) -> Option<u64> {
         ("dozen", 12),
         ("hundred", 100),
         ("thousand", 1000),
+        ("myriad", 10_000),
         ("million", 10u64.pow(6)),
         ("billion", 10u64.pow(9)),
         ("trillion", 10u64.pow(12)),
@@ -105,7 +115,14 @@ pub(crate) fn spelling(letters: &str) -> Option<String> {
     }
     let lower = letters.to_lowercase();
     let singular = lower.strip_suffix('s').unwrap_or(&lower);
-    let changes_value = letters == "M"
+    if singular
+        .strip_prefix(['m', 'p'])
+        .is_some_and(|symbol| PREFIXED.contains(&symbol))
+    {
+        return Some(format!("{}{}", &letters[..1], &singular[1..]));
+    }
+    let changes_value = SCALE_STEMS.iter().any(|stem| lower.contains(stem))
+        || letters == "M"
         || letters == "B"
         || NOT_UNITS
             .split(' ')

@@ -69,6 +69,8 @@ pub(crate) enum Value {
     Named(Expr, Box<Value>),
     /// How an expression compares with 0.
     Relation(Comparison, Expr),
+    /// A JSON value, or a time or a date, in its one spelling.
+    Spelled(String),
     /// What could not be parsed, in a normal spelling.
     Text(String),
 }

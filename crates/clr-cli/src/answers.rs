@@ -1,13 +1,23 @@
 //! What every command that picks answers shares: the options for finding them, and how they are
 //! shown.
 
-use clr_decide::{AnswerRules, Outcome, Pattern};
+use clr_decide::{AnswerKind, AnswerRules, Outcome, Pattern};
 
 use crate::output::{cell, percent};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Answers")]
 pub(crate) struct AnswerArgs {
+    /// The kind of answer: math, choice, text, json, tool-call, code or auto
+    #[arg(long, value_name = "KIND", default_value_t)]
+    answer: AnswerKind,
+    /// The only answers that count, such as positive,negative,neutral
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    choices: Vec<String>,
+    /// A field of JSON answers, or of a tool's arguments, that does not count, such as meta.id
+    /// (repeatable)
+    #[arg(long, value_name = "PATH")]
+    ignore_field: Vec<String>,
     /// Compare answers as strings, for code, labels and actions
     #[arg(long)]
     exact: bool,
@@ -22,6 +32,13 @@ pub(crate) struct AnswerArgs {
 impl AnswerArgs {
     pub(crate) fn rules(&self) -> AnswerRules {
         let mut rules = AnswerRules::default();
+        rules.kind = self.answer;
+        rules.choices = self
+            .choices
+            .iter()
+            .map(|choice| choice.trim().into())
+            .collect();
+        rules.ignored_fields = self.ignore_field.clone();
         rules.exact = self.exact;
         rules.last_number = self.last_number;
         rules.pattern = self.pattern.clone();
@@ -30,7 +47,19 @@ impl AnswerArgs {
 
     /// The flags that still matter once answers have been found, each after a space.
     pub(crate) fn comparing_flags(&self) -> String {
-        if self.exact { " --exact" } else { "" }.into()
+        let mut flags = String::from(if self.exact { " --exact" } else { "" });
+        if self.answer != AnswerKind::default() {
+            flags += &format!(" --answer {}", self.answer);
+        }
+        if !self.choices.is_empty() {
+            flags += &format!(" --choices {:?}", self.choices.join(","));
+        }
+        flags.extend(
+            self.ignore_field
+                .iter()
+                .map(|path| format!(" --ignore-field {path:?}")),
+        );
+        flags
     }
 }
 

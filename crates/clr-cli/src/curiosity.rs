@@ -19,6 +19,9 @@ pub(crate) struct Args {
     /// Weigh by the paper's KL form, which spreads the budget more evenly
     #[arg(long)]
     kl: bool,
+    /// Give no budget to problems that are always or never solved
+    #[arg(long)]
+    skip_settled: bool,
     /// Print a line of JSON for each problem
     #[arg(long)]
     json: bool,
@@ -45,7 +48,14 @@ pub(crate) fn run(args: Args) -> Ran {
     if problems.is_empty() {
         return Ok(Status::Faulty);
     }
-    share_budget(&mut problems, args.budget)?;
+    if args.skip_settled {
+        problems.iter_mut().for_each(Curiosity::skip_if_settled);
+    }
+    if args.skip_settled && problems.iter().all(|problem| problem.weight == 0.0) {
+        note("every problem is always or never solved, so none gets any budget");
+    } else {
+        share_budget(&mut problems, args.budget)?;
+    }
 
     let mut out = stdout();
     let mut table = Table::new([

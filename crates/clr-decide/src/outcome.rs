@@ -51,6 +51,9 @@ pub struct Audit {
     /// The version and hash of the directions behind the verdicts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directions: Option<String>,
+    /// Where answers are JSON objects, how far they agree on each field.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<AuditedField>,
     /// All of it as text, one fact a line.
     #[serde(skip)]
     pub text: String,
@@ -70,12 +73,32 @@ pub struct AuditedCluster {
     pub members: Vec<usize>,
 }
 
+/// One field of answers that are JSON objects.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AuditedField {
+    /// Such as `address.city`.
+    pub path: String,
+    /// Its most common value, as JSON.
+    pub value: String,
+    /// How many answers have that value.
+    pub agree: usize,
+    /// How many answers have the field.
+    pub present: usize,
+}
+
 /// One sample in an audit trail.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AuditedTrajectory {
     /// Its answer as written.
     pub answer: Option<String>,
+    /// The rule that found the answer, if that was sought in a reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found_by: Option<String>,
+    /// Why its reply gave no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out_because: Option<String>,
     /// Its weight in the vote; `None` where it was not verified.
     pub reliability: Option<f64>,
     /// Its verdicts; none where it was not verified.
@@ -119,6 +142,8 @@ impl Audit {
     pub(crate) fn of(prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Self {
         let unverified = |sample: &clr_record::Sample| AuditedTrajectory {
             answer: sample.answer.clone(),
+            found_by: sample.answer.as_ref().and(sample.remark).map(String::from),
+            left_out_because: why_left_out(sample).map(String::from),
             reliability: None,
             verdicts: Vec::new(),
             assumed: Vec::new(),
@@ -126,8 +151,8 @@ impl Audit {
         let mut trajectories: Vec<_> = prepared.problem.samples.iter().map(unverified).collect();
         let Some(vote) = vote else {
             return Self {
+                text: format!("no trajectory has an answer{}", search_lines(&trajectories)),
                 trajectories,
-                text: "no trajectory has an answer".into(),
                 ..Self::default()
             };
         };
@@ -158,6 +183,17 @@ impl Audit {
                 );
             }
         }
+        text += &search_lines(&trajectories);
+        let fields = audited_fields(prepared);
+        for AuditedField {
+            path,
+            value,
+            agree,
+            present,
+        } in &fields
+        {
+            text += &format!("\nfield {path:?}: {agree} of {present} say {value:?}");
+        }
         let clusters = vote.all_clusters.iter().map(|cluster| AuditedCluster {
             answer: cluster.outcome.into(),
             score: cluster.total_reliability,
@@ -168,7 +204,45 @@ impl Audit {
             clusters: clusters.collect(),
             trajectories,
             directions: vote.directions.map(|id| id.to_string()),
+            fields,
             text,
         }
     }
+}
+
+fn why_left_out(sample: &clr_record::Sample) -> Option<&'static str> {
+    match (&sample.answer, sample.remark) {
+        (Some(_), _) => None,
+        (None, _) if sample.failed => Some("its request failed"),
+        (None, remark) => remark,
+    }
+}
+
+/// They follow the vote's own trail, each after a line break.
+fn search_lines(trajectories: &[AuditedTrajectory]) -> String {
+    let line =
+        |(index, own): (usize, &AuditedTrajectory)| match (&own.found_by, &own.left_out_because) {
+            (Some(rule), _) => format!("\ntrajectory {index} found by: {rule}"),
+            (_, Some(reason)) => format!("\ntrajectory {index} left out because: {reason}"),
+            _ => String::new(),
+        };
+    trajectories.iter().enumerate().map(line).collect()
+}
+
+fn audited_fields(prepared: &Prepared) -> Vec<AuditedField> {
+    let Some(rules) = &prepared.field_rules else {
+        return Vec::new();
+    };
+    let answers = prepared
+        .problem
+        .samples
+        .iter()
+        .filter_map(|sample| sample.answer.as_deref());
+    let audited = |field: clr_answers::FieldAgreement| AuditedField {
+        path: field.path,
+        value: field.value,
+        agree: field.agree,
+        present: field.present,
+    };
+    rules.agreement(answers).into_iter().map(audited).collect()
 }

@@ -10,7 +10,10 @@ use clr_vote::{
     SigmoidProjectionVerifier,
 };
 
-use crate::pool::{Ballot, Pool};
+use crate::{
+    finding::withdraw_tentative_answers,
+    pool::{Ballot, Pool},
+};
 
 /// How problems become pools. The crate's front page has an example.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,8 @@ pub struct Prepared {
     /// Whether every answer has a grade.
     pub graded: bool,
     pub(crate) directions: Option<DirectionsId>,
+    /// Kept only where an audit would compare the answers field by field.
+    pub(crate) field_rules: Option<Box<AnswerRules>>,
     has_unused_embeddings: bool,
 }
 
@@ -74,6 +79,7 @@ impl<'a> Preparation<'a> {
         for sample in &mut problem.samples {
             sample.answer.take_if(|answer| answer.trim().is_empty());
         }
+        withdraw_tentative_answers(&mut problem.samples);
         let has_embeddings = problem
             .samples
             .iter()
@@ -103,6 +109,10 @@ impl<'a> Preparation<'a> {
             problem,
             pool,
             graded: grades.is_some(),
+            field_rules: self
+                .answers
+                .compares_fields()
+                .then(|| self.answers.clone().into()),
             directions: directions.map(DirectionsId::of),
         })
     }
@@ -126,9 +136,10 @@ impl<'a> Preparation<'a> {
                 (None, None) => false,
                 (None, Some(answer)) => {
                     let gold = problem.gold.as_deref()?;
-                    *by_spelling
-                        .entry(answer)
-                        .or_insert_with(|| self.answers.is_right(answer, gold))
+                    *by_spelling.entry(answer).or_insert_with(|| {
+                        self.answers
+                            .is_right_among(answer, gold, &problem.gold_items)
+                    })
                 }
             });
         }

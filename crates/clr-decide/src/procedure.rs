@@ -9,6 +9,7 @@ use clr_vote::{ClrConfig, LazyVote, Result, Winner};
 
 use crate::{
     decider::Decider,
+    finding::withdraw_tentative_answers,
     lazy::samples_wanted,
     method::Method,
     model::Model,
@@ -150,6 +151,7 @@ impl<'a> Sampling<'a> {
     /// Records a sample, with its claims in its transcript.
     pub fn add(&mut self, sample: Sample) {
         self.samples.push(sample);
+        withdraw_tentative_answers(&mut self.samples);
     }
 
     /// Goes on to verifying. An answer without claims cannot be checked, and gets one assumed

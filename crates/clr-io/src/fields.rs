@@ -1,7 +1,7 @@
 //! A row seen through its columns' roles, and the sample that such a row holds.
 
 use clr_record::{
-    Error, FindAnswer, Reply, Sample,
+    Error, Reply, Sample, Search,
     numbers::{count, is_grouped_by, number, numbers},
 };
 use serde_json::Value;
@@ -14,6 +14,9 @@ use crate::{
 
 /// What tools write in place of an answer that they could not find.
 const NO_ANSWER: [&str; 2] = ["[invalid]", "[invalidanswer]"];
+/// A missing value that was printed into a column. Only where the gold answer is the same word is
+/// it an answer.
+const PRINTED_NULLS: [&str; 7] = ["None", "null", "NULL", "nan", "NaN", "<NA>", "N/A"];
 /// Datasets use this name for the right answer, and other tools for the sample's own.
 const DOUBTFUL_NAME: &str = "answer";
 
@@ -63,12 +66,21 @@ impl<'a> Fields<'a> {
     }
 
     /// The column `answer` is the gold one when another column has the sample's own.
-    pub(crate) fn gold(&self) -> Option<String> {
-        let gold = self.text(Column::Gold);
+    pub(crate) fn gold_value(&self) -> Option<&'a Value> {
+        let gold = self.given(Column::Gold);
         if gold.is_some() || self.is_mapped(Column::Gold) || self.answer_has_the_doubtful_name() {
             return gold;
         }
-        text(self.record.get(DOUBTFUL_NAME))
+        Some(self.record.get(DOUBTFUL_NAME))
+    }
+
+    pub(crate) fn gold(&self) -> Option<String> {
+        self.gold_value().and_then(text)
+    }
+
+    /// The value in a column, unless it is blank.
+    pub(crate) fn given(&self, column: Column) -> Option<&'a Value> {
+        self.value(column).filter(|value| !is_blank(value))
     }
 
     /// What groups the rows of a problem.
@@ -84,24 +96,27 @@ impl<'a> Fields<'a> {
 
     /// What the text says, where `answer` stands beside it without a gold column and so could
     /// itself be the gold.
-    pub(crate) fn second_opinion(&self, find_answer: FindAnswer<'_>) -> Option<String> {
+    pub(crate) fn second_opinion(&self, find_answer: Search<'_>) -> Option<String> {
         let is_settled = self.is_mapped(Column::Answer) || self.value(Column::Gold).is_some();
         if is_settled || !self.answer_has_the_doubtful_name() {
             return None;
         }
-        find_answer(self.value(Column::Text)?.as_str()?, false)
+        find_answer
+            .run(&Reply::new(self.value(Column::Text)?.as_str()?))
+            .answer
     }
 
     /// The sample in a row that holds just one.
-    pub(crate) fn sample(&self, find_answer: FindAnswer<'_>) -> Result<Sample, Error> {
+    pub(crate) fn sample(&self, find_answer: Search<'_>) -> Result<Sample, Error> {
         if self.value(Column::Text).is_none() && self.value(Column::Answer).is_none() {
             return Err(unknown_layout(self.record));
         }
         let reply = self.reply()?;
         let mut sample = match self.stated_answer() {
-            Some(stated) => {
-                Sample::measuring(&reply, text(stated).filter(|answer| is_an_answer(answer)))
-            }
+            Some(stated) => Sample::measuring(
+                &reply,
+                text(stated).filter(|answer| self.is_an_answer(answer)),
+            ),
             None => Sample::searching(&reply, find_answer),
         };
         sample.verdicts = self.parsed(
@@ -111,6 +126,17 @@ impl<'a> Fields<'a> {
         )?;
         sample.correct = self.parsed(Column::Correct, "truth value", grade)?;
         Ok(sample)
+    }
+
+    fn is_an_answer(&self, answer: &str) -> bool {
+        let is_a_sign = NO_ANSWER
+            .iter()
+            .any(|none| none.eq_ignore_ascii_case(answer));
+        let is_a_null = PRINTED_NULLS.contains(&answer)
+            && !self
+                .gold()
+                .is_some_and(|gold| gold.eq_ignore_ascii_case(answer));
+        !is_a_sign && !is_a_null
     }
 
     /// Naming the text, and not the answer, asks for the text to be searched.
@@ -139,12 +165,6 @@ impl<'a> Fields<'a> {
         }
         Ok(reply)
     }
-}
-
-fn is_an_answer(answer: &str) -> bool {
-    !NO_ANSWER
-        .iter()
-        .any(|none| none.eq_ignore_ascii_case(answer))
 }
 
 fn token_count(value: &Value) -> Option<u64> {

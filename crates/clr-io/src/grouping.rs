@@ -69,6 +69,7 @@ impl Groups {
         });
         if group.problem.gold.is_none() {
             group.problem.gold = part.gold;
+            group.problem.gold_items = part.gold_items;
         }
         group.problem.samples.extend(part.samples);
         group

@@ -22,5 +22,5 @@ pub use files::{read_json, write_atomically};
 pub use layout::{Column, Layout};
 pub use options::ReadOptions;
 pub use questions::{read_questions, read_table};
-pub use read::{Event, parse_problem, read_problems};
+pub use read::{Event, parse_problem, read_problems, read_problems_with};
 pub use record::Record;

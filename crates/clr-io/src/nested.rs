@@ -2,7 +2,7 @@
 //! lm-eval logs.
 
 use clr_record::{
-    Error, FindAnswer, Problem, Reply, Sample,
+    Error, Problem, Reply, Sample, Search,
     numbers::{count, number, numbers},
 };
 use serde_json::Value;
@@ -24,10 +24,10 @@ pub(crate) fn failed_sample() -> Sample {
     Sample::measuring(&Reply::failed(), None)
 }
 
-pub(crate) fn problem(id: Option<String>, gold: Option<String>, samples: Vec<Sample>) -> Problem {
+pub(crate) fn problem(id: Option<String>, gold: Option<&Value>, samples: Vec<Sample>) -> Problem {
     let mut problem = Problem::new(samples);
     problem.id = id.unwrap_or_default();
-    problem.gold = gold;
+    problem.set_gold(gold.unwrap_or(&Value::Null));
     problem
 }
 
@@ -46,7 +46,7 @@ fn list_beside<'a>(fields: &Fields<'a>, column: Column, len: usize) -> Result<&'
 
 pub(crate) fn completion_list(
     fields: &Fields<'_>,
-    find_answer: FindAnswer<'_>,
+    find_answer: Search<'_>,
 ) -> Result<Problem, Error> {
     let record = fields.record;
     let completions = fields
@@ -77,13 +77,18 @@ pub(crate) fn completion_list(
         }
         samples.push(sample);
     }
-    let gold = fields.text(Column::Gold).or(text(record.get("answer")));
-    let gold = gold.or(text(&record.get("reward_model")["ground_truth"]));
+    let elsewhere = [
+        record.get("answer"),
+        &record.get("reward_model")["ground_truth"],
+    ];
+    let gold = fields
+        .given(Column::Gold)
+        .or(elsewhere.into_iter().find(|gold| text(gold).is_some()));
     Ok(problem(fields.text(Column::Id), gold, samples))
 }
 
 /// `None` if `choices` is no list.
-fn samples_in(choices: &Value, usage: &Value, find_answer: FindAnswer<'_>) -> Option<Vec<Sample>> {
+fn samples_in(choices: &Value, usage: &Value, find_answer: Search<'_>) -> Option<Vec<Sample>> {
     let replies = Reply::all_in(choices, usage)?;
     Some(
         replies
@@ -93,7 +98,7 @@ fn samples_in(choices: &Value, usage: &Value, find_answer: FindAnswer<'_>) -> Op
     )
 }
 
-pub(crate) fn chat(fields: &Fields<'_>, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
     let record = fields.record;
     let samples = match samples_in(record.get("choices"), record.get("usage"), find_answer) {
         Some(samples) => samples,
@@ -102,12 +107,12 @@ pub(crate) fn chat(fields: &Fields<'_>, find_answer: FindAnswer<'_>) -> Result<P
     };
     Ok(problem(
         fields.text(Column::Id),
-        fields.text(Column::Gold),
+        fields.given(Column::Gold),
         samples,
     ))
 }
 
-pub(crate) fn batch(record: &Record, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+pub(crate) fn batch(record: &Record, find_answer: Search<'_>) -> Result<Problem, Error> {
     let Some(id) = text(record.get("custom_id")) else {
         return Err(Error::invalid(format_args!(
             "there is no `custom_id`; found {}",
@@ -123,7 +128,7 @@ pub(crate) fn batch(record: &Record, find_answer: FindAnswer<'_>) -> Result<Prob
     ))
 }
 
-pub(crate) fn lm_eval(record: &Record, find_answer: FindAnswer<'_>) -> Result<Problem, Error> {
+pub(crate) fn lm_eval(record: &Record, find_answer: Search<'_>) -> Result<Problem, Error> {
     let requests = record
         .get("resps")
         .as_array()
@@ -140,12 +145,17 @@ pub(crate) fn lm_eval(record: &Record, find_answer: FindAnswer<'_>) -> Result<Pr
         )),
     };
     let samples = responses.iter().map(sample).collect::<Result<_, _>>()?;
-    let gold = match text(record.get("target")) {
-        // Some tasks keep the whole worked solution as their target.
-        Some(solution) if solution.contains('\n') => {
-            find_answer(&solution, false).or(Some(solution))
-        }
-        target => target,
-    };
-    Ok(problem(text(record.get("doc_id")), gold, samples))
+    let mut problem = problem(
+        text(record.get("doc_id")),
+        Some(record.get("target")),
+        samples,
+    );
+    // Some tasks keep the whole worked solution as their target.
+    if let Some(solution) = problem.gold.take_if(|gold| gold.contains('\n')) {
+        problem.gold = find_answer
+            .run(&Reply::new(&solution))
+            .answer
+            .or(Some(solution));
+    }
+    Ok(problem)
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::ControlFlow, path::Path};
 
 use clr_record::{
-    Error, FindAnswer, Location, Problem, Schema,
+    Error, FindAnswer, Location, Problem, Schema, Search,
     numbers::{count, number},
 };
 
@@ -49,6 +49,17 @@ pub fn read_problems<T: Send>(
     options: &ReadOptions,
     find_answer: FindAnswer<'_>,
     convert: impl Fn(Problem) -> T + Sync,
+    on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
+) {
+    read_problems_with(paths, options, Search::Text(find_answer), convert, on_event);
+}
+
+/// [`read_problems`], with any way to find answers.
+pub fn read_problems_with<T: Send>(
+    paths: &[impl AsRef<Path>],
+    options: &ReadOptions,
+    find_answer: Search<'_>,
+    convert: impl Fn(Problem) -> T + Sync,
     mut on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
 ) {
     let mut events = Events {
@@ -84,7 +95,11 @@ pub fn parse_problem(
     location: Location,
     find_answer: FindAnswer<'_>,
 ) -> Result<Problem, Error> {
-    let mut problem = Schema::new(find_answer)
+    parse_line(json, location, Search::Text(find_answer))
+}
+
+fn parse_line(json: &str, location: Location, find_answer: Search<'_>) -> Result<Problem, Error> {
+    let mut problem = Schema::searching(find_answer)
         .parse(json)
         .map_err(|error| error.at(&location))?;
     problem.location = location;
@@ -120,7 +135,7 @@ impl<T> Events<'_, T> {
 /// Reads one file.
 struct FileReader<'a> {
     options: &'a ReadOptions,
-    find_answer: FindAnswer<'a>,
+    find_answer: Search<'a>,
     groups: &'a mut Groups,
     /// Known from the first row that has one.
     layout: Option<Layout>,
@@ -141,7 +156,7 @@ fn named(mut problem: Problem, place: usize) -> Problem {
 }
 
 impl<'a> FileReader<'a> {
-    fn new(options: &'a ReadOptions, find_answer: FindAnswer<'a>, groups: &'a mut Groups) -> Self {
+    fn new(options: &'a ReadOptions, find_answer: Search<'a>, groups: &'a mut Groups) -> Self {
         Self {
             options,
             find_answer,
@@ -203,7 +218,7 @@ impl<'a> FileReader<'a> {
         let convert = events.convert;
         let parse = |place: usize, row: Result<Row, Error>| {
             let problem = row.and_then(|row| match row {
-                Row::Json(line, location) => parse_problem(&line, location, find_answer),
+                Row::Json(line, location) => parse_line(&line, location, find_answer),
                 Row::Fields(record) => record.to_problem(find_answer),
             });
             match problem {
@@ -256,7 +271,7 @@ impl<'a> FileReader<'a> {
         let find_answer = self.find_answer;
         match (self.layout_of(record)?, line) {
             (Layout::Problems, Some(line)) => {
-                return Schema::new(find_answer).parse(line).map(Some);
+                return Schema::searching(find_answer).parse(line).map(Some);
             }
             (Layout::Problems, None) => return record.to_problem(find_answer).map(Some),
             (Layout::SearchAndLearn, _) => {
@@ -325,7 +340,7 @@ impl<'a> FileReader<'a> {
 
     fn one_sample(&self, fields: &Fields<'_>, id: String) -> Result<Problem, Error> {
         let sample = fields.sample(self.find_answer)?;
-        Ok(nested::problem(Some(id), fields.gold(), vec![sample]))
+        Ok(nested::problem(Some(id), fields.gold_value(), vec![sample]))
     }
 
     fn add_empty_row(&mut self, location: &Location) -> Result<(), Error> {

@@ -27,7 +27,15 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 14] {
         ("verify_all", json!(settings.verify_all)),
         ("adaptive", json!(settings.adaptive)),
         ("json_schema", json!(settings.json_schema)),
-        ("sample_prompt", json!(settings.sample_prompt)),
+        (
+            "sample_prompt",
+            json!(
+                settings
+                    .sample_prompt
+                    .as_deref()
+                    .or(crate::prompts::answer_form(settings))
+            ),
+        ),
         ("verify_prompt", json!(settings.verify_prompt)),
         ("temperature", json!(settings.temperature)),
         ("top_p", json!(settings.top_p)),

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use clr_answers::{AnswerRules, without_reasoning};
+use clr_answers::{AnswerKind, AnswerRules, without_reasoning};
+use clr_decide::find_answer;
 use clr_record::{Ending, Reply, Sample, Verdict};
 use regex::Regex;
 use serde_json::Value;
@@ -48,12 +49,19 @@ pub(crate) fn sample(reply: Reply, m: usize, rules: &AnswerRules) -> Sample {
         .iter()
         .any(|start| visible.trim_start().starts_with(start));
     let Solution { answer, mut claims } = match json_object(&visible) {
-        Some(object) => from_json(&object, rules),
-        None if starts_as_json => Solution::default(),
-        None => from_text(&visible, reply.ending() != Ending::Finished, rules),
+        Some(object) if rules.kind == AnswerKind::Math || object["claims"].is_array() => {
+            from_json(&object, rules)
+        }
+        None if starts_as_json && rules.kind == AnswerKind::Math => Solution::default(),
+        _ => from_text(&visible, &reply, rules),
     };
+    // A list of claims is a sign that the reasoning had ended.
+    let tentative = reply.ending() != Ending::Finished
+        && claims.is_empty()
+        && find_answer(rules, &reply).tentative;
     claims.truncate(m);
     let mut sample = Sample::from_reply(reply, answer);
+    sample.tentative = tentative;
     sample.transcript.get_or_insert_default().claims = claims;
     sample
 }
@@ -77,7 +85,8 @@ fn from_json(object: &Value, rules: &AnswerRules) -> Solution {
     }
 }
 
-fn from_text(text: &str, cut_off: bool, rules: &AnswerRules) -> Solution {
+fn from_text(text: &str, reply: &Reply, rules: &AnswerRules) -> Solution {
+    let cut_off = reply.ending() != Ending::Finished;
     let (item, list_start) = match CLAIMS_HEADING.find_iter(text).last() {
         Some(heading) => (&LIST_ITEM, heading.start()),
         None => (&LABELLED_CLAIM, 0),
@@ -95,7 +104,10 @@ fn from_text(text: &str, cut_off: bool, rules: &AnswerRules) -> Solution {
     // A claim may mention a result on the way, so the answer is sought around the claims.
     let around_claims = [working, &item.replace_all(list, "")].concat();
     Solution {
-        answer: rules.find(&around_claims, cut_off),
+        answer: rules
+            .search(&around_claims, reply.tool_calls.as_deref(), cut_off)
+            .ok()
+            .map(|found| found.answer),
         claims: tidied(claims),
     }
 }

@@ -1,5 +1,6 @@
 //! The two requests: for a sample with its claims, and for verdicts on them.
 
+use clr_answers::AnswerKind;
 use clr_record::{Conversation, Message};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -68,6 +69,19 @@ fn sample_template(settings: &Settings) -> &str {
         })
 }
 
+/// What the prompt asks for in place of a box, for the kinds of answer that do not fit in one.
+pub(crate) fn answer_form(settings: &Settings) -> Option<&'static str> {
+    match settings.answers.kind {
+        _ if settings.sample_prompt.is_some() => None,
+        AnswerKind::Json => Some("the JSON value, in one fenced block"),
+        AnswerKind::ToolCall => {
+            Some(r#"the calls, as a JSON list of objects with "name" and "arguments""#)
+        }
+        AnswerKind::Code => Some("the whole code, in one fenced block"),
+        _ => None,
+    }
+}
+
 fn verify_template(settings: &Settings) -> &str {
     settings
         .verify_prompt
@@ -115,7 +129,11 @@ impl<'a> Request<'a> {
             ("answer", json!({"type": "string"})),
             ("claims", list_of("string", settings.m)),
         ];
-        let prompt = fill(sample_template(settings), values);
+        let template = sample_template(settings);
+        let prompt = match answer_form(settings) {
+            Some(form) => fill(&template.replace(r"\boxed{}", &format!("({form})")), values),
+            None => fill(template, values),
+        };
         Self::new(
             settings,
             conversation,

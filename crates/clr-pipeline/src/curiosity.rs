@@ -74,6 +74,13 @@ impl Curiosity {
             keep,
         })
     }
+
+    /// Takes its weight away if it is always or never solved. Such a group teaches nothing.
+    pub fn skip_if_settled(&mut self) {
+        if self.p == 0.0 || self.p == 1.0 {
+            self.weight = 0.0;
+        }
+    }
 }
 
 /// Splits `budget` among `problems` by their weights.

@@ -4,6 +4,7 @@ use std::{borrow::Cow, ops::ControlFlow, path::Path};
 
 use clr_decide::{AnswerRules, Preparation, Prepared};
 use clr_io::{Event, Location, Problem, ReadOptions};
+use clr_record::{Reply, Search};
 use clr_vote::{DirectionPool, Error, ErrorKind, Result};
 
 /// How files are read and their problems prepared. Start from `default()` and set fields.
@@ -87,17 +88,17 @@ impl Preparer {
         mut on_problem: impl FnMut(Result<Prepared, clr_io::Error>) -> ControlFlow<()>,
     ) {
         let rules = self.rules();
-        let find_answer = |text: &str, cut_off| rules.find(text, cut_off);
+        let find_answer = |reply: &Reply| clr_decide::find_answer(&rules, reply);
         let prepare = |problem: Problem| {
             let location = problem.location.clone();
             let id = problem.id.clone();
             self.prepare(problem)
                 .map_err(|cause| fault(&id, &location, cause))
         };
-        clr_io::read_problems(
+        clr_io::read_problems_with(
             paths,
             &self.read,
-            &find_answer,
+            Search::Reply(&find_answer),
             prepare,
             |event| match event {
                 Event::Problem(prepared) => on_problem(prepared),

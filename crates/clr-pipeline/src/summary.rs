@@ -105,9 +105,9 @@ impl Summary {
             .samples
             .saturating_sub(self.answered + self.cut_off + self.failed);
         if unmarked > self.answered {
-            let settings = ["last_number", "pattern"].map(Setting::named);
+            let settings = ["answer", "last_number", "pattern"].map(Setting::named);
             warnings.push(
-                Warning::new("most samples mark no answer").advising("see {} and {}", settings),
+                Warning::new("most samples mark no answer").advising("see {}, {} and {}", settings),
             );
         }
         warnings

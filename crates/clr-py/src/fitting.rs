@@ -4,11 +4,12 @@ use std::{ops::ControlFlow, path::PathBuf};
 
 use clr_decide::{Prepared, Weighting};
 use clr_pipeline::{Graded, Preparer, Summary};
-use clr_record::Schema;
+use clr_record::{Reply, Schema, Search};
 use pyo3::{prelude::*, types::PyMapping};
 use pythonize::pythonize;
 
 use crate::{
+    answers::Rules,
     directions::Directions,
     errors::{from_input, from_vote, invalid, keyword, placed},
     stored::Model,
@@ -28,7 +29,7 @@ pub(crate) struct Input<'py> {
     column: Vec<(String, String)>,
     pattern: Option<String>,
     last_number: bool,
-    exact: bool,
+    rules: Bound<'py, Rules>,
 }
 
 #[derive(FromPyObject)]
@@ -41,7 +42,7 @@ impl Input<'_> {
     pub(crate) fn preparer(&self) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
         preparer.grade = true;
-        preparer.answers.exact = self.exact;
+        preparer.answers = self.rules.get().0.clone();
         preparer.answers.last_number = self.last_number;
         if let Some(pattern) = &self.pattern {
             preparer.set_pattern(pattern).map_err(from_vote)?;
@@ -108,8 +109,8 @@ fn read_files(preparer: &Preparer, paths: &[PathBuf]) -> PyResult<Vec<Prepared>>
 
 fn read_dict(preparer: &Preparer, place: usize, dict: &Bound<'_, PyMapping>) -> PyResult<Prepared> {
     let fields = values::fields(dict)?;
-    let find_answer = |text: &str, cut_off| preparer.find_answer(text, cut_off);
-    let problem = Schema::new(&find_answer)
+    let find_answer = |reply: &Reply| clr_decide::find_answer(&preparer.answers, reply);
+    let problem = Schema::searching(Search::Reply(&find_answer))
         .convert(fields.iter().map(|(name, value)| (name.as_str(), value)))
         .map_err(|error| invalid(format_args!("problem {place}: {error}")))?;
     preparer

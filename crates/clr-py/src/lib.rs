@@ -2,6 +2,7 @@
 //! their classes.
 #![cfg(feature = "python")]
 
+mod answers;
 mod batch;
 mod directions;
 mod errors;
@@ -15,12 +16,13 @@ mod voting;
 mod _core {
     #[pymodule_export]
     use super::{
+        answers::Rules,
         batch::vote_batch,
         directions::{Directions, fit_directions, fit_directions_to_arrays},
         fitting::{evaluate, fit},
         signals::{
-            allocate_budget, extract_answer, learning_potential, long2short_shifts, mgpo_kl_weight,
-            mgpo_sampling_weight, same_answer, should_write_memory,
+            allocate_budget, learning_potential, long2short_shifts, mgpo_kl_weight,
+            mgpo_sampling_weight, should_write_memory,
         },
         stored::{Model, Policy},
         voting::{Lazy, Vote},

@@ -5,20 +5,6 @@ use pyo3::prelude::*;
 
 use crate::errors::{from_vote, invalid};
 
-/// The final answer in a completion, as written there, or None. Reasoning in `<think>` tags is
-/// ignored.
-#[pyfunction]
-pub(crate) fn extract_answer(py: Python<'_>, text: &str) -> Option<String> {
-    py.detach(|| clr_answers::extract_answer(text))
-}
-
-/// Whether two answers have the same canonical form. This is symmetric and transitive, so `6` is
-/// not `6 cm`.
-#[pyfunction]
-pub(crate) fn same_answer(py: Python<'_>, a: &str, b: &str) -> bool {
-    py.detach(|| clr_answers::same_answer(a, b))
-}
-
 /// Minus the mean of the log-probs.
 #[pyfunction]
 pub(crate) fn learning_potential(log_probs: Vec<f32>) -> PyResult<f32> {

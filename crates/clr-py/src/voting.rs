@@ -1,17 +1,23 @@
 //! The vote on one problem, full or lazy.
 
-use clr_decide::{AnswerRules, Audit, LazyDecision, Outcome, Preparation, Prepared, Weighting};
+use clr_decide::{Audit, LazyDecision, Outcome, Preparation, Prepared, Weighting};
 use clr_pipeline::Voter;
-use clr_record::{Problem, Sample};
+use clr_record::{Problem, Reply, Sample};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
-use crate::{errors::from_vote, stored::Model};
+use crate::{
+    answers::{Remark, Rules},
+    errors::from_vote,
+    stored::Model,
+};
 
-/// `m` and `binary`. Pickles hold this and [`Samples`], so their shapes stay.
+/// `m` and `binary`.
 pub(crate) type Rule = (Option<usize>, bool);
-/// Each sample's answer, verdicts and length.
+/// Each sample's answer, verdicts and length. Pickles hold this and [`Rule`], so their shapes stay.
 type Samples = Vec<(Option<String>, Option<Vec<f32>>, usize)>;
+/// Of each sample: the remark on its answer, whether that is tentative, and why it ended.
+type Searches = Vec<(Option<Remark>, bool, Option<String>)>;
 
 pub(crate) fn weighting((m, binary): Rule) -> Weighting {
     let mut weighting = Weighting::default();
@@ -20,18 +26,23 @@ pub(crate) fn weighting((m, binary): Rule) -> Weighting {
     weighting
 }
 
-fn prepare(samples: Samples, exact: bool) -> PyResult<Prepared> {
+fn prepare(samples: Samples, searches: Searches, rules: &Rules) -> PyResult<Prepared> {
+    let mut searches = searches.into_iter();
     let sample = |(answer, verdicts, length)| {
-        let mut sample = Sample::default();
-        sample.answer = answer;
+        let (remark, tentative, finish_reason) = searches.next().unwrap_or_default();
+        let mut reply = Reply::default();
+        reply.finish_reason = finish_reason;
+        let mut sample = Sample::measuring(&reply, answer);
         sample.verdicts = verdicts;
         sample.length = length;
+        sample.remark = remark.map(|Remark(remark)| remark);
+        sample.tentative = tentative;
         sample
     };
     let problem = Problem::new(samples.into_iter().map(sample).collect());
-    let mut rules = AnswerRules::default();
-    rules.exact = exact;
-    Preparation::new(&rules).prepare(problem).map_err(from_vote)
+    Preparation::new(&rules.0)
+        .prepare(problem)
+        .map_err(from_vote)
 }
 
 /// An outcome, and the means to work out its audit trail if that is ever asked for.
@@ -46,10 +57,10 @@ impl Vote {
     #[new]
     fn new(
         py: Python<'_>,
-        samples: Samples,
+        samples: (Samples, Searches),
         rule: Rule,
         method: &str,
-        exact: bool,
+        rules: &Rules,
         model: Option<&Model>,
         min_confidence: f64,
     ) -> PyResult<Self> {
@@ -59,7 +70,7 @@ impl Vote {
         voter.model = model.map(|model| model.0.clone());
         voter.min_confidence = min_confidence;
         py.detach(|| {
-            let prepared = prepare(samples, exact)?;
+            let prepared = prepare(samples.0, samples.1, rules)?;
             let outcome = voter.vote(&prepared).map_err(from_vote)?;
             voter.audit = true;
             let audit = move || Ok(voter.vote(&prepared)?.audit.unwrap_or_default());
@@ -106,8 +117,11 @@ pub(crate) struct Lazy(LazyDecision);
 #[pymethods]
 impl Lazy {
     #[new]
-    fn new(samples: Samples, rule: Rule, exact: bool) -> PyResult<Self> {
-        let decision = LazyDecision::new(prepare(samples, exact)?, &weighting(rule).config());
+    fn new(samples: Samples, rule: Rule, rules: &Rules, searches: Searches) -> PyResult<Self> {
+        let decision = LazyDecision::new(
+            prepare(samples, searches, rules)?,
+            &weighting(rule).config(),
+        );
         decision.map(Self).map_err(from_vote)
     }
 

@@ -11,11 +11,13 @@ mod problem;
 mod reply;
 mod sample;
 mod schema;
+mod search;
 
 pub use advice::{Advice, Setting};
 pub use conversation::{Conversation, Message};
 pub use error::{Error, ErrorKind, Location};
 pub use problem::{Problem, Question};
 pub use reply::{Ending, Reply};
-pub use sample::{FindAnswer, Sample, Transcript, Verdict};
+pub use sample::{Sample, Transcript, Verdict};
 pub use schema::Schema;
+pub use search::{FindAnswer, Finding, Search};

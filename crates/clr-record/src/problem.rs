@@ -1,5 +1,7 @@
 //! A problem, before and after it is sampled.
 
+use serde_json::Value;
+
 use crate::{error::Location, sample::Sample};
 
 /// A problem and its samples, wherever they came from. Serde writes a line of a problems file.
@@ -12,6 +14,8 @@ pub struct Problem {
     pub question: Option<String>,
     /// The right answer, if it is known.
     pub gold: Option<String>,
+    /// If `gold` was given as a list, which it then holds as JSON: its items.
+    pub gold_items: Vec<String>,
     /// The samples, in the order in which they were written or drawn.
     pub samples: Vec<Sample>,
     /// The exponent that it was solved with, if the file says.
@@ -27,6 +31,22 @@ impl Problem {
             samples,
             ..Self::default()
         }
+    }
+
+    /// Sets `gold` and `gold_items` from a value of any shape. A blank one is no gold answer.
+    pub fn set_gold(&mut self, value: &Value) {
+        let text = |value: &Value| match value {
+            Value::Null => None,
+            Value::String(text) => Some(text.trim().to_string()).filter(|text| !text.is_empty()),
+            other => Some(other.to_string()),
+        };
+        self.gold = text(value);
+        self.gold_items = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(text)
+            .collect();
     }
 }
 

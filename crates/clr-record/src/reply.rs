@@ -43,6 +43,9 @@ const ENDINGS: [(&str, Ending); 5] = [
 pub struct Reply {
     /// The text. Reasoning that a server puts in a field of its own is no part of it.
     pub content: String,
+    /// The tools that it calls, as the JSON of the message's `tool_calls`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_calls: Option<String>,
     /// Why it ended, in the server's word.
     pub finish_reason: Option<String>,
     /// The size of the request, if the server said.
@@ -93,6 +96,7 @@ impl Reply {
         Self {
             finish_reason: choice["finish_reason"].as_str().map(String::from),
             log_probs: log_probs(&choice["logprobs"]),
+            tool_calls: tool_calls(&choice["message"]),
             ..Self::new(content)
         }
     }
@@ -115,6 +119,14 @@ impl Reply {
             (None, 0) => self.content.split_whitespace().count() as u64,
             (None, log_probs) => log_probs as u64,
         }
+    }
+}
+
+fn tool_calls(message: &Value) -> Option<String> {
+    match (&message["tool_calls"], &message["function_call"]) {
+        (calls @ Value::Array(list), _) if !list.is_empty() => Some(calls.to_string()),
+        (_, older_form @ Value::Object(_)) => Some(older_form.to_string()),
+        _ => None,
     }
 }
 

@@ -1,9 +1,9 @@
 //! One sample of a problem, and the verdicts on its claims.
 
-use crate::reply::{Ending, Reply};
-
-/// Finds the answer in a sample's text. The flag says that the sample was cut off.
-pub type FindAnswer<'a> = &'a (dyn Fn(&str, bool) -> Option<String> + Sync);
+use crate::{
+    reply::{Ending, Reply},
+    search::Search,
+};
 
 /// Some servers write this, or less, for a log-prob that they do not know.
 const LOG_PROB_FLOOR: f32 = -9999.0;
@@ -58,6 +58,11 @@ pub struct Transcript {
 pub struct Sample {
     /// The answer as written; `None` if there is none.
     pub answer: Option<String>,
+    /// If its reply was searched: the rule that found the answer, or why there is none.
+    pub remark: Option<&'static str>,
+    /// It was cut off with no sign that its reasoning had ended, so its answer may be a passing
+    /// thought.
+    pub tentative: bool,
     /// Tokens if given, else the number of log-probs, else of words, else 0.
     pub length: usize,
     /// `None` if it was not verified. A value that is no number is NaN, which a vote refuses.
@@ -108,13 +113,14 @@ impl Sample {
         }
     }
 
-    /// [`measuring`](Self::measuring), with the answer that `find_answer` sees in the text.
-    pub fn searching(reply: &Reply, find_answer: FindAnswer<'_>) -> Self {
-        let answer = match reply.content.as_str() {
-            "" => None,
-            text => find_answer(text, reply.ending() != Ending::Finished),
-        };
-        Self::measuring(reply, answer)
+    /// [`measuring`](Self::measuring), with the answer that `search` finds.
+    pub fn searching(reply: &Reply, search: Search<'_>) -> Self {
+        let finding = search.run(reply);
+        Self {
+            remark: finding.remark,
+            tentative: finding.tentative,
+            ..Self::measuring(reply, finding.answer)
+        }
     }
 
     /// The texts of its claims, if it has a transcript.

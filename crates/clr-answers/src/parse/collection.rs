@@ -135,7 +135,7 @@ impl Parser<'_> {
         Some(value)
     }
 
-    /// Whether the bracket at the cursor has a comma directly inside it.
+    /// Whether the bracket at the cursor has a comma or a semicolon directly inside it.
     fn holds_a_list(&self) -> bool {
         let mut depth = 0;
         for token in self.rest() {
@@ -143,7 +143,7 @@ impl Parser<'_> {
                 Mark(b'(' | b'[' | b'{') | Command("{") => depth += 1,
                 Mark(b')' | b']' | b'}') | Command("}") if depth == 1 => return false,
                 Mark(b')' | b']' | b'}') | Command("}") => depth -= 1,
-                Mark(b',') if depth == 1 => return true,
+                Mark(b',' | b';') if depth == 1 => return true,
                 _ => {}
             }
         }
@@ -168,7 +168,13 @@ impl Parser<'_> {
     fn bracketed(&mut self, open: Bracket) -> Option<Value> {
         self.at += 1;
         let mut items = vec![self.union()?];
-        while self.mark(b',') {
+        // Both together would be decimal commas or the rows of a matrix.
+        let separator = if self.peek() == Some(&Mark(b';')) {
+            b';'
+        } else {
+            b','
+        };
+        while self.mark(separator) {
             items.push(self.union()?);
         }
         Some(Value::Bracketed(open, items, self.closing_bracket()?))

@@ -1,5 +1,6 @@
 //! The grammar of one expression. Spellings with two readings, such as `1/2x`, give `None`.
 
+use dashu_int::IBig;
 use dashu_ratio::RBig;
 
 use super::cursor::Parser;
@@ -64,15 +65,42 @@ impl Parser<'_> {
             Some(Token::Mark(b'|')) => !self.in_bars,
             Some(&Token::Word(word)) => {
                 let after_degree = self.tokens[self.at - 1] == Token::Command("degree");
-                !(word.in_text || after_degree || so_far.is_constant() && starts_unit(word))
+                !(word.in_text
+                    || after_degree
+                    || so_far.is_constant()
+                        && starts_unit(word)
+                        && !self.variables_follow()
+                        && !is_no_ordinal(so_far, word))
             }
             Some(&Token::Command(name)) => {
-                ["frac", "sqrt", "pi", "binom", "sec"].contains(&name)
+                ["frac", "sqrt", "pi", "binom", "sec", "lfloor", "lceil"].contains(&name)
                     || is_function(name)
                     || is_greek(name)
             }
             _ => false,
         }
+    }
+
+    /// Whether a small letter that could be a unit, at the cursor, is a variable: in `6 s t` and
+    /// `27 m^6`, though not in `5 m s^{-1}`.
+    fn variables_follow(&self) -> bool {
+        const HIGHEST_POWER_OF_A_UNIT: u8 = 4;
+        let is_small_letter = |token: &Token<'_>| matches!(token, Token::Word(word) if !word.in_text && word.letters.len() == 1 && word.letters.starts_with(char::is_lowercase));
+        let is_in_a_monomial = |token: &&Token<'_>| {
+            is_small_letter(token)
+                || matches!(token, Token::Number(..) | Token::Mark(b'^' | b'{' | b'}'))
+        };
+        let monomial = &self.rest()[..self.rest().iter().take_while(is_in_a_monomial).count()];
+        let has_a_negative_power =
+            monomial.ends_with(&[Token::Mark(b'^')]) || monomial.ends_with(&[Token::Mark(b'{')]);
+        let has_a_high_power = monomial.iter().any(|token| matches!(token, Token::Number(power, _) if *power > RBig::from(HIGHEST_POWER_OF_A_UNIT)));
+        !has_a_negative_power
+            && (has_a_high_power
+                || monomial
+                    .iter()
+                    .filter(|token| is_small_letter(token))
+                    .count()
+                    > 1)
     }
 
     fn factor(&mut self) -> Option<Expr> {
@@ -192,6 +220,8 @@ impl Parser<'_> {
             Token::Command("frac") => self.fraction(),
             Token::Command("sqrt") => self.radical(),
             Token::Command("binom") => self.binomial(),
+            Token::Command("lfloor") => self.rounded("rfloor", RBig::floor),
+            Token::Command("lceil") => self.rounded("rceil", RBig::ceil),
             Token::Command(name) if is_greek(name) => self.variable(name),
             Token::Command(name) if is_function(name) || *name == "sec" => self.function(name),
             _ => None,
@@ -207,6 +237,18 @@ impl Parser<'_> {
             return Some(inside);
         }
         Expr::call(Function::Abs, vec![inside], &mut self.budget)
+    }
+
+    fn rounded(&mut self, close: &str, round: fn(&RBig) -> IBig) -> Option<Expr> {
+        let inside = self.sum().filter(|_| self.command(close))?;
+        match inside.as_number() {
+            Some(number) => Some(Expr::number(round(&number))),
+            None => Expr::call(
+                Function::Named(close.into()),
+                vec![inside],
+                &mut self.budget,
+            ),
+        }
     }
 
     fn fraction(&mut self) -> Option<Expr> {
@@ -328,4 +370,17 @@ fn letter(name: &str) -> Expr {
 
 fn is_greek(name: &str) -> bool {
     GREEK.split(' ').any(|letter| letter == name)
+}
+
+/// `6st` has the ending of another number, and so is a product.
+fn is_no_ordinal(number: &Expr, ending: Word<'_>) -> bool {
+    let Some(place) = ["st", "nd", "rd"]
+        .iter()
+        .position(|own| *own == ending.letters)
+    else {
+        return false;
+    };
+    number.as_number().is_some_and(|number| {
+        !number.is_int() || number.numerator() % IBig::from(10) != IBig::from(place + 1)
+    })
 }

@@ -9,10 +9,13 @@ mod cursor;
 mod expression;
 mod quantity;
 mod relation;
+mod trimming;
 
 use crate::{
+    calendar,
     expr::Expr,
     lexer::{Spelling, Token, tokens},
+    normalise::is_a_grid,
     value::{Comparison, Value},
 };
 use cursor::Parser;
@@ -41,19 +44,32 @@ pub(crate) fn parse(text: &str) -> Option<Parsed> {
     if let Some(expr) = choice(text).or_else(|| number_word(text)) {
         return Some(Value::Expr(expr).into());
     }
-    if is_word(text) || is_range_or_date(text) {
+    if is_word(text) || is_range_or_date(text) || is_a_grid(text) {
         return None;
     }
+    if let Some(spelled) = calendar::one_spelling(text) {
+        return Some(Value::Text(spelled).into());
+    }
     let tokens = tokens(text)?;
-    if let Some(parsed) = in_another_base(&tokens) {
+    // `x_1 \approx 2.6` has no exact value to keep.
+    let constant = |tokens: &[Token<'_>]| whole(tokens).filter(|parsed| parsed.value.is_constant());
+    let named = |tokens: &[Token<'_>]| trimming::without_name(tokens).and_then(constant);
+    match trimming::without_approximation(&tokens) {
+        Some(exact) => named(&exact).or_else(|| constant(&exact)),
+        None => named(&tokens).or_else(|| whole(&tokens)),
+    }
+}
+
+fn whole(tokens: &[Token<'_>]) -> Option<Parsed> {
+    if let Some(parsed) = in_another_base(tokens) {
         return Some(parsed);
     }
-    let mut parser = Parser::new(&tokens);
+    let mut parser = Parser::new(tokens);
     let value = parser.bare_list()?;
     if parser.peek().is_some() {
         return None;
     }
-    let bare = match (&value, &tokens[..]) {
+    let bare = match (&value, tokens) {
         (Value::Expr(part), [.., Token::Mark(b'%')]) => Some(Value::Expr(
             part.clone().mul(Expr::number(100), &mut parser.budget)?,
         )),

@@ -62,6 +62,9 @@ impl Parser<'_> {
             return Some(left);
         };
         let middle = self.union()?;
+        if first == Comparison::Equal {
+            self.skip_restatements(&middle)?;
+        }
         let Some((second, second_direction)) = self.comparison() else {
             return match (first, direction) {
                 (Comparison::Equal, _) => self.equation(left, middle),
@@ -71,9 +74,6 @@ impl Parser<'_> {
         };
         let right = self.union()?;
         match (first, second, direction) {
-            (Comparison::Equal, Comparison::Equal, _) if middle == right => {
-                self.equation(left, right)
-            }
             (Comparison::Equal, ..) | (_, Comparison::Equal, _) => None,
             _ if direction != second_direction => None,
             (.., Direction::Rising) => {
@@ -83,6 +83,16 @@ impl Parser<'_> {
                 Some(range(middle.as_variable()?, (right, second), (left, first)))
             }
         }
+    }
+
+    /// Moves past each `= value` that only says `value` again in other terms.
+    fn skip_restatements(&mut self, value: &Value) -> Option<()> {
+        while self.mark(b'=') {
+            if self.union()? != *value {
+                return None;
+            }
+        }
+        Some(())
     }
 
     fn inequality(&mut self, low: Value, comparison: Comparison, high: Value) -> Option<Value> {
@@ -104,6 +114,8 @@ impl Parser<'_> {
             names.is_sorted() && names.iter().all(|name| name.as_variable().is_some())
         };
         match (left.as_variable(), right.as_variable(), &left) {
+            // Working, as in `6/8 = 3/4`.
+            _ if left == right && left.is_constant() => Some(right),
             (Some(name), ..) if right.is_constant() || is_a_function(&name) => {
                 Some(Value::Named(name, right.into()))
             }

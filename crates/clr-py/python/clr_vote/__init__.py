@@ -1,19 +1,13 @@
 """Pick the right answer from many samples by Claim-Level Reliability. Start with `vote`."""
 
+from . import rewards
 from ._batch import BatchResult, vote_batch
-from ._core import (
-    allocate_budget,
-    extract_answer,
-    learning_potential,
-    long2short_shifts,
-    mgpo_kl_weight,
-    mgpo_sampling_weight,
-    same_answer,
-    should_write_memory,
-)
+from ._core import allocate_budget, long2short_shifts
+from ._curiosity import learning_potential, mgpo_kl_weight, mgpo_sampling_weight, should_write_memory
 from ._directions import Directions, fit_directions
 from ._errors import ClrError
 from ._fitting import FittedModel, Policy, evaluate, fit
+from ._grading import cluster_ids, extract_answer, grade, grade_batch, same_answer
 from ._vote import Cluster, LazyVote, Trajectory, VoteResult, vote, vote_lazy
 
 __all__ = [
@@ -27,14 +21,18 @@ __all__ = [
     "Trajectory",
     "VoteResult",
     "allocate_budget",
+    "cluster_ids",
     "evaluate",
     "extract_answer",
     "fit",
     "fit_directions",
+    "grade",
+    "grade_batch",
     "learning_potential",
     "long2short_shifts",
     "mgpo_kl_weight",
     "mgpo_sampling_weight",
+    "rewards",
     "same_answer",
     "should_write_memory",
     "vote",

@@ -1,6 +1,6 @@
 """Directions, which turn the embeddings of claims into verdicts, and how to fit them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._errors import ClrError
 from ._fitting import FilePath, Problems, _input
+from ._messages import rules
 
 
 class Directions:
@@ -65,6 +66,9 @@ def fit_directions(
     *,
     penalty: float = 1.0,
     exact: bool = False,
+    answer: str | None = None,
+    choices: Iterable[Any] | None = None,
+    ignore_field: str | Iterable[str] | None = None,
     format: str | None = None,
     column: Mapping[str, str] | None = None,
     last_number: bool = False,
@@ -77,7 +81,7 @@ def fit_directions(
             (problems, K, claims, dim). The report holds out every fifth entry along the first axis.
         labels: Whether each claim is sound, or each trajectory right.
         penalty: How hard weights are pulled to 0. It is `1 / C` in scikit-learn, on standardised features.
-        exact, format, column, last_number, pattern: As for `evaluate`.
+        exact, answer, choices, ignore_field, format, column, last_number, pattern: As for `evaluate`.
     """
     if labels is not None:
         embeddings, sound = _labelled(cast(ArrayLike, data), labels)
@@ -85,4 +89,8 @@ def fit_directions(
     if isinstance(data, np.ndarray):
         raise ClrError("embeddings need labels")
     reading = {"directions": None, "format": format, "last_number": last_number, "pattern": pattern}
-    return Directions(*_core.fit_directions(_input(cast(Problems, data), column, exact=exact, **reading), penalty))
+    return Directions(
+        *_core.fit_directions(
+            _input(cast(Problems, data), column, rules=rules(answer, choices, ignore_field, exact), **reading), penalty
+        )
+    )

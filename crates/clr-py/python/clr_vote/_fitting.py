@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ClrError, count, weighting
+from ._messages import rules
 
 if TYPE_CHECKING:
     from ._directions import Directions
@@ -102,6 +103,9 @@ def evaluate(
     m: int | None = None,
     binary: bool = False,
     exact: bool = False,
+    answer: str | None = None,
+    choices: Iterable[Any] | None = None,
+    ignore_field: str | Iterable[str] | None = None,
     format: str | None = None,
     column: Mapping[str, str] | None = None,
     last_number: bool = False,
@@ -114,7 +118,7 @@ def evaluate(
     file. The other arguments are the flags of the same names; `column` maps each role to its name in the file.
     """
     reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
-    source = _input(problems, column, exact=exact, **reading)
+    source = _input(problems, column, rules=rules(answer, choices, ignore_field, exact), **reading)
     evaluation, messages = _core.evaluate(source, weighting(m, binary), count(seed, "seed"))
     _warn(messages)
     return evaluation
@@ -127,6 +131,9 @@ def fit(
     m: int | None = None,
     binary: bool = False,
     exact: bool = False,
+    answer: str | None = None,
+    choices: Iterable[Any] | None = None,
+    ignore_field: str | Iterable[str] | None = None,
     format: str | None = None,
     column: Mapping[str, str] | None = None,
     last_number: bool = False,
@@ -134,6 +141,8 @@ def fit(
 ) -> FittedModel:
     """Learn a calibrated vote from graded problems, as `clr fit` does. The arguments are those of `evaluate`."""
     reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
-    model, messages = _core.fit(_input(problems, column, exact=exact, **reading), weighting(m, binary))
+    model, messages = _core.fit(
+        _input(problems, column, rules=rules(answer, choices, ignore_field, exact), **reading), weighting(m, binary)
+    )
     _warn(messages)
     return FittedModel._of(model)

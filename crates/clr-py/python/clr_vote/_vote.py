@@ -2,17 +2,18 @@
 
 import html
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
+from . import _answers, _core
 from ._errors import ClrError, count, weighting
 from ._fitting import FittedModel
+from ._messages import rules
 
-Answer = str | int | float | None
+Answer = Any
 Verdicts = Iterable[float] | float
 
 
@@ -33,6 +34,22 @@ class Trajectory:
     answer: str | None
     reliability: float | None
     verdicts: list[float]
+
+    @property
+    def found_by(self) -> str | None:
+        """The rule that found the answer, if that was sought in a reply."""
+        return vars(self).get("_found_by")
+
+    @property
+    def left_out_because(self) -> str | None:
+        """Why its reply gave no answer."""
+        return vars(self).get("_left_out_because")
+
+
+def _trajectory(answer: str | None, reliability: float | None, verdicts: list[float], **remarks: str) -> Trajectory:
+    trajectory = Trajectory(answer, reliability, verdicts)
+    vars(trajectory).update({f"_{name}": remark for name, remark in remarks.items()})
+    return trajectory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +74,16 @@ class VoteResult:
     trajectories: list[Trajectory] = field(repr=False)
     audit: str = field(repr=False)
 
+    @property
+    def original(self) -> Any:
+        """The very object that won, as it was passed; None on abstaining. A pickle leaves it out."""
+        return vars(self).get("_original")
+
+    @property
+    def fields(self) -> list[dict[str, Any]]:
+        """Where answers are JSON objects, how far they agree on each field."""
+        return list(vars(self).get("_fields", [])) if self.audit else []
+
     if not TYPE_CHECKING:  # A checker would let any misspelt attribute pass.
 
         def __getattr__(self, name: str) -> Any:
@@ -65,13 +92,14 @@ class VoteResult:
             audit, text = self._vote.audit()
             vars(self).update(
                 clusters=[Cluster(**cluster) for cluster in audit["clusters"]],
-                trajectories=[Trajectory(**trajectory) for trajectory in audit["trajectories"]],
+                trajectories=[_trajectory(**trajectory) for trajectory in audit["trajectories"]],
                 audit=text,
+                _fields=audit.get("fields", []),
             )
             return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"_fields": self.fields}
 
     def __str__(self) -> str:
         return self.audit
@@ -83,19 +111,13 @@ class VoteResult:
 _AUDIT_FIELDS = ("clusters", "trajectories", "audit")
 
 
-def _result(vote: _core.Vote) -> VoteResult:
+def _result(vote: _core.Vote, originals: list[Any]) -> VoteResult:
     result = object.__new__(VoteResult)
     vars(result).update(vote.outcome(), _vote=vote)
     del vars(result)["id"]
+    if result.index is not None and originals:
+        vars(result)["_original"] = originals[result.index]
     return result
-
-
-def _text(answer: Answer) -> str | None:
-    if isinstance(answer, bool | np.bool_):
-        return str(answer).lower()
-    # pandas marks a missing value with NaN or with its own NA.
-    is_missing = math.isnan(answer) if isinstance(answer, float | np.floating) else type(answer).__name__ == "NAType"
-    return None if answer is None or is_missing else str(answer)
 
 
 def _number(verdict: Any) -> float:
@@ -106,21 +128,41 @@ def _number(verdict: Any) -> float:
 
 
 def _row(verdicts: Verdicts) -> list[float]:
+    if isinstance(verdicts, Mapping):
+        raise TypeError("verdicts must be numbers in a list; for a dict, pass list(verdicts.values())")
     listed = verdicts.tolist() if isinstance(verdicts, np.ndarray) else verdicts
     return [_number(v) for v in (listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed])]
 
 
 def _samples(
-    answers: Iterable[Answer], verdicts: Iterable[Verdicts | None] | None, tokens: Iterable[int] | None
+    answers: list[_answers.Answer], verdicts: Iterable[Verdicts | None] | None, tokens: Iterable[int] | None
 ) -> list[tuple[str | None, list[float] | None, int]]:
-    if isinstance(answers, str):
-        raise ClrError("answers must be a list with an entry for each sample, not one string")
-    texts = [_text(answer) for answer in answers]
+    if isinstance(verdicts, Mapping):
+        raise TypeError("verdicts must be a list with an entry for each sample, in the order of the answers")
+    texts = [answer.text for answer in answers]
     rows = [None if row is None else _row(row) for row in ([None] * len(texts) if verdicts is None else verdicts)]
     lengths = [0] * len(texts) if tokens is None else [count(n, "tokens", at) for at, n in enumerate(tokens)]
     if not len(texts) == len(rows) == len(lengths):
         raise ClrError(f"there are {len(texts)} answers, {len(rows)} rows of verdicts and {len(lengths)} lengths")
     return list(zip(texts, rows, lengths, strict=True))
+
+
+def _read(
+    items: list[Any],
+    kind: dict[str, Any],
+    key: Callable[[Any], Any] | None,
+    same: Callable[[Any, Any], Any] | None,
+) -> tuple[list[_answers.Answer], dict[str, Any]]:
+    """The answer of each item, and the arguments of the rules that compare them."""
+    if key or same:
+        return _answers.grouped(items, key, same), {"answer": None, "exact": True}
+    native = rules(**kind)
+    name = kind["answer"] or ("choice" if kind["choices"] else "json" if kind["ignore_field"] else None)
+    return [_answers.found(item, native, name) for item in items], kind
+
+
+def _searches(answers: list[_answers.Answer]) -> list[tuple[str | None, bool, str | None]]:
+    return [(answer.remark, answer.tentative, answer.finish_reason) for answer in answers]
 
 
 def vote(
@@ -132,13 +174,19 @@ def vote(
     binary: bool = False,
     method: str = "clr",
     exact: bool = False,
+    answer: str | None = None,
+    choices: Iterable[Any] | None = None,
+    ignore_field: str | Iterable[str] | None = None,
+    key: Callable[[Any], Any] | None = None,
+    same: Callable[[Any, Any], Any] | None = None,
     model: FittedModel | None = None,
     min_confidence: float = 0.0,
 ) -> VoteResult:
     """Pick one of `answers`, exactly as `clr vote` does.
 
     Args:
-        answers: Each sample's final answer, or None. For raw completions, use `extract_answer` first.
+        answers: For each sample its final answer or None, or its message, choice or chat completion, in which the
+            answer is then found. One chat completion stands for its choices.
         verdicts: For each sample, its claims' verdicts from 0 to 1, or one score, or None if it was not verified.
             Without any, the majority wins.
         tokens: Each sample's length. The shorter wins a tie.
@@ -146,6 +194,10 @@ def vote(
         binary: Count a verdict as 1 above one half and as 0 otherwise.
         method: A name that `clr vote --method` takes.
         exact: Compare answers as strings.
+        answer, choices, ignore_field: The kind of answer, as for the flags of the same names. With a kind, strings
+            are searched too, and dicts and lists are JSON.
+        key: Samples are the same when this gives equal values for them, and have no answer where it gives None.
+        same: Says whether two samples, or their keys, are the same. Each is tried against the first of each cluster.
         model: Vote with this instead of `m`, `binary` and `method`, and give a confidence.
         min_confidence: With a model, abstain below this.
 
@@ -154,9 +206,12 @@ def vote(
     """
     if min_confidence and model is None:
         raise ClrError("min_confidence needs a model")
-    samples = _samples(answers, verdicts, tokens)
+    items = _answers.originals(answers)
+    kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
+    found, kind = _read(items, kind, key, same)
+    samples = (_samples(found, verdicts, tokens), _searches(found))
     native = None if model is None else model._native
-    return _result(_core.Vote(samples, weighting(m, binary), method, bool(exact), native, min_confidence))
+    return _result(_core.Vote(samples, weighting(m, binary), method, rules(**kind), native, min_confidence), items)
 
 
 class LazyVote:
@@ -173,9 +228,17 @@ class LazyVote:
         m: int = 5,
         binary: bool = False,
         exact: bool = False,
+        answer: str | None = None,
+        choices: Iterable[Any] | None = None,
+        ignore_field: str | Iterable[str] | None = None,
+        key: Callable[[Any], Any] | None = None,
+        same: Callable[[Any, Any], Any] | None = None,
     ) -> None:
-        arguments = (_samples(answers, None, tokens), weighting(m, binary), bool(exact))
-        self.__setstate__((arguments, {}))
+        items = _answers.originals(answers)
+        kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
+        found, kind = _read(items, kind, key, same)
+        self.__setstate__(((_samples(found, None, tokens), weighting(m, binary), kind, _searches(found)), {}))
+        self._originals = items
 
     def __getstate__(self) -> tuple[Any, dict[int, list[float]]]:
         return self._arguments, self._reported
@@ -183,7 +246,11 @@ class LazyVote:
     def __setstate__(self, state: tuple[Any, dict[int, list[float]]]) -> None:
         self._arguments = state[0]
         self._reported = dict(state[1])
-        self._native = _core.Lazy(*self._arguments)
+        self._originals = []
+        samples, rule, kind, *searches = self._arguments
+        # The first pickles have only `exact` in place of the kind, and no searches.
+        native = rules(**kind) if isinstance(kind, dict) else rules(None, exact=kind)
+        self._native = _core.Lazy(samples, rule, native, searches[0] if searches else [])
         for trajectory, verdicts in self._reported.items():
             self._native.report(trajectory, verdicts)
 
@@ -203,7 +270,7 @@ class LazyVote:
 
     def finish(self) -> VoteResult:
         """The vote on what has been reported. Scores are lower bounds."""
-        return _result(self._native.finish())
+        return _result(self._native.finish(), self._originals)
 
 
 def vote_lazy(
@@ -214,12 +281,14 @@ def vote_lazy(
     m: int = 5,
     binary: bool = False,
     exact: bool = False,
+    **options: Any,
 ) -> VoteResult:
     """Name the cluster that `vote` would, calling `verify(index)` for a sample's verdicts only while that matters.
 
+    The options are `answer`, `choices`, `ignore_field`, `key` and `same`, as for `vote`.
     An exception from `verify` comes through unchanged. To keep the verdicts bought before it, use `LazyVote`.
     """
-    lazy = LazyVote(answers, tokens=tokens, m=m, binary=binary, exact=exact)
+    lazy = LazyVote(answers, tokens=tokens, m=m, binary=binary, exact=exact, **options)
     while wanted := lazy.next_to_verify():
         lazy.report(wanted[0], verify(wanted[0]))
     return lazy.finish()

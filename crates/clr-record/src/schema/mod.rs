@@ -17,7 +17,7 @@ use crate::{
     error::Error,
     json::{in_a_record, parse_leniently},
     problem::Problem,
-    sample::FindAnswer,
+    search::{FindAnswer, Search},
 };
 use read::{ProblemSeed, Reading};
 use values::Source;
@@ -36,7 +36,7 @@ use values::Source;
 /// ```
 #[derive(Clone, Copy)]
 pub struct Schema<'a> {
-    find_answer: FindAnswer<'a>,
+    find_answer: Search<'a>,
     keeps_words: bool,
 }
 
@@ -49,6 +49,11 @@ impl fmt::Debug for Schema<'_> {
 impl<'a> Schema<'a> {
     /// `find_answer` is used on the samples that have a text and no `answer` field.
     pub fn new(find_answer: FindAnswer<'a>) -> Self {
+        Self::searching(Search::Text(find_answer))
+    }
+
+    /// [`new`](Self::new), with any way to find answers.
+    pub fn searching(find_answer: Search<'a>) -> Self {
         Self {
             find_answer,
             keeps_words: false,

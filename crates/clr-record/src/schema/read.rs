@@ -10,13 +10,14 @@ use serde::{
 
 use super::{
     fields::{FORMAT, Fallback, ProblemField, SampleField, Seen},
-    values::{IfShaped, Number, Numbers, Scalar, Source},
+    values::{AsWritten, IfShaped, Number, Numbers, Scalar, Source, Written},
 };
 use crate::{
     numbers::count,
     problem::Problem,
     reply::Reply,
-    sample::{FindAnswer, Sample, Transcript, Verdict},
+    sample::{Sample, Transcript, Verdict},
+    search::Search,
 };
 
 /// The commonest K. Samples are large enough for it to matter that their list is not moved as it
@@ -25,7 +26,7 @@ const USUAL_SAMPLES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Reading<'a> {
-    pub(super) find_answer: FindAnswer<'a>,
+    pub(super) find_answer: Search<'a>,
     pub(super) keeps_words: bool,
     pub(super) source: Source,
 }
@@ -73,7 +74,13 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
                 ProblemField::Problem if reading.keeps_words => {
                     problem.question = map.next_value::<IfShaped<_>>()?.get();
                 }
-                ProblemField::Gold => problem.gold = map.next_value_seed(reading.scalar(field))?,
+                ProblemField::Gold => match map.next_value_seed(AsWritten(reading.source))? {
+                    Written::Nested(json) => {
+                        problem.set_gold(&serde_json::from_str(&json).map_err(A::Error::custom)?);
+                        problem.gold = Some(json);
+                    }
+                    plain => problem.gold = plain.text(),
+                },
                 ProblemField::Trajectories => {
                     samples = Some(map.next_value_seed(SamplesSeed(reading))?)
                 }
@@ -188,7 +195,8 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         while let Some(field) = map.next_key()? {
             match field {
                 SampleField::Answer => {
-                    stated_answer = Some(map.next_value_seed(self.reading.scalar(field))?)
+                    stated_answer =
+                        Some(map.next_value_seed(AsWritten(self.reading.source))?.text())
                 }
                 SampleField::Text => {
                     reply.content = map.next_value::<Option<_>>()?.unwrap_or_default()

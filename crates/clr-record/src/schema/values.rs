@@ -35,27 +35,59 @@ impl<'de> DeserializeSeed<'de> for Scalar {
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        let refusal = || {
-            D::Error::custom(format_args!(
+        match AsWritten(self.source).deserialize(deserializer)? {
+            Written::Nested(_) => Err(D::Error::custom(format_args!(
                 "`{}` must be a string or a number",
                 self.field
-            ))
-        };
-        match self.source {
+            ))),
+            plain => Ok(plain.text()),
+        }
+    }
+}
+
+/// Reads any value as text, and a number with just the digits that it was written with.
+pub(super) struct AsWritten(pub(super) Source);
+
+pub(super) enum Written {
+    Null,
+    Plain(String),
+    /// The JSON of a list or an object.
+    Nested(String),
+}
+
+impl Written {
+    pub(super) fn text(self) -> Option<String> {
+        match self {
+            Self::Null => None,
+            Self::Plain(text) | Self::Nested(text) => Some(text),
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for AsWritten {
+    type Value = Written;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Written, D::Error> {
+        Ok(match self.0 {
             Source::Text => match <&RawValue>::deserialize(deserializer)?.get() {
-                "null" => Ok(None),
-                nested if nested.starts_with(['[', '{']) => Err(refusal()),
-                number if !number.starts_with('"') => Ok(Some(number.into())),
-                quoted if !quoted.contains('\\') => Ok(Some(quoted[1..quoted.len() - 1].into())),
-                escaped => serde_json::from_str(escaped).map_err(D::Error::custom),
+                "null" => Written::Null,
+                nested if nested.starts_with(['[', '{']) => Written::Nested(nested.into()),
+                number if !number.starts_with('"') => Written::Plain(number.into()),
+                quoted if !quoted.contains('\\') => {
+                    Written::Plain(quoted[1..quoted.len() - 1].into())
+                }
+                escaped => Written::Plain(serde_json::from_str(escaped).map_err(D::Error::custom)?),
             },
             Source::Values => match Value::deserialize(deserializer)? {
-                Value::Null => Ok(None),
-                Value::Array(_) | Value::Object(_) => Err(refusal()),
-                Value::String(text) => Ok(Some(text)),
-                number => Ok(Some(number.to_string())),
+                Value::Null => Written::Null,
+                nested @ (Value::Array(_) | Value::Object(_)) => {
+                    Written::Nested(nested.to_string())
+                }
+                Value::String(text) => Written::Plain(text),
+                number => Written::Plain(number.to_string()),
             },
-        }
+        })
     }
 }
 

@@ -28,7 +28,15 @@ impl Serialize for Problem {
         put_if_any(&mut map, ProblemField::ClrM, self.m)?;
         put(&mut map, ProblemField::Id, &self.id)?;
         put_if_any(&mut map, ProblemField::Problem, self.question.as_ref())?;
-        put(&mut map, ProblemField::Gold, &self.gold)?;
+        match self
+            .gold
+            .clone()
+            .filter(|_| !self.gold_items.is_empty())
+            .map(serde_json::value::RawValue::from_string)
+        {
+            Some(Ok(list)) => put(&mut map, ProblemField::Gold, list)?,
+            _ => put(&mut map, ProblemField::Gold, &self.gold)?,
+        }
         put(&mut map, ProblemField::Trajectories, &self.samples)?;
         map.end()
     }

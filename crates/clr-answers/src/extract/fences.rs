@@ -1,0 +1,71 @@
+//! Markdown's fenced blocks.
+
+use crate::found::NoAnswer;
+
+/// The run of three or more backticks or tildes with which `text` starts.
+fn fence(text: &str) -> Option<&str> {
+    let mark = text.chars().next().filter(|mark| "`~".contains(*mark))?;
+    let len = text.len() - text.trim_start_matches(mark).len();
+    (len >= 3).then(|| &text[..len])
+}
+
+pub(crate) struct Block<'a> {
+    /// With its fences.
+    pub(crate) whole: &'a str,
+    pub(crate) content: &'a str,
+}
+
+/// The block with which `text` starts, if it starts with a fence.
+pub(crate) fn opening_block(text: &str) -> Option<Result<Block<'_>, NoAnswer>> {
+    let open = fence(text)?;
+    let first_line = text.split_inclusive('\n').next()?;
+    if let Some((content, _)) = first_line[open.len()..].split_once(open) {
+        return Some(Ok(Block {
+            whole: &text[..content.len() + 2 * open.len()],
+            content,
+        }));
+    }
+    let mut end = first_line.len();
+    for line in text[end..].split_inclusive('\n') {
+        // Models also close a block at the end of its last line.
+        if let Some(before) = line.trim_end().strip_suffix(open) {
+            let content = &text[first_line.len()..end + before.trim_end_matches(['`', '~']).len()];
+            return Some(Ok(Block {
+                whole: &text[..end + line.trim_end().len()],
+                content,
+            }));
+        }
+        end += line.len();
+    }
+    Some(Err(NoAnswer::CutShort))
+}
+
+pub(crate) fn last_block(text: &str) -> Result<Block<'_>, NoAnswer> {
+    let mut last = Err(NoAnswer::Unmarked);
+    let mut rest = text;
+    while !rest.is_empty() {
+        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
+        // A fence may also open at the end of a sentence, where only a language's name follows it.
+        let opens_late = |at: &usize| {
+            line[*at..]
+                .trim_start_matches('`')
+                .trim()
+                .chars()
+                .all(char::is_alphanumeric)
+                && line[..*at].trim_end().ends_with(':')
+        };
+        let start = line
+            .find("```")
+            .filter(opens_late)
+            .unwrap_or(line.len() - line.trim_start().len());
+        match opening_block(&line[start..]).and_then(|_| opening_block(&rest[start..])) {
+            Some(block) => {
+                let block = block?;
+                rest = &rest[start + block.whole.len()..];
+                last = Ok(block);
+            }
+            None => rest = &rest[line.len()..],
+        }
+    }
+    last
+}

@@ -1,0 +1,95 @@
+//! What a search for an answer comes to: the answer and the rule that found it, or why there is
+//! none.
+
+use strum::{Display, IntoStaticStr, VariantArray};
+
+/// An answer, and how it was found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Found {
+    /// As it is written.
+    pub answer: String,
+    /// What marked it.
+    pub rule: Rule,
+    /// The sample was cut off with no sign that its reasoning had ended, so this may be a passing
+    /// thought.
+    pub tentative: bool,
+}
+
+impl Found {
+    pub(crate) fn new(answer: impl Into<String>, rule: Rule) -> Self {
+        Self {
+            answer: answer.into(),
+            rule,
+            tentative: false,
+        }
+    }
+}
+
+/// What marked an answer. It displays as audit trails name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// The user's regular expression.
+    Pattern,
+    /// `\boxed{}`, or a model's box tokens.
+    Box,
+    /// Several boxes that make one answer.
+    Boxes,
+    /// `<answer>` tags.
+    Tags,
+    /// The field `answer` of a JSON object.
+    JsonField,
+    /// `####`.
+    Hashes,
+    /// "Final answer", in any known language.
+    FinalAnswer,
+    /// "The answer is" and the like.
+    Phrase,
+    /// Bold text in the last line.
+    Bold,
+    /// The last number.
+    LastNumber,
+    /// The whole of a short reply.
+    WholeReply,
+    /// The only one of the given choices that the reply names.
+    OnlyChoice,
+    /// A JSON value.
+    Json,
+    /// Calls of tools.
+    ToolCalls,
+    /// The last fenced block.
+    Fence,
+}
+
+/// Why a sample has no answer. It displays as audit trails say it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[non_exhaustive]
+pub enum NoAnswer {
+    /// Its reasoning was opened and never closed.
+    #[strum(serialize = "its reasoning never ends")]
+    StillReasoning,
+    /// It stops in the middle of its answer.
+    #[strum(serialize = "it stops inside its answer")]
+    CutShort,
+    /// Its last box or tag is empty, or holds only punctuation.
+    #[strum(serialize = "its answer is blank")]
+    Blank,
+    /// Nothing in it is an answer of the kind sought.
+    #[strum(serialize = "it marks no answer")]
+    Unmarked,
+    /// What it marks is none of the choices.
+    #[strum(serialize = "its answer is none of the choices")]
+    NotAChoice,
+    /// It calls tools, and another kind of answer was sought.
+    #[strum(serialize = "it only calls tools")]
+    OnlyToolCalls,
+    /// Its JSON is over 1 MiB, or nested more than 64 deep.
+    #[strum(serialize = "its JSON is too large or too deep")]
+    PastLimits,
+}
+
+impl std::error::Error for NoAnswer {}
+
+pub(crate) type Search = Result<Found, NoAnswer>;

@@ -1,0 +1,265 @@
+//! JSON values as answers: finding them in text, and their canonical form. Python's spelling is
+//! read too.
+
+use std::{borrow::Cow, collections::BTreeMap, fmt};
+
+use serde_json::value::RawValue;
+
+use crate::found::NoAnswer;
+
+const MOST_BYTES: usize = 1 << 20;
+const MOST_DEPTH: usize = 64;
+/// So many brackets that are never closed are passed over, each at the cost of a scan.
+const MOST_STRAY_BRACKETS: usize = 16;
+
+/// It displays as JSON, in the same way exactly when two are equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Json {
+    /// `true`, `false`, `null`, or a number in one spelling and with all its digits.
+    Plain(String),
+    Text(String),
+    List(Vec<Json>),
+    Object(BTreeMap<String, Json>),
+}
+
+impl Json {
+    pub(crate) fn parse(text: &str) -> Result<Self, NoAnswer> {
+        if text.len() > MOST_BYTES {
+            return Err(NoAnswer::PastLimits);
+        }
+        let read = |text: &str| {
+            Self::of(
+                serde_json::from_str(text).map_err(|_| NoAnswer::Unmarked)?,
+                0,
+            )
+        };
+        read(text).or_else(|_| read(&from_python(text)))
+    }
+
+    /// Through raw values, since those alone keep every digit of a large integer.
+    fn of(raw: &RawValue, depth: usize) -> Result<Self, NoAnswer> {
+        let text = raw.get();
+        let invalid = |_| NoAnswer::Unmarked;
+        let inner = |raw| Self::of(raw, depth + 1);
+        Ok(match text.as_bytes()[0] {
+            b'[' | b'{' if depth >= MOST_DEPTH => return Err(NoAnswer::PastLimits),
+            b'[' => {
+                let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
+                Self::List(items.into_iter().map(inner).collect::<Result<_, _>>()?)
+            }
+            b'{' => {
+                let fields: BTreeMap<String, &RawValue> =
+                    serde_json::from_str(text).map_err(invalid)?;
+                let fields = fields
+                    .into_iter()
+                    .map(|(name, raw)| Ok((name, inner(raw)?)));
+                Self::Object(fields.collect::<Result<_, _>>()?)
+            }
+            b'"' => Self::Text(serde_json::from_str(text).map_err(invalid)?),
+            b't' | b'f' | b'n' => Self::Plain(text.into()),
+            _ => Self::Plain(one_spelling(text).unwrap_or_else(|| text.into())),
+        })
+    }
+
+    /// Removes the field at `path`. A list's items are all meant, unless the path names one by its
+    /// number.
+    pub(crate) fn remove(&mut self, path: &[&str]) {
+        match (self, path) {
+            (Self::Object(fields), ["*", rest @ ..]) => {
+                fields.values_mut().for_each(|field| field.remove(rest))
+            }
+            (Self::Object(fields), [name]) => drop(fields.remove(*name)),
+            (Self::Object(fields), [name, rest @ ..]) => {
+                if let Some(field) = fields.get_mut(*name) {
+                    field.remove(rest);
+                }
+            }
+            (Self::List(items), [step, rest @ ..]) => match step.parse::<usize>() {
+                Ok(index) => items
+                    .iter_mut()
+                    .skip(index)
+                    .take(1)
+                    .for_each(|item| item.remove(rest)),
+                Err(_) => items
+                    .iter_mut()
+                    .for_each(|item| item.remove(if *step == "*" { rest } else { path })),
+            },
+            _ => {}
+        }
+    }
+
+    /// Gives `visit` the path and value of each field that is no object.
+    pub(crate) fn each_field(&self, path: &str, visit: &mut impl FnMut(&str, &Self)) {
+        match self {
+            Self::Object(fields) if !fields.is_empty() => {
+                let dot = if path.is_empty() { "" } else { "." };
+                for (name, field) in fields {
+                    field.each_field(&format!("{path}{dot}{name}"), visit);
+                }
+            }
+            _ => visit(path, self),
+        }
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |text: &str| serde_json::Value::from(text);
+        let comma = |index: usize| if index == 0 { "" } else { "," };
+        match self {
+            Self::Plain(text) => f.write_str(text),
+            Self::Text(text) => quoted(text).fmt(f),
+            Self::List(items) => {
+                f.write_str("[")?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", comma(index))?;
+                }
+                f.write_str("]")
+            }
+            Self::Object(fields) => {
+                f.write_str("{")?;
+                for (index, (name, field)) in fields.iter().enumerate() {
+                    write!(f, "{}{}:{field}", comma(index), quoted(name))?;
+                }
+                f.write_str("}")
+            }
+        }
+    }
+}
+
+/// A JSON number without needless zeros. `None` if its exponent is beyond all use.
+fn one_spelling(number: &str) -> Option<String> {
+    /// Up to so many zeros are written out.
+    const MOST_ZEROS: i64 = 30;
+    let (sign, unsigned) = number.split_at(usize::from(number.starts_with('-')));
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let all = format!("{whole}{fraction}");
+    let digits = all.trim_matches('0');
+    let trailing_zeros = all.len() - all.trim_end_matches('0').len();
+    let exponent =
+        i64::from(exponent.parse::<i32>().ok()?) + trailing_zeros as i64 - fraction.len() as i64;
+    Some(match exponent {
+        _ if digits.is_empty() => "0".into(),
+        0..=MOST_ZEROS => format!("{sign}{digits}{}", "0".repeat(exponent as usize)),
+        _ if (-MOST_ZEROS..0).contains(&exponent) => {
+            let decimals = exponent.unsigned_abs() as usize;
+            let padded = "0".repeat((decimals + 1).saturating_sub(digits.len())) + digits;
+            let (whole, fraction) = padded.split_at(padded.len() - decimals);
+            format!("{sign}{whole}.{fraction}")
+        }
+        _ => format!("{sign}{digits}e{exponent}"),
+    })
+}
+
+/// The length of the quoted string with which `text` starts.
+fn string_len(text: &str) -> Option<usize> {
+    let quote = *text.as_bytes().first()?;
+    let mut escaped = true;
+    let close = text.bytes().position(|byte| {
+        let closes = byte == quote && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        closes
+    });
+    close.map(|close| close + 1)
+}
+
+/// Single quotes, `True`, `False` and `None` as JSON has them.
+fn from_python(text: &str) -> String {
+    let mut json = String::new();
+    let mut rest = text;
+    while let Some(start) = rest.find(['\'', '"'])
+        && let Some(len) = string_len(&rest[start..])
+    {
+        json += &constants_from_python(&rest[..start]);
+        let string = &rest[start..start + len];
+        if string.starts_with('"') {
+            json += string;
+        } else {
+            let pieces = string[1..len - 1].split("\\\\").map(|piece| {
+                piece
+                    .replace("\\'", "'")
+                    .replace("\\\"", "\"")
+                    .replace('"', "\\\"")
+            });
+            json += &format!("\"{}\"", pieces.collect::<Vec<_>>().join("\\\\"));
+        }
+        rest = &rest[start + len..];
+    }
+    json + &constants_from_python(rest)
+}
+
+fn constants_from_python(text: &str) -> String {
+    text.replace("True", "true")
+        .replace("False", "false")
+        .replace("None", "null")
+}
+
+/// The length of the brackets with which `text` starts, and all between them.
+fn bracketed_len(text: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    let mut at = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        // An apostrophe inside a word opens no string.
+        let follows_a_word = at > 0 && text.as_bytes()[at - 1].is_ascii_alphanumeric();
+        at += match byte {
+            b'"' | b'\'' if !follows_a_word => string_len(&text[at..])?,
+            _ => 1,
+        };
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' if depth <= 1 => return Some(at),
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The length of the value with which `text` starts, and that value as an answer: a string without
+/// its quotes.
+pub(crate) fn opening_value(text: &str) -> Option<(usize, Cow<'_, str>)> {
+    let len = match text.as_bytes().first()? {
+        b'"' | b'\'' => string_len(text)?,
+        b'[' | b'{' => bracketed_len(text)?,
+        _ => text.find([',', '}', '\n'])?,
+    };
+    let written = text[..len].trim();
+    // Models write LaTeX without escaping it, and then `\frac` is not a form feed.
+    let is_mangled = |text: &str| text.contains(['\u{8}', '\u{c}', '\t', '\r']);
+    let value = match Json::parse(written) {
+        Ok(Json::Text(text)) if !is_mangled(&text) => text.into(),
+        Ok(Json::Plain(word)) if word == "null" => "".into(),
+        _ if written.starts_with(['"', '\'']) => written[1..len - 1].into(),
+        _ => written.into(),
+    };
+    Some((len, value))
+}
+
+/// The objects and lists in `text` that lie in no other, each as written and as a value.
+pub(crate) fn all_in(text: &str) -> Result<Vec<(&str, Json)>, NoAnswer> {
+    let mut found = Vec::new();
+    let mut strays = 0;
+    let mut rest = text;
+    while strays < MOST_STRAY_BRACKETS
+        && let Some(start) = rest.find(['{', '['])
+    {
+        rest = &rest[start..];
+        let Some(len) = bracketed_len(rest) else {
+            // What lies whole inside a value that was cut off is no answer.
+            if rest[1..].trim_start().starts_with(['"', '\'', '{', '[']) {
+                return Err(NoAnswer::CutShort);
+            }
+            strays += 1;
+            rest = &rest[1..];
+            continue;
+        };
+        match Json::parse(&rest[..len]) {
+            Ok(value) => found.push((&rest[..len], value)),
+            Err(NoAnswer::PastLimits) => return Err(NoAnswer::PastLimits),
+            Err(_) => {}
+        }
+        rest = &rest[len..];
+    }
+    Ok(found)
+}

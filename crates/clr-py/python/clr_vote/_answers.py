@@ -1,0 +1,82 @@
+"""From whatever is voted on to the answers that the engine compares."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple
+
+from . import _core
+from ._errors import ClrError
+from ._messages import Message, as_json, as_text, choices_of, message_in
+
+
+class Answer(NamedTuple):
+    text: str | None
+    remark: str | None = None
+    tentative: bool = False
+    finish_reason: str | None = None
+
+
+def originals(answers: Any) -> list[Any]:
+    """The samples. Those of one chat completion are its choices."""
+    if choices := choices_of(answers):
+        return choices
+    if isinstance(answers, str):
+        raise ClrError("answers must be a list with an entry for each sample, not one string")
+    if isinstance(answers, Mapping):
+        raise TypeError("answers must be a list or a chat completion; for a dict, pass list(answers.values())")
+    return [choice for item in answers for choice in choices_of(item) or [item]]
+
+
+def found(item: Any, rules: _core.Rules, kind: str | None) -> Answer:
+    if message := message_in(item):
+        return Answer(*rules.find(message), message.finish_reason)
+    if kind is None or item is None:
+        return Answer(as_text(item))
+    if isinstance(item, str):
+        searched = Answer(*rules.find(Message(item)))
+        # A string may also be the answer itself.
+        return Answer(as_text(item)) if searched.remark == "it marks no answer" else searched
+    is_structured = isinstance(item, Mapping | list | tuple) or hasattr(item, "model_dump")
+    return Answer(as_json(item) if is_structured and kind != "math" else as_text(item))
+
+
+def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[Any, Any], Any] | None) -> list[Answer]:
+    """An answer for each item that is spelt the same exactly within its group. A key of None is no answer."""
+    labels: dict[Hashable, str] = {}
+    firsts: list[tuple[Any, str]] = []
+    taken: set[str] = set()
+
+    def new_label(value: Any) -> str:
+        label = str(value).encode(errors="replace").decode().strip() or repr(value)
+        while label in taken:
+            label += f" ({len(taken)})"
+        taken.add(label)
+        return label
+
+    def by_comparing(value: Any) -> str:
+        for first, label in firsts:
+            if same(first, value) if same else _equal(first, value):
+                return label
+        firsts.append((value, new_label(value)))
+        return firsts[-1][1]
+
+    def label_of(value: Any) -> str | None:
+        if value is None:
+            return None
+        try:
+            known = labels.get(value)
+        except TypeError:  # It cannot be hashed.
+            return by_comparing(value)
+        if known is None:
+            known = labels[value] = by_comparing(value) if same else new_label(value)
+        return known
+
+    return [Answer(label_of(key(item) if key and item is not None else item)) for item in items]
+
+
+def _equal(a: Any, b: Any) -> bool:
+    """Arrays and tables compare element by element."""
+    if hasattr(a, "shape") or hasattr(b, "shape"):
+        if getattr(a, "shape", None) != getattr(b, "shape", None):
+            return False
+        return bool(a.equals(b) if hasattr(a, "equals") else (a == b).all())
+    return bool(a == b)

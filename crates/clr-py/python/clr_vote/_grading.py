@@ -1,0 +1,110 @@
+"""Grades completions against gold answers, and numbers their answers."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import ClrError, count
+from ._messages import as_json, as_text, completion, rules
+
+Grade = Literal["right", "wrong", "no_answer", "could_not_compare"]
+
+
+def _accepted(gold: Any, kind: str) -> list[str]:
+    if isinstance(gold, str):
+        return [gold]
+    is_a_list = isinstance(gold, list | tuple | set | frozenset) or (isinstance(gold, np.ndarray) and gold.ndim > 0)
+    if isinstance(gold, Mapping) or (is_a_list and kind.replace("_", "-") in ("json", "tool-call")):
+        return [as_json(gold)]
+    items = gold if is_a_list else [gold]
+    texts = (as_json(item) if isinstance(item, Mapping | list) else as_text(item) for item in items)
+    return [text for text in texts if text is not None]
+
+
+def _grades(
+    completions: Iterable[Any],
+    golds: Iterable[Any],
+    threads: int | None,
+    *,
+    tolerance: float | None = None,
+    answer: str = "math",
+    choices: Iterable[Any] | None = None,
+    ignore_field: str | Iterable[str] | None = None,
+    exact: bool = False,
+) -> list[Grade]:
+    if isinstance(completions, str | Mapping) or isinstance(golds, str | Mapping):
+        raise ClrError("completions and golds must be lists with an entry for each sample")
+    if threads is not None and count(threads, "threads") == 0:
+        raise ClrError("threads must be at least 1")
+    messages = [completion(item) for item in completions]
+    accepted = [_accepted(gold, answer) for gold in golds]
+    if len(messages) != len(accepted):
+        raise ClrError(f"there are {len(messages)} completions and {len(accepted)} gold answers")
+    cases = list(zip(messages, accepted, strict=True))
+    return rules(answer, choices, ignore_field, exact, tolerance).grade(cases, threads)
+
+
+@overload
+def grade(completion: Any, gold: Any, *, detail: Literal[False] = False, **options: Any) -> bool: ...
+@overload
+def grade(completion: Any, gold: Any, *, detail: Literal[True], **options: Any) -> Grade: ...
+def grade(completion: Any, gold: Any, *, detail: bool = False, **options: Any) -> bool | Grade:
+    """Whether a completion is right, by the rules of `clr eval`. No output of a model makes it raise.
+
+    Args:
+        completion: Text, a message, a list of messages or a chat completion.
+        gold: Text, a number, a worked solution that marks its answer, or a list of accepted answers. Where answers
+            are JSON or tool calls, a list is one answer.
+        detail: Return "right", "wrong", "no_answer" or "could_not_compare" instead of a bool.
+        options: `tolerance` accepts a number within that share of the gold one, or within that much of 0. `answer`,
+            `choices`, `ignore_field` and `exact` are the flags of the same names.
+    """
+    [result] = _grades([completion], [gold], 1, **options)
+    return result if detail else result == "right"
+
+
+def grade_batch(
+    completions: Iterable[Any],
+    golds: Iterable[Any],
+    *,
+    detail: bool = False,
+    threads: int | None = None,
+    **options: Any,
+) -> list[bool] | list[Grade]:
+    """`grade` on each pair, without the GIL and on up to `threads` threads: by default one for each core."""
+    results = _grades(completions, golds, threads, **options)
+    return results if detail else [result == "right" for result in results]
+
+
+def extract_answer(text: Any, *, answer: str = "math", choices: Iterable[Any] | None = None) -> str | None:
+    """The final answer in a completion or a message, as written there, or None. Reasoning is ignored."""
+    return rules(answer, choices).find(completion(text))[0]
+
+
+def same_answer(a: str, b: str, **options: Any) -> bool:
+    """Whether two answers have the same canonical form. This is symmetric and transitive, so `6` is not `6 cm`.
+
+    The options are `answer`, `choices`, `ignore_field` and `exact`.
+    """
+    return rules(options.pop("answer", None), **options).are_same(a, b)
+
+
+def cluster_ids(answers: Iterable[Any], **options: Any) -> NDArray[np.int64]:
+    """The ids that `vote_batch` takes: equal answers of one problem share a number, and no answer is -1.
+
+    `answers` is one problem's answers, or a row of them for each problem. Short rows are filled up with -1. The
+    options are those of `same_answer`.
+    """
+    if isinstance(answers, str | Mapping):
+        raise ClrError("answers must be a list with an entry for each sample")
+    native = rules(options.pop("answer", None), **options)
+    items = list(answers.to_numpy() if hasattr(answers, "to_numpy") else answers)
+    is_table = bool(items) and all(isinstance(row, list | tuple | np.ndarray) for row in items)
+    rows = items if is_table else [items]
+    ids = np.full((len(rows), max(map(len, rows))), -1, np.int64)
+    for row, own in zip(rows, ids, strict=True):
+        texts = {place: text for place, text in enumerate(map(as_text, row)) if text and text.strip()}
+        own[list(texts)] = native.cluster(list(texts.values()))
+    return ids if is_table else ids[0]
