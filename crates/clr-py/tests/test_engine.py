@@ -149,7 +149,7 @@ def test_answers_on_threads_and_the_curiosity_functions():
 
 
 def test_the_readme_runs(snippets):
-    assert len(snippets) == 3
+    assert len(snippets) == 5
     for snippet in snippets[:2]:
         exec(snippet, {})
 
