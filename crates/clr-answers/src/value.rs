@@ -93,6 +93,16 @@ impl Value {
         !matches!(self, Self::Expr(expr) if !expr.is_constant())
     }
 
+    /// Whether it says what something is without a variable that is still to be found.
+    pub(crate) fn is_known(&self) -> bool {
+        match self {
+            Self::Expr(amount) | Self::Quantity(amount, _) => amount.is_constant(),
+            Self::Named(_, value) => value.is_known(),
+            Self::Bracketed(_, items, _) | Self::Set(items) => items.iter().all(Self::is_known),
+            _ => false,
+        }
+    }
+
     /// The variable that it gives a value to.
     pub(crate) fn name(&self) -> Option<&Expr> {
         match self {

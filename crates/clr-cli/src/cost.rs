@@ -16,6 +16,7 @@ use crate::{
     output::{cell, json_line, plain, report, stdout},
     status::{Ran, Status},
     table::{Table, left, right},
+    written::{Force, Kind},
 };
 
 #[derive(clap::Subcommand)]
@@ -72,6 +73,8 @@ pub(crate) struct TableArgs {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -90,6 +93,10 @@ pub(crate) fn run(command: Command) -> Ran {
 }
 
 fn table(args: TableArgs, out: &mut impl Write) -> Ran {
+    if let Some(path) = &args.out {
+        args.input
+            .check_output(path, args.force.replacing(Kind::CostTable))?;
+    }
     let (graded, status) = args.input.read_graded()?;
     let table = graded.cost_table()?;
     match args.out {

@@ -12,6 +12,7 @@ use crate::{
     input::{Grading, Input},
     output::{json_line, note, percent, stdout},
     status::Ran,
+    written::{Force, Kind},
 };
 
 #[derive(clap::Subcommand)]
@@ -35,11 +36,14 @@ pub(crate) struct FitArgs {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     input: Input,
 }
 
 pub(crate) fn run(Command::Fit(args): Command) -> Ran {
-    args.input.refuse_as_output(&args.out)?;
+    args.input
+        .check_output(&args.out, args.force.replacing(Kind::Directions))?;
     let mut problems = Vec::new();
     let reading = args.input.read(Grading::OfClaims, |prepared| {
         problems.push(prepared);

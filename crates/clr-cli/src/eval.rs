@@ -13,6 +13,7 @@ use crate::{
     output::{json_line, note, percent, stdout},
     status::{Failure, Ran},
     table::{Table, left, right},
+    written::{Force, Kind},
 };
 
 #[derive(clap::Args)]
@@ -30,12 +31,15 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     input: Input,
 }
 
 pub(crate) fn run(args: Args) -> Ran {
     if let Some(path) = &args.html {
-        args.input.refuse_as_output(path)?;
+        args.input
+            .check_output(path, args.force.replacing(Kind::Page))?;
     }
     let (graded, status) = args.input.read_graded()?;
     let evaluation = graded.evaluate(args.seed)?;

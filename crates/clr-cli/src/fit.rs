@@ -2,7 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::{input::Input, output::note, status::Ran};
+use crate::{
+    input::Input,
+    output::note,
+    status::Ran,
+    written::{Force, Kind},
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -10,11 +15,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     input: Input,
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    args.input.refuse_as_output(&args.out)?;
+    args.input
+        .check_output(&args.out, args.force.replacing(Kind::Model))?;
     let (graded, status) = args.input.read_graded()?;
     let model = graded.fit()?;
     clr_io::write_atomically(&args.out, serde_json::to_string_pretty(&model)? + "\n")?;

@@ -9,24 +9,28 @@ use std::{
 };
 
 use clr_decide::{Prepared, Weighting};
-use clr_io::{Column, Layout};
+use clr_io::{Column, IdPattern, Layout, Replacing};
 use clr_pipeline::{Graded, Preparer, Summary};
 use clr_vote::ClrConfig;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     answers::AnswerArgs,
-    output::{report, warn},
-    status::{Failure, Status},
+    output::{note, report, warn},
+    status::{AlreadyReported, Failure, Status},
 };
 
 /// A read that ends sooner shows no progress bar, which would only flicker.
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
+/// The rest are only counted.
+const MOST_FAULTS_SHOWN: usize = 10;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub(crate) struct Input {
-    /// Files of samples (JSON Lines, JSON, CSV, TSV or Parquet); `-` is standard input
+    /// Files or folders of samples (JSON Lines, JSON, CSV, TSV or Parquet, also in gzip or zstd);
+    /// `-` is standard input
     #[arg(required = true, value_name = "FILE", help_heading = None)]
     files: Vec<PathBuf>,
     /// The layout, if it is not recognised: problems, flat, search-and-learn, chat, batch,
@@ -37,6 +41,9 @@ pub(crate) struct Input {
     /// correct. An empty NAME ignores it
     #[arg(long, value_name = "ROLE=NAME", value_parser = column)]
     column: Vec<(Column, String)>,
+    /// The part of a row's id that names its problem, such as '(.*)-\d+' for q1-0 and q1-1
+    #[arg(long, value_name = "REGEX")]
+    id_pattern: Option<IdPattern>,
     /// A directions file, to turn the claims' embeddings into verdicts
     #[arg(long, value_name = "FILE")]
     directions: Option<PathBuf>,
@@ -120,6 +127,7 @@ impl Input {
         preparer.grade = grading != Grading::Off;
         preparer.keep_embeddings = grading == Grading::OfClaims;
         preparer.read.layout = self.format;
+        preparer.read.id_pattern = self.id_pattern.clone();
         preparer.read.columns = self.column.clone();
         if let Some(path) = &self.directions {
             preparer.directions = Some(clr_io::read_json(path)?);
@@ -127,17 +135,15 @@ impl Input {
         Ok(preparer)
     }
 
-    /// Fails if writing to `path` would destroy one of the input files.
-    pub(crate) fn refuse_as_output(&self, path: &Path) -> Result<(), Failure> {
-        let is_the_same = |input: &PathBuf| same_file::is_same_file(input, path).unwrap_or(false);
-        if self.files.iter().chain(&self.directions).any(is_the_same) {
-            return Err(format!(
-                "{} is also an input, and would be overwritten",
-                path.display()
-            )
-            .into());
-        }
-        Ok(())
+    /// Fails if writing to `path` would destroy one of the user's files.
+    pub(crate) fn check_output(&self, path: &Path, replacing: Replacing) -> Result<(), Failure> {
+        let files = clr_io::files_of(&self.files)?;
+        let inputs: Vec<&Path> = files
+            .iter()
+            .chain(&self.directions)
+            .map(PathBuf::as_path)
+            .collect();
+        Ok(clr_io::check_output(path, &inputs, replacing)?)
     }
 
     fn progress_bar(&self) -> Result<ProgressBar, Failure> {
@@ -173,6 +179,7 @@ impl Input {
             status: Status::Clean,
         };
         let mut written = Ok(());
+        let mut faults = 0;
         preparer.read(&self.files, show_progress, |prepared| {
             let handled = prepared.map_err(Setback::from).and_then(|prepared| {
                 reading.summary.add(&prepared);
@@ -181,7 +188,10 @@ impl Input {
             match handled {
                 Ok(()) => {}
                 Err(Setback::BadProblem(fault)) => {
-                    bar.suspend(|| report(&fault));
+                    faults += 1;
+                    if faults <= MOST_FAULTS_SHOWN {
+                        bar.suspend(|| report(&fault));
+                    }
                     reading.status = Status::Faulty;
                 }
                 Err(Setback::CannotWrite(error)) => {
@@ -192,6 +202,12 @@ impl Input {
             ControlFlow::Continue(())
         });
         bar.finish_and_clear();
+        if faults > MOST_FAULTS_SHOWN {
+            note(format_args!(
+                "error: {} more rows or problems were left out for faults",
+                faults - MOST_FAULTS_SHOWN
+            ));
+        }
         written?;
         Ok(reading)
     }
@@ -204,6 +220,9 @@ impl Input {
             Ok(())
         })?;
         let status = reading.conclude();
+        if status == Status::Faulty && problems.is_empty() {
+            return Err(AlreadyReported.into());
+        }
         warn(reading.summary.grading_warnings());
         Ok((Graded::new(problems, self.weighting())?, status))
     }

@@ -12,6 +12,7 @@ mod solve;
 mod status;
 mod table;
 mod vote;
+mod written;
 
 use std::process::ExitCode;
 

@@ -16,10 +16,23 @@ pub(crate) enum Status {
 pub(crate) type Failure = Box<dyn Error>;
 pub(crate) type Ran = Result<Status, Failure>;
 
+/// The one [`Failure`] that has been reported.
+#[derive(Debug)]
+pub(crate) struct AlreadyReported;
+
+impl std::fmt::Display for AlreadyReported {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the input could not be read")
+    }
+}
+
+impl Error for AlreadyReported {}
+
 pub(crate) fn exit_code(ran: Ran) -> ExitCode {
     let failure = match ran {
         Ok(Status::Clean) => return ExitCode::SUCCESS,
         Ok(Status::Faulty) => return ExitCode::FAILURE,
+        Err(failure) if failure.is::<AlreadyReported>() => return ExitCode::FAILURE,
         Err(failure) => failure,
     };
     // As when the output goes to `head`, which has seen enough.

@@ -158,6 +158,8 @@ impl<'a> Decider<'a> {
             score,
             share,
             max_share: share,
+            votes: index.map_or(0, |_| chosen.member_indices().len()),
+            tied: false,
             decided_by: index.map(|_| "model".into()),
             confidence: Some(choice.confidence),
             ..self.report(prepared, Some(choice.vote))

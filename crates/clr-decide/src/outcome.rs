@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use clr_vote::{VoteResult, Winner};
+use clr_vote::{DecidedBy, VoteResult, Winner};
 use serde::{Deserialize, Serialize};
 
 use crate::prepare::Prepared;
@@ -29,6 +29,15 @@ pub struct Outcome {
     pub decided_by: Option<String>,
     /// How many samples had no answer.
     pub left_out: usize,
+    /// How many samples give the answer; 0 on abstaining.
+    #[serde(default)]
+    pub votes: usize,
+    /// How many samples have an answer.
+    #[serde(default)]
+    pub answered: usize,
+    /// Whether another cluster was as strong, so that length or order decided.
+    #[serde(default)]
+    pub tied: bool,
     /// With a model, the probability that the best cluster is right.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
@@ -114,6 +123,7 @@ impl Outcome {
         let abstaining = Self {
             id: prepared.problem.id.clone(),
             left_out: prepared.pool.samples().len() - prepared.pool.answered(),
+            answered: prepared.pool.answered(),
             ..Self::default()
         };
         let Some(winner) = winner else {
@@ -125,6 +135,8 @@ impl Outcome {
             score: winner.total_reliability,
             share: winner.share,
             max_share: winner.share,
+            votes: winner.members,
+            tied: is_tied(prepared, &winner),
             decided_by: Some(winner.decided_by.to_string()),
             ..abstaining
         }
@@ -136,6 +148,24 @@ impl Outcome {
             ..Self::of(prepared, vote.map(|vote| vote.winner))
         }
     }
+}
+
+fn is_tied(prepared: &Prepared, winner: &Winner) -> bool {
+    if winner.decided_by != DecidedBy::Majority {
+        return winner.decided_by != DecidedBy::Reliability;
+    }
+    let mut clusters: Vec<u32> = prepared
+        .pool
+        .samples()
+        .iter()
+        .filter_map(|ballot| ballot.cluster)
+        .collect();
+    clusters.sort_unstable();
+    clusters
+        .chunk_by(u32::eq)
+        .filter(|members| members.len() == winner.members)
+        .count()
+        > 1
 }
 
 impl Audit {

@@ -19,20 +19,25 @@ const PREVIEW_BYTES: usize = 1 << 20;
 /// Large enough that system calls cost little beside parsing.
 const BUFFER_BYTES: usize = 64 << 10;
 /// Enough to hold every signature below.
-const SIGNATURE_BYTES: usize = 4;
+const SIGNATURE_BYTES: usize = 6;
 
 #[derive(Clone, Copy)]
 enum Container {
     Parquet,
+    Gzip,
+    Zstd,
     Archive,
+    Arrow,
     Text,
 }
 
-const SIGNATURES: [(&[u8], Container); 4] = [
+const SIGNATURES: [(&[u8], Container); 6] = [
     (b"PAR1", Container::Parquet),
-    (b"\x1f\x8b", Container::Archive),
-    (b"\x28\xb5\x2f\xfd", Container::Archive),
+    (b"\x1f\x8b", Container::Gzip),
+    (b"\x28\xb5\x2f\xfd", Container::Zstd),
     (b"PK\x03\x04", Container::Archive),
+    (b"ARROW1", Container::Arrow),
+    (b"\xff\xff\xff\xff", Container::Arrow),
 ];
 
 struct Counting<R> {
@@ -92,6 +97,25 @@ pub(crate) fn open(
         Container::Parquet => {
             unsupported("this build does not read Parquet; turn on the `parquet` feature")
         }
+        #[cfg(feature = "compressed")]
+        Container::Gzip => open_text(
+            path,
+            flate2::read::MultiGzDecoder::new(whole),
+            is_column,
+            location,
+        ),
+        #[cfg(feature = "compressed")]
+        Container::Zstd => {
+            let text = zstd::Decoder::new(whole).map_err(failed)?;
+            open_text(path, text, is_column, location)
+        }
+        #[cfg(not(feature = "compressed"))]
+        Container::Gzip | Container::Zstd => {
+            unsupported("this build does not decompress; turn on the `compressed` feature")
+        }
+        Container::Arrow => {
+            unsupported("Arrow files are not read; save it as Parquet or JSON Lines")
+        }
         Container::Archive => {
             unsupported("this is an archive or a workbook; unpack it, or save it as CSV")
         }
@@ -123,10 +147,7 @@ fn open_text(
 }
 
 fn is_named_json(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["json", "jsonl", "ndjson"]
-        .iter()
-        .any(|json| extension.eq_ignore_ascii_case(json))
+    ["json", "jsonl", "ndjson"].contains(&crate::folders::extension(path).as_str())
 }
 
 /// A broken first line must not make JSON Lines look like a table, so the second counts too.

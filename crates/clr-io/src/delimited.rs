@@ -12,6 +12,7 @@ use clr_record::{
 use csv::{ByteRecord, ReaderBuilder, StringRecord, Terminator};
 
 use crate::{
+    quotes::QuoteCheck,
     record::{Record, field_name},
     row::{ByteCount, IsColumn, MAX_RECORD_BYTES, Row, Rows, line_end},
 };
@@ -65,30 +66,44 @@ struct Dialect {
 }
 
 impl Dialect {
-    /// The one whose header has the most known names, and then the most cells.
+    /// The one whose header has the most known names, and then the most cells. A row inside a
+    /// quoted cell of an earlier header's table is no header.
     fn of(preview: &str, is_column: IsColumn<'_>) -> Self {
-        let mut best = Self {
-            separator: b',',
-            rows_above_header: 0,
-        };
-        let mut best_merit = (0, 0);
+        let mut candidates = Vec::new();
+        let mut quoted_lines = Vec::new();
         for separator in SEPARATORS {
+            let mut is_below_a_header = false;
             for (rows_above_header, row) in
                 rows_of(preview, separator).take(ROWS_SEARCHED).enumerate()
             {
                 let cells = || row.iter().filter(|cell| !cell.trim().is_empty());
                 let known = cells().filter(|cell| is_column(&field_name(cell))).count();
-                let merit = (known, cells().count());
-                if merit > best_merit {
-                    best_merit = merit;
-                    best = Self {
+                let start = row.position().map_or(0, csv::Position::byte);
+                if is_below_a_header && row.as_slice().contains(['\n', '\r']) {
+                    quoted_lines.push(start + 1..start + row.as_slice().len() as u64);
+                }
+                is_below_a_header |= known > 0 && row.len() > 1;
+                candidates.push((
+                    start,
+                    (known, cells().count()),
+                    Self {
                         separator,
                         rows_above_header,
-                    };
-                }
+                    },
+                ));
             }
         }
-        best
+        candidates.retain(|(start, ..)| !quoted_lines.iter().any(|lines| lines.contains(start)));
+        let best = candidates
+            .into_iter()
+            .min_by_key(|(_, merit, _)| std::cmp::Reverse(*merit));
+        best.map_or(
+            Self {
+                separator: b',',
+                rows_above_header: 0,
+            },
+            |(.., dialect)| dialect,
+        )
     }
 }
 
@@ -166,15 +181,13 @@ impl Header {
             if name.is_empty() {
                 continue;
             }
-            let number = if uses_commas && self.decimal_mark == Some(',') {
-                respelled(',', cell)
-            } else {
-                None
-            };
-            let text = number.unwrap_or_else(|| cell.trim_end_matches('\r').into());
-            record.fields.insert(name.clone(), text.into());
+            record
+                .fields
+                .insert(name.clone(), cell.trim_end_matches('\r').into());
             if let Some(mark) = self.decimal_mark
-                && (is_grouped_by(',', cell) || is_grouped_by('.', cell))
+                && (uses_commas && mark == ','
+                    || is_grouped_by(',', cell)
+                    || is_grouped_by('.', cell))
                 && let Some(number) = respelled(mark, cell)
             {
                 record.settled.push((name.clone(), number.into()));
@@ -213,8 +226,15 @@ pub(crate) fn open(
         source,
         count: row_bytes.clone(),
     };
+    let source = QuoteCheck::new(source, separator, line_end(preview));
     let mut rows = reader(source, separator, preview).into_byte_records();
-    rows.nth(rows_above_header);
+    if let Some(Err(cause)) = rows
+        .by_ref()
+        .take(rows_above_header + 1)
+        .find(Result::is_err)
+    {
+        return Err(Error::caused_by(ErrorKind::Malformed, cause).at(&location));
+    }
 
     let next_row = move || loop {
         row_bytes.reset();

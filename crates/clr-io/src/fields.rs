@@ -1,7 +1,7 @@
 //! A row seen through its columns' roles, and the sample that such a row holds.
 
 use clr_record::{
-    Error, Reply, Sample, Search,
+    Advice, Error, ErrorKind, Reply, Sample, Search, Setting,
     numbers::{count, is_grouped_by, number, numbers},
 };
 use serde_json::Value;
@@ -39,7 +39,7 @@ impl<'a> Fields<'a> {
         self.value(column).and_then(text)
     }
 
-    fn is_mapped(&self, column: Column) -> bool {
+    pub(crate) fn is_mapped(&self, column: Column) -> bool {
         self.options.mapped(column).is_some()
     }
 
@@ -122,13 +122,13 @@ impl<'a> Fields<'a> {
         sample.verdicts = self.parsed(
             Column::Score,
             "verdict from 0 to 1, or a list of them",
-            verdicts,
+            |value| numbers(value).filter(|all| all.iter().all(|score| score.is_finite())),
         )?;
         sample.correct = self.parsed(Column::Correct, "truth value", grade)?;
         Ok(sample)
     }
 
-    fn is_an_answer(&self, answer: &str) -> bool {
+    pub(crate) fn is_an_answer(&self, answer: &str) -> bool {
         let is_a_sign = NO_ANSWER
             .iter()
             .any(|none| none.eq_ignore_ascii_case(answer));
@@ -137,6 +137,27 @@ impl<'a> Fields<'a> {
                 .gold()
                 .is_some_and(|gold| gold.eq_ignore_ascii_case(answer));
         !is_a_sign && !is_a_null
+    }
+
+    /// Refuses the scores of `sample` unless they are verdicts. Only here is the column's name
+    /// known.
+    pub(crate) fn check_scale(&self, sample: &Sample) -> Result<(), Error> {
+        let outside = sample
+            .verdicts
+            .iter()
+            .flatten()
+            .find(|verdict| !(0.0..=1.0).contains(*verdict));
+        let Some((score, (name, _))) = outside.zip(self.find(Column::Score)) else {
+            return Ok(());
+        };
+        let advice = Advice::new(
+            "Scale it, name another with {}, or ignore it with {}",
+            ["score=NAME", "score="].map(|value| Setting::with_value("column", value)),
+        );
+        let cause = format_args!(
+            "column `{name}` holds {score}, so it is no column of verdicts from 0 to 1"
+        );
+        Err(Error::new(ErrorKind::Ambiguous, cause).with_advice(advice))
     }
 
     /// Naming the text, and not the answer, asks for the text to be searched.
@@ -182,9 +203,4 @@ fn grade(value: &Value) -> Option<bool> {
         1.0 => Some(true),
         _ => None,
     }
-}
-
-/// The range is checked here because only here is the row's own line known.
-fn verdicts(value: &Value) -> Option<Vec<f32>> {
-    numbers(value).filter(|all| all.iter().all(|verdict| (0.0..=1.0).contains(verdict)))
 }

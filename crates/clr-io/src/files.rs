@@ -1,8 +1,8 @@
-//! Reads and writes files that are used whole.
+//! Reads files that are used whole.
 
 use std::{
     fs::File,
-    io::{BufReader, Read, Write},
+    io::{BufReader, Read},
     path::Path,
 };
 
@@ -25,19 +25,4 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     let text = BufReader::new(decoded(file).take(MAX_RECORD_BYTES as u64));
     serde_json::from_reader(text)
         .map_err(|cause| Error::caused_by(ErrorKind::Malformed, cause).at(&location))
-}
-
-/// Replaces the file at `path` in one step, so that it is never seen half-written.
-pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    let write = || -> std::io::Result<()> {
-        if path.exists() && !path.is_file() {
-            // A pipe or a device must not be replaced.
-            return std::fs::write(path, &contents);
-        }
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(contents.as_ref())?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().map_err(|cause| Location::of(path).io_error(cause))
 }

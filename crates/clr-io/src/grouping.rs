@@ -26,7 +26,7 @@ enum TextsSay {
 #[derive(Default)]
 pub(crate) struct Group {
     problem: Problem,
-    /// A hash of the question, where rows are matched by their place alone.
+    /// A hash of the question.
     pub(crate) question: Option<u64>,
     texts_say: TextsSay,
 }
@@ -51,17 +51,21 @@ impl Group {
 
 /// In order of first appearance.
 #[derive(Default)]
-pub(crate) struct Groups(IndexMap<Key, Group>);
+pub(crate) struct Groups {
+    all: IndexMap<Key, Group>,
+    /// The first sign that the rows were not read as they were meant. Then no problem is given.
+    refusal: Option<Error>,
+}
 
 impl Groups {
     pub(crate) fn get(&self, key: &Key) -> Option<&Group> {
-        self.0.get(key)
+        self.all.get(key)
     }
 
     /// Adds the samples of `part`. The first part names the problem, and the first gold answer
     /// counts.
     pub(crate) fn add(&mut self, key: Key, part: Problem, location: &Location) -> &mut Group {
-        let group = self.0.entry(key).or_insert_with(|| {
+        let group = self.all.entry(key).or_insert_with(|| {
             let mut group = Group::default();
             group.problem.id = part.id;
             group.problem.location = location.clone();
@@ -75,18 +79,60 @@ impl Groups {
         group
     }
 
+    pub(crate) fn refuse(&mut self, error: Error) {
+        self.refusal.get_or_insert(error);
+    }
+
+    /// Equal ids are different problems if their gold answers differ. Without those, it takes
+    /// different questions in different files: one file may well try several prompts.
+    pub(crate) fn check_is_one_problem(
+        &mut self,
+        key: &Key,
+        part: &Problem,
+        question: Option<u64>,
+        location: &Location,
+    ) {
+        let Some(group) = self.all.get(key) else {
+            return;
+        };
+        let first = &group.problem;
+        let same_number = |a: &str, b: &str| a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a));
+        let what_differs = match (&first.gold, &part.gold, group.question.zip(question)) {
+            (Some(a), Some(b), _) if a.eq_ignore_ascii_case(b) || same_number(a, b) => return,
+            (Some(_), Some(_), _) => "gold answer",
+            (.., Some((a, b))) if a != b && first.location.file() != location.file() => "question",
+            _ => return,
+        };
+        let advice = Advice::new(
+            "Run them apart, or name a column that tells them apart with {}",
+            [Setting::with_value("column", "id=NAME")],
+        );
+        let cause = format!(
+            "problem {} has another {what_differs} than in {}",
+            first.id, first.location
+        );
+        self.refuse(
+            Error::new(ErrorKind::Ambiguous, cause)
+                .with_advice(advice)
+                .at(location),
+        );
+    }
+
     pub(crate) fn into_problems(self) -> Result<impl Iterator<Item = Problem>, Error> {
         self.check_answers_are_not_gold()?;
-        Ok(self.0.into_values().map(|group| group.problem))
+        if let Some(refusal) = self.refusal {
+            return Err(refusal);
+        }
+        Ok(self.all.into_values().map(|group| group.problem))
     }
 
     /// Voting on a column of gold answers would give a perfect and meaningless result.
     fn check_answers_are_not_gold(&self) -> Result<(), Error> {
         let disputed = self
-            .0
+            .all
             .values()
             .find(|group| matches!(group.texts_say, TextsSay::Several));
-        let Some(disputed) = disputed.filter(|_| self.0.values().all(Group::is_unanimous)) else {
+        let Some(disputed) = disputed.filter(|_| self.all.values().all(Group::is_unanimous)) else {
             return Ok(());
         };
         let cause = "column `answer` never varies within a problem although the texts do, so it may be the right answer";

@@ -82,7 +82,12 @@ impl Objects {
                 .map_err(unreadable)?
             {
                 0 => return Ok(None),
-                len if len > MAX_RECORD_BYTES => return Err(too_long()),
+                len if len > MAX_RECORD_BYTES => {
+                    if bytes.last() != Some(&self.line_end) {
+                        self.reader.skip_until(self.line_end).map_err(unreadable)?;
+                    }
+                    return Err(too_long());
+                }
                 _ => self.line += 1,
             }
         }
@@ -145,10 +150,15 @@ impl Iterator for Objects {
             Form::Lines => self.next_line(),
             Form::Free => self.next_object(),
         };
-        self.has_ended = !matches!(object, Ok(Some(_)));
+        // A line that is too long costs only itself.
+        let is_a_long_line = matches!((&object, self.form), (Err(error), Form::Lines) if error.kind() == ErrorKind::TooLarge);
+        self.has_ended = !matches!(object, Ok(Some(_))) && !is_a_long_line;
         let Object { bytes, line } = match object.transpose()? {
             Ok(object) => object,
-            Err(error) => return Some(Err(error.at(&self.location.at(self.line)))),
+            Err(error) => {
+                self.line += 1;
+                return Some(Err(error.at(&self.location.at(self.line - 1))));
+            }
         };
         let location = self.location.at(line);
         Some(match String::from_utf8(bytes) {

@@ -4,6 +4,7 @@ mod container;
 mod delimited;
 mod fields;
 mod files;
+mod folders;
 mod grouping;
 mod json;
 mod layout;
@@ -13,14 +14,18 @@ mod parallel;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod questions;
+mod quotes;
 mod read;
 mod record;
 mod row;
+mod writing;
 
 pub use clr_record::{Error, ErrorKind, FindAnswer, Location, Problem, Question, Sample};
-pub use files::{read_json, write_atomically};
+pub use files::read_json;
+pub use folders::files_of;
 pub use layout::{Column, Layout};
-pub use options::ReadOptions;
+pub use options::{IdPattern, ReadOptions};
 pub use questions::{read_questions, read_table};
 pub use read::{Event, parse_problem, read_problems, read_problems_with};
 pub use record::Record;
+pub use writing::{Replacing, check_output, replace_file, write_atomically};

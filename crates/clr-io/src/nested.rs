@@ -49,25 +49,49 @@ pub(crate) fn completion_list(
     find_answer: Search<'_>,
 ) -> Result<Problem, Error> {
     let record = fields.record;
-    let completions = fields
-        .options
-        .completions(record)
+    let predictions = fields.options.predictions(record);
+    let texts = fields.options.completions(record);
+    let completions = texts
+        .or(predictions)
         .ok_or_else(|| missing("completions", record))?;
+    let grades = list_beside(fields, Column::Correct, completions.len())?;
     let scores = list_beside(fields, Column::Score, completions.len())?;
     let tokens = list_beside(fields, Column::Tokens, completions.len())?;
     let reasons = list_beside(fields, Column::FinishReason, completions.len())?;
 
     let mut samples = Vec::new();
     for (index, completion) in completions.iter().enumerate() {
-        let mut reply = Reply::new(completion.as_str().unwrap_or_default());
-        reply.finish_reason = reasons[index].as_str().map(String::from);
+        // vLLM's outputs are objects.
+        let mut reply = Reply::new(
+            completion
+                .as_str()
+                .or(completion["text"].as_str())
+                .unwrap_or_default(),
+        );
+        reply.finish_reason = reasons[index]
+            .as_str()
+            .or(completion["finish_reason"].as_str())
+            .map(String::from);
         // search-and-learn writes 0 where it did not count.
         let counted = number(&tokens[index])
             .and_then(count)
             .filter(|&tokens| tokens > 0);
+        let counted = counted.or(completion["token_ids"].as_array().map(Vec::len));
         reply.completion_tokens = counted.map(|tokens| tokens as u64);
-        let mut sample = Sample::searching(&reply, find_answer);
-        if !scores[index].is_null() {
+        let mut sample = match (texts, predictions) {
+            (None, Some(_)) => Sample::measuring(
+                &reply,
+                text(completion).filter(|answer| fields.is_an_answer(answer)),
+            ),
+            _ => Sample::searching(&reply, find_answer),
+        };
+        sample.correct = grades[index].as_bool();
+        if let (Some(_), Value::Bool(grade), false) =
+            (predictions, &scores[index], fields.is_mapped(Column::Score))
+        {
+            // Qwen2.5-Math's evaluation calls the grades of its predictions `score`.
+            sample.correct = Some(*grade);
+        } else if !scores[index].is_null() {
             let refusal = || {
                 Error::invalid(format_args!(
                     "the scores of completion {index} are not numbers"
@@ -98,10 +122,21 @@ fn samples_in(choices: &Value, usage: &Value, find_answer: Search<'_>) -> Option
     )
 }
 
+fn response_sample(response: &Value, find_answer: Search<'_>) -> Sample {
+    Sample::searching(
+        &Reply::of_response(response).unwrap_or_else(Reply::failed),
+        find_answer,
+    )
+}
+
 pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
     let record = fields.record;
     let samples = match samples_in(record.get("choices"), record.get("usage"), find_answer) {
         Some(samples) => samples,
+        None if record.get("output").is_array() => {
+            let response = record.fields.clone().into_iter().collect();
+            vec![response_sample(&response, find_answer)]
+        }
         None if record.has("error") => vec![failed_sample()],
         None => return Err(missing("choices", record)),
     };
@@ -112,8 +147,12 @@ pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Probl
     ))
 }
 
-pub(crate) fn batch(record: &Record, find_answer: Search<'_>) -> Result<Problem, Error> {
-    let Some(id) = text(record.get("custom_id")) else {
+pub(crate) fn batch(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
+    let record = fields.record;
+    let named = fields
+        .text(Column::Id)
+        .filter(|_| fields.is_mapped(Column::Id));
+    let Some(id) = named.or(text(record.get("custom_id"))) else {
         return Err(Error::invalid(format_args!(
             "there is no `custom_id`; found {}",
             record.listing()
@@ -124,7 +163,7 @@ pub(crate) fn batch(record: &Record, find_answer: Search<'_>) -> Result<Problem,
     Ok(problem(
         Some(id),
         None,
-        samples.unwrap_or_else(|| vec![failed_sample()]),
+        samples.unwrap_or_else(|| vec![response_sample(body, find_answer)]),
     ))
 }
 

@@ -27,6 +27,23 @@ pub struct ReadOptions {
     pub layout: Option<Layout>,
     /// The name that a column has in the file. An empty name says that it has none.
     pub columns: Vec<(Column, String)>,
+    /// Finds the problem's name in a sample's id.
+    pub id_pattern: Option<IdPattern>,
+}
+
+/// A regular expression whose first group, or else whole match, is the part of an id that names the
+/// problem.
+#[derive(Clone, Debug)]
+pub struct IdPattern(regex::Regex);
+
+impl std::str::FromStr for IdPattern {
+    type Err = Error;
+
+    fn from_str(pattern: &str) -> Result<Self, Error> {
+        regex::Regex::new(pattern)
+            .map(Self)
+            .map_err(|cause| Error::caused_by(ErrorKind::Invalid, cause))
+    }
 }
 
 impl ReadOptions {
@@ -63,6 +80,31 @@ impl ReadOptions {
             .find_map(|name| record.entry(name))
     }
 
+    /// The name of the problem that a sample with this `id` belongs to.
+    pub(crate) fn problem_name(&self, id: String) -> Result<String, Error> {
+        let Some(IdPattern(pattern)) = &self.id_pattern else {
+            return Ok(id);
+        };
+        let name = pattern
+            .captures(&id)
+            .and_then(|groups| groups.get(1).or(groups.get(0)));
+        name.map(|name| name.as_str().into()).ok_or_else(|| {
+            Error::invalid(format_args!("the id {id:?} does not match the id pattern"))
+        })
+    }
+
+    /// Refuses a role that is given to two columns.
+    pub(crate) fn check_roles(&self) -> Result<(), Error> {
+        let is_overruled =
+            |(role, name): &&(Column, String)| self.mapped(*role) != Some(field_name(name));
+        match self.columns.iter().find(is_overruled) {
+            Some((role, _)) => Err(Error::invalid(format_args!(
+                "the column for `{role}` is named more than once"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Refuses a record that lacks a column that the user named.
     pub(crate) fn check_columns(&self, record: &Record) -> Result<(), Error> {
         let mut names = self.columns.iter().map(|(_, name)| name);
@@ -86,9 +128,17 @@ impl ReadOptions {
                 ));
             }
             _ if record.has("custom_id") && holds_a_result => Layout::Batch,
-            _ if record.get("choices")[0].is_object() => Layout::Chat,
+            _ if record.get("choices")[0].is_object() || record.get("object") == "response" => {
+                Layout::Chat
+            }
             _ if record.has("resps") && record.has("doc_id") => Layout::LmEval,
-            _ if self.completions(record).is_some() => Layout::SearchAndLearn,
+            _ if self
+                .completions(record)
+                .or(self.predictions(record))
+                .is_some() =>
+            {
+                Layout::SearchAndLearn
+            }
             _ if self.is_from_nemo_skills(record) => Layout::NemoSkills,
             _ if names_a_problem && holds_a_sample => Layout::Flat,
             _ => return Err(unknown_layout(record)),
@@ -107,8 +157,36 @@ impl ReadOptions {
             Some(name) => record.get(&name).as_array(),
             None => COMPLETION_LISTS
                 .iter()
-                .find_map(|name| record.get(name).as_array()),
+                .find_map(|name| record.get(name).as_array())
+                .or_else(|| {
+                    self.find(Column::Text, record)?
+                        .1
+                        .as_array()
+                        .filter(|texts| texts.iter().any(Value::is_string))
+                }),
         }
+    }
+
+    /// A list of answers, one for each sample. It takes a list of scores or texts beside it to tell
+    /// that from one answer that is a list.
+    pub(crate) fn predictions<'r>(&self, record: &'r Record) -> Option<&'r Vec<Value>> {
+        let (name, predictions) = self.find(Column::Answer, record)?;
+        let predictions = predictions
+            .as_array()
+            .filter(|_| name != "answer" || self.mapped(Column::Answer).is_some())?;
+        let is_as_long = |list: &Value| {
+            list.as_array()
+                .is_some_and(|list| list.len() == predictions.len())
+        };
+        let beside = |column| self.find(column, record).map(|(_, value)| value);
+        let has_one_text = beside(Column::Text).is_some_and(Value::is_string);
+        let lists = [
+            beside(Column::Score),
+            beside(Column::Correct),
+            beside(Column::Text),
+            Some(record.get("code")),
+        ];
+        (!has_one_text && lists.into_iter().flatten().any(is_as_long)).then_some(predictions)
     }
 }
 

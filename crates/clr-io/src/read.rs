@@ -69,9 +69,16 @@ pub fn read_problems_with<T: Send>(
         reported: 0,
     };
     let mut groups = Groups::default();
-    for path in paths {
+    let files = match options.check_roles().and_then(|()| crate::files_of(paths)) {
+        Ok(files) => files,
+        Err(error) => {
+            let _ = events.error(error);
+            return;
+        }
+    };
+    for path in &files {
         let file = FileReader::new(options, find_answer, &mut groups);
-        if file.read(path.as_ref(), &mut events).is_break() {
+        if file.read(path, &mut events).is_break() {
             return;
         }
     }
@@ -277,8 +284,8 @@ impl<'a> FileReader<'a> {
             (Layout::SearchAndLearn, _) => {
                 return nested::completion_list(&fields, find_answer).map(Some);
             }
-            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, record),
-            (Layout::Batch, _) => self.add_by_id(nested::batch(record, find_answer)?, record),
+            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, record)?,
+            (Layout::Batch, _) => self.add_by_id(nested::batch(&fields, find_answer)?, record)?,
             (Layout::LmEval, _) => self.add_document(record)?,
             (Layout::NemoSkills, _) => self.add_seed(&fields)?,
             (Layout::Flat, _) => self.add_flat_row(&fields)?,
@@ -286,10 +293,12 @@ impl<'a> FileReader<'a> {
         Ok(None)
     }
 
-    fn add_by_id(&mut self, part: Problem, record: &Record) {
-        let part = named(part, self.place);
+    fn add_by_id(&mut self, part: Problem, record: &Record) -> Result<(), Error> {
+        let mut part = named(part, self.place);
+        part.id = self.options.problem_name(part.id)?;
         self.groups
             .add(Key::Name(part.id.clone()), part, &record.location);
+        Ok(())
     }
 
     fn add_document(&mut self, record: &Record) -> Result<(), Error> {
@@ -308,11 +317,14 @@ impl<'a> FileReader<'a> {
     }
 
     fn add_flat_row(&mut self, fields: &Fields<'_>) -> Result<(), Error> {
-        let name = fields.key()?;
+        let name = self.options.problem_name(fields.key()?)?;
         let part = self.one_sample(fields, name.clone())?;
-        let group = self
-            .groups
-            .add(Key::Name(name), part, &fields.record.location);
+        let key = Key::Name(name);
+        let question = fields.text(Column::Problem).map(|text| digest(&text));
+        self.groups
+            .check_is_one_problem(&key, &part, question, &fields.record.location);
+        let group = self.groups.add(key, part, &fields.record.location);
+        group.question = group.question.or(question);
         if let Some(answer) = fields.second_opinion(self.find_answer) {
             group.hear(answer);
         }
@@ -338,8 +350,11 @@ impl<'a> FileReader<'a> {
         Ok(())
     }
 
-    fn one_sample(&self, fields: &Fields<'_>, id: String) -> Result<Problem, Error> {
+    fn one_sample(&mut self, fields: &Fields<'_>, id: String) -> Result<Problem, Error> {
         let sample = fields.sample(self.find_answer)?;
+        if let Err(error) = fields.check_scale(&sample) {
+            self.groups.refuse(error.at(&fields.record.location));
+        }
         Ok(nested::problem(Some(id), fields.gold_value(), vec![sample]))
     }
 

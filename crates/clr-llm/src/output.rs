@@ -4,7 +4,7 @@
 use std::{
     collections::BTreeMap,
     fs::File,
-    io::{self, BufWriter, Read, Seek, SeekFrom, Write},
+    io::{self, Read, Seek, SeekFrom, Write},
     ops::Range,
     path::Path,
 };
@@ -46,17 +46,12 @@ impl Output {
         if self.lines.is_empty() {
             return Ok(());
         }
-        let staged =
-            tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?;
-        let mut staged = BufWriter::new(staged);
-        for bytes in self.lines.values() {
-            self.waiting.seek(SeekFrom::Start(bytes.start))?;
-            io::copy(
-                &mut (&self.waiting).take(bytes.end - bytes.start),
-                &mut staged,
-            )?;
-        }
-        staged.into_inner()?.persist(path)?;
-        Ok(())
+        clr_io::replace_file(path, |file| {
+            for bytes in self.lines.values() {
+                self.waiting.seek(SeekFrom::Start(bytes.start))?;
+                io::copy(&mut (&self.waiting).take(bytes.end - bytes.start), file)?;
+            }
+            Ok(())
+        })
     }
 }

@@ -143,7 +143,9 @@ pub fn check_study_folder(folder: &Path) -> Result<(), Error> {
 pub fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
     check_study_folder(folder)?;
     let write = || -> io::Result<()> {
-        let folder = std::path::absolute(folder)?;
+        let folder = folder
+            .canonicalize()
+            .or_else(|_| std::path::absolute(folder))?;
         let parent = folder.parent().unwrap_or(&folder);
         fs::create_dir_all(parent)?;
         let staging = tempfile::tempdir_in(parent)?;
@@ -160,7 +162,14 @@ pub fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
             staged.join("results.json"),
             serde_json::to_string_pretty(study)? + "\n",
         )?;
-        fs::rename(staged, &folder)
+        if !folder.exists() {
+            return fs::rename(staged, &folder);
+        }
+        // It may be someone's working directory, so it stays, and gets the finished files.
+        fs::read_dir(staged)?.try_for_each(|entry| {
+            let entry = entry?;
+            fs::rename(entry.path(), folder.join(entry.file_name()))
+        })
     };
     write().map_err(|cause| Location::of(folder).io_error(cause))
 }

@@ -8,6 +8,9 @@ use clr_record::{Advice, Setting};
 /// Up to this many problems of one sample each may well be meant so.
 const FEW_PROBLEMS: usize = 3;
 
+/// Two graders differ on at most about one sample in so many.
+const SAMPLES_PER_GRADING_SLIP: usize = 50;
+
 /// Counts over the problems read, and what a user should know of them. It displays as one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
@@ -19,6 +22,10 @@ pub struct Summary {
     cut_off: usize,
     failed: usize,
     unused_embeddings: bool,
+    /// Among the graded samples that were verified: how many are wrong, and how many have verdicts
+    /// other than their grade.
+    verified_wrong: usize,
+    unlike_their_grade: usize,
 }
 
 /// A sign that a result may not mean what it seems to.
@@ -62,6 +69,17 @@ impl Summary {
     /// Counts one problem.
     pub fn add(&mut self, prepared: &Prepared) {
         self.problems += 1;
+        for ballot in prepared
+            .pool
+            .samples()
+            .iter()
+            .filter(|ballot| prepared.graded && ballot.cluster.is_some())
+        {
+            if let Some(verdicts) = &ballot.verdicts {
+                self.verified_wrong += usize::from(!ballot.correct);
+                self.unlike_their_grade += usize::from(verdicts[..] != [f32::from(ballot.correct)]);
+            }
+        }
         self.ungraded += usize::from(!prepared.graded);
         self.samples += prepared.pool.samples().len();
         self.answered += prepared.pool.answered();
@@ -98,8 +116,10 @@ impl Summary {
         if self.problems > FEW_PROBLEMS && self.samples == self.problems {
             let column = Setting::with_value("column", "id=NAME");
             let warning = Warning::new("every problem has one sample");
-            warnings
-                .push(warning.advising("if the id numbers the rows, group them with {}", [column]));
+            warnings.push(warning.advising(
+                "if the id numbers the rows, group them with {} or {}",
+                [column, Setting::named("id_pattern")],
+            ));
         }
         let unmarked = self
             .samples
@@ -128,6 +148,16 @@ impl Summary {
                 "{ungraded} of {problems} problems have neither grades nor a gold answer, \
                  and are left out"
             )));
+        }
+        if self.verified_wrong > 0 && self.unlike_their_grade <= verified / SAMPLES_PER_GRADING_SLIP
+        {
+            let warning = Warning::new(
+                "the scores equal the grades, so they probably come from the gold answers, and any gain is false",
+            );
+            warnings.push(warning.advising(
+                "ignore them with {}",
+                [Setting::with_value("column", "score=")],
+            ));
         }
         if (1..answered).contains(&verified) {
             let warning = Warning::new(format!(

@@ -28,6 +28,7 @@ pub(crate) struct Input<'py> {
     format: Option<String>,
     column: Vec<(String, String)>,
     pattern: Option<String>,
+    id_pattern: Option<String>,
     last_number: bool,
     rules: Bound<'py, Rules>,
 }
@@ -52,6 +53,9 @@ impl Input<'_> {
             Some(DirectionsIn::Memory(directions)) => Some(directions.get().0.clone()),
             None => None,
         };
+        if let Some(pattern) = &self.id_pattern {
+            preparer.read.id_pattern = Some(pattern.parse().map_err(from_input)?);
+        }
         if let Some(layout) = &self.format {
             preparer.read.layout = Some(layout.parse().map_err(invalid)?);
         }

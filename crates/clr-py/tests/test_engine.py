@@ -150,7 +150,7 @@ def test_answers_on_threads_and_the_curiosity_functions():
 
 def test_the_readme_runs(snippets):
     assert len(snippets) == 5
-    for snippet in snippets[:2]:
+    for snippet in snippets[:-1]:
         exec(snippet, {})
 
 

@@ -30,9 +30,12 @@ pub fn parse_leniently<T>(
     parse: impl Fn(&str) -> serde_json::Result<T>,
 ) -> Result<T, Error> {
     let text = text.trim_end();
-    let parsed = parse(text).or_else(|error| match with_bare_words_quoted(text) {
-        Some(proper) => parse(&proper),
-        None => Err(error),
+    let parsed = parse(text).or_else(|error| {
+        let whole = without_lone_surrogates(text);
+        match with_bare_words_quoted(whole.as_deref().unwrap_or(text)).or(whole) {
+            Some(proper) => parse(&proper),
+            None => Err(error),
+        }
     });
     parsed.map_err(in_a_record)
 }
@@ -70,4 +73,33 @@ fn with_bare_words_quoted(text: &str) -> Option<String> {
         }
     }
     (copied > 0).then(|| quoted + &text[copied..])
+}
+
+/// A token limit can cut an emoji in half. That half becomes a replacement character; `None` if
+/// there is none.
+fn without_lone_surrogates(text: &str) -> Option<String> {
+    const ESCAPE_LEN: usize = r"\u0000".len();
+    let unit_at = |at: usize| {
+        u16::from_str_radix(text.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?, 16).ok()
+    };
+    let mut mended: Option<String> = None;
+    let mut at = 0;
+    while let Some(offset) = text
+        .as_bytes()
+        .get(at..)
+        .and_then(|rest| rest.iter().position(|&byte| byte == b'\\'))
+    {
+        at += offset;
+        at += match (unit_at(at), unit_at(at + ESCAPE_LEN)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 2 * ESCAPE_LEN,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended
+                    .get_or_insert_with(|| text.into())
+                    .replace_range(at..at + ESCAPE_LEN, r"\ufffd");
+                ESCAPE_LEN
+            }
+            _ => 2,
+        };
+    }
+    mended
 }

@@ -35,11 +35,15 @@ impl Problem {
 
     /// Sets `gold` and `gold_items` from a value of any shape. A blank one is no gold answer.
     pub fn set_gold(&mut self, value: &Value) {
-        let text = |value: &Value| match value {
-            Value::Null => None,
-            Value::String(text) => Some(text.trim().to_string()).filter(|text| !text.is_empty()),
-            other => Some(other.to_string()),
-        };
+        fn text(value: &Value) -> Option<String> {
+            match value {
+                Value::Null => None,
+                Value::String(text) => {
+                    Some(text.trim().to_string()).filter(|text| !text.is_empty())
+                }
+                other => Some(other.to_string()),
+            }
+        }
         self.gold = text(value);
         self.gold_items = value
             .as_array()

@@ -86,6 +86,29 @@ impl Reply {
         Some(replies)
     }
 
+    /// The reply in an object of the Responses API; `None` if it has no `output`.
+    pub fn of_response(response: &Value) -> Option<Self> {
+        let output = response["output"].as_array()?;
+        let of_type = |name: &'static str| output.iter().filter(move |item| item["type"] == name);
+        let parts = of_type("message")
+            .filter_map(|message| message["content"].as_array())
+            .flatten();
+        let calls: Vec<Value> = of_type("function_call").cloned().collect();
+        let tokens = |name: &str| Some(count(number(&response["usage"][name])?)? as u64);
+        let finish_reason = match response["status"].as_str() {
+            Some("incomplete") => "length",
+            Some("failed" | "cancelled") => "error",
+            _ => "stop",
+        };
+        Some(Self {
+            tool_calls: (!calls.is_empty()).then(|| Value::from(calls).to_string()),
+            finish_reason: Some(finish_reason.into()),
+            prompt_tokens: tokens("input_tokens"),
+            completion_tokens: tokens("output_tokens"),
+            ..Self::new(parts.filter_map(visible_text).collect::<String>())
+        })
+    }
+
     fn of_choice(choice: &Value) -> Self {
         let content = match &choice["message"]["content"] {
             Value::Array(parts) => parts.iter().filter_map(visible_text).collect(),

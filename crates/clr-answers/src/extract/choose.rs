@@ -27,7 +27,7 @@ static CORRECTION: LazyLock<Regex> =
 static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
     let word = any(|language| language.question);
     compile(&format!(
-        r"\n[ #*]*(?:\[{word}\]|{word}(?: ?[0-9]+)?~(?:[:：]|\r?\n))"
+        r"^\n[ #*]*(?:\[{word}\]|{word}(?: ?[0-9]+)?~(?:[:：]|\r?\n))"
     ))
 });
 
@@ -132,18 +132,25 @@ fn best(text: &str, letters: Letters) -> Option<Candidate> {
 /// reply that questioned itself from the start may go on after a weak marker.
 fn best_before_a_run_on(text: &str, letters: Letters) -> Option<Candidate> {
     let mut start = 0;
-    for question in QUESTION.find_iter(text).take(MOST_CANDIDATES) {
+    let starts_a_question = |&at: &usize| {
+        !matches!(text.as_bytes().get(at + 1), Some(b'\n' | b'\\' | b'$'))
+            && QUESTION.is_match(&text[at..])
+    };
+    for question in memchr::memchr_iter(b'\n', text.as_bytes())
+        .filter(starts_a_question)
+        .take(MOST_CANDIDATES)
+    {
         let needed = if start == 0 {
             Strength::Stated
         } else {
             Strength::Final
         };
-        let found = best(&text[start..question.start()], letters);
+        let found = best(&text[start..question], letters);
         if let Some(found) = found.filter(|found| found.strength >= needed && found.content.is_ok())
         {
             return Some(found);
         }
-        start = question.start();
+        start = question;
     }
     best(text, letters)
 }

@@ -21,6 +21,8 @@ const LONGEST_GAP: usize = 60;
 const NAME: &str = r"(?-i:([a-zA-Z](?:_\{?[0-9a-z]\}?)?))\s*=\s*";
 const DRESSING: &str = r"(?:[\s$}]|\\[()\[\] ,;]|\\q?quad|\\text\{)*";
 
+static BOX_FINDERS: LazyLock<[memmem::Finder<'_>; 2]> =
+    LazyLock::new(|| BOX_COMMANDS.map(memmem::Finder::new));
 static GAP: LazyLock<Regex> = LazyLock::new(|| {
     let word = any(|language| language.connective);
     compile(&format!(
@@ -78,29 +80,39 @@ fn box_at(text: &str, start: usize, command: &str) -> Option<Candidate> {
     }
 }
 
-fn last_box(text: &str) -> Option<Candidate> {
-    let mut last: Option<Candidate> = None;
-    for command in BOX_COMMANDS {
-        let from = last.as_ref().map_or(0, |found| found.span.start);
-        let starts = memmem::rfind_iter(&text.as_bytes()[from..], command).take(MOST_CANDIDATES);
-        let mut boxes = starts.filter_map(|start| box_at(text, from + start, command));
-        last = boxes.find(|found| !is_a_mention(text, found)).or(last);
+/// The last boxes, from the very last.
+fn boxes(text: &str) -> impl Iterator<Item = Candidate> {
+    let mut commands = Vec::new();
+    for (finder, command) in BOX_FINDERS.iter().zip(BOX_COMMANDS) {
+        commands.extend(
+            finder
+                .find_iter(text.as_bytes())
+                .map(|start| (start, command)),
+        );
     }
-    last
+    commands.sort();
+    let boxes = commands
+        .into_iter()
+        .rev()
+        .take(MOST_CANDIDATES)
+        .filter_map(|(start, command)| box_at(text, start, command));
+    boxes.filter(|found| !is_a_mention(text, found))
 }
 
 /// The last box, together with those before it that only "and", "or" or a comma parts from it.
 fn last_boxes(text: &str) -> Option<Candidate> {
-    let last = last_box(text)?;
+    let mut earlier_boxes = boxes(text);
+    let last = earlier_boxes.next()?;
     if last.content.is_err() {
         return Some(last);
     }
     let mut boxes = vec![last];
     let mut start = boxes[0].span.start;
-    while boxes.len() < MOST_CANDIDATES
-        && let Some(earlier) = last_box(&text[..start])
+    while let Some(earlier) = earlier_boxes.next()
         && earlier.content.is_ok()
-        && start - earlier.span.end <= LONGEST_GAP
+        && start
+            .checked_sub(earlier.span.end)
+            .is_some_and(|gap| gap <= LONGEST_GAP)
         && GAP.is_match(&text[earlier.span.end..start])
     {
         start = earlier.span.start;
@@ -167,7 +179,7 @@ fn last_tags(text: &str) -> Option<Candidate> {
 
 fn last_box_tokens(text: &str) -> Option<Candidate> {
     let [open, close] = BOX_TOKENS;
-    let start = memmem::rfind(text.as_bytes(), open.as_bytes())?;
+    let start = memmem::find_iter(text.as_bytes(), open).last()?;
     Some(between(
         text,
         start..start + open.len(),
@@ -193,7 +205,7 @@ pub(super) fn last_json_field(text: &str) -> Option<Candidate> {
 /// The enclosed candidate that ends last.
 pub(super) fn last(text: &str) -> Option<Candidate> {
     let mut candidates = vec![last_boxes(text)];
-    if text.contains('<') {
+    if memchr::memchr(b'<', text.as_bytes()).is_some() {
         candidates.extend([last_tags(text), last_box_tokens(text)]);
     }
     if text

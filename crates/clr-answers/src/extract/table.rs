@@ -17,7 +17,11 @@ pub(super) enum Signal {
     Nothing,
 }
 
-/// Each is also known in small letters, in capitals and capitalised. Where one starts with another,
+/// Every delimiter starts with one of these, or with [`BARE_DELIMITERS_START`].
+pub(super) const BRACKETS: [&str; 3] = ["<", "[", "◁"];
+pub(super) const BARE_DELIMITERS_START: &str = "assistant";
+
+/// Letter case does not count. Where one starts with another,
 /// the longer is meant.
 #[rustfmt::skip]
 pub(super) const DELIMITERS: [(Signal, &[&str]); 6] = [

@@ -1,42 +1,45 @@
 //! The part of a completion that is meant as its reply.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, Anchored, Input, MatchKind, StartKind};
+use memchr::{memchr3_iter, memmem::Finder};
 
-use super::table::{BARE_REASONING_CHANNEL, DELIMITERS, Signal};
+use super::table::{BARE_DELIMITERS_START, BARE_REASONING_CHANNEL, BRACKETS, DELIMITERS, Signal};
 
 /// Finds any delimiter, and says what each signals.
 static FINDER: LazyLock<(AhoCorasick, Vec<Signal>)> = LazyLock::new(|| {
-    let mut spellings = Vec::new();
+    let mut spellings: Vec<&str> = Vec::new();
     let mut signals = Vec::new();
     for (signal, delimiters) in DELIMITERS {
-        // Whole spellings, unlike a search that ignores case, can be sought with SIMD.
-        for &delimiter in delimiters {
-            let mut cases = vec![
-                delimiter.into(),
-                delimiter.to_lowercase(),
-                delimiter.to_uppercase(),
-                capitalised(delimiter),
-            ];
-            cases.sort();
-            cases.dedup();
-            signals.extend(cases.iter().map(|_| signal));
-            spellings.extend(cases);
-        }
+        spellings.extend(delimiters);
+        signals.extend(delimiters.iter().map(|_| signal));
     }
     let finder = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostLongest)
+        .start_kind(StartKind::Anchored)
+        .ascii_case_insensitive(true)
         .build(spellings);
     (finder.expect("the table is small"), signals)
 });
+static BARE_START: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(BARE_DELIMITERS_START));
 
-fn capitalised(delimiter: &str) -> String {
-    let mut text = delimiter.to_lowercase();
-    if let Some(first) = text.find(|c: char| c.is_ascii_alphabetic()) {
-        text[first..=first].make_ascii_uppercase();
-    }
-    text
+/// Each delimiter's place and signal, in order. Seeking their few first bytes is several times as
+/// fast as seeking them.
+fn delimiters(text: &str) -> impl Iterator<Item = (Range<usize>, Signal)> {
+    let [a, b, c] = BRACKETS.map(|bracket| bracket.as_bytes()[0]);
+    let mut starts: Vec<usize> = memchr3_iter(a, b, c, text.as_bytes()).collect();
+    starts.extend(BARE_START.find_iter(text.as_bytes()));
+    starts.sort();
+    let mut end = 0;
+    starts.into_iter().filter_map(move |start| {
+        let (finder, signals) = &*FINDER;
+        let found = finder
+            .find(Input::new(text).range(start..).anchored(Anchored::Yes))
+            .filter(|_| start >= end)?;
+        end = found.end();
+        Some((found.range(), signals[found.pattern()]))
+    })
 }
 
 /// What a completion shows of its reasoning.
@@ -79,14 +82,13 @@ impl<'a> Visible<'a> {
             Place::Reply
         };
         let mut from = 0;
-        let (finder, signals) = &*FINDER;
-        for delimiter in finder.find_iter(text) {
+        for (delimiter, signal) in delimiters(text) {
             if place == Place::Reply {
-                visible.add(&text[from..delimiter.start()]);
+                visible.add(&text[from..delimiter.start]);
             }
-            from = delimiter.end();
+            from = delimiter.end;
             let has_begun = !visible.text.is_empty();
-            place = match (signals[delimiter.pattern()], place) {
+            place = match (signal, place) {
                 (Signal::OwnTurn, Place::Prompt) => Place::Reply,
                 (_, Place::Prompt) => Place::Prompt,
                 (Signal::Reasoning, _) => Place::Reasoning,
@@ -133,4 +135,16 @@ impl<'a> Visible<'a> {
 /// opening.
 pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
     Visible::of(text).map(|visible| visible.text)
+}
+
+#[test]
+fn every_delimiter_of_the_table_is_found() {
+    for (signal, spellings) in DELIMITERS {
+        for spelling in spellings {
+            assert_eq!(
+                delimiters(spelling).collect::<Vec<_>>(),
+                [(0..spelling.len(), signal)]
+            );
+        }
+    }
 }

@@ -52,7 +52,7 @@ pub(crate) fn parse(text: &str) -> Option<Parsed> {
     }
     let tokens = tokens(text)?;
     // `x_1 \approx 2.6` has no exact value to keep.
-    let constant = |tokens: &[Token<'_>]| whole(tokens).filter(|parsed| parsed.value.is_constant());
+    let constant = |tokens: &[Token<'_>]| whole(tokens).filter(|parsed| parsed.value.is_known());
     let named = |tokens: &[Token<'_>]| trimming::without_name(tokens).and_then(constant);
     match trimming::without_approximation(&tokens) {
         Some(exact) => named(&exact).or_else(|| constant(&exact)),

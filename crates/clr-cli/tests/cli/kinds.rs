@@ -14,7 +14,7 @@ fn a_cut_off_thought_votes_only_where_nothing_finished() {
     let input = problem(json!([thought, thought, {"text": "Answer: 3"}, {"text": "<think>"}]));
     insta::assert_snapshot!(clr("vote - --audit", &input).out);
     assert_eq!(
-        clr("vote - --json", &problem(json!([thought]))).field("answer"),
+        clr("vote - --json", problem(json!([thought]))).field("answer"),
         json!(["2"])
     );
 }
@@ -28,15 +28,11 @@ fn tool_calls_in_a_chat_completion_vote() {
     let input = json!({"choices": [choice("a", "{\"to\":1}"), choice("b", "{\"to\":2}"), choice("c", "{ \"to\": 2.0 }")]});
     for kind in ["tool-call", "auto"] {
         assert_eq!(
-            clr(
-                &format!("vote - --json --answer {kind}"),
-                &input.to_string()
-            )
-            .field("index"),
+            clr(&format!("vote - --json --answer {kind}"), input.to_string()).field("index"),
             json!([1])
         );
     }
-    clr("vote - --json", &input.to_string()).ends(0, "--answer");
+    clr("vote - --json", input.to_string()).ends(0, "--answer");
 }
 
 #[test]
@@ -63,7 +59,7 @@ fn gold_may_be_a_list_or_a_solution_and_settled_problems_can_be_skipped() {
     ];
     let run = clr(
         "curiosity - --json --budget 9 --skip-settled",
-        &lines.map(|line| line.to_string()).join("\n"),
+        lines.map(|line| line.to_string()).join("\n"),
     );
     assert_eq!(
         (run.field("p"), run.field("budget")),
@@ -78,7 +74,7 @@ fn a_printed_null_is_no_prediction() {
     assert_eq!(
         clr(
             "vote - --json --column answer=predicted_answer",
-            &rows.join("\n")
+            rows.join("\n")
         )
         .field("answer"),
         json!(["4"])

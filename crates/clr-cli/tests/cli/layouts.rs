@@ -66,7 +66,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
     let rows = r#"{"problem_id":"q1","answer":0.5,"score":0.9},{"problem_id":"q2","answer":7,"score":true},{"problem_id":"q1","answer":3,"score":0.25}"#;
     for saved in [
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).into_bytes(),
-        CLEAN.replace(',', ";").replace('.', ",").into(),
+        CLEAN
+            .replace(',', ";")
+            .replace("0.9", "0,9")
+            .replace("0.25", "0,25")
+            .into(),
         format!(
             "Samples, March\n\n{},,\n\n",
             CLEAN.replace("problem_id,answer", " Problem ID ,ANSWER")
@@ -88,11 +92,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn answers_follow_the_tables_decimal_mark() {
+fn answers_stay_as_written_whatever_the_tables_decimal_mark() {
     let commas = "id;answer\na;1.250,5\nb;1\u{a0}250,5\nc;1.250\n";
     assert_eq!(
         clr("vote - --json", commas).field("answer"),
-        json!(["1250.5", "1250.5", "1250"])
+        json!(["1.250,5", "1\u{a0}250,5", "1.250"])
     );
     for table in [
         "id,answer,score\nq,\"0,1\",0.5\n",

@@ -3,6 +3,7 @@
 
 mod cost;
 mod directions;
+mod files;
 mod kinds;
 mod layouts;
 #[path = "../../../clr-llm/tests/common/mock.rs"]

@@ -26,7 +26,7 @@ pub(crate) const NAN: f32 = f32::from_bits(0x7FC0_0000);
 #[inline(always)]
 pub(crate) fn one_nan(value: f32) -> f32 {
     if value.is_nan() {
-        core::hint::cold_path();
+        rarely();
         return NAN;
     }
     value
@@ -207,3 +207,8 @@ const LANE_BITS: [u32; LANES] = {
     }
     bits
 };
+
+/// Tells the compiler that the branch which calls it is seldom taken.
+#[cold]
+#[inline]
+fn rarely() {}

@@ -73,6 +73,7 @@ def fit_directions(
     column: Mapping[str, str] | None = None,
     last_number: bool = False,
     pattern: str | None = None,
+    id_pattern: str | None = None,
 ) -> Directions:
     """Learn directions by logistic regression, as `clr directions fit` does.
 
@@ -81,14 +82,15 @@ def fit_directions(
             (problems, K, claims, dim). The report holds out every fifth entry along the first axis.
         labels: Whether each claim is sound, or each trajectory right.
         penalty: How hard weights are pulled to 0. It is `1 / C` in scikit-learn, on standardised features.
-        exact, answer, choices, ignore_field, format, column, last_number, pattern: As for `evaluate`.
+        exact, answer, choices, ignore_field, format, column, last_number, pattern, id_pattern: As for `evaluate`.
     """
     if labels is not None:
         embeddings, sound = _labelled(cast(ArrayLike, data), labels)
         return Directions(*_core.fit_directions_to_arrays(embeddings, sound, penalty))
     if isinstance(data, np.ndarray):
         raise ClrError("embeddings need labels")
-    reading = {"directions": None, "format": format, "last_number": last_number, "pattern": pattern}
+    reading: dict[str, Any] = {"directions": None, "format": format, "last_number": last_number, "pattern": pattern}
+    reading["id_pattern"] = id_pattern
     return Directions(
         *_core.fit_directions(
             _input(cast(Problems, data), column, rules=rules(answer, choices, ignore_field, exact), **reading), penalty

@@ -110,6 +110,7 @@ def evaluate(
     column: Mapping[str, str] | None = None,
     last_number: bool = False,
     pattern: str | None = None,
+    id_pattern: str | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Compare the voting methods on graded problems, and return what `clr eval --json` prints.
@@ -117,7 +118,13 @@ def evaluate(
     `problems` is a file in any layout that `clr` reads, several such files, or dicts like the lines of a problems
     file. The other arguments are the flags of the same names; `column` maps each role to its name in the file.
     """
-    reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
+    reading: dict[str, Any] = {
+        "directions": directions,
+        "format": format,
+        "last_number": last_number,
+        "pattern": pattern,
+    }
+    reading["id_pattern"] = id_pattern
     source = _input(problems, column, rules=rules(answer, choices, ignore_field, exact), **reading)
     evaluation, messages = _core.evaluate(source, weighting(m, binary), count(seed, "seed"))
     _warn(messages)
@@ -138,9 +145,16 @@ def fit(
     column: Mapping[str, str] | None = None,
     last_number: bool = False,
     pattern: str | None = None,
+    id_pattern: str | None = None,
 ) -> FittedModel:
     """Learn a calibrated vote from graded problems, as `clr fit` does. The arguments are those of `evaluate`."""
-    reading = {"directions": directions, "format": format, "last_number": last_number, "pattern": pattern}
+    reading: dict[str, Any] = {
+        "directions": directions,
+        "format": format,
+        "last_number": last_number,
+        "pattern": pattern,
+    }
+    reading["id_pattern"] = id_pattern
     model, messages = _core.fit(
         _input(problems, column, rules=rules(answer, choices, ignore_field, exact), **reading), weighting(m, binary)
     )

@@ -70,6 +70,9 @@ class VoteResult:
     confidence: float | None = None
     verified: int | None = None
     max_share: float | None = field(default=None, compare=False)
+    votes: int | None = field(default=None, compare=False)
+    answered: int | None = field(default=None, compare=False)
+    tied: bool | None = field(default=None, compare=False)
     clusters: list[Cluster] = field(repr=False)
     trajectories: list[Trajectory] = field(repr=False)
     audit: str = field(repr=False)

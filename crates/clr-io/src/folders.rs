@@ -1,0 +1,82 @@
+//! From the paths that a user gives to the files that are read.
+
+use std::{
+    collections::HashMap,
+    io,
+    path::{Path, PathBuf},
+};
+
+use clr_record::{Error, Location};
+use walkdir::WalkDir;
+
+const DATA_EXTENSIONS: [&str; 6] = ["jsonl", "ndjson", "json", "csv", "tsv", "parquet"];
+const COMPRESSED_EXTENSIONS: [&str; 3] = ["gz", "zst", "zstd"];
+
+/// In small letters, and of the name inside if the file is compressed.
+pub(crate) fn extension(path: &Path) -> String {
+    let last = |path: &Path| {
+        path.extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+    };
+    match last(path) {
+        outer if COMPRESSED_EXTENSIONS.contains(&outer.as_str()) => last(&path.with_extension("")),
+        only => only,
+    }
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let location = Location::of(folder);
+    let is_shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_shown)
+    {
+        let path = entry
+            .map_err(|cause| location.io_error(io::Error::from(cause)))?
+            .into_path();
+        if path.is_file() && DATA_EXTENSIONS.contains(&extension(&path).as_str()) {
+            files.push(path);
+        }
+    }
+    if files.is_empty() {
+        return Err(location.error(format_args!(
+            "the folder has no file that ends in {}",
+            DATA_EXTENSIONS.join(", ")
+        )));
+    }
+    Ok(files)
+}
+
+/// The files that `paths` stand for: a folder gives its data files at any depth, by name. One that
+/// comes twice, by any path, is refused, since its samples would count double.
+pub fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        if path.is_dir() {
+            files.extend(files_in(path)?);
+        } else {
+            files.push(path.into());
+        }
+    }
+    let mut seen = HashMap::new();
+    for file in files.iter().filter(|file| file.is_file()) {
+        if let Some(first) = file
+            .canonicalize()
+            .ok()
+            .and_then(|real| seen.insert(real, file))
+        {
+            let cause = format_args!(
+                "this is the same file as {}, and its samples would count twice",
+                first.display()
+            );
+            return Err(Location::of(file).error(cause));
+        }
+    }
+    Ok(files)
+}
