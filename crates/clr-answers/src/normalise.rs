@@ -198,10 +198,13 @@ pub(crate) fn is_a_grid(text: &str) -> bool {
         line.trim_end()
             .ends_with(|c: char| c.is_alphanumeric() || "#.".contains(c))
     };
-    let has_words = || {
-        text.split(|c: char| !c.is_alphabetic())
-            .any(|word| word.len() > 1)
+    let is_prose = |line: &str| {
+        line.trim().contains(' ')
+            && line
+                .split(|c: char| !c.is_alphabetic())
+                .any(|word| word.len() > 1)
     };
+    let has_words = || text.lines().any(is_prose);
     text.contains('\n')
         && text.lines().rev().skip(1).any(ends_in_a_value)
         && !text.contains('\\')

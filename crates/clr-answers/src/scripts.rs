@@ -28,7 +28,8 @@ const UNITS: [(&str, &str); 31] = [
     ("人 名 位 명", "people"), ("次 回", "occasions"), ("种 種 通り 가지", "kinds"),
     ("页 頁", "pages"), ("公顷 公頃", "hectares"), ("千米/小时 千米/时 公里/小时", "kph"),
     ("米/秒", "metres per second"),
-    ("个 個 개 只 隻 本 件 条 條 张 張 棵 辆 輛 支 颗 顆 台 朵 头 頭 枚 匹 箱 袋 瓶 盒", "items"),
+    ("个 個 개 只 隻 本 件 条 條 张 張 棵 辆 輛 支 颗 顆 台 朵 头 頭 枚 匹 箱 袋 瓶 盒 \
+        道 题 題 份 双 雙 套 组 組 层 層 根 把 片 间 間 场 場 封 株 粒 桶 杯", "items"),
 ];
 
 fn unit(words: &str) -> Option<String> {

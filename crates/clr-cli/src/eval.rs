@@ -100,6 +100,19 @@ fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
         "{problems} problems; pass@1 {pass_at_1}, oracle {oracle}. Costs are per problem.\n"
     )?;
     print_methods(out, evaluation)?;
+    let is_main = |(method, _): &(Method, _)| matches!(method, Method::Majority | Method::Clr);
+    for (method, report) in evaluation
+        .distinct_methods()
+        .filter(is_main)
+        .filter(|(_, report)| report.ties > 0)
+    {
+        let points = 100.0 * report.ties_worth;
+        writeln!(
+            out,
+            "{method}: length or order decided {} of {problems}, which is worth {points:.1} points.",
+            report.ties
+        )?;
+    }
     writeln!(out)?;
     print_curves(out, evaluation)?;
     if !evaluation.equal_calls.is_empty() {

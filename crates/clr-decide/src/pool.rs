@@ -81,6 +81,7 @@ impl Ballot {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pool {
     ballots: Vec<Ballot>,
+    exponent: Option<usize>,
 }
 
 impl Pool {
@@ -95,7 +96,23 @@ impl Pool {
         for (index, ballot) in samples.iter().enumerate() {
             ballot.check().map_err(|error| error.at_trajectory(index))?;
         }
-        Ok(Self { ballots: samples })
+        Ok(Self {
+            ballots: samples,
+            exponent: None,
+        })
+    }
+
+    /// Gives it an exponent of its own, for studies of many pools that were solved with different
+    /// ones.
+    #[doc(hidden)]
+    pub fn set_exponent(&mut self, m: usize) {
+        self.exponent = Some(m);
+    }
+
+    /// `common`, with the exponent that it was given.
+    #[doc(hidden)]
+    pub fn own_config(&self, common: &ClrConfig) -> ClrConfig {
+        common.with_m(self.exponent.unwrap_or(common.m))
     }
 
     /// The ballot of each sample, in order.

@@ -61,7 +61,7 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
             problems_right: 0.0,
         };
         for pool in pools {
-            if let Some(picker) = method.picker(pool, config) {
+            if let Some(picker) = method.picker(pool, &pool.own_config(config)) {
                 drawing.add(pool, picker)?;
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clr_decide::{FittedChoice, Method, Pool, features::mean};
-use clr_vote::{ClrConfig, Error, ErrorKind, Result};
+use clr_vote::{ClrConfig, Cluster, DecidedBy, Error, ErrorKind, Result, VoteResult};
 
 use crate::{
     advice::advise,
@@ -16,11 +16,48 @@ use crate::{
 /// The fitted vote on a problem comes from the other four fifths.
 const FOLDS: usize = 5;
 
+/// Whether length or order picked among clusters that were as strong.
+#[derive(Clone, Copy, PartialEq)]
+enum Tie {
+    None,
+    /// All of them are wrong, or all right.
+    Harmless,
+    Decisive,
+}
+
+impl Tie {
+    fn of(vote: &VoteResult<u32>, pool: &Pool, config: &ClrConfig) -> Self {
+        let winner = vote.winner;
+        let margin = f64::from(config.tiebreak_eps) * winner.total_reliability.min(1.0);
+        let is_as_strong = |cluster: &&Cluster<u32>| match winner.decided_by {
+            DecidedBy::Reliability => false,
+            DecidedBy::Majority => cluster.member_indices().len() == winner.members,
+            _ => cluster.total_reliability >= winner.total_reliability - margin,
+        };
+        let is_right = |index: usize| pool.samples()[index].correct;
+        let mut rivals = vote
+            .all_clusters
+            .iter()
+            .skip(1)
+            .filter(is_as_strong)
+            .peekable();
+        if rivals.peek().is_none() {
+            return Self::None;
+        }
+        if rivals.any(|rival| is_right(rival.representative_idx) != is_right(winner.index)) {
+            Self::Decisive
+        } else {
+            Self::Harmless
+        }
+    }
+}
+
 /// What one method did on one problem.
 #[derive(Clone, Copy)]
 struct Run {
     choice: Option<usize>,
     is_right: bool,
+    tie: Tie,
     samples: usize,
     verifications: usize,
     tokens: f64,
@@ -28,13 +65,17 @@ struct Run {
 
 impl Run {
     fn of(method: Method, pool: &Pool, config: &ClrConfig) -> Result<Self> {
-        let vote = method.vote(pool, config)?;
+        let vote = method.vote(pool, &pool.own_config(config))?;
         let samples = vote.as_ref().map_or(pool.samples().len(), |vote| {
             vote.per_trajectory_reliability.len()
         });
         let spent = Self {
             choice: None,
             is_right: false,
+            tie: vote
+                .as_ref()
+                .filter(|_| method.is_fixed())
+                .map_or(Tie::None, |vote| Tie::of(vote, pool, config)),
             samples,
             verifications: vote.as_ref().map_or(0, |vote| vote.verified()),
             tokens: pool.samples()[..samples]
@@ -84,7 +125,11 @@ pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluat
         let mut fitted = Vec::new();
         let mut predictions = Vec::new();
         for ((choice, pool), full) in choices.iter().zip(pools).zip(&runs[&Method::Clr]) {
-            let run = full.choosing(choice.as_ref().map(FittedChoice::index), pool);
+            let run = Run {
+                tie: Tie::None,
+                ..*full
+            }
+            .choosing(choice.as_ref().map(FittedChoice::index), pool);
             predictions.extend(
                 choice
                     .as_ref()
@@ -135,6 +180,8 @@ fn report(runs: &[Run], majority: &[Run], seed: u64) -> MethodReport {
         tokens: mean(runs.iter().map(|run| run.tokens)),
         rescued: wins(runs, majority),
         spoiled: wins(majority, runs),
+        ties: runs.iter().filter(|run| run.tie != Tie::None).count(),
+        ties_worth: mean(runs.iter().map(|run| f64::from(run.tie == Tie::Decisive))),
         choices: runs.iter().map(|run| run.choice).collect(),
     }
 }

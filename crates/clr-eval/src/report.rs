@@ -50,6 +50,10 @@ pub struct MethodReport {
     pub rescued: usize,
     /// Problems that majority gets right and it does not.
     pub spoiled: usize,
+    /// Problems on which a fixed method had to go by length or order.
+    pub ties: usize,
+    /// The accuracy between losing all of those ties and winning them all.
+    pub ties_worth: f64,
     /// The sample that it picked in each problem.
     #[serde(skip)]
     pub choices: Vec<Option<usize>>,

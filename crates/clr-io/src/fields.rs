@@ -106,6 +106,16 @@ impl<'a> Fields<'a> {
             .answer
     }
 
+    /// Whether this is a row of verl's dumps, whose `score` is the reward from the gold answer.
+    pub(crate) fn score_is_a_grade(&self) -> bool {
+        let is_from_verl = ["input", "output", "step"]
+            .iter()
+            .all(|name| self.record.has(name));
+        is_from_verl
+            && !self.is_mapped(Column::Score)
+            && matches!(self.find(Column::Score), Some(("score" | "reward", _)))
+    }
+
     /// The sample in a row that holds just one.
     pub(crate) fn sample(&self, find_answer: Search<'_>) -> Result<Sample, Error> {
         if self.value(Column::Text).is_none() && self.value(Column::Answer).is_none() {
@@ -119,11 +129,13 @@ impl<'a> Fields<'a> {
             ),
             None => Sample::searching(&reply, find_answer),
         };
-        sample.verdicts = self.parsed(
-            Column::Score,
-            "verdict from 0 to 1, or a list of them",
-            |value| numbers(value).filter(|all| all.iter().all(|score| score.is_finite())),
-        )?;
+        if !self.score_is_a_grade() {
+            sample.verdicts = self.parsed(
+                Column::Score,
+                "verdict from 0 to 1, or a list of them",
+                |value| numbers(value).filter(|all| all.iter().all(|score| score.is_finite())),
+            )?;
+        }
         sample.correct = self.parsed(Column::Correct, "truth value", grade)?;
         Ok(sample)
     }

@@ -75,6 +75,7 @@ impl Groups {
             group.problem.gold = part.gold;
             group.problem.gold_items = part.gold_items;
         }
+        group.problem.has_ignored_score |= part.has_ignored_score;
         group.problem.samples.extend(part.samples);
         group
     }

@@ -39,6 +39,7 @@ fn value(field: &Field) -> Value {
         // missing value.
         Field::Float(number) => number.to_string().into(),
         Field::Double(number) if !number.is_finite() => number.to_string().into(),
+        Field::Bytes(bytes) => String::from_utf8_lossy(bytes.data()).into(),
         other => other.to_json_value(),
     }
 }

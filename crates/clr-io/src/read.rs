@@ -355,7 +355,9 @@ impl<'a> FileReader<'a> {
         if let Err(error) = fields.check_scale(&sample) {
             self.groups.refuse(error.at(&fields.record.location));
         }
-        Ok(nested::problem(Some(id), fields.gold_value(), vec![sample]))
+        let mut part = nested::problem(Some(id), fields.gold_value(), vec![sample]);
+        part.has_ignored_score = fields.score_is_a_grade();
+        Ok(part)
     }
 
     fn add_empty_row(&mut self, location: &Location) -> Result<(), Error> {

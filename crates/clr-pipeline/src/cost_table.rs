@@ -28,7 +28,7 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
     table.write_record(COLUMNS).map_err(Error::wrap)?;
     for (place, Prepared { problem, pool, .. }) in problems.iter().enumerate() {
         let majority = Method::Majority.vote(pool, config)?;
-        let verified = Method::Clr.vote(pool, config)?;
+        let verified = Method::Clr.vote(pool, &pool.own_config(config))?;
         let costs = [&majority, &verified].map(|vote| cost(pool, vote.as_ref()));
         let numbers = features(pool, majority.as_ref()).into_iter().chain(costs);
         let mut cells = vec![inert(&problem.id), format!("part-{}", place % GROUPS)];
@@ -47,7 +47,17 @@ fn inert(text: &str) -> String {
     } else {
         ""
     };
-    format!("{guard}{text}")
+    // Nor may an id steer the terminal that the table is printed to.
+    let printable = |c: char| {
+        if c.is_control() {
+            c.escape_default().to_string()
+        } else {
+            c.into()
+        }
+    };
+    std::iter::once(guard.into())
+        .chain(text.chars().map(printable))
+        .collect()
 }
 
 fn cost(pool: &Pool, vote: Option<&VoteResult<u32>>) -> f64 {

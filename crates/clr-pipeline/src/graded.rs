@@ -30,6 +30,10 @@ impl Graded {
     /// Keeps the `problems` that are graded, and fails if none is.
     pub fn new(mut problems: Vec<Prepared>, weighting: Weighting) -> Result<Self, Error> {
         problems.retain(|problem| problem.graded);
+        for problem in &mut problems {
+            let m = weighting.config_for(problem).m;
+            problem.pool.set_exponent(m);
+        }
         let Some(first) = problems.first() else {
             let advice = Advice::new(
                 "If the file has other names for them, see {}",

@@ -22,6 +22,8 @@ pub struct Summary {
     cut_off: usize,
     failed: usize,
     unused_embeddings: bool,
+    ignored_score: bool,
+    fewest_samples: Option<usize>,
     /// Among the graded samples that were verified: how many are wrong, and how many have verdicts
     /// other than their grade.
     verified_wrong: usize,
@@ -69,6 +71,9 @@ impl Summary {
     /// Counts one problem.
     pub fn add(&mut self, prepared: &Prepared) {
         self.problems += 1;
+        self.ignored_score |= prepared.problem.has_ignored_score;
+        let size = prepared.graded.then_some(prepared.pool.samples().len());
+        self.fewest_samples = self.fewest_samples.into_iter().chain(size).min();
         for ballot in prepared
             .pool
             .samples()
@@ -109,6 +114,13 @@ impl Summary {
     /// What matters to any use of the problems.
     pub fn reading_warnings(&self) -> Vec<Warning> {
         let mut warnings = Vec::new();
+        if self.ignored_score {
+            let warning = Warning::new("verl's score comes from the gold answer, so it is ignored");
+            warnings.push(warning.advising(
+                "if yours does not, pass {}",
+                [Setting::with_value("column", "score=score")],
+            ));
+        }
         if self.unused_embeddings {
             let warning = Warning::new("the claims have embeddings but no verdicts");
             warnings.push(warning.advising("pass {} to use them", [Setting::named("directions")]));
@@ -147,6 +159,14 @@ impl Summary {
             warnings.push(Warning::new(format!(
                 "{ungraded} of {problems} problems have neither grades nor a gold answer, \
                  and are left out"
+            )));
+        }
+        if let Some(fewest) = self.fewest_samples.filter(|fewest| {
+            2 * fewest * problems < self.samples + problems && fewest * problems < self.samples
+        }) {
+            warnings.push(Warning::new(format!(
+                "the shortest problem has only {}, so the curves stop there",
+                counted(fewest, "sample")
             )));
         }
         if self.verified_wrong > 0 && self.unlike_their_grade <= verified / SAMPLES_PER_GRADING_SLIP

@@ -52,6 +52,19 @@ impl<'py> FromPyObject<'_, 'py> for Remark {
 /// A message's text, its tool calls as JSON, and why it ended.
 type Message = (Text, Option<Text>, Option<String>);
 
+/// Plain strings cross as they are, since wrapping each would cost as much as grading it.
+#[derive(FromPyObject)]
+enum Completion {
+    Text(Text),
+    Message(Message),
+}
+
+#[derive(FromPyObject)]
+enum Gold {
+    One(Text),
+    Several(Vec<Text>),
+}
+
 fn reply((text, tool_calls, finish_reason): Message) -> Reply {
     let mut reply = Reply::new(text.0);
     reply.tool_calls = tool_calls.map(|calls| calls.0);
@@ -102,18 +115,27 @@ impl Rules {
         py.detach(|| self.0.cluster(answers.iter().map(Text::as_ref)))
     }
 
-    /// Each of `cases` is a message and its accepted answers.
     fn grade(
         &self,
         py: Python<'_>,
-        cases: Vec<(Message, Vec<Text>)>,
+        completions: Vec<Completion>,
+        golds: Vec<Gold>,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Vec<&'static str>> {
-        let grade = |((text, calls, _), accepted): &(Message, Vec<Text>)| -> &'static str {
+        let grade = |(completion, gold): &(Completion, Gold)| -> &'static str {
+            let accepted = match gold {
+                Gold::One(only) => std::slice::from_ref(only),
+                Gold::Several(all) => all,
+            };
+            let (text, calls) = match completion {
+                Completion::Text(text) => (text, None),
+                Completion::Message((text, calls, _)) => (text, calls.as_ref()),
+            };
             self.0
-                .grade_with_calls(text.as_ref(), calls.as_ref().map(Text::as_ref), accepted)
+                .grade_with_calls(text.as_ref(), calls.map(Text::as_ref), accepted)
                 .into()
         };
+        let cases: Vec<_> = completions.into_iter().zip(golds).collect();
         let worthwhile = cases.len() / LEAST_PER_THREAD;
         py.detach(|| {
             if worthwhile < 2 || threads == Some(NonZeroUsize::MIN) {

@@ -79,3 +79,11 @@ def test_vote_returns_the_original_object():
     for wrong in ({"answers": {"x": 1}}, {"answers": ["a"], "verdicts": {0: 1}}):
         with pytest.raises(TypeError, match="list"):
             clr_vote.vote(**wrong)
+
+
+def test_masks_are_honoured_or_refused():
+    answers = np.ma.masked_equal([1, 1, 2], 1)
+    assert clr_vote.vote(answers).answer == "2"
+    assert clr_vote.vote_batch(answers[None]).answer.tolist() == [2]
+    with pytest.raises(TypeError, match="masked"):
+        clr_vote.vote_batch([[1, 1, 2]], answers[None] / 2)

@@ -20,6 +20,8 @@ pub struct Problem {
     pub samples: Vec<Sample>,
     /// The exponent that it was solved with, if the file says.
     pub m: Option<usize>,
+    /// Its file had a score that is known to come from the gold answer, and so was not read.
+    pub has_ignored_score: bool,
     /// Where it starts.
     pub location: Location,
 }

@@ -96,6 +96,7 @@ impl<T: Clone> AdaptiveVote<T> {
 /// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more
 /// than `second` heads.
 fn lead_confidence(first: usize, second: usize) -> f64 {
+    const NEGLIGIBLE: f64 = f64::EPSILON / 8.0;
     let flips = (first + second + 1) as f64;
     let second_f = second as f64;
     let ways = libm::lgamma(flips + 1.0)
@@ -106,6 +107,10 @@ fn lead_confidence(first: usize, second: usize) -> f64 {
     for heads in (1..=second).rev() {
         term *= heads as f64 / (flips - heads as f64 + 1.0);
         tail += term;
+        // Below the middle the terms only fall, and these no longer change a bit.
+        if second <= first && term < tail * NEGLIGIBLE {
+            break;
+        }
     }
     1.0 - tail
 }

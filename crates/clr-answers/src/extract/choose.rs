@@ -67,7 +67,12 @@ impl Candidate {
             !content.starts_with(char::is_lowercase)
                 && content.chars().count() <= LONGEST_CASELESS_NAME
         };
-        let is_a_formula = || content.is_ascii() && !content.starts_with(char::is_alphabetic);
+        let is_a_formula = || {
+            let has_a_word = content
+                .split(' ')
+                .any(|word| word.len() > 3 && word.chars().all(char::is_alphabetic));
+            content.is_ascii() && !content.starts_with(char::is_alphabetic) && !has_a_word
+        };
         if !Answer::parse(content).is_text()
             || is_a_formula()
             || VALUE_WORDS.contains(&&*content.to_lowercase())

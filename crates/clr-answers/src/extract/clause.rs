@@ -55,7 +55,10 @@ pub(super) fn stated(rest: &str, letters: Letters) -> Option<String> {
         let count = if count == 0 { items.len() } else { count };
         return Some(items[..count].join(", "));
     }
-    sentence(window, letters).map(String::from)
+    let only_item = window
+        .strip_prefix("1. ")
+        .filter(|item| lead.contains('\n') && !item.contains("\n2. "));
+    sentence(only_item.unwrap_or(window), letters).map(String::from)
 }
 
 fn skip_lead(rest: &str) -> &str {
@@ -148,8 +151,9 @@ fn abbreviates(before: &str, after: &str) -> bool {
         .is_some_and(|rest| !rest.trim().contains(' '));
     let goes_on =
         next_is_initial || next.starts_with(char::is_lowercase) || follows_a_name && ends_soon;
-    next.starts_with(char::is_alphanumeric)
-        && (lists(ABBREVIATIONS, word) || is_initial(word) && goes_on)
+    word == "No" && next.starts_with(char::is_numeric) && ends_soon
+        || next.starts_with(char::is_alphanumeric)
+            && (lists(ABBREVIATIONS, word) || is_initial(word) && goes_on)
 }
 
 /// Up to the end of the sentence or the start of an aside, outside mathematics. `None` if that was

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use icu_properties::{CodePointSetData, props::EmojiPresentation};
 use regex::Regex;
 
+use super::fences::opening_block;
 use super::table::{PLACEHOLDER_WORDS, any, compile};
 use crate::{found::NoAnswer, normalise::unwrap, units::is_product};
 
@@ -22,6 +23,8 @@ static LETTER: LazyLock<Regex> = LazyLock::new(|| {
         r"(?s)^(?:{label} ?)?(?:\\[a-z]+\{{|[*$ ])*([(（]?(?-i:[A-J])[)）]?)[}}*$]*(.*)$"
     ))
 });
+static LABEL: LazyLock<Regex> =
+    LazyLock::new(|| compile(&format!("^{}$", any(|language| language.label))));
 static ANOTHER_OPTION: LazyLock<Regex> = LazyLock::new(|| {
     compile(r"(?-i)^[ ,;&/]*(?:and |or )?\(?[A-J]\)?(?:[ ,.]|$)|[ ,;]\([A-J]\)|[,;] [A-J][:)] ")
 });
@@ -66,6 +69,9 @@ pub(crate) fn option_letter(answer: &str) -> Option<&str> {
     let groups = LETTER.captures(answer)?;
     let written = groups.get(1)?.as_str();
     let rest = groups.get(2)?.as_str();
+    let rest = rest.trim_start().strip_prefix("\\text{").unwrap_or(rest);
+    // Some languages put the word for "option" after the letter.
+    let rest = LABEL.find(rest).map_or(rest, |label| &rest[label.end()..]);
     let is_opened = written.starts_with(['(', '（']);
     let is_closed = written.ends_with([')', '）']);
     let letter = if is_opened {
@@ -99,7 +105,7 @@ pub(crate) fn option_letter(answer: &str) -> Option<&str> {
     } else if let Some(text) = after(&[", ", "; ", " - ", " – ", " — ", " (", "，"]) {
         !is_product(first_word(text)) && !["and", "or"].contains(&first_word(text))
     } else {
-        after(&[": ", "：", ".\\ ", ":\\ "]).is_some()
+        after(&[" and not ", " rather than ", ": ", "：", ".\\ ", ":\\ "]).is_some()
     };
     let listed = if is_closed {
         rest
@@ -108,7 +114,9 @@ pub(crate) fn option_letter(answer: &str) -> Option<&str> {
     };
     let starts_with_an_article =
         listed.trim_start().starts_with("A ") && !listed.trim_start().starts_with("A and");
-    let denies_the_other = listed.trim_start_matches([',', ' ']).starts_with("not ");
+    let denies_the_other = ["not ", "and not ", "rather than "]
+        .iter()
+        .any(|denial| listed.trim_start_matches([',', ' ']).starts_with(denial));
     (is_option && (starts_with_an_article || denies_the_other || !ANOTHER_OPTION.is_match(listed)))
         .then_some(letter)
 }
@@ -116,13 +124,25 @@ pub(crate) fn option_letter(answer: &str) -> Option<&str> {
 pub(crate) fn clean(answer: &str, letters: Letters) -> Result<String, NoAnswer> {
     let bare = answer.trim_matches(|c: char| c.is_whitespace() || is_decoration(c));
     let answer = if bare.is_empty() { answer.trim() } else { bare };
+    let answer = match opening_block(answer) {
+        Some(Ok(block)) if block.whole == answer => block.content.trim(),
+        _ => answer,
+    };
+    // An end token that the table does not know.
+    let answer = answer
+        .split_once("<|")
+        .filter(|_| answer.ends_with("|>"))
+        .map_or(answer, |(before, _)| before.trim_end());
     let is_blank = |text: &str| {
         text.chars()
             .all(|c| c.is_whitespace() || PUNCTUATION.contains(c))
     };
     let inner = unwrap(answer);
     if is_blank(inner)
-        || ["( )", "\\dots", "\\ldots", "\\cdots", "\\quad"].contains(&inner)
+        || inner.starts_with("\\phantom{")
+            && inner.ends_with('}')
+            && inner.matches('{').count() == 1
+        || ["( )", "(X)", "\\dots", "\\ldots", "\\cdots", "\\quad"].contains(&inner)
         || is_placeholder(answer)
     {
         return Err(NoAnswer::Blank);

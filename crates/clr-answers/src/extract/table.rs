@@ -101,7 +101,7 @@ const ENGLISH: Language = Language {
         r"(?:is\b|(?:would|should|must) be\b|[:=：])",
         r"|(?m:(?:^[ #*_]*|final )answer~\r?$)",
     ),
-    option: r"(?:(?:correct|right|best|final|closest) (?:option|choice|answer choice)|closest)~(?:is\b|:)",
+    option: r"(?:(?:correct|right|best|final|closest) (?:option|choice|answer choice)|closest)~(?:is\b|:)|\bI(?:'ll| will| would|'d)? (?:choose|pick|select|go with)\b|(?m:^[ #*_]*(?:choice|option)~:)",
     finality: "final",
     correction: concat!(
         r"\bno[,:.!]|\b(?:wait|actually|correction|corrected|mistake|miscounted|misread|wrong",
@@ -115,7 +115,7 @@ const ENGLISH: Language = Language {
 
 const CHINESE: Language = Language {
     answer: "答案~(?:[应應][该該]?|就)?(?:是|为|為|[:：=])",
-    option: "(?:故|所以|因此|[应應][该該]?|答案|本[题題])[选選][择擇]?|正[确確]的?[选選][项項]~[是为為:：]",
+    option: "(?:故|所以|因此|[应應][该該]?|答案|本[题題]|(?m:^))[选選][择擇]?|正[确確]的?[选選][项項]~[是为為:：]",
     finality: "最[终終后後]",
     correction: "不[对對]|更正|[错錯]了|有[误誤]|等等",
     connective: "和|或者?|[与與]|及",
@@ -204,8 +204,7 @@ const LANGUAGES: [Language; 10] = [
 ];
 
 /// A verdict that follows its option's letter, which is the first group.
-pub(super) const OPTION_IS_RIGHT: &str =
-    r"(?:(?:option|choice) ~\(?|\()(?-i:([A-J]))\)?~is (?:the )?(?:correct|right|best)\b";
+pub(super) const OPTION_IS_RIGHT: &str = r"(?:(?:option|choice) ~\(?|\(|\b)(?-i:([A-J]))\b\)?~is (?:correct|the (?:correct|right|best) (?:answer|option|choice|one))\b";
 /// Just before a marker, these say that the writer does not mean it.
 pub(super) const SUPPOSING: &str = r"\b(?:if|whether|thought|(?:to|may|might|could) (?:think|say|guess)|suppose|assum(?:e|ing))\b[^.,:\n]*$";
 /// Just before an empty box or tag, these speak of the format.

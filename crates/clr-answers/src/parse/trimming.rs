@@ -35,6 +35,27 @@ pub(super) fn without_approximation<'a>(tokens: &[Token<'a>]) -> Option<Vec<Toke
     }
 }
 
+/// `V_{\max}`, or `|\vec{a}|`.
+fn is_an_extreme_or_a_length(name: &[Token<'_>]) -> bool {
+    matches!(
+        name,
+        [
+            Word(_),
+            Mark(b'_'),
+            Mark(b'{'),
+            Command("max" | "min"),
+            Mark(b'}')
+        ] | [
+            Mark(b'|'),
+            Command("vec"),
+            Mark(b'{'),
+            Word(_),
+            Mark(b'}'),
+            Mark(b'|')
+        ]
+    )
+}
+
 /// The right side of `|PQ| = 13` or `\angle A = 40`. `|x| = 3` is an equation to solve, and stays
 /// one.
 pub(super) fn without_name<'a, 't>(tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
@@ -52,10 +73,11 @@ pub(super) fn without_name<'a, 't>(tokens: &'t [Token<'a>]) -> Option<&'t [Token
         Mark(mark) => b"|_{}[]".contains(mark),
         _ => false,
     };
-    let is_a_name = name.iter().any(is_figure)
-        && name
-            .iter()
-            .all(|token| is_figure(token) || may_be_in_a_name(token));
+    let is_a_name = is_an_extreme_or_a_length(name)
+        || name.iter().any(is_figure)
+            && name
+                .iter()
+                .all(|token| is_figure(token) || may_be_in_a_name(token));
     let has_no_other_name = !value
         .iter()
         .any(|token| matches!(token, Mark(b',' | b';') | Command("or")));

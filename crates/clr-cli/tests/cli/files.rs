@@ -180,3 +180,44 @@ fn a_tie_is_flagged_and_so_is_a_signal_that_equals_the_grade() {
     let rows = "id,pred,gold,score\n".to_string() + &"q,1,1,1\nq,2,1,0\n".repeat(10);
     clr("eval -", &rows).ends(0, "equal the grades");
 }
+
+#[test]
+fn eval_uses_each_problems_own_exponent_and_counts_ties() {
+    let line = |m, gold| {
+        let samples = [(1, 0.7), (1, 0.7), (2, 1.0)]
+            .map(|(answer, verdict)| json!({"answer": answer, "verdicts": [verdict]}));
+        json!({"clr_m": m, "gold": gold, "trajectories": samples}).to_string()
+    };
+    let methods = |input: &str| clr("eval - --json", input).field("methods")[0].clone();
+    assert_eq!(
+        methods(&[line(1, 1), line(5, 2)].join("\n"))["clr"]["accuracy"],
+        1.0
+    );
+    let tie =
+        |gold| json!({"gold": gold, "trajectories": [{"answer": 1}, {"answer": 2}]}).to_string();
+    let majority = &methods(&[tie(1), tie(3)].join("\n"))["majority"];
+    assert_eq!(
+        (&majority["ties"], &majority["ties_worth"]),
+        (&json!(2), &json!(0.5))
+    );
+}
+
+#[test]
+fn verls_reward_is_ignored_and_an_id_cannot_steer_the_terminal() {
+    let row = |pred, score| {
+        json!({"input": "q\u{1b}[2J", "output": "", "pred": pred, "gts": "1", "score": score, "step": 1}).to_string()
+    };
+    let dump = [row("1", 1), row("2", 0), row("2", 0)].join("\n");
+    assert_eq!(
+        clr("vote - --json", &dump)
+            .ends(0, "ignored")
+            .field("answer"),
+        json!(["2"])
+    );
+    assert!(
+        !clr("cost table -", &dump)
+            .ends(0, "")
+            .out
+            .contains('\u{1b}')
+    );
+}

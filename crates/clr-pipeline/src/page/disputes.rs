@@ -6,6 +6,10 @@ use clr_eval::Evaluation;
 use clr_vote::{ClrConfig, Cluster, Result, VoteResult};
 
 const MOST_PROBLEMS: usize = 200;
+/// Besides those that a method picked.
+const MOST_CLUSTERS: usize = 32;
+/// No further problem is shown once so many verdicts are.
+const MOST_VERDICTS_ON_A_PAGE: usize = 50_000;
 const MOST_MEMBERS: usize = 64;
 const MOST_VERDICTS: usize = 40;
 const MOST_TEXT_BYTES: usize = 300;
@@ -71,6 +75,7 @@ impl<'a> Disputes<'a> {
             count: 0,
             shown: Vec::new(),
         };
+        let mut verdicts_shown = 0;
         for (place, prepared) in problems.iter().enumerate() {
             let choices = choices(evaluation, place, prepared);
             if choices.iter().all(|(_, cluster)| *cluster == choices[0].1) {
@@ -78,9 +83,14 @@ impl<'a> Disputes<'a> {
             }
             disputes.count += 1;
             if disputes.shown.len() < MOST_PROBLEMS
-                && let Some(vote) = Method::Clr.vote(&prepared.pool, config)?
+                && verdicts_shown < MOST_VERDICTS_ON_A_PAGE
+                && let Some(vote) =
+                    Method::Clr.vote(&prepared.pool, &prepared.pool.own_config(config))?
             {
-                disputes.shown.push(Dispute::of(prepared, &vote, &choices));
+                let dispute = Dispute::of(prepared, &vote, &choices);
+                let rows = dispute.clusters.iter().flat_map(|cluster| &cluster.rows);
+                verdicts_shown += rows.map(|row| row.verdicts.len().max(1)).sum::<usize>();
+                disputes.shown.push(dispute);
             }
         }
         Ok(disputes)
@@ -122,11 +132,22 @@ impl<'a> Dispute<'a> {
                     .collect(),
             }
         };
+        let is_worth_showing = |(rank, cluster): &(usize, &Cluster<u32>)| {
+            *rank < MOST_CLUSTERS
+                || choices
+                    .iter()
+                    .any(|(_, picked)| *picked == Some(cluster.outcome))
+        };
+        let clusters = vote
+            .all_clusters
+            .iter()
+            .enumerate()
+            .filter(is_worth_showing);
         Self {
             id: clipped(&prepared.problem.id),
             gold: prepared.problem.gold.as_deref().map(clipped),
             samples: ballots.len(),
-            clusters: vote.all_clusters.iter().map(shown).collect(),
+            clusters: clusters.map(|(_, cluster)| shown(cluster)).collect(),
         }
     }
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _core
 from ._errors import ClrError
 from ._messages import Message, as_json, as_text, choices_of, message_in
@@ -23,6 +25,8 @@ def originals(answers: Any) -> list[Any]:
         raise ClrError("answers must be a list with an entry for each sample, not one string")
     if isinstance(answers, Mapping):
         raise TypeError("answers must be a list or a chat completion; for a dict, pass list(answers.values())")
+    if isinstance(answers, np.ma.MaskedArray):
+        return list(answers.tolist())
     return [choice for item in answers for choice in choices_of(item) or [item]]
 
 

@@ -60,7 +60,7 @@ def vote_batch(
     Contiguous float32 is read in place, and so are embeddings of float16 and int8. All else is converted first.
 
     Args:
-        answers: (problems, K) integer ids. A negative one is no answer.
+        answers: (problems, K) integer ids. A negative or masked one is no answer.
         verdicts: (problems, K, claims), or (problems, K) for one score each, from 0 to 1.
         embeddings: (problems, K, claims, dim), instead of verdicts.
         directions: `Directions`, or (claims, dim). A verdict is the sigmoid of a claim's projection on its direction.
@@ -73,6 +73,10 @@ def vote_batch(
     Raises:
         ClrError: For a wrong shape or value, naming the problem, trajectory and claim.
     """
+    if any(np.ma.is_masked(array) for array in (verdicts, embeddings, tokens)):
+        raise TypeError("only answers may be masked; fill the other arrays, as with array.filled(0.5)")
+    if isinstance(answers, np.ma.MaskedArray):
+        answers = np.where(np.ma.getmaskarray(answers), np.int64(-1), answers.filled(0))
     ids = _integers(answers, "answers")
     lengths = None if tokens is None else _integers(tokens, "tokens")
     if lengths is not None and (lengths.shape != ids.shape or lengths.min(initial=0) < 0):

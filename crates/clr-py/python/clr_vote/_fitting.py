@@ -81,6 +81,8 @@ class Policy:
 
 
 def _input(problems: Problems, column: Mapping[str, str] | None, **options: Any) -> dict[str, Any]:
+    if hasattr(problems, "columns") or hasattr(problems, "column_names"):
+        raise TypeError("a table is not read from memory; save it as Parquet, and pass the path")
     items = [problems] if isinstance(problems, str | os.PathLike | Mapping) else list(problems)
     return {
         "paths": [item for item in items if not isinstance(item, Mapping)],

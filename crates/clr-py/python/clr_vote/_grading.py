@@ -10,11 +10,10 @@ from ._errors import ClrError, count
 from ._messages import as_json, as_text, completion, rules
 
 Grade = Literal["right", "wrong", "no_answer", "could_not_compare"]
+_DEFAULT_RULES = rules("math")
 
 
 def _accepted(gold: Any, kind: str) -> list[str]:
-    if isinstance(gold, str):
-        return [gold]
     is_a_list = isinstance(gold, list | tuple | set | frozenset) or (isinstance(gold, np.ndarray) and gold.ndim > 0)
     if isinstance(gold, Mapping) or (is_a_list and kind.replace("_", "-") in ("json", "tool-call")):
         return [as_json(gold)]
@@ -38,12 +37,11 @@ def _grades(
         raise ClrError("completions and golds must be lists with an entry for each sample")
     if threads is not None and count(threads, "threads") == 0:
         raise ClrError("threads must be at least 1")
-    messages = [completion(item) for item in completions]
-    accepted = [_accepted(gold, answer) for gold in golds]
+    messages = [item if isinstance(item, str) else completion(item) for item in completions]
+    accepted = [gold if isinstance(gold, str) else _accepted(gold, answer) for gold in golds]
     if len(messages) != len(accepted):
         raise ClrError(f"there are {len(messages)} completions and {len(accepted)} gold answers")
-    cases = list(zip(messages, accepted, strict=True))
-    return rules(answer, choices, ignore_field, exact, tolerance).grade(cases, threads)
+    return rules(answer, choices, ignore_field, exact, tolerance).grade(messages, accepted, threads)
 
 
 @overload
@@ -61,7 +59,10 @@ def grade(completion: Any, gold: Any, *, detail: bool = False, **options: Any) -
         options: `tolerance` accepts a number within that share of the gold one, or within that much of 0. `answer`,
             `choices`, `ignore_field` and `exact` are the flags of the same names.
     """
-    [result] = _grades([completion], [gold], 1, **options)
+    if options or not (isinstance(completion, str) and isinstance(gold, str)):
+        [result] = _grades([completion], [gold], 1, **options)
+    else:
+        [result] = _DEFAULT_RULES.grade([completion], [gold], 1)
     return result if detail else result == "right"
 
 
