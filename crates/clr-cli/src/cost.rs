@@ -3,6 +3,7 @@
 use std::{
     io::{self, Write},
     path::PathBuf,
+    time::Duration,
 };
 
 use clr_cost::{Ablation, DecisiveRow, Gate, PolicyReport, Study};
@@ -10,6 +11,8 @@ use clr_io::Location;
 use clr_pipeline::{
     apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table, write_study,
 };
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
     input::Input,
@@ -147,10 +150,16 @@ fn fit(args: FitArgs, out: &mut impl Write) -> Ran {
         (clr_cost::Error::Plan(_), Some(plan)) => Location::of(plan).error(cause),
         _ => Location::of(&args.table).error(cause),
     };
+    let style = ProgressStyle::with_template("{spinner} training for {elapsed}")?;
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(500));
     let mut study = clr_cost::fit(&table, &args.rule, &plan).map_err(located)?;
     if args.ablate {
         study.ablation = clr_cost::ablate(&table, &plan).map_err(located)?;
     }
+    spinner.finish_and_clear();
     write_study(&args.out, &study)?;
     if args.json {
         json_line(out, &study)?

@@ -29,12 +29,12 @@ const MOST_FAULTS_SHOWN: usize = 10;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub(crate) struct Input {
-    /// Files or folders of samples (JSON Lines, JSON, CSV, TSV or Parquet, also in gzip or zstd);
-    /// `-` is standard input
+    /// Files or folders of samples (JSON Lines, JSON, CSV, TSV, Arrow or Parquet, also in gzip or
+    /// zstd); `-` is standard input
     #[arg(required = true, value_name = "FILE", help_heading = None)]
     files: Vec<PathBuf>,
     /// The layout, if it is not recognised: problems, flat, search-and-learn, chat, batch,
-    /// nemo-skills or lm-eval
+    /// nemo-skills, lm-eval or inspect
     #[arg(long, value_name = "LAYOUT")]
     format: Option<Layout>,
     /// Name a column: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold or

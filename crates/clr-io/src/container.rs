@@ -27,7 +27,8 @@ enum Container {
     Gzip,
     Zstd,
     Archive,
-    Arrow,
+    ArrowFile,
+    ArrowStream,
     Text,
 }
 
@@ -36,8 +37,8 @@ const SIGNATURES: [(&[u8], Container); 6] = [
     (b"\x1f\x8b", Container::Gzip),
     (b"\x28\xb5\x2f\xfd", Container::Zstd),
     (b"PK\x03\x04", Container::Archive),
-    (b"ARROW1", Container::Arrow),
-    (b"\xff\xff\xff\xff", Container::Arrow),
+    (b"ARROW1", Container::ArrowFile),
+    (b"\xff\xff\xff\xff", Container::ArrowStream),
 ];
 
 struct Counting<R> {
@@ -67,10 +68,16 @@ fn first_bytes(reader: &mut impl Read, len: usize) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-/// The rows of the file at `path`. Bytes read are added to `progress`.
+/// The rows of the file at `path`. Bytes read are added to `progress`. Where columns are stored
+/// apart, only those that are used are decoded.
+#[cfg_attr(
+    not(any(feature = "parquet", feature = "arrow")),
+    expect(unused_variables)
+)]
 pub(crate) fn open(
     path: &Path,
     is_column: IsColumn<'_>,
+    is_used: IsColumn<'_>,
     progress: &ByteCount,
 ) -> Result<Rows, Error> {
     let location = Location::of(path);
@@ -92,7 +99,9 @@ pub(crate) fn open(
     let unsupported = |cause: &str| Err(Error::new(ErrorKind::Unsupported, cause).at(&location));
     match known.map_or(Container::Text, |&(_, container)| container) {
         #[cfg(feature = "parquet")]
-        Container::Parquet => crate::parquet::open(path, whole, location, progress.clone()),
+        Container::Parquet => {
+            crate::parquet::open(path, whole, is_used, location, progress.clone())
+        }
         #[cfg(not(feature = "parquet"))]
         Container::Parquet => {
             unsupported("this build does not read Parquet; turn on the `parquet` feature")
@@ -113,10 +122,27 @@ pub(crate) fn open(
         Container::Gzip | Container::Zstd => {
             unsupported("this build does not decompress; turn on the `compressed` feature")
         }
-        Container::Arrow => {
-            unsupported("Arrow files are not read; save it as Parquet or JSON Lines")
+        #[cfg(feature = "arrow")]
+        Container::ArrowFile => {
+            crate::arrow::open(path, whole, crate::arrow::Framing::File, is_used, location)
+        }
+        #[cfg(feature = "arrow")]
+        Container::ArrowStream => crate::arrow::open(
+            path,
+            whole,
+            crate::arrow::Framing::Stream,
+            is_used,
+            location,
+        ),
+        #[cfg(not(feature = "arrow"))]
+        Container::ArrowFile | Container::ArrowStream => {
+            unsupported("this build does not read Arrow; turn on the `arrow` feature")
         }
         Container::Archive => {
+            #[cfg(feature = "compressed")]
+            if let Some(rows) = crate::inspect::open(path, &location) {
+                return Ok(rows);
+            }
             unsupported("this is an archive or a workbook; unpack it, or save it as CSV")
         }
         Container::Text => open_text(path, whole, is_column, location),
@@ -154,4 +180,15 @@ fn is_named_json(path: &Path) -> bool {
 fn looks_like_json(preview: &str) -> bool {
     let second_line = preview.lines().nth(1).unwrap_or_default();
     preview.trim_start().starts_with(['{', '[']) || second_line.starts_with("{\"")
+}
+
+/// The readers of binary formats panic on some damaged files.
+#[cfg(any(feature = "parquet", feature = "arrow"))]
+pub(crate) fn guarded<T, E: std::error::Error + Send + Sync + 'static>(
+    read: impl FnOnce() -> Result<T, E>,
+) -> Result<T, Error> {
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)) {
+        Ok(result) => result.map_err(|cause| Error::caused_by(ErrorKind::Malformed, cause)),
+        Err(_) => Err(Error::new(ErrorKind::Malformed, "the data is damaged")),
+    }
 }

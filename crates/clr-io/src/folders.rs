@@ -9,7 +9,19 @@ use std::{
 use clr_record::{Error, Location};
 use walkdir::WalkDir;
 
-const DATA_EXTENSIONS: [&str; 6] = ["jsonl", "ndjson", "json", "csv", "tsv", "parquet"];
+const DATA_EXTENSIONS: [&str; 9] = [
+    "jsonl", "ndjson", "json", "csv", "tsv", "parquet", "arrow", "feather", "eval",
+];
+/// How the names start of hidden files, and of what Hugging Face and Inspect keep beside the data.
+const SIDE_FILES: [&str; 7] = [
+    ".",
+    "state.json",
+    "dataset_info.json",
+    "dataset_dict.json",
+    "cache-",
+    "logs.json",
+    "eval-set.json",
+];
 const COMPRESSED_EXTENSIONS: [&str; 3] = ["gz", "zst", "zstd"];
 
 /// In small letters, and of the name inside if the file is compressed.
@@ -29,7 +41,10 @@ pub(crate) fn extension(path: &Path) -> String {
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let location = Location::of(folder);
     let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        entry.depth() == 0
+            || !SIDE_FILES
+                .iter()
+                .any(|start| entry.file_name().to_string_lossy().starts_with(start))
     };
     let mut files = Vec::new();
     for entry in WalkDir::new(folder)

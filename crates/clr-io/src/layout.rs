@@ -25,6 +25,8 @@ pub enum Layout {
     NemoSkills,
     /// lm-eval sample logs.
     LmEval,
+    /// Inspect's logs.
+    Inspect,
 }
 
 impl FromStr for Layout {

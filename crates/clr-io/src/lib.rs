@@ -1,11 +1,14 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod container;
 mod delimited;
 mod fields;
 mod files;
 mod folders;
 mod grouping;
+mod inspect;
 mod json;
 mod layout;
 mod nested;

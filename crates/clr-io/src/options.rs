@@ -11,6 +11,9 @@ use crate::{
 
 /// The names that a list of completions goes by.
 const COMPLETION_LISTS: [&str; 4] = ["completions", "responses", "generations", "outputs"];
+/// What the layouts read besides the columns that have a role.
+const LAYOUT_FIELDS: &str = "trajectories clr_format clr_m choices usage custom_id object status \
+    resps doc_hash reward_model code _async_position samples error attachments";
 /// NeMo-Skills writes at least one of these beside `generation`.
 const NEMO_FIELDS: [&str; 4] = [
     "num_generated_tokens",
@@ -51,6 +54,13 @@ impl ReadOptions {
     pub(crate) fn is_column(&self, name: &str) -> bool {
         let is_usual = |column: &Column| column.usual_names().contains(&name);
         Column::VARIANTS.iter().any(is_usual) || self.gives_a_role_to(name)
+    }
+
+    /// Whether any layout reads the value of a column with this name.
+    pub(crate) fn is_used(&self, name: &str) -> bool {
+        self.is_column(name)
+            || COMPLETION_LISTS.contains(&name)
+            || LAYOUT_FIELDS.split(' ').any(|field| field == name)
     }
 
     fn gives_a_role_to(&self, name: &str) -> bool {
@@ -130,6 +140,11 @@ impl ReadOptions {
             _ if record.has("custom_id") && holds_a_result => Layout::Batch,
             _ if record.get("choices")[0].is_object() || record.get("object") == "response" => {
                 Layout::Chat
+            }
+            _ if record.has("eval") && record.has("samples")
+                || record.has("epoch") && record.get("output")["choices"].is_array() =>
+            {
+                Layout::Inspect
             }
             _ if record.has("resps") && record.has("doc_id") => Layout::LmEval,
             _ if self

@@ -1,37 +1,24 @@
 //! The rows of a Parquet file.
 
-use std::{
-    fs::File,
-    io::Read,
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-};
+use std::{fs::File, io::Read, path::Path};
 
-use clr_record::{Error, ErrorKind, Location};
+use clr_record::{Error, Location};
+use indexmap::IndexMap;
 use parquet::{
     file::reader::{FileReader, SerializedFileReader},
     record::{Field, reader::RowIter},
+    schema::types::Type,
 };
 use serde_json::Value;
 
 use crate::{
+    container::guarded,
     record::{Record, field_name},
-    row::{ByteCount, Row, Rows},
+    row::{ByteCount, IsColumn, Row, Rows},
 };
 
 /// Rows hold whole completions, so the reader's default of 1,024 would take too much memory.
 const ROWS_DECODED_AT_ONCE: usize = 64;
-
-/// The reader panics on some damaged files.
-fn guarded<T>(read: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Error> {
-    match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(result) => result.map_err(|cause| Error::caused_by(ErrorKind::Malformed, cause)),
-        Err(_) => Err(Error::new(
-            ErrorKind::Malformed,
-            "the Parquet data is damaged",
-        )),
-    }
-}
 
 fn value(field: &Field) -> Value {
     match field {
@@ -66,12 +53,29 @@ fn reader(
 pub(crate) fn open(
     path: &Path,
     stream: impl Read,
+    is_used: IsColumn<'_>,
     location: Location,
     progress: ByteCount,
 ) -> Result<Rows, Error> {
     let (reader, len) = guarded(|| reader(path, stream)).map_err(|error| error.at(&location))?;
     let bytes_per_row = len / reader.metadata().file_metadata().num_rows().max(1) as u64;
-    let mut rows = Some(RowIter::from_file_into(reader).with_batch_size(ROWS_DECODED_AT_ONCE));
+    let schema = reader.metadata().file_metadata().schema();
+    // The others stay null, so that a message can still list them.
+    let all_null: IndexMap<String, Value> = schema
+        .get_fields()
+        .iter()
+        .map(|field| (field_name(field.name()), Value::Null))
+        .collect();
+    let used = schema
+        .get_fields()
+        .iter()
+        .filter(|field| is_used(&field_name(field.name())));
+    let projection = Type::group_type_builder(schema.name())
+        .with_fields(used.cloned().collect())
+        .build();
+    let rows = guarded(|| RowIter::from_file_into(reader).project(Some(projection?)))
+        .map_err(|error| error.at(&location))?;
+    let mut rows = Some(rows.with_batch_size(ROWS_DECODED_AT_ONCE));
     let next_row = move |number: usize| {
         progress.add(bytes_per_row);
         let remaining = rows.as_mut()?;
@@ -82,7 +86,9 @@ pub(crate) fn open(
                     let fields = row
                         .get_column_iter()
                         .map(|(name, field)| (field_name(name), value(field)));
-                    Ok(Row::Fields(Record::new(fields.collect(), location)))
+                    let mut all = all_null.clone();
+                    all.extend(fields);
+                    Ok(Row::Fields(Record::new(all, location)))
                 }
                 Err(error) => {
                     rows = None;

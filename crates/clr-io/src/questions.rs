@@ -25,7 +25,7 @@ pub fn read_table(
     path: &Path,
     is_column: &dyn Fn(&str) -> bool,
 ) -> Result<impl Iterator<Item = Result<Record, Error>> + use<>, Error> {
-    let rows = container::open(path, is_column, &ByteCount::default())?;
+    let rows = container::open(path, is_column, &|_| true, &ByteCount::default())?;
     Ok(rows.map(|row| row?.into_record()))
 }
 

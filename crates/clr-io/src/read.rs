@@ -7,6 +7,8 @@ use clr_record::{
     numbers::{count, number},
 };
 
+use serde_json::Value;
+
 use crate::{
     container,
     fields::Fields,
@@ -176,11 +178,15 @@ impl<'a> FileReader<'a> {
     }
 
     fn read<T: Send>(mut self, path: &Path, events: &mut Events<'_, T>) -> ControlFlow<()> {
-        let mut rows =
-            match container::open(path, &|name| self.options.is_column(name), &events.progress) {
-                Ok(rows) => rows,
-                Err(error) => return events.error(error),
-            };
+        let mut rows = match container::open(
+            path,
+            &|name| self.options.is_column(name),
+            &|name| self.options.is_used(name),
+            &events.progress,
+        ) {
+            Ok(rows) => rows,
+            Err(error) => return events.error(error),
+        };
         // One odd first row is a bad line. Many are a file that we do not know, which one message
         // covers.
         let mut held_errors = Vec::new();
@@ -286,6 +292,7 @@ impl<'a> FileReader<'a> {
             }
             (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, record)?,
             (Layout::Batch, _) => self.add_by_id(nested::batch(&fields, find_answer)?, record)?,
+            (Layout::Inspect, _) => self.add_epochs(record)?,
             (Layout::LmEval, _) => self.add_document(record)?,
             (Layout::NemoSkills, _) => self.add_seed(&fields)?,
             (Layout::Flat, _) => self.add_flat_row(&fields)?,
@@ -298,6 +305,26 @@ impl<'a> FileReader<'a> {
         part.id = self.options.problem_name(part.id)?;
         self.groups
             .add(Key::Name(part.id.clone()), part, &record.location);
+        Ok(())
+    }
+
+    /// A whole log, or one sample from its archive.
+    fn add_epochs(&mut self, record: &Record) -> Result<(), Error> {
+        let only;
+        let entries = match record.get("samples") {
+            Value::Array(entries) => &entries[..],
+            _ => {
+                only = [record.fields.clone().into_iter().collect()];
+                &only[..]
+            }
+        };
+        for entry in entries {
+            let part = crate::inspect::epoch(entry, self.find_answer)?;
+            let key = Key::Name(part.id.clone());
+            self.groups
+                .check_is_one_problem(&key, &part, None, &record.location);
+            self.groups.add(key, part, &record.location);
+        }
         Ok(())
     }
 

@@ -73,6 +73,8 @@ impl Input<'_> {
         let mut problems = py.detach(|| read_files(preparer, paths))?;
         for (place, problem) in self.problems.iter().enumerate() {
             problems.push(read_dict(preparer, place, problem)?);
+            // Lets the main thread notice Ctrl-C.
+            py.detach(|| ());
         }
         Ok(problems)
     }

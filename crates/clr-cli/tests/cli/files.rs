@@ -221,3 +221,24 @@ fn verls_reward_is_ignored_and_an_id_cannot_steer_the_terminal() {
             .contains('\u{1b}')
     );
 }
+
+#[test]
+fn the_epochs_of_an_inspect_log_are_samples() {
+    for form in ["eval", "json"] {
+        let log = format!("../clr-io/tests/layouts/inspect/log.{form}");
+        let mut outcomes = clr(&format!("vote {log} --json"), "").ends(0, "").lines();
+        outcomes.sort_by_key(|outcome| outcome["id"].to_string());
+        let votes: Vec<_> = outcomes
+            .iter()
+            .map(|own| json!([own["id"], own["answer"], own["votes"]]))
+            .collect();
+        assert_eq!(
+            votes,
+            [json!(["capital", "Wien", 2]), json!(["product", "42", 2])]
+        );
+        assert_eq!(
+            clr(&format!("eval {log} --json"), "").field("pass_at_1"),
+            json!([2.0 / 3.0])
+        );
+    }
+}

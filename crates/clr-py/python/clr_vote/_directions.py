@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import ClrError
-from ._fitting import FilePath, Problems, _input
+from ._fitting import FilePath, Problems, _run
 from ._messages import rules
 
 
@@ -91,8 +91,5 @@ def fit_directions(
         raise ClrError("embeddings need labels")
     reading: dict[str, Any] = {"directions": None, "format": format, "last_number": last_number, "pattern": pattern}
     reading["id_pattern"] = id_pattern
-    return Directions(
-        *_core.fit_directions(
-            _input(cast(Problems, data), column, rules=rules(answer, choices, ignore_field, exact), **reading), penalty
-        )
-    )
+    reading["rules"] = rules(answer, choices, ignore_field, exact)
+    return Directions(*_run(lambda source: _core.fit_directions(source, penalty), data, column, **reading))

@@ -2,19 +2,20 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
 from ._errors import ClrError, count, weighting
 from ._messages import rules
+from ._tables import T, is_table, run_on
 
 if TYPE_CHECKING:
     from ._directions import Directions
 
 FilePath = str | os.PathLike[str]
-Problems = FilePath | Iterable[FilePath | Mapping[str, Any]]
+Problems: TypeAlias = Any  # A path, a table, or a list of those or of dicts.
 
 
 class FittedModel:
@@ -80,17 +81,15 @@ class Policy:
         return self._native.should_call(self._ordered(features))
 
 
-def _input(problems: Problems, column: Mapping[str, str] | None, **options: Any) -> dict[str, Any]:
-    if hasattr(problems, "columns") or hasattr(problems, "column_names"):
-        raise TypeError("a table is not read from memory; save it as Parquet, and pass the path")
-    items = [problems] if isinstance(problems, str | os.PathLike | Mapping) else list(problems)
-    return {
-        "paths": [item for item in items if not isinstance(item, Mapping)],
-        "problems": [item for item in items if isinstance(item, Mapping)],
-        "column": list((column or {}).items()),
-        **options,
-        "directions": getattr(options["directions"], "_native", options["directions"]),
-    }
+def _run(
+    work: Callable[[dict[str, Any]], T], problems: Problems, column: Mapping[str, str] | None, **options: Any
+) -> T:
+    """Calls `work` with the input as the native half takes it."""
+    is_one = isinstance(problems, str | os.PathLike | Mapping) or is_table(problems)
+    options["column"] = list((column or {}).items())
+    options["directions"] = getattr(options["directions"], "_native", options["directions"])
+    items = [problems] if is_one else list(problems)
+    return run_on(items, lambda paths, dicts: work({"paths": paths, "problems": dicts, **options}))
 
 
 def _warn(messages: list[str]) -> None:
@@ -117,8 +116,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """Compare the voting methods on graded problems, and return what `clr eval --json` prints.
 
-    `problems` is a file in any layout that `clr` reads, several such files, or dicts like the lines of a problems
-    file. The other arguments are the flags of the same names; `column` maps each role to its name in the file.
+    `problems` is a file in any layout that `clr` reads, a pandas, polars or Arrow table, or a list of those or of
+    dicts that are rows or problems.
+    The other arguments are the flags of the same names; `column` maps each role to its name in the file.
     """
     reading: dict[str, Any] = {
         "directions": directions,
@@ -127,8 +127,9 @@ def evaluate(
         "pattern": pattern,
     }
     reading["id_pattern"] = id_pattern
-    source = _input(problems, column, rules=rules(answer, choices, ignore_field, exact), **reading)
-    evaluation, messages = _core.evaluate(source, weighting(m, binary), count(seed, "seed"))
+    reading["rules"] = rules(answer, choices, ignore_field, exact)
+    settings = (weighting(m, binary), count(seed, "seed"))
+    evaluation, messages = _run(lambda source: _core.evaluate(source, *settings), problems, column, **reading)
     _warn(messages)
     return evaluation
 
@@ -157,8 +158,7 @@ def fit(
         "pattern": pattern,
     }
     reading["id_pattern"] = id_pattern
-    model, messages = _core.fit(
-        _input(problems, column, rules=rules(answer, choices, ignore_field, exact), **reading), weighting(m, binary)
-    )
+    reading["rules"] = rules(answer, choices, ignore_field, exact)
+    model, messages = _run(lambda source: _core.fit(source, weighting(m, binary)), problems, column, **reading)
     _warn(messages)
     return FittedModel._of(model)

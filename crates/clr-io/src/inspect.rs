@@ -1,0 +1,96 @@
+//! The logs of Inspect, in which the epochs of a sample are the samples of a problem.
+
+use clr_record::{Error, Problem, Reply, Sample, Search};
+use serde_json::{Value, json};
+
+use crate::{nested::problem, record::text};
+
+/// One epoch of one of Inspect's samples.
+pub(crate) fn epoch(entry: &Value, search: Search<'_>) -> Result<Problem, Error> {
+    let id = text(&entry["id"]).ok_or_else(|| Error::invalid("a sample of the log has no `id`"))?;
+    let mut sample = Sample::searching(&reply(entry), search);
+    // With several scorers, nothing says which is the grade.
+    let mut scores = entry["scores"]
+        .as_object()
+        .into_iter()
+        .flat_map(|scores| scores.values());
+    if let (Some(only), None) = (scores.next(), scores.next()) {
+        sample.correct = match only["value"].as_str() {
+            Some("C") => Some(true),
+            Some("I") => Some(false),
+            _ => None,
+        };
+    }
+    Ok(problem(Some(id), Some(&entry["target"]), vec![sample]))
+}
+
+fn reply(entry: &Value) -> Reply {
+    let choice = &entry["output"]["choices"][0];
+    let message = &choice["message"];
+    if !entry["error"].is_null() || message.is_null() {
+        return Reply::failed();
+    }
+    let call = |call: &Value| json!({"name": call["function"], "arguments": call["arguments"]});
+    let calls: Vec<Value> = message["tool_calls"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(call)
+        .collect();
+    let finish_reason = match choice["stop_reason"].as_str() {
+        Some("model_length") => Some("length"),
+        other => other,
+    };
+    let choices = json!([{"message": {"content": message["content"], "tool_calls": calls}, "finish_reason": finish_reason}]);
+    let usage = json!({"completion_tokens": entry["output"]["usage"]["output_tokens"]});
+    let mut reply = Reply::all_in(&choices, &usage)
+        .and_then(|mut only| only.pop())
+        .unwrap_or_else(Reply::failed);
+    // A long text may be kept apart, under its hash.
+    let attached = reply
+        .content
+        .strip_prefix("attachment://")
+        .and_then(|hash| entry["attachments"][hash].as_str());
+    if let Some(text) = attached {
+        reply.content = text.into();
+    }
+    reply
+}
+
+/// The samples in a `.eval` file, which is a zip archive. `None` if it is any other archive.
+#[cfg(feature = "compressed")]
+pub(crate) fn open(
+    path: &std::path::Path,
+    location: &clr_record::Location,
+) -> Option<crate::row::Rows> {
+    use std::io::Read;
+
+    use crate::row::{MAX_RECORD_BYTES, Row, too_long};
+
+    let mut archive =
+        zip::ZipArchive::new(std::io::BufReader::new(std::fs::File::open(path).ok()?)).ok()?;
+    let names = archive
+        .file_names()
+        .flatten()
+        .filter(|name| name.starts_with("samples/") && name.ends_with(".json"));
+    let names: Vec<String> = names.map(String::from).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let location = location.clone();
+    let row = move |(place, name): (usize, String)| {
+        let location = location.at(place + 1);
+        let mut text = String::new();
+        let entry = archive
+            .by_name(&name)
+            .map_err(|cause| location.io_error(cause.into()))?;
+        let len = entry
+            .take(MAX_RECORD_BYTES as u64 + 1)
+            .read_to_string(&mut text);
+        match len.map_err(|cause| location.io_error(cause))? {
+            len if len > MAX_RECORD_BYTES => Err(too_long().at(&location)),
+            _ => Ok(Row::Json(text, location)),
+        }
+    };
+    Some(Box::new(names.into_iter().enumerate().map(row)))
+}
