@@ -17,6 +17,10 @@ const SUBSETS: usize = 8000;
 /// With few problems, it is they and not the subsets that make the figure rough.
 const MOST_SUBSETS_OF_A_POOL: usize = 200;
 
+/// Subsets of more than 256 samples mostly vote alike, so fewer of them are drawn.
+const MOST_DRAWS_OF_A_POOL: usize = 256 * MOST_SUBSETS_OF_A_POOL;
+const FEWEST_SUBSETS: usize = 10;
+
 pub(crate) fn mean_pass_at(pools: &[Pool], k: usize) -> f64 {
     mean(pools.iter().map(|pool| {
         let right = pool
@@ -50,7 +54,11 @@ pub(crate) fn equal_calls(by_k: &[AtK]) -> Vec<EqualCalls> {
 }
 
 fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> {
-    let subsets = SUBSETS.div_ceil(pools.len()).min(MOST_SUBSETS_OF_A_POOL);
+    let affordable = (MOST_DRAWS_OF_A_POOL / k).max(FEWEST_SUBSETS);
+    let subsets = SUBSETS
+        .div_ceil(pools.len())
+        .min(MOST_SUBSETS_OF_A_POOL)
+        .min(affordable);
     let mut accuracy = BTreeMap::new();
     for method in Method::all().filter(|method| method.is_fixed()) {
         // The same seed gives every method the same subsets.

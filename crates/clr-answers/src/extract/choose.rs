@@ -133,14 +133,31 @@ fn best(text: &str, letters: Letters) -> Option<Candidate> {
     best
 }
 
+/// Whether a `line` starts with one word that no second follows. It spares most lines the regular
+/// expression.
+fn may_be_a_label(line: &[u8]) -> bool {
+    let start = line
+        .iter()
+        .take_while(|byte| b" #*[".contains(byte))
+        .count();
+    let len = line[start..]
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphabetic())
+        .count();
+    match line[start + len..] {
+        [next, ..] if !next.is_ascii() => true,
+        [b' ', next, ..] => len > 0 && !next.is_ascii_alphabetic() && !b"\\$".contains(&next),
+        [next, ..] => len > 0 && next != b',',
+        [] => false,
+    }
+}
+
 /// A question that comes after an answer is the model's own, and so is what follows it. Only a
 /// reply that questioned itself from the start may go on after a weak marker.
 fn best_before_a_run_on(text: &str, letters: Letters) -> Option<Candidate> {
     let mut start = 0;
-    let starts_a_question = |&at: &usize| {
-        !matches!(text.as_bytes().get(at + 1), Some(b'\n' | b'\\' | b'$'))
-            && QUESTION.is_match(&text[at..])
-    };
+    let starts_a_question =
+        |&at: &usize| may_be_a_label(&text.as_bytes()[at + 1..]) && QUESTION.is_match(&text[at..]);
     for question in memchr::memchr_iter(b'\n', text.as_bytes())
         .filter(starts_a_question)
         .take(MOST_CANDIDATES)
