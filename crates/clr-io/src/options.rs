@@ -138,9 +138,7 @@ impl ReadOptions {
                 ));
             }
             _ if record.has("custom_id") && holds_a_result => Layout::Batch,
-            _ if record.get("choices")[0].is_object() || record.get("object") == "response" => {
-                Layout::Chat
-            }
+            _ if record.get("choices")[0].is_object() || is_a_response(record) => Layout::Chat,
             _ if record.has("eval") && record.has("samples")
                 || record.has("epoch") && record.get("output")["choices"].is_array() =>
             {
@@ -221,4 +219,14 @@ pub(crate) fn unknown_layout(record: &Record) -> Error {
         record.listing()
     );
     Error::new(ErrorKind::UnknownLayout, cause).with_advice(advice)
+}
+
+/// An object of the Responses API, even if only its `output` was kept.
+fn is_a_response(record: &Record) -> bool {
+    let is_an_item = |item: &Value| {
+        ["message", "reasoning", "function_call"]
+            .iter()
+            .any(|name| item["type"] == *name)
+    };
+    record.get("object") == "response" || is_an_item(&record.get("output")[0])
 }

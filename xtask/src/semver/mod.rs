@@ -100,7 +100,13 @@ impl Libraries {
             features.insert(library.to_string(), names.collect());
             document.args(["--package", package["name"].as_str().unwrap_or_default()]);
         }
-        // Both versions write the same files, and a stale one must not pass for a new one.
+        // Both versions write the same files, and a stale one must not pass for a new one. Only the
+        // builds of their dependencies are shared.
+        output(
+            cargo("clean --workspace")
+                .current_dir(tree)
+                .env("CARGO_TARGET_DIR", &build),
+        )?;
         let written = build.join("doc");
         if written.exists() {
             fs::remove_dir_all(&written)?;

@@ -149,6 +149,7 @@ fn more_layouts() {
     );
     for row in [
         said("#### 2"),
+        json!({"id": 0, "output": said("#### 2")["output"]}),
         json!({"prompt": "p", "outputs": [{"text": "#### 2", "finish_reason": "stop", "token_ids": [5, 6]}]}),
         json!({"idx": 0, "gt": "1", "pred": ["1", "2", "2"], "score": [true, false, false]}),
         json!({"id": 0, "response": ["#### 1", "#### 2"], "score": [0.1, 0.9]}),
