@@ -45,7 +45,7 @@ def test_the_recipe_equals_a_single_process(data, snippets, tmp_path, monkeypatc
         )
         try:
             assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
-            exec(snippets[2], {})
+            exec(snippets[-1], {})
         finally:
             ray.shutdown()
     votes = pq.read_table("votes").to_pylist()
