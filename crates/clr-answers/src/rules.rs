@@ -174,6 +174,7 @@ impl AnswerRules {
 
     /// Whether answers may be JSON objects, so that [`agreement`](Self::agreement) has something to
     /// say.
+    #[doc(hidden)]
     pub fn compares_fields(&self) -> bool {
         !self.exact && matches!(self.effective_kind(), AnswerKind::Json | AnswerKind::Auto)
     }

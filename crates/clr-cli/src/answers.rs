@@ -8,9 +8,10 @@ use crate::output::{cell, percent};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Answers")]
 pub(crate) struct AnswerArgs {
-    /// The kind of answer: math, choice, text, json, tool-call, code or auto
-    #[arg(long, value_name = "KIND", default_value_t)]
-    answer: AnswerKind,
+    /// The kind of answer: math, choice, text, json, tool-call, code or auto [default: math, but
+    /// auto for conversations]
+    #[arg(long, value_name = "KIND")]
+    answer: Option<AnswerKind>,
     /// The only answers that count, such as positive,negative,neutral
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     choices: Vec<String>,
@@ -30,9 +31,13 @@ pub(crate) struct AnswerArgs {
 }
 
 impl AnswerArgs {
+    pub(crate) fn kind(&self) -> Option<AnswerKind> {
+        self.answer
+    }
+
     pub(crate) fn rules(&self) -> AnswerRules {
         let mut rules = AnswerRules::default();
-        rules.kind = self.answer;
+        rules.kind = self.answer.unwrap_or_default();
         rules.choices = self
             .choices
             .iter()
@@ -48,9 +53,7 @@ impl AnswerArgs {
     /// The flags that still matter once answers have been found, each after a space.
     pub(crate) fn comparing_flags(&self) -> String {
         let mut flags = String::from(if self.exact { " --exact" } else { "" });
-        if self.answer != AnswerKind::default() {
-            flags += &format!(" --answer {}", self.answer);
-        }
+        flags.extend(self.answer.map(|kind| format!(" --answer {kind}")));
         if !self.choices.is_empty() {
             flags += &format!(" --choices {:?}", self.choices.join(","));
         }

@@ -38,13 +38,15 @@ pub(crate) fn run(args: Args) -> Ran {
     let mut problems = Vec::new();
     let mut has_log_probs = false;
     let weighting = args.input.weighting();
-    let reading = args.input.read(Grading::On, |prepared| {
-        let samples = &prepared.problem.samples;
-        has_log_probs |= samples.iter().any(|sample| sample.mean_log_prob.is_some());
-        let curiosity = Curiosity::of(&prepared, &weighting.config_for(&prepared), form);
-        problems.push(curiosity.map_err(|cause| fault_in(&prepared, cause))?);
-        Ok(())
-    })?;
+    let reading = args
+        .input
+        .read(&args.input.preparer(Grading::On)?, |prepared| {
+            let samples = &prepared.problem.samples;
+            has_log_probs |= samples.iter().any(|sample| sample.mean_log_prob.is_some());
+            let curiosity = Curiosity::of(&prepared, &weighting.config_for(&prepared), form);
+            problems.push(curiosity.map_err(|cause| fault_in(&prepared, cause))?);
+            Ok(())
+        })?;
     if problems.is_empty() {
         return Ok(Status::Faulty);
     }

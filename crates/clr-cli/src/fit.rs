@@ -1,10 +1,13 @@
-//! `clr fit`: fits a calibrated vote to graded problems.
+//! `clr fit`: learns what to trust, with or without grades.
 
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf};
+
+use clr_eval::Supervision;
 
 use crate::{
-    input::Input,
-    output::note,
+    input::{Grading, Input},
+    output::{note, plain, stdout},
+    progress,
     status::Ran,
     written::{Force, Kind},
 };
@@ -14,18 +17,54 @@ pub(crate) struct Args {
     /// Where to write the model
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Learn from agreement alone, and read no grade or gold answer
+    #[arg(long)]
+    unlabelled: bool,
+    /// Abstain so that at most this share of the answers is wrong, with 95% confidence
+    #[arg(long, value_name = "E", conflicts_with = "unlabelled", value_parser = error_rate)]
+    max_error: Option<f64>,
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
     input: Input,
 }
 
+fn error_rate(text: &str) -> Result<f64, &'static str> {
+    let rate = text.parse().ok().filter(|&rate| rate > 0.0 && rate < 1.0);
+    rate.ok_or("expected a share above 0 and below 1, such as 0.05")
+}
+
 pub(crate) fn run(args: Args) -> Ran {
     args.input
         .check_output(&args.out, args.force.replacing(Kind::Model))?;
-    let (graded, status) = args.input.read_graded()?;
-    let model = graded.fit()?;
-    clr_io::write_atomically(&args.out, serde_json::to_string_pretty(&model)? + "\n")?;
+    let (model, status) = if args.unlabelled {
+        let (problems, reading) = args.input.read_all(&args.input.preparer(Grading::Off)?)?;
+        (
+            clr_pipeline::fit_unlabelled(&problems, args.input.weighting())?,
+            reading.status,
+        )
+    } else {
+        let (graded, status) = args.input.read_graded()?;
+        let supervision = args
+            .max_error
+            .map_or(Supervision::Grades, Supervision::MaxError);
+        (
+            progress::shown("fitting", |on_progress| {
+                graded.fit(supervision, on_progress)
+            })?,
+            status,
+        )
+    };
+    clr_io::write_atomically(&args.out, serde_json::to_string(&model)? + "\n")?;
+    // The model itself may be going to standard output.
+    if !args.out.starts_with("/dev") {
+        let mut out = stdout();
+        model
+            .describe()
+            .iter()
+            .try_for_each(|line| writeln!(out, "{}", plain(line)))?;
+        out.flush()?;
+    }
     let problems = model.problems();
     let path = args.out.display();
     note(format_args!(

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use clr_decide::{Prepared, Weighting};
+use clr_decide::{Prepared, SignalChoice, Weighting};
 use clr_io::{Column, IdPattern, Layout, Replacing};
 use clr_pipeline::{Graded, Preparer, Summary};
 use clr_vote::ClrConfig;
@@ -37,13 +37,17 @@ pub(crate) struct Input {
     /// nemo-skills, lm-eval or inspect
     #[arg(long, value_name = "LAYOUT")]
     format: Option<Layout>,
-    /// Name a column: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold or
-    /// correct. An empty NAME ignores it
+    /// Name a column: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold,
+    /// correct, generator, cost or signals. An empty NAME ignores it
     #[arg(long, value_name = "ROLE=NAME", value_parser = column)]
     column: Vec<(Column, String)>,
     /// The part of a row's id that names its problem, such as '(.*)-\d+' for q1-0 and q1-1
     #[arg(long, value_name = "REGEX")]
     id_pattern: Option<IdPattern>,
+    /// Use only this signal, which may be any column (repeatable). With a SCALE of logit, log or
+    /// LOW..HIGH it also serves as CLR's verdicts
+    #[arg(long, value_name = "NAME[:SCALE]")]
+    signal: Vec<SignalChoice>,
     /// A directions file, to turn the claims' embeddings into verdicts
     #[arg(long, value_name = "FILE")]
     directions: Option<PathBuf>,
@@ -64,7 +68,7 @@ fn column(text: &str) -> Result<(Column, String), String> {
     Ok((role.parse()?, name.into()))
 }
 
-fn exponent(text: &str) -> Result<usize, Box<dyn Error + Send + Sync>> {
+pub(crate) fn exponent(text: &str) -> Result<usize, Box<dyn Error + Send + Sync>> {
     let m = text.parse()?;
     ClrConfig::default().with_m(m).validate()?;
     Ok(m)
@@ -121,11 +125,12 @@ impl Input {
         weighting
     }
 
-    fn preparer(&self, grading: Grading) -> Result<Preparer, Failure> {
+    pub(crate) fn preparer(&self, grading: Grading) -> Result<Preparer, Failure> {
         let mut preparer = Preparer::default();
         preparer.answers = self.answers.rules();
         preparer.grade = grading != Grading::Off;
         preparer.keep_embeddings = grading == Grading::OfClaims;
+        preparer.signals = self.signal.clone();
         preparer.read.layout = self.format;
         preparer.read.id_pattern = self.id_pattern.clone();
         preparer.read.columns = self.column.clone();
@@ -164,10 +169,9 @@ impl Input {
     /// Passes each problem to `each`.
     pub(crate) fn read(
         &self,
-        grading: Grading,
+        preparer: &Preparer,
         mut each: impl FnMut(Prepared) -> Result<(), Setback>,
     ) -> Result<Reading, Failure> {
-        let preparer = self.preparer(grading)?;
         let bar = self.progress_bar()?;
         let show_progress = |bytes| {
             if bar.elapsed() > QUIET_TIME {
@@ -175,7 +179,7 @@ impl Input {
             }
         };
         let mut reading = Reading {
-            summary: Summary::default(),
+            summary: Summary::watching(&self.signal),
             status: Status::Clean,
         };
         let mut written = Ok(());
@@ -209,21 +213,38 @@ impl Input {
             ));
         }
         written?;
+        reading.summary.check_signals()?;
         Ok(reading)
+    }
+
+    /// All the problems at once, with the warnings printed.
+    pub(crate) fn read_all(
+        &self,
+        preparer: &Preparer,
+    ) -> Result<(Vec<Prepared>, Reading), Failure> {
+        let mut problems = Vec::new();
+        let reading = self.read(preparer, |prepared| {
+            problems.push(prepared);
+            Ok(())
+        })?;
+        if reading.conclude() == Status::Faulty && problems.is_empty() {
+            return Err(AlreadyReported.into());
+        }
+        Ok((problems, reading))
+    }
+
+    pub(crate) fn graded(
+        &self,
+        problems: Vec<Prepared>,
+        reading: &Reading,
+    ) -> Result<Graded, Failure> {
+        warn(reading.summary.grading_warnings());
+        Ok(Graded::new(problems, self.weighting())?)
     }
 
     /// The graded problems, and whether all of the input was usable.
     pub(crate) fn read_graded(&self) -> Result<(Graded, Status), Failure> {
-        let mut problems = Vec::new();
-        let reading = self.read(Grading::On, |prepared| {
-            problems.push(prepared);
-            Ok(())
-        })?;
-        let status = reading.conclude();
-        if status == Status::Faulty && problems.is_empty() {
-            return Err(AlreadyReported.into());
-        }
-        warn(reading.summary.grading_warnings());
-        Ok((Graded::new(problems, self.weighting())?, status))
+        let (problems, reading) = self.read_all(&self.preparer(Grading::On)?)?;
+        Ok((self.graded(problems, &reading)?, reading.status))
     }
 }

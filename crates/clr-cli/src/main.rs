@@ -7,10 +7,15 @@ mod directions;
 mod eval;
 mod fit;
 mod input;
+mod live;
 mod output;
+mod prices;
+mod progress;
+mod serve;
 mod solve;
 mod status;
 mod table;
+mod tune;
 mod vote;
 mod written;
 
@@ -28,10 +33,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Pick an answer for each problem
     Vote(vote::Args),
-    /// Compare voting methods on graded problems
+    /// Compare voting methods, signals and generators
     Eval(eval::Args),
-    /// Fit a calibrated vote to graded problems
+    /// Learn which signals and generators to trust
     Fit(fit::Args),
+    /// Learn what to buy next and when to stop
+    Tune(tune::Args),
     /// Learn the directions that turn embeddings into verdicts
     #[command(subcommand)]
     Directions(directions::Command),
@@ -42,6 +49,8 @@ enum Command {
     Cost(cost::Command),
     /// Sample, verify and vote against an OpenAI-compatible server
     Solve(Box<solve::Args>),
+    /// Answer chat requests with the winner of a vote
+    Serve(Box<serve::Args>),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +61,8 @@ fn main() -> ExitCode {
         Command::Directions(command) => directions::run(command),
         Command::Curiosity(args) => curiosity::run(args),
         Command::Cost(command) => cost::run(command),
+        Command::Tune(args) => tune::run(args),
+        Command::Serve(args) => serve::run(&args),
         Command::Solve(args) => solve::run(&args),
     };
     status::exit_code(ran)

@@ -11,6 +11,8 @@ const START_BYTES: u64 = 1024;
 pub(crate) enum Kind {
     Page,
     Model,
+    Strategy,
+    PerProblem,
     Directions,
     CostTable,
 }
@@ -39,6 +41,16 @@ impl Force {
             }),
             Kind::Model => ("a fitted model", |path| {
                 clr_io::read_json::<clr_eval::FittedModel>(path).is_ok()
+            }),
+            Kind::Strategy => ("a strategy", |path| {
+                clr_io::read_json::<clr_decide::Strategy>(path).is_ok()
+            }),
+            Kind::PerProblem => ("a table from `clr eval --per-problem`", |path| {
+                let start = start_of(path);
+                start.starts_with("id,gold,samples,right,confidence,")
+                    || start.starts_with(r#"{"id":"#)
+                        && start.contains(r#","right":"#)
+                        && start.contains(r#","methods":{"#)
             }),
             Kind::Directions => ("a directions file", |path| {
                 clr_io::read_json::<clr_vote::DirectionPool>(path).is_ok()

@@ -28,6 +28,8 @@ pub enum Condition {
     /// It is no worse than the rule in cost and in calls, and better in one. Only learned policies
     /// need this.
     Dominance,
+    /// It [beats](Spending::beats) the alternative of this name, which had the same budget.
+    Rival(String),
     /// This quality is no lower than never calling.
     #[serde(untagged)]
     Quality(String),
@@ -39,9 +41,58 @@ impl fmt::Display for Condition {
             Self::Cost => f.write_str("it costs more than always calling"),
             Self::Cap => f.write_str("it makes more calls than the cap allows"),
             Self::Dominance => f.write_str("it does not dominate the rule in both cost and calls"),
+            Self::Rival(name) => write!(f, "it does not beat {name}"),
             Self::Quality(name) => write!(f, "its {name} is below that of never calling"),
         }
     }
+}
+
+/// What a policy spent on held-out problems, and what it lost there, both as means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spending {
+    spent: f64,
+    loss: f64,
+}
+
+impl Spending {
+    /// Each in any one unit, such as calls and the share of wrong answers.
+    pub fn new(spent: f64, loss: f64) -> Self {
+        Self { spent, loss }
+    }
+
+    /// Whether it loses less, or as much for less.
+    pub fn beats(self, other: Self) -> bool {
+        /// Means of the same values in another order differ by less.
+        const ROUNDING: f64 = 1e-9;
+        if (self.loss - other.loss).abs() > ROUNDING {
+            self.loss < other.loss
+        } else {
+            self.spent < other.spent * (1.0 - ROUNDING)
+        }
+    }
+}
+
+/// The gate for a policy that was given a budget: the conditions that it fails, which are none if
+/// it spends at most `cap` and beats every one of the named `rivals`.
+///
+/// ```
+/// use clr_cost::{Condition, Spending, promotion};
+///
+/// let rivals = [("fixed-k".into(), Spending::new(5.0, 0.21))];
+/// assert_eq!(promotion(Spending::new(4.8, 0.19), 5.0, rivals.clone()), []);
+/// assert_eq!(promotion(Spending::new(5.2, 0.19), 5.0, rivals), [Condition::Cap]);
+/// ```
+pub fn promotion(
+    own: Spending,
+    cap: f64,
+    rivals: impl IntoIterator<Item = (String, Spending)>,
+) -> Vec<Condition> {
+    let unbeaten = rivals.into_iter().filter(|(_, rival)| !own.beats(*rival));
+    let over_cap = (own.spent > cap).then_some(Condition::Cap);
+    over_cap
+        .into_iter()
+        .chain(unbeaten.map(|(name, _)| Condition::Rival(name)))
+        .collect()
 }
 
 /// What one policy did over all held-out rows.

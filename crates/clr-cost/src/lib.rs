@@ -9,7 +9,7 @@ mod table;
 mod threshold;
 mod train;
 
-pub use gate::{Condition, Gate, PolicyReport};
+pub use gate::{Condition, Gate, PolicyReport, Spending, promotion};
 pub use plan::Plan;
 pub use policy::{Policy, Quota};
 pub use study::{Ablation, DecisiveRow, Head, Study, ablate, fit};

@@ -5,7 +5,7 @@ use clr_vote::{ClrConfig, Error, ErrorKind, Result, VerdictMode, VoteResult};
 use crate::{
     lazy::lazy_outcome,
     method::Method,
-    model::Model,
+    model::{FittedChoice, Model},
     outcome::{Audit, Outcome},
     prepare::Prepared,
 };
@@ -46,16 +46,16 @@ impl Weighting {
 #[derive(Clone, Copy, Debug)]
 enum Judge<'a> {
     Method(Method, ClrConfig),
-    Model {
-        model: &'a Model,
-        min_confidence: f64,
-    },
+    Model(&'a Model),
 }
 
 /// Picks a problem's answer. The crate's front page has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Decider<'a> {
     judge: Judge<'a>,
+    /// Gives the confidence in a method's choice.
+    assessor: Option<&'a Model>,
+    min_confidence: f64,
     audit: bool,
 }
 
@@ -64,18 +64,28 @@ impl<'a> Decider<'a> {
     pub fn by_method(method: Method, config: ClrConfig) -> Self {
         Self {
             judge: Judge::Method(method, config),
+            assessor: None,
+            min_confidence: 0.0,
             audit: false,
         }
     }
 
-    /// Gives a confidence too, and abstains where that is below `min_confidence`.
+    /// Gives a confidence too, and abstains where that is below `min_confidence` or the model's
+    /// own.
     pub fn by_model(model: &'a Model, min_confidence: f64) -> Self {
         Self {
-            judge: Judge::Model {
-                model,
-                min_confidence,
-            },
+            judge: Judge::Model(model),
+            assessor: None,
+            min_confidence: min_confidence,
             audit: false,
+        }
+    }
+
+    pub(crate) fn assessed_by(self, model: &'a Model, min_confidence: f64) -> Self {
+        Self {
+            assessor: Some(model),
+            min_confidence,
+            ..self
         }
     }
 
@@ -87,33 +97,41 @@ impl<'a> Decider<'a> {
 
     /// Refuses settings with which no problem could be decided.
     pub fn validate(&self) -> Result<()> {
-        match self.judge {
-            Judge::Method(_, config) => config.validate(),
-            Judge::Model { min_confidence, .. } if (0.0..=1.0).contains(&min_confidence) => Ok(()),
-            Judge::Model { .. } => Err(Error::new(
-                ErrorKind::Config,
-                "min_confidence must be from 0 to 1",
-            )),
-        }
+        let fault = match self.judge {
+            _ if !(0.0..=1.0).contains(&self.min_confidence) => {
+                "min_confidence must be from 0 to 1"
+            }
+            Judge::Model(model) if self.min_confidence > 0.0 && !model.is_calibrated() => {
+                "a model fitted without labels has no confidence to abstain by"
+            }
+            Judge::Model(_) => return Ok(()),
+            Judge::Method(_, config) => return config.validate(),
+        };
+        Err(Error::new(ErrorKind::Config, fault))
     }
 
     /// Votes on one problem.
     pub fn decide(&self, prepared: &Prepared) -> Result<Outcome> {
         self.validate()?;
-        // Only the whole vote keeps track of what was not verified.
-        let winner_is_enough = !self.audit && !prepared.pool.is_partly_verified();
-        match self.judge {
-            Judge::Method(method, config) if method.is_fixed() && winner_is_enough => Ok(
-                Outcome::of(prepared, method.winner(&prepared.pool, &config)?),
-            ),
-            Judge::Method(method, config) => {
-                Ok(self.report(prepared, method.vote(&prepared.pool, &config)?))
+        let pool = &prepared.pool;
+        // Only the whole vote has the bounds that samples without verdicts leave.
+        let winner_is_enough = !self.audit && !pool.is_partly_verified();
+        let outcome = match self.judge {
+            Judge::Method(method, config) if method.is_fixed() && winner_is_enough => {
+                Outcome::of(prepared, method.winner(pool, &config)?)
             }
-            Judge::Model {
-                model,
-                min_confidence,
-            } => self.ask(model, min_confidence, prepared),
-        }
+            Judge::Method(method, config) => self.report(prepared, method.vote(pool, &config)?),
+            Judge::Model(model) => return self.ask(model, prepared),
+        };
+        let Some(model) = self.assessor else {
+            return Ok(outcome);
+        };
+        let judged = model.judge(pool, outcome.index);
+        Ok(with_confidence(
+            outcome,
+            judged.map_or(0.0, |judged| judged.confidence),
+            self.min_confidence,
+        ))
     }
 
     /// The outcome of a `vote` on `prepared` that the caller ran. `None` is abstaining.
@@ -122,8 +140,8 @@ impl<'a> Decider<'a> {
         let mut outcome = match self.judge {
             Judge::Method(method, _) if method.is_fixed() => plain(),
             Judge::Method(..) => lazy_outcome(prepared, vote.as_ref()),
-            Judge::Model { .. } => Outcome {
-                confidence: Some(0.0),
+            Judge::Model(model) => Outcome {
+                confidence: model.is_calibrated().then_some(0.0),
                 ..plain()
             },
         };
@@ -133,42 +151,75 @@ impl<'a> Decider<'a> {
         outcome
     }
 
-    fn ask(&self, model: &Model, min_confidence: f64, prepared: &Prepared) -> Result<Outcome> {
+    fn ask(&self, model: &Model, prepared: &Prepared) -> Result<Outcome> {
         let Some(choice) = model.vote(&prepared.pool)? else {
             return Ok(self.report(prepared, None));
         };
-        let clusters = &choice.vote.all_clusters;
-        let chosen = &clusters[choice.cluster];
-        let score = chosen.total_reliability;
-        let total: f64 = clusters
-            .iter()
-            .map(|cluster| cluster.total_reliability)
-            .sum();
-        let share = if total > 0.0 {
-            score / total
-        } else {
-            chosen.member_indices().len() as f64 / prepared.pool.answered() as f64
-        };
-        let index = (choice.confidence >= min_confidence).then_some(choice.index());
+        let chosen = &choice.vote.all_clusters[choice.cluster];
+        let [share, max_share] = shares(&choice, prepared.pool.answered());
         let mut outcome = Outcome {
-            answer: index
-                .and_then(|index| prepared.answer(index))
-                .map(String::from),
-            index,
-            score,
+            answer: prepared.answer(choice.index()).map(String::from),
+            index: Some(choice.index()),
+            score: chosen.total_reliability,
             share,
-            max_share: share,
-            votes: index.map_or(0, |_| chosen.member_indices().len()),
+            max_share,
+            votes: chosen.member_indices().len(),
             tied: false,
-            decided_by: index.map(|_| "model".into()),
-            confidence: Some(choice.confidence),
+            decided_by: Some("model".into()),
             ..self.report(prepared, Some(choice.vote))
         };
         if let Some(audit) = &mut outcome.audit {
-            audit.clusters[..=choice.cluster].rotate_right(1);
-            audit.text += &format!("\nmodel choice: {:?}", audit.clusters[0].answer);
-            audit.text += &format!("\nmodel confidence: {:.6}", choice.confidence);
+            audit.add_choice(prepared, choice.cluster, model);
         }
-        Ok(outcome)
+        if !model.is_calibrated() {
+            return Ok(outcome);
+        }
+        Ok(with_confidence(
+            outcome,
+            choice.confidence,
+            self.min_confidence.max(model.min_confidence()),
+        ))
     }
+}
+
+/// The least and the most of all reliability that the chosen cluster could have if all were
+/// verified.
+fn shares(choice: &FittedChoice, answered: usize) -> [f64; 2] {
+    let FittedChoice { vote, cluster, .. } = choice;
+    let chosen = &vote.all_clusters[*cluster];
+    let own = chosen.total_reliability;
+    let total: f64 = vote
+        .all_clusters
+        .iter()
+        .map(|cluster| cluster.total_reliability)
+        .sum();
+    if [0, answered].contains(&vote.verified()) {
+        let by_members = chosen.member_indices().len() as f64 / answered as f64;
+        return [if total > 0.0 { own / total } else { by_members }; 2];
+    }
+    let own_room = vote.upper_bound(chosen) - own;
+    let room: f64 = vote
+        .all_clusters
+        .iter()
+        .map(|cluster| vote.upper_bound(cluster) - cluster.total_reliability)
+        .sum();
+    let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
+    [
+        share(own, total + room - own_room),
+        share(own + own_room, total + own_room),
+    ]
+}
+
+fn with_confidence(mut outcome: Outcome, confidence: f64, least: f64) -> Outcome {
+    outcome.confidence = Some(confidence);
+    if let Some(audit) = &mut outcome.audit {
+        audit.text += &format!("\nmodel confidence: {confidence:.6}");
+    }
+    if confidence < least {
+        outcome.answer = None;
+        outcome.index = None;
+        outcome.votes = 0;
+        outcome.decided_by = None;
+    }
+    outcome
 }

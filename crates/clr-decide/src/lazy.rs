@@ -98,9 +98,8 @@ pub(crate) fn samples_wanted(drawn: &[Ballot], most: usize) -> Result<usize> {
     Ok(vote.samples_wanted(&by_cluster()))
 }
 
-/// How many of the first samples of `pool` early stopping would have drawn.
-pub(crate) fn samples_drawn(pool: &Pool) -> Result<usize> {
-    let ballots = pool.samples();
+/// How many of the first `ballots` early stopping would have drawn.
+pub(crate) fn samples_drawn(ballots: &[Ballot]) -> Result<usize> {
     let mut drawn = 0;
     while let wanted @ 1.. = samples_wanted(&ballots[..drawn], ballots.len())? {
         drawn += wanted;

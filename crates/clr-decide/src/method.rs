@@ -53,6 +53,18 @@ pub enum Method {
     ClrLazy,
     /// `ClrLazy`, after sampling only until the lead is safe. It is approximate.
     ClrAdaptive,
+    /// The answer that best-of-√n by mean verdict gives most often on resamples of the n answers
+    /// (Rakhsha et al., arXiv 2511.18630).
+    MajorityOfBests,
+    /// The most confident tenth, each weighed by its confidence (Fu et al., arXiv 2508.15260). That
+    /// is the probability of its lowest window of tokens, or without log-probs its mean verdict.
+    #[strum(serialize = "deepconf-10")]
+    Deepconf10,
+    /// The same with the most confident nine tenths.
+    #[strum(serialize = "deepconf-90")]
+    Deepconf90,
+    /// A [`Model`](crate::Model) fitted without labels.
+    Unlabelled,
 }
 
 /// How a method comes to its answer.
@@ -74,7 +86,7 @@ const fn fixed(signal: Signal, summary: Summary, pooling: Pooling) -> Way {
 
 /// Every method, in the order in which reports list them.
 #[rustfmt::skip]
-const METHODS: [(Method, Way); 12] = {
+const METHODS: [(Method, Way); 16] = {
     use {Pooling::*, Signal::*, Summary::*};
     [
         (Method::Majority,        fixed(Nothing,        PowerOfMean, Sum)),
@@ -86,6 +98,10 @@ const METHODS: [(Method, Way); 12] = {
         (Method::BestMin,         fixed(Verdicts,       Lowest,      Best)),
         (Method::BestLast,        fixed(Verdicts,       Last,        Best)),
         (Method::BestProduct,     fixed(Verdicts,       Product,     Best)),
+        (Method::MajorityOfBests, fixed(Verdicts,       Mean,        Bests)),
+        (Method::Deepconf10,      fixed(Confidence,     Mean,        TopTenths(1))),
+        (Method::Deepconf90,      fixed(Confidence,     Mean,        TopTenths(9))),
+        (Method::Unlabelled,      Way::NeedsModel),
         (Method::Fitted,          Way::NeedsModel),
         (Method::ClrLazy,         Way::Lazily),
         (Method::ClrAdaptive,     Way::StoppingEarly),
@@ -146,10 +162,15 @@ impl Method {
         METHODS[self.row()].1
     }
 
-    /// Whether it is a fixed rule that reads every sample: all but `Fitted`, `ClrLazy` and
-    /// `ClrAdaptive`.
+    /// Whether it is a fixed rule that reads every sample: all but `Fitted`, `Unlabelled`,
+    /// `ClrLazy` and `ClrAdaptive`.
     pub fn is_fixed(self) -> bool {
         matches!(self.way(), Way::Fixed(_))
+    }
+
+    /// Whether it picks samples by the order of their scores, which then need no scale.
+    pub(crate) fn goes_by_order(self) -> bool {
+        matches!(self.way(), Way::Fixed(rule) if rule.pooling != Pooling::Sum)
     }
 
     /// Whether it is there to save calls, and not to be right more often.
@@ -182,7 +203,7 @@ impl Method {
             )),
             Way::Lazily => replay(pool, config),
             Way::StoppingEarly => {
-                let drawn = &pool.samples()[..samples_drawn(pool)?];
+                let drawn = &pool.samples()[..samples_drawn(pool.samples())?];
                 replay(&Pool::new(drawn.to_vec())?, config)
             }
         }

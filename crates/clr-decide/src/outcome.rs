@@ -5,7 +5,7 @@ use std::fmt::Write;
 use clr_vote::{DecidedBy, VoteResult, Winner};
 use serde::{Deserialize, Serialize};
 
-use crate::prepare::Prepared;
+use crate::{buying::StoppedBy, prepare::Prepared};
 
 /// The answer to one problem. Serde gives a line of `clr vote --json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,15 @@ pub struct Outcome {
     /// In a lazy vote, how many samples were verified.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verified: Option<usize>,
+    /// With a strategy, the places of the samples that it looked at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used: Option<Vec<usize>>,
+    /// With a strategy, what those samples and their signals cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    /// Where samples were bought, why no more were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<StoppedBy>,
     /// The audit trail, if it was asked for.
     #[serde(flatten)]
     pub audit: Option<Audit>,
@@ -108,6 +117,12 @@ pub struct AuditedTrajectory {
     /// Why its reply gave no answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out_because: Option<String>,
+    /// The model or prompt that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generator: Option<String>,
+    /// What was measured of it besides its verdicts.
+    #[serde(default, skip_serializing_if = "clr_record::Signals::is_empty")]
+    pub signals: clr_record::Signals,
     /// Its weight in the vote; `None` where it was not verified.
     pub reliability: Option<f64>,
     /// Its verdicts; none where it was not verified.
@@ -170,15 +185,24 @@ fn is_tied(prepared: &Prepared, winner: &Winner) -> bool {
 
 impl Audit {
     pub(crate) fn of(prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Self {
-        let unverified = |sample: &clr_record::Sample| AuditedTrajectory {
-            answer: sample.answer.clone(),
-            found_by: sample.answer.as_ref().and(sample.remark).map(String::from),
-            left_out_because: why_left_out(sample).map(String::from),
-            reliability: None,
-            verdicts: Vec::new(),
-            assumed: Vec::new(),
-        };
-        let mut trajectories: Vec<_> = prepared.problem.samples.iter().map(unverified).collect();
+        let unverified =
+            |(sample, ballot): (&clr_record::Sample, &crate::Ballot)| AuditedTrajectory {
+                generator: ballot.generator.clone(),
+                signals: ballot.signals.clone(),
+                answer: sample.answer.clone(),
+                found_by: sample.answer.as_ref().and(sample.remark).map(String::from),
+                left_out_because: why_left_out(sample).map(String::from),
+                reliability: None,
+                verdicts: Vec::new(),
+                assumed: Vec::new(),
+            };
+        let mut trajectories: Vec<_> = prepared
+            .problem
+            .samples
+            .iter()
+            .zip(prepared.pool.samples())
+            .map(unverified)
+            .collect();
         let Some(vote) = vote else {
             return Self {
                 text: format!("no trajectory has an answer{}", search_lines(&trajectories)),
@@ -237,6 +261,37 @@ impl Audit {
             fields,
             text,
         }
+    }
+}
+
+impl Audit {
+    /// Puts a model's choice first, and adds what the model went by.
+    pub(crate) fn add_choice(&mut self, prepared: &Prepared, cluster: usize, model: &crate::Model) {
+        let ballots = prepared.pool.samples();
+        for (index, (shown, ballot)) in self.trajectories.iter_mut().zip(ballots).enumerate() {
+            if ballot.verdicts.is_none() && !shown.verdicts.is_empty() {
+                shown.assumed = (0..shown.verdicts.len()).collect();
+                self.text += &format!(
+                    "\ntrajectory {index} was not verified: its verdicts are borrowed or assumed"
+                );
+            }
+            if model.parameters().is_some() {
+                self.text.extend(
+                    ballot
+                        .generator
+                        .iter()
+                        .map(|name| format!("\ntrajectory {index} generator: {name:?}")),
+                );
+                for (name, signal) in ballot.signals.iter() {
+                    self.text += &format!(
+                        "\ntrajectory {index} signal {name:?}: {:?}",
+                        signal.values()
+                    );
+                }
+            }
+        }
+        self.clusters[..=cluster].rotate_right(1);
+        self.text += &format!("\nmodel choice: {:?}", self.clusters[0].answer);
     }
 }
 

@@ -2,11 +2,15 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
+use clr_record::log_probs;
 use clr_vote::{
     Batch, ClrConfig, ClrScratch, Result, Verdict, VerdictMode, VoteResult, Winner, clr_vote_flat,
 };
 
-use crate::pool::{Ballot, Pool, any_claim_count, by_cluster, finish, unless_abstaining};
+use crate::{
+    numbers::mean,
+    pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, finish, unless_abstaining},
+};
 
 /// Below `e` to this power, a product is near enough to the end of `f32` (`e^-87`) for its rivals
 /// to underflow.
@@ -21,6 +25,8 @@ pub(crate) enum Signal {
     Nothing,
     Verdicts,
     BinaryVerdicts,
+    /// What its log-probs say, or in a pool without any its verdicts.
+    Confidence,
 }
 
 /// How a sample's verdicts become one score.
@@ -28,6 +34,7 @@ pub(crate) enum Signal {
 pub(crate) enum Summary {
     /// `(mean verdict)^m`, which the vote works out itself.
     PowerOfMean,
+    Mean,
     Lowest,
     Last,
     Product,
@@ -38,6 +45,10 @@ pub(crate) enum Summary {
 pub(crate) enum Pooling {
     Sum,
     Best,
+    /// Each sample weighs its chance of being the best in a resample.
+    Bests,
+    /// The sum over so many tenths of the samples, the highest first.
+    TopTenths(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +84,9 @@ impl Summary {
         };
         match self {
             Self::PowerOfMean => None,
+            Self::Mean => Some(plain(|row| {
+                Some(mean(row.iter().map(|&verdict| verdict.into())) as Verdict)
+            })),
             Self::Lowest => Some(plain(|row| row.iter().copied().reduce(f32::min))),
             Self::Last => Some(plain(|row| row.last().copied())),
             Self::Product => {
@@ -101,6 +115,25 @@ impl Summary {
     }
 }
 
+/// `None` in a pool without log-probs.
+fn confidences(pool: &Pool) -> Option<Scores> {
+    let of = |ballot: &Ballot| {
+        Some(
+            libm::exp(ballot.signals.get(log_probs::LOWEST_WINDOW)?.values()[0].min(0.0))
+                as Verdict,
+        )
+    };
+    pool.samples().iter().find_map(of)?;
+    let values = pool
+        .samples()
+        .iter()
+        .map(|ballot| of(ballot).unwrap_or(0.0));
+    Some(Scores {
+        values: values.collect(),
+        exponent: 1,
+    })
+}
+
 /// A subset of a pool, laid out as the vote takes it.
 #[derive(Default)]
 struct Rows {
@@ -115,6 +148,47 @@ impl Rows {
     fn row(&self, place: usize) -> &[Verdict] {
         let start = place.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.verdicts[start..self.ends[place]]
+    }
+
+    /// The scores and places of the samples that have an answer, from the lowest score up.
+    fn ranked(&self) -> Vec<(Verdict, usize)> {
+        let answered = (0..self.outcomes.len()).filter(|&place| self.outcomes[place] != UNANSWERED);
+        let mut ranked: Vec<_> = answered
+            .map(|place| (self.verdicts[place], place))
+            .collect();
+        ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        ranked
+    }
+
+    /// Of `n` samples, rank `r` weighs `(r/n)^m - ((r-1)/n)^m`. Equal scores share their ranks'
+    /// weights.
+    fn weigh_by_rank(&mut self) {
+        let ranked = self.ranked();
+        let resample = ranked.len().isqrt() as f64;
+        let best_is_among =
+            |lowest: usize| libm::pow(lowest as f64 / ranked.len() as f64, resample);
+        let mut below = 0;
+        let mut chance_below = 0.0;
+        for equal in ranked.chunk_by(|a, b| a.0 == b.0) {
+            below += equal.len();
+            let chance = best_is_among(below);
+            for &(_, place) in equal {
+                self.verdicts[place] = ((chance - chance_below) / equal.len() as f64) as Verdict;
+            }
+            chance_below = chance;
+        }
+    }
+
+    /// Zeroes all scores below those of the highest `tenths`.
+    fn keep_top(&mut self, tenths: usize) {
+        let ranked = self.ranked();
+        let Some(&(least, _)) = ranked.get(ranked.len() - (ranked.len() * tenths).div_ceil(10))
+        else {
+            return;
+        };
+        for score in self.verdicts.iter_mut().filter(|score| **score < least) {
+            *score = 0.0;
+        }
     }
 
     /// Zeroes all scores but the best in each cluster. Of equal ones the shorter is best, and then
@@ -140,6 +214,7 @@ pub struct Picker<'a> {
     pool: &'a Pool,
     config: ClrConfig,
     scores: Option<Vec<Verdict>>,
+    reads_log_probs: bool,
     rows: Rows,
     scratch: ClrScratch,
 }
@@ -150,12 +225,16 @@ impl<'a> Picker<'a> {
         if rule.signal == Signal::BinaryVerdicts {
             config.verdict_mode = VerdictMode::Binary;
         }
-        let scores = rule.summary.scores(pool);
+        let from_log_probs = (rule.signal == Signal::Confidence)
+            .then(|| confidences(pool))
+            .flatten();
+        let reads_log_probs = from_log_probs.is_some();
+        let scores = from_log_probs.or_else(|| rule.summary.scores(pool));
         if let Some(scores) = &scores {
             config.m = scores.exponent;
             config.verdict_mode = VerdictMode::Soft;
         }
-        if rule.pooling == Pooling::Best {
+        if rule.pooling != Pooling::Sum {
             config.tiebreak_eps = 0.0;
         }
         Self {
@@ -163,13 +242,18 @@ impl<'a> Picker<'a> {
             pool,
             config,
             scores: scores.map(|scores| scores.values),
+            reads_log_probs,
             rows: Rows::default(),
             scratch: ClrScratch::new(pool.samples().len(), 0),
         }
     }
 
     fn is_weighed(&self, ballot: &Ballot) -> bool {
-        self.rule.signal != Signal::Nothing && ballot.counted_verdicts().is_some()
+        match self.rule.signal {
+            Signal::Nothing => false,
+            _ if self.reads_log_probs => ballot.cluster.is_some(),
+            _ => ballot.counted_verdicts().is_some(),
+        }
     }
 
     fn lay_out(&mut self, subset: impl Iterator<Item = usize>) {
@@ -196,8 +280,11 @@ impl<'a> Picker<'a> {
             }
             ends.push(verdicts.len());
         }
-        if self.rule.pooling == Pooling::Best {
-            self.rows.keep_best();
+        match self.rule.pooling {
+            Pooling::Sum => {}
+            Pooling::Best => self.rows.keep_best(),
+            Pooling::Bests => self.rows.weigh_by_rank(),
+            Pooling::TopTenths(tenths) => self.rows.keep_top(tenths),
         }
     }
 

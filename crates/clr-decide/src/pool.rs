@@ -1,15 +1,15 @@
 //! A problem as a vote sees it: a ballot for each sample, with numbers in place of answers.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
-use clr_record::Verdict as Judged;
+use clr_record::{Signal, Signals, Verdict as Judged};
 use clr_vote::{
     ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, LazyVote, Result, Verdict, VoteResult,
 };
 
 /// `clr-vote` compares plain `u32` fastest, so there "no answer" is this number. It goes no further
-/// than this file.
-const UNANSWERED: u32 = u32::MAX;
+/// than the calls of that crate.
+pub(crate) const UNANSWERED: u32 = u32::MAX;
 
 /// What one sample puts into a vote.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +23,14 @@ pub struct Ballot {
     pub verdicts: Option<Vec<Verdict>>,
     /// Whether it is known to be right. No vote reads this.
     pub correct: bool,
+    /// What was measured of it besides its verdicts.
+    pub signals: Signals,
+    /// The model or prompt that it came from.
+    pub generator: Option<String>,
+    /// Its price. No vote reads this.
+    pub cost: Option<f64>,
+    /// Not if all of them were assumed, or if they were made from another signal.
+    pub(crate) verdicts_are_measured: bool,
 }
 
 impl Ballot {
@@ -33,6 +41,10 @@ impl Ballot {
             length,
             verdicts: None,
             correct: false,
+            signals: Signals::default(),
+            generator: None,
+            cost: None,
+            verdicts_are_measured: true,
         }
     }
 
@@ -49,6 +61,58 @@ impl Ballot {
     #[must_use]
     pub fn with_correct(self, correct: bool) -> Self {
         Self { correct, ..self }
+    }
+
+    /// Adds a signal.
+    #[must_use]
+    pub fn with_signal(mut self, name: &str, signal: impl Into<Signal>) -> Self {
+        self.signals.set(name, signal);
+        self
+    }
+
+    /// Sets the generator.
+    #[must_use]
+    pub fn with_generator(self, name: &str) -> Self {
+        Self {
+            generator: Some(name.into()),
+            ..self
+        }
+    }
+
+    /// The number or the steps of a signal, of which its verdicts are one. `None` if it has no
+    /// answer.
+    #[doc(hidden)]
+    pub fn measured(&self, name: &str) -> Option<Cow<'_, [f64]>> {
+        self.cluster?;
+        match self.signals.get(name) {
+            Some(signal) => Some(signal.values().into()),
+            None if name == Signal::VERDICTS => Some(
+                self.measured_verdicts()?
+                    .iter()
+                    .map(|&verdict| f64::from(verdict))
+                    .collect(),
+            ),
+            None => None,
+        }
+    }
+
+    /// The names for which [`measured`](Self::measured) gives something.
+    #[doc(hidden)]
+    pub fn signal_names(&self) -> impl Iterator<Item = &str> {
+        let named = self
+            .signals
+            .iter()
+            .map(|(name, _)| name)
+            .filter(|_| self.cluster.is_some());
+        self.measured_verdicts()
+            .map(|_| Signal::VERDICTS)
+            .into_iter()
+            .chain(named)
+    }
+
+    fn measured_verdicts(&self) -> Option<&[Verdict]> {
+        self.counted_verdicts()
+            .filter(|verdicts| self.verdicts_are_measured && !verdicts.is_empty())
     }
 
     /// Its verdicts, if it votes and was verified.
@@ -166,8 +230,16 @@ impl Pool {
                 .copied()
                 .unwrap_or(&[Judged::NEUTRAL]);
             ballot.verdicts = Some(lent.to_vec());
+            ballot.verdicts_are_measured = false;
         }
         filled
+    }
+
+    /// Gives the sample at `index` the verdicts of one in `source`.
+    pub(crate) fn lend_verdicts(&mut self, index: usize, source: &Self, sample: usize) {
+        self.ballots[index]
+            .verdicts
+            .clone_from(&source.ballots[sample].verdicts);
     }
 
     pub(crate) fn is_partly_verified(&self) -> bool {

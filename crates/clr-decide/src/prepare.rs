@@ -1,16 +1,17 @@
 //! From a problem's record to its pool: answers clustered and graded, and embeddings turned into
 //! verdicts.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use clr_answers::AnswerRules;
-use clr_record::{Problem, Sample};
+use clr_record::{Problem, Sample, Signal};
 use clr_vote::{
     ClaimRef, ClaimVerifier, ClrConfig, DirectionPool, DirectionsId, Result,
     SigmoidProjectionVerifier,
 };
 
 use crate::{
+    choice::{self, SignalChoice},
     finding::withdraw_tentative_answers,
     pool::{Ballot, Pool},
 };
@@ -27,13 +28,16 @@ pub struct Preparation<'a> {
     pub grade: bool,
     /// Leave the embeddings in the problem, to fit directions to.
     pub keep_embeddings: bool,
+    /// The only signals to keep, if there are any.
+    pub signals: &'a [SignalChoice],
 }
 
 /// A problem that is ready for any vote.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Prepared {
-    /// The problem as read, less its verdicts, and less its embeddings unless they were to be kept.
+    /// The problem as read, less what its pool holds, and less its embeddings unless they were to
+    /// be kept.
     pub problem: Problem,
     /// Its clusters, lengths, verdicts and grades.
     pub pool: Pool,
@@ -50,6 +54,11 @@ impl Prepared {
     pub fn default_config(&self) -> ClrConfig {
         let config = ClrConfig::default();
         config.with_m(self.problem.m.unwrap_or(config.m))
+    }
+
+    /// The rules with which it was prepared, given those that the user chose.
+    pub(crate) fn rules<'a>(&self, chosen: &'a AnswerRules) -> Cow<'a, AnswerRules> {
+        rules_for(&self.problem, chosen)
     }
 
     /// The answer of the sample at `index`, as written.
@@ -71,6 +80,7 @@ impl<'a> Preparation<'a> {
             directions: None,
             grade: false,
             keep_embeddings: false,
+            signals: &[],
         }
     }
 
@@ -88,15 +98,26 @@ impl<'a> Preparation<'a> {
         if let Some(directions) = directions {
             project(&mut problem.samples, directions)?;
         }
-        let mut ballots = unverified_ballots(&problem.samples, self.answers);
-        for (ballot, sample) in ballots.iter_mut().zip(&mut problem.samples) {
-            ballot.verdicts = sample.verdicts.take();
+        let answers = rules_for(&problem, self.answers);
+        let mut ballots = ballots_of(&mut problem.samples, &answers);
+        if !self.signals.is_empty() {
+            choice::apply(self.signals, &mut ballots)?;
+        }
+        let replaces_verdicts = !self.signals.is_empty()
+            && self
+                .signals
+                .iter()
+                .all(|choice| choice.name() != Signal::VERDICTS);
+        for sample in &mut problem.samples {
             if !self.keep_embeddings {
                 sample.embeddings = Vec::new();
             }
+            if replaces_verdicts {
+                sample.assumed.clear();
+            }
         }
         let grades = if self.grade {
-            self.grades(&problem)
+            grades(&problem, &answers)
         } else {
             None
         };
@@ -109,56 +130,71 @@ impl<'a> Preparation<'a> {
             problem,
             pool,
             graded: grades.is_some(),
-            field_rules: self
-                .answers
+            field_rules: answers
                 .compares_fields()
-                .then(|| self.answers.clone().into()),
+                .then(|| answers.into_owned().into()),
             directions: directions.map(DirectionsId::of),
         })
     }
-
-    /// A sample's own grade comes first, then the gold answer. A sample with no answer needs
-    /// neither to be wrong.
-    fn grades(&self, problem: &Problem) -> Option<Vec<bool>> {
-        if problem.gold.is_none()
-            && problem
-                .samples
-                .iter()
-                .all(|sample| sample.correct.is_none())
-        {
-            return None;
-        }
-        let mut by_spelling = HashMap::new();
-        let mut grades = Vec::with_capacity(problem.samples.len());
-        for sample in &problem.samples {
-            grades.push(match (sample.correct, &sample.answer) {
-                (Some(correct), _) => correct,
-                (None, None) => false,
-                (None, Some(answer)) => {
-                    let gold = problem.gold.as_deref()?;
-                    *by_spelling.entry(answer).or_insert_with(|| {
-                        self.answers
-                            .is_right_among(answer, gold, &problem.gold_items)
-                    })
-                }
-            });
-        }
-        Some(grades)
-    }
 }
 
-pub(crate) fn unverified_ballots(samples: &[Sample], rules: &AnswerRules) -> Vec<Ballot> {
+/// `rules`, unless they are the default and the problem's file names its kind of answer.
+fn rules_for<'a>(problem: &Problem, rules: &'a AnswerRules) -> Cow<'a, AnswerRules> {
+    let mut rules = Cow::Borrowed(rules);
+    if let Some(Ok(kind)) = problem.answer_kind.as_deref().map(str::parse)
+        && *rules == AnswerRules::default()
+    {
+        rules.to_mut().kind = kind;
+    }
+    rules
+}
+
+/// A sample's own grade comes first, then the gold answer. A sample with no answer needs
+/// neither to be wrong.
+fn grades(problem: &Problem, rules: &AnswerRules) -> Option<Vec<bool>> {
+    if problem.gold.is_none()
+        && problem
+            .samples
+            .iter()
+            .all(|sample| sample.correct.is_none())
+    {
+        return None;
+    }
+    let mut by_spelling = HashMap::new();
+    let mut grades = Vec::with_capacity(problem.samples.len());
+    for sample in &problem.samples {
+        grades.push(match (sample.correct, &sample.answer) {
+            (Some(correct), _) => correct,
+            (None, None) => false,
+            (None, Some(answer)) => {
+                let gold = problem.gold.as_deref()?;
+                *by_spelling
+                    .entry(answer)
+                    .or_insert_with(|| rules.is_right_among(answer, gold, &problem.gold_items))
+            }
+        });
+    }
+    Some(grades)
+}
+
+/// Moves the evidence out of `samples`.
+pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> Vec<Ballot> {
     let answers = samples.iter().filter_map(|sample| sample.answer.as_deref());
     let mut clusters = rules.cluster(answers).into_iter();
-    let ballot = |sample: &Sample| {
-        let cluster = if sample.answer.is_some() {
-            clusters.next()
-        } else {
-            None
-        };
-        Ballot::new(cluster, sample.length)
+    let ballot = |sample: &mut Sample| Ballot {
+        cluster: sample.answer.as_ref().and_then(|_| clusters.next()),
+        length: sample.length,
+        verdicts_are_measured: sample
+            .verdicts
+            .as_ref()
+            .is_none_or(|all| sample.assumed.len() < all.len()),
+        verdicts: sample.verdicts.take(),
+        correct: false,
+        signals: std::mem::take(&mut sample.signals),
+        generator: sample.generator.take(),
+        cost: sample.cost,
     };
-    samples.iter().map(ballot).collect()
+    samples.iter_mut().map(ballot).collect()
 }
 
 fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {

@@ -54,7 +54,7 @@ fn every_fixed_method_follows_its_name_with_or_without_an_audit() {
     let config = ClrConfig::default();
     for _ in 0..200 {
         let pool = random_pool(&mut rng);
-        for method in Method::all().filter(|method| method.is_fixed()) {
+        for method in Method::all().take_while(|&method| method < Method::MajorityOfBests) {
             let winner = method.winner(&pool, &config).unwrap();
             assert_eq!(
                 winner,
@@ -92,25 +92,27 @@ fn sample(answer: &str, claims: usize) -> Sample {
 
 /// The decision, and how many samples were verified for it.
 fn solve(procedure: &Procedure, rng: &mut Rng) -> (Decision, usize) {
-    let mut sampling = procedure.start();
-    while sampling.samples_wanted().unwrap() > 0 {
-        sampling.add(sample(
-            ["0.5", "1/2", "2", ""][rng.usize(..4)],
-            rng.usize(..3),
-        ));
-    }
-    let mut verifying = sampling.finish().unwrap();
+    let mut run = procedure.start();
+    let mut open = Vec::new();
     let mut asked = 0;
-    while let wanted @ [_, ..] = &verifying.next_to_verify()[..] {
-        for &index in wanted {
-            let claims = verifying.claims(index).len();
-            verifying
-                .report(index, vec![Verdict::Measured(rng.bool().into()); claims])
-                .unwrap();
-            asked += 1;
+    loop {
+        open.extend(run.purchases().unwrap());
+        if run.is_done() {
+            return (run.finish().unwrap(), asked);
         }
+        let purchase = open.swap_remove(rng.usize(..open.len()));
+        let delivery = match purchase.item() {
+            _ if rng.usize(..20) == 0 && procedure.verify != Verify::All => Delivery::Failed,
+            Item::Sample(_) => {
+                Delivery::Sample(sample(["0.5", "1/2", "2", ""][rng.usize(..4)], 2).into())
+            }
+            _ => {
+                asked += 1;
+                Delivery::Verdicts(vec![Verdict::Measured(rng.bool().into()); 2], Vec::new())
+            }
+        };
+        run.deliver(purchase, delivery).unwrap();
     }
-    (verifying.finish().unwrap(), asked)
 }
 
 #[test]
@@ -130,7 +132,9 @@ fn a_procedure_ends_as_a_vote_on_its_own_record_does() {
             .prepare(problem)
             .unwrap();
         let decider = Decider::by_method(Method::Clr, Weighting::default().config_for(&prepared));
-        assert_eq!(decider.decide(&prepared).unwrap(), decision.outcome);
+        let mut voted = decider.decide(&prepared).unwrap();
+        voted.stopped_by = decision.outcome.stopped_by;
+        assert_eq!(voted, decision.outcome);
         match procedure.verify {
             Verify::All => assert_eq!(prepared.pool.verified(), prepared.pool.answered()),
             Verify::None => assert_eq!(asked + prepared.pool.verified(), 0),
@@ -173,4 +177,81 @@ fn a_grade_is_the_samples_own_or_else_by_the_gold_answer() {
             .collect::<Vec<_>>(),
         [true, false, false]
     );
+}
+
+#[test]
+fn waves_name_the_full_votes_winner_in_at_most_three_rounds() {
+    let mut rng = Rng::with_seed(3);
+    for _ in 0..300 {
+        let samples: Vec<(&str, f32)> = (0..rng.usize(1..20))
+            .map(|_| {
+                (
+                    ["1", "2", "3"][rng.usize(..3)],
+                    [0.0, 0.6, 1.0][rng.usize(..3)],
+                )
+            })
+            .collect();
+        let solve = |verify| {
+            let mut procedure = Procedure::new(samples.len());
+            procedure.verify = verify;
+            let mut run = procedure.start();
+            let mut rounds = 0;
+            while !run.is_done() {
+                for purchase in run.purchases().unwrap() {
+                    let (answer, verdict) = samples[purchase.sample()];
+                    let delivery = match purchase.item() {
+                        Item::Sample(_) => Delivery::Sample(sample(answer, 0).into()),
+                        _ => Delivery::Signal(f64::from(verdict).into()),
+                    };
+                    run.deliver(purchase, delivery).unwrap();
+                }
+                rounds += 1;
+            }
+            (run.finish().unwrap().outcome, rounds)
+        };
+        let (lazy, rounds) = solve(Verify::Lazily);
+        let (full, _) = solve(Verify::All);
+        // One round draws the samples, and one finds that nothing is left.
+        assert!(rounds <= 3 + 2, "{samples:?}");
+        assert!(
+            lazy.answer == full.answer || full.score == 0.0,
+            "{samples:?}"
+        );
+    }
+}
+
+#[test]
+fn the_baselines_weigh_as_their_papers_say() {
+    let scores = [0.9, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8];
+    let ballot = |(place, &score): (usize, &f32)| {
+        Ballot::new(Some(place.min(1) as u32), 1).with_verdicts(vec![score])
+    };
+    let pool = Pool::new(scores.iter().enumerate().map(ballot).collect()).unwrap();
+    let totals = |method: Method| {
+        let vote = method.vote(&pool, &ClrConfig::default()).unwrap().unwrap();
+        [0, 1].map(|cluster| {
+            vote.all_clusters
+                .iter()
+                .find(|own| own.outcome == cluster)
+                .unwrap()
+                .total_reliability
+        })
+    };
+    let below_the_best = (8.0f64 / 9.0).powi(3);
+    for (method, expected) in [
+        (
+            Method::MajorityOfBests,
+            [1.0 - below_the_best, below_the_best],
+        ),
+        (Method::Deepconf10, [0.9, 0.0]),
+        (Method::Deepconf90, [0.9, 3.6]),
+    ] {
+        assert!(
+            totals(method)
+                .iter()
+                .zip(expected)
+                .all(|(got, expected)| (got - expected).abs() < 1e-6),
+            "{method}"
+        );
+    }
 }

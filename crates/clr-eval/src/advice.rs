@@ -13,7 +13,7 @@ const NOTABLE_GAIN: f64 = 1.0;
 pub(crate) fn advise(
     methods: &BTreeMap<Method, MethodReport>,
     problems: usize,
-    has_verdicts: bool,
+    has_signals: bool,
 ) -> String {
     let majority = &methods[&Method::Majority];
     let gain = |report: &MethodReport| 100.0 * (report.accuracy - majority.accuracy);
@@ -29,7 +29,7 @@ pub(crate) fn advise(
              (95% interval {low:.1} to {high:.1})."
         );
     }
-    if !has_verdicts {
+    if !has_signals {
         let adaptive = &methods[&Method::ClrAdaptive];
         let drawn = 100.0 * adaptive.samples / majority.samples;
         let gain = gain(adaptive);

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use clr_decide::{Method, Picker, Pool, features::mean};
+use clr_decide::{Method, Pool, numbers::mean, parts::Picker};
 use clr_vote::{ClrConfig, Result};
 use fastrand::Rng;
 
 use crate::{
+    folds::in_parallel,
+    learn::subsets::shuffle_first,
     report::{AtK, EqualCalls},
-    statistics::pass_at_k,
+    statistics::{mean_interval, pass_at_k},
 };
 
 /// About how many subsets are drawn for each point, over all problems. The noise from drawing is
@@ -40,7 +42,10 @@ pub(crate) fn by_k(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Vec<
         .min()
         .unwrap_or(1);
     let sizes = std::iter::successors(Some(1), |&k| (k < most).then(|| most.min(2 * k)));
-    sizes.map(|k| at_k(pools, k, config, seed)).collect()
+    let sizes: Vec<usize> = sizes.collect();
+    in_parallel(sizes.len(), |place| at_k(pools, sizes[place], config, seed))
+        .into_iter()
+        .collect()
 }
 
 pub(crate) fn equal_calls(by_k: &[AtK]) -> Vec<EqualCalls> {
@@ -60,6 +65,7 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
         .min(MOST_SUBSETS_OF_A_POOL)
         .min(affordable);
     let mut accuracy = BTreeMap::new();
+    let mut intervals = BTreeMap::new();
     for method in Method::all().filter(|method| method.is_fixed()) {
         // The same seed gives every method the same subsets.
         let mut drawing = Drawing {
@@ -67,6 +73,7 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
             k,
             subsets,
             problems_right: 0.0,
+            by_problem: Vec::new(),
         };
         for pool in pools {
             if let Some(picker) = method.picker(pool, &pool.own_config(config)) {
@@ -74,11 +81,15 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
             }
         }
         accuracy.insert(method, drawing.problems_right / pools.len() as f64);
+        let (_, interval) = mean_interval(drawing.by_problem.iter().copied());
+        intervals.insert(method, interval.map(|end| end.clamp(0.0, 1.0)));
     }
     Ok(AtK {
         k,
         pass_at_k: mean_pass_at(pools, k),
         accuracy,
+        intervals,
+        fitted: None,
     })
 }
 
@@ -89,6 +100,7 @@ struct Drawing {
     subsets: usize,
     /// Each problem adds the share of its subsets on which the method was right.
     problems_right: f64,
+    by_problem: Vec<f64>,
 }
 
 impl Drawing {
@@ -96,22 +108,17 @@ impl Drawing {
         let mut order: Vec<usize> = (0..pool.samples().len()).collect();
         let takes_all = self.k == order.len();
         let subsets = if takes_all { 1 } else { self.subsets };
+        let before = self.problems_right;
         for _ in 0..subsets {
             if !takes_all {
-                self.shuffle_first_k(&mut order);
+                shuffle_first(self.k, &mut order, &mut self.rng);
             }
             let winner = picker.pick(order[..self.k].iter().copied())?;
             if winner.is_some_and(|winner| pool.samples()[order[winner.index]].correct) {
                 self.problems_right += 1.0 / subsets as f64;
             }
         }
+        self.by_problem.push(self.problems_right - before);
         Ok(())
-    }
-
-    fn shuffle_first_k(&mut self, order: &mut [usize]) {
-        for place in 0..self.k {
-            let other = self.rng.u64(place as u64..order.len() as u64);
-            order.swap(place, other as usize);
-        }
     }
 }

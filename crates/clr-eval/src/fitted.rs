@@ -1,37 +1,36 @@
-//! Fits the model that `clr-decide` votes with.
+//! The fitted vote as users fit it, and its cross-validation.
 
-use std::{borrow::Cow, iter::repeat_n};
-
-use clr_decide::{
-    FittedChoice, Method, Model, Parameters, Pool,
-    features::{FEATURES, mean, of_clusters},
-};
+use clr_decide::{FittedChoice, Model, Pool, Reliance, parts::Parameters};
 use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::logistic::{self, Example};
+use crate::{
+    folds::{FOLDS, OnProgress, Progress, in_parallel, training},
+    learn::{self, abstain, labelled::STEPS, words},
+};
 
-/// The same as scikit-learn's `C = 0.1`.
-const PENALTY: f64 = 10.0;
-/// Calibration starts from made-up choices that agree with their logits, which keep a small fit
-/// from extremes: at the logit of odds of 4 to 1, four are right and one is wrong, and likewise
-/// against.
-const PRIOR_ODDS: usize = 4;
-const PRIOR_LOGIT: f64 = 1.386;
-const FEWEST_PROBLEMS: usize = 20;
-const FEWEST_OF_EACH_GRADE: usize = 5;
-/// A feature that varies less than this is constant but for rounding, and gets no weight.
-const SMALLEST_DEVIATION: f64 = 1e-9;
+/// What a fit goes by.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Supervision {
+    /// The grades.
+    #[default]
+    Grades,
+    /// The grades, and the model abstains so that at most this share of its answers is wrong. That
+    /// holds with 95% confidence, on problems drawn like those that it was fitted on.
+    MaxError(f64),
+    /// Agreement among the samples. No grade is read.
+    Unlabelled,
+}
 
-/// How far to trust counts, reliabilities and lengths, learned from graded problems. Serde gives
-/// its versioned file.
+/// How far to trust counts, lengths, signals and generators. Serde gives its versioned file.
 ///
 /// ```
 /// use clr_eval::{FittedModel, Pool, Sample};
 ///
-/// // Invented: the sample with the higher verdict is the right one.
-/// let sample = |cluster, verdict| Sample::new(Some(cluster), 10).with_verdicts(vec![verdict]);
-/// let pool = Pool::new(vec![sample(0, 0.2), sample(1, 0.9).with_correct(true)])?;
+/// // Invented: the sample with the higher reward is the right one.
+/// let sample = |cluster, reward: f64| Sample::new(Some(cluster), 10).with_signal("reward", reward);
+/// let pool = Pool::new(vec![sample(0, -7.5), sample(1, 3.0).with_correct(true)])?;
 /// let model = FittedModel::fit(&vec![pool.clone(); 30], &Default::default())?;
 /// assert_eq!(model.vote(&pool)?.unwrap().index(), 1);
 /// # Ok::<(), clr_vote::Error>(())
@@ -46,79 +45,37 @@ impl AsRef<Model> for FittedModel {
     }
 }
 
-/// The features and grade of each cluster of one problem.
-type Clusters = Vec<Example<FEATURES>>;
+impl From<Model> for FittedModel {
+    fn from(model: Model) -> Self {
+        Self(model)
+    }
+}
 
 impl FittedModel {
-    /// Learns from graded pools, with or without verdicts. The same pools always give the same
-    /// model.
+    /// Learns from graded pools, with whatever signals and generators they have. The same pools
+    /// always give the same model.
     ///
     /// It needs 20 problems, with 5 right and 5 wrong distinct answers among them.
     pub fn fit(pools: &[Pool], config: &ClrConfig) -> Result<Self> {
-        Self::fit_on(&completed(pools).iter().collect::<Vec<_>>(), config)
+        Self::fit_with(pools, config, Supervision::Grades, &drop)
     }
 
-    pub(crate) fn fit_on(pools: &[&Pool], config: &ClrConfig) -> Result<Self> {
-        let uses_verdicts = pools.iter().any(|pool| pool.verified() > 0);
-        let mut problems: Vec<Clusters> = Vec::new();
-        for pool in pools {
-            let Some(vote) = Method::Clr.vote(pool, config)? else {
-                continue;
-            };
-            let grades = vote
-                .all_clusters
-                .iter()
-                .map(|cluster| pool.samples()[cluster.representative_idx].correct);
-            problems.push(
-                of_clusters(pool, &vote, uses_verdicts)
-                    .into_iter()
-                    .zip(grades)
-                    .collect(),
-            );
-        }
-        check_size(&problems)?;
-
-        let column = |feature: usize| {
-            problems
-                .iter()
-                .flatten()
-                .map(move |(features, _)| features[feature])
-        };
-        let centres: Vec<f64> = (0..FEATURES).map(|feature| mean(column(feature))).collect();
-        let scale = |feature: usize| {
-            let deviation =
-                mean(column(feature).map(|value| (value - centres[feature]).powi(2))).sqrt();
-            if deviation > SMALLEST_DEVIATION {
-                1.0 / deviation
-            } else {
-                0.0
+    /// [`fit`](Self::fit), with any supervision.
+    pub fn fit_with(
+        pools: &[Pool],
+        config: &ClrConfig,
+        supervision: Supervision,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Self> {
+        let all: Vec<&Pool> = pools.iter().collect();
+        let parameters = match supervision {
+            Supervision::Unlabelled => learn::without_labels(&all, config)?,
+            Supervision::Grades => {
+                let progress = Progress::new(STEPS, on_progress);
+                learn::with_labels(&all, config, &|| progress.step())?
             }
+            Supervision::MaxError(max_error) => abstaining(pools, config, max_error, on_progress)?,
         };
-        let scales: Vec<f64> = (0..FEATURES).map(scale).collect();
-        let standardised = |(features, correct): &Example<FEATURES>| {
-            let mut inputs = [1.0; FEATURES + 1];
-            for at in 0..FEATURES {
-                inputs[at] = (features[at] - centres[at]) * scales[at];
-            }
-            (inputs, *correct)
-        };
-        let examples: Vec<_> = problems.iter().flatten().map(standardised).collect();
-        let [weights @ .., bias] = logistic::fit(&examples, PENALTY);
-        let mut parameters = Parameters {
-            clr_format: Parameters::FORMAT,
-            problems: problems.len(),
-            uses_verdicts,
-            config: *config,
-            centres,
-            weights: scales
-                .iter()
-                .zip(weights)
-                .map(|(scale, weight)| scale * weight)
-                .collect(),
-            bias,
-            calibration: [1.0, 0.0],
-        };
-        parameters.calibration = calibrate(&parameters, &problems);
         parameters.try_into().map(Self)
     }
 
@@ -127,60 +84,79 @@ impl FittedModel {
         self.0.problems()
     }
 
+    /// What it learned to trust, as lines for a person to read.
+    pub fn describe(&self) -> Vec<String> {
+        self.0.parameters().map(words::describe).unwrap_or_default()
+    }
+
     /// Picks a cluster, with the settings that it was fitted under; `None` if no sample has an
     /// answer.
     ///
-    /// A model that learned from verdicts refuses a pool with none, since its confidence would mean
-    /// nothing.
+    /// It refuses a pool that has a choice to make and lacks what the model relies on. For one pool
+    /// among many, use [`Model::vote`] and a [`Reliance`].
     pub fn vote(&self, pool: &Pool) -> Result<Option<FittedChoice>> {
+        let mut reliance = Reliance::of(&self.0);
+        reliance.add(pool);
+        reliance.check()?;
         self.0.vote(pool)
     }
 }
 
-fn check_size(problems: &[Clusters]) -> Result<()> {
-    let count = |grade: bool| {
-        problems
-            .iter()
-            .flatten()
-            .filter(|(_, correct)| *correct == grade)
-            .count()
+fn abstaining(
+    pools: &[Pool],
+    config: &ClrConfig,
+    max_error: f64,
+    on_progress: OnProgress<'_>,
+) -> Result<Parameters> {
+    if !(max_error > 0.0 && max_error < 1.0) {
+        return Err(Error::new(
+            ErrorKind::Config,
+            "max_error must be above 0 and below 1",
+        ));
+    }
+    let progress = Progress::new((FOLDS + 1) * STEPS, on_progress);
+    let fit = |pools: &[&Pool]| learn::with_labels(pools, config, &|| progress.step());
+    let mut parameters = fit(&training(FOLDS, pools))?;
+    let choices = CrossValidated::new(pools, fit)?.choices(pools)?;
+    let graded = |(choice, pool): (&Option<FittedChoice>, &Pool)| {
+        choice
+            .as_ref()
+            .map(|choice| (choice.confidence, pool.samples()[choice.index()].correct))
     };
-    let right = count(true);
-    let wrong = count(false);
-    let problems = problems.len();
-    if problems >= FEWEST_PROBLEMS && right.min(wrong) >= FEWEST_OF_EACH_GRADE {
-        return Ok(());
-    }
-    let fault = format_args!(
-        "too little data to fit: it takes {FEWEST_PROBLEMS} graded problems with \
-         {FEWEST_OF_EACH_GRADE} right and {FEWEST_OF_EACH_GRADE} wrong answers among them, \
-         and there are {problems} with {right} right and {wrong} wrong"
-    );
-    Err(Error::new(ErrorKind::Input, fault))
+    let predictions: Vec<_> = choices.iter().zip(pools).filter_map(graded).collect();
+    let abstention = abstain::learn(&predictions, pools.len(), max_error).map_err(|bound| {
+        let cause = format_args!(
+            "these {} problems cannot support an error of at most {max_error}: among the surest \
+             answers it may still be {bound:.3}. Allow more error, or grade more problems",
+            pools.len()
+        );
+        Error::new(ErrorKind::Input, cause)
+    })?;
+    parameters.abstention = Some(abstention);
+    Ok(parameters)
 }
 
-/// The model is calibrated over all clusters, but confidence is asked of the chosen ones, which are
-/// no fair sample.
-fn calibrate(parameters: &Parameters, problems: &[Clusters]) -> [f64; 2] {
-    let mut examples = Vec::new();
-    for clusters in problems {
-        let (chosen, logit) = parameters.best(clusters.iter().map(|(features, _)| features));
-        examples.push(([logit, 1.0], clusters[chosen].1));
-    }
-    for (logit, right, wrong) in [(-PRIOR_LOGIT, 1, PRIOR_ODDS), (PRIOR_LOGIT, PRIOR_ODDS, 1)] {
-        examples.extend(repeat_n(([logit, 1.0], true), right));
-        examples.extend(repeat_n(([logit, 1.0], false), wrong));
-    }
-    logistic::fit(&examples, 0.0)
-}
+/// A model for each fold, which never saw that fold's problems.
+pub(crate) struct CrossValidated(Vec<Model>);
 
-/// `pools`, with the gaps filled if some but not all answers were verified.
-pub(crate) fn completed(pools: &[Pool]) -> Cow<'_, [Pool]> {
-    let verified: usize = pools.iter().map(Pool::verified).sum();
-    let answered: usize = pools.iter().map(Pool::answered).sum();
-    if verified == 0 || verified == answered {
-        pools.into()
-    } else {
-        pools.iter().map(Pool::with_gaps_filled).collect()
+impl CrossValidated {
+    pub(crate) fn new(
+        pools: &[Pool],
+        fit: impl Fn(&[&Pool]) -> Result<Parameters> + Sync,
+    ) -> Result<Self> {
+        let models = in_parallel(FOLDS, |fold| fit(&training(fold, pools))?.try_into());
+        models.into_iter().collect::<Result<_>>().map(Self)
+    }
+
+    pub(crate) fn model_for(&self, problem: usize) -> &Model {
+        &self.0[problem % FOLDS]
+    }
+
+    pub(crate) fn choices(&self, pools: &[Pool]) -> Result<Vec<Option<FittedChoice>>> {
+        pools
+            .iter()
+            .enumerate()
+            .map(|(place, pool)| self.model_for(place).vote(pool))
+            .collect()
     }
 }

@@ -5,7 +5,15 @@ use std::collections::BTreeMap;
 use clr_decide::Method;
 use serde::Serialize;
 
-use crate::statistics::Calibration;
+use crate::{
+    statistics::Calibration,
+    study::{
+        confidence::{AtCoverage, FittedAtK},
+        groups::{AtM, Group},
+        sources::{GeneratorReport, SignalReport},
+    },
+    tune::AtBudget,
+};
 
 /// How the methods compare. Shares run from 0 to 1, and every figure is a mean over problems.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -20,7 +28,8 @@ pub struct Evaluation {
     /// The share of answers that were verified. Below 1, the gaps were filled from the same
     /// cluster.
     pub verified: f64,
-    /// Every method. `Fitted` is missing when there is too little data.
+    /// Every method. `Fitted` and `Unlabelled` are cross-validated, and missing when there is too
+    /// little data.
     pub methods: BTreeMap<Method, MethodReport>,
     /// Accuracy at fewer samples, up to the most that every problem has.
     pub by_k: Vec<AtK>,
@@ -28,6 +37,24 @@ pub struct Evaluation {
     pub equal_calls: Vec<EqualCalls>,
     /// Of the fitted vote's confidence, cross-validated.
     pub calibration: Option<Calibration>,
+    /// The fitted vote's accuracy where it answers only its surest problems.
+    pub coverage: Vec<AtCoverage>,
+    /// Each signal alone.
+    pub signals: BTreeMap<String, SignalReport>,
+    /// Each generator alone.
+    pub generators: BTreeMap<String, GeneratorReport>,
+    /// Accuracy against cost, for a tuned strategy and the simple alternatives, if that was asked
+    /// for.
+    pub frontier: Vec<AtBudget>,
+    /// By each value of the field that was asked for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by: BTreeMap<String, Group>,
+    /// CLR at each exponent that was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sweep_m: Vec<AtM>,
+    /// The fitted vote's confidence on each problem; none if there is too little data.
+    #[serde(skip)]
+    pub confidences: Vec<Option<f64>>,
     /// What to do, in one sentence.
     pub advice: String,
 }
@@ -69,6 +96,10 @@ pub struct AtK {
     pub pass_at_k: f64,
     /// Of each fixed method.
     pub accuracy: BTreeMap<Method, f64>,
+    /// Their 95% intervals over problems.
+    pub intervals: BTreeMap<Method, [f64; 2]>,
+    /// Unless there is too little data.
+    pub fitted: Option<FittedAtK>,
 }
 
 /// CLR on `calls / 2` samples, each verified, against a majority vote on `calls` samples.
@@ -91,11 +122,20 @@ impl Evaluation {
 
     /// The methods worth listing. Without verdicts, the others all come to the majority vote.
     pub fn distinct_methods(&self) -> impl Iterator<Item = (Method, &MethodReport)> {
-        let without_verdicts = [Method::Majority, Method::Fitted, Method::ClrAdaptive];
+        let has_log_probs = self
+            .signals
+            .contains_key(clr_record::log_probs::LOWEST_WINDOW);
+        let has_sources = !self.signals.is_empty() || self.generators.len() > 1;
         let all = self
             .methods
             .iter()
             .map(|(&method, report)| (method, report));
-        all.filter(move |(method, _)| self.verified > 0.0 || without_verdicts.contains(method))
+        all.filter(move |(method, _)| match method {
+            _ if self.verified > 0.0 => true,
+            Method::Majority | Method::Fitted | Method::ClrAdaptive => true,
+            Method::Deepconf10 | Method::Deepconf90 => has_log_probs,
+            Method::Unlabelled => has_sources,
+            _ => false,
+        })
     }
 }

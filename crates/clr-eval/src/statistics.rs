@@ -1,6 +1,6 @@
 //! Estimators of how often samples are right.
 
-use clr_decide::features::mean;
+use clr_decide::numbers::mean;
 pub use clr_gates::{Calibration, CalibrationBin, paired_interval};
 
 /// The unbiased chance that `k` of `samples`, drawn without replacement, hold one of the `correct`
@@ -14,6 +14,30 @@ pub fn pass_at_k(samples: usize, correct: usize, k: usize) -> f64 {
         samples.saturating_sub(correct).saturating_sub(drawn) as f64 / (samples - drawn) as f64
     };
     1.0 - (0..k.min(samples)).map(miss).product::<f64>()
+}
+
+/// The mean, and its 95% interval by the normal approximation.
+pub(crate) fn mean_interval(values: impl Iterator<Item = f64> + Clone) -> (f64, [f64; 2]) {
+    const Z_95: f64 = 1.96;
+    let spread = crate::learn::vocabulary::spread(values.clone());
+    let error = spread.deviation / (values.count().max(2) as f64 - 1.0).sqrt();
+    (
+        spread.centre,
+        [spread.centre - Z_95 * error, spread.centre + Z_95 * error],
+    )
+}
+
+/// Pearson's; `None` unless both vary.
+pub(crate) fn correlation(pairs: &[(f64, f64)]) -> Option<f64> {
+    let [a, b] = [|pair: &(f64, f64)| pair.0, |pair: &(f64, f64)| pair.1]
+        .map(|side| crate::learn::vocabulary::spread(pairs.iter().map(side)));
+    let product = mean(
+        pairs
+            .iter()
+            .map(|pair| (pair.0 - a.centre) * (pair.1 - b.centre)),
+    );
+    (a.deviation * b.deviation > 0.0)
+        .then(|| (product / (a.deviation * b.deviation)).clamp(-1.0, 1.0))
 }
 
 pub(crate) fn share(flags: &[bool]) -> f64 {

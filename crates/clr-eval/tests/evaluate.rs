@@ -174,7 +174,7 @@ fn a_model_round_trips_and_refuses_too_little_data() {
     assert_eq!(serde_json::from_str::<FittedModel>(&stored).unwrap(), model);
     assert!(
         serde_json::from_str::<FittedModel>(
-            &stored.replace(r#""clr_format":1"#, r#""clr_format":2"#)
+            &stored.replace(r#""clr_format":2"#, r#""clr_format":3"#)
         )
         .is_err()
     );

@@ -1,15 +1,15 @@
 //! A row seen through its columns' roles, and the sample that such a row holds.
 
 use clr_record::{
-    Advice, Error, ErrorKind, Reply, Sample, Search, Setting,
+    Advice, Error, ErrorKind, Problem, Reply, Sample, Search, Setting, Signal,
     numbers::{count, is_grouped_by, number, numbers},
 };
 use serde_json::Value;
 
 use crate::{
     layout::Column,
-    options::{ReadOptions, unknown_layout},
-    record::{Record, is_blank, not_a, text},
+    options::{ReadOptions, signal_in_column, unknown_layout},
+    record::{Record, field_name, is_blank, not_a, text},
 };
 
 /// What tools write in place of an answer that they could not find.
@@ -137,7 +137,65 @@ impl<'a> Fields<'a> {
             )?;
         }
         sample.correct = self.parsed(Column::Correct, "truth value", grade)?;
+        self.add_origin(&mut sample, |value| value);
+        self.add_signals(&mut sample, |value| value);
         Ok(sample)
+    }
+
+    /// Sets the generator and the cost. `own` picks this sample's part of a value.
+    pub(crate) fn add_origin(&self, sample: &mut Sample, own: impl Fn(&Value) -> &Value) {
+        if let Some(generator) = self.value(Column::Generator) {
+            sample.read_generator(own(generator));
+        }
+        if let Some((name, cost)) = self.find(Column::Cost) {
+            sample.read_cost(own(self.record.numeric(name, cost)));
+        }
+    }
+
+    /// Sets the signals, from whichever columns hold them. `own` picks this sample's part of a
+    /// value.
+    pub(crate) fn add_signals(&self, sample: &mut Sample, own: impl Fn(&Value) -> &Value) {
+        match self.value(Column::Signals) {
+            Some(Value::Object(named)) if named.len() <= clr_record::Signals::MOST => {
+                for (name, value) in named {
+                    sample.read_signal(name, own(value));
+                }
+            }
+            Some(other) => sample.read_signals(own(other)),
+            None => {}
+        }
+        let dotted = self
+            .record
+            .names()
+            .filter_map(|column| Some((signal_in_column(column)?, column.into())));
+        let chosen = self
+            .options
+            .signals
+            .iter()
+            .filter(|name| *name != Signal::VERDICTS);
+        let chosen = chosen.map(|name| (name.as_str(), field_name(name)));
+        for (name, column) in dotted.chain(chosen) {
+            sample.read_signal(
+                name,
+                own(self.record.numeric(&column, self.record.get(&column))),
+            );
+        }
+    }
+
+    /// Keeps the columns that were asked for.
+    pub(crate) fn add_fields(&self, problem: &mut Problem) {
+        for name in &self.options.fields {
+            let column = field_name(name);
+            // lm-eval and Inspect keep the dataset's own columns one level down.
+            let places = [
+                self.record.get(&column),
+                &self.record.get("doc")[name],
+                &self.record.get("metadata")[name],
+            ];
+            if let Some(text) = places.into_iter().find_map(text) {
+                problem.keep_field(name, &text);
+            }
+        }
     }
 
     pub(crate) fn is_an_answer(&self, answer: &str) -> bool {
@@ -154,6 +212,14 @@ impl<'a> Fields<'a> {
     /// Refuses the scores of `sample` unless they are verdicts. Only here is the column's name
     /// known.
     pub(crate) fn check_scale(&self, sample: &Sample) -> Result<(), Error> {
+        if self
+            .options
+            .signals
+            .iter()
+            .any(|name| name == Signal::VERDICTS)
+        {
+            return Ok(());
+        }
         let outside = sample
             .verdicts
             .iter()
@@ -163,8 +229,13 @@ impl<'a> Fields<'a> {
             return Ok(());
         };
         let advice = Advice::new(
-            "Scale it, name another with {}, or ignore it with {}",
-            ["score=NAME", "score="].map(|value| Setting::with_value("column", value)),
+            "Use it as it is with {} or as verdicts with a scale, such as {}; or name another with {}, or ignore it with {}",
+            [
+                Setting::with_value("signal", name),
+                Setting::with_value("signal", format!("{name}:logit")),
+                Setting::with_value("column", "score=NAME"),
+                Setting::with_value("column", "score="),
+            ],
         );
         let cause = format_args!(
             "column `{name}` holds {score}, so it is no column of verdicts from 0 to 1"
@@ -194,7 +265,7 @@ impl<'a> Fields<'a> {
             .value(Column::LogProbs)
             .filter(|value| !is_blank(value))
         {
-            reply.log_probs = numbers(log_probs).unwrap_or_default();
+            reply.read_log_probs(log_probs);
         }
         Ok(reply)
     }

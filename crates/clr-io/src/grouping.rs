@@ -1,6 +1,6 @@
 //! Gathers the rows of each problem, in the layouts where they may be anywhere in any file.
 
-use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting};
+use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting, numbers::parse_number};
 use indexmap::IndexMap;
 
 /// What the rows of one problem have in common.
@@ -75,6 +75,9 @@ impl Groups {
             group.problem.gold = part.gold;
             group.problem.gold_items = part.gold_items;
         }
+        if group.problem.fields.is_empty() {
+            group.problem.fields = part.fields;
+        }
         group.problem.has_ignored_score |= part.has_ignored_score;
         group.problem.samples.extend(part.samples);
         group
@@ -97,9 +100,8 @@ impl Groups {
             return;
         };
         let first = &group.problem;
-        let same_number = |a: &str, b: &str| a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a));
         let what_differs = match (&first.gold, &part.gold, group.question.zip(question)) {
-            (Some(a), Some(b), _) if a.eq_ignore_ascii_case(b) || same_number(a, b) => return,
+            (Some(a), Some(b), _) if may_be_one_answer(a, b) => return,
             (Some(_), Some(_), _) => "gold answer",
             (.., Some((a, b))) if a != b && first.location.file() != location.file() => "question",
             _ => return,
@@ -145,4 +147,23 @@ impl Groups {
             .with_advice(advice)
             .at(&disputed.problem.location))
     }
+}
+
+/// Only spellings are known here, so a value counts as another only if it is plainly so.
+fn may_be_one_answer(a: &str, b: &str) -> bool {
+    let value = |text: &str| match text.split_once('/') {
+        Some((above, below)) => Some(parse_number(above)? / parse_number(below)?),
+        None => parse_number(text),
+    };
+    // Long whole numbers that differ can round to one float.
+    if let (Ok(a), Ok(b)) = (a.parse::<i128>(), b.parse::<i128>()) {
+        return a == b;
+    }
+    a.eq_ignore_ascii_case(b) || value(a).is_some_and(|a| value(b) == Some(a))
+}
+
+#[test]
+fn gold_answers_are_one_when_their_values_are() {
+    assert!(may_be_one_answer("1/2", "0.5") && may_be_one_answer("1,5", "1.50"));
+    assert!(!may_be_one_answer("9007199254740993", "9007199254740992"));
 }

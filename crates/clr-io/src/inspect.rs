@@ -9,6 +9,7 @@ use crate::{nested::problem, record::text};
 pub(crate) fn epoch(entry: &Value, search: Search<'_>) -> Result<Problem, Error> {
     let id = text(&entry["id"]).ok_or_else(|| Error::invalid("a sample of the log has no `id`"))?;
     let mut sample = Sample::searching(&reply(entry), search);
+    sample.read_generator(&entry["output"]["model"]);
     // With several scorers, nothing says which is the grade.
     let mut scores = entry["scores"]
         .as_object()
@@ -37,11 +38,7 @@ fn reply(entry: &Value) -> Reply {
         .flatten()
         .map(call)
         .collect();
-    let finish_reason = match choice["stop_reason"].as_str() {
-        Some("model_length") => Some("length"),
-        other => other,
-    };
-    let choices = json!([{"message": {"content": message["content"], "tool_calls": calls}, "finish_reason": finish_reason}]);
+    let choices = json!([{"message": {"content": message["content"], "tool_calls": calls}, "finish_reason": choice["stop_reason"], "logprobs": choice["logprobs"]}]);
     let usage = json!({"completion_tokens": entry["output"]["usage"]["output_tokens"]});
     let mut reply = Reply::all_in(&choices, &usage)
         .and_then(|mut only| only.pop())

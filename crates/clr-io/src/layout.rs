@@ -62,6 +62,12 @@ pub enum Column {
     Gold,
     /// The sample's grade.
     Correct,
+    /// The model or prompt that the sample came from.
+    Generator,
+    /// What the sample cost.
+    Cost,
+    /// An object of named signals. Columns named `signals.NAME` hold one each.
+    Signals,
 }
 
 impl FromStr for Column {
@@ -137,6 +143,9 @@ impl Column {
                 "target",
                 "reference",
             ],
+            Self::Generator => &["generator", "model", "model_name", "model_id"],
+            Self::Cost => &["cost", "cost_usd"],
+            Self::Signals => &["signals"],
             Self::Correct => &["correct", "is_correct", "symbolic_correct", "acc"],
         }
     }

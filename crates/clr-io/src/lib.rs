@@ -20,15 +20,19 @@ mod questions;
 mod quotes;
 mod read;
 mod record;
+mod requests;
 mod row;
 mod writing;
 
 pub use clr_record::{Error, ErrorKind, FindAnswer, Location, Problem, Question, Sample};
 pub use files::read_json;
+#[doc(hidden)]
 pub use folders::files_of;
 pub use layout::{Column, Layout};
 pub use options::{IdPattern, ReadOptions};
 pub use questions::{read_questions, read_table};
 pub use read::{Event, parse_problem, read_problems, read_problems_with};
 pub use record::Record;
-pub use writing::{Replacing, check_output, replace_file, write_atomically};
+pub use writing::write_atomically;
+#[doc(hidden)]
+pub use writing::{Replacing, check_output, replace_file};

@@ -44,6 +44,14 @@ fn list_beside<'a>(fields: &Fields<'a>, column: Column, len: usize) -> Result<&'
     }
 }
 
+/// Picks a completion's entry from a list with one for each. Any other value is of them all.
+fn entry_of(index: usize, len: usize) -> impl Fn(&Value) -> &Value {
+    move |value| match value {
+        Value::Array(entries) if entries.len() == len => &entries[index],
+        common => common,
+    }
+}
+
 pub(crate) fn completion_list(
     fields: &Fields<'_>,
     find_answer: Search<'_>,
@@ -78,6 +86,7 @@ pub(crate) fn completion_list(
             .filter(|&tokens| tokens > 0);
         let counted = counted.or(completion["token_ids"].as_array().map(Vec::len));
         reply.completion_tokens = counted.map(|tokens| tokens as u64);
+        reply.read_log_probs(&fields.value(Column::LogProbs).unwrap_or(&Value::Null)[index]);
         let mut sample = match (texts, predictions) {
             (None, Some(_)) => Sample::measuring(
                 &reply,
@@ -99,6 +108,9 @@ pub(crate) fn completion_list(
             };
             sample.verdicts = Some(numbers(&scores[index]).ok_or_else(refusal)?);
         }
+        let own = entry_of(index, completions.len());
+        fields.add_origin(&mut sample, &own);
+        fields.add_signals(&mut sample, &own);
         samples.push(sample);
     }
     let elsewhere = [
@@ -131,7 +143,7 @@ fn response_sample(response: &Value, find_answer: Search<'_>) -> Sample {
 
 pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
     let record = fields.record;
-    let samples = match samples_in(record.get("choices"), record.get("usage"), find_answer) {
+    let mut samples = match samples_in(record.get("choices"), record.get("usage"), find_answer) {
         Some(samples) => samples,
         None if record.get("output").is_array() => {
             let response = record.fields.clone().into_iter().collect();
@@ -140,6 +152,15 @@ pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Probl
         None if record.has("error") => vec![failed_sample()],
         None => return Err(missing("choices", record)),
     };
+    let len = samples.len();
+    for (index, sample) in samples.iter_mut().enumerate() {
+        fields.add_origin(sample, entry_of(index, len));
+        if len == 1 {
+            fields.add_signals(sample, |value| value);
+        } else {
+            fields.add_signals(sample, entry_of(index, len));
+        }
+    }
     Ok(problem(
         fields.text(Column::Id),
         fields.given(Column::Gold),
@@ -160,11 +181,11 @@ pub(crate) fn batch(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Prob
     };
     let body = &record.get("response")["body"];
     let samples = samples_in(&body["choices"], &body["usage"], find_answer);
-    Ok(problem(
-        Some(id),
-        None,
-        samples.unwrap_or_else(|| vec![response_sample(body, find_answer)]),
-    ))
+    let mut samples = samples.unwrap_or_else(|| vec![response_sample(body, find_answer)]);
+    for sample in &mut samples {
+        sample.read_generator(&body["model"]);
+    }
+    Ok(problem(Some(id), None, samples))
 }
 
 pub(crate) fn lm_eval(record: &Record, find_answer: Search<'_>) -> Result<Problem, Error> {

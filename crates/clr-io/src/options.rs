@@ -1,6 +1,6 @@
 //! Recognises a file's layout and its columns, unless the user has named them.
 
-use clr_record::{Advice, Error, ErrorKind, Setting};
+use clr_record::{Advice, Error, ErrorKind, Setting, Signal};
 use serde_json::Value;
 use strum::VariantArray;
 
@@ -12,8 +12,8 @@ use crate::{
 /// The names that a list of completions goes by.
 const COMPLETION_LISTS: [&str; 4] = ["completions", "responses", "generations", "outputs"];
 /// What the layouts read besides the columns that have a role.
-const LAYOUT_FIELDS: &str = "trajectories clr_format clr_m choices usage custom_id object status \
-    resps doc_hash reward_model code _async_position samples error attachments";
+const LAYOUT_FIELDS: &str = "trajectories clr_format clr_m clr_answer choices usage custom_id object status \
+    resps doc_hash reward_model code _async_position samples error attachments doc metadata";
 /// NeMo-Skills writes at least one of these beside `generation`.
 const NEMO_FIELDS: [&str; 4] = [
     "num_generated_tokens",
@@ -32,6 +32,10 @@ pub struct ReadOptions {
     pub columns: Vec<(Column, String)>,
     /// Finds the problem's name in a sample's id.
     pub id_pattern: Option<IdPattern>,
+    /// Columns to read as signals of the same names, where a file has them.
+    pub signals: Vec<String>,
+    /// Columns to keep among each problem's fields. A problems file in JSON keeps all of them.
+    pub fields: Vec<String>,
 }
 
 /// A regular expression whose first group, or else whole match, is the part of an id that names the
@@ -59,14 +63,20 @@ impl ReadOptions {
     /// Whether any layout reads the value of a column with this name.
     pub(crate) fn is_used(&self, name: &str) -> bool {
         self.is_column(name)
+            || signal_in_column(name).is_some()
+            || self.fields.iter().any(|field| field_name(field) == name)
             || COMPLETION_LISTS.contains(&name)
             || LAYOUT_FIELDS.split(' ').any(|field| field == name)
     }
 
     fn gives_a_role_to(&self, name: &str) -> bool {
-        self.columns
+        // Verdicts are a signal in whichever column they stand.
+        let signals = self
+            .signals
             .iter()
-            .any(|(_, given)| field_name(given) == name)
+            .filter(|signal| *signal != Signal::VERDICTS);
+        let mut given = self.columns.iter().map(|(_, given)| given).chain(signals);
+        given.any(|given| field_name(given) == name)
     }
 
     /// The name that the user gave for `column`.
@@ -201,6 +211,12 @@ impl ReadOptions {
         ];
         (!has_one_text && lists.into_iter().flatten().any(is_as_long)).then_some(predictions)
     }
+}
+
+/// The signal's name, if a column is one of those that flattening `signals` gives.
+pub(crate) fn signal_in_column(name: &str) -> Option<&str> {
+    name.strip_prefix("signals.")
+        .or(name.strip_prefix("signal."))
 }
 
 pub(crate) fn unknown_layout(record: &Record) -> Error {

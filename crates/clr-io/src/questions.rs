@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use clr_record::{Error, Question};
+use clr_record::{Conversation, Error, Problem, Question};
 
 use crate::{
     container,
@@ -10,6 +10,7 @@ use crate::{
     layout::Column,
     options::ReadOptions,
     record::{Record, digest, text},
+    requests,
     row::ByteCount,
 };
 
@@ -30,7 +31,8 @@ pub fn read_table(
 }
 
 /// The questions in a file whose rows have a problem, and perhaps an id and a gold answer. Ids must
-/// differ.
+/// differ. A row with `messages`, or with request fields such as `system` and `tools`, is a
+/// conversation.
 ///
 /// ```no_run
 /// for question in clr_io::read_questions("questions.csv".as_ref())? {
@@ -42,7 +44,7 @@ pub fn read_questions(
     path: &Path,
 ) -> Result<impl Iterator<Item = Result<Question, Error>> + use<>, Error> {
     let options = ReadOptions::default();
-    let records = read_table(path, &|name| options.is_column(name))?;
+    let records = read_table(path, &|name| options.is_column(name) || name == "messages")?;
     let mut line_of_id = HashMap::new();
     Ok(records.enumerate().map(move |(place, record)| {
         let record = record?;
@@ -67,13 +69,40 @@ pub fn read_questions(
 }
 
 fn question(fields: &Fields<'_>, place: usize) -> Result<Question, Error> {
+    let record = fields.record;
     let column = fields
         .find(Column::Problem)
         .map_or("problem", |(name, _)| name);
-    let id = fields.text(Column::Id).unwrap_or(place.to_string());
-    let mut question = Question::new(id, fields.record.text(column)?);
+    let request = requests::of_row(record, column)?;
+    let mut id = fields.text(Column::Id);
+    let conversation = request
+        .as_deref()
+        .map(Conversation::from_request)
+        .transpose();
+    let words = match conversation.map_err(|error| error.at(&record.location))? {
+        Some(conversation) if fields.given(Column::Problem).is_none() => {
+            id = id.or(text(record.get("custom_id")));
+            conversation.as_text()
+        }
+        _ => record.text(column)?,
+    };
+    let mut question = Question::new(id.unwrap_or(place.to_string()), words);
+    question.request = request;
+    let elsewhere = [
+        record.get("answer"),
+        &record.get("reward_model")["ground_truth"],
+    ];
     question.gold = fields
         .text(Column::Gold)
-        .or(text(fields.record.get("answer")));
+        .or(elsewhere.into_iter().find_map(text));
+
+    let mut kept = Problem::default();
+    for (name, value) in &record.fields {
+        let has_a_role = fields.options.is_column(name) || requests::is_field(name);
+        if !has_a_role && !value.is_array() && !value.is_object() {
+            kept.keep_field(name, &text(value).unwrap_or_default());
+        }
+    }
+    question.fields = kept.fields;
     Ok(question)
 }

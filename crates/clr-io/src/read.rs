@@ -288,23 +288,26 @@ impl<'a> FileReader<'a> {
             }
             (Layout::Problems, None) => return record.to_problem(find_answer).map(Some),
             (Layout::SearchAndLearn, _) => {
-                return nested::completion_list(&fields, find_answer).map(Some);
+                let mut problem = nested::completion_list(&fields, find_answer)?;
+                fields.add_fields(&mut problem);
+                return Ok(Some(problem));
             }
-            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, record)?,
-            (Layout::Batch, _) => self.add_by_id(nested::batch(&fields, find_answer)?, record)?,
+            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, &fields)?,
+            (Layout::Batch, _) => self.add_by_id(nested::batch(&fields, find_answer)?, &fields)?,
             (Layout::Inspect, _) => self.add_epochs(record)?,
-            (Layout::LmEval, _) => self.add_document(record)?,
+            (Layout::LmEval, _) => self.add_document(&fields)?,
             (Layout::NemoSkills, _) => self.add_seed(&fields)?,
             (Layout::Flat, _) => self.add_flat_row(&fields)?,
         }
         Ok(None)
     }
 
-    fn add_by_id(&mut self, part: Problem, record: &Record) -> Result<(), Error> {
+    fn add_by_id(&mut self, part: Problem, fields: &Fields<'_>) -> Result<(), Error> {
         let mut part = named(part, self.place);
+        fields.add_fields(&mut part);
         part.id = self.options.problem_name(part.id)?;
         self.groups
-            .add(Key::Name(part.id.clone()), part, &record.location);
+            .add(Key::Name(part.id.clone()), part, &fields.record.location);
         Ok(())
     }
 
@@ -319,7 +322,10 @@ impl<'a> FileReader<'a> {
             }
         };
         for entry in entries {
-            let part = crate::inspect::epoch(entry, self.find_answer)?;
+            let mut part = crate::inspect::epoch(entry, self.find_answer)?;
+            for name in &self.options.fields {
+                part.keep_field(name, &text(&entry["metadata"][name]).unwrap_or_default());
+            }
             let key = Key::Name(part.id.clone());
             self.groups
                 .check_is_one_problem(&key, &part, None, &record.location);
@@ -328,17 +334,16 @@ impl<'a> FileReader<'a> {
         Ok(())
     }
 
-    fn add_document(&mut self, record: &Record) -> Result<(), Error> {
+    fn add_document(&mut self, fields: &Fields<'_>) -> Result<(), Error> {
+        let record = fields.record;
         let key = Key::Document {
             number: record.get("doc_id").to_string(),
             hash: record.get("doc_hash").to_string(),
         };
         if self.documents.insert(key.clone()) {
-            self.groups.add(
-                key,
-                nested::lm_eval(record, self.find_answer)?,
-                &record.location,
-            );
+            let mut part = nested::lm_eval(record, self.find_answer)?;
+            fields.add_fields(&mut part);
+            self.groups.add(key, part, &record.location);
         }
         Ok(())
     }
@@ -383,6 +388,7 @@ impl<'a> FileReader<'a> {
             self.groups.refuse(error.at(&fields.record.location));
         }
         let mut part = nested::problem(Some(id), fields.gold_value(), vec![sample]);
+        fields.add_fields(&mut part);
         part.has_ignored_score = fields.score_is_a_grade();
         Ok(part)
     }

@@ -1,8 +1,9 @@
 //! What has been bought, and why buying stopped.
 
-use clr_record::{Reply, Sample};
+use clr_decide::StoppedBy;
+use clr_record::Reply;
 
-use crate::store::Stage;
+use crate::{solution::Solution, store::Stage};
 
 /// What a job has done and paid for, earlier runs of it included.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,8 +17,10 @@ pub struct Bill {
     pub unfinished: usize,
     /// Stage 1.
     pub sampling: StageBill,
-    /// Stage 2.
+    /// Stage 2, with the calls that draw claims.
     pub verifying: StageBill,
+    /// Calls to scorers.
+    pub scores: u64,
     /// Calls that came from the journal.
     pub resumed: u64,
     /// Requests that were tried again in this run.
@@ -26,6 +29,16 @@ pub struct Bill {
     pub calls_saved: u64,
     /// Samples without an answer, which cast no vote.
     pub without_answer: u64,
+    /// Of those, how many the server or the model refused to write.
+    pub refused: u64,
+    /// What it said in the latest refusal.
+    pub refusal: Option<String>,
+    /// Requests that failed in this run, in problems that were decided without them.
+    pub lost: u64,
+    /// Why the latest of those failed.
+    pub loss: Option<String>,
+    /// Problems that a deadline or a cap of their own cut short.
+    pub cut_short: usize,
     /// Samples with an answer and no usable claim.
     pub without_claims: u64,
     /// Verifications that lacked a usable verdict on some claim.
@@ -68,7 +81,7 @@ impl Bill {
     pub(crate) fn add_reply(&mut self, stage: Stage, reply: &Reply) {
         let bill = match stage {
             Stage::Sample => &mut self.sampling,
-            Stage::Verify => &mut self.verifying,
+            Stage::Claims | Stage::Verify => &mut self.verifying,
         };
         bill.calls += 1;
         bill.prompt_tokens = bill
@@ -77,19 +90,30 @@ impl Bill {
         bill.completion_tokens = bill.completion_tokens.saturating_add(reply.length());
     }
 
-    /// Counts a problem that was solved with these of at most `k` samples.
-    pub(crate) fn add_solved(&mut self, samples: &[Sample], k: usize) {
-        let mut calls = samples.len();
-        for sample in samples {
+    /// Counts a problem that was solved with at most `k` samples.
+    pub(crate) fn add_solved(&mut self, solution: &Solution, k: usize) {
+        for sample in &solution.decision.problem.samples {
             let has_claims = !sample.claims().is_empty();
             let fell_back = !sample.assumed.is_empty();
-            calls += usize::from(has_claims && sample.verdicts.is_some());
             self.without_answer += u64::from(sample.answer.is_none());
             self.without_claims += u64::from(fell_back && !has_claims);
             self.without_verdicts += u64::from(fell_back && has_claims);
         }
         self.solved += 1;
-        self.calls_saved += (2 * k - calls) as u64;
+        self.calls_saved += (2 * k as u64).saturating_sub(solution.calls);
+        self.refused += solution.refusals.len() as u64;
+        self.refusal = solution.refusals.last().cloned().or(self.refusal.take());
+        self.lost += solution.failures.len() as u64;
+        self.loss = solution
+            .failures
+            .last()
+            .map(ToString::to_string)
+            .or(self.loss.take());
+        let stopped_by = solution.decision.outcome.stopped_by;
+        self.cut_short += usize::from(matches!(
+            stopped_by,
+            Some(StoppedBy::Deadline | StoppedBy::Cap)
+        ));
     }
 
     pub(crate) fn tokens(&self) -> u64 {

@@ -80,6 +80,11 @@ impl Budget {
         standing
     }
 
+    /// Takes back the count of a request that never left this machine.
+    pub(crate) fn refund(&self) {
+        self.ledger().sent -= 1;
+    }
+
     /// Counts a request that is about to be sent, unless it may not be.
     pub(crate) fn admit(&self) -> Result<(), Stop> {
         let mut ledger = self.ledger();

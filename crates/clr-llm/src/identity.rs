@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::settings::{Endpoint, Settings};
 
+const REQUESTS: &str = "requests";
+
 struct Fact {
     name: &'static str,
     value: Value,
@@ -16,8 +18,12 @@ struct Fact {
 /// The settings that shape requests, and a hash of the questions.
 pub(crate) struct Identity(Vec<Fact>);
 
-/// Our own prompts are left out, so that a run still resumes after they are reworded.
-fn named_settings(settings: &Settings) -> [(&'static str, Value); 14] {
+/// Our own prompts are left out. A journal holds those that it began with.
+fn named_settings(settings: &Settings) -> [(&'static str, Value); 21] {
+    let generators = settings
+        .generators
+        .iter()
+        .map(|generator| json!([generator.name, generator.endpoint.model]));
     [
         ("model", json!(settings.sampler.model)),
         ("verifier_model", json!(settings.verifier.model)),
@@ -41,6 +47,21 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 14] {
         ("top_p", json!(settings.top_p)),
         ("top_k", json!(settings.top_k)),
         ("max_tokens", json!(settings.max_tokens)),
+        ("verifies", json!(settings.verifies)),
+        ("claims", json!(settings.claims)),
+        ("logprobs", json!(settings.wants_log_probs())),
+        ("request_fields", json!(settings.request_fields)),
+        ("generators", generators.collect()),
+        (
+            "strategy",
+            json!(
+                settings
+                    .procedure()
+                    .strategy()
+                    .map(clr_decide::Strategy::hash)
+            ),
+        ),
+        ("sends_seed", json!(settings.sends_seed)),
     ]
 }
 
@@ -63,9 +84,21 @@ impl Identity {
         Self(facts)
     }
 
+    /// Adds the hash of the requests, if any question is a conversation.
+    pub(crate) fn with_requests(mut self, hash: Option<String>) -> Self {
+        self.0.push(Fact {
+            name: REQUESTS,
+            value: hash.into(),
+            default: Value::Null,
+        });
+        self
+    }
+
     /// The first way in which this differs from the identity that a journal has `stored`.
     pub(crate) fn change_from(&self, stored: &Value) -> Option<String> {
-        self.0.iter().find_map(
+        // Format 1 knew no conversations, and its runs go on without them.
+        let is_known = |fact: &&Fact| fact.name != REQUESTS || stored.get(REQUESTS).is_some();
+        self.0.iter().filter(is_known).find_map(
             |Fact {
                  name,
                  value,
@@ -75,7 +108,8 @@ impl Identity {
                 // Through text and back, as the stored one came, since serde_json may read a float
                 // one bit off.
                 let now: Value = serde_json::from_str(&value.to_string()).ok()?;
-                let is_too_long_to_show = *name == "questions" || name.ends_with("prompt");
+                let is_too_long_to_show =
+                    ["questions", REQUESTS, "strategy"].contains(name) || name.ends_with("prompt");
                 match (*before == now, is_too_long_to_show) {
                     (true, _) => None,
                     (false, true) => Some(format!("the {name} changed")),

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use clr_decide::{Decision, Outcome};
+use clr_decide::Outcome;
 use clr_record::{Conversation, Question};
 use clr_vote::Winner;
 use futures_util::{StreamExt, stream::FuturesUnordered};
@@ -14,18 +14,20 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use crate::{
     bill::{Bill, Stop},
     budget::Budget,
+    buyer::{Buyer, Setting},
     engine::{Engine, Unsolved},
     error::Error,
     identity::Identity,
     journal::Journal,
     output::Output,
     settings::Settings,
+    solution::Solution,
 };
 
 /// A problem that waits for a verdict uses no request, so this many are open for each request
 /// allowed.
 const PROBLEMS_PER_PERMIT: usize = 2;
-/// How long replies in flight may still arrive after an interruption or a fatal fault.
+/// How long replies in flight may still arrive after an interruption.
 const GRACE: Duration = Duration::from_secs(2);
 /// The least time between two reports of retries.
 const RETRY_REPORTS: Duration = Duration::from_secs(2);
@@ -68,7 +70,28 @@ pub struct Job {
     budget: Budget,
     journal: Journal,
     output: PathBuf,
-    questions: usize,
+    /// Of each question, as it was when the job was opened.
+    fingerprints: Vec<Fingerprint>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Fingerprint {
+    id: u64,
+    content: u64,
+}
+
+fn digest(text: &str) -> u64 {
+    let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(text.as_bytes()).as_bytes();
+    u64::from_le_bytes([a, b, c, d, e, f, g, h])
+}
+
+impl Fingerprint {
+    fn of(question: &Question) -> Self {
+        Self {
+            id: digest(&question.id),
+            content: digest(question.request.as_ref().unwrap_or(&question.problem)),
+        }
+    }
 }
 
 impl Job {
@@ -82,37 +105,52 @@ impl Job {
     ) -> Result<Self, Error> {
         let engine = Engine::new(settings)?;
         let mut hasher = blake3::Hasher::new();
-        let mut count = 0;
+        let mut requests: Option<blake3::Hasher> = None;
+        let mut fingerprints = Vec::new();
         for question in questions {
-            let Question { id, problem, .. } = question?;
-            hasher.update(serde_json::json!([id, problem]).to_string().as_bytes());
-            count += 1;
+            let question = question?;
+            hasher.update(
+                serde_json::json!([question.id, question.problem])
+                    .to_string()
+                    .as_bytes(),
+            );
+            if let Some(request) = &question.request {
+                conversation(&question)?;
+                requests.get_or_insert_default().update(
+                    serde_json::json!([question.id, request])
+                        .to_string()
+                        .as_bytes(),
+                );
+            }
+            fingerprints.push(Fingerprint::of(&question));
         }
-        if count == 0 {
+        if fingerprints.is_empty() {
             return Err(Error::Questions("there are no questions".into()));
         }
-        let identity = Identity::new(&engine.settings, &hasher.finalize().to_hex());
-        let (journal, bill) = Journal::open(output, &identity)?;
+        let identity = Identity::new(&engine.settings, &hasher.finalize().to_hex())
+            .with_requests(requests.map(|hasher| hasher.finalize().to_hex().to_string()));
+        let (journal, bill) = Journal::open(output, &identity, &engine.settings)?;
         let budget = Budget::resuming(&engine.settings.limits, bill);
         Ok(Self {
             engine,
             budget,
             journal,
             output: output.into(),
-            questions: count,
+            fingerprints,
         })
     }
 
     /// How many questions there are.
     pub fn questions(&self) -> usize {
-        self.questions
+        self.fingerprints.len()
     }
 
     /// Solves the same `questions` that the job was opened with, and writes those that are done to
     /// the output.
     ///
-    /// When `interrupt` completes, the run stops buying and ends within seconds. That, a cap and a
-    /// fatal answer from the server are all told by [`Bill::stopped`].
+    /// If one of them has changed since then, the run stops before it. When `interrupt` completes,
+    /// the run stops buying and ends within seconds. That, a cap and a fatal answer from the server
+    /// are all told by [`Bill::stopped`].
     pub async fn run(
         self,
         questions: impl IntoIterator<Item = Result<Question, Error>>,
@@ -122,33 +160,51 @@ impl Job {
         let failed = Error::in_file(&self.output);
         let mut output = Output::new(&self.output).map_err(&failed)?;
         let mut watch = pin!(watch_for_stop(&self.budget, interrupt));
-        let mut questions = questions.into_iter().enumerate().peekable();
+        let mut given = questions.into_iter();
+        let unchanged = |fingerprint: &Fingerprint| match given.next().transpose()? {
+            Some(question) if Fingerprint::of(&question) == *fingerprint => Ok(question),
+            _ => Err(Error::Questions(
+                "the questions changed during the run; restore them to go on".into(),
+            )),
+        };
+        let mut questions = self
+            .fingerprints
+            .iter()
+            .map(unchanged)
+            .enumerate()
+            .peekable();
         let mut active = FuturesUnordered::new();
         let most_active = PROBLEMS_PER_PERMIT * self.engine.settings.limits.concurrency;
         let mut reports = tokio::time::interval(RETRY_REPORTS);
         while questions.peek().is_some() || !active.is_empty() {
             let has_room = questions.peek().is_some() && active.len() <= most_active;
             let event = tokio::select! {
-                biased;
-                never = &mut watch => match never {},
-                _ = reports.tick() => self.budget.ledger().retry_reason.take().map(Event::Retrying),
-                Some(attempt) = active.next() => self.conclude(attempt, &mut output),
-                // A new problem starts only when a permit would go unused, so that those begun get
-                // finished first.
-                _ = self.engine.permits.acquire(), if has_room => {
-                    match questions.next() {
-                        Some((place, Ok(question))) => active.push(self.attempt(place, question)),
-                        Some((_, Err(error))) => drop(self.halt(error)),
-                        None => {}
-                    }
-                    None
-                }
-            };
+                            biased;
+                            never = &mut watch => match never {},
+                            _ = reports.tick() => self.budget.ledger().retry_reason.take().map(Event::Retrying),
+                            Some(attempt) = active.next() => self.conclude(attempt, &mut output),
+                            // A new problem starts only when a permit would go unused, so that
+                            // those begun get finished first.
+                            _ = self.engine.servers.permits.acquire(), if has_room => {
+                                match questions.next() {
+                                    Some((place, Ok(question))) => active.push(self.attempt(place, question)),
+                                    Some((_, Err(error))) => {
+            self.halt(error);
+            self.budget.ledger().bill.unfinished += 1;
+            }
+                                    None => {}
+                                }
+                                None
+                            }
+                        };
             if let Some(event) = event {
                 on_event(event);
             }
         }
-        output.finish(&self.output).map_err(&failed)?;
+        let saved = self.journal.flush();
+        let ids = self.fingerprints.iter().map(|fingerprint| fingerprint.id);
+        output.finish(&self.output, ids, digest).map_err(&failed)?;
+        saved?;
         Ok(self.budget.bill())
     }
 
@@ -158,20 +214,27 @@ impl Job {
     }
 
     async fn attempt(&self, place: usize, question: Question) -> Attempt {
-        let conversation = Conversation::asking(&question.problem);
-        let result = match self.journal.page(place) {
-            Ok(page) => {
-                self.engine
-                    .solve_with(&conversation, &self.budget, &page)
-                    .await
-            }
-            Err(error) => Err(self.halt(error)),
-        };
+        let result = self.solve(place, &question).await;
         Attempt {
             place,
             question,
             result,
         }
+    }
+
+    async fn solve(&self, place: usize, question: &Question) -> Result<Solution, Unsolved> {
+        let page = self.journal.page(place).map_err(|error| self.halt(error))?;
+        let conversation = match self.journal.knows_conversations {
+            true => conversation(question).map_err(|error| self.halt(error))?,
+            false => Conversation::asking(&question.problem),
+        };
+        let setting = Setting::Job {
+            store: &page,
+            prompts: &self.journal.prompts,
+        };
+        Buyer::new(&self.engine, &conversation, &self.budget, setting)
+            .solve()
+            .await
     }
 
     fn conclude(&self, attempt: Attempt, output: &mut Output) -> Option<Event> {
@@ -180,29 +243,29 @@ impl Job {
             question,
             result,
         } = attempt;
-        let Question { id, gold, .. } = question;
-        let written = result.and_then(|mut decision| {
+        let Question {
+            id, gold, fields, ..
+        } = question;
+        let written = result.and_then(|mut solution| {
+            let decision = &mut solution.decision;
             decision.problem.id = id.clone();
             decision.problem.gold = gold;
+            decision.problem.fields = fields;
             decision.outcome.id = id.clone();
             match output.add(place, &decision.problem) {
-                Ok(()) => Ok(decision),
+                Ok(()) => Ok(solution),
                 Err(cause) => Err(self.halt(Error::in_file(&self.output)(cause))),
             }
         });
         let bill = &mut self.budget.ledger().bill;
         match written {
-            Ok(Decision {
-                problem,
-                outcome,
-                winner,
-                ..
-            }) => {
-                bill.add_solved(&problem.samples, self.engine.settings.k);
+            Ok(solution) => {
+                bill.add_solved(&solution, self.engine.most_samples());
+                let outcome = solution.decision.outcome;
                 Some(Event::Solved(Solved {
                     id,
                     answer: outcome.answer.clone(),
-                    winner,
+                    winner: solution.decision.winner,
                     outcome: outcome.into(),
                 }))
             }
@@ -221,29 +284,28 @@ impl Job {
     }
 }
 
+fn conversation(question: &Question) -> Result<Conversation, Error> {
+    match &question.request {
+        Some(request) => Conversation::from_request(request)
+            .map_err(|cause| Error::Questions(format!("question {}: {cause}", question.id).into())),
+        None => Ok(Conversation::asking(&question.problem)),
+    }
+}
+
 /// What came of one question.
 struct Attempt {
     place: usize,
     question: Question,
-    result: Result<Decision, Unsolved>,
+    result: Result<Solution, Unsolved>,
 }
 
-/// After a cap, replies in flight are awaited however long they take. After any other stop, only
-/// briefly.
+/// Replies in flight are paid for, so only an interruption gives them up.
 async fn watch_for_stop(
     budget: &Budget,
     interrupt: impl Future<Output = ()>,
 ) -> std::convert::Infallible {
-    let fatal = async {
-        budget.stopped.cancelled().await;
-        if budget.bill().stopped == Some(Stop::Cap) {
-            std::future::pending().await
-        }
-    };
-    tokio::select! {
-        () = interrupt => drop(budget.stop(Stop::Interrupted)),
-        () = fatal => {}
-    }
+    interrupt.await;
+    budget.stop(Stop::Interrupted);
     tokio::time::sleep(GRACE).await;
     budget.abandoned.cancel();
     std::future::pending().await

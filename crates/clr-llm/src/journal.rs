@@ -5,12 +5,12 @@
 use std::{
     collections::HashMap,
     fs::{File, TryLockError},
-    io::{self, BufRead, BufReader, Seek, SeekFrom, Write},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use clr_record::Reply;
+use clr_record::{Ending, Reply, Signals};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,24 +18,31 @@ use crate::{
     bill::Bill,
     error::Error,
     identity::Identity,
-    store::{Slot, Stage, Store},
+    prompts::Prompts,
+    settings::Settings,
+    store::{EarlyEnd, Kept, Slot, Store},
 };
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+
+/// How a header, and a line of the output, begin.
+const OUR_START: &[u8] = br#"{"clr_format":"#;
+const ENTRY_START: &[u8] = br#"{"problem":"#;
 
 #[derive(Serialize, Deserialize)]
 struct Header<S> {
     clr_format: u32,
     settings: S,
+    /// Format 1 has none.
+    prompts: Option<Prompts>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry<R> {
-    /// The problem's place in the input.
+struct Entry {
+    /// The problem's place in the input, whose content the header's hash vouches for.
     problem: usize,
-    stage: Stage,
-    index: usize,
-    reply: R,
+    #[serde(flatten)]
+    kept: Kept,
 }
 
 /// Where an entry of an earlier run starts.
@@ -55,15 +62,52 @@ struct Contents {
     bill: Bill,
 }
 
+struct Appender {
+    /// Not opened to append, since Windows cannot shorten such a file.
+    file: File,
+    whole_bytes: u64,
+    /// Lines that the disk has not taken yet.
+    unsaved: Vec<u8>,
+}
+
+impl Appender {
+    /// One write, straight to the system, so that killing the process loses nothing before it. What
+    /// a failure leaves half written is written over by the next try.
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(self.whole_bytes))?;
+        self.file.write_all(&self.unsaved)?;
+        self.whole_bytes += self.unsaved.len() as u64;
+        self.unsaved.clear();
+        Ok(())
+    }
+}
+
 pub(crate) struct Journal {
     path: PathBuf,
-    file: Mutex<File>,
+    appender: Mutex<Appender>,
     /// Sorted.
     marks: Vec<Mark>,
+    pub(crate) prompts: Prompts,
+    /// A run of format 1 took every question for a plain one, and goes on so.
+    pub(crate) knows_conversations: bool,
 }
 
 fn conflict(output: &Path, why: &str) -> Error {
     Error::Conflict(format!("{}: {why}", output.display()))
+}
+
+/// The entry that a line ends with, and where it starts. A full disk could leave half of another
+/// before it in a journal of format 1.
+fn entry_in(line: &[u8]) -> serde_json::Result<(usize, Entry)> {
+    serde_json::from_slice(line)
+        .map(|entry| (0, entry))
+        .or_else(|error| {
+            let start = line
+                .windows(ENTRY_START.len())
+                .rposition(|bytes| bytes == ENTRY_START)
+                .ok_or(error)?;
+            Ok((start, serde_json::from_slice(&line[start..])?))
+        })
 }
 
 impl Contents {
@@ -74,64 +118,95 @@ impl Contents {
         for number in 1.. {
             let mut line = Vec::new();
             reader.read_until(b'\n', &mut line).map_err(&failed)?;
-            if !line.ends_with(b"\n") {
-                break;
-            }
+            let is_whole = line.ends_with(b"\n");
             if contents.header.is_none() {
-                contents.header = Some(read_header(&line, output)?);
-            } else {
-                let entry: Entry<Reply> = serde_json::from_slice(&line).map_err(|cause| {
+                contents.header = read_header(&line, is_whole, output)?;
+            } else if is_whole {
+                let (start, entry) = entry_in(&line).map_err(|cause| {
                     failed(io::Error::other(format!(
                         "line {number} is damaged; delete it to go on: {cause}"
                     )))
                 })?;
-                contents.bill.add_reply(entry.stage, &entry.reply);
-                contents.bill.resumed += 1;
+                contents.count(&entry.kept);
                 contents.marks.push(Mark {
                     problem: entry.problem,
-                    offset: contents.whole_bytes,
+                    offset: contents.whole_bytes + start as u64,
                 });
+            }
+            if !is_whole {
+                break;
             }
             contents.whole_bytes += line.len() as u64;
         }
         contents.marks.sort_unstable();
         Ok(contents)
     }
+
+    fn count(&mut self, kept: &Kept) {
+        match kept {
+            Kept::Reply { reply, .. } if reply.ending() == Ending::Failed => return,
+            Kept::End { .. } => return,
+            Kept::Reply { stage, reply, .. } => self.bill.add_reply(*stage, reply),
+            Kept::Score { .. } => self.bill.scores += 1,
+        }
+        self.bill.resumed += 1;
+    }
 }
 
-fn read_header(line: &[u8], output: &Path) -> Result<Header<Value>, Error> {
+/// `None` for an empty file, or one of ours that was torn in its first line.
+fn read_header(line: &[u8], is_whole: bool, output: &Path) -> Result<Option<Header<Value>>, Error> {
+    let starts_as_ours = line.starts_with(OUR_START) || OUR_START.starts_with(line);
     match serde_json::from_slice::<Header<Value>>(line) {
-        Ok(header) if header.clr_format <= FORMAT => Ok(header),
-        Ok(_) => Err(conflict(output, "its journal needs a newer clr")),
+        Ok(header) if header.clr_format > FORMAT => {
+            Err(conflict(output, "its journal needs a newer clr"))
+        }
+        Ok(header) => Ok(is_whole.then_some(header)),
+        Err(error) if !is_whole && starts_as_ours && error.is_eof() => Ok(None),
         Err(_) => Err(conflict(output, "the file beside it is not a journal")),
     }
+}
+
+fn starts_as_ours(output: &Path) -> bool {
+    let mut start = [0; OUR_START.len()];
+    File::open(output)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok()
+        && start == OUR_START
 }
 
 impl Journal {
     /// Locks the journal beside `output` and checks that it is of this run. The bill is of what it
     /// holds.
-    pub(crate) fn open(output: &Path, identity: &Identity) -> Result<(Self, Bill), Error> {
+    pub(crate) fn open(
+        output: &Path,
+        identity: &Identity,
+        settings: &Settings,
+    ) -> Result<(Self, Bill), Error> {
         let path = output.with_added_extension("journal");
         let output_is_taken = output
             .metadata()
             .is_ok_and(|existing| existing.len() > 0 || !existing.is_file());
-        if output_is_taken && !path.exists() {
-            let why =
-                "it exists and has no journal, so it is not ours to replace; choose another output";
-            return Err(conflict(output, why));
+        let not_ours = || {
+            conflict(
+                output,
+                "it exists and no journal made it, so it is not ours to replace; choose another output",
+            )
+        };
+        if output_is_taken && !(path.exists() && output.is_file() && starts_as_ours(output)) {
+            return Err(not_ours());
         }
         let failed = Error::in_file(&path);
         let file = File::options()
             .read(true)
-            .append(true)
+            .write(true)
             .create(true)
+            .truncate(false)
             .open(&path)
             .map_err(&failed)?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => conflict(output, "another run is writing to this output"),
             TryLockError::Error(cause) => failed(cause),
         })?;
-
         let Contents {
             header,
             marks,
@@ -141,49 +216,70 @@ impl Journal {
         // With nothing bought, as after a mistyped model name, there is nothing to be consistent
         // with.
         let header = header.filter(|_| !marks.is_empty());
+        if header.is_none() && output_is_taken {
+            return Err(not_ours());
+        }
         if let Some(change) = header
             .as_ref()
             .and_then(|header| identity.change_from(&header.settings))
         {
             let why = format!(
-                "its journal is of a run with other settings ({change}); \
-                 restore them or choose another output"
+                "its journal is of a run with other settings ({change}); restore them or choose another output"
             );
             return Err(conflict(output, &why));
         }
-        file.set_len(if header.is_some() { whole_bytes } else { 0 })
-            .map_err(&failed)?;
+        let whole_bytes = if header.is_some() { whole_bytes } else { 0 };
+        file.set_len(whole_bytes).map_err(&failed)?;
         let journal = Self {
             path: path.clone(),
-            file: Mutex::new(file),
+            appender: Mutex::new(Appender {
+                file,
+                whole_bytes,
+                unsaved: Vec::new(),
+            }),
             marks,
+            knows_conversations: header.as_ref().is_none_or(|header| header.clr_format > 1),
+            prompts: match &header {
+                Some(header) => header
+                    .prompts
+                    .clone()
+                    .unwrap_or_else(|| Prompts::first(settings)),
+                None => Prompts::new(settings),
+            },
         };
         if header.is_none() {
             journal.append(&Header {
                 clr_format: FORMAT,
                 settings: identity,
+                prompts: Some(journal.prompts.clone()),
             })?;
         }
         Ok((journal, bill))
     }
 
-    fn file(&self) -> MutexGuard<'_, File> {
-        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+    fn appender(&self) -> MutexGuard<'_, Appender> {
+        self.appender.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// One write, straight to the system, so that killing the process loses nothing before it.
+    /// A line that cannot be written now waits for the next one, or for [`flush`](Self::flush).
     fn append(&self, line: &impl Serialize) -> Result<(), Error> {
         let write = || {
-            let mut bytes = serde_json::to_vec(line)?;
-            bytes.push(b'\n');
-            self.file().write_all(&bytes)
+            let bytes = serde_json::to_vec(line)?;
+            let mut appender = self.appender();
+            appender.unsaved.extend(bytes);
+            appender.unsaved.push(b'\n');
+            appender.flush()
         };
         write().map_err(Error::in_file(&self.path))
     }
 
-    fn entry_at(&self, offset: u64) -> io::Result<Entry<Reply>> {
-        let file = self.file();
-        let mut reader = BufReader::new(&*file);
+    pub(crate) fn flush(&self) -> Result<(), Error> {
+        self.appender().flush().map_err(Error::in_file(&self.path))
+    }
+
+    fn entry_at(&self, offset: u64) -> io::Result<Entry> {
+        let appender = self.appender();
+        let mut reader = BufReader::new(&appender.file);
         reader.seek(SeekFrom::Start(offset))?;
         let mut line = Vec::new();
         reader.read_until(b'\n', &mut line)?;
@@ -193,26 +289,36 @@ impl Journal {
     /// The store of the problem at this place in the input.
     pub(crate) fn page(&self, problem: usize) -> Result<Page<'_>, Error> {
         let first = self.marks.partition_point(|mark| mark.problem < problem);
-        let mut earlier = HashMap::new();
+        let mut page = Page {
+            journal: self,
+            problem,
+            replies: HashMap::new(),
+            scores: HashMap::new(),
+            end: None,
+        };
         for mark in self.marks[first..]
             .iter()
             .take_while(|mark| mark.problem == problem)
         {
-            let Entry {
-                stage,
-                index,
-                reply,
-                ..
-            } = self
+            match self
                 .entry_at(mark.offset)
-                .map_err(Error::in_file(&self.path))?;
-            earlier.insert(Slot { stage, index }, reply);
+                .map_err(Error::in_file(&self.path))?
+                .kept
+            {
+                Kept::Reply {
+                    stage,
+                    index,
+                    reply,
+                } => drop(page.replies.insert(Slot { stage, index }, reply)),
+                Kept::Score {
+                    scorer,
+                    index,
+                    signals,
+                } => drop(page.scores.insert((scorer, index), signals)),
+                Kept::End { end } => page.end = Some(end),
+            }
         }
-        Ok(Page {
-            journal: self,
-            problem,
-            earlier,
-        })
+        Ok(page)
     }
 }
 
@@ -220,20 +326,48 @@ impl Journal {
 pub(crate) struct Page<'a> {
     journal: &'a Journal,
     problem: usize,
-    earlier: HashMap<Slot, Reply>,
+    replies: HashMap<Slot, Reply>,
+    scores: HashMap<(String, usize), Signals>,
+    end: Option<EarlyEnd>,
 }
 
 impl Store for Page<'_> {
-    fn get(&self, slot: Slot) -> Option<Reply> {
-        self.earlier.get(&slot).cloned()
+    fn reply(&self, slot: Slot) -> Option<&Reply> {
+        self.replies.get(&slot)
     }
 
-    fn keep(&self, Slot { stage, index }: Slot, reply: &Reply) -> Result<(), Error> {
+    fn score(&self, scorer: &str, index: usize) -> Option<&Signals> {
+        self.scores.get(&(scorer.into(), index))
+    }
+
+    fn end(&self) -> Option<EarlyEnd> {
+        self.end
+    }
+
+    fn keep(&self, kept: Kept) -> Result<(), Error> {
         self.journal.append(&Entry {
             problem: self.problem,
-            stage,
-            index,
-            reply,
+            kept,
         })
     }
+}
+
+#[test]
+fn lines_that_a_full_disk_refused_are_written_once_it_takes_them() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "whole\nha").unwrap();
+    let read_only = File::open(&file).unwrap();
+    let mut appender = Appender {
+        file: read_only,
+        whole_bytes: 6,
+        unsaved: b"half\n".into(),
+    };
+    assert!(appender.flush().is_err());
+    appender.file = file.reopen().unwrap();
+    appender.unsaved.extend(b"next\n");
+    appender.flush().unwrap();
+    assert_eq!(
+        std::fs::read_to_string(&file).unwrap(),
+        "whole\nhalf\nnext\n"
+    );
 }

@@ -1,14 +1,14 @@
-//! Reads answers, claims and verdicts from replies, never from their reasoning.
+//! Reads answers and claims from replies, never from their reasoning.
 
 use std::sync::LazyLock;
 
 use clr_answers::{AnswerKind, AnswerRules, without_reasoning};
 use clr_decide::find_answer;
-use clr_record::{Ending, Reply, Sample, Verdict};
+use clr_record::{Ending, Reply, Sample, Search};
 use regex::Regex;
 use serde_json::Value;
 
-fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
 }
 
@@ -19,15 +19,11 @@ static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LABELLED_CLAIM: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?im)^[ \t*_-]*claim *\d+[*_]*[.:)][*_]*[ \t]+(\S.*)$"));
-/// The verdict is all that follows the number, or comes first before a dash or stop, or comes last
-/// after one.
-static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
-    const WORD: &str = "(valid|true|correct|not valid|invalid|refuted|false|incorrect)";
-    let label = r"^[ \t#*_-]*(?:claim|verdict)? *(\d+)[*_]* *[.:)-][ \t*_]*";
-    let first = format!(r"{WORD}[ \t*_]*(?:[.,(–—-].*)?");
-    let last = format!(r".*[.:>–—-][ \t*_]+{WORD}[ \t*_.]*");
-    pattern(&format!(r"(?im){label}(?:{first}|{last})\r?$"))
-});
+/// A reply with no more words than these beside its answer shows no working.
+const MOST_IDLE_WORDS: usize = 5;
+
+/// Each try may read to the end of the text.
+const MOST_JSON_TRIES: usize = 64;
 
 #[derive(Default)]
 struct Solution {
@@ -35,10 +31,87 @@ struct Solution {
     claims: Vec<String>,
 }
 
-/// The object that the reply is, also inside a Markdown fence.
-fn json_object(text: &str) -> Option<Value> {
-    let bare = text.trim().trim_start_matches("```json").trim_matches('`');
-    serde_json::from_str(bare).ok().filter(Value::is_object)
+/// The last object in `text` that has a `field`, whatever stands around it.
+pub(crate) fn json_object(text: &str, field: &str) -> Option<Value> {
+    let opens_an_object = |&start: &usize| text[start + 1..].trim_start().starts_with('"');
+    let mut found = None;
+    let mut end = 0;
+    for start in text
+        .match_indices('{')
+        .map(|(start, _)| start)
+        .filter(opens_an_object)
+        .take(MOST_JSON_TRIES)
+    {
+        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
+        if start >= end
+            && let Some(Ok(object)) = values.next()
+        {
+            end = start + values.byte_offset();
+            found = object.get(field).is_some().then_some(object).or(found);
+        }
+    }
+    found
+}
+
+/// The sample that `reply` is, where it was not asked for claims.
+pub(crate) fn plain_sample(reply: Reply, rules: &AnswerRules) -> Sample {
+    let finding = Search::Reply(&|reply| find_answer(rules, reply)).run(&reply);
+    let mut sample = Sample::from_reply(reply, finding.answer);
+    sample.remark = finding.remark;
+    sample.tentative = finding.tentative;
+    sample
+}
+
+/// The one claim of a reply that shows no working, such as a label or a tool call.
+pub(crate) fn own_claim(text: &str, answer: &str) -> Option<String> {
+    let visible = without_reasoning(text).unwrap_or_default();
+    let rest = visible.replacen(answer, " ", 1);
+    let shows_working = rest.split_whitespace().count() > MOST_IDLE_WORDS || rest.contains('=');
+    (!shows_working).then(|| {
+        format!(
+            "The right reply is: {}",
+            tidied([answer].into_iter()).concat()
+        )
+    })
+}
+
+/// At most `m` claims, from a reply that was asked for nothing else.
+pub(crate) fn claims(reply: &Reply, m: usize) -> Vec<String> {
+    let visible = without_reasoning(&reply.content).unwrap_or_default();
+    let mut claims = match json_object(&visible, "claims") {
+        Some(object) => listed_claims(&object),
+        None => {
+            let start = CLAIMS_HEADING
+                .find_iter(&visible)
+                .last()
+                .map_or(0, |heading| heading.end());
+            items(&LIST_ITEM, &visible[start..], reply)
+        }
+    };
+    claims.truncate(m);
+    claims
+}
+
+fn listed_claims(object: &Value) -> Vec<String> {
+    tidied(
+        object["claims"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str),
+    )
+}
+
+/// The last line of a reply that was cut off may be half a claim, and is dropped.
+fn items(item: &Regex, list: &str, reply: &Reply) -> Vec<String> {
+    let end = match reply.ending() {
+        Ending::Finished => list.len(),
+        _ => list.rfind('\n').unwrap_or(0),
+    };
+    tidied(
+        item.captures_iter(&list[..end])
+            .filter_map(|groups| Some(groups.get(1)?.as_str())),
+    )
 }
 
 /// The sample that `reply` is, with at most `m` claims.
@@ -48,10 +121,12 @@ pub(crate) fn sample(reply: Reply, m: usize, rules: &AnswerRules) -> Sample {
     let starts_as_json = ["{\"", "{\n"]
         .iter()
         .any(|start| visible.trim_start().starts_with(start));
-    let Solution { answer, mut claims } = match json_object(&visible) {
-        Some(object) if rules.kind == AnswerKind::Math || object["claims"].is_array() => {
-            from_json(&object, rules)
-        }
+    let is_ours = |object: &Value| {
+        object["claims"].is_array() || rules.kind == AnswerKind::Math && starts_as_json
+    };
+    let Solution { answer, mut claims } = match json_object(&visible, "answer").filter(is_ours) {
+        _ if reply.refusal.is_some() => Solution::default(),
+        Some(object) => from_json(&object, rules),
         None if starts_as_json && rules.kind == AnswerKind::Math => Solution::default(),
         _ => from_text(&visible, &reply, rules),
     };
@@ -78,10 +153,9 @@ fn from_json(object: &Value, rules: &AnswerRules) -> Solution {
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     };
-    let claims = object["claims"].as_array().into_iter().flatten();
     Solution {
         answer,
-        claims: tidied(claims.filter_map(Value::as_str)),
+        claims: listed_claims(object),
     }
 }
 
@@ -92,15 +166,6 @@ fn from_text(text: &str, reply: &Reply, rules: &AnswerRules) -> Solution {
         None => (&LABELLED_CLAIM, 0),
     };
     let (working, list) = text.split_at(list_start);
-    // The last line of a reply that was cut off may be half a claim.
-    let whole_lines = if cut_off {
-        &list[..list.rfind('\n').unwrap_or(0)]
-    } else {
-        list
-    };
-    let claims = item
-        .captures_iter(whole_lines)
-        .filter_map(|groups| Some(groups.get(1)?.as_str()));
     // A claim may mention a result on the way, so the answer is sought around the claims.
     let around_claims = [working, &item.replace_all(list, "")].concat();
     Solution {
@@ -108,36 +173,8 @@ fn from_text(text: &str, reply: &Reply, rules: &AnswerRules) -> Solution {
             .search(&around_claims, reply.tool_calls.as_deref(), cut_off)
             .ok()
             .map(|found| found.answer),
-        claims: tidied(claims),
+        claims: items(item, list, reply),
     }
-}
-
-/// The verdict on each of so many `claims`, assumed where the reply does not say. The last word on
-/// a claim counts.
-pub(crate) fn verdicts(reply: &Reply, claims: usize) -> Vec<Verdict> {
-    let measured = |holds: bool| Verdict::Measured(holds.into());
-    let visible = without_reasoning(&reply.content).unwrap_or_default();
-    let mut verdicts = vec![Verdict::Assumed; claims];
-    if let Some(object) = json_object(&visible) {
-        // A list of another length cannot be matched to the claims.
-        let listed = object["verdicts"]
-            .as_array()
-            .filter(|listed| listed.len() == claims);
-        for (verdict, said) in verdicts.iter_mut().zip(listed.into_iter().flatten()) {
-            *verdict = said.as_bool().map_or(Verdict::Assumed, measured);
-        }
-        return verdicts;
-    }
-    for line in VERDICT.captures_iter(&visible) {
-        if let Ok(number @ 1..) = line[1].parse::<usize>()
-            && let Some(verdict) = verdicts.get_mut(number - 1)
-            && let Some(word) = line.get(2).or(line.get(3))
-        {
-            let word = word.as_str().to_lowercase();
-            *verdict = measured(["valid", "true", "correct"].contains(&word.as_str()));
-        }
-    }
-    verdicts
 }
 
 #[cfg(test)]
@@ -179,6 +216,18 @@ mod tests {
             ),
             ("The answer is 12", "length", None, &[]),
             (
+                "Here it is {sic}:\n{\"solution\": \"\", \"answer\": \"7\", \"claims\": [\"a\"]} Done.",
+                "stop",
+                Some("7"),
+                &["a"],
+            ),
+            (
+                "Sure!\n```json\n{\n  \"claims\": [\"a\"], \"answer\": 7}\n```",
+                "stop",
+                Some("7"),
+                &["a"],
+            ),
+            (
                 "```json\n{\"answer\": 7, \"claims\": [\"a\\nb\", \" \"]}\n```",
                 "stop",
                 Some("7"),
@@ -193,31 +242,15 @@ mod tests {
     }
 
     #[test]
-    fn verdict_lines() {
-        for (content, expected) in [
-            (
-                "Claim 1: VALID\n**Claim 2:** REFUTED - 3 is odd",
-                [Some(true), Some(false)],
-            ),
-            (
-                "1. 2 + 2 = 5: invalid\n2. Valid.\nClaim 2: not valid\nClaim 9: VALID",
-                [Some(false), Some(false)],
-            ),
-            (
-                "Claim 1: it cannot be refuted\nClaim 2: VALID or REFUTED",
-                [None, None],
-            ),
-            (
-                "<think>Claim 1: VALID</think>Claim 2: VALID",
-                [None, Some(true)],
-            ),
-            ("{\"verdicts\": [true, false]}", [Some(true), Some(false)]),
-            ("{\"verdicts\": [true]}", [None, None]),
+    fn only_a_reply_without_working_is_its_own_claim() {
+        for (text, answer, is_own) in [
+            ("positive", "positive", true),
+            ("The answer is 42.", "42", true),
+            ("", "[{}]", true),
+            ("6 * 7 = 42", "42", false),
+            ("Half of the 84 apples are left, so 42.", "42", false),
         ] {
-            let expected = expected.map(|holds: Option<bool>| {
-                holds.map_or(Verdict::Assumed, |holds| Verdict::Measured(holds.into()))
-            });
-            assert_eq!(verdicts(&reply(content, "stop"), 2), expected, "{content}");
+            assert_eq!(own_claim(text, answer).is_some(), is_own, "{text}");
         }
     }
 }

@@ -1,72 +1,22 @@
-//! The two requests: for a sample with its claims, and for verdicts on them.
+//! Our own prompts: for a solution, for its claims, and for verdicts on them.
 
 use clr_answers::AnswerKind;
-use clr_record::{Conversation, Message};
-use indexmap::IndexMap;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use crate::{
-    settings::Settings,
-    store::{Slot, Stage},
-};
+use crate::settings::{Claims, Settings};
 
-/// Every server takes a seed below this as it is.
-const SEED_LIMIT: u64 = 1 << 31;
-/// A prime above the number of requests for any problem, so that runs with neighbouring seeds share
-/// none.
-const SEED_STRIDE: u64 = 1_000_003;
-
-/// The body of a request.
-#[derive(Serialize)]
-pub(crate) struct Request<'a> {
-    model: &'a str,
-    messages: Vec<Message>,
-    seed: u64,
-    #[serde(flatten)]
-    sampling: IndexMap<&'a str, Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    response_format: Option<ResponseFormat>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", content = "json_schema", rename_all = "snake_case")]
-enum ResponseFormat {
-    JsonSchema {
-        name: Stage,
-        strict: bool,
-        schema: ObjectSchema,
-    },
-}
-
-/// A model writes the properties in their order, and the working must come before the answer.
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "object", rename_all = "camelCase")]
-struct ObjectSchema {
-    properties: IndexMap<&'static str, Value>,
-    required: Vec<&'static str>,
-    additional_properties: bool,
-}
-
-macro_rules! template {
-    ($task:literal, $form:literal) => {
-        concat!(
-            include_str!(concat!("../prompts/", $task, ".txt")),
-            "\n",
-            include_str!(concat!("../prompts/", $task, "-", $form, ".txt"))
-        )
+macro_rules! text {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("../prompts/", $name, ".txt"))),+)
     };
 }
 
-fn sample_template(settings: &Settings) -> &str {
-    settings
-        .sample_prompt
-        .as_deref()
-        .unwrap_or(if settings.json_schema {
-            template!("sample", "json")
-        } else {
-            template!("sample", "text")
-        })
+/// The templates of one run. A journal holds them, so that rewording ours changes no run midway.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Prompts {
+    pub(crate) sample: String,
+    pub(crate) claims: String,
+    pub(crate) verify: String,
 }
 
 /// What the prompt asks for in place of a box, for the kinds of answer that do not fit in one.
@@ -82,19 +32,61 @@ pub(crate) fn answer_form(settings: &Settings) -> Option<&'static str> {
     }
 }
 
-fn verify_template(settings: &Settings) -> &str {
-    settings
-        .verify_prompt
-        .as_deref()
-        .unwrap_or(if settings.json_schema {
-            template!("verify", "json")
+impl Prompts {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        let lists_claims = settings.claims == Claims::Inline
+            || settings.claims == Claims::Auto && settings.verifies;
+        let sample = match (settings.json_schema, lists_claims) {
+            (true, true) => text!("solve", "answer-json", "list-json", "good-claims"),
+            (true, false) => text!("solve", "answer-json"),
+            (false, true) => text!("solve", "answer-text", "list-text", "good-claims"),
+            (false, false) => text!("solve", "answer-text"),
+        };
+        let answer = answer_form(settings).unwrap_or(r"your answer, in a LaTeX \boxed command");
+        let (claims, verify) = if settings.json_schema {
+            (
+                text!("claims", "good-claims", "claims-json"),
+                [text!("verify"), text!("verify-json")],
+            )
         } else {
-            template!("verify", "text")
-        })
+            (
+                text!("claims", "good-claims", "claims-text"),
+                [text!("verify"), text!("verify-text")],
+            )
+        };
+        Self {
+            sample: settings
+                .sample_prompt
+                .clone()
+                .unwrap_or_else(|| sample.replace("{answer}", answer)),
+            claims: claims.into(),
+            verify: settings
+                .verify_prompt
+                .clone()
+                .unwrap_or_else(|| verify.join("\n")),
+        }
+    }
+
+    /// Those of a journal of format 1, which does not hold them.
+    pub(crate) fn first(settings: &Settings) -> Self {
+        let ending = if settings.json_schema {
+            text!("first/sample-json")
+        } else {
+            text!("first/sample-text")
+        };
+        let mut sample = [text!("first/sample"), ending].join("\n");
+        if let Some(form) = answer_form(settings) {
+            sample = sample.replace(r"\boxed{}", &format!("({form})"));
+        }
+        Self {
+            sample: settings.sample_prompt.clone().unwrap_or(sample),
+            ..Self::new(settings)
+        }
+    }
 }
 
 /// In one pass, so that a problem or a claim that holds `{m}` stays as it is.
-fn fill(template: &str, values: [(&str, &str); 3]) -> String {
+pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
     let mut pieces = template.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_string();
     for piece in pieces {
@@ -105,115 +97,4 @@ fn fill(template: &str, values: [(&str, &str); 3]) -> String {
         filled.extend(slot.unwrap_or(["{", piece]));
     }
     filled
-}
-
-fn list_of(kind: &str, len: usize) -> Value {
-    json!({"type": "array", "items": {"type": kind}, "minItems": len, "maxItems": len})
-}
-
-impl<'a> Request<'a> {
-    /// Asks for the sample at `index`.
-    pub(crate) fn sample(
-        settings: &'a Settings,
-        conversation: &Conversation,
-        index: usize,
-    ) -> Self {
-        let m = settings.m.to_string();
-        let values = [
-            ("problem", conversation.question()),
-            ("claims", ""),
-            ("m", &m),
-        ];
-        let properties = [
-            ("solution", json!({"type": "string"})),
-            ("answer", json!({"type": "string"})),
-            ("claims", list_of("string", settings.m)),
-        ];
-        let template = sample_template(settings);
-        let prompt = match answer_form(settings) {
-            Some(form) => fill(&template.replace(r"\boxed{}", &format!("({form})")), values),
-            None => fill(template, values),
-        };
-        Self::new(
-            settings,
-            conversation,
-            Slot::sample(index),
-            prompt,
-            properties.into(),
-        )
-    }
-
-    /// Asks for verdicts on the `claims` of the sample at `index`.
-    pub(crate) fn verification(
-        settings: &'a Settings,
-        conversation: &Conversation,
-        index: usize,
-        claims: &[String],
-    ) -> Self {
-        let numbered: Vec<String> = (1..)
-            .zip(claims)
-            .map(|(number, claim)| format!("{number}. {claim}"))
-            .collect();
-        let list = numbered.join("\n");
-        let count = claims.len().to_string();
-        let values = [
-            ("problem", conversation.question()),
-            ("claims", &list),
-            ("m", &count),
-        ];
-        let properties = [
-            ("analysis", json!({"type": "string"})),
-            ("verdicts", list_of("boolean", claims.len())),
-        ];
-        let prompt = fill(verify_template(settings), values);
-        Self::new(
-            settings,
-            conversation,
-            Slot::verification(index),
-            prompt,
-            properties.into(),
-        )
-    }
-
-    fn new(
-        settings: &'a Settings,
-        conversation: &Conversation,
-        slot: Slot,
-        prompt: String,
-        properties: IndexMap<&'static str, Value>,
-    ) -> Self {
-        let (endpoint, number) = match slot.stage {
-            Stage::Sample => (&settings.sampler, slot.index),
-            Stage::Verify => (&settings.verifier, settings.k + slot.index),
-        };
-        let mut messages = conversation.history().to_vec();
-        messages.push(Message::user(prompt));
-        let mut sampling = IndexMap::from([
-            ("temperature", json!(settings.temperature)),
-            ("top_p", json!(settings.top_p)),
-            ("top_k", json!(settings.top_k)),
-            (&settings.max_tokens_field, json!(settings.max_tokens)),
-        ]);
-        sampling.retain(|_, value| !value.is_null());
-        let schema = ObjectSchema {
-            required: properties.keys().copied().collect(),
-            properties,
-            additional_properties: false,
-        };
-        Self {
-            model: &endpoint.model,
-            messages,
-            seed: settings
-                .seed
-                .wrapping_mul(SEED_STRIDE)
-                .wrapping_add(number as u64)
-                % SEED_LIMIT,
-            sampling,
-            response_format: settings.json_schema.then_some(ResponseFormat::JsonSchema {
-                name: slot.stage,
-                strict: true,
-                schema,
-            }),
-        }
-    }
 }

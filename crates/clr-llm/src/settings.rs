@@ -2,9 +2,14 @@
 
 use std::{fmt, time::Duration};
 
-use clr_decide::{AnswerRules, Model, Procedure, Verify};
+use clr_decide::{AnswerKind, AnswerRules, Learned, Procedure, SignalChoice, Verify};
+use clr_record::{Conversation, Signal, is_same_name, log_probs};
+use serde_json::{Map, Value};
 
-use crate::error::Error;
+use crate::{
+    error::Error,
+    sources::{Generator, Scorer},
+};
 
 /// Far above any use, and low enough that a slip of the finger is caught before it is paid for.
 const MOST_SAMPLES: usize = 10_000;
@@ -43,6 +48,35 @@ impl fmt::Debug for Endpoint {
     }
 }
 
+/// Where a sample's claims come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Claims {
+    /// Inline for a plain question, and separate for a conversation.
+    #[default]
+    Auto,
+    /// The call that solves the problem lists them too, as in the paper.
+    Inline,
+    /// A call of their own draws them from the reply, and only if it is to be verified.
+    Separate,
+}
+
+impl std::str::FromStr for Claims {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "inline" => Ok(Self::Inline),
+            "separate" => Ok(Self::Separate),
+            _ => Err(Error::Settings(
+                "claims must be auto, inline or separate".into(),
+            )),
+        }
+    }
+}
+
 /// What a run asks for. A resumed run must have the same, apart from URLs, keys, [`Limits`], and
 /// how replies are read and voted on.
 #[derive(Clone, Debug)]
@@ -52,12 +86,24 @@ pub struct Settings {
     pub sampler: Endpoint,
     /// Checks the claims. At first it is the sampler.
     pub verifier: Endpoint,
-    /// Samples for each problem, from 1 to 10,000.
+    /// If there are any, they write the solutions in place of the sampler.
+    pub generators: Vec<Generator>,
+    /// Each gives a signal on every sample that has an answer, or on those that a strategy names.
+    pub scorers: Vec<Scorer>,
+    /// Samples for each problem and generator, from 1 to 10,000 in all.
     pub k: usize,
     /// Claims for each sample, and the exponent (5). From 1 to 100.
     pub m: usize,
     /// Each request's own seed is derived from this (0).
     pub seed: u64,
+    /// Whether to send a seed where the conversation has none (true).
+    pub sends_seed: bool,
+    /// Whether claims are checked at all (true). Without that, members are counted.
+    pub verifies: bool,
+    /// Where they come from.
+    pub claims: Claims,
+    /// Ask for log-probs, which give free signals.
+    pub logprobs: bool,
     /// Verify every sample, and not only until the winner is certain.
     pub verify_all: bool,
     /// Stop sampling once the lead is safe. This is approximate.
@@ -78,11 +124,16 @@ pub struct Settings {
     pub max_tokens: Option<u32>,
     /// `max_tokens` at first. OpenAI's reasoning models need `max_completion_tokens`.
     pub max_tokens_field: String,
-    /// How answers are found and compared.
+    /// Further fields of every request, such as a `top_k` of -1. A conversation's own come first.
+    pub request_fields: Map<String, Value>,
+    /// How answers are found and compared. If it is the default, a conversation's are of the kind
+    /// `auto`.
     pub answers: AnswerRules,
-    /// Picks the answer in place of the plain vote, and gives a confidence.
-    pub fitted_model: Option<Model>,
-    /// With a fitted model, abstain below this confidence.
+    /// Chooses the signals that the vote sees.
+    pub signals: Vec<SignalChoice>,
+    /// A fitted model picks the answer and gives a confidence. A strategy also says what to buy.
+    pub strategy: Option<Learned>,
+    /// With either, abstain below this confidence.
     pub min_confidence: f64,
     /// How hard and how long to try.
     pub limits: Limits,
@@ -102,6 +153,14 @@ pub struct Limits {
     pub retries: usize,
     /// How long one request may take (30 minutes).
     pub timeout: Duration,
+    /// After this long, a question is decided on what has arrived.
+    pub deadline: Option<Duration>,
+    /// After so many requests for one question, it is decided on what has arrived.
+    pub max_question_calls: Option<u64>,
+    /// Likewise after so many tokens, prompts included.
+    pub max_question_tokens: Option<u64>,
+    /// At a job's own caps, decide the open questions on what has arrived, rather than leave them.
+    pub votes_at_cap: bool,
 }
 
 impl Settings {
@@ -113,6 +172,14 @@ impl Settings {
             k,
             m: 5,
             seed: 0,
+            generators: Vec::new(),
+            scorers: Vec::new(),
+            sends_seed: true,
+            verifies: true,
+            claims: Claims::Auto,
+            logprobs: false,
+            request_fields: Map::new(),
+            signals: Vec::new(),
             verify_all: false,
             adaptive: false,
             json_schema: false,
@@ -124,7 +191,7 @@ impl Settings {
             max_tokens: None,
             max_tokens_field: "max_tokens".into(),
             answers: AnswerRules::default(),
-            fitted_model: None,
+            strategy: None,
             min_confidence: 0.0,
             limits: Limits {
                 concurrency: 8,
@@ -132,6 +199,10 @@ impl Settings {
                 max_total_tokens: None,
                 retries: 6,
                 timeout: Duration::from_secs(1800),
+                deadline: None,
+                max_question_calls: None,
+                max_question_tokens: None,
+                votes_at_cap: false,
             },
         }
     }
@@ -147,7 +218,7 @@ impl Settings {
         let holds =
             |prompt: &Option<String>, slot| prompt.as_ref().is_none_or(|text| text.contains(slot));
         require(
-            (1..=MOST_SAMPLES).contains(&self.k),
+            (1..=MOST_SAMPLES).contains(&self.k.saturating_mul(self.generators.len().max(1))),
             "k must be from 1 to 10,000",
         )?;
         require(
@@ -174,23 +245,130 @@ impl Settings {
             holds(&self.verify_prompt, "{problem}") && holds(&self.verify_prompt, "{claims}"),
             "the verifying prompt must hold {problem} and {claims}",
         )?;
+        require(
+            self.verifies || !self.verify_all,
+            "to verify all samples, claims must be checked",
+        )?;
+        require(
+            self.limits.deadline != Some(Duration::ZERO),
+            "the deadline must be above 0",
+        )?;
+        self.check_names()?;
         self.procedure()
             .validate()
             .map_err(|error| Error::Settings(error.to_string()))
+    }
+
+    fn check_names(&self) -> Result<(), Error> {
+        let scorers = || self.scorers.iter().map(|scorer| scorer.name.as_str());
+        let names: Vec<&str> = self
+            .generators
+            .iter()
+            .map(|generator| generator.name.as_str())
+            .chain(scorers())
+            .collect();
+        if let Some(place) = (0..names.len()).find(|&place| {
+            names[..place]
+                .iter()
+                .any(|earlier| is_same_name(earlier, names[place]))
+        }) {
+            return Err(Error::Settings(format!(
+                "the name `{}` is given twice",
+                names[place]
+            )));
+        }
+        let is_collected = |name: &str| match name {
+            _ if scorers().any(|scorer| is_same_name(scorer, name)) => true,
+            Signal::VERDICTS => self.verifies,
+            _ => name.starts_with(log_probs::PREFIX),
+        };
+        match self.signals_read().find(|name| !is_collected(name)) {
+            Some(Signal::VERDICTS) => Err(Error::Settings(
+                "the vote reads verdicts, so claims must be checked".into(),
+            )),
+            Some(name) => Err(Error::Settings(format!(
+                "the vote reads the signal `{name}`, so it needs a scorer of that name"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn signals_read(&self) -> impl Iterator<Item = &str> {
+        self.strategy
+            .iter()
+            .flat_map(Learned::signals)
+            .chain(self.signals.iter().map(SignalChoice::name))
+    }
+
+    /// Whether `verify_all`, the strategy or the chosen signals take claims to be checked.
+    pub fn needs_verdicts(&self) -> bool {
+        let has_a_scorer = self
+            .scorers
+            .iter()
+            .any(|scorer| scorer.name == Signal::VERDICTS);
+        self.verify_all || !has_a_scorer && self.signals_read().any(|name| name == Signal::VERDICTS)
+    }
+
+    pub(crate) fn wants_log_probs(&self) -> bool {
+        self.logprobs
+            || self
+                .signals_read()
+                .any(|name| name.starts_with(log_probs::PREFIX))
+    }
+
+    pub(crate) fn has_inline_claims(&self, conversation: &Conversation) -> bool {
+        match self.claims {
+            Claims::Auto => conversation.is_plain() && self.verifies,
+            Claims::Inline => true,
+            Claims::Separate => false,
+        }
     }
 
     pub(crate) fn procedure(&self) -> Procedure {
         let mut procedure = Procedure::new(self.k);
         procedure.m = self.m;
         procedure.stops_early = self.adaptive;
-        procedure.verify = if self.verify_all {
-            Verify::All
-        } else {
-            Verify::Lazily
+        let ignores_verdicts = !self.signals.is_empty()
+            && self
+                .signals
+                .iter()
+                .all(|choice| choice.name() != Signal::VERDICTS);
+        procedure.verify = match self.verify_all {
+            true => Verify::All,
+            false if self.verifies && !ignores_verdicts => Verify::Lazily,
+            false => Verify::None,
+        };
+        procedure.generators = self
+            .generators
+            .iter()
+            .map(|generator| generator.name.clone())
+            .collect();
+        procedure.scorers = self
+            .scorers
+            .iter()
+            .map(|scorer| scorer.name.clone())
+            .collect();
+        let chosen = self.signals.iter().cloned();
+        procedure.signals = match self.strategy {
+            Some(_) => chosen.collect(),
+            None => chosen
+                .map(|choice| choice.for_method(clr_decide::Method::Clr))
+                .collect(),
         };
         procedure.answers = self.answers.clone();
-        procedure.model = self.fitted_model.clone();
+        procedure.learned = self.strategy.clone();
         procedure.min_confidence = self.min_confidence;
+        procedure
+    }
+
+    pub(crate) fn procedure_for(&self, conversation: &Conversation) -> Procedure {
+        let mut procedure = self.procedure();
+        if !conversation.is_plain()
+            && self.answers == AnswerRules::default()
+            && !self.has_inline_claims(conversation)
+        {
+            procedure.answers.kind = AnswerKind::Auto;
+        }
         procedure
     }
 }

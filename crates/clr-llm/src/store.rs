@@ -1,6 +1,7 @@
 //! Where a conversation's replies are kept, so that none is bought twice.
 
-use clr_record::Reply;
+use clr_decide::StoppedBy;
+use clr_record::{Reply, Signals};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
@@ -9,6 +10,7 @@ use crate::error::Error;
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Stage {
     Sample,
+    Claims,
     Verify,
 }
 
@@ -21,38 +23,48 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub(crate) fn sample(index: usize) -> Self {
-        Self {
-            stage: Stage::Sample,
-            index,
-        }
-    }
-
-    pub(crate) fn verification(index: usize) -> Self {
-        Self {
-            stage: Stage::Verify,
-            index,
-        }
+    pub(crate) fn of(stage: Stage, index: usize) -> Self {
+        Self { stage, index }
     }
 }
 
-/// The replies of one conversation.
+/// How a conversation was decided while requests were still on their way.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct EarlyEnd {
+    pub(crate) stopped_by: StoppedBy,
+    /// In milliseconds. With another, a conversation that ran out of time goes on.
+    pub(crate) deadline: Option<u64>,
+}
+
+/// One thing that is kept of a conversation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Kept {
+    Reply {
+        stage: Stage,
+        index: usize,
+        reply: Reply,
+    },
+    /// `signals` is empty where the scorer measured nothing.
+    Score {
+        scorer: String,
+        index: usize,
+        signals: Signals,
+    },
+    End {
+        end: EarlyEnd,
+    },
+}
+
+/// What was bought for one conversation.
 pub(crate) trait Store: Sync {
-    /// The reply that was bought for `slot` in an earlier run.
-    fn get(&self, slot: Slot) -> Option<Reply>;
-    /// Keeps a reply that has just arrived.
-    fn keep(&self, slot: Slot, reply: &Reply) -> Result<(), Error>;
-}
+    /// From an earlier run.
+    fn reply(&self, slot: Slot) -> Option<&Reply>;
 
-/// Keeps nothing.
-pub(crate) struct NoStore;
+    fn score(&self, scorer: &str, index: usize) -> Option<&Signals>;
 
-impl Store for NoStore {
-    fn get(&self, _: Slot) -> Option<Reply> {
-        None
-    }
+    fn end(&self) -> Option<EarlyEnd>;
 
-    fn keep(&self, _: Slot, _: &Reply) -> Result<(), Error> {
-        Ok(())
-    }
+    /// Keeps what has just arrived.
+    fn keep(&self, kept: Kept) -> Result<(), Error>;
 }

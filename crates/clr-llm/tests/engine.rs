@@ -5,7 +5,7 @@
 mod mock;
 
 use clr_llm::{Budget, Endpoint, Engine, FailureKind, Settings, Stop, Unsolved};
-use clr_record::{Conversation, Message};
+use clr_record::Conversation;
 use mock::{Mock, http, never, says, sound_minority};
 use serde_json::json;
 
@@ -25,7 +25,7 @@ fn start(settings: Settings) -> (Engine, Budget) {
 async fn one_conversations_fatal_failure_or_cap_stops_no_other() {
     let mock = Mock::start(|request| {
         if request.prompt().contains("forbidden") {
-            http("403 No", "flagged")
+            http("403 No", "no access")
         } else {
             sound_minority(request)
         }
@@ -42,11 +42,16 @@ async fn one_conversations_fatal_failure_or_cap_stops_no_other() {
         engine.solve(&fine, &sound)
     );
 
-    assert!(
-        matches!(results.0, Err(Unsolved::Stopped(Stop::Fatal(said))) if said.contains("flagged"))
+    assert!(matches!(results.0, Err(Unsolved::Failed(said)) if said.kind() == FailureKind::Fatal));
+    assert!(matches!(forbidden.bill().stopped, Some(Stop::Fatal(_))));
+    assert_eq!(
+        results.1.unwrap().decision.outcome.stopped_by,
+        Some(clr_decide::StoppedBy::Cap)
     );
-    assert!(matches!(results.1, Err(Unsolved::Stopped(Stop::Cap))));
-    assert_eq!(results.2.unwrap().outcome.answer.as_deref(), Some("42"));
+    assert_eq!(
+        results.2.unwrap().decision.outcome.answer.as_deref(),
+        Some("42")
+    );
     assert_eq!(
         [&capped, &sound].map(|budget| budget.bill().sampling.calls),
         [2, 3]
@@ -135,13 +140,13 @@ async fn earlier_turns_go_along_and_a_schema_puts_the_working_first() {
     let mock = Mock::start(|_| says(r#"{"solution": "", "answer": "move=left", "claims": ["a"]}"#));
     let mut settings = settings(&mock);
     settings.json_schema = true;
+    settings.claims = clr_llm::Claims::Inline;
     settings.answers.pattern = Some(r"move=(\w+)".parse().unwrap());
     let (engine, budget) = start(settings);
-    let conversation = Conversation::new([
-        Message::new("system", "Be brief."),
-        Message::user("Which way?"),
-    ]);
-    let decision = engine.solve(&conversation, &budget).await.unwrap();
+    let messages = json!([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Which way?"}]);
+    let conversation =
+        Conversation::from_request(&json!({"messages": messages}).to_string()).unwrap();
+    let decision = engine.solve(&conversation, &budget).await.unwrap().decision;
     assert_eq!(decision.outcome.answer.as_deref(), Some("left"));
 
     let request = &mock.requests()[0];

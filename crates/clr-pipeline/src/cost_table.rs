@@ -1,6 +1,6 @@
 //! Claim verification as a costly helper.
 
-use clr_decide::{Method, Pool, Prepared, features::mean};
+use clr_decide::{Method, Pool, Prepared, numbers::mean};
 use clr_vote::{ClrConfig, Error, Result, VoteResult};
 
 const COLUMNS: [&str; 10] = [

@@ -1,11 +1,11 @@
 //! The graded problems of some files, and the studies that need them all at once.
 
-use clr_decide::{Pool, Prepared, Weighting};
-use clr_eval::{Evaluation, FittedModel};
+use clr_decide::{Pool, Prepared, Prices, Weighting};
+use clr_eval::{Evaluation, FittedModel, Goal, OnProgress, Study, Supervision, Tuning};
 use clr_record::{Advice, Error, Setting};
-use clr_vote::{ClrConfig, Result};
+use clr_vote::{ClrConfig, ErrorKind, Result};
 
-use crate::{cost_table::verification_cost_table, page::html_report};
+use crate::{cost_table::verification_cost_table, page::html_report, tables};
 
 /// At least one graded problem, and the settings to vote with.
 ///
@@ -24,6 +24,26 @@ use crate::{cost_table::verification_cost_table, page::html_report};
 pub struct Graded {
     problems: Vec<Prepared>,
     config: ClrConfig,
+}
+
+fn pools(problems: &[Prepared]) -> Vec<Pool> {
+    problems
+        .iter()
+        .map(|problem| problem.pool.clone())
+        .collect()
+}
+
+/// What `clr eval` reports on problems without grades.
+pub fn agreement(problems: &[Prepared]) -> Result<clr_eval::Agreement> {
+    clr_eval::agreement(&pools(problems))
+}
+
+/// What `clr fit --unlabelled` writes.
+pub fn fit_unlabelled(problems: &[Prepared], weighting: Weighting) -> Result<FittedModel> {
+    let config = problems
+        .first()
+        .map_or(weighting.config(), |first| weighting.config_for(first));
+    FittedModel::fit_with(&pools(problems), &config, Supervision::Unlabelled, &drop)
 }
 
 impl Graded {
@@ -49,21 +69,90 @@ impl Graded {
         })
     }
 
-    fn pools(&self) -> Vec<Pool> {
-        self.problems
-            .iter()
-            .map(|problem| problem.pool.clone())
-            .collect()
+    /// What `clr eval` reports, without its frontier. `seed` fixes the intervals and the subsets.
+    pub fn evaluate(&self, seed: u64) -> Result<Evaluation> {
+        clr_eval::evaluate(&pools(&self.problems), &self.config, seed)
     }
 
-    /// What `clr eval` reports. `seed` fixes the intervals and the subsets.
-    pub fn evaluate(&self, seed: u64) -> Result<Evaluation> {
-        clr_eval::evaluate(&self.pools(), &self.config, seed)
+    /// What `clr eval` reports, with all that `study` asks for.
+    pub fn study(&self, study: &Study, on_progress: OnProgress<'_>) -> Result<Evaluation> {
+        let groups = study
+            .by
+            .as_deref()
+            .map(|field| self.values_of(field))
+            .transpose()?;
+        clr_eval::evaluate_study(
+            &pools(&self.problems),
+            &groups.unwrap_or_default(),
+            &self.config,
+            study,
+            on_progress,
+        )
+    }
+
+    fn values_of(&self, field: &str) -> Result<Vec<String>> {
+        let values = || {
+            self.problems
+                .iter()
+                .map(|prepared| prepared.problem.field(field))
+        };
+        if values().any(|value| value.is_some()) {
+            return Ok(values()
+                .map(|value| value.unwrap_or("(none)").into())
+                .collect());
+        }
+        let names: Vec<&str> = self.problems[0]
+            .problem
+            .fields
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
+        let known = if names.is_empty() {
+            String::new()
+        } else {
+            format!("; the first has {}", names.join(", "))
+        };
+        Err(clr_vote::Error::new(
+            ErrorKind::Input,
+            format_args!("no problem has a field `{field}` to group by{known}"),
+        ))
     }
 
     /// What `clr fit` writes.
-    pub fn fit(&self) -> Result<FittedModel> {
-        FittedModel::fit(&self.pools(), &self.config)
+    pub fn fit(
+        &self,
+        supervision: Supervision,
+        on_progress: OnProgress<'_>,
+    ) -> Result<FittedModel> {
+        FittedModel::fit_with(
+            &pools(&self.problems),
+            &self.config,
+            supervision,
+            on_progress,
+        )
+    }
+
+    /// What `clr tune` writes and reports.
+    pub fn tune(
+        &self,
+        prices: &Prices,
+        goal: Goal,
+        seed: u64,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Tuning> {
+        clr_eval::tune(
+            &pools(&self.problems),
+            &self.config,
+            prices,
+            goal,
+            seed,
+            on_progress,
+        )
+    }
+
+    /// What `clr eval --per-problem` writes: a row for each problem, with each method's answer.
+    pub fn per_problem(&self, evaluation: &Evaluation, format: tables::RowFormat) -> String {
+        tables::per_problem(evaluation, &self.problems, format)
     }
 
     /// The page for an `evaluation` of these problems.

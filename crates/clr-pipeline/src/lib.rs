@@ -8,6 +8,7 @@ mod graded;
 mod page;
 mod preparer;
 mod summary;
+mod tables;
 mod voter;
 
 pub use clr_decide::{Audit, AuditedCluster, AuditedTrajectory, Outcome, Prepared};
@@ -18,8 +19,9 @@ pub use cost_files::{
 pub use cost_table::verification_cost_table;
 pub use curiosity::{Curiosity, WeightForm, share_budget};
 pub use directions::fit_directions;
-pub use graded::Graded;
+pub use graded::{Graded, agreement, fit_unlabelled};
 pub use page::html_report;
 pub use preparer::{Preparer, fault_in};
 pub use summary::{Summary, Warning};
+pub use tables::{RowFormat, TableFormat, table};
 pub use voter::Voter;

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::ControlFlow, path::Path};
 
-use clr_decide::{AnswerRules, Preparation, Prepared};
+use clr_decide::{AnswerRules, Preparation, Prepared, SignalChoice};
 use clr_io::{Event, Location, Problem, ReadOptions};
 use clr_record::{Reply, Search};
 use clr_vote::{DirectionPool, Error, ErrorKind, Result};
@@ -32,6 +32,8 @@ pub struct Preparer {
     pub grade: bool,
     /// Leave the embeddings in the problems, to fit directions to.
     pub keep_embeddings: bool,
+    /// The only signals to keep, if there are any. They may name columns.
+    pub signals: Vec<SignalChoice>,
     /// How files are laid out.
     pub read: ReadOptions,
 }
@@ -75,6 +77,7 @@ impl Preparer {
         let mut preparation = Preparation::new(&rules);
         preparation.directions = self.directions.as_ref();
         preparation.grade = self.grade;
+        preparation.signals = &self.signals;
         preparation.keep_embeddings = self.keep_embeddings;
         preparation.prepare(problem)
     }
@@ -95,9 +98,13 @@ impl Preparer {
             self.prepare(problem)
                 .map_err(|cause| fault(&id, &location, cause))
         };
+        let mut options = self.read.clone();
+        options
+            .signals
+            .extend(self.signals.iter().map(|choice| choice.name().into()));
         clr_io::read_problems_with(
             paths,
-            &self.read,
+            &options,
             Search::Reply(&find_answer),
             prepare,
             |event| match event {

@@ -1,9 +1,9 @@
 //! Counts what was read, and notices signs that a file was not read as its user meant.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
-use clr_decide::Prepared;
-use clr_record::{Advice, Setting};
+use clr_decide::{Prepared, SignalChoice};
+use clr_record::{Advice, Error, Setting, is_same_name};
 
 /// Up to this many problems of one sample each may well be meant so.
 const FEW_PROBLEMS: usize = 3;
@@ -23,6 +23,9 @@ pub struct Summary {
     failed: usize,
     unused_embeddings: bool,
     ignored_score: bool,
+    misshapen: BTreeSet<&'static str>,
+    /// The chosen signals that no sample has had so far.
+    unseen: Vec<String>,
     fewest_samples: Option<usize>,
     /// Among the graded samples that were verified: how many are wrong, and how many have verdicts
     /// other than their grade.
@@ -68,10 +71,49 @@ impl fmt::Display for Warning {
 }
 
 impl Summary {
+    /// One that also watches for the `chosen` signals.
+    pub fn watching(chosen: &[SignalChoice]) -> Self {
+        Self {
+            unseen: chosen.iter().map(|choice| choice.name().into()).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Fails if there were answers, and none had some chosen signal.
+    pub fn check_signals(&self) -> Result<(), Error> {
+        match self.unseen.first().filter(|_| self.answered > 0) {
+            Some(name) => Err(
+                Error::invalid(format_args!("no sample has the signal `{name}`")).with_advice(
+                    Advice::new(
+                        "Run eval without {} to list them",
+                        [Setting::named("signal")],
+                    ),
+                ),
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// Counts one problem.
     pub fn add(&mut self, prepared: &Prepared) {
         self.problems += 1;
         self.ignored_score |= prepared.problem.has_ignored_score;
+        self.misshapen.extend(
+            prepared
+                .problem
+                .samples
+                .iter()
+                .filter_map(|sample| sample.misshapen),
+        );
+        let names = || {
+            prepared
+                .pool
+                .samples()
+                .iter()
+                .flat_map(|ballot| ballot.signal_names())
+        };
+        self.unseen
+            .retain(|name| !names().any(|own| is_same_name(own, name)));
         let size = prepared.graded.then_some(prepared.pool.samples().len());
         self.fewest_samples = self.fewest_samples.into_iter().chain(size).min();
         for ballot in prepared
@@ -121,6 +163,16 @@ impl Summary {
                 [Setting::with_value("column", "score=score")],
             ));
         }
+        for field in &self.misshapen {
+            let shape = match *field {
+                "signals" => "an object of at most 256 numbers, truth values and lists of numbers",
+                "cost" => "a number from 0 up",
+                _ => "a name",
+            };
+            warnings.push(Warning::new(format!(
+                "where `{field}` is not {shape}, what does not fit is ignored"
+            )));
+        }
         if self.unused_embeddings {
             let warning = Warning::new("the claims have embeddings but no verdicts");
             warnings.push(warning.advising("pass {} to use them", [Setting::named("directions")]));
@@ -161,9 +213,8 @@ impl Summary {
                  and are left out"
             )));
         }
-        if let Some(fewest) = self.fewest_samples.filter(|fewest| {
-            2 * fewest * problems < self.samples + problems && fewest * problems < self.samples
-        }) {
+        let is_unusual = |&fewest: &usize| 2 * fewest <= self.samples / problems.max(1);
+        if let Some(fewest) = self.fewest_samples.filter(is_unusual) {
             warnings.push(Warning::new(format!(
                 "the shortest problem has only {}, so the curves stop there",
                 counted(fewest, "sample")

@@ -1,6 +1,6 @@
 //! The settings of `clr vote` in one value that owns its model.
 
-use clr_decide::{Decider, Method, Outcome, Prepared};
+use clr_decide::{Decider, Method, Outcome, Prepared, Procedure};
 use clr_eval::FittedModel;
 use clr_vote::{ClrConfig, Result, VoteResult};
 
@@ -14,6 +14,8 @@ pub struct Voter {
     pub method: Method,
     /// Picks the cluster and gives a confidence.
     pub model: Option<FittedModel>,
+    /// Is replayed on each problem, in place of the method and the model.
+    pub procedure: Option<Procedure>,
     /// With a model, abstain below this confidence.
     pub min_confidence: f64,
     /// Keep the audit trail.
@@ -31,7 +33,10 @@ impl Voter {
 
     /// Votes on one problem.
     pub fn vote(&self, prepared: &Prepared) -> Result<Outcome> {
-        self.decider().decide(prepared)
+        match &self.procedure {
+            Some(procedure) => procedure.replay(prepared),
+            None => self.decider().decide(prepared),
+        }
     }
 
     /// The outcome of a `vote` on `prepared` that the caller ran, such as a lazy one. `None` is

@@ -1,8 +1,9 @@
-//! `evaluate` and `fit`, on files and on dicts.
+//! `evaluate`, `fit` and `tune`, on files and on dicts.
 
 use std::{ops::ControlFlow, path::PathBuf};
 
-use clr_decide::{Prepared, Weighting};
+use clr_decide::{Prepared, Prices, Weighting};
+use clr_eval::{Goal, Study, Supervision};
 use clr_pipeline::{Graded, Preparer, Summary};
 use clr_record::{Reply, Schema, Search};
 use pyo3::{prelude::*, types::PyMapping};
@@ -13,6 +14,7 @@ use crate::{
     directions::Directions,
     errors::{from_input, from_vote, invalid, keyword, placed},
     stored::Model,
+    strategy::Strategy,
     values,
     voting::{Rule, weighting},
 };
@@ -29,6 +31,7 @@ pub(crate) struct Input<'py> {
     column: Vec<(String, String)>,
     pattern: Option<String>,
     id_pattern: Option<String>,
+    signal: Vec<String>,
     last_number: bool,
     rules: Bound<'py, Rules>,
 }
@@ -53,6 +56,7 @@ impl Input<'_> {
             Some(DirectionsIn::Memory(directions)) => Some(directions.get().0.clone()),
             None => None,
         };
+        preparer.signals = values::choices(&self.signal)?;
         if let Some(pattern) = &self.id_pattern {
             preparer.read.id_pattern = Some(pattern.parse().map_err(from_input)?);
         }
@@ -79,18 +83,24 @@ impl Input<'_> {
         Ok(problems)
     }
 
-    /// The graded problems, and warnings.
-    fn read(&self, py: Python<'_>, weighting: Weighting) -> PyResult<(Graded, Vec<String>)> {
-        let problems = self.problems(py, &self.preparer()?)?;
-        let mut summary = Summary::default();
-        for problem in &problems {
-            summary.add(problem);
-        }
+    /// The problems, and warnings.
+    fn read(&self, py: Python<'_>, preparer: &Preparer) -> PyResult<(Vec<Prepared>, Vec<String>)> {
+        let problems = self.problems(py, preparer)?;
+        let mut summary = Summary::watching(&preparer.signals);
+        problems.iter().for_each(|problem| summary.add(problem));
+        summary.check_signals().map_err(from_input)?;
         let warnings = [summary.reading_warnings(), summary.grading_warnings()].concat();
-        let warnings = warnings
-            .iter()
-            .map(|warning| warning.spelled(keyword))
-            .collect();
+        Ok((
+            problems,
+            warnings
+                .iter()
+                .map(|warning| warning.spelled(keyword))
+                .collect(),
+        ))
+    }
+
+    fn read_graded(&self, py: Python<'_>, weighting: Weighting) -> PyResult<(Graded, Vec<String>)> {
+        let (problems, warnings) = self.read(py, &self.preparer()?)?;
         Ok((
             Graded::new(problems, weighting).map_err(from_input)?,
             warnings,
@@ -124,23 +134,114 @@ fn read_dict(preparer: &Preparer, place: usize, dict: &Bound<'_, PyMapping>) -> 
         .map_err(|error| placed(format_args!("problem {place}: {error}"), &error))
 }
 
+fn prices(named: Vec<(String, f64)>) -> PyResult<Prices> {
+    let mut prices = Prices::default();
+    for (name, price) in named {
+        prices.set(&name, price).map_err(from_vote)?;
+    }
+    Ok(prices)
+}
+
+/// Through a value, so that pairs arrive as lists, as they do from the command's JSON.
+fn as_json<'py>(py: Python<'py>, report: impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
+    Ok(pythonize(
+        py,
+        &serde_json::to_value(report).map_err(invalid)?,
+    )?)
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct StudyIn {
+    seed: u64,
+    by: Option<String>,
+    sweep_m: Vec<usize>,
+    price: Option<Vec<(String, f64)>>,
+}
+
 #[pyfunction]
 pub(crate) fn evaluate<'py>(
     py: Python<'py>,
     input: Input<'py>,
     rule: Rule,
-    seed: u64,
+    asked: StudyIn,
 ) -> PyResult<(Bound<'py, PyAny>, Vec<String>)> {
-    let (graded, warnings) = input.read(py, weighting(rule))?;
-    let evaluation = py.detach(|| graded.evaluate(seed)).map_err(from_vote)?;
-    // Through a value, so that pairs arrive as lists, as they do from the command's JSON.
-    let evaluation = serde_json::to_value(evaluation).map_err(invalid)?;
-    Ok((pythonize(py, &evaluation)?, warnings))
+    let mut study = Study::default();
+    study.seed = asked.seed;
+    study.by = asked.by;
+    study.sweep_m = asked.sweep_m;
+    study.prices = asked.price.map(prices).transpose()?;
+    let mut preparer = input.preparer()?;
+    preparer.read.fields.extend(study.by.clone());
+    let (problems, mut warnings) = input.read(py, &preparer)?;
+    let needs_grades = study.by.is_some() || !study.sweep_m.is_empty() || problems.is_empty();
+    if !needs_grades && !problems.iter().any(|problem| problem.graded) {
+        warnings.push("no problem is graded, so only agreement is measured".into());
+        let agreement = py
+            .detach(|| clr_pipeline::agreement(&problems))
+            .map_err(from_vote)?;
+        return Ok((as_json(py, agreement)?, warnings));
+    }
+    let graded = Graded::new(problems, weighting(rule)).map_err(from_input)?;
+    let evaluation = py
+        .detach(|| graded.study(&study, &drop))
+        .map_err(from_vote)?;
+    Ok((as_json(py, evaluation)?, warnings))
 }
 
 #[pyfunction]
-pub(crate) fn fit(py: Python<'_>, input: Input<'_>, rule: Rule) -> PyResult<(Model, Vec<String>)> {
-    let (graded, warnings) = input.read(py, weighting(rule))?;
-    let model = py.detach(|| graded.fit()).map_err(from_vote)?;
-    Ok((Model(model), warnings))
+pub(crate) fn fit(
+    py: Python<'_>,
+    input: Input<'_>,
+    rule: Rule,
+    unlabelled: bool,
+    max_error: Option<f64>,
+) -> PyResult<(Model, Vec<String>)> {
+    let (model, warnings) = if unlabelled {
+        let mut preparer = input.preparer()?;
+        preparer.grade = false;
+        let (problems, warnings) = input.read(py, &preparer)?;
+        (
+            py.detach(|| clr_pipeline::fit_unlabelled(&problems, weighting(rule))),
+            warnings,
+        )
+    } else {
+        let (graded, warnings) = input.read_graded(py, weighting(rule))?;
+        let supervision = max_error.map_or(Supervision::Grades, Supervision::MaxError);
+        (py.detach(|| graded.fit(supervision, &drop)), warnings)
+    };
+    Ok((Model(model.map_err(from_vote)?), warnings))
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct GoalIn {
+    cost: Option<f64>,
+    accuracy: Option<f64>,
+    price: Vec<(String, f64)>,
+    seed: u64,
+}
+
+#[pyfunction]
+pub(crate) fn tune<'py>(
+    py: Python<'py>,
+    input: Input<'py>,
+    rule: Rule,
+    asked: GoalIn,
+) -> PyResult<((Strategy, Bound<'py, PyAny>), Vec<String>)> {
+    let goal = match (asked.cost, asked.accuracy) {
+        (Some(cost), None) => Goal::Cost(cost),
+        (None, Some(accuracy)) => Goal::Accuracy(accuracy),
+        _ => return Err(invalid("give either cost or accuracy")),
+    };
+    let prices = prices(asked.price)?;
+    let (graded, mut warnings) = input.read_graded(py, weighting(rule))?;
+    let tuning = py
+        .detach(|| graded.tune(&prices, goal, asked.seed, &drop))
+        .map_err(from_vote)?;
+    warnings.extend(tuning.warnings.clone());
+    Ok((
+        (Strategy(tuning.strategy.clone()), as_json(py, tuning)?),
+        warnings,
+    ))
 }

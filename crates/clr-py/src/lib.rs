@@ -5,10 +5,12 @@
 mod answers;
 mod batch;
 mod directions;
+mod engine;
 mod errors;
 mod fitting;
 mod signals;
 mod stored;
+mod strategy;
 mod values;
 mod voting;
 
@@ -19,12 +21,14 @@ mod _core {
         answers::Rules,
         batch::vote_batch,
         directions::{Directions, fit_directions, fit_directions_to_arrays},
-        fitting::{evaluate, fit},
+        engine::{Engine, Scoring, Solving},
+        fitting::{evaluate, fit, tune},
         signals::{
             allocate_budget, learning_potential, long2short_shifts, mgpo_kl_weight,
             mgpo_sampling_weight, should_write_memory,
         },
         stored::{Model, Policy},
+        strategy::{Run, Strategy},
         voting::{Lazy, Vote},
     };
 }

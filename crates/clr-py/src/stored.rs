@@ -18,6 +18,10 @@ impl Model {
     fn file_text(&self) -> PyResult<String> {
         serde_json::to_string(&self.0).map_err(invalid)
     }
+
+    fn describe(&self) -> Vec<String> {
+        self.0.describe()
+    }
 }
 
 #[pyclass(frozen)]

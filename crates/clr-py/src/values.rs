@@ -6,10 +6,30 @@ use pyo3::{
 };
 use serde_json::{Map, Number, Value};
 
-use crate::errors::invalid;
+use crate::errors::{from_vote, invalid};
 
 /// As for JSON in files. It also ends an object that holds itself.
 const MOST_DEPTH: usize = 128;
+
+pub(crate) fn choices(named: &[String]) -> PyResult<Vec<clr_decide::SignalChoice>> {
+    named
+        .iter()
+        .map(|choice| choice.parse().map_err(from_vote))
+        .collect()
+}
+
+/// `None` is "not measured".
+pub(crate) fn signal(
+    name: &str,
+    object: &Bound<'_, PyAny>,
+) -> PyResult<Option<clr_record::Signal>> {
+    let read = clr_record::Signal::read(&value(object, MOST_DEPTH)?);
+    read.map_err(|_| {
+        invalid(format_args!(
+            "the signal `{name}` must be a number, a truth value, a list of numbers or None"
+        ))
+    })
+}
 
 pub(crate) fn fields(mapping: &Bound<'_, PyMapping>) -> PyResult<Map<String, Value>> {
     fields_within(mapping, MOST_DEPTH)

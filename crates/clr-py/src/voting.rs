@@ -1,6 +1,8 @@
 //! The vote on one problem, full or lazy.
 
-use clr_decide::{Audit, LazyDecision, Outcome, Preparation, Prepared, Weighting};
+use clr_decide::{
+    Audit, LazyDecision, Outcome, Preparation, Prepared, Reliance, SignalChoice, Weighting,
+};
 use clr_pipeline::Voter;
 use clr_record::{Problem, Reply, Sample};
 use pyo3::prelude::*;
@@ -8,16 +10,17 @@ use pythonize::pythonize;
 
 use crate::{
     answers::{Remark, Rules},
-    errors::from_vote,
+    errors::{from_input, from_vote, invalid},
     stored::Model,
+    values,
 };
 
 /// `m` and `binary`.
 pub(crate) type Rule = (Option<usize>, bool);
 /// Each sample's answer, verdicts and length. Pickles hold this and [`Rule`], so their shapes stay.
-type Samples = Vec<(Option<String>, Option<Vec<f32>>, usize)>;
+pub(crate) type Samples = Vec<(Option<String>, Option<Vec<f32>>, usize)>;
 /// Of each sample: the remark on its answer, whether that is tentative, and why it ended.
-type Searches = Vec<(Option<Remark>, bool, Option<String>)>;
+pub(crate) type Searches = Vec<(Option<Remark>, bool, Option<String>)>;
 
 pub(crate) fn weighting((m, binary): Rule) -> Weighting {
     let mut weighting = Weighting::default();
@@ -26,7 +29,7 @@ pub(crate) fn weighting((m, binary): Rule) -> Weighting {
     weighting
 }
 
-fn prepare(samples: Samples, searches: Searches, rules: &Rules) -> PyResult<Prepared> {
+pub(crate) fn samples_of(samples: Samples, searches: Searches) -> Vec<Sample> {
     let mut searches = searches.into_iter();
     let sample = |(answer, verdicts, length)| {
         let (remark, tentative, finish_reason) = searches.next().unwrap_or_default();
@@ -39,10 +42,51 @@ fn prepare(samples: Samples, searches: Searches, rules: &Rules) -> PyResult<Prep
         sample.tentative = tentative;
         sample
     };
-    let problem = Problem::new(samples.into_iter().map(sample).collect());
-    Preparation::new(&rules.0)
-        .prepare(problem)
+    samples.into_iter().map(sample).collect()
+}
+
+fn prepare(samples: Vec<Sample>, rules: &Rules, signals: &[SignalChoice]) -> PyResult<Prepared> {
+    let mut preparation = Preparation::new(&rules.0);
+    preparation.signals = signals;
+    preparation
+        .prepare(Problem::new(samples))
         .map_err(from_vote)
+}
+
+/// What else is known of the samples. Each list is empty, or has an entry for each.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Evidence<'py> {
+    signals: Vec<(String, Vec<Bound<'py, PyAny>>)>,
+    generators: Vec<Option<String>>,
+    /// The `logprobs` of each choice, as JSON.
+    log_probs: Vec<Option<String>>,
+    signal: Vec<String>,
+}
+
+impl Evidence<'_> {
+    pub(crate) fn add_to(&self, samples: &mut [Sample]) -> PyResult<()> {
+        for (sample, json) in samples.iter_mut().zip(&self.log_probs) {
+            let Some(json) = json else { continue };
+            let mut reply = Reply::default();
+            reply.read_log_probs(
+                &clr_record::json::parse_leniently(json, |json| serde_json::from_str(json))
+                    .map_err(from_input)?,
+            );
+            sample.signals = Sample::measuring(&reply, None).signals;
+        }
+        for (sample, generator) in samples.iter_mut().zip(&self.generators) {
+            sample.generator.clone_from(generator);
+        }
+        for (name, column) in &self.signals {
+            for (sample, value) in samples.iter_mut().zip(column) {
+                if let Some(signal) = values::signal(name, value)? {
+                    sample.signals.set(name, signal);
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// An outcome, and the means to work out its audit trail if that is ever asked for.
@@ -52,12 +96,23 @@ pub(crate) struct Vote {
     audit: Box<dyn Fn() -> clr_vote::Result<Audit> + Send + Sync>,
 }
 
+impl Vote {
+    /// Of an outcome that has its audit trail already.
+    pub(crate) fn audited(mut outcome: Outcome) -> Self {
+        let audit = outcome.audit.take().unwrap_or_default();
+        Self {
+            outcome,
+            audit: Box::new(move || Ok(audit.clone())),
+        }
+    }
+}
+
 #[pymethods]
 impl Vote {
     #[new]
     fn new(
         py: Python<'_>,
-        samples: (Samples, Searches),
+        samples: (Samples, Searches, Evidence<'_>),
         rule: Rule,
         method: &str,
         rules: &Rules,
@@ -69,8 +124,42 @@ impl Vote {
         voter.method = method.parse().map_err(from_vote)?;
         voter.model = model.map(|model| model.0.clone());
         voter.min_confidence = min_confidence;
+        let (samples, searches, evidence) = samples;
+        let mut samples = samples_of(samples, searches);
+        evidence.add_to(&mut samples)?;
+        let named: Vec<&str> = evidence
+            .signals
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
+        let mut chosen = values::choices(&evidence.signal)?;
+        let is_given = |name: &str| {
+            name == "verdicts"
+                || named.contains(&name)
+                || samples
+                    .iter()
+                    .any(|sample| sample.signals.get(name).is_some())
+        };
+        if let Some(absent) = chosen.iter().find(|choice| !is_given(choice.name())) {
+            return Err(invalid(format_args!(
+                "no sample has the signal `{}`",
+                absent.name()
+            )));
+        }
+        if model.is_none() {
+            chosen = chosen
+                .into_iter()
+                .map(|choice| choice.for_method(voter.method))
+                .collect();
+        }
         py.detach(|| {
-            let prepared = prepare(samples.0, samples.1, rules)?;
+            let prepared = prepare(samples, rules, &chosen)?;
+            if let Some(model) = &voter.model {
+                let mut reliance = Reliance::of(model.as_ref());
+                named.iter().for_each(|name| reliance.excuse(name));
+                reliance.add(&prepared.pool);
+                reliance.check().map_err(from_vote)?;
+            }
             let outcome = voter.vote(&prepared).map_err(from_vote)?;
             voter.audit = true;
             let audit = move || Ok(voter.vote(&prepared)?.audit.unwrap_or_default());
@@ -119,7 +208,7 @@ impl Lazy {
     #[new]
     fn new(samples: Samples, rule: Rule, rules: &Rules, searches: Searches) -> PyResult<Self> {
         let decision = LazyDecision::new(
-            prepare(samples, searches, rules)?,
+            prepare(samples_of(samples, searches), rules, &[])?,
             &weighting(rule).config(),
         );
         decision.map(Self).map_err(from_vote)

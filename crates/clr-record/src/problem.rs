@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use crate::{error::Location, sample::Sample};
+use crate::{error::Location, sample::Sample, signals::is_same_name};
+
+/// A longer field is a text and no label, and is dropped.
+const LONGEST_FIELD: usize = 256;
 
 /// A problem and its samples, wherever they came from. Serde writes a line of a problems file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,7 +23,12 @@ pub struct Problem {
     pub samples: Vec<Sample>,
     /// The exponent that it was solved with, if the file says.
     pub m: Option<usize>,
+    /// The kind of answer that it was solved with, if the file says.
+    pub answer_kind: Option<String>,
+    /// Its other short scalar fields, by name and as text.
+    pub fields: Vec<(String, String)>,
     /// Its file had a score that is known to come from the gold answer, and so was not read.
+    #[doc(hidden)]
     pub has_ignored_score: bool,
     /// Where it starts.
     pub location: Location,
@@ -32,6 +40,23 @@ impl Problem {
         Self {
             samples,
             ..Self::default()
+        }
+    }
+
+    /// One of its other fields, whatever the name's case, spaces and hyphens.
+    pub fn field(&self, name: &str) -> Option<&str> {
+        let (_, value) = self
+            .fields
+            .iter()
+            .find(|(own, _)| is_same_name(own, name))?;
+        Some(value)
+    }
+
+    /// Adds to `fields`, unless the text is blank or long.
+    #[doc(hidden)]
+    pub fn keep_field(&mut self, name: &str, text: &str) {
+        if (1..=LONGEST_FIELD).contains(&text.trim().len()) {
+            self.fields.push((name.into(), text.trim().into()));
         }
     }
 
@@ -66,6 +91,11 @@ pub struct Question {
     pub problem: String,
     /// The right answer, if it is known. It is never sent to a model.
     pub gold: Option<String>,
+    /// If it is a [`Conversation`](crate::Conversation): the JSON of its request, which is sent in
+    /// place of `problem`.
+    pub request: Option<String>,
+    /// Its other short scalar fields, which the output keeps.
+    pub fields: Vec<(String, String)>,
 }
 
 impl Question {
@@ -74,7 +104,7 @@ impl Question {
         Self {
             id: id.into(),
             problem: problem.into(),
-            gold: None,
+            ..Self::default()
         }
     }
 }

@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::numbers::{count, number, numbers};
+use crate::{
+    log_probs,
+    numbers::{count, number},
+    signals::Signals,
+};
 
 /// How a reply came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +22,18 @@ pub enum Ending {
 }
 
 /// Any other finish reason is taken to mean [`Ending::Finished`].
-const ENDINGS: [(&str, Ending); 5] = [
+const ENDINGS: [(&str, Ending); 11] = [
     ("length", Ending::CutOff),
     ("max_tokens", Ending::CutOff),
+    ("model_length", Ending::CutOff),
+    ("model_context_window_exceeded", Ending::CutOff),
     ("content_filter", Ending::CutOff),
+    ("refusal", Ending::CutOff),
     ("error", Ending::Failed),
     ("abort", Ending::Failed),
+    ("aborted", Ending::Failed),
+    ("cancelled", Ending::Failed),
+    ("insufficient_system_resource", Ending::Failed),
 ];
 
 /// One choice of a chat completion. Serde gives it as a journal holds it.
@@ -55,6 +65,15 @@ pub struct Reply {
     /// The log-probability of each token, if there are any. NaN is one that is missing.
     #[serde(skip)]
     pub log_probs: Vec<f32>,
+    /// What is known of its log-probs beyond those.
+    #[serde(default, skip_serializing_if = "Signals::is_empty")]
+    pub signals: Signals,
+    /// What the model or the server said in declining to answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    /// What the server says that it cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
 }
 
 impl Reply {
@@ -81,7 +100,12 @@ impl Reply {
         if let [only] = &mut replies[..] {
             let tokens = |name: &str| Some(count(number(&usage[name])?)? as u64);
             only.prompt_tokens = tokens("prompt_tokens");
-            only.completion_tokens = tokens("completion_tokens");
+            // Some providers count reasoning only in the total.
+            let beyond_prompt = tokens("total_tokens")
+                .zip(only.prompt_tokens)
+                .map(|(total, prompt)| total.saturating_sub(prompt));
+            only.completion_tokens = tokens("completion_tokens").max(beyond_prompt);
+            only.cost = number(&usage["cost"]).filter(|cost| cost.is_finite() && *cost >= 0.0);
         }
         Some(replies)
     }
@@ -110,17 +134,40 @@ impl Reply {
     }
 
     fn of_choice(choice: &Value) -> Self {
-        let content = match &choice["message"]["content"] {
-            Value::Array(parts) => parts.iter().filter_map(visible_text).collect(),
-            Value::String(text) => text.clone(),
+        let message = &choice["message"];
+        let content = match &message["content"] {
             // The older completions endpoint has no messages.
-            _ => choice["text"].as_str().unwrap_or_default().into(),
+            Value::Null => choice["text"].as_str().unwrap_or_default().into(),
+            content => text_of(content),
         };
-        Self {
+        let refusal = message["refusal"]
+            .as_str()
+            .filter(|words| !words.trim().is_empty());
+        let mut reply = Self {
             finish_reason: choice["finish_reason"].as_str().map(String::from),
-            log_probs: log_probs(&choice["logprobs"]),
-            tool_calls: tool_calls(&choice["message"]),
+            tool_calls: tool_calls(message),
+            refusal: refusal.map(String::from),
             ..Self::new(content)
+        };
+        reply.read_log_probs(&choice["logprobs"]);
+        reply
+    }
+
+    /// Takes a list of numbers, or a choice's `logprobs` in any of its forms.
+    #[doc(hidden)]
+    pub fn read_log_probs(&mut self, field: &Value) {
+        self.log_probs = log_probs::of_tokens(field);
+        if let Some(certainty) = log_probs::certainty(field) {
+            self.signals.set(log_probs::CERTAINTY, certainty);
+        }
+    }
+
+    /// Turns its log-probs into signals, and drops them.
+    #[doc(hidden)]
+    pub fn condense(&mut self) {
+        if !self.log_probs.is_empty() {
+            self.completion_tokens = Some(self.length());
+            log_probs::summarise(&std::mem::take(&mut self.log_probs), &mut self.signals);
         }
     }
 
@@ -158,11 +205,10 @@ fn visible_text(part: &Value) -> Option<&str> {
     part["text"].as_str().filter(|_| is_visible)
 }
 
-fn log_probs(field: &Value) -> Vec<f32> {
-    let of_token = |token: &Value| number(&token["logprob"]).map_or(f32::NAN, |value| value as f32);
-    match (&field["content"], &field["token_logprobs"]) {
-        (Value::Array(tokens), _) => tokens.iter().map(of_token).collect(),
-        (_, older_form @ Value::Array(_)) => numbers(older_form).unwrap_or_default(),
-        _ => Vec::new(),
+/// The words in a message's `content`, which is a string or a list of parts.
+pub(crate) fn text_of(content: &Value) -> String {
+    match content {
+        Value::Array(parts) => parts.iter().filter_map(visible_text).collect(),
+        other => other.as_str().unwrap_or_default().into(),
     }
 }

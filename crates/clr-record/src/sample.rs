@@ -1,12 +1,14 @@
 //! One sample of a problem, and the verdicts on its claims.
 
+use serde_json::Value;
+
 use crate::{
+    log_probs,
+    numbers::number,
     reply::{Ending, Reply},
     search::Search,
+    signals::{Misshapen, Signal, Signals},
 };
-
-/// Some servers write this, or less, for a log-prob that they do not know.
-const LOG_PROB_FLOOR: f32 = -9999.0;
 
 /// How far a claim holds, from 0 to 1, and whether anyone checked.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +76,15 @@ pub struct Sample {
     /// The mean of its log-probs, less those that are null, infinite, or a server's floor of -9999
     /// or below.
     pub mean_log_prob: Option<f32>,
+    /// What was measured of it besides its verdicts, and what its log-probs give.
+    pub signals: Signals,
+    /// The model or prompt that it came from.
+    pub generator: Option<String>,
+    /// What it cost, in any one unit. That is a price, and never evidence for a vote.
+    pub cost: Option<f64>,
+    /// The name of a field that had another shape than ours, and so was passed over.
+    #[doc(hidden)]
+    pub misshapen: Option<&'static str>,
     /// Its grade, if it has one.
     pub correct: Option<bool>,
     /// Whether it ran into the token limit.
@@ -103,10 +114,19 @@ impl Sample {
     #[inline]
     pub fn measuring(reply: &Reply, answer: Option<String>) -> Self {
         let ending = reply.ending();
+        let mut signals = Signals::default();
+        if !reply.log_probs.is_empty() || !reply.signals.is_empty() {
+            signals.clone_from(&reply.signals);
+            log_probs::summarise(&reply.log_probs, &mut signals);
+        }
         Self {
             answer: answer.filter(|answer| !answer.trim().is_empty()),
             length: usize::try_from(reply.length()).unwrap_or(usize::MAX),
-            mean_log_prob: mean_log_prob(&reply.log_probs),
+            mean_log_prob: signals
+                .get(log_probs::MEAN)
+                .map(|mean| mean.values()[0] as f32),
+            signals,
+            cost: reply.cost,
             cut_off: ending == Ending::CutOff,
             failed: ending == Ending::Failed,
             ..Self::default()
@@ -120,6 +140,22 @@ impl Sample {
             remark: finding.remark,
             tentative: finding.tentative,
             ..Self::measuring(reply, finding.answer)
+        }
+    }
+
+    /// A copy of all that a vote reads.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_transcript(&self) -> Self {
+        Self {
+            answer: self.answer.clone(),
+            verdicts: self.verdicts.clone(),
+            assumed: self.assumed.clone(),
+            embeddings: self.embeddings.clone(),
+            signals: self.signals.clone(),
+            generator: self.generator.clone(),
+            transcript: None,
+            ..*self
         }
     }
 
@@ -154,14 +190,40 @@ impl Sample {
     }
 }
 
-fn mean_log_prob(log_probs: &[f32]) -> Option<f32> {
-    let mut count = 0usize;
-    let mut sum = 0.0;
-    for &value in log_probs {
-        if value > LOG_PROB_FLOOR && value.is_finite() {
-            count += 1;
-            sum += f64::from(value);
+/// Fields that files once could use for anything, so that another shape is no error.
+#[doc(hidden)]
+impl Sample {
+    fn note(&mut self, field: &'static str, read: Result<(), Misshapen>) {
+        if read.is_err() {
+            self.misshapen = Some(field);
         }
     }
-    (count > 0).then(|| (sum / count as f64) as f32)
+
+    pub fn read_signals(&mut self, value: &Value) {
+        let read = self.signals.read(value);
+        self.note("signals", read);
+    }
+
+    pub fn read_signal(&mut self, name: &str, value: &Value) {
+        let read = self.signals.read_one(name, value);
+        self.note("signals", read);
+    }
+
+    pub fn read_generator(&mut self, value: &Value) {
+        match value {
+            Value::Null => {}
+            Value::String(name) if name.trim().is_empty() => {}
+            Value::String(name) => self.generator = Some(name.trim().into()),
+            Value::Number(name) => self.generator = Some(name.to_string()),
+            _ => self.note("generator", Err(Misshapen)),
+        }
+    }
+
+    pub fn read_cost(&mut self, value: &Value) {
+        match number(value).filter(|cost| cost.is_finite() && *cost >= 0.0 && !value.is_boolean()) {
+            Some(cost) => self.cost = Some(cost),
+            None if Signal::read(value) == Ok(None) => {}
+            None => self.note("cost", Err(Misshapen)),
+        }
+    }
 }

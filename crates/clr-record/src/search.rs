@@ -31,6 +31,10 @@ impl Search<'_> {
     /// Searches `reply`.
     pub fn run(self, reply: &Reply) -> Finding {
         match self {
+            _ if reply.refusal.is_some() => Finding {
+                remark: Some("it was refused"),
+                ..Finding::default()
+            },
             _ if reply.content.is_empty() && reply.tool_calls.is_none() => Finding::default(),
             Self::Text(find) => Finding {
                 answer: find(&reply.content, reply.ending() != Ending::Finished),

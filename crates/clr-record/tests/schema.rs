@@ -103,3 +103,59 @@ fn faults_have_a_kind_a_source_and_a_place() {
         assert!(std::error::Error::source(&error).is_some());
     }
 }
+
+#[test]
+fn signals_generators_costs_and_fields_are_read_and_written() {
+    let line = r#"{"id": "a", "level": 3, "tags": [1], "trajectories": [
+{"answer": "1", "generator": "small", "cost": 0.5, "signals": {"prm": [0.9, null], "rm": -3.1, "judge": true, "lost": null}},
+{"answer": "2", "cost": {"usd": 1}, "signals": {"rm": 2, "note": "words"}}]}"#;
+    let read = |line: &str| Schema::new(&|_, _| None).parse(line).unwrap();
+    let problem = read(line);
+    let [first, second] = &problem.samples[..] else {
+        panic!()
+    };
+    assert_eq!(
+        serde_json::to_value(&first.signals).unwrap(),
+        serde_json::json!({"judge": 1.0, "prm": [0.9], "rm": -3.1})
+    );
+    assert_eq!(
+        (
+            first.generator.as_deref(),
+            first.cost,
+            problem.field("Level")
+        ),
+        (Some("small"), Some(0.5), Some("3"))
+    );
+    assert!(
+        second.misshapen.is_some() && second.cost.is_none() && second.signals.get("rm").is_some()
+    );
+    let again = read(&serde_json::to_string(&problem).unwrap());
+    assert_eq!((&again.samples[0], &again.fields), (first, &problem.fields));
+}
+
+#[test]
+fn log_probs_give_their_four_signals() {
+    // A stretch of 1,024 doubtful tokens, of which the last window holds 512.
+    let log_prob = |place: usize| {
+        if (1000..2024).contains(&place) {
+            -2.0
+        } else {
+            -1.0
+        }
+    };
+    let token = |place| serde_json::json!({"logprob": log_prob(place), "top_logprobs": [{"logprob": -1.0}, {"logprob": -5.0}, {"logprob": -9999.0}]});
+    let choices = serde_json::json!([{"message": {"content": "x"}, "logprobs": {"content": (0..3560).map(token).collect::<Vec<_>>()}}]);
+    let reply = clr_record::Reply::all_in(&choices, &serde_json::Value::Null)
+        .unwrap()
+        .remove(0);
+    let signals = clr_record::Sample::measuring(&reply, None).signals;
+    for (name, expected) in [
+        ("mean", -1.0 - 1024.0 / 3560.0),
+        ("tail", -1.25),
+        ("lowest-window", -1.5),
+        ("certainty", 3.0),
+    ] {
+        let value = signals.get(&format!("logprob:{name}")).unwrap().values()[0];
+        assert!((value - expected).abs() < 1e-9, "{name}: {value}");
+    }
+}

@@ -21,6 +21,8 @@ pub use clr_llm as llm;
 pub use clr_pipeline as pipeline;
 #[cfg(feature = "record")]
 pub use clr_record as record;
+#[cfg(feature = "serve")]
+pub use clr_serve as serve;
 #[cfg(not(feature = "vote"))]
 pub use clr_types::*;
 #[cfg(feature = "vote")]

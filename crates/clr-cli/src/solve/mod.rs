@@ -5,6 +5,8 @@ mod args;
 use std::{
     io::{self, Write},
     path::Path,
+    sync::mpsc,
+    thread,
     time::Duration,
 };
 
@@ -15,6 +17,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     answers::{answer_cell, decided_by_cell, share_cell},
+    live::{allow_many_connections, ctrl_c},
     output::{cell, json_line, note, percent, stdout},
     status::{Failure, Ran, Status},
     table::{Table, left, right},
@@ -51,14 +54,13 @@ fn questions_twice(args: &Args) -> Result<[Questions; 2], Failure> {
     Ok([held.clone(), held].map(|held| Box::new(held.into_iter().map(Ok)) as Questions))
 }
 
-async fn ctrl_c() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
-}
-
 pub(crate) fn run(args: &Args) -> Ran {
     let settings = args.settings()?;
+    let has_confidence = settings
+        .strategy
+        .as_ref()
+        .is_some_and(|learned| learned.model().is_calibrated());
+    allow_many_connections();
     let [to_check, to_solve] = questions_twice(args)?;
     let path = match &args.out {
         Some(path) => path.clone(),
@@ -73,34 +75,17 @@ pub(crate) fn run(args: &Args) -> Ran {
     let bar = ProgressBar::new(job.questions() as u64).with_style(style);
     bar.enable_steady_tick(TICK);
 
-    let mut out = stdout();
-    let mut table = table(args);
-    // Losing the terminal is no reason to stop work that is being paid for.
-    let mut printed = Ok(());
-    let on_event = |event| match event {
-        Event::Solved(solved) => {
-            bar.inc(1);
-            if printed.is_ok() {
-                printed = print_outcome(&mut out, table.as_mut(), &solved.outcome);
-            }
-        }
-        Event::Failed { id, message, .. } => {
-            bar.inc(1);
-            bar.suspend(|| note(format_args!("error: problem {id}: {message}")));
-        }
-        Event::Retrying(reason) => bar.suspend(|| note(format_args!("retrying: {reason}"))),
-        _ => {}
-    };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let bill = runtime.block_on(job.run(to_solve, ctrl_c(), on_event));
-    bar.finish_and_clear();
-    if let Some(table) = &mut table {
-        printed = printed
-            .and_then(|()| table.finish(&mut out))
-            .and_then(|()| out.flush());
-    }
+    // On a thread of its own, so that a reader who stalls does not hold up the replies.
+    let (sender, events) = mpsc::channel();
+    let table = table(args, has_confidence);
+    let printer = thread::spawn(move || print_events(events, &bar, table));
+    let bill = runtime.block_on(job.run(to_solve, ctrl_c(), move |event| drop(sender.send(event))));
+    let printed = printer
+        .join()
+        .map_err(|_| "the results could not be printed")?;
 
     let bill = bill?;
     print_bill(&bill);
@@ -112,17 +97,47 @@ pub(crate) fn run(args: &Args) -> Ran {
     Ok(Status::Clean)
 }
 
+fn print_events(
+    events: mpsc::Receiver<Event>,
+    bar: &ProgressBar,
+    mut table: Option<Table>,
+) -> io::Result<()> {
+    let mut out = stdout();
+    // Losing the terminal is no reason to stop work that is being paid for.
+    let mut printed = Ok(());
+    for event in events {
+        match event {
+            Event::Solved(solved) => {
+                bar.inc(1);
+                printed =
+                    printed.and_then(|()| print_outcome(&mut out, table.as_mut(), &solved.outcome));
+            }
+            Event::Failed { id, message, .. } => {
+                bar.inc(1);
+                bar.suspend(|| note(format_args!("error: problem {id}: {message}")));
+            }
+            Event::Retrying(reason) => bar.suspend(|| note(format_args!("retrying: {reason}"))),
+            _ => {}
+        }
+    }
+    bar.finish_and_clear();
+    printed?;
+    table
+        .iter_mut()
+        .try_for_each(|table| table.finish(&mut out))?;
+    out.flush()
+}
+
 /// `None` where lines of JSON are wanted.
-fn table(args: &Args) -> Option<Table> {
+fn table(args: &Args, has_confidence: bool) -> Option<Table> {
     let mut columns = vec![
         left("id"),
         left("answer"),
         right("share"),
         left("decided by"),
+        left("stopped by"),
     ];
-    if args.strategy.is_some() {
-        columns.push(right("confidence"));
-    }
+    columns.extend(has_confidence.then(|| right("confidence")));
     (!args.json).then(|| Table::new(columns))
 }
 
@@ -140,6 +155,7 @@ fn print_outcome(
         answer_cell(outcome),
         share_cell(outcome),
         decided_by_cell(outcome),
+        outcome.stopped_by.map_or("-".into(), |why| why.to_string()),
     ];
     cells.extend(outcome.confidence.map(percent));
     table.row(out, cells)
@@ -164,6 +180,27 @@ fn print_bill(bill: &Bill) {
         "not parsed: {} answers (no vote), {} claim lists and {} verdict lists (counted as 0.5)",
         bill.without_answer, bill.without_claims, bill.without_verdicts
     ));
+    if bill.scores > 0 {
+        note(format_args!("scoring:    {} calls", bill.scores));
+    }
+    if let Some(message) = &bill.refusal {
+        note(format_args!(
+            "refused:    {} samples; the last: {message}",
+            bill.refused
+        ));
+    }
+    if let Some(message) = &bill.loss {
+        note(format_args!(
+            "failed:     {} requests, which another run tries again; the last: {message}",
+            bill.lost
+        ));
+    }
+    if bill.cut_short > 0 {
+        note(format_args!(
+            "cut short:  {} problems, by a deadline or a cap; what had arrived decided",
+            bill.cut_short
+        ));
+    }
 }
 
 fn print_next_steps(bill: &Bill, args: &Args, output: &Path) {
@@ -171,7 +208,7 @@ fn print_next_steps(bill: &Bill, args: &Args, output: &Path) {
     if bill.solved > 0 {
         note(format_args!(
             "audit:      clr vote --audit{} {output}",
-            args.voting_flags()
+            args.engine.voting_flags()
         ));
     }
     match &bill.stopped {

@@ -1,6 +1,7 @@
 //! The `clr` command, as a user runs it. All data is invented, except the credited
 //! `code-search.csv`.
 
+mod conversations;
 mod cost;
 mod directions;
 mod files;
@@ -8,9 +9,13 @@ mod kinds;
 mod layouts;
 #[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;
+mod providers;
 mod released;
+mod serve;
+mod signals;
 mod solve;
 mod stored;
+mod tune;
 mod vote;
 
 use std::{
@@ -74,7 +79,7 @@ fn command(arguments: &str, folder: &std::path::Path) -> Command {
         .env_remove("OPENAI_API_KEY")
         .env_remove("OPENAI_BASE_URL")
         .env_remove("CLR_VERIFIER_API_KEY")
-        .env("NO_PROXY", "127.0.0.1");
+        .env_remove("CLR_SERVE_API_KEY");
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

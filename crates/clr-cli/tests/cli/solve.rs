@@ -9,9 +9,9 @@ use tempfile::{TempDir, tempdir};
 
 use crate::{Run, clr_in, command, mock::*};
 
-const KEY: &str = "invented-key-0123456789";
+pub(crate) const KEY: &str = "invented-key-0123456789";
 
-fn solve_command(mock: &Mock, folder: &TempDir, flags: &str) -> std::process::Command {
+pub(crate) fn solve_command(mock: &Mock, folder: &TempDir, flags: &str) -> std::process::Command {
     let arguments = format!(
         "solve data/questions.jsonl --base-url {} --model toy --m 1 --json --out @/out.jsonl {flags}",
         mock.url
@@ -21,7 +21,7 @@ fn solve_command(mock: &Mock, folder: &TempDir, flags: &str) -> std::process::Co
     command
 }
 
-fn solve(mock: &Mock, folder: &TempDir, flags: &str) -> Run {
+pub(crate) fn solve(mock: &Mock, folder: &TempDir, flags: &str) -> Run {
     solve_command(mock, folder, flags).output().unwrap().into()
 }
 
@@ -244,7 +244,8 @@ fn one_failed_problem_does_not_end_the_run() {
                 sound_minority(request)
             }
         });
-        let run = solve(&mock, &tempdir().unwrap(), "--k 2").ends(1, "1 solved, 1 failed");
+        let run =
+            solve(&mock, &tempdir().unwrap(), "--k 2 --retries 1").ends(1, "1 solved, 1 failed");
         assert!(
             run.err.contains("problem sum: ")
                 && run.err.contains("longer than")
@@ -382,6 +383,15 @@ fn it_takes_the_answer_options_of_vote() {
         assert_eq!(run.field("answer"), json!([answer, answer]), "{flags}");
         let mut printed = run.lines();
         printed.sort_by_key(|line| line["id"] == "product");
+        for line in &mut printed {
+            assert_eq!(
+                line.as_object_mut()
+                    .unwrap()
+                    .shift_remove("stopped_by")
+                    .unwrap(),
+                "limit"
+            );
+        }
         assert_eq!(
             printed,
             clr_in(&folder, &format!("vote @/out.jsonl --json{comparing}")).lines()

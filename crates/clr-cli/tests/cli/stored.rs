@@ -78,3 +78,35 @@ fn journal_and_problems_format_1() {
         )
     );
 }
+
+#[test]
+fn model_format_2_and_strategy_format_1() {
+    let first_lines = |flag: &str| {
+        let run = clr(&format!("vote data/models.jsonl {flag}"), "").ends(0, "");
+        run.out.lines().take(8).collect::<Vec<_>>().join("\n")
+    };
+    let flags = [
+        "--model tests/stored/model-2.json",
+        "--model tests/stored/model-2-unlabelled.json",
+        "--strategy tests/stored/strategy-1.json",
+    ];
+    insta::assert_snapshot!(flags.map(first_lines).join("\n\n"));
+}
+
+#[test]
+fn journal_format_2() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(
+        "tests/stored/solved-2.jsonl.journal",
+        folder.path().join("out.jsonl.journal"),
+    )
+    .unwrap();
+    let solve = "solve data/questions.jsonl --base-url http://127.0.0.1:1 --scorer judge=http://127.0.0.1:1 --max-calls 0 \
+--model invented --k 2 --m 1 --claims separate --verify-all --out @/out.jsonl";
+    clr_in(&folder, solve).ends(0, "2 solved");
+    let written = fs::read_to_string(folder.path().join("out.jsonl")).unwrap();
+    assert!(
+        written.contains(r#""claims":[{"text":"sound","verdict":1.0}]"#)
+            && written.contains(r#""judge":7.0"#)
+    );
+}

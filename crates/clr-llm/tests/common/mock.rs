@@ -15,12 +15,18 @@ pub(crate) struct Request {
     pub(crate) number: usize,
     pub(crate) head: String,
     pub(crate) body: Value,
+    stream: Option<Arc<TcpStream>>,
 }
 
 impl Request {
     pub(crate) fn prompt(&self) -> &str {
         let messages = self.body["messages"].as_array().unwrap();
         messages.last().unwrap()["content"].as_str().unwrap()
+    }
+
+    /// Returns once the client has closed its connection.
+    pub(crate) fn wait_until_dropped(&self) {
+        let _ = self.stream.as_deref().unwrap().read(&mut [0]);
     }
 
     pub(crate) fn is_verification(&self) -> bool {
@@ -52,10 +58,15 @@ impl Mock {
                         number: requests.len(),
                         head,
                         body,
+                        stream: Some(stream.try_clone().ok()?.into()),
                     };
-                    requests.push(request.clone());
+                    requests.push(Request {
+                        stream: None,
+                        ..request.clone()
+                    });
                     drop(requests);
-                    stream.write_all(shared.0(&request).as_bytes()).ok()
+                    stream.write_all(shared.0(&request).as_bytes()).ok()?;
+                    stream.shutdown(std::net::Shutdown::Both).ok()
                 });
             }
         });
@@ -79,15 +90,12 @@ fn read_request(stream: &TcpStream) -> Option<(String, Value)> {
     let mut reader = BufReader::new(stream);
     let mut head = String::new();
     while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).ok()? > 0 {}
-    let mut body = vec![
-        0;
-        head.lines()
-            .find_map(|line| line.strip_prefix("content-length: "))?
-            .parse()
-            .ok()?
-    ];
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "));
+    let mut body = vec![0; length.unwrap_or("0").parse().ok()?];
     reader.read_exact(&mut body).ok()?;
-    Some((head, serde_json::from_slice(&body).ok()?))
+    Some((head, serde_json::from_slice(&body).unwrap_or_default()))
 }
 
 /// `status` may be followed by header lines.

@@ -44,15 +44,27 @@ impl Axis {
         }
     }
 
-    /// For values that are logarithms to base 2, from 0 up to `high`.
-    pub(super) fn doublings(title: &'static str, high: f64) -> Self {
-        let tick = |power: u32| Tick {
-            value: power.into(),
-            label: f64::from(power).exp2().to_string(),
+    /// For values that are logarithms to base 2, from `low` up to `high`.
+    pub(super) fn doublings(title: &'static str, low: f64, high: f64) -> Self {
+        const MOST_TICKS: i32 = 7;
+        let first = low.floor() as i32;
+        let span = (high.ceil() as i32 - first).max(1);
+        let step = (span + MOST_TICKS - 1) / MOST_TICKS;
+        let tick = |place: i32| {
+            let power = f64::from(first + place * step);
+            let value = power.exp2();
+            Tick {
+                value: power,
+                label: if value < 0.1 {
+                    format!("{value:.1e}")
+                } else {
+                    value.to_string()
+                },
+            }
         };
         Self {
             title,
-            ticks: (0..=high.max(1.0).ceil() as u32).map(tick).collect(),
+            ticks: (0..=(span + step - 1) / step).map(tick).collect(),
         }
     }
 
@@ -69,6 +81,8 @@ pub(super) struct Point {
     /// A share.
     pub(super) y: f64,
     pub(super) radius: f64,
+    /// Of `y`, at 95%.
+    pub(super) interval: Option<[f64; 2]>,
 }
 
 pub(super) struct Series {
@@ -86,6 +100,21 @@ pub(super) struct Chart {
 }
 
 impl Chart {
+    /// The outline of a series' intervals, as a polygon's points.
+    fn band(&self, series: &Series) -> String {
+        let end = |point: &Point, side: usize| {
+            Some(format!(
+                "{},{} ",
+                self.across(point.x),
+                self.up(point.interval?[side])
+            ))
+        };
+        let lower = series.points.iter().filter_map(|point| end(point, 0));
+        lower
+            .chain(series.points.iter().rev().filter_map(|point| end(point, 1)))
+            .collect()
+    }
+
     fn across(&self, value: f64) -> String {
         self.x.place(value, LEFT, RIGHT)
     }

@@ -57,9 +57,9 @@ fn clipped(text: &str) -> String {
 
 fn choices(evaluation: &Evaluation, place: usize, prepared: &Prepared) -> Vec<Choice> {
     let cluster_of = |index: usize| prepared.pool.samples().get(index)?.cluster;
-    let methods = evaluation.methods.iter();
-    let chosen =
-        methods.map(|(&method, report)| (method, report.choices.get(place).copied().flatten()));
+    let chosen = evaluation
+        .distinct_methods()
+        .map(|(method, report)| (method, report.choices.get(place).copied().flatten()));
     chosen
         .map(|(method, index)| (method, index.and_then(cluster_of)))
         .collect()

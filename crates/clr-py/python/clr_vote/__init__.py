@@ -5,9 +5,11 @@ from ._batch import BatchResult, vote_batch
 from ._core import allocate_budget, long2short_shifts
 from ._curiosity import learning_potential, mgpo_kl_weight, mgpo_sampling_weight, should_write_memory
 from ._directions import Directions, fit_directions
-from ._errors import ClrError
+from ._engine import Engine, Generator, Solution
+from ._errors import ClrError, ServerError
 from ._fitting import FittedModel, Policy, evaluate, fit
 from ._grading import cluster_ids, extract_answer, grade, grade_batch, same_answer
+from ._strategy import Purchase, Strategy, StrategyRun, tune
 from ._vote import Cluster, LazyVote, Trajectory, VoteResult, vote, vote_lazy
 
 __all__ = [
@@ -15,9 +17,16 @@ __all__ = [
     "ClrError",
     "Cluster",
     "Directions",
+    "Engine",
     "FittedModel",
+    "Generator",
     "LazyVote",
     "Policy",
+    "Purchase",
+    "ServerError",
+    "Solution",
+    "Strategy",
+    "StrategyRun",
     "Trajectory",
     "VoteResult",
     "allocate_budget",
@@ -35,6 +44,7 @@ __all__ = [
     "rewards",
     "same_answer",
     "should_write_memory",
+    "tune",
     "vote",
     "vote_batch",
     "vote_lazy",

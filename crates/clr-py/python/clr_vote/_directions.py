@@ -1,16 +1,17 @@
 """Directions, which turn the embeddings of claims into verdicts, and how to fit them."""
 
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import ClrError
-from ._fitting import FilePath, Problems, _run
-from ._messages import rules
+from ._reading import FilePath, Problems, Reading, read
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Directions:
@@ -65,15 +66,7 @@ def fit_directions(
     labels: ArrayLike | None = None,
     *,
     penalty: float = 1.0,
-    exact: bool = False,
-    answer: str | None = None,
-    choices: Iterable[Any] | None = None,
-    ignore_field: str | Iterable[str] | None = None,
-    format: str | None = None,
-    column: Mapping[str, str] | None = None,
-    last_number: bool = False,
-    pattern: str | None = None,
-    id_pattern: str | None = None,
+    **reading: "Unpack[Reading]",
 ) -> Directions:
     """Learn directions by logistic regression, as `clr directions fit` does.
 
@@ -82,14 +75,11 @@ def fit_directions(
             (problems, K, claims, dim). The report holds out every fifth entry along the first axis.
         labels: Whether each claim is sound, or each trajectory right.
         penalty: How hard weights are pulled to 0. It is `1 / C` in scikit-learn, on standardised features.
-        exact, answer, choices, ignore_field, format, column, last_number, pattern, id_pattern: As for `evaluate`.
+        reading: The arguments for reading problems, as for `evaluate`.
     """
     if labels is not None:
         embeddings, sound = _labelled(cast(ArrayLike, data), labels)
         return Directions(*_core.fit_directions_to_arrays(embeddings, sound, penalty))
     if isinstance(data, np.ndarray):
         raise ClrError("embeddings need labels")
-    reading: dict[str, Any] = {"directions": None, "format": format, "last_number": last_number, "pattern": pattern}
-    reading["id_pattern"] = id_pattern
-    reading["rules"] = rules(answer, choices, ignore_field, exact)
-    return Directions(*_run(lambda source: _core.fit_directions(source, penalty), data, column, **reading))
+    return Directions(*read(lambda source: _core.fit_directions(source, penalty), data, reading))

@@ -10,6 +10,14 @@ class ClrError(ValueError):
         self.claim = claim
 
 
+class ServerError(RuntimeError):
+    """No sample could be had. `status` is the server's HTTP status, or None if it gave none."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 def count(value: float, name: str, trajectory: int | None = None) -> int:
     """`value` as a whole number that Rust can hold."""
     try:

@@ -1,21 +1,15 @@
 """Evaluation, the fitted vote and cost policies."""
 
-import os
-import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ClrError, count, weighting
-from ._messages import rules
-from ._tables import T, is_table, run_on
+from ._reading import FilePath, Problems, Reading, named_prices, run
 
 if TYPE_CHECKING:
-    from ._directions import Directions
-
-FilePath = str | os.PathLike[str]
-Problems: TypeAlias = Any  # A path, a table, or a list of those or of dicts.
+    from typing_extensions import Unpack
 
 
 class FittedModel:
@@ -33,6 +27,10 @@ class FittedModel:
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self._native.file_text(),)
+
+    def describe(self) -> str:
+        """What it learned to trust, as `clr fit` prints it."""
+        return "\n".join(self._native.describe())
 
     @classmethod
     def load(cls, path: FilePath) -> "FittedModel":
@@ -81,84 +79,47 @@ class Policy:
         return self._native.should_call(self._ordered(features))
 
 
-def _run(
-    work: Callable[[dict[str, Any]], T], problems: Problems, column: Mapping[str, str] | None, **options: Any
-) -> T:
-    """Calls `work` with the input as the native half takes it."""
-    is_one = isinstance(problems, str | os.PathLike | Mapping) or is_table(problems)
-    options["column"] = list((column or {}).items())
-    options["directions"] = getattr(options["directions"], "_native", options["directions"])
-    items = [problems] if is_one else list(problems)
-    return run_on(items, lambda paths, dicts: work({"paths": paths, "problems": dicts, **options}))
-
-
-def _warn(messages: list[str]) -> None:
-    for message in messages:
-        warnings.warn(message, stacklevel=3)
-
-
 def evaluate(
     problems: Problems,
     *,
-    directions: "FilePath | Directions | None" = None,
     m: int | None = None,
     binary: bool = False,
-    exact: bool = False,
-    answer: str | None = None,
-    choices: Iterable[Any] | None = None,
-    ignore_field: str | Iterable[str] | None = None,
-    format: str | None = None,
-    column: Mapping[str, str] | None = None,
-    last_number: bool = False,
-    pattern: str | None = None,
-    id_pattern: str | None = None,
     seed: int = 0,
+    by: str | None = None,
+    sweep_m: Iterable[int] = (),
+    price: Mapping[str, float] | None = None,
+    frontier: bool = True,
+    **reading: "Unpack[Reading]",
 ) -> dict[str, Any]:
-    """Compare the voting methods on graded problems, and return what `clr eval --json` prints.
+    """Compare methods, signals and generators, and return what `clr eval --json` prints.
 
     `problems` is a file in any layout that `clr` reads, a pandas, polars or Arrow table, or a list of those or of
-    dicts that are rows or problems.
-    The other arguments are the flags of the same names; `column` maps each role to its name in the file.
+    dicts that are rows or problems. Without grades, it measures agreement.
+
+    The other arguments are the flags of the same names, as are `directions`, `exact`, `answer`, `choices`,
+    `ignore_field`, `format`, `last_number`, `pattern`, `id_pattern` and `signal`. `column` maps each role to its name
+    in the file, and `price` each generator or signal to its price.
     """
-    reading: dict[str, Any] = {
-        "directions": directions,
-        "format": format,
-        "last_number": last_number,
-        "pattern": pattern,
+    study = {
+        "seed": count(seed, "seed"),
+        "by": by,
+        "sweep_m": [count(exponent, "sweep_m") for exponent in sweep_m],
+        "price": named_prices(price) if frontier else None,
     }
-    reading["id_pattern"] = id_pattern
-    reading["rules"] = rules(answer, choices, ignore_field, exact)
-    settings = (weighting(m, binary), count(seed, "seed"))
-    evaluation, messages = _run(lambda source: _core.evaluate(source, *settings), problems, column, **reading)
-    _warn(messages)
-    return evaluation
+    return run(lambda source: _core.evaluate(source, weighting(m, binary), study), problems, reading)
 
 
 def fit(
     problems: Problems,
     *,
-    directions: "FilePath | Directions | None" = None,
     m: int | None = None,
     binary: bool = False,
-    exact: bool = False,
-    answer: str | None = None,
-    choices: Iterable[Any] | None = None,
-    ignore_field: str | Iterable[str] | None = None,
-    format: str | None = None,
-    column: Mapping[str, str] | None = None,
-    last_number: bool = False,
-    pattern: str | None = None,
-    id_pattern: str | None = None,
+    unlabelled: bool = False,
+    max_error: float | None = None,
+    **reading: "Unpack[Reading]",
 ) -> FittedModel:
-    """Learn a calibrated vote from graded problems, as `clr fit` does. The arguments are those of `evaluate`."""
-    reading: dict[str, Any] = {
-        "directions": directions,
-        "format": format,
-        "last_number": last_number,
-        "pattern": pattern,
-    }
-    reading["id_pattern"] = id_pattern
-    reading["rules"] = rules(answer, choices, ignore_field, exact)
-    model, messages = _run(lambda source: _core.fit(source, weighting(m, binary)), problems, column, **reading)
-    _warn(messages)
-    return FittedModel._of(model)
+    """Learn what to trust, as `clr fit` does. `problems` and the arguments for reading them are those of `evaluate`."""
+    if unlabelled and max_error is not None:
+        raise ClrError("max_error needs labels")
+    rule = weighting(m, binary)
+    return FittedModel._of(run(lambda source: _core.fit(source, rule, unlabelled, max_error), problems, reading))

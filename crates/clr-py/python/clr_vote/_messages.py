@@ -105,6 +105,14 @@ def message_in(item: Any) -> Message | None:
     return None
 
 
+def log_probs_in(item: Any) -> str | None:
+    """The JSON of the log-probs of a choice or a chat completion."""
+    if isinstance(item, str | int | float | None):
+        return None
+    log_probs = field((choices_of(item) or [item])[0], "logprobs")
+    return None if log_probs is None else as_json(log_probs)
+
+
 def completion(item: Any) -> Message:
     """Whatever a trainer passes as a completion. What cannot be read is a reply with no answer."""
     if isinstance(item, str):

@@ -11,7 +11,8 @@ import numpy as np
 from . import _answers, _core
 from ._errors import ClrError, count, weighting
 from ._fitting import FittedModel
-from ._messages import rules
+from ._messages import log_probs_in, rules
+from ._reading import listed
 
 Answer = Any
 Verdicts = Iterable[float] | float
@@ -45,8 +46,23 @@ class Trajectory:
         """Why its reply gave no answer."""
         return vars(self).get("_left_out_because")
 
+    @property
+    def generator(self) -> str | None:
+        """The model or prompt that it came from."""
+        return vars(self).get("_generator")
 
-def _trajectory(answer: str | None, reliability: float | None, verdicts: list[float], **remarks: str) -> Trajectory:
+    @property
+    def signals(self) -> dict[str, float | list[float]]:
+        """What was measured of it besides its verdicts."""
+        return dict(vars(self).get("_signals", {}))
+
+    @property
+    def assumed(self) -> list[int]:
+        """The places in `verdicts` of those that nobody measured."""
+        return list(vars(self).get("_assumed", []))
+
+
+def _trajectory(answer: str | None, reliability: float | None, verdicts: list[float], **remarks: Any) -> Trajectory:
     trajectory = Trajectory(answer, reliability, verdicts)
     vars(trajectory).update({f"_{name}": remark for name, remark in remarks.items()})
     return trajectory
@@ -73,6 +89,9 @@ class VoteResult:
     votes: int | None = field(default=None, compare=False)
     answered: int | None = field(default=None, compare=False)
     tied: bool | None = field(default=None, compare=False)
+    used: list[int] | None = field(default=None, compare=False)
+    cost: float | None = field(default=None, compare=False)
+    stopped_by: str | None = field(default=None, compare=False)
     clusters: list[Cluster] = field(repr=False)
     trajectories: list[Trajectory] = field(repr=False)
     audit: str = field(repr=False)
@@ -133,8 +152,8 @@ def _number(verdict: Any) -> float:
 def _row(verdicts: Verdicts) -> list[float]:
     if isinstance(verdicts, Mapping):
         raise TypeError("verdicts must be numbers in a list; for a dict, pass list(verdicts.values())")
-    listed = verdicts.tolist() if isinstance(verdicts, np.ndarray) else verdicts
-    return [_number(v) for v in (listed if isinstance(listed, Iterable) and not isinstance(listed, str) else [listed])]
+    values = verdicts.tolist() if isinstance(verdicts, np.ndarray) else verdicts
+    return [_number(v) for v in (values if isinstance(values, Iterable) and not isinstance(values, str) else [values])]
 
 
 def _samples(
@@ -168,6 +187,21 @@ def _searches(answers: list[_answers.Answer]) -> list[tuple[str | None, bool, st
     return [(answer.remark, answer.tentative, answer.finish_reason) for answer in answers]
 
 
+def _evidence(items: list[Any], signals: Any, generators: Iterable[str | None] | None) -> dict[str, Any]:
+    if signals is None:
+        columns = {}
+    elif hasattr(signals, "items"):
+        columns = {str(name): list(values) for name, values in signals.items()}
+    else:
+        rows = [row or {} for row in signals]
+        columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(n for row in rows for n in row)}
+    names = [] if generators is None else [None if name is None else str(name) for name in generators]
+    for what, values in [*columns.items(), *([("generators", names)] if generators is not None else [])]:
+        if len(values) != len(items):
+            raise ClrError(f"there are {len(items)} answers, but {what} has {len(values)} values")
+    return {"signals": list(columns.items()), "generators": names, "log_probs": [log_probs_in(item) for item in items]}
+
+
 def vote(
     answers: Iterable[Answer],
     verdicts: Iterable[Verdicts | None] | None = None,
@@ -184,6 +218,9 @@ def vote(
     same: Callable[[Any, Any], Any] | None = None,
     model: FittedModel | None = None,
     min_confidence: float = 0.0,
+    signals: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any] | None] | None = None,
+    generators: Iterable[str | None] | None = None,
+    signal: str | Iterable[str] | None = None,
 ) -> VoteResult:
     """Pick one of `answers`, exactly as `clr vote` does.
 
@@ -203,6 +240,10 @@ def vote(
         same: Says whether two samples, or their keys, are the same. Each is tried against the first of each cluster.
         model: Vote with this instead of `m`, `binary` and `method`, and give a confidence.
         min_confidence: With a model, abstain below this.
+        signals: For each name a value for each sample, or for each sample a dict. A value is a number, a truth value,
+            a list of step scores, or None. The log-probs of a choice or completion give signals too.
+        generators: The name of the model or prompt behind each sample.
+        signal: Use only these signals. With a scale, such as "reward:logit", one serves as the verdicts.
 
     Raises:
         ClrError: If a verdict is outside [0, 1], or any other argument is unusable.
@@ -212,7 +253,8 @@ def vote(
     items = _answers.originals(answers)
     kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
     found, kind = _read(items, kind, key, same)
-    samples = (_samples(found, verdicts, tokens), _searches(found))
+    evidence = _evidence(items, signals, generators) | {"signal": listed(signal)}
+    samples = (_samples(found, verdicts, tokens), _searches(found), evidence)
     native = None if model is None else model._native
     return _result(_core.Vote(samples, weighting(m, binary), method, rules(**kind), native, min_confidence), items)
 

@@ -12,12 +12,20 @@ pub(super) const FORMAT: u32 = 1;
 pub(super) enum ProblemField {
     ClrFormat,
     ClrM,
+    ClrAnswer,
     Id,
     Problem,
     Gold,
     Trajectories,
     #[serde(other)]
     Unknown,
+}
+
+impl ProblemField {
+    pub(super) fn named(name: &str) -> Self {
+        let name = de::value::StrDeserializer::<de::value::Error>::new(name);
+        Self::deserialize(name).unwrap_or(Self::Unknown)
+    }
 }
 
 #[derive(Clone, Copy, Deserialize, IntoStaticStr)]
@@ -33,6 +41,9 @@ pub(super) enum SampleField {
     Fallback,
     LogProbs,
     ClrMeanLogProb,
+    Signals,
+    Generator,
+    Cost,
     Correct,
     #[serde(other)]
     Unknown,

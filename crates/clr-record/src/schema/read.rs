@@ -8,11 +8,14 @@ use serde::{
     de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
+use serde_json::Value;
+
 use super::{
     fields::{FORMAT, Fallback, ProblemField, SampleField, Seen},
-    values::{AsWritten, IfShaped, Number, Numbers, Scalar, Source, Written},
+    values::{AsWritten, IfShaped, Label, Loose, Number, Numbers, Scalar, Source, Written},
 };
 use crate::{
+    log_probs,
     numbers::count,
     problem::Problem,
     reply::Reply,
@@ -62,10 +65,14 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
         let mut problem = Problem::default();
         let mut samples = None;
         let mut seen = Seen::default();
-        while let Some(field) = map.next_key()? {
+        while let Some(name) = map.next_key::<String>()? {
+            let field = ProblemField::named(&name);
             match field {
                 ProblemField::ClrFormat => check_format(map.next_value()?)?,
                 ProblemField::ClrM => problem.m = map.next_value()?,
+                ProblemField::ClrAnswer => {
+                    problem.answer_kind = map.next_value::<IfShaped<_>>()?.get()
+                }
                 ProblemField::Id => {
                     problem.id = map
                         .next_value_seed(reading.scalar(field))?
@@ -84,7 +91,13 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
                 ProblemField::Trajectories => {
                     samples = Some(map.next_value_seed(SamplesSeed(reading))?)
                 }
-                ProblemField::Problem | ProblemField::Unknown => {
+                ProblemField::Unknown => {
+                    if let Some(text) = map.next_value_seed(Label(reading.source))? {
+                        problem.keep_field(&name, &text);
+                    }
+                    continue;
+                }
+                ProblemField::Problem => {
                     map.next_value::<IgnoredAny>()?;
                     continue;
                 }
@@ -191,6 +204,10 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         let mut fallback: Option<Fallback> = None;
         let mut mean_log_prob = None;
         let mut correct = None;
+        let mut signals = Value::Null;
+        let mut generator = Value::Null;
+        let mut cost = Value::Null;
+        let loose = Loose(self.reading.source);
         let mut seen = Seen::default();
         while let Some(field) = map.next_key()? {
             match field {
@@ -210,6 +227,9 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
                     reply.log_probs = floats(map.next_value()?).unwrap_or_default()
                 }
                 SampleField::ClrMeanLogProb => mean_log_prob = map.next_value()?,
+                SampleField::Signals => signals = map.next_value_seed(loose)?,
+                SampleField::Generator => generator = map.next_value_seed(loose)?,
+                SampleField::Cost => cost = map.next_value_seed(loose)?,
                 SampleField::Correct => correct = self.grade(map.next_value()?)?,
                 SampleField::Unknown => {
                     map.next_value::<IgnoredAny>()?;
@@ -225,7 +245,15 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         };
         sample.verdicts = verdicts;
         sample.correct = correct;
-        sample.mean_log_prob = sample.mean_log_prob.or(mean_log_prob);
+        if let (None, Some(mean)) = (sample.mean_log_prob, mean_log_prob) {
+            sample.mean_log_prob = Some(mean);
+            sample.signals.set(log_probs::MEAN, f64::from(mean));
+        }
+        if !(signals.is_null() && generator.is_null() && cost.is_null()) {
+            sample.read_signals(&signals);
+            sample.read_generator(&generator);
+            sample.read_cost(&cost);
+        }
         if self.reading.keeps_words {
             let transcript = Transcript {
                 text: reply.content,

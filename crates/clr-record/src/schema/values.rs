@@ -175,3 +175,43 @@ impl<T> IfShaped<T> {
         }
     }
 }
+
+/// Reads a scalar as text, and passes over any other value.
+pub(super) struct Label(pub(super) Source);
+
+impl<'de> DeserializeSeed<'de> for Label {
+    type Value = Option<String>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        if let Source::Values = self.0 {
+            return Ok(match Value::deserialize(deserializer)? {
+                Value::String(text) => Some(text),
+                scalar @ (Value::Bool(_) | Value::Number(_)) => Some(scalar.to_string()),
+                _ => None,
+            });
+        }
+        Ok(match <&RawValue>::deserialize(deserializer)?.get() {
+            quoted if quoted.starts_with('"') => serde_json::from_str(quoted).ok(),
+            other if other.starts_with(['[', '{', 'n']) => None,
+            scalar => Some(scalar.into()),
+        })
+    }
+}
+
+/// Reads a value that may be anything. What no [`Value`] can hold, such as `1e999`, stays text.
+#[derive(Clone, Copy)]
+pub(super) struct Loose(pub(super) Source);
+
+impl<'de> DeserializeSeed<'de> for Loose {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        match self.0 {
+            Source::Values => Value::deserialize(deserializer),
+            Source::Text => {
+                let json = <&RawValue>::deserialize(deserializer)?.get();
+                Ok(serde_json::from_str(json).unwrap_or_else(|_| json.into()))
+            }
+        }
+    }
+}

@@ -26,7 +26,13 @@ impl Serialize for Problem {
         let mut map = serializer.serialize_map(None)?;
         put(&mut map, ProblemField::ClrFormat, FORMAT)?;
         put_if_any(&mut map, ProblemField::ClrM, self.m)?;
+        put_if_any(&mut map, ProblemField::ClrAnswer, self.answer_kind.as_ref())?;
         put(&mut map, ProblemField::Id, &self.id)?;
+        for (name, text) in &self.fields {
+            if matches!(ProblemField::named(name), ProblemField::Unknown) {
+                map.serialize_entry(name, text)?;
+            }
+        }
         put_if_any(&mut map, ProblemField::Problem, self.question.as_ref())?;
         match self
             .gold
@@ -65,6 +71,11 @@ impl Serialize for Sample {
         put_if_any(&mut map, SampleField::Verdicts, self.verdicts.as_ref())?;
         put_if_any(&mut map, SampleField::Fallback, fallback(self))?;
         put_if_any(&mut map, SampleField::ClrMeanLogProb, self.mean_log_prob)?;
+        if !self.signals.is_empty() {
+            put(&mut map, SampleField::Signals, &self.signals)?;
+        }
+        put_if_any(&mut map, SampleField::Generator, self.generator.as_ref())?;
+        put_if_any(&mut map, SampleField::Cost, self.cost)?;
         put_if_any(&mut map, SampleField::Correct, self.correct)?;
         map.end()
     }

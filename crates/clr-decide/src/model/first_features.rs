@@ -1,8 +1,8 @@
-//! What a fitted model knows of a cluster. Changing any of it needs a new model format.
+//! What a model of format 1 knows of a cluster. None of it may change.
 
 use clr_vote::{Verdict, VoteResult};
 
-use crate::{picker::log_product, pool::Pool};
+use crate::{numbers::mean, picker::log_product, pool::Pool};
 
 /// A sample's mean, lowest, last and multiplied verdicts.
 const SUMMARIES: usize = 4;
@@ -11,26 +11,10 @@ const SHARES: usize = 4;
 /// Of one cluster alone: the highest and the mean of each summary, and the mean log length.
 const OWN: usize = 2 * SUMMARIES + 1;
 /// The shares, the cluster's own features, and those again less the best cluster's.
-pub const FEATURES: usize = SHARES + 2 * OWN;
+pub(super) const FEATURES: usize = SHARES + 2 * OWN;
 
 /// Scorers round to about four places, so odds beyond this say nothing more.
 const CLAMP: f64 = 1e-4;
-
-/// 0 if there are no values.
-pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut count = 0usize;
-    let mut sum = 0.0;
-    for value in values {
-        count += 1;
-        sum += value;
-    }
-    sum / count.max(1) as f64
-}
-
-/// The probability that `logit` stands for.
-pub fn sigmoid(logit: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-logit))
-}
 
 fn logit(probability: f64) -> f64 {
     let p = probability.clamp(CLAMP, 1.0 - CLAMP);
@@ -72,7 +56,7 @@ fn own_features(pool: &Pool, members: &[usize], use_verdicts: bool) -> [f64; OWN
 }
 
 /// The features of each cluster of `vote`, in its order.
-pub fn of_clusters(
+pub(super) fn of_clusters(
     pool: &Pool,
     vote: &VoteResult<u32>,
     use_verdicts: bool,

@@ -1,16 +1,20 @@
-//! `clr eval`: compares the voting methods on graded problems.
+//! `clr eval`: compares methods, signals and generators, or without grades measures agreement.
+
+mod sections;
 
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use clr_eval::{AtK, EqualCalls, Evaluation, Method};
-use clr_pipeline::Graded;
+use clr_eval::{AtK, EqualCalls, Evaluation, Method, Study};
+use clr_pipeline::{Graded, RowFormat, TableFormat};
 
 use crate::{
-    input::Input,
+    input::{Grading, Input, exponent},
     output::{json_line, note, percent, stdout},
+    prices::PriceArgs,
+    progress,
     status::{Failure, Ran},
     table::{Table, left, right},
     written::{Force, Kind},
@@ -21,6 +25,24 @@ pub(crate) struct Args {
     /// Also write a self-contained report page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Also report each value of this field of the problems, such as subject
+    #[arg(long, value_name = "FIELD")]
+    by: Option<String>,
+    /// Also run CLR at these exponents, such as 1,2,5,10
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = exponent)]
+    sweep_m: Vec<usize>,
+    /// Print one table, as csv, markdown or latex
+    #[arg(long, value_name = "FORMAT", conflicts_with = "json")]
+    table: Option<TableFormat>,
+    /// Also write each method's answer to each problem, as JSON Lines, or as CSV if the name ends
+    /// so
+    #[arg(long, value_name = "FILE")]
+    per_problem: Option<PathBuf>,
+    #[command(flatten)]
+    prices: PriceArgs,
+    /// Leave out the frontier of accuracy against cost, which takes most of the time
+    #[arg(long, conflicts_with = "price")]
+    no_frontier: bool,
     /// Fixes the intervals and the subsets
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -36,29 +58,85 @@ pub(crate) struct Args {
     input: Input,
 }
 
-pub(crate) fn run(args: Args) -> Ran {
-    if let Some(path) = &args.html {
-        args.input
-            .check_output(path, args.force.replacing(Kind::Page))?;
+impl Args {
+    fn check_outputs(&self) -> Result<(), Failure> {
+        if self.html.is_some() && self.html == self.per_problem {
+            return Err("--html and --per-problem name the same file".into());
+        }
+        for (path, kind) in [
+            (&self.html, Kind::Page),
+            (&self.per_problem, Kind::PerProblem),
+        ] {
+            path.iter()
+                .try_for_each(|path| self.input.check_output(path, self.force.replacing(kind)))?;
+        }
+        Ok(())
     }
-    let (graded, status) = args.input.read_graded()?;
-    let evaluation = graded.evaluate(args.seed)?;
+
+    fn needs_grades(&self) -> bool {
+        let writes = self.html.is_some() || self.per_problem.is_some() || self.table.is_some();
+        writes || self.by.is_some() || !self.sweep_m.is_empty() || self.require_gain.is_some()
+    }
+
+    fn study(&self) -> Result<Study, Failure> {
+        let mut study = Study::default();
+        study.seed = self.seed;
+        study.by = self.by.clone();
+        study.sweep_m = self.sweep_m.clone();
+        study.prices = Some(self.prices.prices()?)
+            .filter(|_| !self.no_frontier && (self.table.is_none() || self.html.is_some()));
+        Ok(study)
+    }
+}
+
+fn without_grades(problems: &[clr_decide::Prepared], json: bool) -> Result<(), Failure> {
+    note(
+        "note: no problem is graded, so only agreement is measured. Accuracy takes a `gold` answer, or `correct` on the samples; see --column",
+    );
+    let agreement = clr_pipeline::agreement(problems)?;
+    let mut out = stdout();
+    if json {
+        json_line(&mut out, &agreement)
+    } else {
+        sections::print_agreement(&mut out, &agreement)
+    }?;
+    Ok(out.flush()?)
+}
+
+pub(crate) fn run(args: Args) -> Ran {
+    args.check_outputs()?;
+    let study = args.study()?;
+    let mut preparer = args.input.preparer(Grading::On)?;
+    preparer.read.fields.extend(args.by.clone());
+    let (problems, reading) = args.input.read_all(&preparer)?;
+    let status = reading.status;
+    if !args.needs_grades() && !problems.iter().any(|problem| problem.graded) {
+        return without_grades(&problems, args.json).map(|()| status);
+    }
+    let graded = args.input.graded(problems, &reading)?;
+    let evaluation = progress::shown("evaluating", |on_progress| {
+        graded.study(&study, on_progress)
+    })?;
     if evaluation.calibration.is_none() {
         note("note: there is too little data to cross-validate the fitted vote, so it is left out");
     }
-    // Each is tried even if the other fails.
-    let written = match &args.html {
-        Some(path) => write_page(path, &graded, &evaluation),
-        None => Ok(()),
-    };
+    // Each is tried even if another fails.
+    let page = args
+        .html
+        .iter()
+        .try_for_each(|path| write_page(path, &graded, &evaluation));
+    let rows = args
+        .per_problem
+        .iter()
+        .try_for_each(|path| write_rows(path, &graded, &evaluation));
     let mut out = stdout();
-    let printed = if args.json {
-        json_line(&mut out, &evaluation)
-    } else {
-        print(&mut out, &evaluation)
+    let printed = match args.table {
+        Some(format) => out.write_all(clr_pipeline::table(&evaluation, format).as_bytes()),
+        None if args.json => json_line(&mut out, &evaluation),
+        None => print(&mut out, &evaluation, args.by.as_deref()),
     };
     let printed = printed.and_then(|()| out.flush());
-    written?;
+    page.and(rows)?;
     // Before a closed pipe can end the command with success.
     if let Some(required) = args.require_gain {
         require_gain(&evaluation, required)?;
@@ -91,7 +169,22 @@ fn write_page(path: &Path, graded: &Graded, evaluation: &Evaluation) -> Result<(
     Ok(clr_io::write_atomically(path, graded.page(evaluation)?)?)
 }
 
-fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
+fn write_rows(path: &Path, graded: &Graded, evaluation: &Evaluation) -> Result<(), Failure> {
+    let is_csv = path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+    let format = if is_csv {
+        RowFormat::Csv
+    } else {
+        RowFormat::JsonLines
+    };
+    Ok(clr_io::write_atomically(
+        path,
+        graded.per_problem(evaluation, format),
+    )?)
+}
+
+fn print(out: &mut impl Write, evaluation: &Evaluation, field: Option<&str>) -> io::Result<()> {
     let problems = evaluation.problems;
     let pass_at_1 = percent(evaluation.pass_at_1);
     let oracle = percent(evaluation.oracle);
@@ -119,6 +212,7 @@ fn print(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
         writeln!(out)?;
         print_equal_calls(out, &evaluation.equal_calls)?;
     }
+    sections::print(out, evaluation, field)?;
     if let Some(calibration) = &evaluation.calibration {
         let ece = calibration.ece;
         writeln!(
@@ -143,11 +237,10 @@ fn print_methods(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()
     columns.extend(figures.map(right));
     let mut table = Table::new(columns);
     for (method, report) in evaluation.distinct_methods() {
-        let [low, high] = report.vs_majority.map(|bound| 100.0 * bound);
         let cells = [
             method.to_string(),
             percent(report.accuracy),
-            format!("{low:+.1} to {high:+.1}"),
+            sections::interval(report.vs_majority),
             report.rescued.to_string(),
             report.spoiled.to_string(),
             format!("{:.1}", report.samples),
@@ -174,6 +267,14 @@ fn print_curves(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()>
     let methods = evaluation.distinct_methods().map(|(method, _)| method);
     for method in methods.filter(|&method| Method::is_fixed(method)) {
         table.row(out, shares(method, by_k, |at| at.accuracy[&method]))?;
+    }
+    if by_k.iter().all(|at| at.fitted.is_some()) {
+        table.row(
+            out,
+            shares(Method::Fitted, by_k, |at| {
+                at.fitted.map_or(0.0, |fitted| fitted.accuracy)
+            }),
+        )?;
     }
     table.row(out, shares("pass@k", by_k, |at| at.pass_at_k))?;
     table.finish(out)

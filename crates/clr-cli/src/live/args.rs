@@ -1,0 +1,240 @@
+//! The arguments that `clr solve` and `clr serve` share, and the settings that they make.
+
+use std::{env, fs, path::PathBuf, time::Duration};
+
+use clr_decide::SignalChoice;
+use clr_io::Location;
+use clr_llm::{Claims, Endpoint, Scorer, Settings};
+
+use super::sources::{GeneratorArg, endpoint, scorer};
+use crate::{
+    answers::{AnswerArgs, probability},
+    status::Failure,
+};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Verify {
+    /// Check claims, and weigh each sample by its verdicts
+    Claims,
+    /// Only count
+    None,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct EngineArgs {
+    /// The model server, such as http://127.0.0.1:8000/v1
+    #[arg(
+        long,
+        env = "OPENAI_BASE_URL",
+        hide_env_values = true,
+        value_name = "URL",
+        required_unless_present = "generator"
+    )]
+    base_url: Option<String>,
+    /// The most samples for each problem, from each generator
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    k: u16,
+    /// Claims for each sample
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=100))]
+    m: u16,
+    /// Whether claims are checked [default: claims in solve, none in serve]
+    #[arg(long, value_name = "WHAT")]
+    pub(crate) verify: Option<Verify>,
+    /// Verify every sample, as `clr eval`, `fit` and `tune` like
+    #[arg(long)]
+    verify_all: bool,
+    /// A strategy from `clr tune`, or a model from `clr fit`. Either gives a confidence
+    #[arg(long, value_name = "FILE")]
+    pub(crate) strategy: Option<PathBuf>,
+    /// Abstain when that confidence is below this
+    #[arg(long, value_name = "P", requires = "strategy", value_parser = probability)]
+    min_confidence: Option<f64>,
+
+    /// One of several models (repeatable): NAME or NAME=URL, and after commas any of model=M,
+    /// key=VARIABLE, price=P a call, and prompt-price=P and completion-price=P a million tokens
+    #[arg(long, value_name = "NAME[=URL][,...]", help_heading = "Signals")]
+    generator: Vec<GeneratorArg>,
+    /// A service that scores each reply, such as a reward model (repeatable)
+    #[arg(long, value_name = "NAME=URL", value_parser = scorer, help_heading = "Signals")]
+    scorer: Vec<Scorer>,
+    /// Ask for log-probs, and keep the signals that they give
+    #[arg(long, help_heading = "Signals")]
+    logprobs: bool,
+    /// Vote by this signal in place of the claims' verdicts; SCALE is logit, log or LOW..HIGH
+    #[arg(long, value_name = "NAME[:SCALE]", help_heading = "Signals")]
+    signal: Vec<String>,
+
+    /// Where claims come from: inline, in the call that solves; separate, from a call of their own;
+    /// or auto, which is inline only for a plain question
+    #[arg(
+        long,
+        value_name = "FORM",
+        default_value = "auto",
+        help_heading = "Requests"
+    )]
+    claims: Claims,
+    /// Another model to draw and check the claims
+    #[arg(long, value_name = "NAME", help_heading = "Requests")]
+    verifier_model: Option<String>,
+    /// Another server to draw and check the claims
+    #[arg(long, value_name = "URL", help_heading = "Requests")]
+    verifier_base_url: Option<String>,
+    /// A file with your own sampling prompt, holding {problem} and perhaps {m}
+    #[arg(long, value_name = "FILE", help_heading = "Requests")]
+    sample_prompt: Option<PathBuf>,
+    /// A file with your own verifying prompt, holding {problem}, {claims} and perhaps {m}
+    #[arg(long, value_name = "FILE", help_heading = "Requests")]
+    verify_prompt: Option<PathBuf>,
+    /// In our own prompts, ask for JSON by schema instead of free text
+    #[arg(long, help_heading = "Requests")]
+    json_schema: bool,
+    /// Sent only if given, and unless a conversation has its own
+    #[arg(long, help_heading = "Requests")]
+    temperature: Option<f64>,
+    /// Likewise
+    #[arg(long, help_heading = "Requests")]
+    top_p: Option<f64>,
+    /// Likewise; -1 turns it off on vLLM and SGLang
+    #[arg(long, allow_negative_numbers = true, value_parser = -1..=i64::from(u32::MAX), help_heading = "Requests")]
+    top_k: Option<i64>,
+    /// The token limit of one reply; likewise
+    #[arg(long, value_name = "N", help_heading = "Requests")]
+    max_tokens: Option<u32>,
+    /// Its name in a request; OpenAI's reasoning models need max_completion_tokens
+    #[arg(
+        long,
+        default_value = "max_tokens",
+        value_name = "NAME",
+        help_heading = "Requests"
+    )]
+    max_tokens_field: String,
+
+    /// Decide a question on what has arrived after so long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    deadline: Option<Duration>,
+    /// Decide a question on what has arrived after so many requests, retries included
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    max_question_calls: Option<u64>,
+    /// Decide a question on what has arrived after so many tokens, prompts included
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    max_question_tokens: Option<u64>,
+    /// How long one request may take
+    #[arg(long, default_value_t = 1800, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
+    timeout: u32,
+    #[command(flatten)]
+    pub(crate) answers: AnswerArgs,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0")
+}
+
+fn read_prompt(path: Option<&PathBuf>) -> Result<Option<String>, clr_io::Error> {
+    let Some(path) = path else { return Ok(None) };
+    let text = fs::read_to_string(path).map_err(|cause| Location::of(path).io_error(cause))?;
+    Ok(Some(text))
+}
+
+impl EngineArgs {
+    /// Where no `model` is named, the first generator stands in for the sampler.
+    pub(crate) fn settings(&self, model: Option<&str>) -> Result<Settings, Failure> {
+        let mut sampler = Endpoint::new(
+            self.base_url.clone().unwrap_or_default(),
+            model.unwrap_or_default(),
+        );
+        sampler.api_key = env::var("OPENAI_API_KEY")
+            .ok()
+            .filter(|key| !key.trim().is_empty());
+        let generators: Vec<_> = self
+            .generator
+            .iter()
+            .map(|given| given.generator(&sampler))
+            .collect::<Result<_, _>>()?;
+        if let Some(first) = generators
+            .first()
+            .filter(|_| model.is_none() || self.base_url.is_none())
+        {
+            sampler = first.endpoint.clone();
+        }
+        let verifier_model = self
+            .verifier_model
+            .as_deref()
+            .or(model)
+            .unwrap_or(&sampler.model);
+        let verifier = endpoint(
+            self.verifier_base_url.as_deref(),
+            verifier_model,
+            env::var("CLR_VERIFIER_API_KEY").ok(),
+            &sampler,
+        );
+
+        let mut settings = Settings::new(sampler, self.k.into());
+        settings.verifier = verifier;
+        settings.generators = generators;
+        settings.scorers = self.scorer.clone();
+        settings.logprobs = self.logprobs;
+        settings.signals = self
+            .signal
+            .iter()
+            .map(|text| text.parse::<SignalChoice>())
+            .collect::<Result<_, _>>()?;
+        settings.m = self.m.into();
+        settings.verifies = self.verify != Some(Verify::None);
+        settings.verify_all = self.verify_all;
+        settings.claims = self.claims;
+        settings.answers = self.answers.rules();
+        settings.strategy = self
+            .strategy
+            .as_deref()
+            .map(clr_io::read_json)
+            .transpose()?;
+        settings.min_confidence = self.min_confidence.unwrap_or(0.0);
+        self.shape_requests(&mut settings)?;
+        settings.limits.deadline = self.deadline;
+        settings.limits.max_question_calls = self.max_question_calls;
+        settings.limits.max_question_tokens = self.max_question_tokens;
+        settings.limits.timeout = Duration::from_secs(self.timeout.into());
+        Ok(settings)
+    }
+
+    fn shape_requests(&self, settings: &mut Settings) -> Result<(), Failure> {
+        settings.sample_prompt = read_prompt(self.sample_prompt.as_ref())?;
+        settings.verify_prompt = read_prompt(self.verify_prompt.as_ref())?;
+        settings.json_schema = self.json_schema;
+        settings.temperature = self.temperature;
+        settings.top_p = self.top_p;
+        settings.top_k = self.top_k.and_then(|top_k| top_k.try_into().ok());
+        if let Some(off @ ..0) = self.top_k {
+            settings.request_fields.insert("top_k".into(), off.into());
+        }
+        settings.max_tokens = self.max_tokens;
+        settings.max_tokens_field = self.max_tokens_field.clone();
+        Ok(())
+    }
+
+    /// The flags with which `clr vote` gives the same answers on the output, each after a space.
+    pub(crate) fn voting_flags(&self) -> String {
+        let mut flags = self.answers.comparing_flags();
+        flags.extend(
+            self.signal
+                .iter()
+                .map(|choice| format!(" --signal {choice}")),
+        );
+        flags.extend(
+            self.strategy
+                .iter()
+                .map(|path| format!(" --strategy {}", path.display())),
+        );
+        flags.extend(
+            self.min_confidence
+                .map(|least| format!(" --min-confidence {least}")),
+        );
+        flags
+    }
+}

@@ -1,0 +1,135 @@
+//! `clr tune`: learns what to buy next and when to stop.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use clr_eval::{Approach, Goal, Tuning, rounded};
+
+use crate::{
+    input::Input,
+    output::{json_line, note, percent, plain, stdout},
+    prices::PriceArgs,
+    progress,
+    status::Ran,
+    table::{Table, left, right},
+    written::{Force, Kind},
+};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("goal").required(true))]
+pub(crate) struct Args {
+    /// The mean cost allowed for one problem
+    #[arg(long, value_name = "X", group = "goal", allow_negative_numbers = true)]
+    cost: Option<f64>,
+    /// Find the cheapest strategy with this held-out accuracy, such as 0.8 or 80%
+    #[arg(long, value_name = "A", group = "goal", value_parser = accuracy)]
+    accuracy: Option<f64>,
+    #[command(flatten)]
+    prices: PriceArgs,
+    /// Where to write the strategy
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Fixes the random orders
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    input: Input,
+}
+
+fn accuracy(text: &str) -> Result<f64, &'static str> {
+    match text.trim_end_matches('%').parse::<f64>() {
+        Ok(share) if share > 0.0 && share <= 1.0 && !text.ends_with('%') => Ok(share),
+        Ok(points) if points > 0.0 && points <= 100.0 => Ok(points / 100.0),
+        _ => Err("expected a share such as 0.8, or per cent such as 80%"),
+    }
+}
+
+pub(crate) fn run(args: Args) -> Ran {
+    args.input
+        .check_output(&args.out, args.force.replacing(Kind::Strategy))?;
+    let prices = args.prices.prices()?;
+    let goal = args
+        .cost
+        .map(Goal::Cost)
+        .or(args.accuracy.map(Goal::Accuracy))
+        .ok_or("give --cost or --accuracy")?;
+    let (graded, status) = args.input.read_graded()?;
+    let tuning = progress::shown("tuning", |on_progress| {
+        graded.tune(&prices, goal, args.seed, on_progress)
+    })?;
+    clr_io::write_atomically(&args.out, serde_json::to_string(&tuning.strategy)? + "\n")?;
+    for warning in &tuning.warnings {
+        note(format_args!("warning: {warning}"));
+    }
+    let mut out = stdout();
+    if args.json {
+        json_line(&mut out, &tuning)
+    } else {
+        print(&mut out, &tuning)
+    }?;
+    out.flush()?;
+    let problems = tuning.problems;
+    let path = args.out.display();
+    note(format_args!(
+        "tuned on {problems} problems; use it with `--strategy {path}` in vote, solve or serve"
+    ));
+    Ok(status)
+}
+
+fn print(out: &mut impl Write, tuning: &Tuning) -> io::Result<()> {
+    for line in &tuning.description {
+        writeln!(out, "{}", plain(line))?;
+    }
+    let held_out = &tuning.held_out;
+    writeln!(
+        out,
+        "\nHeld out, over random orders, with a budget of {}:",
+        rounded(held_out.budget)
+    )?;
+    let mut table = Table::new([
+        left("approach"),
+        right("accuracy"),
+        right("95% interval"),
+        right("cost"),
+        right("95% interval"),
+    ]);
+    for (approach, figures) in &held_out.approaches {
+        let accuracies = figures.accuracy_interval.map(percent).join(" to ");
+        let costs = figures.cost_interval.map(rounded).join(" to ");
+        table.row(
+            out,
+            [
+                approach.to_string(),
+                percent(figures.accuracy),
+                accuracies,
+                rounded(figures.cost),
+                costs,
+            ],
+        )?;
+    }
+    table.finish(out)?;
+    let failed: Vec<String> = held_out.failed.iter().map(ToString::to_string).collect();
+    match held_out.winner {
+        _ if failed.is_empty() => writeln!(
+            out,
+            "\nThe learned strategy passes the gate: it beats every alternative."
+        ),
+        Approach::Learned => writeln!(
+            out,
+            "\nThe learned strategy fails the gate ({}), but nothing else fits the budget.",
+            failed.join("; ")
+        ),
+        winner => writeln!(
+            out,
+            "\nThe learned strategy fails the gate ({}), so {winner} is written instead.",
+            failed.join("; ")
+        ),
+    }
+}

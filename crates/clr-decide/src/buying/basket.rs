@@ -1,0 +1,312 @@
+//! What has been ordered for one problem, and what has come. It is all that a plan can see.
+
+use std::collections::BTreeMap;
+
+use clr_answers::AnswerRules;
+use clr_record::{Reply, Sample, Signal, Verdict, is_same_name};
+use clr_vote::{Error, ErrorKind, Result};
+
+use super::plan::Prices;
+use crate::{finding::withdraw_tentative_answers, pool::Pool, prepare::ballots_of};
+
+/// What a [`Purchase`] is of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Item {
+    /// A new sample, from the generator of this name if there are several.
+    Sample(Option<String>),
+    /// The signal of this name on a sample that has come. [`Signal::VERDICTS`] asks for its claims
+    /// to be checked.
+    Signal(String),
+}
+
+/// An order for one thing. Only a [`Run`](crate::Run) makes one, and it is used up by its
+/// delivery, so nothing enters a run without being paid for, and nothing twice.
+///
+/// ```compile_fail,E0451
+/// let forged = clr_decide::Purchase { sample: 0, item: clr_decide::Item::Sample(None) };
+/// ```
+///
+/// ```compile_fail,E0382
+/// use clr_decide::{Delivery, Procedure};
+///
+/// let mut run = Procedure::new(1).start();
+/// let purchase = run.purchases().unwrap().remove(0);
+/// run.deliver(purchase, Delivery::Failed).unwrap();
+/// run.deliver(purchase, Delivery::Failed).unwrap();
+/// ```
+#[derive(Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Purchase {
+    sample: usize,
+    item: Item,
+}
+
+impl Purchase {
+    /// The sample that it is of, counted in the order of ordering.
+    pub fn sample(&self) -> usize {
+        self.sample
+    }
+
+    /// What to buy.
+    pub fn item(&self) -> &Item {
+        &self.item
+    }
+}
+
+/// What came of a [`Purchase`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// A sample. Under a strategy, any signals on it that have a price are dropped unseen.
+    Sample(Box<Sample>),
+    /// A signal.
+    Signal(Signal),
+    /// Verdicts, and the claims that they are on if the sample came without any.
+    Verdicts(Vec<Verdict>, Vec<String>),
+    /// Nothing came, and nothing is charged.
+    Failed,
+}
+
+#[derive(Clone, Debug)]
+enum Slot {
+    Awaited {
+        generator: Option<String>,
+        is_late: bool,
+    },
+    Arrived(Box<Sample>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Status {
+    Awaited,
+    Settled,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Basket {
+    slots: Vec<Slot>,
+    signals: BTreeMap<(usize, String), Status>,
+    /// Not handed to the caller yet.
+    pub(super) orders: Vec<Purchase>,
+    /// Under a strategy.
+    prices: Option<Prices>,
+    /// What each sample cost with its signals, so that the sum does not depend on their order.
+    costs: Vec<f64>,
+}
+
+/// The samples that have come, ready to be judged.
+pub(super) struct Stock {
+    /// The place among those ordered of each ballot in `pool`.
+    pub(super) places: Vec<usize>,
+    pub(super) pool: Pool,
+}
+
+impl Basket {
+    pub(super) fn new(prices: Option<Prices>) -> Self {
+        Self {
+            prices,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn ordered(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(super) fn cost(&self) -> Option<f64> {
+        self.prices.as_ref().map(|_| self.costs.iter().sum())
+    }
+
+    /// How many samples are on their way, and either late or not.
+    pub(super) fn awaited(&self, late: bool) -> usize {
+        self.slots
+            .iter()
+            .filter(|slot| matches!(slot, Slot::Awaited { is_late, .. } if *is_late == late))
+            .count()
+    }
+
+    pub(super) fn awaits_signals(&self) -> bool {
+        self.signals
+            .values()
+            .any(|&status| status == Status::Awaited)
+    }
+
+    pub(super) fn awaits_verdicts(&self) -> bool {
+        self.signals
+            .iter()
+            .rev()
+            .any(|((_, name), &status)| status == Status::Awaited && name == Signal::VERDICTS)
+    }
+
+    pub(super) fn mark_late(&mut self, sample: usize) {
+        if let Some(Slot::Awaited { is_late, .. }) = self.slots.get_mut(sample) {
+            *is_late = true;
+        }
+    }
+
+    pub(super) fn sample(&self, place: usize) -> Option<&Sample> {
+        match self.slots.get(place)? {
+            Slot::Arrived(sample) => Some(sample),
+            Slot::Awaited { .. } => None,
+        }
+    }
+
+    pub(super) fn arrived(&self) -> impl Iterator<Item = (usize, &Sample)> {
+        (0..self.slots.len()).filter_map(|place| Some((place, self.sample(place)?)))
+    }
+
+    /// `None` while nothing has come. It is clustered anew, because a later answer with a unit can
+    /// change the clusters of earlier ones.
+    pub(super) fn stock(&self, rules: &AnswerRules) -> Result<Option<Stock>> {
+        let places: Vec<usize> = self.arrived().map(|(place, _)| place).collect();
+        if places.is_empty() {
+            return Ok(None);
+        }
+        let without_words = |(_, sample): (usize, &Sample)| sample.without_transcript();
+        let mut samples: Vec<Sample> = self.arrived().map(without_words).collect();
+        withdraw_tentative_answers(&mut samples);
+        Ok(Some(Stock {
+            places,
+            pool: Pool::new(ballots_of(&mut samples, rules))?,
+        }))
+    }
+
+    pub(super) fn order_sample(&mut self, generator: Option<String>) {
+        self.orders.push(Purchase {
+            sample: self.slots.len(),
+            item: Item::Sample(generator.clone()),
+        });
+        self.slots.push(Slot::Awaited {
+            generator,
+            is_late: false,
+        });
+        self.costs.push(0.0);
+    }
+
+    /// Whether the sample has come with an answer, and the signal is neither there nor ordered.
+    pub(super) fn lacks(&self, place: usize, name: &str) -> bool {
+        let has_it = |sample: &Sample| {
+            sample.signals.get(name).is_some()
+                || name == Signal::VERDICTS && sample.verdicts.is_some()
+        };
+        self.sample(place)
+            .is_some_and(|sample| sample.answer.is_some() && !has_it(sample))
+            && !self.signals.contains_key(&(place, name.into()))
+    }
+
+    /// It does nothing unless the sample [lacks](Self::lacks) the signal.
+    pub(super) fn order_signal(&mut self, place: usize, name: &str) {
+        if self.lacks(place, name) {
+            self.signals.insert((place, name.into()), Status::Awaited);
+            self.orders.push(Purchase {
+                sample: place,
+                item: Item::Signal(name.into()),
+            });
+        }
+    }
+
+    /// A delivery that is refused counts as one that failed.
+    pub(super) fn deliver(&mut self, purchase: Purchase, delivery: Delivery) -> Result<()> {
+        let Purchase {
+            sample: place,
+            item,
+        } = purchase;
+        let delivered = match item {
+            Item::Sample(_) => self.deliver_sample(place, delivery),
+            Item::Signal(name) => self.deliver_signal(place, name, delivery),
+        };
+        delivered.map_err(|error| error.at_trajectory(place))
+    }
+
+    fn deliver_sample(&mut self, place: usize, delivery: Delivery) -> Result<()> {
+        let Some(Slot::Awaited { generator, .. }) = self.slots.get(place) else {
+            return Err(not_ordered());
+        };
+        let failed = || Box::new(Sample::from_reply(Reply::failed(), None));
+        let (mut sample, result) = match delivery {
+            Delivery::Sample(sample) => (sample, Ok(())),
+            Delivery::Failed => (failed(), Ok(())),
+            _ => (failed(), Err(not_ordered())),
+        };
+        sample.generator = generator.clone().or(sample.generator);
+        sample.answer.take_if(|answer| answer.trim().is_empty());
+        if let Some(prices) = &self.prices {
+            sample.signals.retain(|name| prices.of_signal(name) == 0.0);
+            if prices.of_signal(Signal::VERDICTS) > 0.0 {
+                sample.verdicts = None;
+                sample.assumed.clear();
+            }
+            sample.correct = None;
+            if !sample.failed {
+                self.costs[place] = prices.of_sample(sample.generator.as_deref(), sample.cost);
+            }
+        }
+        self.slots[place] = Slot::Arrived(sample);
+        result
+    }
+
+    fn deliver_signal(&mut self, place: usize, name: String, delivery: Delivery) -> Result<()> {
+        let key = (place, name);
+        let (Some(status @ Status::Awaited), Some(Slot::Arrived(sample))) =
+            (self.signals.get_mut(&key), self.slots.get_mut(place))
+        else {
+            return Err(not_ordered());
+        };
+        *status = Status::Settled;
+        let name = &key.1;
+        match (delivery, is_same_name(name, Signal::VERDICTS)) {
+            (Delivery::Failed, _) => return Ok(()),
+            (Delivery::Signal(signal), false) => sample.signals.set(name, signal),
+            (Delivery::Signal(signal), true) => {
+                let verdicts = signal
+                    .values()
+                    .iter()
+                    .map(|&value| Verdict::Measured(value as f32));
+                set_verdicts(sample, verdicts.collect(), Vec::new())?;
+            }
+            (Delivery::Verdicts(verdicts, claims), true) => set_verdicts(sample, verdicts, claims)?,
+            _ => return Err(not_ordered()),
+        }
+        self.costs[place] += self
+            .prices
+            .as_ref()
+            .map_or(0.0, |prices| prices.of_signal(name));
+        Ok(())
+    }
+
+    /// Those that have come, each with its place among those ordered.
+    pub(super) fn into_samples(self) -> (Vec<usize>, Vec<Sample>) {
+        let arrived = |(place, slot): (usize, Slot)| match slot {
+            Slot::Arrived(sample) => Some((place, *sample)),
+            Slot::Awaited { .. } => None,
+        };
+        self.slots
+            .into_iter()
+            .enumerate()
+            .filter_map(arrived)
+            .unzip()
+    }
+}
+
+fn not_ordered() -> Error {
+    Error::new(
+        ErrorKind::Input,
+        "what was delivered is not what this run ordered",
+    )
+}
+
+fn set_verdicts(sample: &mut Sample, verdicts: Vec<Verdict>, claims: Vec<String>) -> Result<()> {
+    if let Some(claim) = verdicts
+        .iter()
+        .position(|verdict| !(0.0..=1.0).contains(&verdict.value()))
+    {
+        let cause = format_args!("the verdict {} is outside [0, 1]", verdicts[claim].value());
+        return Err(Error::new(ErrorKind::Verdict, cause).at_claim(claim));
+    }
+    sample.set_verdicts(verdicts);
+    if !claims.is_empty() {
+        sample.transcript.get_or_insert_default().claims = claims;
+    }
+    Ok(())
+}

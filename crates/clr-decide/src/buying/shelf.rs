@@ -1,0 +1,112 @@
+//! Replays a procedure on a problem whose samples are all there, selling them one purchase at a
+//! time.
+
+use clr_record::{Sample, Signal, is_same_name};
+use clr_vote::{Error, ErrorKind, Result};
+
+use super::{
+    basket::{Delivery, Item, Purchase},
+    procedure::Procedure,
+    run::StoppedBy,
+};
+use crate::{outcome::Outcome, prepare::Prepared};
+
+/// Samples that nobody has seen. The only way to one is a [`Purchase`].
+struct Shelf<'a> {
+    prepared: &'a Prepared,
+    /// For each sample that was ordered, its place in the problem if there was one left.
+    sold: Vec<Option<usize>>,
+}
+
+impl Shelf<'_> {
+    fn sell(&mut self, purchase: &Purchase) -> Delivery {
+        let delivery = match purchase.item() {
+            Item::Sample(generator) => self.sell_sample(generator.as_deref()),
+            Item::Signal(name) => self.sell_signal(purchase.sample(), name),
+        };
+        delivery.unwrap_or(Delivery::Failed)
+    }
+
+    fn sell_sample(&mut self, generator: Option<&str>) -> Option<Delivery> {
+        let ballots = self.prepared.pool.samples();
+        let is_wanted = |&place: &usize| {
+            let own = ballots[place].generator.as_deref().unwrap_or_default();
+            generator.is_none_or(|name| is_same_name(name, own))
+                && !self.sold.contains(&Some(place))
+        };
+        let place = (0..ballots.len()).find(is_wanted);
+        self.sold.push(place);
+        let ballot = &ballots[place?];
+        let mut sample: Sample = self.prepared.problem.samples[place?].without_transcript();
+        sample.generator.clone_from(&ballot.generator);
+        sample.cost = ballot.cost;
+        sample.signals.clone_from(&ballot.signals);
+        sample.assumed.clear();
+        Some(Delivery::Sample(sample.into()))
+    }
+
+    fn sell_signal(&self, ordered_as: usize, name: &str) -> Option<Delivery> {
+        let place = (*self.sold.get(ordered_as)?)?;
+        let ballot = &self.prepared.pool.samples()[place];
+        let Some(values) = ballot
+            .verdicts
+            .as_ref()
+            .filter(|_| name == Signal::VERDICTS)
+        else {
+            return ballot.signals.get(name).cloned().map(Delivery::Signal);
+        };
+        let assumed = &self.prepared.problem.samples[place].assumed;
+        let verdict = |(claim, &value): (usize, &f32)| {
+            if assumed.contains(&claim) {
+                clr_record::Verdict::Assumed
+            } else {
+                clr_record::Verdict::Measured(value)
+            }
+        };
+        Some(Delivery::Verdicts(
+            values.iter().enumerate().map(verdict).collect(),
+            Vec::new(),
+        ))
+    }
+}
+
+impl Procedure {
+    /// The outcome that it would have come to live, with each generator's samples drawn in the
+    /// order in which `prepared` has them. `index` and `used` are places there; an audit trail
+    /// counts along `used`.
+    pub fn replay(&self, prepared: &Prepared) -> Result<Outcome> {
+        let mut shelf = Shelf {
+            prepared,
+            sold: Vec::new(),
+        };
+        let mut procedure = self.clone();
+        procedure.answers = prepared.rules(&self.answers).into_owned();
+        let mut run = super::Run::new(procedure);
+        while !run.is_done() {
+            for purchase in run.purchases()? {
+                let delivery = shelf.sell(&purchase);
+                run.deliver(purchase, delivery)?;
+            }
+        }
+        let used: Vec<usize> = shelf.sold.iter().flatten().copied().collect();
+        if used.is_empty() {
+            let names = self
+                .strategy()
+                .map(|strategy| strategy.generators().join(", "))
+                .unwrap_or_default();
+            let cause =
+                format_args!("no sample is from a generator that the strategy asks for ({names})");
+            return Err(Error::new(ErrorKind::Input, cause));
+        }
+        let lacking = shelf.sold.len() - used.len();
+        if lacking > 0 {
+            run.stop(StoppedBy::Exhausted);
+        }
+        let mut outcome = run.finish()?.outcome;
+        outcome.id.clone_from(&prepared.problem.id);
+        outcome.index = outcome.index.and_then(|index| shelf.sold[index]);
+        outcome.left_out -= lacking;
+        outcome.used = Some(used);
+        Ok(outcome)
+    }
+}

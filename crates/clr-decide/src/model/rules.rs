@@ -1,0 +1,189 @@
+//! The two rules by which a model scores clusters: one learned from grades, and one without.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    clusters::{Clusters, Layout},
+    sheet::Sheet,
+    vocabulary::Vocabulary,
+};
+use crate::numbers::{dot, place_of_highest, sigmoid, softmax};
+
+/// The softmax mass says no more beyond these odds.
+const SUREST_MASS: f64 = 0.998;
+
+/// How many inputs of the confidence describe the vote as a whole. Each is there three times, so
+/// that its weight can change with the number of samples.
+const VOTE_INPUTS: usize = 7;
+const SIZE_TERMS: usize = 3;
+
+/// A conditional logit over the clusters, and a logistic model of whether its choice is right.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Labelled {
+    /// For each feature of a cluster.
+    pub choice: Vec<f64>,
+    /// For each of [`Judge::inputs`].
+    pub confidence: Vec<f64>,
+    /// The most answers that it saw in one problem. More do not make it surer.
+    pub most_samples: usize,
+}
+
+impl Labelled {
+    pub fn confidence_inputs(layout: &Layout) -> usize {
+        VOTE_INPUTS * SIZE_TERMS + (layout.own.end - Layout::LENGTH)
+    }
+
+    pub(super) fn fits(&self, layout: &Layout) -> bool {
+        self.choice.len() == layout.width()
+            && self.confidence.len() == Self::confidence_inputs(layout)
+    }
+}
+
+/// What a [`Labelled`] rule makes of one cluster.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Judgement {
+    /// The place in the pool of its first member.
+    pub first: usize,
+    /// The probability that it is right.
+    pub confidence: f64,
+    /// Its softmax mass, which takes it that some cluster is right.
+    pub mass: f64,
+    /// Its share of the answers.
+    pub share: f64,
+}
+
+/// Applies a [`Labelled`] rule to one sheet after another.
+#[derive(Clone, Debug)]
+pub struct Judge<'a> {
+    pub clusters: Clusters<'a>,
+    masses: Vec<f64>,
+    inputs: Vec<f64>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+        Self {
+            clusters: Clusters::new(vocabulary),
+            masses: Vec::new(),
+            inputs: Vec::new(),
+        }
+    }
+
+    /// The place of the likeliest cluster; `None` if no sample has an answer.
+    pub fn choose(&mut self, rule: &Labelled, sheet: &Sheet) -> Option<usize> {
+        self.clusters.gather(sheet);
+        let scores = (0..self.clusters.all.len())
+            .map(|place| dot(self.clusters.features(place), &rule.choice));
+        self.masses.clear();
+        self.masses.extend(scores);
+        softmax(&mut self.masses);
+        (!self.masses.is_empty()).then(|| place_of_highest(&self.masses))
+    }
+
+    /// What the confidence in a cluster of the last sheet goes by.
+    pub fn inputs(&mut self, rule: &Labelled, cluster: usize) -> &[f64] {
+        let features = self.clusters.features(cluster);
+        let is_unanimous = self.masses.len() == 1;
+        let mass = self.masses[cluster].clamp(1.0 - SUREST_MASS, SUREST_MASS);
+        let most = rule.most_samples.max(1) as f64;
+        let samples = most.min(self.clusters.answered as f64);
+        let of_the_vote: [f64; VOTE_INPUTS] = [
+            1.0,
+            is_unanimous.into(),
+            if is_unanimous {
+                0.0
+            } else {
+                libm::log(mass / (1.0 - mass)) / 2.0
+            },
+            features[Layout::SHARE],
+            libm::log(most.min(self.masses.len() as f64)),
+            self.clusters.unmeasured(cluster),
+            dot(&features[Layout::LENGTH..], &rule.choice[Layout::LENGTH..]) / 2.0,
+        ];
+        let sizes: [f64; SIZE_TERMS] = [1.0, 1.0 / samples, libm::log(samples) / 2.0];
+        self.inputs.clear();
+        for size in sizes {
+            self.inputs.extend(of_the_vote.map(|input| input * size));
+        }
+        self.inputs
+            .extend_from_slice(&features[Layout::LENGTH..self.clusters.layout.own.end]);
+        &self.inputs
+    }
+
+    /// Of a cluster of the last sheet.
+    pub fn assess(&mut self, rule: &Labelled, cluster: usize) -> Judgement {
+        Judgement {
+            first: self.clusters.all[cluster].first,
+            confidence: sigmoid(dot(self.inputs(rule, cluster), &rule.confidence)),
+            mass: self.masses[cluster],
+            share: self.clusters.features(cluster)[Layout::SHARE],
+        }
+    }
+
+    pub fn judge(&mut self, rule: &Labelled, sheet: &Sheet) -> Option<Judgement> {
+        let chosen = self.choose(rule, sheet)?;
+        Some(self.assess(rule, chosen))
+    }
+}
+
+/// A vote weighed by what agreement alone shows of signals and generators.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unlabelled {
+    /// For each measure. They give a sample's merit, whose deviation is at most 1.
+    pub mix: Vec<f64>,
+    /// What each generator's vote weighs; none if there is just one.
+    pub votes: Vec<f64>,
+}
+
+impl Unlabelled {
+    /// With one generator, a sample weighs `exp(SHARPNESS * merit)`.
+    pub const SHARPNESS: f64 = 4.0;
+
+    /// A row's score on each measure, among its own generator's. One that is missing is average.
+    pub fn own_scores<'a>(
+        vocabulary: &'a Vocabulary,
+        sheet: &'a Sheet,
+        row: usize,
+    ) -> impl Iterator<Item = f64> + 'a {
+        let generator = sheet.rows[row].generator;
+        let scores = sheet.scores(row).iter().zip(&vocabulary.measures);
+        scores.map(move |(score, measure)| {
+            match (score.map(f64::from), measure.by_generator.get(generator)) {
+                (Some(score), Some(spread)) => spread.standardise(score),
+                (score, _) => score.unwrap_or(0.0),
+            }
+        })
+    }
+
+    pub(super) fn fits(&self, layout: &Layout) -> bool {
+        self.mix.len() == layout.means.len() && self.votes.len() == layout.generators.len()
+    }
+
+    /// The score of each of the `clusters` of `sheet`.
+    pub(super) fn scores(
+        &self,
+        vocabulary: &Vocabulary,
+        sheet: &Sheet,
+        clusters: &Clusters<'_>,
+    ) -> Vec<f64> {
+        let average_vote = crate::numbers::mean(self.votes.iter().copied());
+        let mut scores = vec![0.0; clusters.all.len()];
+        for (index, row) in sheet.rows.iter().enumerate() {
+            let Some(place) = clusters.place_of(row.cluster) else {
+                continue;
+            };
+            let merit: f64 = Self::own_scores(vocabulary, sheet, index)
+                .zip(&self.mix)
+                .map(|(score, weight)| score * weight)
+                .sum();
+            scores[place] += if self.votes.is_empty() {
+                libm::exp(Self::SHARPNESS * merit)
+            } else {
+                // Half the sum of the members' merits, and their mean.
+                let part = 0.5 + 1.0 / clusters.all[place].members as f64;
+                self.votes.get(row.generator).unwrap_or(&average_vote) + part * merit
+            };
+        }
+        scores
+    }
+}

@@ -1,0 +1,190 @@
+//! Penalised fits by Newton's method, which needs no seed and no learning rate.
+
+use clr_decide::numbers::{dot, sigmoid};
+
+/// It takes under twenty steps, since every fit here has a penalty.
+pub(crate) const MOST_STEPS: usize = 50;
+
+/// A step of 2^-30 of the full one that still raises the loss means that only rounding is left.
+const MOST_HALVINGS: u32 = 30;
+
+/// The fit ends when a step lowers the loss by less than this share.
+const TOLERANCE: f64 = 1e-5;
+
+/// A symmetric positive definite matrix, of which the lower triangle is kept.
+#[derive(Clone, Debug)]
+pub(crate) struct Curvature(Vec<Vec<f64>>);
+
+impl Curvature {
+    pub(crate) fn diagonal(size: usize, value: f64) -> Self {
+        let row = |place: usize| {
+            let mut row = vec![0.0; place + 1];
+            row[place] = value;
+            row
+        };
+        Self((0..size).map(row).collect())
+    }
+
+    /// Adds `weight` times the outer product of `inputs` with itself.
+    pub(crate) fn add(&mut self, weight: f64, inputs: &[f64]) {
+        for (row, &input) in self.0.iter_mut().zip(inputs) {
+            if input != 0.0 {
+                add_scaled(row, weight * input, inputs);
+            }
+        }
+    }
+
+    /// By Cholesky's method.
+    pub(crate) fn factorise(self) -> Factors {
+        let mut rows = self.0;
+        for place in 0..rows.len() {
+            let (above, rest) = rows.split_at_mut(place);
+            let row = &mut rest[0];
+            for (column, earlier) in above.iter().enumerate() {
+                row[column] = (row[column] - dot(&row[..column], earlier)) / earlier[column];
+            }
+            row[place] = (row[place] - dot(&row[..place], row))
+                .max(f64::EPSILON)
+                .sqrt();
+        }
+        Factors(rows)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Factors(Vec<Vec<f64>>);
+
+impl Factors {
+    /// Replaces `target` with the vector that the matrix takes to it.
+    pub(crate) fn solve(&self, target: &mut [f64]) {
+        for (place, row) in self.0.iter().enumerate() {
+            target[place] = (target[place] - dot(&target[..place], row)) / row[place];
+        }
+        for (place, row) in self.0.iter().enumerate().rev() {
+            target[place] /= row[place];
+            let solved = target[place];
+            add_scaled(&mut target[..place], -solved, row);
+        }
+    }
+}
+
+pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += factor * value;
+    }
+}
+
+pub(crate) struct Slopes {
+    pub(crate) gradient: Vec<f64>,
+    pub(crate) curvature: Curvature,
+}
+
+pub(crate) trait Loss {
+    /// The loss at `weights`. It adds its derivatives there to `slopes`, if those are wanted.
+    fn at(&self, weights: &[f64], slopes: Option<&mut Slopes>) -> f64;
+}
+
+/// Pulls the weights towards a prior.
+pub(crate) struct Penalty<'a> {
+    /// Times the squared distance.
+    pub(crate) strength: f64,
+    pub(crate) prior: &'a [f64],
+}
+
+impl Penalty<'_> {
+    fn offsets(&self, weights: &[f64]) -> Vec<f64> {
+        weights
+            .iter()
+            .zip(self.prior)
+            .map(|(weight, prior)| weight - prior)
+            .collect()
+    }
+
+    fn at(&self, weights: &[f64]) -> f64 {
+        let offsets = self.offsets(weights);
+        self.strength * dot(&offsets, &offsets)
+    }
+
+    fn slopes(&self, weights: &[f64]) -> Slopes {
+        Slopes {
+            gradient: self
+                .offsets(weights)
+                .iter()
+                .map(|offset| 2.0 * self.strength * offset)
+                .collect(),
+            curvature: Curvature::diagonal(weights.len(), 2.0 * self.strength),
+        }
+    }
+}
+
+pub(crate) fn minimise(
+    loss: &impl Loss,
+    penalty: &Penalty<'_>,
+    start: &[f64],
+    most_steps: usize,
+) -> Vec<f64> {
+    let mut weights = start.to_vec();
+    for _ in 0..most_steps {
+        let mut slopes = penalty.slopes(&weights);
+        let current = loss.at(&weights, Some(&mut slopes)) + penalty.at(&weights);
+        let mut step = slopes.gradient;
+        slopes.curvature.factorise().solve(&mut step);
+        let no_worse = (0..MOST_HALVINGS).find_map(|halvings| {
+            let mut trial = weights.clone();
+            add_scaled(&mut trial, -1.0 / f64::from(1 << halvings), &step);
+            let trial_loss = loss.at(&trial, None) + penalty.at(&trial);
+            (trial_loss <= current).then_some((trial, trial_loss))
+        });
+        let Some((better, lower)) = no_worse else {
+            break;
+        };
+        weights = better;
+        if current - lower <= TOLERANCE * current {
+            break;
+        }
+    }
+    weights
+}
+
+/// The log loss of rows of inputs, each with a label.
+#[derive(Default)]
+pub(crate) struct Logistic {
+    pub(crate) inputs: Vec<f64>,
+    pub(crate) labels: Vec<bool>,
+}
+
+impl Loss for Logistic {
+    fn at(&self, weights: &[f64], mut slopes: Option<&mut Slopes>) -> f64 {
+        let mut loss = 0.0;
+        for (inputs, &label) in self.inputs.chunks_exact(weights.len()).zip(&self.labels) {
+            let p = sigmoid(dot(inputs, weights));
+            loss -= libm::log(if label { p } else { 1.0 - p }.max(f64::MIN_POSITIVE));
+            if let Some(slopes) = &mut slopes {
+                add_scaled(&mut slopes.gradient, p - f64::from(label), inputs);
+                slopes.curvature.add(p * (1.0 - p), inputs);
+            }
+        }
+        loss
+    }
+}
+
+#[test]
+fn with_hardly_a_penalty_it_recovers_each_groups_log_odds() {
+    let mut rows = Logistic::default();
+    for (x, label, count) in [
+        (0.0, true, 1),
+        (0.0, false, 3),
+        (1.0, true, 4),
+        (1.0, false, 1),
+    ] {
+        rows.inputs.extend([x, 1.0].repeat(count));
+        rows.labels.extend([label].repeat(count));
+    }
+    let penalty = Penalty {
+        strength: 1e-9,
+        prior: &[0.0; 2],
+    };
+    let weights = minimise(&rows, &penalty, &[0.0; 2], MOST_STEPS);
+    assert!((weights[1] - (1.0f64 / 3.0).ln()).abs() < 1e-4);
+    assert!((weights[0] + weights[1] - 4f64.ln()).abs() < 1e-4);
+}

@@ -1,0 +1,130 @@
+//! How much each source of evidence decides in a fitted rule.
+
+use clr_decide::{
+    numbers::{dot, mean},
+    parts::{Clusters, Direction, Labelled, Layout, Sheet, Source, Trust, Unlabelled, Vocabulary},
+};
+
+/// A source, the features that are of it, and the one whose direction is the source's.
+struct Group {
+    source: Source,
+    features: Vec<usize>,
+    plainest: usize,
+}
+
+fn groups(vocabulary: &Vocabulary, layout: &Layout) -> Vec<Group> {
+    let group = |source, features: Vec<usize>| Group {
+        source,
+        plainest: features[0],
+        features,
+    };
+    let mut groups = vec![
+        group(Source::Agreement, vec![Layout::SHARE, Layout::LOG_COUNT]),
+        group(Source::Length, vec![Layout::LENGTH]),
+    ];
+    if !layout.generators.is_empty() {
+        groups.push(group(
+            Source::Generators,
+            layout.generators.clone().collect(),
+        ));
+    }
+    let mut own = layout.own.clone();
+    for (place, measure) in vocabulary.measures.iter().enumerate() {
+        let mut features = vec![layout.means.start + place, layout.highest.start + place];
+        features.extend(own.by_ref().take(measure.by_generator.len()));
+        let source = Source::Signal(measure.signal.clone());
+        match groups.last_mut().filter(|last| last.source == source) {
+            Some(last) => last.features.extend(features),
+            None => groups.push(group(source, features)),
+        }
+    }
+    groups
+}
+
+fn ranked(mut trust: Vec<Trust>) -> Vec<Trust> {
+    let total: f64 = trust.iter().map(|trust| trust.share).sum();
+    for trust in &mut trust {
+        trust.share /= total.max(f64::MIN_POSITIVE);
+    }
+    trust.sort_by(|a, b| b.share.total_cmp(&a.share));
+    trust
+}
+
+fn direction(slope: f64) -> Direction {
+    if slope < 0.0 {
+        Direction::Lower
+    } else {
+        Direction::Higher
+    }
+}
+
+/// A source's share is that of its part of the score, in how the score varies among the clusters
+/// of a problem.
+pub(crate) fn of_labelled<'a>(
+    vocabulary: &Vocabulary,
+    rule: &Labelled,
+    sheets: impl Iterator<Item = &'a Sheet>,
+) -> Vec<Trust> {
+    let mut clusters = Clusters::new(vocabulary);
+    let groups = groups(vocabulary, &clusters.layout);
+    let mut with_score = vec![0.0; groups.len()];
+    let mut with_plainest = vec![0.0; groups.len()];
+    for sheet in sheets {
+        clusters.gather(sheet);
+        let rows: Vec<&[f64]> = (0..clusters.all.len())
+            .map(|place| clusters.features(place))
+            .collect();
+        let scores: Vec<f64> = rows.iter().map(|row| dot(row, &rule.choice)).collect();
+        for (place, group) in groups.iter().enumerate() {
+            let part = |row: &&[f64]| {
+                group
+                    .features
+                    .iter()
+                    .map(|&at| row[at] * rule.choice[at])
+                    .sum::<f64>()
+            };
+            let centre = mean(rows.iter().map(part));
+            for (row, score) in rows.iter().zip(&scores) {
+                let offset = (part(row) - centre) / rows.len() as f64;
+                with_score[place] += offset * score;
+                with_plainest[place] += offset * row[group.plainest];
+            }
+        }
+    }
+    let trust = |(place, group): (usize, Group)| Trust {
+        source: group.source,
+        share: f64::max(with_score[place], 0.0),
+        direction: direction(with_plainest[place]),
+    };
+    ranked(groups.into_iter().enumerate().map(trust).collect())
+}
+
+/// Signals at full strength count as much as agreement, and share that by their weights.
+pub(crate) fn of_unlabelled(vocabulary: &Vocabulary, rule: &Unlabelled) -> Vec<Trust> {
+    let total: f64 = rule.mix.iter().map(|weight| weight.abs()).sum();
+    let of_signal = |name: &str| {
+        let own = vocabulary
+            .measures
+            .iter()
+            .zip(&rule.mix)
+            .filter(|(measure, _)| measure.signal == name);
+        let weight: f64 = own.map(|(_, weight)| weight).sum();
+        Trust {
+            source: Source::Signal(name.into()),
+            share: weight.abs() / total.max(1.0),
+            direction: direction(weight),
+        }
+    };
+    let agreement = Trust {
+        source: Source::Agreement,
+        share: 1.0,
+        direction: Direction::Higher,
+    };
+    ranked(
+        vocabulary
+            .signals()
+            .map(of_signal)
+            .chain([agreement])
+            .collect(),
+    )
+}

@@ -1,0 +1,72 @@
+//! Says in plain words what a model learned to trust.
+
+use clr_decide::parts::{Direction, Layout, Parameters, Rule, Source, Trust};
+
+/// A source that decides less is only named.
+const NOTABLE_SHARE: f64 = 0.02;
+
+fn line(trust: &Trust) -> String {
+    let what = match (&trust.source, trust.direction) {
+        (Source::Agreement, Direction::Higher) => "how many samples agree".into(),
+        (Source::Agreement, Direction::Lower) => "how few samples agree".into(),
+        (Source::Generators, _) => "which generators give the answer".into(),
+        (Source::Length, Direction::Higher) => "length: longer is better".into(),
+        (Source::Length, Direction::Lower) => "length: shorter is better".into(),
+        (Source::Signal(name), Direction::Higher) => format!("the signal {name}: higher is better"),
+        (Source::Signal(name), Direction::Lower) => format!("the signal {name}: lower is better"),
+    };
+    format!("{:>5.0}%  {what}", 100.0 * trust.share)
+}
+
+fn ranking(parameters: &Parameters) -> Option<String> {
+    let weights = match &parameters.rule {
+        Rule::Labelled(rule) => &rule.choice[Layout::of(&parameters.vocabulary).generators],
+        Rule::Unlabelled(rule) => &rule.votes[..],
+    };
+    let mut ranked: Vec<_> = parameters
+        .vocabulary
+        .generators
+        .iter()
+        .zip(weights)
+        .collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(a.1));
+    let names: Vec<&str> = ranked
+        .iter()
+        .map(|(generator, _)| generator.name.as_deref().unwrap_or("(unnamed)"))
+        .collect();
+    (!names.is_empty())
+        .then(|| format!("Generators, the most trusted first: {}.", names.join(", ")))
+}
+
+pub(crate) fn describe(parameters: &Parameters) -> Vec<String> {
+    let (notable, slight): (Vec<_>, Vec<_>) = parameters
+        .trust
+        .iter()
+        .partition(|trust| trust.share >= NOTABLE_SHARE);
+    let mut lines = vec!["What it trusts, by share of the choice between answers:".into()];
+    lines.extend(notable.into_iter().map(line));
+    let slight: Vec<&str> = slight
+        .iter()
+        .filter_map(|trust| match &trust.source {
+            Source::Signal(name) => Some(name.as_str()),
+            _ => None,
+        })
+        .collect();
+    if !slight.is_empty() {
+        lines.push(format!("Signals that add little: {}.", slight.join(", ")));
+    }
+    lines.extend(ranking(parameters));
+    if let Rule::Unlabelled(_) = parameters.rule {
+        lines.push(
+            "It went by agreement alone and read no grade, so it gives no confidence.".into(),
+        );
+    }
+    if let Some(abstention) = parameters.abstention {
+        let [most, answered, wrong] = [abstention.max_error, abstention.coverage, abstention.error]
+            .map(|share| 100.0 * share);
+        let least = abstention.min_confidence;
+        lines.push(format!("It abstains below a confidence of {least:.3}. Held out, it answered {answered:.1}% of the problems, and {wrong:.1}% of those wrongly."));
+        lines.push(format!("With 95% confidence, at most {most:.1}% of its answers are wrong, provided that new problems are drawn like these, with as many samples and the same signals."));
+    }
+    lines
+}

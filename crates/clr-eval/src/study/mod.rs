@@ -1,0 +1,6 @@
+//! The parts of an evaluation beyond the table of methods.
+
+pub(crate) mod agreement;
+pub(crate) mod confidence;
+pub(crate) mod groups;
+pub(crate) mod sources;

@@ -1,0 +1,91 @@
+//! The results of tuning. Serde gives what `clr tune --json` prints.
+
+use std::collections::BTreeMap;
+
+use clr_cost::{Condition, Gate};
+use clr_decide::Strategy;
+use serde::Serialize;
+
+use super::learner::Score;
+use crate::statistics::mean_interval;
+
+/// A way to spend a budget. It displays as JSON spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Approach {
+    /// A ladder of purchases with learned rules for stopping.
+    Learned,
+    /// As many samples as the budget buys, from each generator in turn.
+    FixedK,
+    /// Samples until the lead is safe, with as high a cap as the budget allows.
+    EarlyStop,
+    /// As many samples of the best generator as the budget buys, or one if there is no other.
+    BestGenerator,
+}
+
+/// Held-out means over problems and random orders, with 95% intervals over problems.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Figures {
+    /// The share of problems answered rightly.
+    pub accuracy: f64,
+    /// Its interval.
+    pub accuracy_interval: [f64; 2],
+    /// What one problem costs.
+    pub cost: f64,
+    /// Its interval.
+    pub cost_interval: [f64; 2],
+}
+
+impl Figures {
+    pub(super) fn of(scores: &[Score]) -> Self {
+        let (accuracy, accuracy_interval) =
+            mean_interval(scores.iter().map(|score| score.accuracy));
+        let (cost, cost_interval) = mean_interval(scores.iter().map(|score| score.cost));
+        Self {
+            accuracy,
+            accuracy_interval: accuracy_interval.map(|end| end.clamp(0.0, 1.0)),
+            cost,
+            cost_interval: cost_interval.map(|end| end.max(0.0)),
+        }
+    }
+}
+
+/// What each approach makes of one budget.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct AtBudget {
+    /// The mean cost allowed for one problem.
+    pub budget: f64,
+    /// The learned one if it passes the gate, and else the best of the others.
+    pub winner: Approach,
+    /// The winner's.
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// Whether the learned one keeps to the budget and beats all the others.
+    pub gate: Gate,
+    /// The conditions of that gate which do not hold.
+    pub failed: Vec<Condition>,
+    /// Those that the budget allows.
+    pub approaches: BTreeMap<Approach, Figures>,
+}
+
+/// A strategy, and how it did on problems that it had not seen.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The winning approach, learned again from all problems.
+    #[serde(skip)]
+    pub strategy: Strategy,
+    /// How many problems there were.
+    pub problems: usize,
+    /// Cross-validated.
+    #[serde(flatten)]
+    pub held_out: AtBudget,
+    /// The strategy, as lines for a person to read.
+    pub description: Vec<String>,
+    /// Signs that the prices are not as they were meant.
+    pub warnings: Vec<String>,
+}

@@ -1,0 +1,186 @@
+//! Turns one purchase into the calls that it takes, and their replies into a delivery.
+
+use std::borrow::Cow;
+
+use clr_decide::{Delivery, Item, Procedure, Purchase};
+use clr_record::{Sample, Signal, Verdict, is_same_name};
+
+use crate::{
+    calls::{Calls, Setback},
+    failure::Failure,
+    parse,
+    prompts::Prompts,
+    request::Writer,
+    store::{Slot, Stage},
+    verdicts,
+};
+
+pub(super) enum Supplied {
+    /// With what was said, if it was refused.
+    Sample(Box<Sample>, Option<String>),
+    /// With the claims that they are on.
+    Verdicts(Vec<Verdict>, Vec<String>),
+    /// These claims could not be checked.
+    Unchecked(Failure, Vec<String>),
+    Signal(Option<Signal>),
+    Nothing(Setback),
+}
+
+pub(super) struct Supplier<'a> {
+    pub(super) calls: Calls<'a>,
+    pub(super) prompts: Cow<'a, Prompts>,
+    pub(super) procedure: Procedure,
+}
+
+fn text_of(sample: &Sample) -> &str {
+    sample
+        .transcript
+        .as_ref()
+        .map_or("", |transcript| &transcript.text)
+}
+
+impl Supplier<'_> {
+    fn writer(&self) -> Writer<'_> {
+        Writer {
+            settings: &self.calls.engine.settings,
+            prompts: &self.prompts,
+            conversation: self.calls.conversation,
+            most_samples: self.procedure.most_samples(),
+        }
+    }
+
+    /// `sample` is the one that the purchase is of, if that has come.
+    pub(super) async fn supply(&self, purchase: &Purchase, sample: Option<Sample>) -> Supplied {
+        let index = purchase.sample();
+        let scorers = &self.calls.engine.settings.scorers;
+        let supplied = match (purchase.item(), sample) {
+            (Item::Sample(generator), _) => self.draw(index, generator.as_deref()).await,
+            (Item::Signal(name), Some(sample)) => match scorers
+                .iter()
+                .find(|scorer| is_same_name(&scorer.name, name))
+            {
+                Some(scorer) => {
+                    let text = Some(text_of(&sample)).filter(|text| !text.trim().is_empty());
+                    let reply = text.or(sample.answer.as_deref()).unwrap_or_default();
+                    self.calls
+                        .score(scorer, index, reply.into())
+                        .await
+                        .map(Supplied::Signal)
+                }
+                None => self.check(index, &sample).await,
+            },
+            _ => Ok(Supplied::Signal(None)),
+        };
+        supplied.unwrap_or_else(Supplied::Nothing)
+    }
+
+    async fn draw(&self, index: usize, name: Option<&str>) -> Result<Supplied, Setback> {
+        let Calls {
+            engine,
+            conversation,
+            ..
+        } = self.calls;
+        let settings = &engine.settings;
+        let generator = settings
+            .generators
+            .iter()
+            .find(|generator| name.is_none_or(|name| is_same_name(&generator.name, name)));
+        let endpoint = generator.map_or(&settings.sampler, |generator| &generator.endpoint);
+        let reply = self
+            .calls
+            .reply(Slot::of(Stage::Sample, index), endpoint, || {
+                self.writer().sample(endpoint, index)
+            })
+            .await?;
+        let cost = generator
+            .and_then(|generator| generator.price)
+            .map(|price| price.of(&reply));
+        let refusal = reply.refusal.clone();
+        let rules = &self.procedure.answers;
+        let mut sample = if settings.has_inline_claims(conversation)
+            || conversation.is_plain() && settings.json_schema
+        {
+            parse::sample(reply, settings.m, rules)
+        } else {
+            parse::plain_sample(reply, rules)
+        };
+        sample.generator = (!sample.failed).then(|| generator.map_or(&endpoint.model, |generator| &generator.name).clone());
+        sample.cost = cost.or(sample.cost).filter(|_| !sample.failed);
+        Ok(Supplied::Sample(sample.into(), refusal))
+    }
+
+    /// The claims of a sample, unless it takes a call to draw them.
+    fn free_claims(&self, sample: &Sample) -> Option<Vec<String>> {
+        if self
+            .calls
+            .engine
+            .settings
+            .has_inline_claims(self.calls.conversation)
+        {
+            return Some(sample.claims().to_vec());
+        }
+        Some(vec![parse::own_claim(
+            text_of(sample),
+            sample.answer.as_deref()?,
+        )?])
+    }
+
+    async fn check(&self, index: usize, sample: &Sample) -> Result<Supplied, Setback> {
+        let settings = &self.calls.engine.settings;
+        let unchecked = |setback, claims| match setback {
+            Setback::Failed(failure) => Ok(Supplied::Unchecked(failure, claims)),
+            other => Err(other),
+        };
+        let claims = match self.free_claims(sample) {
+            Some(claims) => claims,
+            None => {
+                let request = || self.writer().claims(index, text_of(sample));
+                match self
+                    .calls
+                    .reply(Slot::of(Stage::Claims, index), &settings.verifier, request)
+                    .await
+                {
+                    Ok(reply) => parse::claims(&reply, settings.m),
+                    Err(setback) => return unchecked(setback, Vec::new()),
+                }
+            }
+        };
+        if claims.is_empty() {
+            return Ok(Supplied::Verdicts(vec![Verdict::Assumed], claims));
+        }
+        let request = || self.writer().verification(index, &claims);
+        match self
+            .calls
+            .reply(Slot::of(Stage::Verify, index), &settings.verifier, request)
+            .await
+        {
+            Ok(reply) => Ok(Supplied::Verdicts(verdicts::read(&reply, &claims), claims)),
+            Err(setback) => unchecked(setback, claims),
+        }
+    }
+
+    /// The verdicts on a sample that cost nothing now: those in the store, or the assumed one of an
+    /// answer that came without claims. A strategy takes only what it asks for.
+    pub(super) fn recall(&self, index: usize, sample: &Sample) -> Option<Delivery> {
+        let settings = &self.calls.engine.settings;
+        if self.procedure.strategy().is_some() || self.procedure.verify == clr_decide::Verify::None
+        {
+            return None;
+        }
+        let drawn = || {
+            Some(parse::claims(
+                self.calls.stored(Slot::of(Stage::Claims, index))?,
+                settings.m,
+            ))
+        };
+        let free = self.free_claims(sample);
+        let claims_calls = u64::from(free.is_none());
+        let claims = free.or_else(drawn)?;
+        let verdicts = match self.calls.stored(Slot::of(Stage::Verify, index)) {
+            _ if claims.is_empty() => vec![Verdict::Assumed],
+            reply => verdicts::read(reply?, &claims),
+        };
+        self.calls.account().calls += claims_calls + u64::from(!claims.is_empty());
+        Some(Delivery::Verdicts(verdicts, claims))
+    }
+}

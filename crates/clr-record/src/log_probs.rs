@@ -1,0 +1,99 @@
+//! The free signals that a reply's log-probs give.
+
+use serde_json::Value;
+
+use crate::{
+    numbers::{number, numbers},
+    signals::Signals,
+};
+
+/// The names of these signals start with this.
+pub const PREFIX: &str = "logprob:";
+/// The mean over all tokens.
+pub const MEAN: &str = "logprob:mean";
+/// The mean over the last window.
+pub const TAIL: &str = "logprob:tail";
+/// The lowest mean of any window.
+pub const LOWEST_WINDOW: &str = "logprob:lowest-window";
+/// Minus the mean of a token's top log-probs, averaged over tokens.
+pub const CERTAINTY: &str = "logprob:certainty";
+
+/// In tokens, as in DeepConf (Fu et al., arXiv 2508.15260). A shorter reply is one window.
+const WINDOW: usize = 2048;
+
+/// Some servers write this, or less, for a log-prob that they do not know.
+const FLOOR: f64 = -9999.0;
+
+fn is_known(log_prob: &f64) -> bool {
+    *log_prob > FLOOR && log_prob.is_finite()
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0_usize), |(sum, count), value| {
+        (sum + value, count + 1)
+    });
+    (count > 0).then(|| sum / count as f64)
+}
+
+/// Sets the signals that need only each token's own log-prob.
+pub(crate) fn summarise(log_probs: &[f32], signals: &mut Signals) {
+    let known: Vec<f64> = log_probs
+        .iter()
+        .map(|&value| value.into())
+        .filter(is_known)
+        .collect();
+    let Some(of_all) = mean(known.iter().copied()) else {
+        return;
+    };
+    let window = WINDOW.min(known.len());
+    let mut sum: f64 = known[..window].iter().sum();
+    let mut lowest = sum;
+    for (entering, leaving) in known[window..].iter().zip(&known) {
+        sum += entering - leaving;
+        lowest = lowest.min(sum);
+    }
+    signals.set(MEAN, of_all);
+    signals.set(TAIL, sum / window as f64);
+    signals.set(LOWEST_WINDOW, lowest / window as f64);
+}
+
+/// The list of tokens, in a choice's `logprobs` or standing alone.
+fn tokens(field: &Value) -> Option<&Vec<Value>> {
+    let alone = field
+        .as_array()
+        .filter(|tokens| tokens.iter().any(Value::is_object));
+    field["content"].as_array().or(alone)
+}
+
+/// Each token's own log-prob. NaN is one that is missing.
+pub(crate) fn of_tokens(field: &Value) -> Vec<f32> {
+    let own = |token: &Value| number(&token["logprob"]).map_or(f32::NAN, |value| value as f32);
+    match (tokens(field), &field["token_logprobs"]) {
+        (Some(tokens), _) => tokens.iter().map(own).collect(),
+        (_, older_form @ Value::Array(_)) => numbers(older_form).unwrap_or_default(),
+        _ if field.is_null() => Vec::new(),
+        _ => numbers(field).unwrap_or_default(),
+    }
+}
+
+/// `None` without top log-probs.
+pub(crate) fn certainty(field: &Value) -> Option<f64> {
+    let of_token = |top: &Value| {
+        let listed = top
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|entry| &entry["logprob"]);
+        let older_form = top
+            .as_object()
+            .into_iter()
+            .flat_map(|by_token| by_token.values());
+        mean(listed.chain(older_form).filter_map(number).filter(is_known))
+    };
+    let tops = tokens(field)
+        .into_iter()
+        .flatten()
+        .map(|token| &token["top_logprobs"]);
+    let older_form = field["top_logprobs"].as_array().into_iter().flatten();
+    mean(tops.chain(older_form).filter_map(of_token)).map(|mean| -mean)
+}
