@@ -10,6 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # .ci/run has steps of its own for these.
 SLOW = ("cargo test", "cargo xtask", "cargo install", "pip install", ".ci/run")
+# These go on until they are stopped.
+ENDLESS = ("clr serve",)
 
 
 def check(page: Path, folder: Path) -> None:
@@ -18,7 +20,7 @@ def check(page: Path, folder: Path) -> None:
         if "clr solve" in commands and "OPENAI_BASE_URL" not in os.environ:
             print(f"{page.name}: there is no server, so `clr solve` is not run")
             continue
-        script = "".join(line for line in commands.splitlines(keepends=True) if not line.startswith(SLOW))
+        script = "".join(line for line in commands.splitlines(keepends=True) if not line.startswith(SLOW + ENDLESS))
         cwd = ROOT if "cargo " in script else folder
         done = subprocess.run(["bash", "-euc", script], cwd=cwd, capture_output=True, text=True)
         if done.returncode or shown not in done.stdout:

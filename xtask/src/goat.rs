@@ -12,7 +12,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Also report on the real sample pools in this folder, or in its `votes` folder
+    /// Also report on the real sample pools in this folder, or in its `votes` and `signals` folders
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Where to write the report, instead of under `target`

@@ -103,6 +103,7 @@ impl SignalChoice {
     }
 
     /// The choice with which `method` goes by this signal, although it may have no scale.
+    #[doc(hidden)]
     #[must_use]
     pub fn for_method(self, method: Method) -> Self {
         let implied = match method {

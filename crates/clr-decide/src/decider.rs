@@ -76,7 +76,7 @@ impl<'a> Decider<'a> {
         Self {
             judge: Judge::Model(model),
             assessor: None,
-            min_confidence: min_confidence,
+            min_confidence,
             audit: false,
         }
     }

@@ -175,7 +175,7 @@ impl Calls<'_> {
             };
             let scored = match &scorer.way {
                 Way::Url(url) => self.engine.servers.scorer(url).score(&given).await,
-                Way::Function(score) => score(given).await.map_err(Failure::rejected),
+                Way::Function(score) => (score.0)(given).await.map_err(Failure::rejected),
             };
             scored.map_err(|failure| failure.of_scorer(&scorer.name))
         };

@@ -193,6 +193,7 @@ impl Engine {
     }
 
     /// What the sampler's server says to `GET /models`.
+    #[doc(hidden)]
     pub async fn models(&self) -> Result<Value, Failure> {
         let sampler = &self.settings.sampler;
         self.servers

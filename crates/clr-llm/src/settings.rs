@@ -301,6 +301,7 @@ impl Settings {
     }
 
     /// Whether `verify_all`, the strategy or the chosen signals take claims to be checked.
+    #[doc(hidden)]
     pub fn needs_verdicts(&self) -> bool {
         let has_a_scorer = self
             .scorers

@@ -1,6 +1,6 @@
 //! Where samples and signals come from, beyond the one sampler and its verifier.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 
 use clr_record::{Reply, Signal};
 use futures_util::future::BoxFuture;
@@ -62,12 +62,13 @@ pub struct ToScore {
     pub reply: String,
 }
 
-type Scoring = BoxFuture<'static, Result<Option<Signal>, String>>;
+type Score = dyn Fn(ToScore) -> BoxFuture<'static, Result<Option<Signal>, String>> + Send + Sync;
 
 #[derive(Clone)]
 pub(crate) enum Way {
     Url(String),
-    Function(Arc<dyn Fn(ToScore) -> Scoring + Send + Sync>),
+    /// It is only ever called, so no panic can leave it half changed by us.
+    Function(Arc<AssertUnwindSafe<Box<Score>>>),
 }
 
 /// Gives a signal on a reply: a reward model, a test runner, a judge.
@@ -102,7 +103,9 @@ impl Scorer {
     {
         Self {
             name: name.into(),
-            way: Way::Function(Arc::new(move |given| Box::pin(score(given)))),
+            way: Way::Function(Arc::new(AssertUnwindSafe(Box::new(move |given| {
+                Box::pin(score(given))
+            })))),
         }
     }
 }

@@ -72,6 +72,7 @@ impl fmt::Display for Warning {
 
 impl Summary {
     /// One that also watches for the `chosen` signals.
+    #[doc(hidden)]
     pub fn watching(chosen: &[SignalChoice]) -> Self {
         Self {
             unseen: chosen.iter().map(|choice| choice.name().into()).collect(),
@@ -80,6 +81,7 @@ impl Summary {
     }
 
     /// Fails if there were answers, and none had some chosen signal.
+    #[doc(hidden)]
     pub fn check_signals(&self) -> Result<(), Error> {
         match self.unseen.first().filter(|_| self.answered > 0) {
             Some(name) => Err(

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from upstream import Upstream
 
 ROOT = Path(__file__).parents[3]
 
@@ -15,12 +16,24 @@ def data():
 
 
 @pytest.fixture
-def clr():
-    """Runs the command that `cargo build` made, and returns its JSON lines."""
-    binary = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/clr"
+def binary():
+    """The command that `cargo build` made."""
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/clr"
+
+
+@pytest.fixture
+def upstream():
+    with Upstream() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def clr(binary):
+    """Runs the command, and returns its JSON lines."""
 
     def run(*arguments):
-        done = subprocess.run([binary, *map(str, arguments)], check=True, capture_output=True, text=True)
+        done = subprocess.run([binary, *map(str, arguments)], check=True, capture_output=True, encoding="utf-8")
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     return run

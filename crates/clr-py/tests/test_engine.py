@@ -148,8 +148,10 @@ def test_answers_on_threads_and_the_curiosity_functions():
     assert clr_vote.long2short_shifts([1, 3]) == pytest.approx([0.2, -0.2])
 
 
-def test_the_readme_runs(snippets):
-    assert len(snippets) == 5
+def test_the_readme_runs(snippets, upstream, data, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", upstream.url)
+    monkeypatch.chdir(data.parents[2])
+    assert len(snippets) == 7
     for snippet in snippets[:-1]:
         exec(snippet, {})
 
@@ -169,7 +171,7 @@ def test_dicts_are_read_as_values_and_advice_names_keywords():
     with pytest.raises(clr_vote.ClrError, match="problem 0: trajectory 0, claim 1"):
         clr_vote.evaluate({"gold": 1, "trajectories": [{"answer": 1, "verdicts": [1, float("nan")]}]})
     with pytest.raises(clr_vote.ClrError, match="see column="):
-        clr_vote.evaluate({"trajectories": [{"answer": 1}]})
+        clr_vote.fit({"trajectories": [{"answer": 1}]})
     endless = {}
     endless["trajectories"] = [endless]
     with pytest.raises(clr_vote.ClrError, match="nested"):

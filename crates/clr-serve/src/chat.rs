@@ -85,7 +85,7 @@ async fn read_conversation(
 fn choose_models(conversation: &Conversation, settings: &mut Settings) -> Result<(), Refusal> {
     let asked: String = conversation.field("model").unwrap_or_default();
     if settings.sampler.model.is_empty() {
-        if asked.is_empty() {
+        if asked.is_empty() && settings.generators.is_empty() {
             return Err(Refusal::bad_request("the request must name its `model`"));
         }
         settings.sampler.model = asked;

@@ -142,7 +142,7 @@ fn read_prompt(path: Option<&PathBuf>) -> Result<Option<String>, clr_io::Error> 
 }
 
 impl EngineArgs {
-    /// Where no `model` is named, the first generator stands in for the sampler.
+    /// The first generator stands in for a server or a verifier that is not named.
     pub(crate) fn settings(&self, model: Option<&str>) -> Result<Settings, Failure> {
         let mut sampler = Endpoint::new(
             self.base_url.clone().unwrap_or_default(),
@@ -156,23 +156,27 @@ impl EngineArgs {
             .iter()
             .map(|given| given.generator(&sampler))
             .collect::<Result<_, _>>()?;
-        if let Some(first) = generators
+        let first = generators
             .first()
+            .map(|generator| generator.endpoint.clone());
+        let checker = first
+            .clone()
             .filter(|_| model.is_none() || self.base_url.is_none())
-        {
-            sampler = first.endpoint.clone();
-        }
+            .unwrap_or(sampler.clone());
         let verifier_model = self
             .verifier_model
             .as_deref()
             .or(model)
-            .unwrap_or(&sampler.model);
+            .unwrap_or(&checker.model);
         let verifier = endpoint(
             self.verifier_base_url.as_deref(),
             verifier_model,
             env::var("CLR_VERIFIER_API_KEY").ok(),
-            &sampler,
+            &checker,
         );
+        if let Some(first) = first.filter(|_| self.base_url.is_none()) {
+            sampler = first;
+        }
 
         let mut settings = Settings::new(sampler, self.k.into());
         settings.verifier = verifier;

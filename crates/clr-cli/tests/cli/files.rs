@@ -243,3 +243,17 @@ fn the_epochs_of_an_inspect_log_are_samples() {
         );
     }
 }
+
+#[test]
+fn an_unusually_short_problem_is_warned_of() {
+    let problem = |samples: usize| {
+        format!(
+            "{{\"gold\": 1, \"trajectories\": [{}]}}\n",
+            vec![r#"{"answer": 1}"#; samples].join(",")
+        )
+    };
+    for (shortest, warns) in [(2, true), (7, false)] {
+        let run = clr("eval -", [8, 8, shortest].map(problem).concat()).ends(0, "");
+        assert_eq!(run.err.contains("the shortest problem has only"), warns);
+    }
+}

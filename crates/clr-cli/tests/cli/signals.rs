@@ -222,8 +222,8 @@ fn without_labels_no_grade_is_read_and_a_useless_or_reversed_signal_does_no_harm
         |_, _, sample| *sample = json!({"answer": sample["answer"], "signals": {"x": -sample["signals"]["judge"].as_f64().unwrap()}}),
     );
     assert!(accuracy(&plain) > majority + 0.05);
-let weak = &clr("eval data/graded.jsonl --json --no-frontier", "").lines()[0]["methods"];
-assert!(weak["unlabelled"]["accuracy"].as_f64() >= weak["majority"]["accuracy"].as_f64());
+    let weak = &clr("eval data/graded.jsonl --json --no-frontier", "").lines()[0]["methods"];
+    assert!(weak["unlabelled"]["accuracy"].as_f64() >= weak["majority"]["accuracy"].as_f64());
     assert!(accuracy(&fit_and_vote("noise")) > majority - 0.02);
     assert!(accuracy(&fit_and_vote("reversed")) > majority + 0.05);
 }

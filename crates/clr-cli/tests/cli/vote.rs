@@ -133,7 +133,7 @@ fn curiosity_keeps_what_is_reliable_and_surprising() {
 #[test]
 fn eval_on_the_bundled_example() {
     insta::assert_snapshot!(clr("eval data/graded.jsonl", "").ends(0, "").out);
-    clr("eval -", r#"{"trajectories": [{"answer": "1"}]}"#).ends(1, "no problem is graded");
+    clr("eval -", r#"{"trajectories": [{"answer": "1"}]}"#).ends(0, "no problem is graded");
 }
 
 #[test]

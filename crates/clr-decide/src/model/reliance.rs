@@ -56,6 +56,7 @@ impl<'a> Reliance<'a> {
 
     /// Likewise for a model or a strategy. A strategy finds out about generators as it asks for
     /// them.
+    #[doc(hidden)]
     pub fn of_learned(learned: &'a Learned) -> Self {
         let mut reliance = Self::of(learned.model());
         if let Learned::Strategy(strategy) = learned {

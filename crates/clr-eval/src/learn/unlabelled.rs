@@ -111,7 +111,7 @@ fn slope(problems: &[(Answers, Vec<f64>)], value: impl Fn(&[f64]) -> f64) -> f64
 }
 
 fn mix(problems: &[(Answers, Vec<f64>)], vocabulary: &Vocabulary) -> Vec<f64> {
-let measures = vocabulary.measures.len();
+    let measures = vocabulary.measures.len();
     let slopes: Vec<f64> = (0..measures)
         .map(|measure| slope(problems, |scores| scores[measure]))
         .collect();
@@ -120,15 +120,21 @@ let measures = vocabulary.measures.len();
     let mut mix = vec![0.0; measures];
     if deviation > 0.0 {
         let merit = |scores: &[f64]| dot(scores, &slopes) / deviation;
-let together = slope(problems, merit);
-// As in a linear discriminant: the gap between right and wrong, over the variance that is left.
-let residual = |(answers, support): &(Answers, Vec<f64>)| {
-let left = answers.scores.iter().zip(support).map(|(scores, support)| merit(scores) - together * support);
-spread(left).deviation.powi(2)
-};
-let log_odds = together / mean(problems.iter().map(residual)).max(f64::MIN_POSITIVE);
-let strength = (log_odds / FULL_LOG_ODDS[usize::from(vocabulary.generators.len() > 1)]).clamp(0.0, 1.0);
-add_scaled(&mut mix, strength / deviation, &slopes);
+        let together = slope(problems, merit);
+        // As in a linear discriminant: the gap between right and wrong, over the variance that is
+        // left.
+        let residual = |(answers, support): &(Answers, Vec<f64>)| {
+            let left = answers
+                .scores
+                .iter()
+                .zip(support)
+                .map(|(scores, support)| merit(scores) - together * support);
+            spread(left).deviation.powi(2)
+        };
+        let log_odds = together / mean(problems.iter().map(residual)).max(f64::MIN_POSITIVE);
+        let strength = (log_odds / FULL_LOG_ODDS[usize::from(vocabulary.generators.len() > 1)])
+            .clamp(0.0, 1.0);
+        add_scaled(&mut mix, strength / deviation, &slopes);
     }
     mix
 }

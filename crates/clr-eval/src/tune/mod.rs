@@ -235,7 +235,28 @@ fn warnings(market: &Market<'_>, budget: f64) -> Vec<String> {
         .iter()
         .filter(is_unpriced)
         .filter(|name| market.prices.of_signal(name) >= budget);
-    too_dear.map(|name| format!("the signal `{name}` has no price and so costs 1, which this budget cannot pay; if it is free, price it at 0")).collect()
+    let mut warnings: Vec<String> = too_dear.map(|name| format!("the signal `{name}` has no price and so costs 1, which this budget cannot pay; if it is free, price it at 0")).collect();
+    let ballots = || {
+        market
+            .pools
+            .iter()
+            .flat_map(Pool::samples)
+            .filter(|ballot| ballot.cluster.is_some())
+    };
+    let is_unknown = |ballot: &&clr_decide::Ballot| {
+        ballot.cost.is_none()
+            && market
+                .prices
+                .of_sample(ballot.generator.as_deref(), Some(f64::INFINITY))
+                .is_infinite()
+    };
+    let unknown = ballots().filter(is_unknown).count();
+    if unknown > 0 && ballots().any(|ballot| ballot.cost.is_some()) {
+        warnings.push(format!(
+            "{unknown} samples have no `cost` although others do, and so count as 1"
+        ));
+    }
+    warnings
 }
 
 /// Learns a strategy from graded `pools`. `seed` fixes the random orders.

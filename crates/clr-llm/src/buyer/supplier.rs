@@ -104,7 +104,11 @@ impl Supplier<'_> {
         } else {
             parse::plain_sample(reply, rules)
         };
-        sample.generator = (!sample.failed).then(|| generator.map_or(&endpoint.model, |generator| &generator.name).clone());
+        sample.generator = (!sample.failed).then(|| {
+            generator
+                .map_or(&endpoint.model, |generator| &generator.name)
+                .clone()
+        });
         sample.cost = cost.or(sample.cost).filter(|_| !sample.failed);
         Ok(Supplied::Sample(sample.into(), refusal))
     }

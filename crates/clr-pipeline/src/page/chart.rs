@@ -47,7 +47,9 @@ impl Axis {
     /// For values that are logarithms to base 2, from `low` up to `high`.
     pub(super) fn doublings(title: &'static str, low: f64, high: f64) -> Self {
         const MOST_TICKS: i32 = 7;
-        let first = low.floor() as i32;
+        /// So that a mean of ones starts the axis at 1.
+        const ROUNDING: f64 = 1e-6;
+        let first = (low + ROUNDING).floor() as i32;
         let span = (high.ceil() as i32 - first).max(1);
         let step = (span + MOST_TICKS - 1) / MOST_TICKS;
         let tick = |place: i32| {

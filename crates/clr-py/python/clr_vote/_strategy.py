@@ -59,7 +59,7 @@ class StrategyRun:
         items = [record["answer"]]
         found, _ = _read(items, self._kind, None, None)
         tokens = record.get("tokens") or field(field(value, "usage"), "completion_tokens") or 0
-        evidence = _evidence(items, [record.get("signals")], None) | {"signal": []}
+        evidence: dict[str, Any] = _evidence(items, [record.get("signals")], None) | {"signal": []}
         given = (_samples(found, None, [tokens]), _searches(found), evidence)
         self._native.deliver_sample(index, given, record.get("cost"))
         self._originals[index] = value

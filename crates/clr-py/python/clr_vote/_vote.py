@@ -89,9 +89,6 @@ class VoteResult:
     votes: int | None = field(default=None, compare=False)
     answered: int | None = field(default=None, compare=False)
     tied: bool | None = field(default=None, compare=False)
-    used: list[int] | None = field(default=None, compare=False)
-    cost: float | None = field(default=None, compare=False)
-    stopped_by: str | None = field(default=None, compare=False)
     clusters: list[Cluster] = field(repr=False)
     trajectories: list[Trajectory] = field(repr=False)
     audit: str = field(repr=False)
@@ -100,6 +97,21 @@ class VoteResult:
     def original(self) -> Any:
         """The very object that won, as it was passed; None on abstaining. A pickle leaves it out."""
         return vars(self).get("_original")
+
+    @property
+    def used(self) -> list[int] | None:
+        """With a strategy, the samples that it looked at."""
+        return vars(self).get("used")
+
+    @property
+    def cost(self) -> float | None:
+        """With a strategy, what those samples and their signals cost."""
+        return vars(self).get("cost")
+
+    @property
+    def stopped_by(self) -> str | None:
+        """With a strategy, why it bought no more."""
+        return vars(self).get("stopped_by")
 
     @property
     def fields(self) -> list[dict[str, Any]]:
@@ -121,7 +133,8 @@ class VoteResult:
             return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)} | {"_fields": self.fields}
+        bought = {"_fields": self.fields, "used": self.used, "cost": self.cost, "stopped_by": self.stopped_by}
+        return {each.name: getattr(self, each.name) for each in fields(self)} | bought
 
     def __str__(self) -> str:
         return self.audit

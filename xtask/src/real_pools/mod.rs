@@ -1,6 +1,12 @@
 //! Figures on real sample pools. They are reported and never gated.
 
-use std::{fs, ops::ControlFlow, path::Path};
+mod learned;
+
+use std::{
+    fs,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use clr_eval::{Calibration, Evaluation, Method, Pool, evaluate};
@@ -16,8 +22,8 @@ have no verdicts and come from github.com/jkomiyama/BoInf-code-publish (fbcb097,
 count boxed answers only. None of the data is in this repository. Intervals are 95% bootstraps over problems.\n";
 
 const HEADS: [&str; 4] = [
-    "### Accuracy (G1)\n\nIn per cent. The best fixed method is chosen in hindsight, and `fitted` is cross-validated.\n\n\
-     | Pool | Problems x K | pass@1 | Oracle | Majority | CLR | CLR less majority | Best fixed | Fitted | Its ECE |\n|---|---|---|---|---|---|---|---|---|---|\n",
+    "### Accuracy (G1)\n\nIn per cent. The best fixed method is chosen in hindsight.\n\n\
+     | Pool | Problems x K | pass@1 | Oracle | Majority | CLR | CLR less majority | Best fixed |\n---|---|---|---|---|---|---|---|\n",
     "### Calls\n\nEarly stopping is approximate. The last two columns spend the same number of calls.\n\n\
      | Pool | Lazy: verified | Winners changed | Adaptive: accuracy | Adaptive: calls of 2K | CLR at K/2 | Majority at K |\n|---|---|---|---|---|---|---|\n",
     "### Calibration of the verdicts (G2)\n\nEach verdict is scored against the grade of its whole trajectory, since steps have no labels.\n\n\
@@ -50,24 +56,36 @@ fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
         .collect::<Result<_, _>>()?)
 }
 
-pub(crate) fn report(folder: &Path) -> Result<String> {
-    let folder = Some(folder.join("votes"))
-        .filter(|votes| votes.is_dir())
-        .unwrap_or(folder.into());
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries =
-        fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files: Vec<_> = entries
-        .flatten()
-        .map(|entry| entry.path())
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let paths = entries.flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = paths
         .filter(|path| path.extension() == Some("jsonl".as_ref()))
         .collect();
+    files.sort();
+    Ok(files)
+}
+
+pub(crate) fn report(folder: &Path) -> Result<String> {
+    let mut files = files_in(folder)?;
+    for part in ["votes", "signals"]
+        .map(|name| folder.join(name))
+        .iter()
+        .filter(|part| part.is_dir())
+    {
+        files.retain(|file| file.parent() != Some(folder));
+        files.extend(files_in(part)?);
+    }
     ensure!(
         !files.is_empty(),
         "there are no .jsonl pools in {}",
         folder.display()
     );
-    files.sort();
-    let mut tables = HEADS.map(String::from);
+    let [accuracy, calls, calibration, cost] = HEADS;
+    let mut tables = [accuracy, calls, calibration, cost, learned::FITTED_HEAD].map(String::from);
+    let mut tuned = String::from(learned::TUNED_HEAD);
+    let mut headline = String::new();
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         eprintln!("real pool {name}");
@@ -83,17 +101,36 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
             cost_row(&problems, &evaluation)
                 .unwrap_or_else(|error| format!("not fitted: {error} | | | | |"))
         });
+        let has_only_verdicts = evaluation.generators.is_empty()
+            && evaluation.signals.keys().all(|name| name == "verdicts");
         let rows = [
-            Some(accuracy_row(&evaluation)),
-            Some(calls_row(&evaluation, &pools)),
+            has_only_verdicts.then(|| accuracy_row(&evaluation)),
+            has_only_verdicts.then(|| calls_row(&evaluation, &pools)),
             scored.then(|| calibration_row(&pools)),
             cost,
+            learned::fitted_row(&evaluation),
         ];
+        let tunings = learned::tunings(&name, &pools, &evaluation)?;
+        tuned.extend(
+            tunings
+                .iter()
+                .map(|tuning| format!("| `{name}` | {} |\n", learned::tuned_row(tuning))),
+        );
+        if name == learned::HEADLINE_POOL {
+            headline = learned::headline(&evaluation, &tunings);
+        }
         for (table, row) in tables.iter_mut().zip(rows) {
             table.extend(row.map(|row| format!("| `{name}` | {row} |\n")));
         }
     }
-    Ok(format!("{SOURCES}\n{}", tables.join("\n")))
+    let parts = [
+        SOURCES,
+        learned::SOURCES,
+        &tables.join("\n"),
+        &tuned,
+        &headline,
+    ];
+    Ok(parts.join("\n"))
 }
 
 fn percent(share: f64) -> String {
@@ -115,10 +152,6 @@ fn accuracy_row(evaluation: &Evaluation) -> String {
         .max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy))
         .map_or(Method::Majority, |(&method, _)| method);
     let clr = &evaluation.methods[&Method::Clr];
-    let ece = evaluation
-        .calibration
-        .as_ref()
-        .map_or("-".into(), |calibration| format!("{:.3}", calibration.ece));
     let size = format!("{} x {:.0}", evaluation.problems, clr.samples);
     let cells = [
         size,
@@ -128,12 +161,7 @@ fn accuracy_row(evaluation: &Evaluation) -> String {
         of(Method::Clr),
         points(clr.vs_majority),
     ];
-    format!(
-        "{} | {} ({best}) | {} | {ece}",
-        cells.join(" | "),
-        of(best),
-        of(Method::Fitted)
-    )
+    format!("{} | {} ({best})", cells.join(" | "), of(best))
 }
 
 fn calls_row(evaluation: &Evaluation, pools: &[Pool]) -> String {

@@ -1,0 +1,68 @@
+"""Signals, fitting and strategies give what the command does."""
+
+import json
+import pickle
+
+import clr_vote
+import pytest
+
+
+@pytest.fixture
+def problems(data):
+    return [json.loads(line) for line in (data / "models.jsonl").read_text().splitlines()]
+
+
+def test_a_fitted_vote_on_signals_and_generators(data, problems, clr, tmp_path):
+    for options in [{}, {"unlabelled": True}, {"max_error": 0.05}]:
+        model = clr_vote.fit(problems, **options)
+        assert "the signal judge" in model.describe()
+        model.save(tmp_path / "model.json")
+        printed = clr("vote", data / "models.jsonl", "--model", tmp_path / "model.json", "--json")
+        for problem, line in zip(problems[:40], printed, strict=False):
+            column = {name: [sample[name] for sample in problem["trajectories"]] for name in problem["trajectories"][0]}
+            result = clr_vote.vote(
+                column["answer"], signals=column["signals"], generators=column["generator"], model=model
+            )
+            assert (result.index, result.confidence) == (line["index"], line.get("confidence"))
+    with pytest.raises(clr_vote.ClrError, match="relies on `judge`"):
+        clr_vote.vote(["1", "2"], model=model)
+
+
+def test_signals_and_log_probs_as_verdicts():
+    assert clr_vote.vote(list("aab"), signals={"rm": [-2, None, 3]}, signal="rm:logit").answer == "b"
+    logprobs = [{"content": [{"logprob": value}]} for value in (-3, -3, -0.1)]
+    choices = [
+        {"message": {"role": "assistant", "content": f"\\boxed{{{answer}}}"}, "logprobs": own}
+        for answer, own in zip("112", logprobs, strict=True)
+    ]
+    assert clr_vote.vote(choices, method="deepconf-10").answer == "2"
+    with pytest.raises(clr_vote.ClrError, match="no sample has the signal"):
+        clr_vote.vote(list("ab"), signals={"rm": [1, 2]}, signal="mr")
+
+
+def test_a_strategy_drives_the_users_functions_as_the_command_replays_it(data, problems, clr, tmp_path):
+    strategy = pickle.loads(pickle.dumps(clr_vote.tune(problems, cost=6, price={"judge": 0.25})))
+    tuned = ["--cost", 6, "--price", "judge=0.25", "--out", tmp_path / "s.json", "--json"]
+    assert [strategy.report] == clr("tune", data / "models.jsonl", *tuned)
+    assert str(clr_vote.Strategy.load(tmp_path / "s.json")) == str(strategy)
+    replayed = clr("vote", data / "models.jsonl", "--strategy", tmp_path / "s.json", "--json")
+    for problem, line in zip(problems, replayed, strict=True):
+        left = list(problem["trajectories"])
+
+        def sample(generator, left=left):
+            return left.pop([own["generator"] for own in left].index(generator))
+
+        result = strategy.run(sample, lambda signal, drawn: drawn["signals"][signal])
+        assert result.original is problem["trajectories"][line["index"]]
+        assert (result.cost, result.confidence) == (line["cost"], line["confidence"])
+
+
+def test_purchases_are_taken_once_and_failures_cost_nothing(data):
+    run = clr_vote.Strategy.load(data.parent / "tests/stored/strategy-1.json").start()
+    [first] = run.purchases()
+    run.deliver(first, None)
+    with pytest.raises(clr_vote.ClrError, match="delivered before"):
+        run.deliver(first, "7")
+    run.deliver(run.purchases()[0], "7")
+    result = run.finish()
+    assert (result.answer, result.cost) == ("7", 1)

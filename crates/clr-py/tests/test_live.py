@@ -1,0 +1,58 @@
+"""The engine in this process."""
+
+import asyncio
+import pickle
+
+import clr_vote
+import pytest
+
+MESSAGES = [{"role": "user", "content": "How is it?"}]
+TOOLS = [{"type": "function", "function": {"name": "weather"}}]
+
+
+def test_a_conversation_goes_in_and_the_winning_completion_comes_out(upstream):
+    engine = pickle.loads(pickle.dumps(clr_vote.Engine(upstream.url, "toy")))
+    solution = engine.solve(MESSAGES, tools=TOOLS, top_p=0.5)
+    assert "Paris" in solution.message["tool_calls"][0]["function"]["arguments"]
+    assert solution.completion["usage"]["total_tokens"] == 15 * solution.calls == 15 * len(upstream.requests)
+    assert upstream.requests[0] == {"model": "toy", "messages": MESSAGES, "tools": TOOLS, "top_p": 0.5}
+    assert asyncio.run(engine.asolve("How is it?", temperature=0)).stopped_by == "temperature"
+    with pytest.raises(clr_vote.ServerError, match="too long") as raised:
+        engine.solve([{"role": "user", "content": "fail"}])
+    assert raised.value.status == 400
+
+
+def test_scorers_may_be_functions_or_coroutines(upstream):
+    def plain(messages, reply):
+        assert messages == MESSAGES
+        return 3 if reply == "negative" else -3
+
+    async def waiting(messages, reply):
+        return [plain(messages, reply)]
+
+    def broken(messages, reply):
+        raise KeyError("of the scorer")
+
+    def both_ways(scorer):
+        engine = clr_vote.Engine(upstream.url, "toy", k=4, scorers={"rm": scorer}, signal="rm:logit")
+        return [lambda: engine.solve(MESSAGES), lambda: asyncio.run(engine.asolve(MESSAGES))]
+
+    for solve in both_ways(plain) + both_ways(waiting):
+        solution = solve()
+        assert (solution.answer, solution.votes, solution.calls) == ("negative", 1, 8)
+        assert all("rm" in sample["signals"] for sample in solution.problem["trajectories"])
+    for solve in both_ways(broken):
+        with pytest.raises(KeyError, match="of the scorer"):
+            solve()
+
+
+def test_cancelling_cancels_the_requests(upstream):
+    async def cancelled(engine):
+        task = asyncio.create_task(engine.asolve([{"role": "user", "content": "hang"}]))
+        for _ in range(4):
+            assert await asyncio.to_thread(upstream.arrived.acquire, timeout=30)
+        task.cancel()
+
+    engine = clr_vote.Engine(upstream.url, "toy")
+    asyncio.run(cancelled(engine))
+    assert all(upstream.dropped.acquire(timeout=30) for _ in range(4))
