@@ -128,6 +128,7 @@ impl Input {
     pub(crate) fn preparer(&self, grading: Grading) -> Result<Preparer, Failure> {
         let mut preparer = Preparer::default();
         preparer.answers = self.answers.rules();
+        preparer.overrules_kind = self.answers.kind().is_some();
         preparer.grade = grading != Grading::Off;
         preparer.keep_embeddings = grading == Grading::OfClaims;
         preparer.signals = self.signal.clone();

@@ -138,11 +138,11 @@ impl<'a> Preparation<'a> {
     }
 }
 
-/// `rules`, unless they are the default and the problem's file names its kind of answer.
+/// `rules`, with the kind of answer that the problem's file names if theirs is the default.
 fn rules_for<'a>(problem: &Problem, rules: &'a AnswerRules) -> Cow<'a, AnswerRules> {
     let mut rules = Cow::Borrowed(rules);
     if let Some(Ok(kind)) = problem.answer_kind.as_deref().map(str::parse)
-        && *rules == AnswerRules::default()
+        && rules.kind == Default::default()
     {
         rules.to_mut().kind = kind;
     }

@@ -13,7 +13,7 @@ use crate::{
 const COMPLETION_LISTS: [&str; 4] = ["completions", "responses", "generations", "outputs"];
 /// What the layouts read besides the columns that have a role.
 const LAYOUT_FIELDS: &str = "trajectories clr_format clr_m clr_answer choices usage custom_id object status \
-    resps doc_hash reward_model code _async_position samples error attachments doc metadata";
+    resps doc_hash reward_model code _async_position samples error attachments";
 /// NeMo-Skills writes at least one of these beside `generation`.
 const NEMO_FIELDS: [&str; 4] = [
     "num_generated_tokens",
@@ -65,6 +65,7 @@ impl ReadOptions {
         self.is_column(name)
             || signal_in_column(name).is_some()
             || self.fields.iter().any(|field| field_name(field) == name)
+            || ["doc", "metadata"].contains(&name) && !self.fields.is_empty()
             || COMPLETION_LISTS.contains(&name)
             || LAYOUT_FIELDS.split(' ').any(|field| field == name)
     }

@@ -126,9 +126,11 @@ pub struct Settings {
     pub max_tokens_field: String,
     /// Further fields of every request, such as a `top_k` of -1. A conversation's own come first.
     pub request_fields: Map<String, Value>,
-    /// How answers are found and compared. If it is the default, a conversation's are of the kind
-    /// `auto`.
+    /// How answers are found and compared.
     pub answers: AnswerRules,
+    /// Whether a conversation's answers are of the kind `auto` while `answers` has the default kind
+    /// (true).
+    pub guesses_kind: bool,
     /// Chooses the signals that the vote sees.
     pub signals: Vec<SignalChoice>,
     /// A fitted model picks the answer and gives a confidence. A strategy also says what to buy.
@@ -191,6 +193,7 @@ impl Settings {
             max_tokens: None,
             max_tokens_field: "max_tokens".into(),
             answers: AnswerRules::default(),
+            guesses_kind: true,
             strategy: None,
             min_confidence: 0.0,
             limits: Limits {
@@ -364,10 +367,8 @@ impl Settings {
 
     pub(crate) fn procedure_for(&self, conversation: &Conversation) -> Procedure {
         let mut procedure = self.procedure();
-        if !conversation.is_plain()
-            && self.answers == AnswerRules::default()
-            && !self.has_inline_claims(conversation)
-        {
+        let is_as_it_came = !conversation.is_plain() && !self.has_inline_claims(conversation);
+        if is_as_it_came && self.guesses_kind && self.answers.kind == AnswerKind::default() {
             procedure.answers.kind = AnswerKind::Auto;
         }
         procedure

@@ -22,6 +22,8 @@ use clr_vote::{DirectionPool, Error, ErrorKind, Result};
 pub struct Preparer {
     /// How answers are found and compared.
     pub answers: AnswerRules,
+    /// Use the kind in `answers` even if it is the default and a file names another.
+    pub overrules_kind: bool,
     /// Short for `answers.exact`.
     pub exact: bool,
     /// Short for `answers.last_number`.
@@ -72,7 +74,8 @@ impl Preparer {
     }
 
     /// Makes the pool of one problem.
-    pub fn prepare(&self, problem: Problem) -> Result<Prepared> {
+    pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
+        problem.answer_kind.take_if(|_| self.overrules_kind);
         let rules = self.rules();
         let mut preparation = Preparation::new(&rules);
         preparation.directions = self.directions.as_ref();

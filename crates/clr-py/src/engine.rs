@@ -118,6 +118,7 @@ impl Options<'_> {
         settings.signals = values::choices(&self.signal)?;
         settings.min_confidence = self.min_confidence;
         settings.answers = self.rules.get().0.clone();
+        settings.guesses_kind = false;
         settings.limits.deadline = self.deadline.map(seconds).transpose()?;
         settings.limits.max_question_calls = self.max_question_calls;
         settings.limits.max_question_tokens = self.max_question_tokens;

@@ -19,6 +19,9 @@ use crate::{
     voting::{Rule, weighting},
 };
 
+/// A result, and the warnings for Python to give.
+type Warned<T> = PyResult<(T, Vec<String>)>;
+
 /// The problems, and how to read them.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -32,6 +35,7 @@ pub(crate) struct Input<'py> {
     pattern: Option<String>,
     id_pattern: Option<String>,
     signal: Vec<String>,
+    overrules_kind: bool,
     last_number: bool,
     rules: Bound<'py, Rules>,
 }
@@ -46,6 +50,7 @@ impl Input<'_> {
     pub(crate) fn preparer(&self) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
         preparer.grade = true;
+        preparer.overrules_kind = self.overrules_kind;
         preparer.answers = self.rules.get().0.clone();
         preparer.answers.last_number = self.last_number;
         if let Some(pattern) = &self.pattern {
@@ -165,7 +170,7 @@ pub(crate) fn evaluate<'py>(
     input: Input<'py>,
     rule: Rule,
     asked: StudyIn,
-) -> PyResult<(Bound<'py, PyAny>, Vec<String>)> {
+) -> Warned<Bound<'py, PyAny>> {
     let mut study = Study::default();
     study.seed = asked.seed;
     study.by = asked.by;
@@ -196,7 +201,7 @@ pub(crate) fn fit(
     rule: Rule,
     unlabelled: bool,
     max_error: Option<f64>,
-) -> PyResult<(Model, Vec<String>)> {
+) -> Warned<Model> {
     let (model, warnings) = if unlabelled {
         let mut preparer = input.preparer()?;
         preparer.grade = false;
@@ -228,7 +233,7 @@ pub(crate) fn tune<'py>(
     input: Input<'py>,
     rule: Rule,
     asked: GoalIn,
-) -> PyResult<((Strategy, Bound<'py, PyAny>), Vec<String>)> {
+) -> Warned<(Strategy, Bound<'py, PyAny>)> {
     let goal = match (asked.cost, asked.accuracy) {
         (Some(cost), None) => Goal::Cost(cost),
         (None, Some(accuracy)) => Goal::Accuracy(accuracy),

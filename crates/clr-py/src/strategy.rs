@@ -34,6 +34,9 @@ impl Strategy {
 /// A sample's place, and the name of a signal on it unless the sample itself is meant.
 type Key = (usize, Option<String>);
 
+/// A sample's place, its generator, and the signal.
+type Wanted = (usize, Option<String>, Option<String>);
+
 #[pyclass]
 pub(crate) struct Run {
     /// `None` once it has finished.
@@ -72,8 +75,7 @@ impl Run {
         })
     }
 
-    /// For each, the sample's place, its generator, and the signal.
-    fn purchases(&mut self) -> PyResult<Vec<(usize, Option<String>, Option<String>)>> {
+    fn purchases(&mut self) -> PyResult<Vec<Wanted>> {
         let mut wanted = Vec::new();
         for purchase in self.run()?.purchases().map_err(from_vote)? {
             let (generator, signal) = match purchase.item() {

@@ -57,6 +57,7 @@ pub fn parse_number(text: &str) -> Option<f64> {
             "true" | "yes" => Some(1.0),
             "false" | "no" => Some(0.0),
             _ if is_ambiguous(text) => None,
+            _ if text.starts_with('−') => parse_number(&text.replace('−', "-")),
             _ => respelled('.', text)
                 .or(respelled(',', text))
                 .unwrap_or(text.replacen(',', ".", 1))
@@ -128,7 +129,7 @@ fn separators_are_read_only_where_they_have_one_meaning() {
     ] {
         assert_eq!(parse_number(text), Some(1234.5), "{text}");
     }
-    for text in ["-1,234,000", "-1.234.000", "-1 234 000"] {
+    for text in ["−1234000", "-1,234,000", "-1.234.000", "-1 234 000"] {
         assert_eq!(parse_number(text), Some(-1_234_000.0), "{text}");
     }
     for text in ["1,234", "1 23", "12,34,5", "1.234,5,6", "1,2.5", "0 123"] {

@@ -34,6 +34,16 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 type Voting = Pin<Box<dyn Future<Output = Result<Value, Refusal>> + Send>>;
 
+/// Many clients read no answer until they have sent everything, and would see only a broken
+/// connection.
+fn discard(body: Body) {
+    const PATIENCE: Duration = Duration::from_secs(5);
+    tokio::spawn(timeout(
+        PATIENCE,
+        body.into_data_stream().all(async |chunk| chunk.is_ok()),
+    ));
+}
+
 async fn read_conversation(
     headers: &HeaderMap,
     body: Body,
@@ -58,6 +68,7 @@ async fn read_conversation(
     let stated: Option<u64> =
         text(headers, header::CONTENT_LENGTH).and_then(|length| length.parse().ok());
     if stated.is_some_and(|length| length > most_bytes as u64) {
+        discard(body);
         return Err(too_large());
     }
     let Ok(bytes) = timeout(BODY_TIMEOUT, to_bytes(body, most_bytes)).await else {
@@ -158,11 +169,10 @@ pub(crate) async fn answer(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Refusal> {
-    let seat = shared
-        .seats
-        .clone()
-        .try_acquire_owned()
-        .map_err(|_| Refusal::busy(shared.options.max_in_flight))?;
+    let Ok(seat) = shared.seats.clone().try_acquire_owned() else {
+        discard(body);
+        return Err(Refusal::busy(shared.options.max_in_flight));
+    };
     let mut conversation = read_conversation(&headers, body, shared.options.max_body_bytes).await?;
     let mut settings = settings_for(&shared, &headers);
     overrides::apply(&mut conversation, &mut settings)?;

@@ -85,6 +85,7 @@ pub(crate) fn apply(
     let answers = &mut settings.answers;
     if let Some(kind) = asked.answer {
         answers.kind = kind.parse().map_err(refusal)?;
+        settings.guesses_kind = false;
     }
     answers.choices = asked
         .choices

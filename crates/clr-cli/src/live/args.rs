@@ -193,6 +193,7 @@ impl EngineArgs {
         settings.verify_all = self.verify_all;
         settings.claims = self.claims;
         settings.answers = self.answers.rules();
+        settings.guesses_kind = self.answers.kind().is_none();
         settings.strategy = self
             .strategy
             .as_deref()

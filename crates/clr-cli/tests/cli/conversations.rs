@@ -89,6 +89,11 @@ fn claims_are_drawn_only_for_verified_samples_and_checked_without_the_working() 
     let checks = || mock.requests().into_iter().filter(Request::is_verification);
     assert!(checks().all(|check| check.prompt().contains("1. sound") && !check.prompt().contains("private")));
 
+    let left_out = |flags| solve_rows(&mock, &tempdir().unwrap(), row, flags).field("left_out");
+    assert_eq!(
+        ["--k 6", "--k 6 --answer math"].map(left_out),
+        [json!([0]), json!([1])]
+    );
     solve_rows(&mock, &folder, row, "--k 6 --claims inline").ends(1, "claims was");
     solve_rows(&mock, &tempdir().unwrap(), row, "--k 6 --verify-all")
         .ends(0, "verifying:  11 calls");

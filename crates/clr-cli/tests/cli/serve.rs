@@ -4,7 +4,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     process::Child,
-    sync::{Arc, Mutex, mpsc},
+    sync::mpsc,
     time::Duration,
 };
 
@@ -341,6 +341,7 @@ fn upstream_errors_come_through_and_requests_are_held_to_the_caps() {
             415,
         ),
         (CHAT, JSON, &asking(json!({"x": "x".repeat(2000)})), 413),
+        (CHAT, JSON, &" ".repeat(20 << 20), 413),
         (CHAT, JSON, "{", 400),
         (CHAT, JSON, &asking(json!({"messages": []})), 400),
         (CHAT, JSON, &asking(json!({"n": 2})), 400),
@@ -455,7 +456,7 @@ fn a_client_who_leaves_cancels_its_calls_and_frees_its_place() {
 #[cfg(unix)]
 #[test]
 fn sigterm_lets_requests_finish() {
-    let gate = Arc::new(Mutex::new(()));
+    let gate = std::sync::Arc::new(std::sync::Mutex::new(()));
     let closed = gate.lock().unwrap();
     let mock = Mock::start({
         let gate = gate.clone();

@@ -46,6 +46,7 @@ def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Readi
     options = {
         "directions": getattr(directions, "_native", directions),
         "rules": rules(reading.get("answer"), reading.get("choices"), reading.get("ignore_field"), exact),
+        "overrules_kind": reading.get("answer") is not None,
         "format": reading.get("format"),
         "column": list((reading.get("column") or {}).items()),
         "last_number": reading.get("last_number", False),
