@@ -82,7 +82,7 @@ pub struct Sample {
     pub generator: Option<String>,
     /// What it cost, in any one unit. That is a price, and never evidence for a vote.
     pub cost: Option<f64>,
-    /// The name of a field that had another shape than ours, and so was passed over.
+    /// The first field that had another shape than ours, and so was passed over.
     #[doc(hidden)]
     pub misshapen: Option<&'static str>,
     /// Its grade, if it has one.
@@ -195,7 +195,7 @@ impl Sample {
 impl Sample {
     fn note(&mut self, field: &'static str, read: Result<(), Misshapen>) {
         if read.is_err() {
-            self.misshapen = Some(field);
+            self.misshapen.get_or_insert(field);
         }
     }
 
