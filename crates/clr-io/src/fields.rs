@@ -229,7 +229,8 @@ impl<'a> Fields<'a> {
             return Ok(());
         };
         let advice = Advice::new(
-            "Use it as it is with {} or as verdicts with a scale, such as {}; or name another with {}, or ignore it with {}",
+            "Use it as it is with {} or as verdicts with a scale, such as {}; or \
+                 name another with {}, or ignore it with {}",
             [
                 Setting::with_value("signal", name),
                 Setting::with_value("signal", format!("{name}:logit")),

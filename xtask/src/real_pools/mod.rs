@@ -23,7 +23,7 @@ count boxed answers only. None of the data is in this repository. Intervals are 
 
 const HEADS: [&str; 4] = [
     "### Accuracy (G1)\n\nIn per cent. The best fixed method is chosen in hindsight.\n\n\
-     | Pool | Problems x K | pass@1 | Oracle | Majority | CLR | CLR less majority | Best fixed |\n---|---|---|---|---|---|---|---|\n",
+     | Pool | Problems x K | pass@1 | Oracle | Majority | CLR | CLR less majority | Best fixed |\n|---|---|---|---|---|---|---|---|\n",
     "### Calls\n\nEarly stopping is approximate. The last two columns spend the same number of calls.\n\n\
      | Pool | Lazy: verified | Winners changed | Adaptive: accuracy | Adaptive: calls of 2K | CLR at K/2 | Majority at K |\n|---|---|---|---|---|---|---|\n",
     "### Calibration of the verdicts (G2)\n\nEach verdict is scored against the grade of its whole trajectory, since steps have no labels.\n\n\

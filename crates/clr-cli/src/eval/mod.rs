@@ -91,7 +91,8 @@ impl Args {
 
 fn without_grades(problems: &[clr_decide::Prepared], json: bool) -> Result<(), Failure> {
     note(
-        "note: no problem is graded, so only agreement is measured. Accuracy takes a `gold` answer, or `correct` on the samples; see --column",
+        "note: no problem is graded, so only agreement is measured. Accuracy \
+             takes a `gold` answer, or `correct` on the samples; see --column",
     );
     let agreement = clr_pipeline::agreement(problems)?;
     let mut out = stdout();
@@ -160,7 +161,11 @@ fn require_gain(evaluation: &Evaluation, required: f64) -> Result<(), Failure> {
         .vs_majority
         .map(|end| 100.0 * end);
     if low + ROUNDING < required {
-        return Err(format!("CLR's gain over majority may be as low as {low:+.2} points, and {required} are required").into());
+        return Err(format!(
+            "CLR's gain over majority may be as low as {low:+.2} points, and \
+             {required} are required"
+        )
+        .into());
     }
     Ok(())
 }

@@ -47,8 +47,16 @@ impl std::str::FromStr for GeneratorArg {
                 "key" => generator.key_variable = Some(value.into()),
                 "price" => generator.price.get_or_insert_default().call = amount()?,
                 "prompt-price" => generator.price.get_or_insert_default().prompt = amount()?,
-                "completion-price" => generator.price.get_or_insert_default().completion = amount()?,
-                _ => return Err("after NAME or NAME=URL, expected model=, key=, price=, prompt-price= or completion-price=".into()),
+                "completion-price" => {
+                    generator.price.get_or_insert_default().completion = amount()?
+                }
+                _ => {
+                    return Err(
+                        "after NAME or NAME=URL, expected model=, key=, price=, prompt-price= \
+                     or completion-price="
+                            .into(),
+                    );
+                }
             }
         }
         Ok(generator)

@@ -154,7 +154,10 @@ impl<'a> Reliance<'a> {
         }
         if !self.strangers.is_empty() {
             let names = listing(self.strangers.iter().map(String::as_str));
-            warnings.push(format!("generators that the model has not seen ({names}) count as average ones, and make its confidence rough"));
+            warnings.push(format!(
+                "generators that the model has not seen ({names}) count as average \
+                 ones, and make its confidence rough"
+            ));
         }
         warnings
     }

@@ -65,8 +65,15 @@ pub(crate) fn describe(parameters: &Parameters) -> Vec<String> {
         let [most, answered, wrong] = [abstention.max_error, abstention.coverage, abstention.error]
             .map(|share| 100.0 * share);
         let least = abstention.min_confidence;
-        lines.push(format!("It abstains below a confidence of {least:.3}. Held out, it answered {answered:.1}% of the problems, and {wrong:.1}% of those wrongly."));
-        lines.push(format!("With 95% confidence, at most {most:.1}% of its answers are wrong, provided that new problems are drawn like these, with as many samples and the same signals."));
+        lines.push(format!(
+            "It abstains below a confidence of {least:.3}. Held out, it answered \
+             {answered:.1}% of the problems, and {wrong:.1}% of those wrongly."
+        ));
+        lines.push(format!(
+            "With 95% confidence, at most {most:.1}% of its answers are wrong, \
+             provided that new problems are drawn like these, with as many \
+             samples and the same signals."
+        ));
     }
     lines
 }

@@ -235,7 +235,14 @@ fn warnings(market: &Market<'_>, budget: f64) -> Vec<String> {
         .iter()
         .filter(is_unpriced)
         .filter(|name| market.prices.of_signal(name) >= budget);
-    let mut warnings: Vec<String> = too_dear.map(|name| format!("the signal `{name}` has no price and so costs 1, which this budget cannot pay; if it is free, price it at 0")).collect();
+    let mut warnings: Vec<String> = too_dear
+        .map(|name| {
+            format!(
+                "the signal `{name}` has no price and so costs 1, which this budget \
+         cannot pay; if it is free, price it at 0"
+            )
+        })
+        .collect();
     let ballots = || {
         market
             .pools
