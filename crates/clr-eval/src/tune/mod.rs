@@ -1,12 +1,14 @@
 //! Learns what to buy next and when to stop, and puts that through the promotion gate.
 
 mod learner;
+mod lesson;
 mod market;
 mod report;
 mod rivals;
 mod routes;
 mod stopping;
 mod walk;
+mod warnings;
 mod words;
 
 use std::collections::BTreeMap;
@@ -188,11 +190,11 @@ impl<'a> Contest<'a> {
             };
             for _ in 0..HALVINGS {
                 let middle = (too_low * enough).sqrt();
-                *(if self.at(middle)?.0.figures.accuracy >= accuracy {
-                    &mut enough
+                if self.at(middle)?.0.figures.accuracy >= accuracy {
+                    enough = middle;
                 } else {
-                    &mut too_low
-                }) = middle;
+                    too_low = middle;
+                }
             }
             return Ok(enough);
         }
@@ -221,49 +223,6 @@ fn check(goal: Goal, market: &Market<'_>) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::new(ErrorKind::Config, cause))
-}
-
-fn warnings(market: &Market<'_>, budget: f64) -> Vec<String> {
-    let is_unpriced = |name: &&&str| {
-        !market
-            .prices
-            .names()
-            .any(|priced| clr_record::is_same_name(priced, name))
-    };
-    let too_dear = market
-        .signals
-        .iter()
-        .filter(is_unpriced)
-        .filter(|name| market.prices.of_signal(name) >= budget);
-    let mut warnings: Vec<String> = too_dear
-        .map(|name| {
-            format!(
-                "the signal `{name}` has no price and so costs 1, which this budget \
-         cannot pay; if it is free, price it at 0"
-            )
-        })
-        .collect();
-    let ballots = || {
-        market
-            .pools
-            .iter()
-            .flat_map(Pool::samples)
-            .filter(|ballot| ballot.cluster.is_some())
-    };
-    let is_unknown = |ballot: &&clr_decide::Ballot| {
-        ballot.cost.is_none()
-            && market
-                .prices
-                .of_sample(ballot.generator.as_deref(), Some(f64::INFINITY))
-                .is_infinite()
-    };
-    let unknown = ballots().filter(is_unknown).count();
-    if unknown > 0 && ballots().any(|ballot| ballot.cost.is_some()) {
-        warnings.push(format!(
-            "{unknown} samples have no `cost` although others do, and so count as 1"
-        ));
-    }
-    warnings
 }
 
 /// Learns a strategy from graded `pools`. `seed` fixes the random orders.
@@ -321,7 +280,7 @@ pub fn tune(
     progress.step();
     Ok(Tuning {
         description: words::describe(&strategy),
-        warnings: warnings(&market, most_budget),
+        warnings: warnings::about_prices(&market, most_budget),
         strategy,
         problems: pools.len(),
         held_out,
