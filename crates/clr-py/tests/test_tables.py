@@ -1,6 +1,7 @@
 """Tables in memory and Arrow on disk read as files do. All rows are invented."""
 
 import _thread
+import signal
 import threading
 
 import clr_vote
@@ -48,8 +49,25 @@ def test_arrow_and_parquet_on_disk_with_a_column_of_no_use(tmp_path):
     assert summary(tmp_path) == (5, [0, 1])
 
 
-def test_ctrl_c_does_not_wait_for_the_work():
-    finish = threading.Event()
+@pytest.fixture
+def ctrl_c_raises():
+    """A job that a shell starts in the background inherits an ignored Ctrl-C."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_does_not_wait_for_the_work(ctrl_c_raises):
+    may_finish = threading.Event()
+    finished = threading.Event()
+
+    def work(*_):
+        may_finish.wait(0.05)
+        _thread.interrupt_main()
+        may_finish.wait(30)
+        finished.set()
+
     with pytest.raises(KeyboardInterrupt):
-        _tables.run_on([], lambda *_: (finish.wait(0.05), _thread.interrupt_main(), finish.wait()))
-    finish.set()
+        _tables.run_on([], work)
+    assert not finished.is_set()
+    may_finish.set()
