@@ -5,6 +5,11 @@ use smallvec::SmallVec;
 use crate::ReliabilityScore;
 
 /// The trajectories that share an outcome.
+///
+/// ```
+/// let cluster = clr_types::Cluster::new("east", 1.5, 2, [0, 2]);
+/// assert_eq!(cluster.member_indices(), [0, 2]);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cluster<T> {
@@ -19,6 +24,8 @@ pub struct Cluster<T> {
 
 impl<T> Cluster<T> {
     /// A cluster of the trajectories at `members`.
+    ///
+    /// See the example on [`Cluster`].
     pub fn new(
         outcome: T,
         total_reliability: ReliabilityScore,
@@ -34,6 +41,8 @@ impl<T> Cluster<T> {
     }
 
     /// The members' places in the pool. A vote lists them in ascending order.
+    ///
+    /// See the example on [`Cluster`].
     pub fn member_indices(&self) -> &[usize] {
         &self.member_indices
     }

@@ -4,6 +4,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// Beyond this, rounding in the mean alone would change a reliability by several per cent.
 const MAX_M: usize = 1_000_000;
+const DEFAULT_TAU_V: f32 = 0.5;
 
 /// How verdicts enter the mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,14 +31,28 @@ pub enum VerdictMode {
 )]
 #[non_exhaustive]
 pub enum ClaimCount {
-    /// Refuse it.
+    /// Refuse it. Claims that are [absent](crate::ABSENT) in their places count toward `m`.
     #[default]
     Exact,
-    /// Average the claims that it has. With none, its reliability is 0.
+    /// Average the claims that it has. With none, it is not verified, and borrows a reliability.
     MeanOfPresent,
 }
 
 /// The settings of the vote and of the curiosity signals. Start from `default()` and set fields.
+///
+/// ```
+/// use clr_types::{ClaimCount, ClrConfig, VerdictMode};
+///
+/// let vote = ClrConfig::default().with_k(8).with_m(3).with_tiebreak_eps(0.01);
+/// let vote = vote.with_claim_count(ClaimCount::MeanOfPresent).with_tau_v(0.9);
+/// assert_eq!(vote.threshold(), Some(0.9));
+/// assert_eq!(vote.with_verdict_mode(VerdictMode::Soft).threshold(), None);
+///
+/// let learning = vote.with_tau_reliable(0.6).with_tau_curiosity(1.0).with_alpha_freeze_thaw(0.05);
+/// learning.with_gamma_mgpo(1.0).with_lambda_long2short(0.1).validate()?;
+/// assert!(vote.with_m(0).validate().is_err());
+/// # Ok::<(), clr_types::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -50,13 +65,14 @@ pub struct ClrConfig {
     pub k: usize,
     /// Claims per trajectory, and the exponent of the mean verdict (5). From 1 to 1,000,000.
     pub m: usize,
-    /// A binary verdict is 1 above this (0.5).
+    /// A binary verdict is 1 above this (0.5). Any other value makes verdicts binary, whatever
+    /// [`verdict_mode`](Self::verdict_mode) says.
     pub tau_v: f32,
     /// A trajectory counts as sound, and worth remembering, only above this reliability (0.5).
     pub tau_reliable: f32,
     /// A trajectory is worth remembering only above this learning potential (0.7).
     pub tau_curiosity: f32,
-    /// How far one claim moves a thawed direction (0.01).
+    /// The rate at which a thawed direction learns from each claim (0.01).
     pub alpha_freeze_thaw: f32,
     /// How sharply sampling favours success rates near one half (2).
     pub gamma_mgpo: f32,
@@ -75,7 +91,7 @@ impl Default for ClrConfig {
         Self {
             k: 32,
             m: 5,
-            tau_v: 0.5,
+            tau_v: DEFAULT_TAU_V,
             tau_reliable: 0.5,
             tau_curiosity: 0.7,
             alpha_freeze_thaw: 0.01,
@@ -90,7 +106,7 @@ impl Default for ClrConfig {
 
 macro_rules! setters {
     ($($setter:ident($field:ident: $kind:ty);)*) => {$(
-        #[doc = concat!("Sets [`Self::", stringify!($field), "`].")]
+        #[doc = concat!("Sets [`Self::", stringify!($field), "`]. See the example on [`ClrConfig`].")]
         #[must_use]
         pub fn $setter(self, $field: $kind) -> Self {
             Self { $field, ..self }
@@ -102,18 +118,60 @@ impl ClrConfig {
     setters! {
         with_k(k: usize);
         with_m(m: usize);
-        with_tau_v(tau_v: f32);
         with_tau_reliable(tau_reliable: f32);
         with_tau_curiosity(tau_curiosity: f32);
         with_alpha_freeze_thaw(alpha_freeze_thaw: f32);
         with_gamma_mgpo(gamma_mgpo: f32);
         with_lambda_long2short(lambda_long2short: f32);
         with_tiebreak_eps(tiebreak_eps: f32);
-        with_verdict_mode(verdict_mode: VerdictMode);
         with_claim_count(claim_count: ClaimCount);
     }
 
+    /// Makes verdicts binary: 1 above `tau_v`, and 0 otherwise.
+    ///
+    /// See the example on [`ClrConfig`].
+    #[must_use]
+    pub fn with_tau_v(self, tau_v: f32) -> Self {
+        Self {
+            tau_v,
+            verdict_mode: VerdictMode::Binary,
+            ..self
+        }
+    }
+
+    /// Sets [`Self::verdict_mode`]. Soft verdicts have no threshold, so that mode resets
+    /// [`Self::tau_v`].
+    ///
+    /// See the example on [`ClrConfig`].
+    #[must_use]
+    pub fn with_verdict_mode(self, verdict_mode: VerdictMode) -> Self {
+        let tau_v = match verdict_mode {
+            VerdictMode::Soft => DEFAULT_TAU_V,
+            VerdictMode::Binary => self.tau_v,
+        };
+        Self {
+            tau_v,
+            verdict_mode,
+            ..self
+        }
+    }
+
+    /// The value above which a verdict counts as 1; `None` where verdicts count as they are.
+    ///
+    /// See the example on [`ClrConfig`].
+    #[inline]
+    pub fn threshold(&self) -> Option<f32> {
+        (self.verdict_mode == VerdictMode::Binary || self.tau_v != DEFAULT_TAU_V)
+            .then_some(self.tau_v)
+    }
+
     /// Names the first setting that is out of range. Every vote calls this.
+    ///
+    /// See the example on [`ClrConfig`].
+    ///
+    /// # Errors
+    ///
+    /// If a setting is outside the range that its field gives.
     #[inline]
     pub fn validate(&self) -> Result<()> {
         if self.is_plainly_valid() {

@@ -3,17 +3,48 @@
 use core::fmt;
 
 /// A versioned set of directions, one for each place that a claim can have.
+///
+/// ```
+/// use clr_types::{DirectionVectorSource, DirectionsId};
+///
+/// /// One direction that is compiled in.
+/// struct Fixed;
+///
+/// impl DirectionVectorSource for Fixed {
+///     fn direction(&self, idx: usize) -> Option<&[f32]> {
+///         (idx == 0).then_some(&[1.0, -1.0])
+///     }
+///     fn bias(&self, _idx: usize) -> Option<f32> {
+///         Some(0.5)
+///     }
+///     fn blake3(&self) -> [u8; 32] {
+///         [0xab; 32] // A build script would work this out.
+///     }
+///     fn version(&self) -> u64 {
+///         7
+///     }
+/// }
+/// assert!(DirectionsId::of(&Fixed).to_string().starts_with("version 7 blake3 abab"));
+/// ```
 pub trait DirectionVectorSource {
     /// The direction for the claim at `idx`.
+    ///
+    /// See the example on [`DirectionVectorSource`].
     fn direction(&self, idx: usize) -> Option<&[f32]>;
     /// What is added to the projection of the claim at `idx`, if anything.
+    ///
+    /// See the example on [`DirectionVectorSource`].
     #[inline]
     fn bias(&self, _idx: usize) -> Option<f32> {
         None
     }
     /// A BLAKE3 hash of the shape, the values and any biases.
+    ///
+    /// See the example on [`DirectionVectorSource`].
     fn blake3(&self) -> [u8; 32];
     /// A number that rises whenever the directions are frozen anew.
+    ///
+    /// See the example on [`DirectionVectorSource`].
     fn version(&self) -> u64;
 
     /// All the directions at once, if they lie together.
@@ -79,6 +110,8 @@ pub struct DirectionsId {
 
 impl DirectionsId {
     /// The version and hash of `source`.
+    ///
+    /// See the example on [`DirectionVectorSource`].
     pub fn of(source: &impl DirectionVectorSource) -> Self {
         Self {
             version: source.version(),

@@ -9,6 +9,17 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 type Cause = Box<dyn core::error::Error + Send + Sync>;
 
 /// What went wrong, and in which trajectory and claim. Both are counted from 0.
+///
+/// ```
+/// use clr_types::{Error, ErrorKind};
+///
+/// let error = Error::new(ErrorKind::Verdict, "it is 2").at_trajectory(3).at_claim(1);
+/// assert_eq!(error.to_string(), "trajectory 3, claim 1: it is 2");
+/// assert_eq!((error.kind(), error.trajectory(), error.claim()), (ErrorKind::Verdict, Some(3), Some(1)));
+///
+/// let own = Error::wrap(std::fmt::Error);
+/// assert!(own.downcast_ref::<std::fmt::Error>().is_some());
+/// ```
 #[derive(Debug)]
 pub struct Error(Box<Details>);
 
@@ -46,6 +57,8 @@ pub enum ErrorKind {
 
 impl Error {
     /// An error of `kind` that displays as `message`.
+    ///
+    /// See the example on [`Error`].
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Details {
@@ -57,6 +70,8 @@ impl Error {
     }
 
     /// Carries the caller's own error through a vote. [`Error::downcast_ref`] gets it back.
+    ///
+    /// See the example on [`Error`].
     #[cold]
     pub fn wrap(cause: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Self {
         Self(Box::new(Details {
@@ -68,6 +83,8 @@ impl Error {
     }
 
     /// Names the trajectory at fault.
+    ///
+    /// See the example on [`Error`].
     #[must_use]
     pub fn at_trajectory(mut self, index: usize) -> Self {
         self.0.trajectory = Some(index);
@@ -75,6 +92,8 @@ impl Error {
     }
 
     /// Names the claim at fault.
+    ///
+    /// See the example on [`Error`].
     #[must_use]
     pub fn at_claim(mut self, index: usize) -> Self {
         self.0.claim = Some(index);
@@ -82,21 +101,29 @@ impl Error {
     }
 
     /// The kind of fault.
+    ///
+    /// See the example on [`Error`].
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
     /// The trajectory at fault, if one is.
+    ///
+    /// See the example on [`Error`].
     pub fn trajectory(&self) -> Option<usize> {
         self.0.trajectory
     }
 
     /// The claim at fault, if one is.
+    ///
+    /// See the example on [`Error`].
     pub fn claim(&self) -> Option<usize> {
         self.0.claim
     }
 
     /// The error given to [`Error::wrap`], if it is an `E`.
+    ///
+    /// See the example on [`Error`].
     pub fn downcast_ref<E: core::error::Error + 'static>(&self) -> Option<&E> {
         self.0.cause.downcast_ref()
     }

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
+#![warn(clippy::missing_errors_doc)]
 
 extern crate alloc;
 
@@ -8,6 +9,7 @@ mod config;
 mod directions;
 mod error;
 mod sink;
+mod sum;
 mod traits;
 mod trajectory;
 
@@ -15,14 +17,21 @@ pub use cluster::Cluster;
 pub use config::{ClaimCount, ClrConfig, VerdictMode};
 pub use directions::{DirectionVectorSource, DirectionsId, PackedDirections};
 pub use error::{Error, ErrorKind, Result};
-pub use sink::ClaimSink;
+pub use sink::{ClaimSink, mark_absent};
+pub use sum::sum_f64;
 pub use traits::{
-    ClaimExtractor, ClaimVerifier, IntoVerdict, Lent, verifier_fn, verify_trajectory,
+    ClaimExtractor, ClaimVerifier, IntoVerdict, Lent, check_places, verifier_fn, verify_trajectory,
 };
 pub use trajectory::{Claim, ClaimRef, Trajectory};
 
 /// How far a claim holds, from 0 (refuted) to 1 (sound).
 pub type Verdict = f32;
+
+/// Stands in a list of verdicts for a claim that is absent, or could not be checked.
+///
+/// It keeps later claims in their places, and takes no part in the mean. A trajectory that has
+/// only these is not verified, and borrows a reliability.
+pub const ABSENT: Verdict = f32::MIN;
 
 /// `(mean verdict)^m`, or a sum of those. It is wider than a [`Verdict`] because 0.5^150 is zero in
 /// `f32`.

@@ -2,10 +2,24 @@
 
 use alloc::vec::Vec;
 
-use crate::{Claim, ClaimRef, ClaimVerifier, Result};
+use crate::{ABSENT, Claim, ClaimRef, ClaimVerifier, Result};
 
 /// Takes one trajectory's claims from an extractor and has each scored at once, so no claim is
 /// copied.
+///
+/// ```
+/// use clr_types::{Claim, ClaimSink, verifier_fn};
+///
+/// let mut by_place = verifier_fn(|claim, place| claim.embedding[place]);
+/// let mut scores = Vec::new();
+/// let mut sink = ClaimSink::new(&mut by_place, &mut scores, 0);
+/// sink.push(&[0.1, 0.2, 0.3], &())?;
+/// sink.skip();
+/// sink.extend(&[Claim::new([0.1, 0.2, 0.3])])?;
+/// assert_eq!(sink.count(), 2);
+/// assert_eq!(scores, [0.1, 0.3]);
+/// # Ok::<(), clr_types::Error>(())
+/// ```
 pub struct ClaimSink<'a, P = ()> {
     scorer: &'a mut dyn Scorer<P>,
     scores: &'a mut Vec<f32>,
@@ -13,7 +27,7 @@ pub struct ClaimSink<'a, P = ()> {
     count: usize,
     /// The place of the next claim, which is past `count` once one was skipped.
     place: usize,
-    skipped: Option<&'a mut Vec<usize>>,
+    gaps: Option<&'a mut Vec<usize>>,
 }
 
 impl<'a, P> ClaimSink<'a, P> {
@@ -24,6 +38,8 @@ impl<'a, P> ClaimSink<'a, P> {
     /// **Scores are not verdicts.** Those of a projecting verifier are logits, and a vote on them
     /// may pick another winner without any error. For verdicts, use
     /// [`verify_trajectory`](crate::verify_trajectory).
+    ///
+    /// See the example on [`ClaimSink`].
     #[inline]
     pub fn new(
         verifier: &'a mut impl ClaimVerifier<P>,
@@ -35,38 +51,48 @@ impl<'a, P> ClaimSink<'a, P> {
             start: start.min(scores.len()),
             count: 0,
             place: 0,
-            skipped: None,
+            gaps: None,
             scores,
         }
     }
 
-    /// Appends the places that are skipped to `skipped`.
+    /// For each place that is skipped, appends the index of the next score to `gaps`.
     #[doc(hidden)]
     #[must_use]
     #[inline]
-    pub fn noting_skips(self, skipped: Option<&'a mut Vec<usize>>) -> Self {
-        Self { skipped, ..self }
+    pub fn noting_gaps(self, gaps: &'a mut Vec<usize>) -> Self {
+        Self {
+            gaps: Some(gaps),
+            ..self
+        }
     }
 
-    /// Leaves the next place empty, so that later claims still meet their own directions.
+    /// Says that the next claim is absent, so that later claims still meet their own directions.
+    /// Its verdict is [`ABSENT`]. A trajectory with no other claim is not verified.
     ///
-    /// An empty place has no verdict. So a vote takes the trajectory only with
-    /// [`ClaimCount::MeanOfPresent`](crate::ClaimCount::MeanOfPresent), or if it has `m` claims all
-    /// the same.
+    /// See the example on [`ClaimSink`].
     pub fn skip(&mut self) {
-        if let Some(skipped) = &mut self.skipped {
-            skipped.push(self.place);
+        if let Some(gaps) = &mut self.gaps {
+            gaps.push(self.start + self.count);
         }
         self.place += 1;
     }
 
     /// How many claims have been scored.
+    ///
+    /// See the example on [`ClaimSink`].
     #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
 
     /// Lends the next claim.
+    ///
+    /// See the example on [`ClaimSink`].
+    ///
+    /// # Errors
+    ///
+    /// If the verifier fails on it.
     #[inline(always)]
     pub fn push(&mut self, embedding: &[f32], payload: &P) -> Result<()> {
         let score = self
@@ -79,16 +105,49 @@ impl<'a, P> ClaimSink<'a, P> {
     }
 
     /// Lends several claims, which is faster than one by one.
+    ///
+    /// See the example on [`ClaimSink`].
+    ///
+    /// # Errors
+    ///
+    /// If the verifier fails on one of them.
     #[inline(always)]
     pub fn extend(&mut self, claims: &[Claim<P>]) -> Result<()> {
-        self.scorer.many(
-            claims,
-            self.place,
-            room(self.scores, self.start + self.count, claims.len()),
-        )?;
-        self.count += claims.len();
-        self.place += claims.len();
+        let scores = room(self.scores, self.start + self.count, claims.len());
+        let scored = self.scorer.many(claims, self.place, scores)?;
+        self.count += scored;
+        self.place += scored;
+        match &claims[scored..] {
+            [] => Ok(()),
+            from_an_absent_one => self.extend_one_by_one(from_an_absent_one),
+        }
+    }
+
+    #[inline(never)]
+    fn extend_one_by_one(&mut self, claims: &[Claim<P>]) -> Result<()> {
+        // Room was made for absent claims too.
+        self.scores.truncate(self.start + self.count);
+        for claim in claims {
+            if claim.is_absent() {
+                self.skip();
+            } else {
+                self.push(&claim.embedding, &claim.payload)?;
+            }
+        }
         Ok(())
+    }
+}
+
+/// Inserts [`ABSENT`] at each of the `gaps` that a sink noted. That waits until the scores have
+/// become verdicts, since a verifier's last step must not see it.
+#[doc(hidden)]
+pub fn mark_absent(verdicts: &mut Vec<f32>, gaps: &[usize]) {
+    let mut end = verdicts.len();
+    verdicts.resize(end + gaps.len(), ABSENT);
+    for (earlier, &gap) in gaps.iter().enumerate().rev() {
+        verdicts.copy_within(gap..end, gap + earlier + 1);
+        verdicts[gap + earlier] = ABSENT;
+        end = gap;
     }
 }
 
@@ -107,7 +166,8 @@ fn room(scores: &mut Vec<f32>, at: usize, len: usize) -> &mut [f32] {
 /// Keeps the loop over claims behind the dynamic call, where the verifier can be inlined into it.
 trait Scorer<P> {
     fn one(&mut self, claim: ClaimRef<'_, P>, index: usize) -> Result<f32>;
-    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut [f32]) -> Result<()>;
+    /// Scores `claims` up to the first that is absent, and says how many that were.
+    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut [f32]) -> Result<usize>;
 }
 
 impl<P, V: ClaimVerifier<P>> Scorer<P> for V {
@@ -118,10 +178,13 @@ impl<P, V: ClaimVerifier<P>> Scorer<P> for V {
     }
 
     #[inline]
-    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut [f32]) -> Result<()> {
+    fn many(&mut self, claims: &[Claim<P>], first: usize, scores: &mut [f32]) -> Result<usize> {
         for (place, (claim, score)) in claims.iter().zip(scores).enumerate() {
+            if claim.is_absent() {
+                return Ok(place);
+            }
             *score = self.one(claim.into(), first + place)?;
         }
-        Ok(())
+        Ok(claims.len())
     }
 }

@@ -3,6 +3,16 @@
 use alloc::vec::Vec;
 
 /// One statement on which a trajectory's outcome depends.
+///
+/// ```
+/// use clr_types::{Claim, ClaimRef};
+///
+/// let features = Claim::new([0.1, 0.7]);
+/// assert_eq!(ClaimRef::from(&features).embedding, ClaimRef::new(&[0.1, 0.7], &()).embedding);
+/// let worded = Claim::from_payload("the door is open").with_embedding([0.9, 0.2]);
+/// assert!(!worded.is_absent());
+/// assert!(worded.absent_if(true).is_absent() && Claim::<()>::absent().is_absent());
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -11,28 +21,68 @@ pub struct Claim<P = ()> {
     pub embedding: Vec<f32>,
     /// Whatever the caller's verifier needs, such as the claim's text.
     pub payload: P,
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "core::ops::Not::not")
+    )]
+    is_absent: bool,
 }
 
 impl Claim {
     /// A claim that is only an embedding.
+    ///
+    /// See the example on [`Claim`].
     pub fn new(embedding: impl Into<Vec<f32>>) -> Self {
         Self {
             embedding: embedding.into(),
             payload: (),
+            is_absent: false,
         }
     }
 }
 
 impl<P> Claim<P> {
     /// A claim that is only a payload.
+    ///
+    /// See the example on [`Claim`].
     pub fn from_payload(payload: P) -> Self {
         Self {
             embedding: Vec::new(),
             payload,
+            is_absent: false,
         }
     }
 
+    /// Holds the place of a claim that a trajectory does not make, so that later claims still meet
+    /// their own directions. No verifier sees it, and its verdict is [`ABSENT`](crate::ABSENT).
+    ///
+    /// See the example on [`Claim`].
+    pub fn absent() -> Self
+    where
+        P: Default,
+    {
+        Self::from_payload(P::default()).absent_if(true)
+    }
+
+    /// Makes it [absent](Self::absent) if `is_absent` holds.
+    ///
+    /// See the example on [`Claim`].
+    #[must_use]
+    pub fn absent_if(self, is_absent: bool) -> Self {
+        Self { is_absent, ..self }
+    }
+
+    /// Whether it only holds a place.
+    ///
+    /// See the example on [`Claim`].
+    #[inline]
+    pub fn is_absent(&self) -> bool {
+        self.is_absent
+    }
+
     /// Sets the embedding.
+    ///
+    /// See the example on [`Claim`].
     #[must_use]
     pub fn with_embedding(self, embedding: impl Into<Vec<f32>>) -> Self {
         Self {
@@ -54,6 +104,8 @@ pub struct ClaimRef<'a, P = ()> {
 
 impl<'a, P> ClaimRef<'a, P> {
     /// Borrows the two parts of a claim.
+    ///
+    /// See the example on [`Claim`].
     pub fn new(embedding: &'a [f32], payload: &'a P) -> Self {
         Self { embedding, payload }
     }
@@ -74,6 +126,13 @@ impl<P> Clone for ClaimRef<'_, P> {
 }
 
 /// One sample of a model, a planner or an agent.
+///
+/// ```
+/// use clr_types::{Claim, Trajectory};
+///
+/// let plan = Trajectory::new("flee", 12).with_claims([Claim::new([0.3]), Claim::absent()]);
+/// assert_eq!(plan.with_log_probs([-0.1, -2.0]).claims.len(), 2);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -90,6 +149,8 @@ pub struct Trajectory<T, P = ()> {
 
 impl<T, P> Trajectory<T, P> {
     /// A trajectory without claims or log-probs.
+    ///
+    /// See the example on [`Trajectory`].
     pub fn new(outcome: T, tokens_or_steps: usize) -> Self {
         Self {
             outcome,
@@ -100,6 +161,8 @@ impl<T, P> Trajectory<T, P> {
     }
 
     /// Sets the claims.
+    ///
+    /// See the example on [`Trajectory`].
     #[must_use]
     pub fn with_claims(self, claims: impl IntoIterator<Item = Claim<P>>) -> Self {
         Self {
@@ -109,6 +172,8 @@ impl<T, P> Trajectory<T, P> {
     }
 
     /// Sets the log-probs.
+    ///
+    /// See the example on [`Trajectory`].
     #[must_use]
     pub fn with_log_probs(self, log_probs: impl Into<Vec<f32>>) -> Self {
         Self {
