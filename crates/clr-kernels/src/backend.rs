@@ -5,6 +5,20 @@ use pulp::NullaryFnOnce;
 use crate::lanes::{self, Lanes};
 
 /// An instruction set that this CPU is known to have. The kernels are its methods.
+///
+/// ```
+/// use clr_kernels::Backend;
+///
+/// println!("{} is the fastest here", Backend::detect().name());
+/// for backend in Backend::available().chain([Backend::scalar()]) {
+///     let mut verdicts = [backend.dot(&[1.0, 2.0], &[0.5, -0.25])?, 30.0];
+///     backend.sigmoid(&mut verdicts);
+///     let mut reliabilities = [0.0; 2];
+///     assert_eq!(backend.powers(&verdicts, 2, &mut reliabilities)?, 1.25);
+///     assert_eq!(reliabilities, [0.25, 1.0]);
+/// }
+/// # Ok::<(), clr_kernels::ShapeError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Backend(Arch);
 
@@ -28,12 +42,16 @@ pub(crate) trait Kernel {
 
 impl Backend {
     /// The fastest backend on this CPU.
+    ///
+    /// See the example on [`Backend`].
     #[inline]
     pub fn detect() -> Self {
         Self::available().last().unwrap_or(Self::scalar())
     }
 
     /// Every backend that this CPU can run, the fastest last.
+    ///
+    /// See the example on [`Backend`].
     #[inline]
     pub fn available() -> impl Iterator<Item = Self> {
         let all = [
@@ -49,11 +67,15 @@ impl Backend {
     }
 
     /// The backend that runs everywhere.
+    ///
+    /// See the example on [`Backend`].
     pub const fn scalar() -> Self {
         Self(Arch::Scalar)
     }
 
     /// A short name for reports, such as `avx2`.
+    ///
+    /// See the example on [`Backend`].
     pub fn name(self) -> &'static str {
         match self.0 {
             Arch::Scalar => "scalar",

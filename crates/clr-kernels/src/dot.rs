@@ -188,6 +188,12 @@ impl Kernel for AddScaled<'_> {
 
 impl Backend {
     /// The dot product of two vectors of one length.
+    ///
+    /// See the example on [`Backend`].
+    ///
+    /// # Errors
+    ///
+    /// If their lengths differ.
     #[inline(always)]
     pub fn dot(self, a: &[f32], b: &[f32]) -> Result<f32, ShapeError> {
         match unfinished_dot(a, b) {

@@ -60,6 +60,12 @@ impl Element for half::bf16 {
 /// A slice of embeddings, in any type that the kernels read in place.
 ///
 /// A narrow type gives the bits that the same values would as `f32`, from fewer bytes of memory.
+///
+/// ```
+/// let bytes = clr_kernels::Embeddings::from(&[1_i8, 2, 3][..]);
+/// assert_eq!((bytes.len(), bytes.is_empty()), (3, false));
+/// assert_eq!(bytes.get(1..3).unwrap().len(), 2);
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Embeddings<'a> {
@@ -107,18 +113,24 @@ from_slices!(F16: half::f16, Bf16: half::bf16);
 
 impl Embeddings<'_> {
     /// How many values there are.
+    ///
+    /// See the example on [`Embeddings`].
     #[inline]
     pub fn len(&self) -> usize {
         with_values!(self, |values| values.len())
     }
 
     /// Whether there are none.
+    ///
+    /// See the example on [`Embeddings`].
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The values in `range`, if there are so many.
+    ///
+    /// See the example on [`Embeddings`].
     #[inline]
     pub fn get(self, range: Range<usize>) -> Option<Self> {
         with_values!(self, |values| values.get(range).map(Self::from))

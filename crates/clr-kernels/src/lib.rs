@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
+#![warn(clippy::missing_errors_doc)]
 
 mod backend;
 mod dot;
@@ -10,16 +11,19 @@ mod project;
 mod reliability;
 mod sigmoid;
 mod sums;
+mod support;
 
 pub use backend::Backend;
+pub use clr_types::sum_f64;
 pub use dot::unfinished_dot;
 pub use element::Embeddings;
 #[doc(hidden)]
 pub use lanes::LANES;
 pub use project::Projection;
-pub use reliability::{first_outside_unit, mean};
+pub use reliability::mean;
 pub use sigmoid::SIGMOID_MAX_ERROR;
-pub use sums::{KeyedSums, Lead, Weighing, sum_f64};
+pub use sums::{KeyedSums, Lead, Weighing};
+pub use support::{nearness, support_term};
 
 /// The lengths of a kernel's arguments do not fit together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

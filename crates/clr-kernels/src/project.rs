@@ -18,6 +18,22 @@ const MOST_CACHED_ROWS: usize = 64;
 const CACHE_LINE_BYTES: usize = 64;
 
 /// Rows of vectors, and the direction onto which each place in a row is projected.
+///
+/// ```
+/// use clr_kernels::{Backend, Projection};
+///
+/// // One row of two claims, each of dimension 1.
+/// let projection = Projection::new(&[1.0, 15.0], &[1.0, 2.0], [1, 2, 1])?.with_biases(&[-1.0, 0.0]);
+/// let mut verdicts = [0.0; 2];
+/// Backend::detect().project(&projection, &mut verdicts)?;
+/// assert_eq!(verdicts, [0.5, 1.0]);
+///
+/// let of_bytes = Projection::of([0_i8, 15][..].into(), &[1.0, 2.0], [1, 2, 1])?;
+/// let mut mean = [0.0];
+/// Backend::detect().project_means(&of_bytes, None, &mut mean)?;
+/// assert_eq!(mean, [0.75]);
+/// # Ok::<(), clr_kernels::ShapeError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Projection<'a> {
     vectors: Embeddings<'a>,
@@ -37,6 +53,12 @@ struct Layout<'a> {
 impl<'a> Projection<'a> {
     /// `vectors` is `rows x per_row x dim` and `directions` is `per_row x dim`. Only `rows` may be
     /// 0.
+    ///
+    /// See the example on [`Projection`].
+    ///
+    /// # Errors
+    ///
+    /// If a length does not fit `shape`, which is `[rows, per_row, dim]`.
     #[inline]
     pub fn new(
         vectors: &'a [f32],
@@ -47,6 +69,12 @@ impl<'a> Projection<'a> {
     }
 
     /// [`new`](Self::new), for vectors of any type.
+    ///
+    /// See the example on [`Projection`].
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
     #[inline]
     pub fn of(
         vectors: Embeddings<'a>,
@@ -72,6 +100,8 @@ impl<'a> Projection<'a> {
     }
 
     /// Adds `biases[place]` to each projection, at the places that have one.
+    ///
+    /// See the example on [`Projection`].
     #[must_use]
     #[inline]
     pub fn with_biases(mut self, biases: &'a [f32]) -> Self {
@@ -193,6 +223,12 @@ fn scatter(
 impl Backend {
     /// Writes the [`sigmoid`](Self::sigmoid) of every vector's projection to `out`, which is
     /// `rows x per_row`.
+    ///
+    /// See the example on [`Projection`].
+    ///
+    /// # Errors
+    ///
+    /// If `out` has another length.
     pub fn project(self, projection: &Projection<'_>, out: &mut [f32]) -> Result<(), ShapeError> {
         if out.len() != projection.layout.rows * projection.layout.per_row {
             return Err(ShapeError);
@@ -203,6 +239,12 @@ impl Backend {
 
     /// Writes each row's [`mean`](crate::mean) of [`project`](Self::project) to `out`, in one pass.
     /// A row with a projection that is not finite gets NaN.
+    ///
+    /// See the example on [`Projection`].
+    ///
+    /// # Errors
+    ///
+    /// If `out` does not have an entry for each row.
     pub fn project_means(
         self,
         projection: &Projection<'_>,

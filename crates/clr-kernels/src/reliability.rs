@@ -11,6 +11,11 @@ use crate::{
 
 /// The mean of `values`, added in order; 0 if there are none. With a `threshold`, the share of
 /// values above it.
+///
+/// ```
+/// assert_eq!(clr_kernels::mean(&[0.25, 1.0], None), 0.625);
+/// assert_eq!(clr_kernels::mean(&[0.25, 1.0], Some(0.5)), 0.5);
+/// ```
 #[inline]
 pub fn mean(values: &[f32], threshold: Option<f32>) -> f32 {
     let sum = match threshold {
@@ -18,19 +23,6 @@ pub fn mean(values: &[f32], threshold: Option<f32>) -> f32 {
         Some(threshold) => values.iter().filter(|&&value| value > threshold).count() as f32,
     };
     sum / values.len().max(1) as f32
-}
-
-/// The place of the first value that is NaN or outside `[0, 1]`.
-#[doc(hidden)]
-#[inline]
-pub fn first_outside_unit(values: &[f32]) -> Option<usize> {
-    let inside = |value: &f32| (*value >= 0.0) & (*value <= 1.0);
-    // No early exit in the usual case, so that the loop is vectorised.
-    if values.iter().fold(true, |all, value| all & inside(value)) {
-        None
-    } else {
-        values.iter().position(|v| !inside(v))
-    }
 }
 
 /// What a verdict adds to its mean: itself, or with a `threshold` 1 or 0.
@@ -151,6 +143,12 @@ fn add_verdicts<L: Lanes>(
 
 impl Backend {
     /// Writes `base^exponent` for each base to `out`, and returns their sum.
+    ///
+    /// See the example on [`Backend`].
+    ///
+    /// # Errors
+    ///
+    /// If `out` is not as long as `bases`.
     pub fn powers(
         self,
         bases: &[f32],

@@ -9,17 +9,7 @@ use crate::{
 
 const CAPACITY: usize = KeyedSums::CAPACITY;
 
-/// The sum of `value_at(0..len)`, kept in `f64` so that long sequences do not drift.
-#[inline]
-pub fn sum_f64(len: usize, mut value_at: impl FnMut(usize) -> f32) -> f64 {
-    let mut sums = [0.0; 4];
-    for index in 0..len {
-        sums[index % 4] += f64::from(value_at(index));
-    }
-    (sums[0] + sums[2]) + (sums[1] + sums[3])
-}
-
-/// The result of [`Backend::sums_by_key`], in the order in which keys first appear.
+/// The result of [`Backend::weigh_by_key`], in the order in which keys first appear.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct KeyedSums {
@@ -237,50 +227,5 @@ impl Backend {
             out,
         });
         Some(())
-    }
-
-    /// Adds up the values that share a key, for at most [`KeyedSums::CAPACITY`] values.
-    /// Those with the key `skip` are passed over.
-    #[doc(hidden)]
-    pub fn sums_by_key(
-        self,
-        keys: &[u32],
-        values: &[f32],
-        skip: Option<u32>,
-        out: &mut KeyedSums,
-    ) -> Result<(), ShapeError> {
-        if keys.len() != values.len() || keys.len() > CAPACITY {
-            return Err(ShapeError);
-        }
-        out.len = 0;
-        if keys.is_empty() {
-            return Ok(());
-        }
-        let mut bases = [0.0; CAPACITY];
-        bases[..values.len()].copy_from_slice(values);
-        let skipped = (0..keys.len())
-            .filter(|&i| Some(keys[i]) == skip)
-            .map(|i| 1 << i)
-            .sum();
-        let weighing = Weighing {
-            keys,
-            skipped,
-            bases: &bases,
-            exponent: 1,
-            nearness: 1.0,
-        };
-        self.weigh_by_key(&weighing, &mut [0.0; CAPACITY], out)
-    }
-
-    /// Narrows `mask` to the values that reach `factor` times the largest one in it. Values must
-    /// not be negative, and those past [`KeyedSums::CAPACITY`] are outside every mask.
-    #[doc(hidden)]
-    pub fn near_largest(self, values: &[f32], mask: u64, factor: f32) -> u64 {
-        let members = || (0..values.len().min(CAPACITY)).filter(|&i| mask >> i & 1 == 1);
-        let floor = members().map(|i| values[i]).fold(0.0, f32::max) * factor;
-        members()
-            .filter(|&i| values[i] >= floor)
-            .map(|i| 1 << i)
-            .sum()
     }
 }

@@ -1,9 +1,6 @@
 //! Each kernel against f64 arithmetic, and every backend against the scalar one, bit for bit.
 
-use clr_kernels::{
-    Backend, Embeddings, KeyedSums, Projection, SIGMOID_MAX_ERROR, first_outside_unit, mean,
-    sum_f64,
-};
+use clr_kernels::{Backend, Embeddings, KeyedSums, Projection, SIGMOID_MAX_ERROR, mean, sum_f64};
 use fastrand::Rng;
 
 fn floats(rng: &mut Rng, len: usize, low: f32, high: f32) -> Vec<f32> {
@@ -136,32 +133,49 @@ fn powers_agree_with_f64() {
     }
 }
 
+fn sums_by_key(backend: Backend, keys: &[u32], values: &[f32], skipped: u64) -> Option<KeyedSums> {
+    let mut bases = values.to_vec();
+    bases.resize(values.len().max(KeyedSums::CAPACITY), 0.0);
+    let weighing = clr_kernels::Weighing {
+        keys,
+        skipped,
+        bases: &bases,
+        exponent: 1,
+        nearness: 0.7,
+    };
+    let mut out = KeyedSums::default();
+    let weighed = backend.weigh_by_key(&weighing, &mut bases.clone(), &mut out);
+    weighed.ok().map(|()| out)
+}
+
 #[test]
-fn keyed_sums_and_near_largest_agree_with_plain_loops() {
+fn keyed_sums_and_their_lead_agree_with_plain_loops() {
     let mut rng = Rng::with_seed(3);
-    for len in (0..=64).chain(0..=64) {
+    for len in (1..=64).chain(1..=64) {
         let keys: Vec<u32> = (0..len).map(|_| rng.u32(0..6)).collect();
         let values = floats(&mut rng, len, 0.0, 1.0);
+        let mask_of =
+            |has: &dyn Fn(usize) -> bool| (0..len).filter(|&i| has(i)).map(|i| 1 << i).sum::<u64>();
         let skip = rng.bool().then_some(2);
+        let skipped = mask_of(&|i| Some(keys[i]) == skip);
         on_every_backend(|backend| {
-            let mut out = KeyedSums::default();
-            backend.sums_by_key(&keys, &values, skip, &mut out).unwrap();
-            let covered: u32 = out.masks().iter().map(|mask| mask.count_ones()).sum();
+            let out = sums_by_key(backend, &keys, &values, skipped).unwrap();
             assert_eq!(
-                covered as usize,
-                keys.iter().filter(|&&key| Some(key) != skip).count()
+                out.masks().iter().sum::<u64>(),
+                mask_of(&|_| true) - skipped
             );
             for (&mask, &sum) in out.masks().iter().zip(out.sums()) {
-                let members =
-                    || (0..len).filter(|&i| keys[i] == keys[mask.trailing_zeros() as usize]);
-                assert_eq!(mask, members().map(|i| 1 << i).sum());
-                assert!((sum - members().map(|i| values[i]).sum::<f32>()).abs() < 1e-5);
-                let floor = 0.7 * members().map(|i| values[i]).fold(0.0, f32::max);
-                let near: u64 = members()
-                    .filter(|&i| values[i] >= floor)
-                    .map(|i| 1 << i)
-                    .sum();
-                assert_eq!(backend.near_largest(&values, mask, 0.7), near);
+                let is_member = |i: usize| keys[i] == keys[mask.trailing_zeros() as usize];
+                let own = || (0..len).filter(|&i| is_member(i)).map(|i| values[i]);
+                assert_eq!(mask, mask_of(&is_member));
+                assert!((sum - own().sum::<f32>()).abs() < 1e-5);
+                if out.sums().iter().all(|&other| other <= sum) {
+                    let floor = 0.7 * own().fold(0.0, f32::max);
+                    assert_eq!(
+                        out.lead().near_largest,
+                        mask_of(&|i| is_member(i) && values[i] >= floor)
+                    );
+                }
             }
             out.sums().to_vec()
         });
@@ -173,17 +187,9 @@ fn bad_shapes_and_values_are_reported() {
     let backend = Backend::detect();
     assert!(backend.dot(&[1.0; 8], &[1.0; 9]).is_err());
     assert!(backend.powers(&[1.0], 2, &mut []).is_err());
-    assert!(
-        backend
-            .sums_by_key(&[0; 65], &[0.0; 65], None, &mut KeyedSums::default())
-            .is_err()
-    );
+    assert!(sums_by_key(backend, &[0; 65], &[0.0; 65], 0).is_none());
     assert!(Projection::new(&[0.0; 7], &[0.0; 4], [2, 1, 4]).is_err());
     assert!(Projection::new(&[], &[0.0; 4], [usize::MAX, usize::MAX, 4]).is_err());
-    assert_eq!(
-        first_outside_unit(&[0.0, -0.0, 1.0, f32::NAN, 2.0]),
-        Some(3)
-    );
     assert_eq!(sum_f64(1_000_000, |_| 0.25), 250_000.0);
 }
 
