@@ -1,24 +1,42 @@
-//! Trajectories as plain slices, and the way from their evidence to their mean verdicts.
-
-use alloc::vec::Vec;
+//! Trajectories as plain slices, and the checks on their shapes.
 
 use clr_kernels::Embeddings;
-use clr_types::{ClrConfig, DirectionsId, Error, ErrorKind, Result, Verdict};
+use clr_types::{ClrConfig, Error, ErrorKind, Result, Verdict};
 
 use crate::{
     directions::DirectionPool,
-    equivalence::Equivalence,
-    scratch::{ClrScratch, misshapen},
+    evidence::{Evidence, Source},
     verdicts::{self, Rows},
-    verifiers::not_finite,
 };
 
 /// A pool as slices, with an entry for each trajectory. For
 /// [`clr_vote_many`](crate::clr_vote_many), several pools.
+///
+/// ```
+/// use clr_vote::*;
+///
+/// // Invented: two plans with two claims each. The first plan does not make its second claim.
+/// let plans = Batch::new(&[1, 2], &[10, 12]);
+/// let directions = DirectionPool::new(&[[1.0], [1.0]])?;
+/// let present = [true, false, true, true];
+/// let config = ClrConfig::default().with_m(2).with_claim_count(ClaimCount::MeanOfPresent);
+/// for batch in [
+///     plans.with_verdicts(&[0.9, ABSENT, 0.9, 0.5]),
+///     plans.with_ragged_verdicts(&[0.9, 0.9, 0.5], &[1, 3]),
+///     plans.with_embeddings(&[2.0, -9.0, 2.0, 0.0], &directions).with_present_claims(&present),
+///     plans.with_any_embeddings(&[2_i8, 2, 2, 0][..], &directions),
+/// ] {
+///     let scratch = &mut ClrScratch::for_config(&config);
+///     assert_eq!(clr_vote_flat(batch, &config, &Equivalence::ids(), scratch)?.winner.index, 0);
+/// }
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Batch<'a, T> {
     pub(crate) outcomes: &'a [T],
     pub(crate) lengths: &'a [usize],
+    verified: Option<&'a [bool]>,
+    present: Option<&'a [bool]>,
     given: Given<'a>,
 }
 
@@ -40,15 +58,22 @@ impl<T> Clone for Batch<'_, T> {
 
 impl<'a, T> Batch<'a, T> {
     /// A pool in which nothing is verified yet. Voting on it as it is counts members.
+    ///
+    /// See the example on [`Batch`].
     pub fn new(outcomes: &'a [T], lengths: &'a [usize]) -> Self {
         Self {
             outcomes,
             lengths,
+            verified: None,
+            present: None,
             given: Given::Nothing,
         }
     }
 
-    /// The same number of verdicts for every trajectory, one trajectory after another.
+    /// The same number of verdicts for every trajectory, one trajectory after another. An absent claim
+    /// has [`ABSENT`](crate::ABSENT) in its place.
+    ///
+    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_verdicts(self, verdicts: &'a [Verdict]) -> Self {
         Self {
@@ -58,6 +83,8 @@ impl<'a, T> Batch<'a, T> {
     }
 
     /// Trajectory `i` has the verdicts from `ends[i - 1]`, or from the start, up to `ends[i]`.
+    ///
+    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_ragged_verdicts(self, verdicts: &'a [Verdict], ends: &'a [usize]) -> Self {
         Self {
@@ -68,6 +95,8 @@ impl<'a, T> Batch<'a, T> {
 
     /// `trajectories x claims x dim` values. A verdict is the sigmoid of a claim's projection on
     /// its direction.
+    ///
+    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_embeddings(self, embeddings: &'a [f32], directions: &'a DirectionPool) -> Self {
         self.with_any_embeddings(embeddings, directions)
@@ -77,6 +106,8 @@ impl<'a, T> Batch<'a, T> {
     /// of `f16` or `bf16`.
     ///
     /// The result has the bits that the same values would give as `f32`.
+    ///
+    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_any_embeddings(
         self,
@@ -89,13 +120,57 @@ impl<'a, T> Batch<'a, T> {
         }
     }
 
-    /// The evidence, once its shape is known to fit the trajectories, of which there are some.
+    /// Says of each trajectory whether it was verified. The verdicts or embeddings of the others
+    /// are not read, and they [borrow a reliability](crate::VoteResult::borrowed_reliabilities).
+    /// Totals and the winner's share are then the least that they could be.
+    ///
+    /// ```
+    /// use clr_vote::{Batch, ClrConfig, ClrScratch, Equivalence, clr_vote_flat};
+    ///
+    /// // Invented: nobody checked the two plans that go west, and the other is weak.
+    /// let batch = Batch::new(&["west", "west", "east"], &[1; 3])
+    ///     .with_verdicts(&[0.0, 0.0, 0.1])
+    ///     .with_verified(&[false, false, true]);
+    /// let config = ClrConfig::default().with_m(1);
+    /// let mut scratch = ClrScratch::for_config(&config);
+    /// assert_eq!(clr_vote_flat(batch, &config, &Equivalence::hashed(), &mut scratch)?.winner.index, 0);
+    /// # Ok::<(), clr_vote::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_verified(self, verified: &'a [bool]) -> Self {
+        Self {
+            verified: Some(verified),
+            ..self
+        }
+    }
+
+    /// With embeddings, says of each claim whether it is there: `trajectories x claims` values. The
+    /// embedding of an absent claim may hold anything.
+    ///
+    /// See the example on [`Batch`].
+    #[must_use]
+    pub fn with_present_claims(self, present: &'a [bool]) -> Self {
+        Self {
+            present: Some(present),
+            ..self
+        }
+    }
+
+    /// Checks that every trajectory has a length.
     #[inline]
+    pub(crate) fn len(&self) -> Result<usize> {
+        check_lengths(self.outcomes.len(), self.lengths.len())?;
+        Ok(self.outcomes.len())
+    }
+
+    /// The evidence, once its shape is known to fit the trajectories, of which there are some.
+    #[inline(always)]
     pub(crate) fn evidence(&self, config: &ClrConfig) -> Result<Evidence<'a>> {
         let count = self.outcomes.len();
-        Ok(match self.given {
-            Given::Nothing => Evidence::None,
-            Given::Verdicts(all) => Evidence::Verdicts(Rows::Even {
+        let mut embedded_claims = 0;
+        let source = match self.given {
+            Given::Nothing => Source::None,
+            Given::Verdicts(all) => Source::Verdicts(Rows::Even {
                 all,
                 width: width(all, count, config.m)?,
                 count,
@@ -105,7 +180,7 @@ impl<'a, T> Batch<'a, T> {
                     let fault = "ends must have an entry for each trajectory and rise to the number of verdicts";
                     return Err(Error::new(ErrorKind::Input, fault));
                 }
-                Evidence::Verdicts(Rows::Ragged {
+                Source::Verdicts(Rows::Ragged {
                     all,
                     start: 0,
                     ends,
@@ -114,13 +189,34 @@ impl<'a, T> Batch<'a, T> {
             Given::Embeddings(values, directions) => {
                 let claims = directions.claims_in(values, count, config.m)?;
                 verdicts::check_claim_count(claims, 0, config)?;
-                Evidence::Embeddings {
+                embedded_claims = count * claims;
+                Source::Embeddings {
                     values,
                     directions,
                     claims,
                 }
             }
+        };
+        check_flags(self.verified, "verified", count, "outcomes")?;
+        check_flags(self.present, "present", embedded_claims, "embeddings")?;
+        Ok(Evidence {
+            source,
+            count,
+            verified: self.verified,
+            present: self.present,
         })
+    }
+}
+
+#[inline]
+fn check_flags(flags: Option<&[bool]>, name: &str, count: usize, things: &str) -> Result<()> {
+    match flags.map(<[bool]>::len) {
+        Some(entries) if entries != count => {
+            let fault =
+                format_args!("there are {count} {things} but {entries} entries in `{name}`");
+            Err(Error::new(ErrorKind::Input, fault))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -138,116 +234,6 @@ fn width(all: &[Verdict], rows: usize, likely: usize) -> Result<usize> {
         return Err(Error::new(ErrorKind::ClaimCount, fault));
     }
     Ok(all.len() / rows)
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Evidence<'a> {
-    None,
-    Verdicts(Rows<'a>),
-    Embeddings {
-        values: Embeddings<'a>,
-        directions: &'a DirectionPool,
-        claims: usize,
-    },
-}
-
-impl Evidence<'_> {
-    /// That of the `count` trajectories from `first`.
-    pub(crate) fn part(self, first: usize, count: usize) -> Self {
-        match self {
-            Self::None => Self::None,
-            Self::Verdicts(rows) => Self::Verdicts(rows.part(first, count)),
-            Self::Embeddings {
-                values,
-                directions,
-                claims,
-            } => {
-                let row_len = claims * directions.dim();
-                let values = values
-                    .get(first * row_len..(first + count) * row_len)
-                    .unwrap_or(values);
-                Self::Embeddings {
-                    values,
-                    directions,
-                    claims,
-                }
-            }
-        }
-    }
-
-    /// Writes the mean verdict of each of `outcomes` to the scratch. A broken embedding gives NaN.
-    #[inline]
-    pub(crate) fn write_means<T>(
-        self,
-        outcomes: &[T],
-        config: &ClrConfig,
-        eq: &Equivalence<'_, T>,
-        scratch: &mut ClrScratch,
-    ) -> Result<()> {
-        let ClrScratch { backend, means, .. } = scratch;
-        let left_out = |index: usize| eq.leaves_out(&outcomes[index]);
-        match self {
-            Self::None => means[..outcomes.len()].fill(0.0),
-            Self::Verdicts(rows) => rows.write_means(*backend, left_out, config, means)?,
-            Self::Embeddings {
-                values,
-                directions,
-                claims,
-            } => {
-                let projection = directions.projection(values, outcomes.len(), claims)?;
-                backend
-                    .project_means_padded(&projection, verdicts::threshold(config), means)
-                    .map_err(misshapen)?;
-            }
-        }
-        if eq.can_leave_out() {
-            verdicts::clear_left_out(&mut means[..outcomes.len()], left_out);
-        }
-        Ok(())
-    }
-
-    /// Each trajectory's verdicts; `None` where it has none or is left out. It names a broken
-    /// embedding.
-    pub(crate) fn rows<T>(
-        self,
-        outcomes: &[T],
-        eq: &Equivalence<'_, T>,
-    ) -> Result<Vec<Option<Vec<Verdict>>>> {
-        let count = outcomes.len();
-        let projected;
-        let rows = match self {
-            Self::None => return Ok(alloc::vec![None; count]),
-            Self::Verdicts(rows) => rows,
-            Self::Embeddings {
-                values,
-                directions,
-                claims,
-            } => {
-                projected = directions.unchecked_verdicts(values, count, claims)?;
-                Rows::Even {
-                    all: &projected,
-                    width: claims,
-                    count,
-                }
-            }
-        };
-        let own = |(index, outcome)| {
-            let row = rows.row(index);
-            match row.iter().position(|verdict| verdict.is_nan()) {
-                _ if eq.leaves_out(outcome) => Ok(None),
-                Some(claim) => Err(not_finite().at_trajectory(index).at_claim(claim)),
-                None => Ok(Some(row.to_vec())),
-            }
-        };
-        outcomes.iter().enumerate().map(own).collect()
-    }
-
-    pub(crate) fn directions_id(self) -> Option<DirectionsId> {
-        match self {
-            Self::Embeddings { directions, .. } => Some(DirectionsId::of(directions)),
-            _ => None,
-        }
-    }
 }
 
 #[inline]

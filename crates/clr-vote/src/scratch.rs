@@ -11,6 +11,7 @@ use crate::{
     equivalence::{Equivalence, Sameness, as_ids, id_of},
     groups::{AnyGroups, Groups, Lists},
     labeller::{Labeller, NO_LABEL},
+    similar::Supports,
 };
 
 /// The most elements reserved ahead of need, so that an absurd size is no crash.
@@ -27,6 +28,20 @@ pub(crate) const RUN: usize = 256;
 /// error.
 ///
 /// A clone has the same room, so it too votes without allocating.
+///
+/// ```
+/// use clr_vote::{Batch, ClrConfig, ClrScratch, Equivalence, clr_vote_flat};
+///
+/// let config = ClrConfig::default();
+/// let portable = ClrScratch::new(3, 5).with_backend(clr_kernels::Backend::scalar());
+/// for mut scratch in [ClrScratch::for_config(&config), portable] {
+///     let tally = clr_vote_flat(Batch::new(&[4, 9, 9], &[1; 3]), &config, &Equivalence::ids(), &mut scratch)?;
+///     assert_eq!(tally.winner.index, 1);
+///     scratch.reset();
+///     assert!(scratch.tally().is_none());
+/// }
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct ClrScratch {
     pub(crate) backend: Backend,
@@ -35,14 +50,21 @@ pub struct ClrScratch {
     pub(crate) dots: Vec<[f32; 4]>,
     /// Where each trajectory's verdicts end.
     pub(crate) ends: Vec<usize>,
+    /// Where absent claims belong among the scores.
+    pub(crate) gaps: Vec<usize>,
+    /// Of a partly verified pool, whether each trajectory was.
+    pub(crate) verified: Vec<bool>,
     /// Like `weights`, this never shrinks, and runs a vector past its use so that kernels need no
     /// partial loads.
     pub(crate) means: Vec<f32>,
     pub(crate) labeller: Labeller,
+    pub(crate) supports: Supports,
     /// Of the last vote, if that had a winner.
     pub(crate) decision: Option<Decision>,
+    /// The most that its winner's share could be, if its pool was partly verified.
+    pub(crate) max_share: f64,
     /// The size of its pool.
-    len: usize,
+    pub(crate) len: usize,
     weights: Vec<f32>,
     /// A reliability is a weight times this.
     scale: f64,
@@ -56,8 +78,11 @@ impl Clone for ClrScratch {
             verdicts: self.verdicts.clone(),
             dots: Vec::new(),
             ends: self.ends.clone(),
+            gaps: Vec::new(),
+            verified: self.verified.clone(),
             means: self.means.clone(),
             labeller: self.labeller.clone(),
+            supports: Supports::default(),
             weights: self.weights.clone(),
             masks: self.masks.clone(),
             lists: self.lists.clone(),
@@ -100,15 +125,21 @@ const SIZED: &str = "the scratch has room for the pool";
 
 impl ClrScratch {
     /// Room to vote on `k` trajectories of `m` claims, of any dimension, without allocating again.
+    ///
+    /// See the example on [`ClrScratch`].
     pub fn new(k: usize, m: usize) -> Self {
         let mut scratch = Self {
             backend: Backend::detect(),
             verdicts: Vec::new(),
             dots: Vec::new(),
             ends: Vec::new(),
+            gaps: Vec::new(),
+            verified: Vec::new(),
             means: Vec::new(),
             labeller: Labeller::default(),
+            supports: Supports::default(),
             decision: None,
+            max_share: 0.0,
             len: 0,
             weights: Vec::new(),
             scale: 1.0,
@@ -124,7 +155,10 @@ impl ClrScratch {
             .reserve(verdicts.saturating_sub(self.verdicts.len()));
         self.ends.reserve(k.saturating_sub(self.ends.len()));
         self.dots.reserve(verdicts.saturating_sub(self.dots.len()));
+        self.gaps.reserve(verdicts.saturating_sub(self.gaps.len()));
+        self.verified.reserve(k.saturating_sub(self.verified.len()));
         self.labeller.reserve(k);
+        self.supports.reserve(k);
         if k > SMALL_POOL {
             self.lists.reserve(k);
         }
@@ -144,17 +178,23 @@ impl ClrScratch {
     }
 
     /// Room for `config.k` trajectories of `config.m` claims.
+    ///
+    /// See the example on [`ClrScratch`].
     pub fn for_config(config: &ClrConfig) -> Self {
         Self::new(config.k, config.m)
     }
 
     /// Uses `backend` instead of the fastest one. Results are the same.
+    ///
+    /// See the example on [`ClrScratch`].
     #[must_use]
     pub fn with_backend(self, backend: Backend) -> Self {
         Self { backend, ..self }
     }
 
     /// Forgets the last vote and keeps the memory. Votes do not need it.
+    ///
+    /// See the example on [`ClrScratch`].
     #[inline]
     pub fn reset(&mut self) {
         self.decision = None;
@@ -164,6 +204,7 @@ impl ClrScratch {
     #[inline]
     pub(crate) fn begin(&mut self, len: usize, config: &ClrConfig) -> Result<()> {
         self.decision = None;
+        self.max_share = 0.0;
         config.validate()?;
         if len == 0 {
             return Err(Error::new(
@@ -312,7 +353,7 @@ impl ClrScratch {
     }
 
     /// Raises the means from `offset` to the power `m`.
-    fn weigh(&mut self, offset: usize, m: usize) -> Result<(), Undecided> {
+    pub(crate) fn weigh(&mut self, offset: usize, m: usize) -> Result<(), Undecided> {
         let means = &mut self.means[offset..][..self.len];
         let weights = &mut self.weights[..self.len];
         self.scale = 1.0;
@@ -332,7 +373,7 @@ impl ClrScratch {
     }
 
     #[inline]
-    fn ballot<L>(&self, config: &ClrConfig, length_at: L) -> Ballot<'_, L> {
+    pub(crate) fn ballot<L>(&self, config: &ClrConfig, length_at: L) -> Ballot<'_, L> {
         Ballot {
             weights: &self.weights,
             scale: self.scale,
@@ -367,10 +408,8 @@ impl ClrScratch {
 
     pub(crate) fn left_out(&self) -> usize {
         let groups = self.groups();
-        self.len
-            - (0..groups.count())
-                .map(|group| groups.size(group))
-                .sum::<usize>()
+        let voters: usize = (0..groups.count()).map(|group| groups.size(group)).sum();
+        self.len - voters
     }
 
     /// The clusters of the last vote, in order of appearance.

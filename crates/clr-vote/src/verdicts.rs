@@ -2,13 +2,8 @@
 
 use core::num::NonZeroUsize;
 
-use clr_kernels::{Backend, first_outside_unit, mean};
-use clr_types::{ClaimCount, ClrConfig, Error, ErrorKind, Result, Verdict, VerdictMode};
-
-#[inline]
-pub(crate) fn threshold(config: &ClrConfig) -> Option<f32> {
-    (config.verdict_mode == VerdictMode::Binary).then_some(config.tau_v)
-}
+use clr_kernels::{Backend, mean};
+use clr_types::{ABSENT, ClaimCount, ClrConfig, Error, ErrorKind, Result, Verdict};
 
 #[inline]
 fn allows(count: usize, config: &ClrConfig) -> bool {
@@ -24,23 +19,43 @@ pub(crate) fn check_claim_count(count: usize, trajectory: usize, config: &ClrCon
     Err(Error::new(ErrorKind::ClaimCount, fault).at_trajectory(trajectory))
 }
 
-#[inline]
-fn check_range(row: &[Verdict], trajectory: usize) -> Result<()> {
-    let Some(claim) = first_outside_unit(row) else {
-        return Ok(());
-    };
-    let fault = format_args!("the verdict {} is outside [0, 1]", row[claim]);
-    Err(Error::new(ErrorKind::Verdict, fault)
-        .at_trajectory(trajectory)
-        .at_claim(claim))
+/// The mean of one trajectory's verdicts, if they are usable. `None` if it has none, and so is not
+/// verified.
+pub(crate) fn checked_mean(
+    row: &[Verdict],
+    trajectory: usize,
+    config: &ClrConfig,
+) -> Result<Option<f32>> {
+    let threshold = config.threshold();
+    let mut sum = 0.0;
+    let mut present = 0;
+    for (claim, &verdict) in row
+        .iter()
+        .enumerate()
+        .filter(|&(_, &verdict)| verdict != ABSENT)
+    {
+        if !(0.0..=1.0).contains(&verdict) {
+            let fault = format_args!("the verdict {verdict} is outside [0, 1]");
+            return Err(Error::new(ErrorKind::Verdict, fault)
+                .at_trajectory(trajectory)
+                .at_claim(claim));
+        }
+        // In order, as the kernels add them.
+        sum += threshold.map_or(verdict, |threshold| f32::from(verdict > threshold));
+        present += 1;
+    }
+    let is_all_absent = present == 0 && !row.is_empty();
+    if !is_all_absent && present != config.m {
+        check_claim_count(row.len(), trajectory, config)?;
+    }
+    Ok((present > 0).then(|| sum / present as f32))
 }
 
-/// The mean of one trajectory's verdicts, if they are usable.
-#[inline]
-pub(crate) fn checked_mean(row: &[Verdict], trajectory: usize, config: &ClrConfig) -> Result<f32> {
-    check_range(row, trajectory)?;
-    check_claim_count(row.len(), trajectory, config)?;
-    Ok(mean(row, threshold(config)))
+/// Whether every trajectory that was read has a mean. One that is not verified has [`ABSENT`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Coverage {
+    Whole,
+    Partial,
 }
 
 /// The verdicts of some trajectories, one after another.
@@ -99,46 +114,53 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Writes each row's mean. Rows that are left out are not checked, and their means may be
+    /// Writes each row's mean. Rows for which `is_unread` holds are not checked, and their means may be
     /// anything.
     #[inline]
     pub(crate) fn write_means(
         self,
         backend: Backend,
-        left_out: impl Fn(usize) -> bool,
+        is_unread: impl Fn(usize) -> bool,
         config: &ClrConfig,
         means: &mut [f32],
-    ) -> Result<()> {
+    ) -> Result<Coverage> {
         if let Self::Even { all, width, .. } = self
             && allows(width, config)
             && let Some(width) = NonZeroUsize::new(width)
-            && backend.row_means(all, width, threshold(config), means)
+            && backend.row_means(all, width, config.threshold(), means)
         {
-            return Ok(());
+            return Ok(Coverage::Whole);
         }
-        self.write_means_one_by_one(left_out, config, means)
+        self.write_means_one_by_one(is_unread, config, means)
     }
 
     fn write_means_one_by_one(
         self,
-        left_out: impl Fn(usize) -> bool,
+        is_unread: impl Fn(usize) -> bool,
         config: &ClrConfig,
         means: &mut [f32],
-    ) -> Result<()> {
-        let voting = || (0..self.count()).filter(|&index| !left_out(index));
+    ) -> Result<Coverage> {
         let together = match self {
             Self::Even { all, .. } => all,
             Self::Ragged { all, start, ends } => &all[start..ends.last().copied().unwrap_or(start)],
         };
-        if first_outside_unit(together).is_some() {
-            voting().try_for_each(|index| check_range(self.row(index), index))?;
-        }
-        for index in voting() {
+        // No early exit, so that the loop is vectorised.
+        let are_all_present = together
+            .iter()
+            .fold(true, |all, &verdict| all & (0.0..=1.0).contains(&verdict));
+        let mut coverage = Coverage::Whole;
+        for index in (0..self.count()).filter(|&index| !is_unread(index)) {
             let row = self.row(index);
-            check_claim_count(row.len(), index, config)?;
-            means[index] = mean(row, threshold(config));
+            if are_all_present && !row.is_empty() && allows(row.len(), config) {
+                means[index] = mean(row, config.threshold());
+                continue;
+            }
+            means[index] = checked_mean(row, index, config)?.unwrap_or_else(|| {
+                coverage = Coverage::Partial;
+                ABSENT
+            });
         }
-        Ok(())
+        Ok(coverage)
     }
 }
 

@@ -1,18 +1,17 @@
 //! The vote through the extractor and verifier traits.
 
-use alloc::{vec, vec::Vec};
-
 use clr_kernels::{Projection, unfinished_dot};
 use clr_types::{
-    ClaimExtractor, ClaimSink, ClaimVerifier, ClrConfig, Lent, PackedDirections, Result, Trajectory,
+    ClaimCount, ClaimExtractor, ClaimVerifier, ClrConfig, PackedDirections, Result, Trajectory,
 };
 
 use crate::{
     audit::VoteResult,
+    claims::Claims,
     decide::Winner,
     equivalence::Equivalence,
-    scratch::{ClrScratch, Pool, Undecided},
-    verdicts::{Rows, clear_left_out, threshold},
+    scratch::{ClrScratch, Pool},
+    verdicts::{Coverage, clear_left_out},
 };
 
 /// Directions that add up unfinished dot products, for up to 64 claims.
@@ -42,6 +41,12 @@ static ONES: [[f32; 4]; 64] = [[1.0; 4]; 64];
 /// println!("{result}");
 /// # Ok::<(), Error>(())
 /// ```
+///
+/// # Errors
+///
+/// If a setting is out of range, the pool is empty or has no answer, a trajectory has a wrong
+/// number of claims, or a verdict is outside `[0, 1]`. An error of the extractor or the verifier
+/// comes through with its trajectory and claim.
 pub fn clr_vote<T: Clone, P>(
     trajectories: &[Trajectory<T, P>],
     extractor: &mut (impl ClaimExtractor<T, P> + ?Sized),
@@ -50,33 +55,15 @@ pub fn clr_vote<T: Clone, P>(
     outcome_eq: &Equivalence<'_, T>,
     scratch: &mut ClrScratch,
 ) -> Result<VoteResult<T>> {
-    let mut skipped = vec![Vec::new(); trajectories.len()];
-    decide(
+    let claims = &mut Claims {
         trajectories,
         extractor,
         verifier,
-        config,
-        outcome_eq,
-        scratch,
-        &mut skipped,
-    )?;
-    let winner = scratch.winner()?;
-    let all = Rows::Ragged {
-        all: &scratch.verdicts,
-        start: 0,
-        ends: &scratch.ends,
     };
-    let row = |index: usize| {
-        (!outcome_eq.leaves_out(&trajectories[index].outcome)).then(|| all.row(index).to_vec())
-    };
-    let rows = (0..trajectories.len()).map(row).collect();
-    let lengths = trajectories
-        .iter()
-        .map(|trajectory| trajectory.tokens_or_steps)
-        .collect();
+    decide(claims, config, outcome_eq, scratch)?;
+    let rows = scratch.rows().map(<[_]>::to_vec).collect();
     let outcome_at = |index: usize| trajectories[index].outcome.clone();
-    let mut result =
-        VoteResult::new(winner, config, scratch, outcome_at, lengths, rows).with_skipped(skipped);
+    let mut result = VoteResult::new(config, scratch, outcome_at, claims.lengths(), rows)?;
     result.directions = verifier.directions_id();
     Ok(result)
 }
@@ -85,6 +72,12 @@ pub fn clr_vote<T: Clone, P>(
 /// the scratch.
 ///
 /// [`ClrScratch::tally`] then gives the reliabilities, the runner-up and the margin.
+///
+/// See the example on [`ClrScratch::tally`].
+///
+/// # Errors
+///
+/// As [`clr_vote`].
 #[inline(always)]
 pub fn clr_vote_minimal<T, P>(
     trajectories: &[Trajectory<T, P>],
@@ -99,15 +92,12 @@ pub fn clr_vote_minimal<T, P>(
             decide_stored(trajectories, &directions, config, outcome_eq, scratch).is_some()
         });
     if !is_decided {
-        decide(
+        let claims = &mut Claims {
             trajectories,
             extractor,
             verifier,
-            config,
-            outcome_eq,
-            scratch,
-            &mut [],
-        )?;
+        };
+        decide(claims, config, outcome_eq, scratch)?;
     }
     Ok(scratch.winner()?)
 }
@@ -129,6 +119,9 @@ fn decide_stored<T, P>(
         dim,
     } = *directions;
     let ones = ONES.get(..config.m)?.as_flattened();
+    if config.claim_count != ClaimCount::Exact && values.len() != config.m * dim {
+        return None;
+    }
     let values = values.get(..config.m * dim)?;
     let dots = &mut scratch.dots;
     dots.resize(len * config.m, [0.0; 4]);
@@ -143,17 +136,20 @@ fn decide_stored<T, P>(
         .with_biases(biases);
     scratch
         .backend
-        .project_means_padded(&projection, threshold(config), &mut scratch.means)
+        .project_means_padded(&projection, config.threshold(), &mut scratch.means)
         .ok()?;
     if outcome_eq.can_leave_out() {
         clear_left_out(&mut scratch.means[..len], |index| {
             outcome_eq.leaves_out(&trajectories[index].outcome)
         });
     }
-    decide_by_means(trajectories, config, outcome_eq, scratch).ok()
+    let outcome_at = |index: usize| &trajectories[index].outcome;
+    scratch
+        .decide_scattered(outcome_at, outcome_eq, pool_of(trajectories, config))
+        .ok()
 }
 
-/// `None` unless every trajectory has `m` claims of the short dimension `dim`.
+/// `None` unless every trajectory makes `m` claims of the short dimension `dim`.
 #[inline(always)]
 fn write_dots<T, P>(
     trajectories: &[Trajectory<T, P>],
@@ -162,91 +158,54 @@ fn write_dots<T, P>(
     m: usize,
     mut dots: &mut [[f32; 4]],
 ) -> Option<()> {
+    let mut any_is_absent = false;
     for Trajectory { claims, .. } in trajectories {
         if claims.len() != m {
             return None;
         }
         let mut directions = directions;
         for (claim, dot) in claims.iter().zip(dots.split_off_mut(..m)?) {
+            // Without a branch, which would cost as much as a short product.
+            any_is_absent |= claim.is_absent();
             *dot = unfinished_dot(&claim.embedding, directions.split_off(..dim)?)?;
         }
     }
-    Some(())
+    (!any_is_absent).then_some(())
 }
 
 #[inline(always)]
-fn decide_by_means<T, P>(
-    trajectories: &[Trajectory<T, P>],
-    config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
-    scratch: &mut ClrScratch,
-) -> Result<(), Undecided> {
-    let pool = Pool {
+fn pool_of<'a, T, P>(
+    trajectories: &'a [Trajectory<T, P>],
+    config: &'a ClrConfig,
+) -> Pool<'a, impl Fn(usize) -> usize> {
+    Pool {
         offset: 0,
         len: trajectories.len(),
         config,
         length_at: |index: usize| trajectories[index].tokens_or_steps,
-    };
-    scratch.decide_scattered(|index| &trajectories[index].outcome, outcome_eq, pool)
+    }
 }
 
-/// Leaves the decision in the scratch. The places that a trajectory skips go to its entry in
-/// `skipped`, if it has one.
+/// Leaves the decision in the scratch.
 fn decide<T, P>(
-    trajectories: &[Trajectory<T, P>],
-    extractor: &mut (impl ClaimExtractor<T, P> + ?Sized),
-    verifier: &mut (impl ClaimVerifier<P> + ?Sized),
+    claims: &mut Claims<
+        '_,
+        T,
+        P,
+        impl ClaimExtractor<T, P> + ?Sized,
+        impl ClaimVerifier<P> + ?Sized,
+    >,
     config: &ClrConfig,
     outcome_eq: &Equivalence<'_, T>,
     scratch: &mut ClrScratch,
-    skipped: &mut [Vec<usize>],
 ) -> Result<()> {
-    let len = trajectories.len();
-    scratch.begin(len, config)?;
-    let ClrScratch {
-        backend,
-        verdicts: scores,
-        ends,
-        means,
-        ..
-    } = scratch;
-    ends.resize(len, 0);
-    let mut scored = 0;
-    let mut all_have_m = true;
-    for (index, (trajectory, end)) in trajectories.iter().zip(ends.iter_mut()).enumerate() {
-        let start = scored;
-        if !outcome_eq.leaves_out(&trajectory.outcome) {
-            let verifier = &mut Lent(&mut *verifier);
-            let sink =
-                &mut ClaimSink::new(verifier, scores, start).noting_skips(skipped.get_mut(index));
-            extractor
-                .extract(trajectory, sink)
-                .map_err(|error| error.at_trajectory(index))?;
-            scored += sink.count();
-        }
-        all_have_m &= scored - start == config.m;
-        *end = scored;
+    let trajectories = claims.trajectories;
+    scratch.begin(trajectories.len(), config)?;
+    let outcome_at = |index: usize| &trajectories[index].outcome;
+    let pool = pool_of(trajectories, config);
+    match claims.write_means(|outcome| outcome_eq.leaves_out(outcome), config, scratch)? {
+        Coverage::Whole => scratch.decide_scattered(outcome_at, outcome_eq, pool)?,
+        Coverage::Partial => scratch.decide_with_gaps(outcome_at, outcome_eq, pool)?,
     }
-    let all = &mut scores[..scored];
-    verifier.finish_batch(all)?;
-
-    let rows = if all_have_m {
-        Rows::Even {
-            all,
-            width: config.m,
-            count: len,
-        }
-    } else {
-        Rows::Ragged {
-            all,
-            start: 0,
-            ends,
-        }
-    };
-    let left_out = |index: usize| outcome_eq.leaves_out(&trajectories[index].outcome);
-    rows.write_means(*backend, left_out, config, means)?;
-    if !all_have_m {
-        clear_left_out(&mut means[..len], left_out);
-    }
-    Ok(decide_by_means(trajectories, config, outcome_eq, scratch)?)
+    Ok(())
 }
