@@ -2,15 +2,44 @@
 
 use alloc::vec::Vec;
 
-use clr_types::{ClrConfig, Cluster, DirectionsId, ReliabilityScore, Verdict};
+use clr_types::{ABSENT, ClrConfig, Cluster, DirectionsId, ReliabilityScore, Result, Verdict};
 
-use crate::{decide::Winner, scratch::ClrScratch};
+use crate::{
+    decide::{DecidedBy, Winner},
+    scratch::ClrScratch,
+    similar::Support,
+};
 
 /// Everything that a vote saw and decided.
 ///
 /// It displays as its audit trail: one fact a line, the same on every machine, with outcomes in
 /// their `Debug` form.
 /// [`summary`](Self::summary) is a shorter form.
+///
+/// ```
+/// use clr_vote::*;
+///
+/// // Invented: the second plan was not verified, and borrows from the first.
+/// let batch = Batch::new(&[7, 7, 9], &[1; 3]).with_verdicts(&[0.5, ABSENT, 0.75]);
+/// let config = ClrConfig::default().with_m(1);
+/// let result = clr_vote_flat_audited(batch, &config, &Equivalence::ids(), &mut ClrScratch::new(3, 1))?;
+/// assert_eq!((*result.outcome(), result.verified()), (7, 2));
+/// assert_eq!(result.per_trajectory_verdicts().nth(1), Some(None));
+/// assert_eq!(result.borrowed_reliabilities(), [None, Some(0.5), None]);
+/// assert_eq!(result.totals_with_borrowed(), [1.0, 0.75]);
+/// assert!(result.tied_clusters().is_empty());
+///
+/// // What verifying it could still change.
+/// let winners = &result.all_clusters[0];
+/// assert_eq!((winners.total_reliability, result.upper_bound(winners)), (0.5, 1.5));
+/// assert_eq!(result.share_bounds(winners), [0.4, 1.5 / 2.25]);
+/// assert!(result.max_share() > 0.66);
+///
+/// assert_eq!(*result.clone().with_winner(1, DecidedBy::Parts).outcome(), 9);
+/// let named = result.map_outcomes(|cluster| format!("door {}", cluster.outcome));
+/// assert_eq!(named.outcome(), "door 7");
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -35,18 +64,47 @@ pub struct VoteResult<T> {
     /// `None` unless it is above the winner's share.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     max_share: Option<f64>,
+    /// Empty unless the vote was by similarity.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub(crate) supports: Vec<Support>,
+}
+
+fn absent_places(row: &[Verdict]) -> Vec<usize> {
+    (0..row.len())
+        .filter(|&place| row[place] == ABSENT)
+        .collect()
+}
+
+fn present_verdicts(mut row: Vec<Verdict>) -> Option<Vec<Verdict>> {
+    row.retain(|&verdict| verdict != ABSENT);
+    (!row.is_empty()).then_some(row)
 }
 
 impl<T> VoteResult<T> {
+    /// The vote that `scratch` holds. `rows` has each trajectory's verdicts by their places, and is
+    /// empty where it was left out or not verified.
     pub(crate) fn new(
-        winner: Winner,
         config: &ClrConfig,
         scratch: &ClrScratch,
         outcome_at: impl Fn(usize) -> T,
         lengths: Vec<usize>,
-        verdicts: Vec<Option<Vec<Verdict>>>,
+        rows: Vec<Vec<Verdict>>,
+    ) -> Result<Self> {
+        let winner = scratch.winner()?;
+        let clusters = scratch.clusters(config, outcome_at, |index| lengths[index]);
+        Ok(Self::of_clusters(
+            winner, clusters, config, scratch, lengths, rows,
+        ))
+    }
+
+    pub(crate) fn of_clusters(
+        winner: Winner,
+        mut all_clusters: Vec<Cluster<T>>,
+        config: &ClrConfig,
+        scratch: &ClrScratch,
+        lengths: Vec<usize>,
+        rows: Vec<Vec<Verdict>>,
     ) -> Self {
-        let mut all_clusters = scratch.clusters(config, outcome_at, |index| lengths[index]);
         let has_won = |cluster: &Cluster<T>| cluster.representative_idx == winner.index;
         all_clusters.sort_by(|a, b| {
             let by_winning = has_won(b).cmp(&has_won(a));
@@ -54,35 +112,32 @@ impl<T> VoteResult<T> {
             let by_size = b.member_indices().len().cmp(&a.member_indices().len());
             by_winning.then(by_total).then(by_size)
         });
+        let mut skipped: Vec<Vec<usize>> = rows.iter().map(|row| absent_places(row)).collect();
+        if skipped.iter().all(Vec::is_empty) {
+            skipped.clear();
+        }
+        let voters: usize = all_clusters
+            .iter()
+            .map(|cluster| cluster.member_indices().len())
+            .sum();
         Self {
             winner,
             all_clusters,
             per_trajectory_reliability: scratch.reliabilities().collect(),
-            left_out: scratch.left_out(),
+            left_out: lengths.len() - voters,
             directions: None,
             config: *config,
             lengths,
-            verdicts,
-            skipped: Vec::new(),
-            max_share: None,
-        }
-    }
-
-    pub(crate) fn with_skipped(self, skipped: Vec<Vec<usize>>) -> Self {
-        if skipped.iter().all(Vec::is_empty) {
-            return self;
-        }
-        Self { skipped, ..self }
-    }
-
-    pub(crate) fn with_max_share(self, max_share: f64) -> Self {
-        Self {
-            max_share: (max_share > self.winner.share).then_some(max_share),
-            ..self
+            verdicts: rows.into_iter().map(present_verdicts).collect(),
+            skipped,
+            max_share: (scratch.max_share > winner.share).then_some(scratch.max_share),
+            supports: Vec::new(),
         }
     }
 
     /// The outcome that won.
+    ///
+    /// See the example on [`VoteResult`].
     ///
     /// # Panics
     ///
@@ -93,32 +148,51 @@ impl<T> VoteResult<T> {
 
     /// The most that the winner's share could be if all were verified. [`Winner::share`] is the
     /// least.
+    ///
+    /// See the example on [`VoteResult`].
     pub fn max_share(&self) -> f64 {
         self.max_share.unwrap_or(self.winner.share)
     }
 
-    /// Each trajectory's verdicts, before any threshold; `None` where it was left out or not
-    /// verified.
+    /// Each trajectory's verdicts, before any threshold and without those of absent claims; `None`
+    /// where it was left out or not verified.
+    ///
+    /// See the example on [`VoteResult`].
     pub fn per_trajectory_verdicts(&self) -> impl ExactSizeIterator<Item = Option<&[Verdict]>> {
         self.verdicts.iter().map(Option::as_deref)
     }
 
-    /// The result of a lazy vote that was told nothing, as a vote in which members were meant to be
-    /// counted.
-    #[doc(hidden)]
+    /// The same result with the cluster at `place` in `all_clusters` as its winner, for a caller who
+    /// has gone on to compare the outcomes' parts. A place past the end changes nothing.
+    ///
+    /// See the example on [`VoteResult`].
     #[must_use]
-    pub fn counting_members(mut self) -> Self {
-        let answered: usize = self
-            .all_clusters
-            .iter()
-            .map(|cluster| cluster.member_indices().len())
-            .sum();
-        self.winner.share = self.winner.members as f64 / answered as f64;
-        self.max_share = None;
+    pub fn with_winner(mut self, place: usize, decided_by: DecidedBy) -> Self {
+        let Some(cluster) = self.all_clusters.get(place) else {
+            return self;
+        };
+        let [share, max_share] = self.share_bounds(cluster);
+        let index = cluster.representative_idx;
+        self.winner = Winner {
+            index,
+            reliability: self
+                .per_trajectory_reliability
+                .get(index)
+                .copied()
+                .unwrap_or(0.0),
+            total_reliability: cluster.total_reliability,
+            share,
+            members: cluster.member_indices().len(),
+            decided_by,
+        };
+        self.max_share = (max_share > share).then_some(max_share);
+        self.all_clusters[..=place].rotate_right(1);
         self
     }
 
     /// The same result with other outcomes, such as names in place of ids.
+    ///
+    /// See the example on [`VoteResult`].
     pub fn map_outcomes<U>(self, mut outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
         let rename = |old: &Cluster<T>| {
             Cluster::new(
@@ -139,21 +213,72 @@ impl<T> VoteResult<T> {
             verdicts: self.verdicts,
             skipped: self.skipped,
             max_share: self.max_share,
+            supports: self.supports,
         }
     }
 
+    /// Each trajectory's cluster's outcome; `None` where it was left out.
+    pub(crate) fn outcomes(&self) -> Vec<Option<&T>> {
+        let mut outcomes = alloc::vec![None; self.lengths.len()];
+        for cluster in &self.all_clusters {
+            for &member in cluster.member_indices() {
+                if let Some(outcome) = outcomes.get_mut(member) {
+                    *outcome = Some(&cluster.outcome);
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// A trajectory's verdicts, each with the place of its claim.
+    pub(crate) fn placed_verdicts(
+        &self,
+        trajectory: usize,
+    ) -> impl Iterator<Item = (usize, Verdict)> {
+        let skipped = self.skipped.get(trajectory).map_or(&[][..], Vec::as_slice);
+        let places = (0..).filter(|place| skipped.binary_search(place).is_err());
+        places.zip(self.verdicts[trajectory].iter().flatten().copied())
+    }
+
     /// How many trajectories were verified.
+    ///
+    /// See the example on [`VoteResult`].
     pub fn verified(&self) -> usize {
         self.verdicts.iter().flatten().count()
     }
 
     /// The most that `cluster` could total if all its members were verified. Its own total is the
     /// least.
+    ///
+    /// See the example on [`VoteResult`].
     pub fn upper_bound(&self, cluster: &Cluster<T>) -> ReliabilityScore {
-        let unverified = cluster
-            .member_indices()
-            .iter()
-            .filter(|&&member| self.verdicts.get(member) == Some(&None));
-        cluster.total_reliability + unverified.count() as f64
+        cluster.total_reliability + self.unverified_in(cluster) as f64
+    }
+
+    /// After a [vote by similarity](crate::clr_vote_similar), what each trajectory got.
+    ///
+    /// See the example on [`clr_vote_similar`](crate::clr_vote_similar).
+    pub fn supports(&self) -> Option<&[Support]> {
+        (!self.supports.is_empty()).then_some(&self.supports)
+    }
+
+    /// What the vote compared of `own`, over that of the winner.
+    pub(crate) fn against_winner(&self, own: &Support) -> f64 {
+        let best = self.supports.get(self.winner.index).unwrap_or(own);
+        match self.winner.decided_by {
+            DecidedBy::Majority => own.count / best.count,
+            _ => own.total / best.total,
+        }
+    }
+
+    /// How many members add nothing to its total only because they were not verified.
+    pub(crate) fn unverified_in(&self, cluster: &Cluster<T>) -> usize {
+        if self.supports().is_some() {
+            return 0;
+        }
+        let members = cluster.member_indices().iter();
+        members
+            .filter(|&&member| self.verdicts.get(member) == Some(&None))
+            .count()
     }
 }

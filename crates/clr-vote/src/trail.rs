@@ -1,11 +1,14 @@
 //! The audit trail as text: in full, or as a summary for a reviewer.
 
-use alloc::{vec, vec::Vec};
+use alloc::{
+    format,
+    string::{String, ToString},
+};
 use core::fmt::{self, Formatter};
 
-use clr_types::{Cluster, Verdict, VerdictMode};
+use clr_types::Cluster;
 
-use crate::audit::VoteResult;
+use crate::{audit::VoteResult, decide::DecidedBy};
 
 /// Enough to show any change in an `f32` verdict that could matter.
 const FULL_DECIMALS: usize = 6;
@@ -17,6 +20,7 @@ const MOST_DECIMALS: usize = 17;
 enum Form {
     Full,
     Summary,
+    Decision,
 }
 
 /// A [`VoteResult`] as text, the same on every machine and fit for a snapshot. Outcomes are in
@@ -30,6 +34,8 @@ enum Form {
 /// let result = clr_vote_flat_audited(batch, &config, &Equivalence::hashed(), &mut ClrScratch::new(2, 2))?;
 /// let text = result.summary().with_claim_labels(&["reachable", "safe"]).with_precision(2).to_string();
 /// assert!(text.contains(r#"trajectory 0: "hide", reliability 0.30, length 4; reachable 0.90, safe 0.20"#));
+/// assert_eq!(result.decision().to_string(), r#"winner: "flee", trajectory 1, decided by reliability"#);
+/// assert!(result.trail().without_hash().to_string().contains("trajectory 0 claim 1 verdict: 0.200000"));
 /// # Ok::<(), clr_vote::Error>(())
 /// ```
 #[derive(Debug)]
@@ -38,21 +44,27 @@ pub struct Trail<'a, T> {
     form: Form,
     claim_labels: &'a [&'a str],
     decimals: usize,
+    shows_hash: bool,
 }
 
 impl<T> VoteResult<T> {
     /// The full trail, one fact a line with the decision last. This is how the result itself
     /// displays.
+    ///
+    /// See the example on [`Trail`].
     pub fn trail(&self) -> Trail<'_, T> {
         Trail {
             result: self,
             form: Form::Full,
             claim_labels: &[],
             decimals: FULL_DECIMALS,
+            shows_hash: true,
         }
     }
 
     /// The short trail: the decision first, and then a line for each cluster and each trajectory.
+    ///
+    /// See the example on [`Trail`].
     pub fn summary(&self) -> Trail<'_, T> {
         Trail {
             form: Form::Summary,
@@ -60,10 +72,23 @@ impl<T> VoteResult<T> {
             ..self.trail()
         }
     }
+
+    /// The decision alone, in one line with no figures. A snapshot of it changes only when the
+    /// winner does, or what settled the vote.
+    ///
+    /// See the example on [`Trail`].
+    pub fn decision(&self) -> Trail<'_, T> {
+        Trail {
+            form: Form::Decision,
+            ..self.trail()
+        }
+    }
 }
 
 impl<'a, T> Trail<'a, T> {
     /// Names the claims by their places.
+    ///
+    /// See the example on [`Trail`].
     #[must_use]
     pub fn with_claim_labels(self, claim_labels: &'a [&'a str]) -> Self {
         Self {
@@ -74,12 +99,68 @@ impl<'a, T> Trail<'a, T> {
 
     /// Shows figures to so many decimals, at most 17. With fewer, a snapshot survives small changes
     /// to a verifier.
+    ///
+    /// See the example on [`Trail`].
     #[must_use]
     pub fn with_precision(self, decimals: usize) -> Self {
         Self {
             decimals: decimals.min(MOST_DECIMALS),
             ..self
         }
+    }
+
+    /// Names the directions by their version alone. Their hash changes with the last bit of any
+    /// weight, at any precision.
+    ///
+    /// See the example on [`Trail`].
+    #[must_use]
+    pub fn without_hash(self) -> Self {
+        Self {
+            shows_hash: false,
+            ..self
+        }
+    }
+
+    fn write_directions(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.result.directions {
+            Some(directions) if self.shows_hash => writeln!(f, "directions: {directions}"),
+            Some(directions) => writeln!(f, "directions: version {}", directions.version),
+            None => Ok(()),
+        }
+    }
+
+    /// The clusters to list. After a vote by similarity they would only repeat the trajectories.
+    fn clusters(&self) -> &[Cluster<T>] {
+        match self.result.supports() {
+            Some(_) => &[],
+            None => &self.result.all_clusters,
+        }
+    }
+
+    /// What a vote by similarity adds to a trajectory, by name.
+    fn support(&self, trajectory: usize) -> impl Iterator<Item = (&'static str, Figure)> {
+        let counts_heads = self.result.winner.decided_by == DecidedBy::Majority;
+        let facts = self.result.supports.get(trajectory).map(|support| {
+            [
+                support
+                    .borrowed
+                    .map(|borrowed| ("borrowed reliability", borrowed)),
+                Some((
+                    "support",
+                    if counts_heads {
+                        support.count
+                    } else {
+                        support.total
+                    },
+                )),
+                Some(("similarity to winner", support.similarity_to_winner.into())),
+            ]
+        });
+        facts
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|(name, value)| (name, self.figure(value)))
     }
 
     fn figure(&self, value: impl Into<f64>) -> Figure {
@@ -90,43 +171,17 @@ impl<'a, T> Trail<'a, T> {
         }
     }
 
-    fn range(&self, least: f64, most: f64) -> impl fmt::Display {
+    fn range(&self, least: f64, most: f64) -> String {
         let [low, high] = [least, most].map(|value| self.figure(value));
-        fmt::from_fn(move |f| {
-            if most > least {
-                write!(f, "{low} to {high}")
-            } else {
-                write!(f, "{low}")
-            }
-        })
+        if most > least {
+            format!("{low} to {high}")
+        } else {
+            low.to_string()
+        }
     }
 
     fn total(&self, cluster: &Cluster<T>) -> impl fmt::Display {
         self.range(cluster.total_reliability, self.result.upper_bound(cluster))
-    }
-
-    /// Each trajectory's cluster's outcome; `None` where it was left out.
-    fn outcomes(&self) -> Vec<Option<&T>> {
-        let mut outcomes = vec![None; self.result.lengths.len()];
-        for cluster in &self.result.all_clusters {
-            for &member in cluster.member_indices() {
-                if let Some(outcome) = outcomes.get_mut(member) {
-                    *outcome = Some(&cluster.outcome);
-                }
-            }
-        }
-        outcomes
-    }
-
-    /// A trajectory's verdicts, each with the place of its claim.
-    fn verdicts(&self, trajectory: usize) -> impl Iterator<Item = (usize, Verdict)> {
-        let skipped = self
-            .result
-            .skipped
-            .get(trajectory)
-            .map_or(&[][..], Vec::as_slice);
-        let places = (0..).filter(|place| skipped.binary_search(place).is_err());
-        places.zip(self.result.verdicts[trajectory].iter().flatten().copied())
     }
 
     /// `None` if it was not verified.
@@ -135,12 +190,11 @@ impl<'a, T> Trail<'a, T> {
         Some(self.figure(*self.result.per_trajectory_reliability.get(trajectory)?))
     }
 
-    fn verdict_mode(&self) -> impl fmt::Display {
-        let config = self.result.config;
-        fmt::from_fn(move |f| match config.verdict_mode {
-            VerdictMode::Binary => write!(f, "binary above {}", config.tau_v),
-            _ => f.write_str("soft"),
-        })
+    pub(crate) fn verdict_mode(&self) -> String {
+        match self.result.config.threshold() {
+            Some(threshold) => format!("binary above {threshold}"),
+            None => "soft".into(),
+        }
     }
 }
 
@@ -156,16 +210,14 @@ impl<T: fmt::Debug> Trail<'_, T> {
         writeln!(f, "m: {}", config.m)?;
         writeln!(f, "verdicts: {}", self.verdict_mode())?;
         writeln!(f, "tiebreak eps: {}", config.tiebreak_eps)?;
-        if let Some(directions) = self.result.directions {
-            writeln!(f, "directions: {directions}")?;
-        }
-        for (index, outcome) in self.outcomes().into_iter().enumerate() {
+        self.write_directions(f)?;
+        for (index, outcome) in self.result.outcomes().into_iter().enumerate() {
             match outcome {
                 Some(outcome) => self.write_facts(f, index, outcome)?,
                 None => writeln!(f, "trajectory {index}: left out, no answer")?,
             }
         }
-        for cluster in all_clusters {
+        for cluster in self.clusters() {
             let outcome = &cluster.outcome;
             writeln!(
                 f,
@@ -192,13 +244,18 @@ impl<T: fmt::Debug> Trail<'_, T> {
     }
 
     fn write_facts(&self, f: &mut Formatter<'_>, index: usize, outcome: &T) -> fmt::Result {
-        writeln!(f, "trajectory {index} cluster: {outcome:?}")?;
+        let noun = if self.result.supports.is_empty() {
+            "cluster"
+        } else {
+            "outcome"
+        };
+        writeln!(f, "trajectory {index} {noun}: {outcome:?}")?;
         writeln!(
             f,
             "trajectory {index} length: {}",
             self.result.lengths[index]
         )?;
-        for (place, verdict) in self.verdicts(index) {
+        for (place, verdict) in self.result.placed_verdicts(index) {
             write!(f, "trajectory {index} claim {place}")?;
             if let Some(label) = self.claim_labels.get(place) {
                 write!(f, " ({label})")?;
@@ -206,9 +263,23 @@ impl<T: fmt::Debug> Trail<'_, T> {
             writeln!(f, " verdict: {}", self.figure(verdict))?;
         }
         match self.reliability(index) {
-            Some(reliability) => writeln!(f, "trajectory {index} reliability: {reliability}"),
-            None => writeln!(f, "trajectory {index} reliability: not verified"),
+            Some(reliability) => writeln!(f, "trajectory {index} reliability: {reliability}")?,
+            None => writeln!(f, "trajectory {index} reliability: not verified")?,
         }
+        self.support(index)
+            .try_for_each(|(name, value)| writeln!(f, "trajectory {index} {name}: {value}"))
+    }
+
+    fn write_decision(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let winner = self.result.winner;
+        if let Some(cluster) = self.result.all_clusters.first() {
+            write!(f, "winner: {:?}, ", cluster.outcome)?;
+        }
+        write!(
+            f,
+            "trajectory {}, decided by {}",
+            winner.index, winner.decided_by
+        )
     }
 
     fn write_summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -227,7 +298,7 @@ impl<T: fmt::Debug> Trail<'_, T> {
             "trajectory {}, share {share}, decided by {}",
             winner.index, winner.decided_by
         )?;
-        for cluster in all_clusters {
+        for cluster in self.clusters() {
             let members = cluster.member_indices().len();
             writeln!(
                 f,
@@ -236,7 +307,7 @@ impl<T: fmt::Debug> Trail<'_, T> {
                 self.total(cluster)
             )?;
         }
-        for (index, outcome) in self.outcomes().into_iter().enumerate() {
+        for (index, outcome) in self.result.outcomes().into_iter().enumerate() {
             write!(f, "trajectory {index}: ")?;
             match outcome {
                 Some(outcome) => self.write_line(f, index, outcome)?,
@@ -244,9 +315,7 @@ impl<T: fmt::Debug> Trail<'_, T> {
             }
             writeln!(f)?;
         }
-        if let Some(directions) = self.result.directions {
-            writeln!(f, "directions: {directions}")?;
-        }
+        self.write_directions(f)?;
         write!(
             f,
             "clr audit summary, format 1; m {}, {} verdicts",
@@ -260,13 +329,15 @@ impl<T: fmt::Debug> Trail<'_, T> {
             Some(reliability) => write!(f, "{outcome:?}, reliability {reliability}")?,
             None => write!(f, "{outcome:?}, not verified")?,
         }
+        self.support(index)
+            .try_for_each(|(name, value)| write!(f, ", {name} {value}"))?;
         write!(f, ", length {}", self.result.lengths[index])?;
         let has_gaps = self
             .result
             .skipped
             .get(index)
             .is_some_and(|skipped| !skipped.is_empty());
-        for (shown, (place, verdict)) in self.verdicts(index).enumerate() {
+        for (shown, (place, verdict)) in self.result.placed_verdicts(index).enumerate() {
             f.write_str(if shown == 0 { "; " } else { ", " })?;
             match self.claim_labels.get(place) {
                 Some(label) => write!(f, "{label} ")?,
@@ -284,6 +355,7 @@ impl<T: fmt::Debug> fmt::Display for Trail<'_, T> {
         match self.form {
             Form::Full => self.write_full(f),
             Form::Summary => self.write_summary(f),
+            Form::Decision => self.write_decision(f),
         }
     }
 }

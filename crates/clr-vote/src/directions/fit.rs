@@ -12,6 +12,19 @@ use super::{
 use crate::verifiers::{not_finite, wrong_length};
 
 /// A claim whose soundness is known.
+///
+/// ```
+/// use clr_vote::{Claim, DirectionPool, FitOptions, LabelledClaim, Trajectory};
+///
+/// // Invented: all that is known is whether each plan worked.
+/// let plan = |feature: f32| Trajectory::new((), 1).with_claims([Claim::new([feature])]);
+/// let (worked, failed) = (plan(3.0), plan(1.0));
+/// let claims = LabelledClaim::all_of(&worked, true).chain(LabelledClaim::all_of(&failed, false));
+/// let claims = claims.chain([LabelledClaim::new(0, &[4.0], true)]);
+/// let directions = DirectionPool::fit(claims, &FitOptions::default().with_penalty(0.1))?;
+/// assert!(directions.verdicts(&[1.0], 1)?[0] < 0.5);
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LabelledClaim<'a> {
@@ -25,6 +38,8 @@ pub struct LabelledClaim<'a> {
 
 impl<'a> LabelledClaim<'a> {
     /// A claim at `place`.
+    ///
+    /// See the example on [`LabelledClaim`].
     pub fn new(place: usize, embedding: &'a [f32], sound: bool) -> Self {
         Self {
             place,
@@ -33,12 +48,18 @@ impl<'a> LabelledClaim<'a> {
         }
     }
 
-    /// The claims of a graded trajectory, each with the trajectory's grade.
+    /// The claims that a graded trajectory makes, each with the trajectory's grade.
+    ///
+    /// See the example on [`LabelledClaim`].
     pub fn all_of<T, P>(
         trajectory: &'a Trajectory<T, P>,
         correct: bool,
     ) -> impl Iterator<Item = Self> {
-        let claims = trajectory.claims.iter().enumerate();
+        let claims = trajectory
+            .claims
+            .iter()
+            .enumerate()
+            .filter(|(_, claim)| !claim.is_absent());
         claims.map(move |(place, claim)| Self::new(place, &claim.embedding, correct))
     }
 
@@ -76,6 +97,8 @@ impl Default for FitOptions {
 
 impl FitOptions {
     /// Sets [`Self::penalty`].
+    ///
+    /// See the example on [`LabelledClaim`].
     #[must_use]
     pub fn with_penalty(self, penalty: f64) -> Self {
         Self { penalty }
@@ -100,6 +123,11 @@ impl DirectionPool {
     /// assert!(verdicts[0] < 0.05 && verdicts[1] > 0.95);
     /// # Ok::<(), clr_vote::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there are no claims, a place has none, an embedding is not finite or has another length
+    /// than the first, or the penalty is not above 0.
     pub fn fit<'a>(
         claims: impl IntoIterator<Item = LabelledClaim<'a>>,
         options: &FitOptions,

@@ -21,6 +21,19 @@ pub use thawed::ThawedPool;
 ///
 /// Get one from [`fit`](Self::fit). With the `serde` feature it reads and writes the directions
 /// file, and refuses one whose stored hash is wrong.
+///
+/// ```
+/// use clr_vote::{ClaimRef, ClaimVerifier, DirectionPool, SigmoidProjectionVerifier};
+///
+/// let directions = DirectionPool::new(&[[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])?;
+/// let directions = directions.with_biases(&[-2.0, 0.0])?.with_version(7);
+/// assert_eq!((directions.count(), directions.dim()), (2, 3));
+/// assert_eq!(directions.verdicts(&[2.0, 0.0, 0.0, /**/ 0.0, 30.0, 0.0], 1)?, [0.5, 1.0]);
+///
+/// let mut verifier = SigmoidProjectionVerifier::new(&directions);
+/// assert_eq!(verifier.verify(ClaimRef::new(&[2.0, 0.0, 0.0], &()), 0)?, 0.5);
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct DirectionPool {
     values: Vec<f32>,
@@ -44,8 +57,13 @@ impl PartialEq for DirectionPool {
 }
 
 impl DirectionPool {
-    /// Version 1 of a pool. The directions must be finite and of one length, and there must be
-    /// some.
+    /// Version 1 of a pool of these `directions`.
+    ///
+    /// See the example on [`DirectionPool`].
+    ///
+    /// # Errors
+    ///
+    /// If there are none, or one is empty, not finite or of another length than the first.
     pub fn new(directions: &[impl AsRef<[f32]>]) -> Result<Self> {
         let dim = directions
             .first()
@@ -77,9 +95,16 @@ impl DirectionPool {
     }
 
     /// Sets what is added to the projections: a finite number for each direction.
+    ///
+    /// See the example on [`DirectionPool`].
+    ///
+    /// # Errors
+    ///
+    /// If their number is wrong, or one is not finite.
     pub fn with_biases(self, biases: &[f32]) -> Result<Self> {
         if biases.len() != self.count() || !biases.iter().all(|bias| bias.is_finite()) {
-            let fault = format_args!("there must be {} finite biases", self.count());
+            let count = self.count();
+            let fault = format_args!("there must be {count} finite biases");
             return Err(Error::new(ErrorKind::Directions, fault));
         }
         Ok(Self {
@@ -110,25 +135,41 @@ impl DirectionPool {
     }
 
     /// Sets the version, which is no part of the hash.
+    ///
+    /// See the example on [`DirectionPool`].
     #[must_use]
     pub fn with_version(self, version: u64) -> Self {
         Self { version, ..self }
     }
 
     /// How many directions there are.
+    ///
+    /// See the example on [`DirectionPool`].
     pub fn count(&self) -> usize {
         self.rows.len()
     }
 
     /// The length of each direction.
+    ///
+    /// See the example on [`DirectionPool`].
     pub fn dim(&self) -> usize {
         self.dim
     }
 
     /// The verdicts on `embeddings`, which are `trajectories x claims x dim` values.
+    ///
+    /// See the example on [`DirectionPool`].
+    ///
+    /// # Errors
+    ///
+    /// If the number of values does not fit that shape, or a projection is not finite.
     pub fn verdicts(&self, embeddings: &[f32], trajectories: usize) -> Result<Vec<Verdict>> {
         let claims = self.claims_in(embeddings.into(), trajectories, self.count())?;
-        let verdicts = self.unchecked_verdicts(embeddings.into(), trajectories, claims)?;
+        let mut verdicts = vec![0.0; trajectories * claims];
+        let projection = self.projection(embeddings.into(), trajectories, claims)?;
+        Backend::detect()
+            .project(&projection, &mut verdicts)
+            .map_err(misshapen)?;
         match verdicts.iter().position(|verdict| verdict.is_nan()) {
             Some(at) => Err(not_finite()
                 .at_trajectory(at / claims)
@@ -137,22 +178,9 @@ impl DirectionPool {
         }
     }
 
-    /// A broken embedding gives NaN.
-    pub(crate) fn unchecked_verdicts(
-        &self,
-        embeddings: Embeddings<'_>,
-        rows: usize,
-        claims: usize,
-    ) -> Result<Vec<Verdict>> {
-        let mut verdicts = vec![0.0; rows * claims];
-        let projection = self.projection(embeddings, rows, claims)?;
-        Backend::detect()
-            .project(&projection, &mut verdicts)
-            .map_err(misshapen)?;
-        Ok(verdicts)
-    }
-
     /// A copy that can learn. This pool stays as it is, so votes can go on meanwhile.
+    ///
+    /// See the example on [`ThawedPool`].
     pub fn thaw(&self) -> ThawedPool {
         ThawedPool::new(self.clone())
     }

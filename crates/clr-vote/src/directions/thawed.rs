@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use clr_types::{Claim, ClrConfig, Result};
+use clr_types::{ClrConfig, Result};
 
 use super::{
     DirectionPool,
@@ -83,6 +83,13 @@ impl ThawedPool {
     /// Give it sound and flawed claims as they come. The offsets and scales of the features do not
     /// matter: it keeps their running means and deviations, also across freezes, though not in a
     /// file. It allocates nothing, and after an error the pool is unchanged.
+    ///
+    /// See the example on [`ThawedPool`].
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range, the claim's place has no direction, or its embedding has the
+    /// wrong length or is not finite.
     pub fn learn(&mut self, claim: LabelledClaim<'_>, config: &ClrConfig) -> Result<()> {
         config.validate()?;
         self.check(&claim)?;
@@ -133,27 +140,9 @@ impl ThawedPool {
         Ok(())
     }
 
-    /// Moves each direction `config.alpha_freeze_thaw` of the way to the claim at its place.
-    /// Pass the claims of a trajectory worth remembering. After an error the pool is unchanged.
-    ///
-    /// **It needs centred features of like scales**, with sound and flawed claims on opposite sides
-    /// of the origin. It never sees a flawed claim, so it takes any offset that all claims share
-    /// for a sign of soundness, and soon passes everything. [`learn`](Self::learn) needs none of
-    /// this.
-    pub fn remember<P>(&mut self, claims: &[Claim<P>], config: &ClrConfig) -> Result<()> {
-        config.validate()?;
-        for (place, claim) in claims.iter().enumerate() {
-            self.check(&LabelledClaim::new(place, &claim.embedding, true))?;
-        }
-        let alpha = f64::from(config.alpha_freeze_thaw);
-        let targets = claims.iter().flat_map(|claim| &claim.embedding);
-        for (value, &target) in self.pool.values.iter_mut().zip(targets) {
-            *value = ((1.0 - alpha) * f64::from(*value) + alpha * f64::from(target)) as f32;
-        }
-        Ok(())
-    }
-
     /// The next version of the pool, with its new hash.
+    ///
+    /// See the example on [`ThawedPool`].
     pub fn freeze(self) -> DirectionPool {
         let Self {
             mut pool, lessons, ..
