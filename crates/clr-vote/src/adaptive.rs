@@ -25,7 +25,11 @@ pub const DEFAULT_STOP_CONFIDENCE: f64 = 0.95;
 ///     drawn += 1;
 /// }
 /// assert_eq!(drawn, 4);
-/// assert!(vote.into_lazy(&ClrConfig::default(), &eq)?.is_decided());
+/// // All agree, so one sound member is all that is left to find.
+/// let mut lazy = vote.into_lazy(&ClrConfig::default().with_m(1), &eq)?;
+/// assert_eq!(lazy.next_to_verify(4), [0]);
+/// lazy.report(0, &[0.9])?;
+/// assert!(lazy.is_decided());
 /// # Ok::<(), clr_vote::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -38,6 +42,12 @@ pub struct AdaptiveVote<T> {
 
 impl<T: Clone> AdaptiveVote<T> {
     /// A vote on at most `most_samples`. `confidence` is above 0.5 and below 1.
+    ///
+    /// See the example on [`AdaptiveVote`].
+    ///
+    /// # Errors
+    ///
+    /// If `confidence` is out of its range.
     pub fn new(most_samples: usize, confidence: f64) -> Result<Self> {
         if !(confidence > 0.5 && confidence < 1.0) {
             return Err(Error::new(
@@ -54,6 +64,8 @@ impl<T: Clone> AdaptiveVote<T> {
     }
 
     /// Records a sample.
+    ///
+    /// See the example on [`AdaptiveVote`].
     pub fn add_sample(&mut self, outcome: T, length: usize) {
         self.outcomes.push(outcome);
         self.lengths.push(length);
@@ -61,6 +73,8 @@ impl<T: Clone> AdaptiveVote<T> {
 
     /// How many more samples are needed even if all agree with the leader, so they can be drawn at
     /// once. 0 means stop.
+    ///
+    /// See the example on [`AdaptiveVote`].
     pub fn samples_wanted(&self, outcome_eq: &Equivalence<'_, T>) -> usize {
         let mut labeller = Labeller::default();
         labeller.label(
@@ -78,12 +92,16 @@ impl<T: Clone> AdaptiveVote<T> {
         let first = counts.pop().unwrap_or(0);
         let second = counts.pop().unwrap_or(0);
         let left = self.most_samples.saturating_sub(self.outcomes.len());
-        (0..left)
-            .find(|more| lead_confidence(first + more, second) >= self.confidence)
-            .unwrap_or(left)
+        samples_to_a_safe_lead([first, second], left, self.confidence)
     }
 
     /// The lazy vote on the samples drawn.
+    ///
+    /// See the example on [`AdaptiveVote`].
+    ///
+    /// # Errors
+    ///
+    /// If no sample was drawn, or a setting is out of range.
     pub fn into_lazy(
         self,
         config: &ClrConfig,
@@ -93,11 +111,25 @@ impl<T: Clone> AdaptiveVote<T> {
     }
 }
 
+/// [`AdaptiveVote::samples_wanted`] for a caller who counts answers itself: from the sizes of the
+/// two largest clusters, how many of the samples that are `left` are needed.
+///
+/// ```
+/// use clr_vote::{DEFAULT_STOP_CONFIDENCE, samples_to_a_safe_lead};
+///
+/// assert_eq!(samples_to_a_safe_lead([3, 1], 28, DEFAULT_STOP_CONFIDENCE), 3);
+/// ```
+pub fn samples_to_a_safe_lead([first, second]: [usize; 2], left: usize, confidence: f64) -> usize {
+    (0..left)
+        .find(|&more| lead_confidence(first.saturating_add(more), second) >= confidence)
+        .unwrap_or(left)
+}
+
 /// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more
 /// than `second` heads.
 fn lead_confidence(first: usize, second: usize) -> f64 {
     const NEGLIGIBLE: f64 = f64::EPSILON / 8.0;
-    let flips = (first + second + 1) as f64;
+    let flips = first as f64 + second as f64 + 1.0;
     let second_f = second as f64;
     let ways = libm::lgamma(flips + 1.0)
         - libm::lgamma(second_f + 1.0)

@@ -24,6 +24,9 @@ pub enum DecidedBy {
     Order,
     /// Every reliability is 0 or nothing was verified, so members were counted.
     Majority,
+    /// No outcome had most of the reliability, and a vote on their parts picked one. See
+    /// [`VoteResult::with_winner`](crate::VoteResult::with_winner).
+    Parts,
 }
 
 impl fmt::Display for DecidedBy {
@@ -33,6 +36,7 @@ impl fmt::Display for DecidedBy {
             Self::Brevity => "brevity",
             Self::Order => "order",
             Self::Majority => "majority",
+            Self::Parts => "parts",
         })
     }
 }
@@ -69,6 +73,8 @@ pub(crate) struct Decision {
     pub(crate) total: f64,
     pub(crate) members: u32,
     pub(crate) decided_by: DecidedBy,
+    /// Another cluster was as strong, so length or order picked.
+    pub(crate) is_tied: bool,
     pub(crate) share: f64,
 }
 
@@ -79,6 +85,7 @@ impl Decision {
             total: contender.total,
             members: contender.members as u32,
             decided_by,
+            is_tied: decided_by != DecidedBy::Reliability,
             share,
         }
     }
@@ -107,13 +114,15 @@ pub(crate) fn tie_floor(best: f64, eps: f32, scale: f64) -> f64 {
         }
 }
 
+/// A cluster that may win.
 #[derive(Clone, Copy)]
-struct Contender {
-    group: usize,
-    length: usize,
-    total: f64,
-    members: usize,
-    representative: usize,
+pub(crate) struct Contender {
+    pub(crate) group: usize,
+    /// That of its representative.
+    pub(crate) length: usize,
+    pub(crate) total: f64,
+    pub(crate) members: u64,
+    pub(crate) representative: usize,
 }
 
 impl Contender {
@@ -127,7 +136,9 @@ impl Contender {
 
 /// The best of some tied clusters, and what set it apart from the second best.
 #[inline]
-fn break_tie(mut tied: impl Iterator<Item = Contender>) -> Option<(Contender, DecidedBy)> {
+pub(crate) fn break_tie(
+    mut tied: impl Iterator<Item = Contender>,
+) -> Option<(Contender, DecidedBy)> {
     let mut best = tied.next()?;
     let mut second = None;
     for mut contender in tied {
@@ -186,6 +197,7 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
             total,
             members,
             decided_by: DecidedBy::Reliability,
+            is_tied: false,
             share: total / lead.all,
         })
     }
@@ -200,9 +212,13 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
             let sizes = || all_groups().map(|group| groups.size(group));
             let most = sizes().max()?;
             let largest = all_groups().filter(|&group| groups.size(group) == most);
-            let (best, _) = break_tie(largest.map(|group| self.contender(groups, group)))?;
+            let (best, among_largest) =
+                break_tie(largest.map(|group| self.contender(groups, group)))?;
             let share = most as f64 / sizes().sum::<usize>() as f64;
-            return Some(Decision::of(best, share, DecidedBy::Majority));
+            return Some(Decision {
+                decided_by: DecidedBy::Majority,
+                ..Decision::of(best, share, among_largest)
+            });
         }
         let floor = tie_floor(totals().fold(0.0, f64::max), self.eps, self.scale);
         let tied = all_groups().filter(|&group| groups.total(group) >= floor);
@@ -218,7 +234,7 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
             group,
             length,
             total: groups.total(group),
-            members: groups.size(group),
+            members: groups.size(group) as u64,
             representative,
         }
     }
@@ -229,6 +245,20 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
 /// Clusters tie within `eps * min(1, best total)`. Among those the shorter representative wins,
 /// then the higher total, more members, and the lower index. If every total is 0, those with the
 /// most members tie.
+///
+/// ```
+/// use clr_vote::{Cluster, Trajectory, brevity_tiebreak};
+///
+/// let plans: [Trajectory<_>; 2] = [Trajectory::new("long", 90), Trajectory::new("short", 30)];
+/// let clusters = [Cluster::new("long", 1.0, 0, [0]), Cluster::new("short", 0.9995, 1, [1])];
+/// assert_eq!(brevity_tiebreak(&clusters, &plans, 0.001)?, 1);
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If there are no candidates, `eps` is not from 0 to below 1, or a candidate has no representative
+/// in the pool or no finite total from 0 up.
 pub fn brevity_tiebreak<T, P>(
     candidates: &[Cluster<T>],
     trajectories: &[Trajectory<T, P>],
@@ -251,7 +281,7 @@ pub fn brevity_tiebreak<T, P>(
         .fold(0.0, f64::max);
     let most_members = candidates
         .iter()
-        .map(|cluster| cluster.member_indices().len())
+        .map(|cluster| cluster.member_indices().len() as u64)
         .max();
     let is_tied = |contender: &Contender| {
         if best_total == 0.0 {
@@ -267,7 +297,7 @@ pub fn brevity_tiebreak<T, P>(
             group,
             length: trajectories[cluster.representative_idx].tokens_or_steps,
             total: cluster.total_reliability,
-            members: cluster.member_indices().len(),
+            members: cluster.member_indices().len() as u64,
             representative: cluster.representative_idx,
         });
     let (best, _) = break_tie(contenders.filter(is_tied))

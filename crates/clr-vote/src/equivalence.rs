@@ -22,6 +22,7 @@ pub(crate) const HASHER: RandomState = RandomState::with_seeds(
 /// ```
 /// use clr_vote::Equivalence;
 ///
+/// let fastest = Equivalence::ids();
 /// let exact = Equivalence::<Option<String>>::hashed().leaving_out(&Option::is_none);
 /// let any_case = Equivalence::by(&|a: &&str, b: &&str| a.eq_ignore_ascii_case(b));
 /// let first_move = Equivalence::by_key(&|plan: &Vec<u8>| plan.first().copied());
@@ -75,6 +76,8 @@ pub(crate) fn id_of<T>(outcome: &T) -> u32 {
 
 impl Equivalence<'_, u32> {
     /// Outcomes are integer ids, of any size. The fastest form: up to 64 are compared in SIMD.
+    ///
+    /// See the example on [`Equivalence`].
     #[inline]
     pub fn ids() -> Self {
         Self::of(Sameness::Ids)
@@ -91,17 +94,23 @@ impl<'a, T> Equivalence<'a, T> {
 
     /// An outcome joins the first cluster whose first member is the `same`. Takes `K x clusters`
     /// calls at worst.
+    ///
+    /// See the example on [`Equivalence`].
     pub fn by(same: &'a dyn Fn(&T, &T) -> bool) -> Self {
         Self::of(Sameness::By(same))
     }
 
     /// Outcomes are the same when their keys are, in time linear in their number. `key` may be
     /// called several times on one outcome.
+    ///
+    /// See the example on [`Equivalence`].
     pub fn by_key<K: Hash + Eq>(key: &'a impl Fn(&T) -> K) -> Self {
         Self::of(Sameness::Keyed(key))
     }
 
     /// Outcomes are compared with `==`, in time linear in their number.
+    ///
+    /// See the example on [`Equivalence`].
     pub fn hashed() -> Self
     where
         T: Hash + Eq,
@@ -114,6 +123,8 @@ impl<'a, T> Equivalence<'a, T> {
 
     /// Outcomes that are `unanswered` never vote and are counted as left out. Their claims and
     /// verdicts are not looked at, and may hold anything.
+    ///
+    /// See the example on [`Equivalence`].
     #[must_use]
     pub fn leaving_out(self, unanswered: &'a dyn Fn(&T) -> bool) -> Self {
         Self {
@@ -149,6 +160,10 @@ enum OwnedSameness<T> {
 /// ```
 /// use clr_vote::{Batch, ClrScratch, OwnedEquivalence, clr_vote_flat};
 ///
+/// let numbered = OwnedEquivalence::ids().leaving_out(|&id| id == 0);
+/// let exact = OwnedEquivalence::<String>::hashed();
+/// let any_case = OwnedEquivalence::by(|a: &String, b| a.eq_ignore_ascii_case(b));
+///
 /// let cell_size = 10;
 /// let same_cell = OwnedEquivalence::by_key(move |position: &i32| position / cell_size);
 /// let vote = move || {
@@ -171,6 +186,8 @@ impl<T> fmt::Debug for OwnedEquivalence<T> {
 
 impl OwnedEquivalence<u32> {
     /// See [`Equivalence::ids`].
+    ///
+    /// See the example on [`OwnedEquivalence`].
     pub fn ids() -> Self {
         Self::of(OwnedSameness::Plain(|_| Equivalence::ids()))
     }
@@ -185,16 +202,22 @@ impl<T> OwnedEquivalence<T> {
     }
 
     /// See [`Equivalence::by`].
+    ///
+    /// See the example on [`OwnedEquivalence`].
     pub fn by(same: impl Fn(&T, &T) -> bool + Send + Sync + 'static) -> Self {
         Self::of(OwnedSameness::By(Box::new(same)))
     }
 
     /// See [`Equivalence::by_key`].
+    ///
+    /// See the example on [`OwnedEquivalence`].
     pub fn by_key<K: Hash + Eq>(key: impl Fn(&T) -> K + Send + Sync + 'static) -> Self {
         Self::of(OwnedSameness::Keyed(Box::new(key)))
     }
 
     /// See [`Equivalence::hashed`].
+    ///
+    /// See the example on [`OwnedEquivalence`].
     pub fn hashed() -> Self
     where
         T: Hash + Eq,
@@ -203,6 +226,8 @@ impl<T> OwnedEquivalence<T> {
     }
 
     /// See [`Equivalence::leaving_out`].
+    ///
+    /// See the example on [`OwnedEquivalence`].
     #[must_use]
     pub fn leaving_out(self, unanswered: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
         Self {
@@ -212,6 +237,8 @@ impl<T> OwnedEquivalence<T> {
     }
 
     /// What a vote takes. It costs nothing.
+    ///
+    /// See the example on [`OwnedEquivalence`].
     pub fn lend(&self) -> Equivalence<'_, T> {
         let equivalence = match &self.sameness {
             OwnedSameness::By(same) => Equivalence::by(&**same),

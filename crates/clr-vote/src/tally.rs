@@ -37,6 +37,8 @@ impl ClrScratch {
     /// clr_vote_minimal(&pool, &mut StoredClaims, &mut verifier, &config, &Equivalence::hashed(), &mut scratch)?;
     /// let tally = scratch.tally().unwrap();
     /// assert_eq!((tally.runner_up().unwrap().index, tally.margin()), (0, 0.25));
+    /// assert!(tally.reliabilities().eq([0.5, 0.75]));
+    /// assert_eq!((tally.cluster_count(), tally.left_out(), tally.is_tied()), (2, 0, false));
     /// # Ok::<(), Error>(())
     /// ```
     pub fn tally(&self) -> Option<Tally<'_>> {
@@ -49,21 +51,38 @@ impl ClrScratch {
 
 impl Tally<'_> {
     /// Each trajectory's reliability; 0 for those left out.
+    ///
+    /// See the example on [`ClrScratch::tally`].
     pub fn reliabilities(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
         self.scratch.reliabilities()
     }
 
+    /// Whether another cluster was as strong as the winner, so that length or order picked.
+    ///
+    /// See the example on [`ClrScratch::tally`].
+    pub fn is_tied(&self) -> bool {
+        self.scratch
+            .decision
+            .is_some_and(|decision| decision.is_tied)
+    }
+
     /// How many distinct outcomes there were.
+    ///
+    /// See the example on [`ClrScratch::tally`].
     pub fn cluster_count(&self) -> usize {
         self.scratch.groups().count()
     }
 
     /// How many trajectories had no answer.
+    ///
+    /// See the example on [`ClrScratch::tally`].
     pub fn left_out(&self) -> usize {
         self.scratch.left_out()
     }
 
     /// The other cluster with the highest total, and then the most members; `None` if all agree.
+    ///
+    /// See the example on [`ClrScratch::tally`].
     pub fn runner_up(&self) -> Option<RunnerUp> {
         let groups = self.scratch.groups();
         let has_won = |group: &usize| {
@@ -89,6 +108,8 @@ impl Tally<'_> {
 
     /// The winning total less the runner-up's. It is a little below 0 where brevity decided against
     /// the larger total.
+    ///
+    /// See the example on [`ClrScratch::tally`].
     pub fn margin(&self) -> ReliabilityScore {
         self.winner.total_reliability
             - self

@@ -6,6 +6,9 @@ use clr_types::{
     PackedDirections, Result, Verdict,
 };
 
+/// A source with more directions is taken to have one for any place, so no list is short for it.
+const MOST_PLACES: usize = 4096;
+
 /// Judges the claim at place `i` by `sigmoid(dot(embedding, direction[i]) + bias[i])`.
 #[derive(Clone, Debug)]
 pub struct SigmoidProjectionVerifier<D> {
@@ -15,6 +18,8 @@ pub struct SigmoidProjectionVerifier<D> {
 
 impl<D: DirectionVectorSource> SigmoidProjectionVerifier<D> {
     /// A verifier over `directions`, which may be a reference or an `Arc`.
+    ///
+    /// See the example on [`DirectionPool`](crate::DirectionPool).
     pub fn new(directions: D) -> Self {
         Self {
             directions,
@@ -55,6 +60,10 @@ impl<P, D: DirectionVectorSource> ClaimVerifier<P> for SigmoidProjectionVerifier
 
     fn directions_id(&self) -> Option<DirectionsId> {
         Some(DirectionsId::of(&self.directions))
+    }
+
+    fn places(&self) -> Option<usize> {
+        (0..=MOST_PLACES).find(|&place| self.directions.direction(place).is_none())
     }
 
     #[inline]

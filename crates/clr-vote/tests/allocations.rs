@@ -19,6 +19,11 @@ fn main() {
         let embeddings = vec![0.5; k * 5 * dim];
         let verdicts = vec![0.5; k * 5];
         let bytes = vec![1_i8; k * 5 * dim];
+        let present: Vec<bool> = (0..k * 5).map(|at| at > 6).collect();
+        let mut gappy = pool.clone();
+        gappy[0].claims.fill(Claim::absent());
+        gappy[1].claims[2] = Claim::absent();
+        let points: Vec<[f32; 2]> = (0..k).map(|i| [i as f32, 1.0]).collect();
         let mut winners = vec![None; k];
         let verifier = &mut SigmoidProjectionVerifier::new(&directions);
         let one_by_one = &mut FnClaimExtractor::new(|trajectory: &Trajectory<u32>, sink| {
@@ -65,6 +70,34 @@ fn main() {
                 &mut winners,
             )
             .unwrap();
+            let with_gaps = batch
+                .with_embeddings(&embeddings, &directions)
+                .with_present_claims(&present);
+            clr_vote_flat(with_gaps, &config, &eq, scratch).unwrap();
+            clr_vote_many(
+                with_gaps,
+                &[1, k - 1],
+                &config,
+                &eq,
+                scratch,
+                &mut winners[..2],
+            )
+            .unwrap();
+            clr_vote_minimal(&gappy, &mut StoredClaims, verifier, &config, &eq, scratch).unwrap();
+            lazy.vote(&gappy, &mut StoredClaims, verifier, &config, &eq)
+                .unwrap();
+            let alike = Similarity::by(&|a: &u32, b: &u32| 1.0 / (1 + a.abs_diff(*b)) as f32);
+            clr_vote_similar_minimal(
+                &gappy,
+                &mut StoredClaims,
+                verifier,
+                &config,
+                &alike,
+                scratch,
+            )
+            .unwrap();
+            let on_points = Batch::new(&points, &lengths).with_verdicts(&verdicts);
+            clr_vote_similar_flat(on_points, &config, &Similarity::within(2.0), scratch).unwrap();
             lazy.vote(&pool, one_by_one, verifier, &config, &eq)
                 .unwrap();
             for index in 0..40 {

@@ -109,7 +109,7 @@ fn with_all_totals_zero_the_tiebreak_agrees_with_the_vote() -> Result<()> {
 }
 
 #[test]
-fn a_skipped_place_keeps_later_claims_on_their_directions() -> Result<()> {
+fn boxed_and_unsized_verifiers_keep_claims_in_their_places() -> Result<()> {
     let directions = Arc::new(DirectionPool::new(&[[1.0], [-1.0], [1.0]])?);
     let mut verifier: Box<dyn ClaimVerifier + Send> =
         Box::new(SigmoidProjectionVerifier::new(directions));

@@ -80,7 +80,7 @@ fn through_the_traits_it_votes_on_verdicts_and_names_its_directions() -> Result<
     let verifier = &mut SigmoidProjectionVerifier::new(&directions);
     let config = ClrConfig::default().with_m(2);
     let same = Equivalence::ids();
-    let mut careful = LazyScratch::new(9, 2).until(VerifyUntil::RepresentativeIsSound);
+    let mut careful = LazyScratch::new(9, 2);
     for _ in 0..500 {
         let trajectory = |length| {
             let claims = [(); 2].map(|()| Claim::new([8.0 * rng.f32() - 2.0, rng.f32()]));
@@ -114,5 +114,77 @@ fn through_the_traits_it_votes_on_verdicts_and_names_its_directions() -> Result<
             Some(Some(&verdicts[..]))
         );
     }
+    Ok(())
+}
+
+/// The winner by each way in, under its defaults.
+fn by_every_way(outcomes: &[u32], means: &[f32]) -> Result<[VoteResult<u32>; 4]> {
+    let (config, same) = (ClrConfig::default().with_m(1), Equivalence::ids());
+    let lengths: Vec<usize> = (0..outcomes.len()).collect();
+    let drive = |mut vote: LazyVote<u32>| {
+        while let Some(index) = vote.next_to_verify(1).pop() {
+            vote.report(index, &[means[index]])?;
+        }
+        vote.finish()
+    };
+    let mut adaptive = AdaptiveVote::new(outcomes.len(), DEFAULT_STOP_CONFIDENCE)?;
+    let mut plans = Vec::new();
+    for (index, &outcome) in outcomes.iter().enumerate() {
+        adaptive.add_sample(outcome, index);
+        plans
+            .push(Trajectory::new(outcome, index).with_claims([Claim::from_payload(means[index])]));
+    }
+    let verifier = &mut verifier_fn(|claim: ClaimRef<f32>, _| *claim.payload);
+    Ok([
+        both(outcomes, means, 1).0,
+        drive(LazyVote::new(outcomes, &lengths, &config, &same)?)?,
+        drive(adaptive.into_lazy(&config, &same)?)?,
+        LazyScratch::new(0, 0).vote_audited(&plans, &mut StoredClaims, verifier, &config, &same)?,
+    ])
+}
+
+#[test]
+fn by_default_every_way_in_gives_a_verified_and_sound_representative() -> Result<()> {
+    assert_eq!(
+        by_every_way(&[7; 3], &[0.0, 1.0, 1.0])?.map(|vote| vote.winner.index),
+        [1; 4]
+    );
+    let mut rng = Rng::with_seed(5);
+    for case in 0..5000 {
+        let trajectory = |_| (rng.u32(..3), rng.choice([0.0, 0.2, 0.4, 0.8, 1.0]).unwrap());
+        let (outcomes, means): (Vec<u32>, Vec<f32>) = (0..1 + case % 6).map(trajectory).unzip();
+        let [first, others @ ..] = by_every_way(&outcomes, &means)?;
+        assert!(
+            others.iter().all(|other| other.winner == first.winner),
+            "case {case}"
+        );
+        let index = first.winner.index;
+        assert!(
+            first
+                .per_trajectory_verdicts()
+                .nth(index)
+                .unwrap()
+                .is_some(),
+            "case {case}"
+        );
+        let mut members = first.all_clusters[0].member_indices().iter();
+        assert_eq!(
+            means[index] > 0.5,
+            members.any(|&at| means[at] > 0.5),
+            "case {case}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_wave_names_each_contender_once() -> Result<()> {
+    let config = ClrConfig::default().with_m(1);
+    let mut vote = LazyVote::new(&[0, 0, 0, 1, 1, 2], &[1; 6], &config, &Equivalence::ids())?;
+    let mut all = vote.next_wave(4);
+    assert_eq!(all.len(), 4);
+    all.extend(vote.next_wave(usize::MAX));
+    all.sort_unstable();
+    assert_eq!(all, [0, 1, 2, 3, 4, 5]);
     Ok(())
 }

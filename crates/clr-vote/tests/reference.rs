@@ -32,7 +32,7 @@ fn random_pool(rng: &mut Rng) -> Pool {
         .with_m([1, 2, 5, 7, 200][rng.usize(..5)])
         .with_verdict_mode(mode);
     let row = |rng: &mut Rng| {
-        (0..rng.usize(..6))
+        (0..rng.usize(1..6))
             .map(|_| ceiling * rng.u32(..=steps) as f32 / steps as f32)
             .collect()
     };

@@ -223,15 +223,11 @@ fn a_verifiers_own_error_comes_through() {
 }
 
 #[test]
-fn unanimous_pools_need_no_verification() {
-    let result = clr_vote_lazy(
-        &[3, 3, 3],
-        &[9, 2, 5],
-        |_, _| Err(Error::wrap("called")),
-        &m(1),
-        &Equivalence::ids(),
-    )
-    .unwrap();
+fn unanimous_pools_need_no_verification_where_the_cluster_is_enough() {
+    let vote = LazyVote::new(&[3, 3, 3], &[9, 2, 5], &m(1), &Equivalence::ids()).unwrap();
+    let vote = vote.until(VerifyUntil::ClusterIsCertain);
+    assert!(vote.is_decided());
+    let result = vote.finish().unwrap();
     assert_eq!(
         (
             result.winner.index,
@@ -246,19 +242,23 @@ fn unanimous_pools_need_no_verification() {
 fn thawing_moves_directions_and_freezing_renames_them() {
     let pool = DirectionPool::new(&[[1.0, 0.0], [0.0, 1.0]]).unwrap();
     let mut thawed = pool.thaw();
-    let mut config = m(2);
-    config.alpha_freeze_thaw = 0.25;
     assert!(
         thawed
-            .remember(&[Claim::new([9.0, 9.0]), Claim::new([1.0])], &config)
+            .learn(LabelledClaim::new(0, &[1.0], true), &m(2))
             .is_err()
     );
-    thawed.remember(&[Claim::new([0.0, 4.0])], &config).unwrap();
+    for step in 0..40 {
+        let sound = step % 2 == 0;
+        thawed
+            .learn(
+                LabelledClaim::new(0, &[0.0, f32::from(sound)], sound),
+                &m(2),
+            )
+            .unwrap();
+    }
     let frozen = thawed.freeze();
-    assert_eq!(
-        (frozen.direction(0), frozen.direction(1)),
-        (Some(&[0.75, 1.0][..]), pool.direction(1))
-    );
+    assert!(frozen.direction(0).unwrap()[1] > 0.0);
+    assert_eq!(frozen.direction(1), pool.direction(1));
     assert_eq!(frozen.version(), 2);
     assert_ne!(frozen.blake3(), pool.blake3());
     assert_ne!(
@@ -310,4 +310,19 @@ fn audit_of_an_all_refuted_pool() {
         )
         .unwrap()
     );
+}
+
+#[test]
+fn a_threshold_applies_however_it_is_set() {
+    let reliability = |config| {
+        vote(&[("a", 1, &[0.8, 0.95])], config)
+            .unwrap()
+            .winner
+            .reliability
+    };
+    let mut by_field = m(2);
+    by_field.tau_v = 0.9;
+    assert_eq!([m(2).with_tau_v(0.9), by_field].map(reliability), [0.25; 2]);
+    assert_eq!(reliability(m(2).with_tau_v(0.5)), 1.0);
+    assert_eq!(by_field.with_verdict_mode(VerdictMode::Soft), m(2));
 }

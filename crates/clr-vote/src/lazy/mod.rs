@@ -20,12 +20,13 @@ use race::State;
 #[non_exhaustive]
 pub enum VerifyUntil {
     /// As soon as the winning cluster is certain. Its representative may not have been verified, or
-    /// may have been refuted while sound members were never looked at.
-    #[default]
+    /// may have been refuted while sound members were never looked at. Use this where only the
+    /// outcome is used, as a final answer is.
     ClusterIsCertain,
     /// When that cluster also has a member whose reliability is above [`ClrConfig::tau_reliable`],
-    /// or none is left to verify. Use this where the representative itself is acted on, as a plan
+    /// or none is left to verify. The representative is then safe to act on, as far as any member
     /// is.
+    #[default]
     RepresentativeIsSound,
 }
 
@@ -33,7 +34,7 @@ pub enum VerifyUntil {
 ///
 /// A reliability lies in `[0, 1]`, so each cluster's total is bounded before all its members are
 /// verified. The vote always names the cluster that verifying everything would. Its representative
-/// is chosen among the members that were verified, so it can differ from the full vote's; see
+/// has been verified, and is sound if any member is, but it can differ from the full vote's; see
 /// [`VerifyUntil`]. The winner's total and share are the least that they can be. Choosing each
 /// trajectory takes time logarithmic in the number of clusters.
 ///
@@ -49,18 +50,31 @@ pub enum VerifyUntil {
 /// }
 /// let result = vote.finish()?;
 /// assert_eq!((result.all_clusters[0].outcome, result.verified()), ("7", 2));
+///
+/// // Where only the outcome is used, and the checks of a wave run side by side.
+/// let vote = LazyVote::new(&["7", "7", "9"], &[10; 3], &config, &Equivalence::hashed())?;
+/// let mut vote = vote.until(clr_vote::VerifyUntil::ClusterIsCertain);
+/// assert_eq!(vote.next_wave(3), [0, 1, 2]);
+/// vote.skip(0)?;
 /// # Ok::<(), clr_vote::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct LazyVote<T> {
     outcomes: Vec<T>,
     lengths: Vec<usize>,
-    verdicts: Vec<Option<Vec<Verdict>>>,
+    /// Empty until a trajectory is reported.
+    verdicts: Vec<Vec<Verdict>>,
     work: on_scratch::Work,
 }
 
 impl<T: Clone> LazyVote<T> {
     /// A vote on `outcomes`, none of them verified yet.
+    ///
+    /// See the example on [`LazyVote`].
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range, there are no outcomes, or not as many lengths.
     pub fn new(
         outcomes: &[T],
         lengths: &[usize],
@@ -80,12 +94,14 @@ impl<T: Clone> LazyVote<T> {
         Ok(Self {
             outcomes: outcomes.to_vec(),
             lengths: lengths.to_vec(),
-            verdicts: vec![None; len],
+            verdicts: vec![Vec::new(); len],
             work,
         })
     }
 
     /// Sets when it stops verifying.
+    ///
+    /// See the example on [`LazyVote`].
     #[must_use]
     pub fn until(mut self, until: VerifyUntil) -> Self {
         self.work.race.until = until;
@@ -97,24 +113,76 @@ impl<T: Clone> LazyVote<T> {
     /// It holds back those that verdicts still to come could make needless, so it is empty either
     /// when the vote [is decided](Self::is_decided) or when it is waiting for a
     /// [`report`](Self::report).
+    ///
+    /// See the example on [`LazyVote`].
     pub fn next_to_verify(&mut self, most: usize) -> Vec<usize> {
         core::iter::from_fn(|| self.work.race.ask())
             .take(most)
             .collect()
     }
 
-    /// Records a trajectory's verdicts, whether or not they were asked for. After an error nothing
-    /// has changed.
+    /// [`next_to_verify`](Self::next_to_verify) for a caller who minds waiting more than calls: all
+    /// that are sure to be needed, filled up to `size` from the clusters that could still win.
+    ///
+    /// See the example on [`LazyVote`].
+    pub fn next_wave(&mut self, size: usize) -> Vec<usize> {
+        if self.is_decided() {
+            return Vec::new();
+        }
+        let mut wave = self.next_to_verify(usize::MAX);
+        let Ok(so_far) = self.clone().finish() else {
+            return wave;
+        };
+        let totals = so_far
+            .all_clusters
+            .iter()
+            .map(|cluster| cluster.total_reliability);
+        let to_beat = totals.fold(0.0, f64::max);
+        let margin = f64::from(so_far.config.tiebreak_eps);
+        let mut contenders: Vec<_> = so_far
+            .all_clusters
+            .iter()
+            .map(|cluster| (so_far.upper_bound(cluster), cluster))
+            .filter(|(most, _)| most + margin >= to_beat)
+            .collect();
+        contenders.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for &member in contenders
+            .iter()
+            .flat_map(|(_, cluster)| cluster.member_indices())
+        {
+            if wave.len() < size && self.work.race.states[member] == State::Waiting {
+                let label = self.work.scratch.labeller.labels[member];
+                self.work.race.mark_asked(member, label as usize);
+                wave.push(member);
+            }
+        }
+        wave
+    }
+
+    /// Records a trajectory's verdicts, whether or not they were asked for. An absent claim has
+    /// [`ABSENT`](crate::ABSENT) in its place. After an error nothing has changed.
+    ///
+    /// See the example on [`LazyVote`].
+    ///
+    /// # Errors
+    ///
+    /// As [`skip`](Self::skip), and if the number of verdicts is wrong or one is outside `[0, 1]`.
     pub fn report(&mut self, trajectory: usize, verdicts: &[Verdict]) -> Result<()> {
         let mean = checked_mean(verdicts, trajectory, &self.work.race.config)?;
         self.check_is_open(trajectory)?;
-        self.work.settle(trajectory, Some(mean));
-        self.verdicts[trajectory] = Some(verdicts.to_vec());
+        self.work.settle(trajectory, mean);
+        self.verdicts[trajectory] = verdicts.to_vec();
         Ok(())
     }
 
-    /// Records that a trajectory cannot be verified. It adds nothing to its cluster, and stays
-    /// marked as not verified.
+    /// Records that a trajectory cannot be verified. It stays marked as not verified, and
+    /// [borrows a reliability](VoteResult::borrowed_reliabilities).
+    ///
+    /// See the example on [`LazyVote`].
+    ///
+    /// # Errors
+    ///
+    /// If the trajectory is not in the pool, has no answer, or was reported before.
     pub fn skip(&mut self, trajectory: usize) -> Result<()> {
         self.check_is_open(trajectory)?;
         self.work.settle(trajectory, None);
@@ -142,12 +210,20 @@ impl<T: Clone> LazyVote<T> {
     }
 
     /// Whether it needs no further verdict.
+    ///
+    /// See the example on [`LazyVote`].
     pub fn is_decided(&self) -> bool {
         self.work.race.is_over()
     }
 
-    /// The vote on what has been reported, with totals as bounds. Before it is decided, that is
-    /// only a best guess.
+    /// The vote on what has been reported, with totals as bounds. Where those leave the
+    /// winner open, the unverified [borrow a reliability](VoteResult::borrowed_reliabilities).
+    ///
+    /// See the example on [`LazyVote`].
+    ///
+    /// # Errors
+    ///
+    /// If no trajectory has an answer.
     pub fn finish(self) -> Result<VoteResult<T>> {
         let Self {
             outcomes,
@@ -155,25 +231,43 @@ impl<T: Clone> LazyVote<T> {
             verdicts,
             mut work,
         } = self;
-        let winner = work.finish(|index| lengths[index])?;
+        work.finish(|index| lengths[index])?;
         let outcome_at = |index: usize| outcomes[index].clone();
-        let result = VoteResult::new(
-            winner,
+        VoteResult::new(
             &work.race.config,
             &work.scratch,
             outcome_at,
             lengths,
             verdicts,
-        );
-        Ok(result.with_max_share(work.max_share))
+        )
     }
 }
 
 /// Runs a [`LazyVote`] to its end. `verify` gets a trajectory's index and appends its verdicts.
 ///
-/// With an extractor and a verifier, call [`verify_trajectory`](crate::verify_trajectory) in
-/// `verify`, or use a [`LazyScratch`]. To keep the verdicts already bought when `verify` fails,
+/// With an extractor and a verifier, use [`LazyScratch::vote_audited`], whose trail names the
+/// directions. A closure cannot tell which those are, so here it is up to you. To keep the verdicts already bought when `verify` fails,
 /// drive the [`LazyVote`] yourself.
+///
+/// ```
+/// use clr_vote::*;
+///
+/// // Invented: three plans agree. The first is refuted, and the second makes only one claim.
+/// let directions = DirectionPool::new(&[[1.0], [-1.0]])?;
+/// let verifier = &mut SigmoidProjectionVerifier::new(&directions);
+/// let plan = |first| Trajectory::new("flee", 1).with_claims([first, Claim::new([-3.0])]);
+/// let plans = [plan(Claim::new([-9.0])), plan(Claim::absent()), plan(Claim::new([9.0]))];
+/// let verify = |index: usize, out: &mut _| verify_trajectory(&plans[index], &mut StoredClaims, verifier, out);
+/// let config = ClrConfig::default().with_m(2);
+/// let mut result = clr_vote_lazy(&["flee"; 3], &[1; 3], verify, &config, &Equivalence::hashed())?;
+/// result.directions = Some(DirectionsId::of(&directions));
+/// assert_eq!((result.winner.index, result.verified()), (1, 2));
+/// # Ok::<(), clr_vote::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of `verify`, and of each step of a [`LazyVote`].
 pub fn clr_vote_lazy<T: Clone>(
     outcomes: &[T],
     lengths: &[usize],

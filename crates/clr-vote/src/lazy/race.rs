@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use clr_types::ClrConfig;
 
 use super::{VerifyUntil, tournament::Tournament};
-use crate::{decide::tie_floor, labeller::NO_LABEL};
+use crate::{decide::tie_floor, labeller::NO_LABEL, unverified::SLACK_OF_SUMS};
 
 // The full vote works in `f32`, where an operation is off by at most u = 2^-24 = 6e-8 of its
 // result. A power by squaring is then off by under m u, and by m u more if its base was first
@@ -14,8 +14,6 @@ use crate::{decide::tie_floor, labeller::NO_LABEL};
 // by under (2m + 10) u, and two totals can drift apart by twice that.
 /// At least 4 u.
 const SLACK_PER_EXPONENT: f64 = 2.5e-7;
-/// At least 20 u.
-pub(super) const SLACK_OF_SUMS: f64 = 2e-6;
 
 /// What is expected of a cluster before its first verdict: the favourite is usually sound, a rival
 /// may be either.
@@ -30,7 +28,7 @@ pub(super) enum State {
     Waiting,
     Asked,
     Verified,
-    /// It cannot be verified, and adds nothing.
+    /// It cannot be verified, so what it weighs stays unknown.
     Skipped,
 }
 
@@ -41,8 +39,9 @@ struct Progress {
     next: usize,
     size: usize,
     pending: usize,
-    settled: usize,
-    /// Of the members that are settled. It may have underflowed, so it serves only beside whole
+    verified: usize,
+    skipped: usize,
+    /// Of the members that are verified. It may have underflowed, so it serves only beside whole
     /// numbers.
     sum: f64,
     /// The logarithm of the sum, which never underflows.
@@ -51,17 +50,18 @@ struct Progress {
 }
 
 impl Progress {
+    /// The members whose reliability is not known.
     fn open(&self) -> usize {
-        self.size - self.settled
+        self.size - self.verified
     }
 
     fn waiting(&self) -> usize {
-        self.open() - self.pending
+        self.open() - self.pending - self.skipped
     }
 
     /// The expected reliability of one more member. `prior` counts as one observation.
     fn rate(&self, prior: f64) -> f64 {
-        (self.sum + prior) / (self.settled + 1) as f64
+        (self.sum + prior) / (self.verified + 1) as f64
     }
 
     // The keys of the tournaments follow. In each, a count is added last, since subtracting one
@@ -81,7 +81,7 @@ impl Progress {
 
     /// The most that it can total if the verdicts on their way refute it.
     fn ceiling(&self) -> Option<f64> {
-        Some(self.sum + self.waiting() as f64)
+        Some(self.sum + (self.waiting() + self.skipped) as f64)
     }
 
     fn askable_ceiling(&self) -> Option<f64> {
@@ -184,11 +184,16 @@ impl Race {
             cluster.next += 1;
         }
         let member = self.queue[cluster.next];
-        cluster.pending += 1;
+        self.mark_asked(member, label);
+        Some(member)
+    }
+
+    /// Records that the verdicts on a waiting `member` of cluster `label` are on their way.
+    pub(super) fn mark_asked(&mut self, member: usize, label: usize) {
+        self.clusters[label].pending += 1;
         self.pending += 1;
         self.states[member] = State::Asked;
         self.rerank(label);
-        Some(member)
     }
 
     /// Records the mean verdict of a trajectory that is waiting or was asked for. `None` is
@@ -199,23 +204,24 @@ impl Race {
             cluster.pending -= 1;
             self.pending -= 1;
         }
-        self.states[trajectory] = if mean.is_some() {
-            State::Verified
-        } else {
-            State::Skipped
+        let Some(mean) = mean.map(f64::from) else {
+            self.states[trajectory] = State::Skipped;
+            cluster.skipped += 1;
+            return self.rerank(label);
         };
-        let mean = f64::from(mean.unwrap_or(0.0));
+        self.states[trajectory] = State::Verified;
         let m = self.config.m as f64;
         let reliability = libm::pow(mean, m);
         cluster.sum += reliability;
         cluster.log_sum = log_of_sum(cluster.log_sum, m * libm::log(mean));
         cluster.most_reliable = cluster.most_reliable.max(reliability);
-        cluster.settled += 1;
+        cluster.verified += 1;
         self.rerank(label);
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.clusters.is_empty()
+        let is_exhausted = self.pending == 0 && self.by_askable_ceiling.best().is_none();
+        is_exhausted
             || self
                 .certain_leader()
                 .is_some_and(|leader| !self.lacks_a_representative(leader))
@@ -224,7 +230,7 @@ impl Race {
     fn lacks_a_representative(&self, leader: usize) -> bool {
         let lead = &self.clusters[leader];
         let is_sound = lead.most_reliable > self.config.tau_reliable.into();
-        self.until == VerifyUntil::RepresentativeIsSound && !is_sound && lead.open() > 0
+        self.until == VerifyUntil::RepresentativeIsSound && !is_sound && lead.open() > lead.skipped
     }
 
     fn slack(&self) -> f64 {
