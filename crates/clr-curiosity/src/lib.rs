@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
+#![warn(clippy::missing_errors_doc)]
 
 extern crate alloc;
 
@@ -8,7 +9,7 @@ mod long2short;
 mod memory;
 mod weights;
 
-pub use budget::{allocate_budget, allocate_budget_into};
+pub use budget::{Budget, allocate_budget, allocate_budget_into};
 pub use clr_types::{ClrConfig, Error, ErrorKind, Result};
 pub use long2short::long2short_shifts;
 pub use memory::{learning_potential, learning_potential_of, should_write_memory};

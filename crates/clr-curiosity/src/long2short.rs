@@ -7,8 +7,19 @@ use crate::{is_non_negative, require};
 /// Writes a reward shift for each length: `lambda * (s - mean s) / max |s - mean s|`, where
 /// `s = 1 / length`.
 ///
-/// The shifts sum to 0, and are all 0 when the lengths are equal. No lengths, or a length of 0, is
-/// an error.
+/// The shifts sum to 0, and are all 0 when the lengths are equal.
+///
+/// ```
+/// let mut shifts = [0.0; 2];
+/// clr_curiosity::long2short_shifts(&[100, 400], 0.2, &mut shifts)?;
+/// assert_eq!(shifts, [0.2, -0.2]);
+/// # Ok::<(), clr_curiosity::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If there are no lengths, one is 0, `out` has another length, or `lambda` is negative or not
+/// finite.
 pub fn long2short_shifts(lengths: &[usize], lambda: f32, out: &mut [f32]) -> Result<()> {
     require(
         !lengths.is_empty() && !lengths.contains(&0),

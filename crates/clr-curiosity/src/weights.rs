@@ -23,11 +23,30 @@ fn check_rate(p: f32) -> Result<()> {
 }
 
 /// `exp(-gamma * |2p - 1|)` for a success rate `p`.
+///
+/// ```
+/// use clr_curiosity::{mgpo_kl_weight, mgpo_sampling_weight};
+///
+/// assert_eq!(mgpo_sampling_weight(0.5, 2.0)?, 1.0);
+/// assert!(mgpo_sampling_weight(1.0, 2.0)? < 0.14);
+/// assert_eq!(mgpo_kl_weight(1.0, 2.0)?, 0.25);
+/// # Ok::<(), clr_curiosity::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `p` is outside `[0, 1]`, or `gamma` is negative or not finite.
 pub fn mgpo_sampling_weight(p: f32, gamma: f32) -> Result<f32> {
     decay(p, gamma, |p| (2.0 * p - 1.0).abs())
 }
 
 /// `exp(-gamma * KL(p || 1/2))` for a success rate `p`, with the divergence in nats.
+///
+/// See the example on [`mgpo_sampling_weight`].
+///
+/// # Errors
+///
+/// As [`mgpo_sampling_weight`].
 pub fn mgpo_kl_weight(p: f32, gamma: f32) -> Result<f32> {
     let term = |q: f64| if q > 0.0 { q * libm::log(2.0 * q) } else { 0.0 };
     decay(p, gamma, |p| (term(p) + term(1.0 - p)).max(0.0))
@@ -37,6 +56,15 @@ pub fn mgpo_kl_weight(p: f32, gamma: f32) -> Result<f32> {
 ///
 /// A seed starts at one half, where its weight is highest, so that new seeds get sampled.
 /// With the `serde` feature it has a versioned stored form.
+///
+/// ```
+/// let mut rates = clr_curiosity::SuccessRates::new(0.5)?;
+/// rates.observe(7, 1.0)?;
+/// assert_eq!((rates.rate(7), rates.rate(8)), (0.75, 0.5));
+/// assert!(rates.weight(7, 2.0)? < rates.weight(8, 2.0)?);
+/// assert!(rates.iter().eq([(7, 0.75)]));
+/// # Ok::<(), clr_curiosity::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -51,6 +79,12 @@ pub struct SuccessRates {
 impl SuccessRates {
     /// Each observation will move a rate `alpha` of the way toward it. `alpha` is above 0 and at
     /// most 1.
+    ///
+    /// See the example on [`SuccessRates`].
+    ///
+    /// # Errors
+    ///
+    /// If `alpha` is out of its range.
     pub fn new(alpha: f32) -> Result<Self> {
         require(
             alpha > 0.0 && alpha <= 1.0,
@@ -63,6 +97,12 @@ impl SuccessRates {
     }
 
     /// Records the share of a round's samples that succeeded.
+    ///
+    /// See the example on [`SuccessRates`].
+    ///
+    /// # Errors
+    ///
+    /// If `success` is outside `[0, 1]`.
     pub fn observe(&mut self, seed: u64, success: f32) -> Result<()> {
         check_rate(success)?;
         let rate = self.rate(seed);
@@ -72,16 +112,26 @@ impl SuccessRates {
     }
 
     /// The current rate of `seed`.
+    ///
+    /// See the example on [`SuccessRates`].
     pub fn rate(&self, seed: u64) -> f32 {
         self.rates.get(&seed).copied().unwrap_or(0.5)
     }
 
     /// Each seed that has been observed, and its rate, in rising order of seeds.
+    ///
+    /// See the example on [`SuccessRates`].
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u64, f32)> {
         self.rates.iter().map(|(&seed, &rate)| (seed, rate))
     }
 
     /// [`mgpo_sampling_weight`] of the current rate of `seed`.
+    ///
+    /// See the example on [`SuccessRates`].
+    ///
+    /// # Errors
+    ///
+    /// If `gamma` is negative or not finite.
     pub fn weight(&self, seed: u64, gamma: f32) -> Result<f32> {
         mgpo_sampling_weight(self.rate(seed), gamma)
     }

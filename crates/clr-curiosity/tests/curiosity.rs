@@ -104,3 +104,68 @@ fn success_rates_are_listed_and_stored_in_format_1() {
         assert!(serde_json::from_str::<SuccessRates>(&stored.replace(sound, broken)).is_err());
     }
 }
+
+#[test]
+fn a_floor_and_a_cap_hold_and_the_budget_is_spent() {
+    let mut rng = fastrand::Rng::with_seed(9);
+    for case in 0..5000 {
+        let weights: Vec<f32> = (0..rng.usize(1..12))
+            .map(|_| rng.choice([0.0, 1e-30, 0.1, 0.5, 1.0, 40.0]).unwrap())
+            .collect();
+        let floor = rng.usize(..3);
+        let cap = floor + rng.usize(..9);
+        let total = floor * weights.len() + rng.usize(..60);
+        let parts = Budget::new(total)
+            .with_floor(floor)
+            .with_cap(cap)
+            .allocate(&weights)
+            .unwrap();
+        assert!(
+            parts.iter().all(|part| (floor..=cap).contains(part)),
+            "case {case}"
+        );
+        assert_eq!(
+            parts.iter().sum::<usize>(),
+            total.min(cap * weights.len()),
+            "case {case}"
+        );
+        // Those below the cap share what they have above the floor in proportion.
+        let open = || weights.iter().zip(&parts).filter(|&(_, &part)| part < cap);
+        let weight: f64 = open().map(|(&weight, _)| f64::from(weight)).sum();
+        let shared: usize = open().map(|(_, part)| part - floor).sum();
+        for (&own, &part) in open().filter(|_| weight > 0.0) {
+            assert!(
+                ((part - floor) as f64 - shared as f64 * f64::from(own) / weight).abs() < 2.0,
+                "case {case}"
+            );
+        }
+        for (a, b) in weights
+            .iter()
+            .zip(&parts)
+            .zip(weights.iter().zip(&parts).skip(1))
+        {
+            assert!(
+                a.0 == b.0 || a.1 == b.1 || (a.0 < b.0) == (a.1 < b.1),
+                "case {case}"
+            );
+        }
+    }
+    for budget in [
+        Budget::new(3).with_floor(2),
+        Budget::new(9).with_floor(2).with_cap(1),
+        Budget::new(9).with_floor(usize::MAX),
+    ] {
+        assert!(budget.allocate(&[1.0; 2]).is_err());
+    }
+}
+
+#[test]
+fn probabilities_are_no_log_probs() {
+    assert!(
+        learning_potential_of(&[-3.0, 0.001])
+            .unwrap_err()
+            .to_string()
+            .contains("logarithms")
+    );
+    assert_eq!(learning_potential_of(&[-2.0, 1e-9]).unwrap(), 1.0);
+}
