@@ -1,4 +1,4 @@
-//! G1: the vote is right more often than a majority, and than exponent 1.
+//! G1: the vote is right more often than a majority, than exponent 1, and than shuffled verdicts.
 
 use clr_vote::{
     Batch, ClaimCount, ClaimExtractor, ClaimVerifier, ClrConfig, ClrScratch, Result, Verdict,
@@ -31,21 +31,28 @@ impl Comparison {
         self.clr.push(clr);
     }
 
-    fn finding(&self, limits: &Limits) -> Finding {
+    /// `shuffled` is whether CLR was right with the same verdicts dealt out at random. Where the
+    /// majority is usually wrong, even that gains on it, so beating the majority is not enough.
+    fn finding(&self, shuffled: &[bool], limits: &Limits) -> Finding {
         let points_over =
             |other: &[bool]| paired_interval(&self.clr, other, 0).map(|end| 100.0 * end);
         let [low, high] = points_over(&self.majority);
         let [linear_low, linear_high] = points_over(&self.exponent_one);
+        let [shuffled_low, shuffled_high] = points_over(shuffled);
+        let beats_shuffled = shuffled_low > 0.0 && shuffled_low >= limits.points_over_majority;
         Finding::new(
-            low >= limits.points_over_majority && linear_low > limits.points_over_exponent_one,
+            low >= limits.points_over_majority
+                && linear_low > limits.points_over_exponent_one
+                && beats_shuffled,
             format!(
-                "{low:+.1} to {high:+.1} points over majority, {linear_low:+.1} to {linear_high:+.1} over exponent 1"
+                "{low:+.1} to {high:+.1} points over majority, {linear_low:+.1} to {linear_high:+.1} over exponent 1, \
+                 {shuffled_low:+.1} to {shuffled_high:+.1} over shuffled verdicts"
             ),
         )
     }
 }
 
-/// The verdicts of each trajectory; `None` where it was left out.
+/// The verdicts of each trajectory; `None` where it was left out or not verified.
 type Rows<'a> = Vec<Option<&'a [Verdict]>>;
 
 fn shuffled<'a>(rows: &Rows<'a>, rng: &mut fastrand::Rng) -> Rows<'a> {
@@ -57,15 +64,15 @@ fn shuffled<'a>(rows: &Rows<'a>, rng: &mut fastrand::Rng) -> Rows<'a> {
 }
 
 impl<T: Clone, E, V> Subject<'_, T, E, V> {
-    /// G1.
+    /// G1: the vote is right more often than a majority, than exponent 1, and than shuffled verdicts.
     pub fn accuracy<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<Gate>
     where
         E: ClaimExtractor<T, P>,
         V: ClaimVerifier<P>,
     {
-        let [own, control] = self
-            .comparisons(pools)?
-            .map(|comparison| comparison.finding(&self.limits));
+        let [own, shuffled, shuffled_again] = self.comparisons(pools)?;
+        let control = shuffled.finding(&shuffled_again.clr, &self.limits);
+        let own = own.finding(&shuffled.clr, &self.limits);
         Ok(Gate::new(
             "G1",
             "accuracy",
@@ -79,18 +86,19 @@ impl<T: Clone, E, V> Subject<'_, T, E, V> {
         E: ClaimExtractor<T, P>,
         V: ClaimVerifier<P>,
     {
-        let [own, _] = self.comparisons(pools)?;
+        let [own, ..] = self.comparisons(pools)?;
         Ok(own)
     }
 
-    /// With the verdicts as they are, and shuffled within each pool. Each claim is verified once.
-    fn comparisons<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<[Comparison; 2]>
+    /// With the verdicts as they are, and twice with them shuffled within each pool. Each claim is
+    /// verified once.
+    fn comparisons<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<[Comparison; 3]>
     where
         E: ClaimExtractor<T, P>,
         V: ClaimVerifier<P>,
     {
         require_some(pools, "graded pools")?;
-        let [mut own, mut control] = <[Comparison; 2]>::default();
+        let mut all = <[Comparison; 3]>::default();
         let rng = &mut fastrand::Rng::with_seed(0);
         let scratch = &mut ClrScratch::new(0, 0);
         for pool in pools {
@@ -103,15 +111,17 @@ impl<T: Clone, E, V> Subject<'_, T, E, V> {
                 scratch,
             );
             let Some(vote) = unless_abstaining(vote)? else {
-                own.push([false; 3]);
-                control.push([false; 3]);
+                all.iter_mut()
+                    .for_each(|comparison| comparison.push([false; 3]));
                 continue;
             };
             let rows: Rows<'_> = vote.per_trajectory_verdicts().collect();
-            own.push(self.right_with(pool, &rows, scratch)?);
-            control.push(self.right_with(pool, &shuffled(&rows, rng), scratch)?);
+            let dealt = [rows.clone(), shuffled(&rows, rng), shuffled(&rows, rng)];
+            for (comparison, rows) in all.iter_mut().zip(&dealt) {
+                comparison.push(self.right_with(pool, rows, scratch)?);
+            }
         }
-        Ok([own, control])
+        Ok(all)
     }
 
     fn right_with<P>(

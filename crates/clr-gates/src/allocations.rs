@@ -67,8 +67,11 @@ impl<T, E, V> Subject<'_, T, E, V> {
         E: ClaimExtractor<T, P>,
         V: ClaimVerifier<P>,
     {
-        let (voted, count) =
-            count_allocations(|| pools.iter().try_for_each(|pool| self.vote(pool, scratch)));
+        let (voted, count) = count_allocations(|| {
+            pools
+                .iter()
+                .try_for_each(|pool| self.vote(pool, scratch).map(drop))
+        });
         voted?;
         let votes = pools.len() as u64;
         let holds = count <= self.limits.allocations.saturating_mul(votes);

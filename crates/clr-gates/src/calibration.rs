@@ -1,6 +1,8 @@
-//! G2: verdicts are probabilities, and the same in a batch as one by one.
+//! G2: verdicts are probabilities, at every place, and the same in a batch as one by one.
 
-use clr_vote::{ClaimVerifier, Result, Verdict};
+use std::collections::BTreeMap;
+
+use clr_vote::{ABSENT, ClaimVerifier, Result, Verdict};
 
 use crate::{
     limits::Limits,
@@ -12,15 +14,89 @@ use crate::{
 
 /// Doubling the logit of a verdict outside this changes next to nothing.
 const UNSURE: std::ops::Range<f32> = 0.01..0.99;
+/// How far past a limit one place may be by chance.
+const STANDARD_ERRORS: f64 = 3.0;
 
 fn calibrated(predictions: &[(f64, bool)], limits: &Limits) -> Finding {
     let Calibration {
         ece, brier_skill, ..
     } = Calibration::of(predictions);
-    let slope = slope(predictions);
+    let (slope, _) = slope(predictions);
     Finding::new(
         ece <= limits.ece && brier_skill >= limits.brier_skill && limits.slope.contains(&slope),
         format!("ECE {ece:.3}, Brier skill {brier_skill:.3}, slope {slope:.2}"),
+    )
+}
+
+/// Verdicts at one place, each with whether its claim was sound.
+type Predictions = Vec<(f64, bool)>;
+
+/// The standard error of the Brier skill of `predictions`, of which some came true and some not.
+fn error_of_skill(predictions: &[(f64, bool)], skill: f64) -> f64 {
+    let count = predictions.len() as f64;
+    let rate = predictions.iter().filter(|(_, sound)| *sound).count() as f64 / count;
+    // The skill is one less a ratio of two means, and this is each claim's part in its error.
+    let part = |&(verdict, sound): &(f64, bool)| {
+        (verdict - f64::from(sound)).powi(2) - (1.0 - skill) * (rate - f64::from(sound)).powi(2)
+    };
+    let squares: f64 = predictions.iter().map(|own| part(own).powi(2)).sum();
+    squares.sqrt() / count / (rate * (1.0 - rate))
+}
+
+/// What is wrong at one place, if anything. It has fewer claims than the whole, so it fails only by
+/// more than chance explains.
+fn fault_at_a_place(predictions: &[(f64, bool)], limits: &Limits) -> Option<String> {
+    let Calibration {
+        ece, brier_skill, ..
+    } = Calibration::of(predictions);
+    // Even true probabilities miss the rates in their bins by about this.
+    let ece_by_chance = 1.0 / (predictions.len() as f64).sqrt();
+    let mut holds = ece - ece_by_chance <= limits.ece;
+    let (slope, slope_error) = slope(predictions);
+    // Where every claim is sound, or none, there is nothing to tell apart.
+    if predictions
+        .iter()
+        .any(|(_, sound)| *sound != predictions[0].1)
+    {
+        let slope_room = STANDARD_ERRORS * slope_error;
+        holds &= brier_skill + STANDARD_ERRORS * error_of_skill(predictions, brier_skill)
+            >= limits.brier_skill
+            && slope + slope_room >= *limits.slope.start()
+            && slope - slope_room <= *limits.slope.end();
+    }
+    (!holds).then(|| format!("ECE {ece:.3}, Brier skill {brier_skill:.3}, slope {slope:.2}"))
+}
+
+fn at_every_place(places: &BTreeMap<usize, Predictions>, limits: &Limits) -> Finding {
+    let fault = |(place, predictions): (&usize, &Predictions)| {
+        Some(format!(
+            "place {place} has {}",
+            fault_at_a_place(predictions, limits)?
+        ))
+    };
+    let faults: Vec<String> = places.iter().filter_map(fault).collect();
+    match faults[..] {
+        [] => Finding::new(
+            true,
+            format!("each of {} places is within the limits", places.len()),
+        ),
+        _ => Finding::new(false, faults.join("; ")),
+    }
+}
+
+/// Its control gives every claim at one place the same verdict, as a direction of zeros does.
+fn check_places(mut places: BTreeMap<usize, Predictions>, limits: &Limits) -> Check {
+    let own = at_every_place(&places, limits);
+    let largest = places
+        .values_mut()
+        .max_by_key(|predictions| predictions.len());
+    largest
+        .into_iter()
+        .flatten()
+        .for_each(|(verdict, _)| *verdict = 0.5);
+    Check::new(
+        own,
+        at_every_place(&places, limits).of("a constant 0.5 at one place"),
     )
 }
 
@@ -36,7 +112,8 @@ fn agreeing(single: &[Verdict], batch: impl Iterator<Item = Verdict>, limits: &L
 }
 
 impl<T, E, V> Subject<'_, T, E, V> {
-    /// G2.
+    /// G2: verdicts are probabilities, over all claims and at each place, and the same in a batch as
+    /// one by one.
     pub fn calibration<P>(&mut self, claims: &[GradedClaim<P>]) -> Result<Gate>
     where
         V: ClaimVerifier<P>,
@@ -60,16 +137,21 @@ impl<T, E, V> Subject<'_, T, E, V> {
         self.verifier.finish_batch(&mut batch)?;
         if let Some(index) = single
             .iter()
-            .position(|verdict| !(0.0..=1.0).contains(verdict))
+            .position(|verdict| !(0.0..=1.0).contains(verdict) && *verdict != ABSENT)
         {
             let fault = format_args!("the verdict {} is outside [0, 1]", single[index]);
             return Err(clr_vote::Error::new(clr_vote::ErrorKind::Verdict, fault).at_claim(index));
         }
 
         let limits = &self.limits;
+        let judged = || {
+            single
+                .iter()
+                .zip(claims)
+                .filter(|&(&verdict, _)| verdict != ABSENT)
+        };
         let with_verdicts = |change: fn(f64) -> f64| {
-            let pairs = single.iter().zip(claims);
-            let predictions: Vec<_> = pairs
+            let predictions: Vec<_> = judged()
                 .map(|(&verdict, claim)| (change(verdict.into()), claim.sound))
                 .collect();
             calibrated(&predictions, limits)
@@ -90,6 +172,16 @@ impl<T, E, V> Subject<'_, T, E, V> {
         );
         let mut gate = Gate::new("G2", "calibration", check);
         gate.checks.push(agreement);
+        let mut places: BTreeMap<usize, Predictions> = BTreeMap::new();
+        for (&verdict, claim) in judged() {
+            places
+                .entry(claim.place)
+                .or_default()
+                .push((verdict.into(), claim.sound));
+        }
+        if places.len() > 1 {
+            gate.checks.push(check_places(places, limits));
+        }
         Ok(gate)
     }
 }

@@ -15,7 +15,7 @@ const VOTES: usize = 1001;
 const CONTROL_VOTES: usize = 5;
 
 impl<T, E, V> Subject<'_, T, E, V> {
-    /// G3.
+    /// G3: the median vote is quick enough.
     pub fn latency<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<Gate>
     where
         E: ClaimExtractor<T, P>,

@@ -6,9 +6,10 @@ use std::{ops::RangeInclusive, time::Duration};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// G1: the least gain over majority, in points, at the lower end of its interval (3).
+    /// G1: the least gain over majority and over shuffled verdicts, in points, at the lower end of its
+    /// interval (3).
     pub points_over_majority: f64,
-    /// G1: the gain over exponent 1, likewise, must be above this (0). Use `f64::NEG_INFINITY` to
+    /// G1: the lower end of the gain over exponent 1 must be above this (0). Use `f64::NEG_INFINITY` to
     /// waive it.
     pub points_over_exponent_one: f64,
     /// G2: the greatest expected calibration error (0.10).

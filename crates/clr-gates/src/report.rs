@@ -83,6 +83,8 @@ pub struct Gate {
     pub title: &'static str,
     /// Add your own here.
     pub checks: Vec<Check>,
+    /// Its method and further figures, in Markdown, for [`Report::to_markdown`].
+    pub details: String,
 }
 
 impl Gate {
@@ -92,6 +94,16 @@ impl Gate {
             id,
             title,
             checks: vec![check],
+            details: String::new(),
+        }
+    }
+
+    /// Sets [`Self::details`].
+    #[must_use]
+    pub fn with_details(self, details: impl Into<String>) -> Self {
+        Self {
+            details: details.into(),
+            ..self
         }
     }
 

@@ -34,8 +34,8 @@ impl Line {
         points.iter().map(loss_at).sum::<f64>() + PRIOR * pull / 2.0
     }
 
-    /// Newton's step, to be subtracted.
-    fn step(self, points: &[(f64, bool)]) -> Self {
+    /// Newton's step, to be subtracted, and the variance of the slope at this line.
+    fn step(self, points: &[(f64, bool)]) -> (Self, f64) {
         let mut by_intercept = PRIOR * self.intercept;
         let mut by_slope = PRIOR * (self.slope - 1.0);
         let [mut ones, mut xs, mut squares] = [PRIOR, 0.0, PRIOR];
@@ -50,16 +50,17 @@ impl Line {
             squares += weight * x * x;
         }
         let determinant = ones * squares - xs * xs;
-        Self {
+        let step = Self {
             intercept: (squares * by_intercept - xs * by_slope) / determinant,
             slope: (ones * by_slope - xs * by_intercept) / determinant,
-        }
+        };
+        (step, ones / determinant)
     }
 }
 
 /// 1 where `predictions` are as sure as they should be, and one half where their logits are twice
-/// too large.
-pub(crate) fn slope(predictions: &[(f64, bool)]) -> f64 {
+/// too large. Its standard error comes with it.
+pub(crate) fn slope(predictions: &[(f64, bool)]) -> (f64, f64) {
     let points: Vec<_> = predictions
         .iter()
         .map(|&(p, happened)| (logit(p), happened))
@@ -70,7 +71,7 @@ pub(crate) fn slope(predictions: &[(f64, bool)]) -> f64 {
     };
     for _ in 0..MOST_STEPS {
         let loss = line.loss(&points);
-        let step = line.step(&points);
+        let (step, _) = line.step(&points);
         let mut shortened = (0..MOST_HALVINGS)
             .map(|halvings| 0.5_f64.powi(halvings))
             .map(|part| Line {
@@ -82,7 +83,7 @@ pub(crate) fn slope(predictions: &[(f64, bool)]) -> f64 {
             None => break,
         }
     }
-    line.slope
+    (line.slope, line.step(&points).1.sqrt())
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn the_slope_undoes_a_stretch_of_the_logits() {
             (sigmoid(stretch * odds), rng.f64() < sigmoid(odds))
         };
         let predictions: Vec<_> = (0..20_000).map(prediction).collect();
-        assert!((slope(&predictions) * stretch - 1.0).abs() < 0.04);
+        assert!((slope(&predictions).0 * stretch - 1.0).abs() < 0.04);
     }
-    assert!((slope(&[(0.0, false), (1.0, true)]) - 1.0).abs() < 0.01);
+    assert!((slope(&[(0.0, false), (1.0, true)]).0 - 1.0).abs() < 0.01);
 }

@@ -18,24 +18,34 @@ const FEWEST_ROUNDS: usize = 200;
 /// assert_eq!((low, high), (1.0, 1.0));
 /// ```
 pub fn paired_interval(a: &[bool], b: &[bool], seed: u64) -> [f64; 2] {
-    let differences: Vec<i8> = a
-        .iter()
-        .zip(b)
-        .map(|(&a, &b)| i8::from(a) - i8::from(b))
-        .collect();
-    if differences.iter().all(|&difference| difference == 0) {
+    let problem = |(&a, &b): (&bool, &bool)| (f64::from(a) - f64::from(b), 1.0);
+    grouped_interval(&a.iter().zip(b).map(problem).collect::<Vec<_>>(), seed)
+}
+
+/// A seeded 95% bootstrap interval for the mean of values that come in `groups`, each given as the
+/// sum of its values and their number. Groups are resampled whole, so repeats of a problem count
+/// once.
+///
+/// ```
+/// // Ten runs of one problem gain, and one run of another does not.
+/// assert_eq!(clr_gates::grouped_interval(&[(10.0, 10.0), (0.0, 1.0)], 0), [0.0, 1.0]);
+/// ```
+pub fn grouped_interval(groups: &[(f64, f64)], seed: u64) -> [f64; 2] {
+    if groups.iter().all(|&(sum, _)| sum == 0.0) {
         return [0.0; 2];
     }
-    let len = differences.len() as u64;
+    let len = groups.len() as u64;
     let rounds = ((DRAWS / len) as usize).clamp(FEWEST_ROUNDS, MOST_ROUNDS);
     let mut rng = fastrand::Rng::with_seed(seed);
-    let mut draw = || i64::from(differences[rng.u64(..len) as usize]);
-    let mut sums: Vec<i64> = (0..rounds)
-        .map(|_| (0..len).map(|_| draw()).sum())
-        .collect();
-    sums.sort_unstable();
+    let resampled_mean = |_| {
+        let drawn = (0..len).map(|_| groups[rng.u64(..len) as usize]);
+        let (sum, count) = drawn.fold((0.0, 0.0), |all, group| (all.0 + group.0, all.1 + group.1));
+        sum / count
+    };
+    let mut means: Vec<f64> = (0..rounds).map(resampled_mean).collect();
+    means.sort_unstable_by(f64::total_cmp);
     let tail = rounds / ROUNDS_PER_TAIL;
-    [sums[tail], sums[rounds - 1 - tail]].map(|sum| sum as f64 / len as f64)
+    [means[tail], means[rounds - 1 - tail]]
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> f64 {

@@ -128,12 +128,12 @@ impl<'a, T, E, V> Subject<'a, T, E, V> {
         Ok(scratch)
     }
 
-    /// Votes for the sake of the work.
+    /// The winner's index, unless no trajectory has an answer.
     pub(crate) fn vote<P>(
         &mut self,
         pool: &GradedPool<T, P>,
         scratch: &mut ClrScratch,
-    ) -> Result<()>
+    ) -> Result<Option<usize>>
     where
         E: ClaimExtractor<T, P>,
         V: ClaimVerifier<P>,
@@ -146,7 +146,7 @@ impl<'a, T, E, V> Subject<'a, T, E, V> {
             self.outcome_eq,
             scratch,
         );
-        unless_abstaining(black_box(winner)).map(drop)
+        Ok(unless_abstaining(black_box(winner))?.map(|winner| winner.index))
     }
 
     /// The same subject, but that it does `burden` before it extracts the claims of a trajectory,

@@ -1,58 +1,22 @@
 //! A whole example, on invented data: a planner's own verifier, its gates, and its audit trail
 //! under insta.
 
-use clr_gates::{GradedClaim, GradedPool, Limits, Subject};
+mod planner;
+
+use clr_gates::{Limits, Subject};
 use clr_vote::*;
 use fastrand::Rng;
+use planner::{CHECKS, MarginVerifier, graded_claims, plans};
 
 #[global_allocator]
 static ALLOCATOR: clr_gates::Alloc = clr_gates::Alloc;
-
-const CHECKS: [&str; 3] = ["path is clear", "ammo lasts", "cover is near"];
-const GOOD_PLAN: &str = "flank";
-
-/// How far a plan's simulation ended on the safe side of one check.
-struct Margin(f32);
-
-struct MarginVerifier {
-    /// How fast trust grows with the margin. The invented margins call for 2.
-    steepness: f32,
-}
-
-impl ClaimVerifier<Margin> for MarginVerifier {
-    fn verify(&mut self, claim: ClaimRef<'_, Margin>, _place: usize) -> Result<Verdict> {
-        Ok(1.0 / (1.0 + (-self.steepness * claim.payload.0).exp()))
-    }
-}
-
-fn claim(rng: &mut Rng, sound: bool) -> Claim<Margin> {
-    let noise = (0..12).map(|_| rng.f32()).sum::<f32>() - 6.0;
-    Claim::from_payload(Margin(noise + if sound { 1.0 } else { -1.0 }))
-}
-
-/// Most plans charge, and each that does has one flaw.
-fn plans(rng: &mut Rng, count: usize) -> GradedPool<&'static str, Margin> {
-    let plan = |_| {
-        let flaw = (rng.f32() < 0.6).then(|| rng.usize(..CHECKS.len()));
-        let outcome = if flaw.is_some() { "charge" } else { GOOD_PLAN };
-        let plan = Trajectory::new(outcome, rng.usize(5..20));
-        plan.with_claims((0..CHECKS.len()).map(|place| claim(rng, flaw != Some(place))))
-    };
-    GradedPool::new((0..count).map(plan).collect(), |plan| {
-        plan.outcome == GOOD_PLAN
-    })
-}
 
 /// One test, since G4 would count the allocations of any that ran beside it.
 #[test]
 fn the_planner_passes_its_gates() -> Result<()> {
     let rng = &mut Rng::with_seed(1);
     let pools: Vec<_> = (0..300).map(|_| plans(rng, 16)).collect();
-    let graded = |index: usize| {
-        let sound = index.is_multiple_of(2);
-        GradedClaim::new(index % CHECKS.len(), claim(rng, sound), sound)
-    };
-    let claims: Vec<_> = (0..4000).map(graded).collect();
+    let claims = graded_claims(rng, 4000);
     let config = ClrConfig::default().with_m(CHECKS.len());
     let same = Equivalence::hashed();
     let mut limits = Limits::default();
@@ -69,6 +33,9 @@ fn the_planner_passes_its_gates() -> Result<()> {
     let report = gates(verifier)?;
     report.assert_pass();
     insta::assert_snapshot!("gates", report);
+    let page = concat!(env!("CARGO_TARGET_TMPDIR"), "/planner/gates.md");
+    report.write_markdown("The planner's gates", page)?;
+    assert!(std::fs::read_to_string(page).is_ok_and(|text| text.contains("G4 pass")));
 
     let too_sure = gates(&mut MarginVerifier { steepness: 4.0 })?;
     assert!(!too_sure.passes() && !too_sure.gates[1].passes());
