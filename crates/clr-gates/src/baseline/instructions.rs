@@ -1,0 +1,68 @@
+//! Counts the instructions of some work, which no other load on the machine changes.
+//!
+//! The program starts itself again under valgrind, with an order in its environment. That copy runs
+//! until it comes to the same work, does it inside one marked function, and ends.
+
+use std::{
+    cell::Cell,
+    env, fs,
+    hint::black_box,
+    process::{self, Command, Stdio},
+    thread,
+};
+
+const ORDER: &str = "CLR_GATES_COUNT";
+
+/// What this process is to count, if it is such a copy.
+pub(super) fn order() -> Option<String> {
+    env::var(ORDER).ok()
+}
+
+/// A name for this run of a baseline, by which a copy knows it again. Each test has a thread of its
+/// own name.
+pub(super) fn name_this_run() -> String {
+    thread_local!(static RUNS: Cell<usize> = const { Cell::new(0) });
+    let number = RUNS.replace(RUNS.get() + 1);
+    format!(
+        "run {number} on {}",
+        thread::current().name().unwrap_or("a thread")
+    )
+}
+
+/// valgrind finds it by this name.
+#[inline(never)]
+fn clr_gates_counted_work(work: &mut dyn FnMut()) {
+    work();
+    // It must not end in a jump, after which valgrind would not see it return.
+    black_box(());
+}
+
+/// Carries out the [`order`]. The first pass warms up caches and lazy statics.
+pub(super) fn obey(work: &mut dyn FnMut()) -> ! {
+    work();
+    clr_gates_counted_work(black_box(work));
+    process::exit(0)
+}
+
+/// The instructions of the work that a copy does on this `order`. `None` if valgrind is not
+/// installed or cannot run this program, or the program has no symbols.
+pub(super) fn count(order: &str) -> Option<u64> {
+    let folder = tempfile::tempdir().ok()?;
+    let profile = folder.path().join("profile");
+    Command::new("valgrind")
+        .args([
+            "--tool=callgrind",
+            "--toggle-collect=*clr_gates_counted_work*",
+        ])
+        .arg(format!("--callgrind-out-file={}", profile.display()))
+        .arg(env::current_exe().ok()?)
+        .args(env::args_os().skip(1))
+        .env(ORDER, order)
+        .stdin(Stdio::null())
+        .output()
+        .ok()
+        .filter(|ran| ran.status.success())?;
+    let text = fs::read_to_string(profile).ok()?;
+    let total = text.lines().find_map(|line| line.strip_prefix("totals:"))?;
+    total.trim().parse().ok().filter(|&total| total > 0)
+}
