@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Table;
 
@@ -17,7 +17,7 @@ pub enum Gate {
 }
 
 /// A condition of the gate. It displays as the way in which it failed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Condition {
@@ -28,8 +28,6 @@ pub enum Condition {
     /// It is no worse than the rule in cost and in calls, and better in one. Only learned policies
     /// need this.
     Dominance,
-    /// It [beats](Spending::beats) the alternative of this name, which had the same budget.
-    Rival(String),
     /// This quality is no lower than never calling.
     #[serde(untagged)]
     Quality(String),
@@ -41,58 +39,35 @@ impl fmt::Display for Condition {
             Self::Cost => f.write_str("it costs more than always calling"),
             Self::Cap => f.write_str("it makes more calls than the cap allows"),
             Self::Dominance => f.write_str("it does not dominate the rule in both cost and calls"),
-            Self::Rival(name) => write!(f, "it does not beat {name}"),
             Self::Quality(name) => write!(f, "its {name} is below that of never calling"),
         }
     }
 }
 
-/// What a policy spent on held-out problems, and what it lost there, both as means.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spending {
-    spent: f64,
-    loss: f64,
+/// Whether a head may be deployed, as its file says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Promotion {
+    /// Validation selected it for the primary seed, and the gate passed.
+    Promoted,
+    /// Validation selected it for the primary seed, but these conditions of the gate do not hold.
+    Failed(Vec<Condition>),
+    /// It is of another penalty or seed, and is kept only to check the study.
+    NotSelected,
 }
 
-impl Spending {
-    /// Each in any one unit, such as calls and the share of wrong answers.
-    pub fn new(spent: f64, loss: f64) -> Self {
-        Self { spent, loss }
-    }
-
-    /// Whether it loses less, or as much for less.
-    pub fn beats(self, other: Self) -> bool {
-        /// Means of the same values in another order differ by less.
-        const ROUNDING: f64 = 1e-9;
-        if (self.loss - other.loss).abs() > ROUNDING {
-            self.loss < other.loss
-        } else {
-            self.spent < other.spent * (1.0 - ROUNDING)
+impl fmt::Display for Promotion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Promoted => f.write_str("it passed the gate"),
+            Self::Failed(conditions) => {
+                let reasons: Vec<String> = conditions.iter().map(ToString::to_string).collect();
+                write!(f, "it failed the gate: {}", reasons.join("; "))
+            }
+            Self::NotSelected => f.write_str("it is no selected head of the primary seed"),
         }
     }
-}
-
-/// The gate for a policy that was given a budget: the conditions that it fails, which are none if
-/// it spends at most `cap` and beats every one of the named `rivals`.
-///
-/// ```
-/// use clr_cost::{Condition, Spending, promotion};
-///
-/// let rivals = [("fixed-k".into(), Spending::new(5.0, 0.21))];
-/// assert_eq!(promotion(Spending::new(4.8, 0.19), 5.0, rivals.clone()), []);
-/// assert_eq!(promotion(Spending::new(5.2, 0.19), 5.0, rivals), [Condition::Cap]);
-/// ```
-pub fn promotion(
-    own: Spending,
-    cap: f64,
-    rivals: impl IntoIterator<Item = (String, Spending)>,
-) -> Vec<Condition> {
-    let unbeaten = rivals.into_iter().filter(|(_, rival)| !own.beats(*rival));
-    let over_cap = (own.spent > cap).then_some(Condition::Cap);
-    over_cap
-        .into_iter()
-        .chain(unbeaten.map(|(name, _)| Condition::Rival(name)))
-        .collect()
 }
 
 /// What one policy did over all held-out rows.

@@ -4,14 +4,16 @@ mod folds;
 mod gate;
 mod plan;
 mod policy;
+mod promotion;
 mod study;
 mod table;
 mod threshold;
 mod train;
 
-pub use gate::{Condition, Gate, PolicyReport, Spending, promotion};
+pub use gate::{Condition, Gate, PolicyReport, Promotion};
 pub use plan::Plan;
 pub use policy::{Policy, Quota};
+pub use promotion::{Rejection, promote};
 pub use study::{Ablation, DecisiveRow, Head, Study, ablate, fit};
 pub use table::{Row, Table};
 
@@ -28,6 +30,9 @@ pub enum Error {
     /// A group gives the trainer nothing to learn from, or training diverged.
     #[error("{0}")]
     Training(String),
+    /// The study ran, and its policy has not earned deployment.
+    #[error("{0}")]
+    NotPromoted(Rejection),
     /// The features passed to a policy are not finite, or not as many as it has weights.
     #[error("the policy needs {expected} finite features")]
     #[non_exhaustive]

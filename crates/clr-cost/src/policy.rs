@@ -4,9 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, table::hash_of, train::dot};
+use crate::{Error, Promotion, table::hash_of, train::dot};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// The first format does not say whether its head was promoted.
+const FIRST_FORMAT: u32 = 1;
 
 /// Decides when to call the helper. Serde gives its versioned file, and refuses one that was
 /// changed.
@@ -34,6 +36,8 @@ pub(crate) struct Contents {
     pub(crate) scales: Vec<f64>,
     pub(crate) weights: Vec<f64>,
     pub(crate) threshold: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) promotion: Option<Promotion>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,7 +51,11 @@ struct Stored {
 impl From<Policy> for Stored {
     fn from(Policy(contents): Policy) -> Self {
         Self {
-            clr_format: FORMAT,
+            clr_format: if contents.promotion.is_some() {
+                FORMAT
+            } else {
+                FIRST_FORMAT
+            },
             blake3: hash_of(&contents),
             contents,
         }
@@ -68,13 +76,13 @@ impl TryFrom<Stored> for Policy {
             .iter()
             .all(|list| list.len() == contents.features.len());
         match clr_format {
-            FORMAT if in_shape && blake3 == hash_of(&contents) => Ok(Self(contents)),
-            FORMAT => Err(
+            FIRST_FORMAT..=FORMAT if in_shape && blake3 == hash_of(&contents) => Ok(Self(contents)),
+            FIRST_FORMAT..=FORMAT => Err(
                 "the policy does not match its stored blake3 hash, so it was changed after fitting"
                     .into(),
             ),
             other => Err(format!(
-                "policy format {other} is not known to this clr, which reads format {FORMAT}"
+                "policy format {other} is not known to this clr, which reads formats 1 to {FORMAT}"
             )),
         }
     }
@@ -84,6 +92,11 @@ impl Policy {
     /// The features that it reads, in order.
     pub fn features(&self) -> &[String] {
         &self.0.features
+    }
+
+    /// Whether it may be deployed. `None` for a file of the first format, which does not say.
+    pub fn promotion(&self) -> Option<&Promotion> {
+        self.0.promotion.as_ref()
     }
 
     /// Higher means more worth a call. It is not a probability.

@@ -4,9 +4,10 @@
 use serde::Serialize;
 
 use crate::{
-    Error, Gate, Plan, Policy, PolicyReport, Table,
+    Error, Gate, Plan, Policy, PolicyReport, Promotion, Table,
     folds::{Fold, folds},
     policy::Contents,
+    promotion::{cheapest, scale_hint},
     table::hash_of,
     threshold::calibrate,
     train::{Inputs, dot, train},
@@ -34,6 +35,12 @@ pub struct Study {
     pub policies: Vec<PolicyReport>,
     /// The gate's verdict on the selected policy of the primary seed.
     pub gate: Gate,
+    /// Where the gate passed, the file of the head to deploy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deploy: Option<String>,
+    /// Where the gate failed, what in the plan may be to blame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
     /// What the oracle saves over the better of never and always calling. No policy can save more.
     pub headroom: f64,
     /// The rows on which that policy differs most from always calling.
@@ -66,6 +73,14 @@ pub struct Head {
     pub selected: bool,
     /// The policy itself.
     pub policy: Policy,
+}
+
+impl Head {
+    /// Whether it calls the helper on a row of the table, of whose `features` it reads `columns`.
+    pub(crate) fn calls_on(&self, features: &[f64], columns: &[usize]) -> bool {
+        let picked: Vec<f64> = columns.iter().map(|&column| features[column]).collect();
+        self.policy.should_call(&picked) == Ok(true)
+    }
 }
 
 /// What one feature contributes, on validation alone.
@@ -150,6 +165,7 @@ fn heads(
             scales: inputs.scales.clone(),
             weights: trained.weights,
             threshold: cut.threshold,
+            promotion: None,
         });
         Ok(Head {
             file: format!("head-fold{number}-penalty{place}-seed{seed}.json"),
@@ -232,16 +248,9 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
                 .zip(all_heads.chunks(plan.seeds.len() * plan.penalties.len()))
             {
                 let is_meant = |head: &&Head| head.policy.0.seed == seed && kind.is_made_of(head);
-                for Head { policy, .. } in heads.iter().filter(is_meant) {
-                    let picked = |features: &[f64]| {
-                        columns
-                            .iter()
-                            .map(|&column| features[column])
-                            .collect::<Vec<_>>()
-                    };
-                    fold.held_out.decide(&mut calls, |features| {
-                        policy.should_call(&picked(features)) == Ok(true)
-                    });
+                for head in heads.iter().filter(is_meant) {
+                    fold.held_out
+                        .decide(&mut calls, |features| head.calls_on(features, &columns));
                 }
             }
             let mut report = PolicyReport::new(kind.name(), table, &calls);
@@ -249,12 +258,31 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
             report.cost += plan.feature_cost * rows as f64;
             let report = report.gated(&never, &always, Some(&rule), plan.cap_percent);
             if kind == Learned::Selected && primary.is_none() {
-                primary = report.gate.map(|gate| (gate, decisive_rows(table, &calls)));
+                primary = Some((report.failed.clone(), decisive_rows(table, &calls)));
             }
             learned.push(report);
         }
     }
-    let (gate, decisive_rows) = primary.unwrap_or((Gate::Fail, Vec::new()));
+    let (failed, decisive_rows) = primary.unwrap_or_default();
+    let (gate, promotion) = if failed.is_empty() {
+        (Gate::Pass, Promotion::Promoted)
+    } else {
+        (Gate::Fail, Promotion::Failed(failed))
+    };
+    for Head {
+        selected,
+        policy: Policy(head),
+        ..
+    } in &mut all_heads
+    {
+        let is_judged = *selected && head.seed == plan.seeds[0];
+        head.promotion = Some(if is_judged {
+            promotion.clone()
+        } else {
+            Promotion::NotSelected
+        });
+    }
+    let may_be_scale = gate == Gate::Fail && !plan.standardise;
     Ok(Study {
         clr_format: FORMAT,
         plan: plan.clone(),
@@ -268,6 +296,8 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
             .chain(learned)
             .collect(),
         gate,
+        deploy: cheapest(&all_heads, table, &columns),
+        hint: scale_hint(table, &columns).filter(|_| may_be_scale),
         decisive_rows,
         ablation: Vec::new(),
         heads: all_heads,

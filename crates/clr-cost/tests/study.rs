@@ -42,7 +42,7 @@ fn held_out_outcomes_reach_neither_training_nor_selection() {
                 .map(|head| serde_json::to_value(head).unwrap())
                 .collect();
             heads.iter_mut().for_each(|head| {
-                ["blake3", "table_blake3"]
+                ["blake3", "table_blake3", "promotion"]
                     .iter()
                     .for_each(|hash| drop(head["policy"][hash].take()))
             });
@@ -98,4 +98,53 @@ fn a_policy_round_trips_keeps_a_quota_and_notices_tampering() {
     assert!(
         policy.should_call(&[1.0, f64::NAN, 0.0]).is_err() && policy.should_call(&[1.0]).is_err()
     );
+}
+
+#[test]
+fn only_a_policy_that_passed_is_handed_out_and_its_file_says_so() {
+    let stored = |policy: &Policy| serde_json::to_value(policy).unwrap();
+    let mut file = stored(&promote(&table(3, ""), "f_a", &quick()).unwrap());
+    assert_eq!(
+        (&file["clr_format"], &file["promotion"]),
+        (&2.into(), &"promoted".into())
+    );
+
+    let mut plan = quick();
+    plan.feature_cost = 1.0;
+    let study = fit(&table(3, ""), "f_a", &plan).unwrap();
+    assert_eq!(
+        study.promoted().unwrap_err().failed,
+        [Condition::Cost, Condition::Dominance]
+    );
+    for head in &study.heads {
+        file = stored(&head.policy);
+        let read: Policy = serde_json::from_value(file.clone()).unwrap();
+        assert!(read == head.policy && read.promotion() != Some(&Promotion::Promoted));
+    }
+    file["promotion"] = "promoted".into();
+    assert!(serde_json::from_value::<Policy>(file).is_err());
+}
+
+#[test]
+fn a_feature_far_from_1_gets_the_hint_that_mends_it() {
+    let mut table = Table::new(["f_bias", "f_a", "f_b", "f_length"], [""; 0]);
+    for i in 0..600 {
+        let (a, b) = (
+            f64::from(i * 37 % 101) / 101.0,
+            f64::from(i * 53 % 89) / 89.0,
+        );
+        let features = vec![1.0, a, b, f64::from(280 + i * 7 % 41)];
+        let with = if a + b < 1.0 { 1.0 } else { 4.0 };
+        table
+            .push(Row::new(format!("g{}", i % 3), features, 3.0, with))
+            .unwrap();
+    }
+    let error = promote(&table, "f_a", &Plan::default())
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("`f_length` reaches 320") && error.contains("standardise"),
+        "{error}"
+    );
+    assert!(promote(&table, "f_a", &quick()).is_ok());
 }
