@@ -1,49 +1,44 @@
-//! Candidates that follow a marker in running text: "the answer is", `####`, and at last bold type.
+//! Marks that follow a marker in running text: "the answer is", `####`, and at last bold type.
 
-use std::{collections::VecDeque, sync::LazyLock};
+use std::collections::VecDeque;
 
-use regex::{Match, Regex};
+use regex::Match;
 
 use super::{
-    choose::{Candidate, MOST_CANDIDATES, Strength},
-    clause::stated,
-    clean::{Letters, clean, option_letter},
-    table::{OPTION_IS_RIGHT, SUPPOSING, any, compile},
+    candidate::{Admits, MOST_CANDIDATES, Mark, Strength},
+    clause, options,
+    reading::is_a_value,
 };
-use crate::{Answer, found::Rule, normalise::undelimit};
+use crate::{
+    Answer,
+    found::Rule,
+    languages::{Role::*, expressions},
+    normalise::undelimit,
+};
 
 const HASHES: &str = "####";
-/// How far before a marker words such as "final" and "suppose" are sought, in bytes.
+/// How far before a marker a word such as "final" is sought, in bytes.
 const FINALITY_REACH: usize = 28;
-const SUPPOSING_REACH: usize = 40;
+/// No marker is shorter, in bytes.
+const SHORTEST_MARKER: usize = 4;
 
-static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    let answer = any(|language| language.answer);
-    let option = any(|language| language.option);
-    compile(&format!("{answer}|{option}|{OPTION_IS_RIGHT}|{HASHES}+"))
-});
-static OPTION: LazyLock<Regex> =
-    LazyLock::new(|| compile(&format!("^{}$", any(|language| language.option))));
-static VERDICT: LazyLock<Regex> = LazyLock::new(|| compile(OPTION_IS_RIGHT));
-static FINALITY: LazyLock<Regex> = LazyLock::new(|| {
-    compile(&format!(
-        r"{}[^.,:\n]{{0,24}}:?$",
-        any(|language| language.finality)
-    ))
-});
-static SUPPOSED: LazyLock<Regex> = LazyLock::new(|| compile(SUPPOSING));
+expressions! {
+    MARKER = "{AnswerMarker}|{OptionMarker}|{AmendingMarker}|{Verdict}|{HASHES}+";
+    OPTION = "^{OptionMarker}$";
+    AMENDING = "^{AmendingMarker}$";
+    VERDICT = "^{Verdict}$";
+    FINALITY = r"{Finality}[^.,:\n]{{0,24}}:?$";
+    HEADING = "{Heading}";
+}
 
 /// The same marks start a Markdown heading, which has words in it and text after it.
 fn after_hashes(rest: &str) -> Option<&str> {
     let (line, later) = rest.split_once('\n').unwrap_or((rest, ""));
     let line = undelimit(line);
-    let lower = line.to_lowercase();
     let is_numbered = line
         .split_once(". ")
         .is_some_and(|(number, _)| number.parse::<u8>().is_ok());
-    let is_heading =
-        line.ends_with(':') || lower.starts_with("step") || lower.contains("answer") || is_numbered;
-    if is_heading {
+    if line.ends_with(':') || is_numbered || HEADING.is_match(line) {
         return None;
     }
     if later.trim().is_empty()
@@ -61,47 +56,64 @@ fn after_hashes(rest: &str) -> Option<&str> {
         .then_some(number)
 }
 
-fn at_marker(text: &str, marker: Match<'_>, letters: Letters) -> Option<Candidate> {
-    let rest = &text[marker.end()..];
-    let back = |reach: usize| text.floor_char_boundary(marker.start().saturating_sub(reach));
-    let (rule, strength, content) =
-        if marker.as_str().starts_with(HASHES) && marker.as_str().ends_with('#') {
-            (
-                Rule::Hashes,
-                Strength::Final,
-                after_hashes(rest)?.to_string(),
-            )
-        } else if let Some(groups) = VERDICT.captures(marker.as_str()) {
-            // A reply that goes through the options says this in passing.
-            (Rule::Phrase, Strength::Passing, groups[1].to_string())
-        } else {
-            let mut content = stated(rest, letters)?;
-            if OPTION.is_match(marker.as_str()) {
-                content = option_letter(&content)?.to_string();
-            }
-            if SUPPOSED.is_match(&text[back(SUPPOSING_REACH)..marker.start()]) {
-                (Rule::Phrase, Strength::Passing, content)
-            } else if FINALITY.is_match(&text[back(FINALITY_REACH)..marker.end()]) {
-                (Rule::FinalAnswer, Strength::Final, content)
-            } else {
-                (Rule::Phrase, Strength::Stated, content)
-            }
-        };
-    let content = clean(&content, letters).ok()?;
-    Some(Candidate {
-        span: marker.range(),
+fn at_marker<'a>(text: &'a str, marker: Match<'a>) -> Option<Mark<'a>> {
+    let (words, rest) = (marker.as_str(), &text[marker.end()..]);
+    let whole = |content: &'a str, end, rule, strength| Mark {
+        span: marker.start()..end,
         rule,
         strength,
-        content: Ok(content),
+        admits: Admits::Anything,
+        content: Ok(content.into()),
+        sentence: None,
+    };
+    if words.starts_with(HASHES) && words.ends_with('#') {
+        let end = marker.end() + rest.find('\n').unwrap_or(rest.len());
+        return Some(whole(
+            after_hashes(rest)?,
+            end,
+            Rule::Hashes,
+            Strength::Final,
+        ));
+    }
+    if VERDICT.is_match(words) {
+        let letter = words
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .find(|word| word.len() == 1)?;
+        return Some(whole(letter, marker.end(), Rule::Phrase, Strength::Passing));
+    }
+    let clause = clause::after(rest)?;
+    let reach = text.floor_char_boundary(marker.start().saturating_sub(FINALITY_REACH));
+    let (rule, strength) = if FINALITY.is_match(&text[reach..marker.end()]) {
+        (Rule::FinalAnswer, Strength::Final)
+    } else {
+        (Rule::Phrase, Strength::Weak)
+    };
+    let admits = if OPTION.is_match(words) {
+        Admits::OnlyOptions
+    } else if AMENDING.is_match(words) {
+        Admits::OnlyAmendments
+    } else if words.ends_with([':', '：']) || rest.starts_with([':', '\n']) {
+        Admits::Anything
+    } else {
+        Admits::AnswersAndRemarks
+    };
+    Some(Mark {
+        span: marker.start()..marker.end() + clause.end,
+        rule,
+        strength,
+        admits,
+        content: Ok(clause.text),
+        sentence: clause.sentence,
     })
 }
 
 /// Those from `start` on, in order.
-pub(super) fn all_from(text: &str, start: usize, letters: Letters) -> Vec<Candidate> {
+pub(super) fn all_from(text: &str, start: usize) -> impl Iterator<Item = Mark<'_>> {
     let mut markers = VecDeque::new();
     let mut from = start;
     // After most boxes there is nothing but the end of the sentence.
-    let has_words = text[start..].contains(|c: char| c.is_alphabetic() || c == '#');
+    let has_words = text.len() - start >= SHORTEST_MARKER
+        && text[start..].contains(|c: char| c.is_alphabetic() || c == '#');
     while has_words && let Some(marker) = MARKER.find_at(text, from) {
         if markers.len() == MOST_CANDIDATES {
             markers.pop_front();
@@ -111,26 +123,34 @@ pub(super) fn all_from(text: &str, start: usize, letters: Letters) -> Vec<Candid
     }
     markers
         .into_iter()
-        .filter_map(|marker| at_marker(text, marker, letters))
-        .collect()
+        .filter_map(|marker| at_marker(text, marker))
 }
 
 /// The last bold text of the last line, unless it is a heading or a label.
-pub(super) fn last_bold(text: &str) -> Option<&str> {
+pub(super) fn last_bold(text: &str) -> Option<Mark<'_>> {
     let line = text.trim_end().rsplit('\n').next()?;
     let parts: Vec<&str> = line.split("**").collect();
     let [.., before, bold, after] = parts[..] else {
         return None;
     };
     let leads_the_line = parts.len() == 3 && !before.contains(char::is_alphabetic);
-    let is_label = bold.ends_with(':') || after.starts_with(':') || bold.starts_with("Step");
+    let is_label = bold.ends_with(':') || after.starts_with(':') || HEADING.is_match(bold);
     let is_finished =
         !after.contains(char::is_alphanumeric) || after.trim_end().ends_with(['.', '!', '。']);
     let answer = undelimit(bold);
     let is_heading = leads_the_line
         && answer.contains(' ')
-        && Answer::parse(answer).is_text()
-        && option_letter(answer).is_none();
-    (parts.len() % 2 == 1 && !is_label && !is_heading && is_finished && !after.contains('?'))
-        .then_some(answer)
+        && !is_a_value(answer)
+        && options::letter(answer).is_none();
+    let end = text.trim_end().len() - after.len();
+    (parts.len() % 2 == 1 && !is_label && !is_heading && is_finished && !after.contains('?')).then(
+        || Mark {
+            span: end - bold.len() - "****".len()..end,
+            rule: Rule::Bold,
+            strength: Strength::Weak,
+            admits: Admits::Anything,
+            content: Ok(answer.into()),
+            sentence: None,
+        },
+    )
 }
