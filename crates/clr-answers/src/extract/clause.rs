@@ -1,69 +1,49 @@
 //! How far the answer reaches after a phrase such as "the answer is".
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use std::borrow::Cow;
 
 use super::{
-    clean::{Letters, is_decoration, option_letter},
+    clean::{is_decoration, is_placeholder},
     fences::opening_block,
-    table::{ABBREVIATIONS, DENIED, REMARKS, any, compile, lists},
+    options,
+    reading::is_a_value,
 };
-use crate::{Answer, normalise::undelimit};
+use crate::{
+    languages::{Role::*, expressions},
+    normalise::undelimit,
+};
 
 /// How far past its marker an answer may reach, unless it is fenced.
 const MOST_BYTES: usize = 400;
 const BULLETS: [&str; 4] = ["- ", "* ", "• ", "> "];
-const ASIDES: [&str; 7] = ["because ", "since ", "which ", "as ", "so ", "but ", "— "];
-/// After a value, these start words that are no part of it.
-const QUALIFIERS: [&str; 6] = [" for ", " in ", " when ", " with ", " after ", " by "];
 
-static CLOSER: LazyLock<Regex> =
-    LazyLock::new(|| compile(&format!(r"\s*{}$", any(|language| language.closer))));
-
-fn is_value(text: &str) -> bool {
-    !Answer::parse(text).is_text()
+expressions! {
+    CLOSER = r"\s*{Closer}$";
+    SOFTENERS = r"^(?:(?:{Softener}|{Tentative})[, ]*)+";
+    /// A reason, or a second guess.
+    ASIDE = r"[ ，]{Aside}| — |[,;]? \(?(?:{Or},? )?{Tentative}| \({Or}";
+    GOES_ON = "^(?:{And}|{Or}|{Contrast}) ";
+    STARTS_BY_DENYING = r"^(?:{Softener} )*{Denial}";
+    ABBREVIATION = "^(?-i:{Abbreviation})$";
+    LETTERED = "^{Lettered}$";
 }
 
-/// The answer with which `rest`, the text after a marker, begins.
-pub(super) fn stated(rest: &str, letters: Letters) -> Option<String> {
-    let start = skip_lead(rest);
-    if let Some(block) = opening_block(start) {
-        return Some(block.ok()?.content.trim().into());
-    }
-    let lead = &rest[..rest.len() - start.len()];
-    let mut window = &start[..start.floor_char_boundary(MOST_BYTES)];
-    if lead.contains('}') {
-        // The marker was inside mathematics, and the answer ends with that.
-        let end = ["$", "\\)", "\\]"]
-            .iter()
-            .filter_map(|close| window.find(close))
-            .filter(|&end| end > 0)
-            .min();
-        window = &window[..end.unwrap_or(window.len())];
-    }
-    if lead.contains('\n')
-        && let Some(bullet) = BULLETS.iter().find(|bullet| window.starts_with(**bullet))
-    {
-        let items = window
-            .lines()
-            .map_while(|line| line.trim_start().strip_prefix(bullet));
-        let items: Vec<&str> = items
-            .filter_map(|item| sentence(skip_lead(item), letters))
-            .collect();
-        let count = items.iter().take_while(|item| is_value(item)).count();
-        let count = if count == 0 { items.len() } else { count };
-        return Some(items[..count].join(", "));
-    }
-    let only_item = window
-        .strip_prefix("1. ")
-        .filter(|item| lead.contains('\n') && !item.contains("\n2. "));
-    sentence(only_item.unwrap_or(window), letters).map(String::from)
+/// What a marker is followed by.
+pub(super) struct Clause<'a> {
+    pub(super) text: Cow<'a, str>,
+    /// With its further clauses.
+    pub(super) sentence: Option<&'a str>,
+    /// Where it ends in the text after the marker.
+    pub(super) end: usize,
+}
+
+pub(super) fn without_softeners(text: &str) -> &str {
+    &text[SOFTENERS.find(text).map_or(0, |words| words.end())..]
 }
 
 fn skip_lead(rest: &str) -> &str {
     // The brace closes a `\text{}` that the marker was in.
-    let is_lead = |c: char| c.is_whitespace() || ":=：}".contains(c) || is_decoration(c);
+    let is_lead = |c: char| c.is_whitespace() || ":=：,}".contains(c) || is_decoration(c);
     let rest = rest.trim_start_matches(is_lead);
     // Stars before a space close a bold label; stars before the answer open it.
     let after_label = rest
@@ -72,55 +52,104 @@ fn skip_lead(rest: &str) -> &str {
     after_label.unwrap_or(rest).trim_start_matches(is_lead)
 }
 
-fn sentence(text: &str, letters: Letters) -> Option<&str> {
-    let clause = match text
-        .strip_prefix("**")
-        .and_then(|bold| bold.split_once("**"))
-    {
-        Some((bold, _)) => bold,
-        None => first_clause(text)?,
+/// A model may echo the prompt's `{answer}`, and then give its own.
+fn skip_placeholder(text: &str) -> &str {
+    let closing = [('{', '}'), ('[', ']'), ('<', '>')]
+        .into_iter()
+        .find(|&(open, _)| text.starts_with(open));
+    match closing.and_then(|(_, close)| text.find(close)) {
+        Some(close) if is_placeholder(&text[..=close]) => {
+            text[close + 1..].trim_start_matches([' ', ':', '=', '}'])
+        }
+        _ => text,
+    }
+}
+
+fn window(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MOST_BYTES)]
+}
+
+/// The items of a list, as far as they are values if the first is one.
+fn bullets(window: &str, bullet: &str) -> String {
+    let items = window
+        .lines()
+        .map_while(|line| line.trim_start().strip_prefix(bullet));
+    let items: Vec<&str> = items
+        .filter_map(|item| Some(trimmed(first_clause(skip_lead(item))?)))
+        .collect();
+    let count = items.iter().take_while(|item| is_a_value(item)).count();
+    items[..if count == 0 { items.len() } else { count }].join(", ")
+}
+
+/// The clause with which `rest`, the text after a marker, begins.
+pub(super) fn after(rest: &str) -> Option<Clause<'_>> {
+    let mut start = skip_placeholder(skip_lead(rest));
+    let lead = &rest[..rest.len() - start.len()];
+    let whole = |text, len| {
+        Some(Clause {
+            text,
+            sentence: None,
+            end: lead.len() + len,
+        })
     };
+    if let Some(block) = opening_block(start) {
+        let block = block.ok()?;
+        return whole(block.content.trim().into(), block.whole.len());
+    }
+
+    if lead.contains('\n') {
+        if let Some(bullet) = BULLETS.iter().find(|bullet| start.starts_with(**bullet)) {
+            return whole(bullets(window(start), bullet).into(), 0);
+        }
+        start = start
+            .strip_prefix("1. ")
+            .filter(|item| !window(item).contains("\n2. "))
+            .unwrap_or(start);
+    }
+    // Words such as "I think" would hide where a value ends.
+    let plainer = without_softeners(start);
+    let is_plain = |text: &str| {
+        first_clause(window(text))
+            .map(trimmed)
+            .is_some_and(|clause| is_a_value(clause) || options::letter(clause).is_some())
+    };
+    if plainer.len() < start.len() && is_plain(plainer) {
+        start = plainer;
+    }
+    let mut text = window(start);
+    if lead.matches('}').count() > lead.matches('{').count() {
+        // The marker was inside mathematics, and the answer ends with that.
+        let ends = ["$", "\\)", "\\]"]
+            .iter()
+            .filter_map(|close| text.find(close));
+        text = &text[..ends.filter(|&end| end > 0).min().unwrap_or(text.len())];
+    }
+    let text = before_a_stray_brace(text);
+    let clause = first_clause(text)?;
+    Some(Clause {
+        text: trimmed(clause).into(),
+        sentence: up_to(text, |_, _| false).filter(|sentence| sentence.len() > clause.len()),
+        end: rest.len() - start.len() + clause.len(),
+    })
+}
+
+/// Such a brace closes a `\text{}` that holds both the marker and its answer.
+fn before_a_stray_brace(text: &str) -> &str {
+    let mut depth = 0;
+    let stray = text.find(|c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        depth < 0
+    });
+    &text[..stray.unwrap_or(text.len())]
+}
+
+fn trimmed(clause: &str) -> &str {
     let clause = clause
-        .trim_end_matches(|c: char| c.is_whitespace() || is_decoration(c) || ":,".contains(c));
-    let clause = clause.trim_end_matches("**");
-    let clause = &clause[..CLOSER
-        .find(clause)
-        .map_or(clause.len(), |closer| closer.start())];
-    let answer = undelimit(undelimit(clause));
-    if letters == Letters::NameOptions && option_letter(answer).is_some() {
-        return Some(answer);
-    }
-    let first_word = answer
-        .split_whitespace()
-        .next()?
-        .trim_end_matches(['!', ','])
-        .to_lowercase();
-    let second_word = answer.split([' ', ')']).nth(1).unwrap_or_default();
-    let denies = ["not", "(not"].contains(&&*first_word)
-        && (answer.contains(|c: char| c.is_ascii_digit() || c == '(')
-            || lists(DENIED, second_word));
-    // A name may start with "The", and where words are sought so may any answer.
-    let is_a_name = first_word == "the"
-        && (letters == Letters::AreText
-            || answer
-                .split(' ')
-                .nth(1)
-                .is_some_and(|word| word.starts_with(char::is_uppercase)));
-    let copula = answer.rsplit_once(" is ").or(answer.rsplit_once(" are "));
-    if denies
-        || answer.ends_with('?')
-        || lists(REMARKS, &first_word) && (!is_a_name || copula.is_some())
-    {
-        // "Final answer: the total is 7" still names one.
-        return Some(undelimit(copula?.1)).filter(|value| !denies && is_value(value));
-    }
-    let qualifier = QUALIFIERS.iter().filter_map(|word| answer.find(word)).min();
-    let shorter = qualifier.map(|end| undelimit(&answer[..end]));
-    Some(
-        shorter
-            .filter(|shorter| is_value(shorter))
-            .unwrap_or(answer),
-    )
+        .trim_end_matches(|c: char| c.is_whitespace() || is_decoration(c) || ":,_".contains(c));
+    let closer = (!clause.is_ascii()).then(|| CLOSER.find(clause)).flatten();
+    undelimit(undelimit(
+        &clause[..closer.map_or(clause.len(), |closer| closer.start())],
+    ))
 }
 
 fn starts_with_word(text: &str) -> bool {
@@ -128,7 +157,7 @@ fn starts_with_word(text: &str) -> bool {
         .split(|c: char| !c.is_alphabetic())
         .next()
         .unwrap_or("");
-    word.chars().count() > 1 && !["and", "or"].contains(&word) || word == "I"
+    word.chars().count() > 1 && !GOES_ON.is_match(text) || word == "I" && text.starts_with("I ")
 }
 
 /// Whether the full stop between `before` and `after` is that of "St." or of an initial in a name.
@@ -141,62 +170,93 @@ fn abbreviates(before: &str, after: &str) -> bool {
         .split_once('.')
         .is_some_and(|(word, _)| is_initial(word));
     let follows_a_name = words.next().is_some_and(|earlier| {
-        earlier.starts_with(char::is_uppercase)
-            && !["Option", "Choice", "Vitamin"].contains(&earlier)
+        earlier.starts_with(char::is_uppercase) && !LETTERED.is_match(earlier)
     });
     // A surname ends its sentence, and the first word of a new sentence does not.
     let ends_soon = next
         .split(['.', '\n'])
         .next()
         .is_some_and(|rest| !rest.trim().contains(' '));
-    let goes_on =
-        next_is_initial || next.starts_with(char::is_lowercase) || follows_a_name && ends_soon;
+    let goes_on = next_is_initial
+        || next.starts_with(char::is_lowercase)
+        || follows_a_name && ends_soon
+        || before == word && next.starts_with(char::is_numeric);
     word == "No" && next.starts_with(char::is_numeric) && ends_soon
         || next.starts_with(char::is_alphanumeric)
-            && (lists(ABBREVIATIONS, word) || is_initial(word) && goes_on)
+            && (ABBREVIATION.is_match(word) || is_initial(word) && goes_on)
 }
 
-/// Up to the end of the sentence or the start of an aside, outside mathematics. `None` if that was
-/// cut off.
-fn first_clause(text: &str) -> Option<&str> {
-    for (open, close) in [("\\[", "\\]"), ("$$", "$$")] {
-        if let Some(display) = text.strip_prefix(open) {
-            return display.split_once(close).map(|(inside, _)| inside);
+fn ends_a_sentence(c: char, before: &str, after: &str) -> bool {
+    match c {
+        '}' => before.contains(char::is_alphanumeric),
+        '.' => {
+            (after.is_empty()
+                || after.starts_with(|c: char| c.is_whitespace() || "*<}".contains(c)))
+                && !abbreviates(before, after)
         }
+        // After a number or a letter it may be a factorial.
+        '!' => {
+            starts_with_word(before.rsplit(' ').next().unwrap_or_default())
+                || after.strip_prefix(' ').is_some_and(|next| {
+                    starts_with_word(next) && next.starts_with(char::is_uppercase)
+                })
+        }
+        '?' => after.starts_with(' '),
+        '<' => after.starts_with(['|', '｜', '/']),
+        // The end of bold type that began before the marker. A power has its exponent right after.
+        '*' => {
+            !before.is_empty()
+                && !before.contains("**")
+                && after
+                    .strip_prefix('*')
+                    .is_some_and(|next| next.is_empty() || next.starts_with([' ', '.', ',', '\n']))
+                && !before.ends_with(' ')
+        }
+        _ => false,
     }
+}
+
+/// Up to the end of the sentence or a place where `ends_early`, outside brackets. `None` if that was
+/// cut off.
+fn up_to(text: &str, ends_early: impl Fn(usize, char) -> bool) -> Option<&str> {
     let mut depth = 0;
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
-        let ends = match c {
-            '\n' | '。' | '！' => true,
-            _ if depth > 0 => false,
-            '}' => depth == 0 && before.contains(char::is_alphanumeric),
-            '.' => {
-                let is_last = after.is_empty()
-                    || after.starts_with(|c: char| c.is_whitespace() || "*<}".contains(c));
-                is_last && !abbreviates(before, after)
-            }
-            // After a number or a letter it may be a factorial.
-            '!' => {
-                starts_with_word(before.rsplit(' ').next().unwrap_or_default())
-                    || after.strip_prefix(' ').is_some_and(|next| {
-                        starts_with_word(next) && next.starts_with(char::is_uppercase)
-                    })
-            }
-            ',' | ';' => {
-                after.strip_prefix(' ').is_some_and(starts_with_word)
-                    && !text.starts_with(char::is_uppercase)
-            }
-            '，' | '；' => starts_with_word(after.trim_start()),
-            '(' => before.ends_with(' ') && (starts_with_word(after) || after.contains('=')),
-            ' ' => ASIDES.iter().any(|word| after.starts_with(word)),
-            '<' => after.starts_with(['|', '｜', '/']),
-            _ => false,
-        };
-        if ends {
+        if "\n。！।".contains(c)
+            || depth <= 0 && (ends_a_sentence(c, before, after) || ends_early(at, c))
+        {
             return Some(before);
         }
         depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
     }
     (depth <= 0).then_some(text)
+}
+
+/// Display mathematics or bold type, or else up to the end of the sentence or the start of an aside.
+fn first_clause(text: &str) -> Option<&str> {
+    for (open, close) in [("\\[", "\\]"), ("$$", "$$"), ("**", "**")] {
+        match text.strip_prefix(open).map(|inside| inside.find(close)) {
+            Some(Some(len)) => return Some(&text[..open.len() + len + close.len()]),
+            Some(None) if open != "**" => return None,
+            _ => {}
+        }
+    }
+    let line = text.lines().next().unwrap_or_default();
+    // "Not 11 but 12" is one statement.
+    let denies = STARTS_BY_DENYING.is_match(line);
+    let asides: Vec<usize> = ASIDE.find_iter(line).map(|aside| aside.start()).collect();
+    up_to(text, |at, c| {
+        let after = &text[at + c.len_utf8()..];
+        match c {
+            _ if denies && GOES_ON.is_match(after.trim_start()) => false,
+            _ if at > 0 && asides.contains(&at) => true,
+            ',' | ';' => {
+                after.strip_prefix(' ').is_some_and(starts_with_word)
+                    && !text.starts_with(char::is_uppercase)
+            }
+            '，' | '；' => starts_with_word(after.trim_start()),
+            '(' => text[..at].ends_with(' ') && (starts_with_word(after) || after.contains('=')),
+            _ => false,
+        }
+    })
 }

@@ -1,19 +1,20 @@
-//! Candidates that have a start and an end of their own: boxes, tags and JSON fields.
+//! Marks that have a start and an end of their own: boxes, tags and JSON fields.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{borrow::Cow, cmp::Reverse, ops::Range, sync::LazyLock};
 
 use memchr::memmem;
-use regex::Regex;
 
 use super::{
-    choose::{Candidate, MOST_CANDIDATES, Strength},
+    candidate::{Admits, MOST_CANDIDATES, Mark, Strength},
     clean::is_placeholder,
-    table::{ANSWER_TAGS, BOX_COMMANDS, BOX_TOKENS, MENTIONING, any, compile, lists},
+    delimiters::{BOX_COMMANDS, BOX_TOKENS, CLOSING_TAG, OPENING_TAG},
 };
 use crate::{
     found::{NoAnswer, Rule},
     json,
+    languages::{Role::*, expressions},
     normalise::{closing_brace, undelimit},
+    same_answer,
 };
 
 /// Longer text between two boxes is more than a connective.
@@ -23,65 +24,119 @@ const DRESSING: &str = r"(?:[\s$}]|\\[()\[\] ,;]|\\q?quad|\\text\{)*";
 
 static BOX_FINDERS: LazyLock<[memmem::Finder<'_>; 2]> =
     LazyLock::new(|| BOX_COMMANDS.map(memmem::Finder::new));
-static GAP: LazyLock<Regex> = LazyLock::new(|| {
-    let word = any(|language| language.connective);
-    compile(&format!(
-        "^{DRESSING}(?:[,;，、]{DRESSING}{word}?|{word}){DRESSING}(?:{NAME}{DRESSING})?$"
-    ))
-});
-static NAMED: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"\b{NAME}{DRESSING}$")));
-static OPENING_TAG: LazyLock<Regex> = LazyLock::new(|| compile(ANSWER_TAGS[0]));
-static CLOSING_TAG: LazyLock<Regex> = LazyLock::new(|| compile(ANSWER_TAGS[1]));
-static FIELD: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"[{,]\s*["'](?:final[_ ]?)?answer["']\s*:\s*"#));
 
-fn strong(span: Range<usize>, rule: Rule, content: Result<&str, NoAnswer>) -> Candidate {
-    Candidate {
+expressions! {
+    GAP = "^{DRESSING}(?:[,;，、]{DRESSING}(?:{And}|{Or})?|{And}|{Or}){DRESSING}(?:{NAME}{DRESSING})?$";
+    ONLY_A_COMMA = "^{DRESSING}[,;，、]{DRESSING}(?:{NAME}{DRESSING})?$";
+    ALTERNATIVE = "{Or}";
+    NAMED = r"\b{NAME}{DRESSING}$";
+    MENTIONING = r"{Mentioning}[ $`\\(]*$";
+    OPENING = "{OPENING_TAG}";
+    CLOSING = "{CLOSING_TAG}";
+    FIELD = r#"[{{,]\s*["'](?:final[_ ]?)?answer["']\s*:\s*"#;
+}
+
+fn mark<'a>(
+    span: Range<usize>,
+    rule: Rule,
+    content: Result<impl Into<Cow<'a, str>>, NoAnswer>,
+) -> Mark<'a> {
+    Mark {
         span,
         rule,
         strength: Strength::Enclosed,
-        content: content.map(String::from),
+        admits: Admits::Anything,
+        content: content.map(Into::into),
+        sentence: None,
     }
 }
 
+fn cut_short<'a>(span: Range<usize>, rule: Rule) -> Mark<'a> {
+    mark(span, rule, Err::<&str, _>(NoAnswer::CutShort))
+}
+
 /// "Put it in `\boxed{}`" and an echoed `\boxed{answer}` speak of the format.
-fn is_a_mention(text: &str, candidate: &Candidate) -> bool {
-    let Ok(content) = &candidate.content else {
-        return false;
-    };
-    let before = text[..candidate.span.start].trim_end_matches([' ', '$', '`', '\\', '(']);
-    let word = before
-        .rsplit(char::is_whitespace)
-        .next()
-        .unwrap_or_default();
-    is_placeholder(content)
-        || content.trim_matches([' ', '.']).is_empty() && lists(MENTIONING, word)
+fn speaks_of_the_format(text: &str, mark: &Mark<'_>) -> bool {
+    let before = &text[..mark.span.start];
+    let lead = || &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST_GAP))..];
+    mark.content.as_deref().is_ok_and(|content| {
+        is_placeholder(content)
+            || content.trim_matches([' ', '.']).is_empty() && MENTIONING.is_match(lead())
+    })
 }
 
 /// The box whose `command` is at `start`.
-fn box_at(text: &str, start: usize, command: &str) -> Option<Candidate> {
+fn box_at<'a>(text: &'a str, start: usize, command: &str) -> Option<Mark<'a>> {
     let rest = text[start + command.len()..].trim_start();
-    let offset = text.len() - rest.len();
-    let boxed = |len: usize, content| Some(strong(start..offset + len, Rule::Box, content));
+    let span = |len: usize| start..text.len() - rest.len() + len;
     if rest.starts_with('{') {
-        return match closing_brace(rest) {
-            Some(close) => boxed(close + 1, Ok(rest[1..close].trim())),
-            None => boxed(rest.len(), Err(NoAnswer::CutShort)),
-        };
+        return Some(match closing_brace(rest) {
+            Some(close) => mark(span(close + 1), Rule::Box, Ok(rest[1..close].trim())),
+            None => cut_short(span(rest.len()), Rule::Box),
+        });
     }
     let digits = rest.len()
         - rest
             .trim_start_matches(|c: char| c.is_ascii_digit() || "-./".contains(c))
             .len();
     match digits {
-        0 if rest.is_empty() => boxed(0, Err(NoAnswer::CutShort)),
+        0 if rest.is_empty() => Some(cut_short(span(0), Rule::Box)),
         _ if !rest[..digits].contains(|c: char| c.is_ascii_digit()) => None,
-        _ => boxed(digits, Ok(undelimit(&rest[..digits]))),
+        _ => Some(mark(
+            span(digits),
+            Rule::Box,
+            Ok(undelimit(&rest[..digits])),
+        )),
     }
 }
 
-/// The last boxes, from the very last.
-fn boxes(text: &str) -> impl Iterator<Item = Candidate> {
+/// One mark for `boxes`, which are in order and which only connectives part.
+fn joined<'a>(text: &str, mut boxes: Vec<Mark<'a>>) -> Option<Mark<'a>> {
+    let contents: Vec<&str> = boxes
+        .iter()
+        .filter_map(|own| own.content.as_deref().ok())
+        .collect();
+    let span = boxes.first()?.span.start..boxes.last()?.span.end;
+    let name_of = |own: &Mark<'_>| {
+        let before = &text
+            [text.floor_char_boundary(own.span.start.saturating_sub(LONGEST_GAP))..own.span.start];
+        Some(NAMED.captures(before)?.get(1)?.as_str())
+    };
+    let names: Option<Vec<&str>> = boxes.iter().map(name_of).collect();
+    let names_differ = names
+        .as_ref()
+        .is_some_and(|names| names.iter().any(|name| *name != names[0]));
+    if !names_differ
+        && contents
+            .iter()
+            .all(|content| same_answer(content, contents[0]))
+    {
+        return Some(Mark {
+            span,
+            ..boxes.pop()?
+        });
+    }
+    let mut list = String::new();
+    for (place, content) in contents.iter().enumerate() {
+        // A word says that their order does not count, and so is kept.
+        let gap = place
+            .checked_sub(1)
+            .map(|earlier| &text[boxes[earlier].span.end..boxes[place].span.start]);
+        list += match gap {
+            None => "",
+            Some(gap) if ONLY_A_COMMA.is_match(gap) => ", ",
+            Some(gap) if names.is_none() && ALTERNATIVE.is_match(gap) => " or ",
+            Some(_) => " and ",
+        };
+        // Without their names, `x = 1, y = 2` would merge with `x = 2, y = 1`.
+        list.extend(names.iter().flat_map(|names| [names[place], " = "]));
+        list += content;
+    }
+    Some(mark(span, Rule::Boxes, Ok(list)))
+}
+
+/// The last boxes, from the very last. Those that only "and", "or" or a comma parts make one mark.
+fn boxes(text: &str) -> impl Iterator<Item = Mark<'_>> {
     let mut commands = Vec::new();
     for (finder, command) in BOX_FINDERS.iter().zip(BOX_COMMANDS) {
         commands.extend(
@@ -90,132 +145,106 @@ fn boxes(text: &str) -> impl Iterator<Item = Candidate> {
                 .map(|start| (start, command)),
         );
     }
-    commands.sort();
-    let boxes = commands
-        .into_iter()
-        .rev()
-        .take(MOST_CANDIDATES)
-        .filter_map(|(start, command)| box_at(text, start, command));
-    boxes.filter(|found| !is_a_mention(text, found))
-}
-
-/// The last box, together with those before it that only "and", "or" or a comma parts from it.
-fn last_boxes(text: &str) -> Option<Candidate> {
-    let mut earlier_boxes = boxes(text);
-    let last = earlier_boxes.next()?;
-    if last.content.is_err() {
-        return Some(last);
-    }
-    let mut boxes = vec![last];
-    let mut start = boxes[0].span.start;
-    while let Some(earlier) = earlier_boxes.next()
-        && earlier.content.is_ok()
-        && start
-            .checked_sub(earlier.span.end)
-            .is_some_and(|gap| gap <= LONGEST_GAP)
-        && GAP.is_match(&text[earlier.span.end..start])
-    {
-        start = earlier.span.start;
-        boxes.push(earlier);
-    }
-    if boxes.iter().all(|own| own.content == boxes[0].content) {
-        return boxes.into_iter().next();
-    }
-    let name_of = |own: &Candidate| {
-        let before = &text
-            [text.floor_char_boundary(own.span.start.saturating_sub(LONGEST_GAP))..own.span.start];
-        Some(NAMED.captures(before)?.get(1)?.as_str())
-    };
-    // Without their names, `x = 1, y = 2` would merge with `x = 2, y = 1`.
-    let names: Option<Vec<&str>> = boxes.iter().map(name_of).collect();
-    let names = names.filter(|names| names.iter().any(|name| *name != names[0]));
-    let part = |(index, own): (usize, &Candidate)| {
-        let content = own.content.as_deref().unwrap_or_default();
-        names.as_ref().map_or(content.into(), |names| {
-            format!("{} = {content}", names[index])
-        })
-    };
-    let parts: Vec<String> = boxes.iter().enumerate().rev().map(part).collect();
-    Some(strong(
-        start..boxes[0].span.end,
-        Rule::Boxes,
-        Ok(&parts.join(", ")),
-    ))
+    commands.sort_unstable();
+    let last = commands.into_iter().rev().take(MOST_CANDIDATES);
+    let all = last.filter_map(|(start, command)| box_at(text, start, command));
+    let mut all = all
+        .filter(|found| !speaks_of_the_format(text, found))
+        .peekable();
+    std::iter::from_fn(move || {
+        let joins = |earlier: &Mark<'_>, later: &Mark<'_>| {
+            let gap = text.get(earlier.span.end..later.span.start);
+            earlier.content.is_ok()
+                && later.content.is_ok()
+                && gap.is_some_and(|gap| gap.len() <= LONGEST_GAP && GAP.is_match(gap))
+        };
+        let last = all.next()?;
+        if !all.peek().is_some_and(|earlier| joins(earlier, &last)) {
+            return Some(last);
+        }
+        let mut group = vec![last];
+        while let Some(earlier) = all.next_if(|earlier| joins(earlier, &group[0])) {
+            group.insert(0, earlier);
+        }
+        joined(text, group)
+    })
 }
 
 /// What lies between an `opening` and its closing, which `close` finds in the rest.
-fn between(
-    text: &str,
+fn between<'a>(
+    text: &'a str,
     opening: Range<usize>,
     rule: Rule,
     close: impl Fn(&str) -> Option<Range<usize>>,
-) -> Candidate {
+) -> Mark<'a> {
     let rest = &text[opening.end..];
     match close(rest) {
-        Some(closing) => strong(
+        Some(closing) => mark(
             opening.start..opening.end + closing.end,
             rule,
             Ok(undelimit(&rest[..closing.start])),
         ),
         // As long as its opening alone, so that a later box beats a tag that was only spoken of.
-        None => strong(opening, rule, Err(NoAnswer::CutShort)),
+        None => cut_short(opening, rule),
     }
 }
 
-fn last_tags(text: &str) -> Option<Candidate> {
-    let openings: Vec<_> = OPENING_TAG.find_iter(text).map(|tag| tag.range()).collect();
+/// The last tags and box tokens.
+fn tagged(text: &str) -> Vec<Mark<'_>> {
+    let openings: Vec<_> = OPENING.find_iter(text).map(|tag| tag.range()).collect();
     let tags = |opening| {
         between(text, opening, Rule::Tags, |rest| {
-            CLOSING_TAG.find(rest).map(|tag| tag.range())
+            CLOSING.find(rest).map(|tag| tag.range())
         })
     };
-    openings
-        .into_iter()
-        .rev()
-        .take(MOST_CANDIDATES)
-        .map(tags)
-        .find(|found| !is_a_mention(text, found))
-}
-
-fn last_box_tokens(text: &str) -> Option<Candidate> {
+    let last = openings.into_iter().rev().take(MOST_CANDIDATES).map(tags);
+    let mut marks: Vec<_> = last
+        .filter(|found| !speaks_of_the_format(text, found))
+        .collect();
     let [open, close] = BOX_TOKENS;
-    let start = memmem::find_iter(text.as_bytes(), open).last()?;
-    Some(between(
-        text,
-        start..start + open.len(),
-        Rule::Box,
-        |rest| rest.find(close).map(|at| at..at + close.len()),
-    ))
+    let tokens = |start| {
+        between(text, start..start + open.len(), Rule::Box, |rest| {
+            rest.find(close).map(|at| at..at + close.len())
+        })
+    };
+    marks.extend(memmem::find_iter(text.as_bytes(), open).last().map(tokens));
+    marks
 }
 
-pub(super) fn last_json_field(text: &str) -> Option<Candidate> {
+pub(super) fn last_json_field(text: &str) -> Option<Mark<'_>> {
     let key = FIELD.find_iter(text).last()?;
     let Some((len, value)) = json::opening_value(&text[key.end()..]) else {
-        return Some(strong(
-            key.range(),
-            Rule::JsonField,
-            Err(NoAnswer::CutShort),
-        ));
+        return Some(cut_short(key.range(), Rule::JsonField));
     };
     // It reaches to the end, since a box in another field is only working.
     let end = text.rfind('}').unwrap_or(0).max(key.end() + len);
-    Some(strong(key.start()..end, Rule::JsonField, Ok(&value)))
+    Some(mark(key.start()..end, Rule::JsonField, Ok(value)))
 }
 
-/// The enclosed candidate that ends last.
-pub(super) fn last(text: &str) -> Option<Candidate> {
-    let mut candidates = vec![last_boxes(text)];
+/// All enclosed marks that lie in no other, from the one that ends last.
+pub(super) fn from_the_last(text: &str) -> impl Iterator<Item = Mark<'_>> {
+    let mut others = Vec::new();
     if memchr::memchr(b'<', text.as_bytes()).is_some() {
-        candidates.extend([last_tags(text), last_box_tokens(text)]);
+        others = tagged(text);
     }
     if text
         .trim_end_matches(|c: char| c.is_whitespace() || c == '`')
         .ends_with('}')
     {
-        candidates.push(last_json_field(text));
+        others.extend(last_json_field(text));
     }
-    candidates
-        .into_iter()
-        .flatten()
-        .max_by_key(|candidate| candidate.span.end)
+    others.sort_by_key(|other| Reverse(other.span.end));
+    let (mut boxes, mut others) = (boxes(text).peekable(), others.into_iter().peekable());
+    let mut start = usize::MAX;
+    let merged = std::iter::from_fn(move || {
+        let box_end = boxes.peek().map(|next| next.span.end);
+        others
+            .next_if(|other| Some(other.span.end) >= box_end)
+            .or_else(|| boxes.next())
+    });
+    merged.filter(move |next| {
+        let is_outside = next.span.end <= start;
+        start = start.min(next.span.start);
+        is_outside
+    })
 }

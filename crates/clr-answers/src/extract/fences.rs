@@ -25,7 +25,10 @@ pub(crate) fn opening_block(text: &str) -> Option<Result<Block<'_>, NoAnswer>> {
             content,
         }));
     }
-    let mut end = first_line.len();
+    // No line before the next fence can close it.
+    let next_fence = memchr::memmem::find(&text.as_bytes()[first_line.len()..], open.as_bytes());
+    let before_it = &text[..first_line.len() + next_fence.unwrap_or(0)];
+    let mut end = before_it.rfind('\n').map_or(first_line.len(), |at| at + 1);
     for line in text[end..].split_inclusive('\n') {
         // Models also close a block at the end of its last line.
         if let Some(before) = line.trim_end().strip_suffix(open) {
@@ -40,8 +43,24 @@ pub(crate) fn opening_block(text: &str) -> Option<Result<Block<'_>, NoAnswer>> {
     Some(Err(NoAnswer::CutShort))
 }
 
+impl Block<'_> {
+    /// The name after its opening fence, in lower case.
+    pub(crate) fn language(&self) -> String {
+        let first_line = self.whole.lines().next().unwrap_or_default();
+        first_line
+            .trim_start_matches(['`', '~'])
+            .trim()
+            .to_lowercase()
+    }
+}
+
 pub(crate) fn last_block(text: &str) -> Result<Block<'_>, NoAnswer> {
-    let mut last = Err(NoAnswer::Unmarked);
+    blocks(text)?.pop().ok_or(NoAnswer::Unmarked)
+}
+
+/// All the blocks of `text`, unless one that has content is never closed.
+pub(crate) fn blocks(text: &str) -> Result<Vec<Block<'_>>, NoAnswer> {
+    let mut blocks = Vec::new();
     let mut rest = text;
     while !rest.is_empty() {
         let line = rest.split_inclusive('\n').next().unwrap_or(rest);
@@ -60,12 +79,21 @@ pub(crate) fn last_block(text: &str) -> Result<Block<'_>, NoAnswer> {
             .unwrap_or(line.len() - line.trim_start().len());
         match opening_block(&line[start..]).and_then(|_| opening_block(&rest[start..])) {
             Some(block) => {
+                // A stray fence at the very end opens nothing.
+                if block.is_err()
+                    && rest[start..]
+                        .trim_start_matches(['`', '~'])
+                        .trim()
+                        .is_empty()
+                {
+                    break;
+                }
                 let block = block?;
                 rest = &rest[start + block.whole.len()..];
-                last = Ok(block);
+                blocks.push(block);
             }
             None => rest = &rest[line.len()..],
         }
     }
-    last
+    Ok(blocks)
 }

@@ -1,26 +1,37 @@
-//! Finds the final answer in a completion, in four steps:
+//! Finds the final answer in a completion, in five steps:
 //!
-//! 1. `visible` drops the reasoning, and all from an end token on.
-//! 2. `enclosed` and `phrases` collect candidates, each with the strength of its marker.
-//! 3. `choose` picks one, and stops where the model runs on into a question of its own.
-//! 4. `clean` takes off what is no part of the answer.
+//! 1. `visible` drops the reasoning, and `run_on` a question that the model goes on to set itself.
+//! 2. `enclosed` and `phrases` collect marks, each with the strength of its marker.
+//! 3. `reading` says what each mark holds: a value, options, a name, or only words.
+//! 4. `stance` says how the reply stands to it: stated, corrected, hedged, denied, given up or
+//!    only mentioned.
+//! 5. `choose` goes through these candidates in order, with one table.
 //!
-//! All that is particular to a model or a language is in `table`.
+//! What is particular to a model is in `delimiters`, and every word is in `languages`.
 
+mod candidate;
 mod choose;
 mod clause;
 mod clean;
+pub(crate) mod declining;
+mod delimiters;
 mod enclosed;
 pub(crate) mod fences;
 mod last_number;
+pub(crate) mod options;
 mod phrases;
-mod table;
+mod reading;
+mod run_on;
+mod scan;
+mod sentence;
+mod stance;
 mod visible;
 
+pub(crate) use candidate::Sought;
 pub(crate) use choose::marked;
-pub(crate) use clean::{Letters, clean, option_letter};
+pub(crate) use clean::clean;
 pub use last_number::last_number;
-pub use visible::without_reasoning;
+pub use visible::{Opened, closed_reasoning, without_reasoning};
 pub(crate) use visible::{Reasoning, Visible};
 
 /// The final answer in `text`, as it is written there.
@@ -28,9 +39,10 @@ pub(crate) use visible::{Reasoning, Visible};
 /// A box, `<answer>` tags, a JSON field `answer`, `####` and "Final answer" are strong markers, and
 /// the last of them wins. "The answer is" is weak, and overrules a strong one only where it plainly
 /// corrects it. Without any marker, bold text in the last line counts. Reasoning is ignored.
-/// Unclosed reasoning, an unclosed or empty last box, or no marker at all gives `None`.
+/// Unclosed reasoning, an unclosed or empty last box, a hedge between values, a denied value, giving
+/// up, or no marker at all gives `None`.
 pub fn extract_answer(text: &str) -> Option<String> {
-    let found = marked(&without_reasoning(text)?, Letters::NameOptions);
+    let found = marked(&without_reasoning(text)?, Sought::Values);
     found.ok().map(|found| found.answer)
 }
 

@@ -3,9 +3,12 @@
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use aho_corasick::{AhoCorasick, Anchored, Input, MatchKind, StartKind};
-use memchr::{memchr3_iter, memmem::Finder};
+use memchr::memmem::Finder;
 
-use super::table::{BARE_DELIMITERS_START, BARE_REASONING_CHANNEL, BRACKETS, DELIMITERS, Signal};
+use super::delimiters::{
+    BARE_DELIMITERS_START, BARE_REASONING_CHANNEL, BRACKETS, DELIMITERS, Signal,
+};
+use super::scan::places;
 
 /// Finds any delimiter, and says what each signals.
 static FINDER: LazyLock<(AhoCorasick, Vec<Signal>)> = LazyLock::new(|| {
@@ -28,7 +31,10 @@ static BARE_START: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(BARE_DELI
 /// fast as seeking them.
 fn delimiters(text: &str) -> impl Iterator<Item = (Range<usize>, Signal)> {
     let [a, b, c] = BRACKETS.map(|bracket| bracket.as_bytes()[0]);
-    let mut starts: Vec<usize> = memchr3_iter(a, b, c, text.as_bytes()).collect();
+    // Most brackets are those of `\[`, and have a blank after them.
+    let mut starts = places(text.as_bytes(), |byte, next| {
+        ((byte == a) | (byte == b) | (byte == c)) & (next > b' ')
+    });
     starts.extend(BARE_START.find_iter(text.as_bytes()));
     starts.sort();
     let mut end = 0;
@@ -135,6 +141,29 @@ impl<'a> Visible<'a> {
 /// opening.
 pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
     Visible::of(text).map(|visible| visible.text)
+}
+
+/// Where the reasoning of a completion was opened, if the completion closes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opened {
+    /// It has both tags.
+    ByItself,
+    /// It has only the closing tag. So other completions of that template are still reasoning
+    /// unless they have one.
+    ByItsTemplate,
+}
+
+/// `None` if `text` closes no reasoning.
+pub fn closed_reasoning(text: &str) -> Option<Opened> {
+    let mut tags = delimiters(text)
+        .map(|(_, signal)| signal)
+        .filter(|signal| matches!(signal, Signal::Reasoning | Signal::Reply));
+    match tags.next()? {
+        Signal::Reply => Some(Opened::ByItsTemplate),
+        _ => tags
+            .any(|signal| signal == Signal::Reply)
+            .then_some(Opened::ByItself),
+    }
 }
 
 #[test]

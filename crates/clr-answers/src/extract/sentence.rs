@@ -1,0 +1,68 @@
+//! The value of a sentence that holds just one, or that ends by saying what something is.
+
+use super::reading::is_a_value;
+use crate::{
+    languages::{Role::*, expressions},
+    normalise::{undelimit, unwrap},
+};
+
+/// With fewer, a number is likely part of a name, as in "Apollo 11".
+const FEWEST_WORDS: usize = 3;
+/// In bytes. More is an explanation.
+const LONGEST: usize = 400;
+
+/// Mathematics between delimiters. A dollar sign right before digits and words is money.
+const MATHEMATICS: &str = r"\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$(?:[^$ ]+|[^$0-9][^$]*|[^$a-z]+)\$|\\[dt]?frac\{[^{}]+\}\{[^{}]+\}";
+
+expressions! {
+    /// Each thing that is a value or a piece of one. A run with a digit in it is taken whole, so that
+    /// `2x`, `3:45` and `B12` give no number.
+    PIECE = r"{MATHEMATICS}|[-−+$€£¥\\.a-z^_=√π]*[0-9](?:[0-9a-z^_/=%°²³√π\\+×-]|[.,:][0-9])*(?: ?{Scale})?|{NumberWord}|\\[a-z]+|[√π∞]";
+    NOT_PLAINLY_STATED = "{Denial}|{Relation}|{Tentative}";
+    DOUBT = "{Denial}|{Tentative}|{Supposing}";
+    COPULA = "{Copula}";
+    ASIDE = r"[ ,，]{Aside}";
+}
+
+/// Whether it has a word that no name would have.
+fn is_a_sentence(text: &str) -> bool {
+    let is_lower = |word: &str| word.len() > 1 && word.chars().all(char::is_lowercase);
+    let is_caseless = |c: char| c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase();
+    text.split(' ').count() >= FEWEST_WORDS && text.split(' ').any(is_lower)
+        || text.contains(is_caseless)
+}
+
+/// The 3 of "the remainder of 24 by 7 is 3". Its other numbers only say what is meant.
+fn predicate(statement: &str) -> Option<&str> {
+    let mut said = COPULA
+        .find_iter(statement)
+        .map(|copula| &statement[copula.end()..]);
+    let first = said.find(|rest| PIECE.find(rest).is_some_and(|piece| piece.start() == 0))?;
+    Some(undelimit(first)).filter(|value| is_a_value(value) && !DOUBT.is_match(statement))
+}
+
+pub(super) fn value(sentence: &str) -> Option<&str> {
+    let sentence = undelimit(sentence);
+    let statement = &sentence[..ASIDE
+        .find(sentence)
+        .map_or(sentence.len(), |aside| aside.start())];
+    (sentence.len() <= LONGEST && is_a_sentence(statement))
+        .then(|| only_value(statement).or_else(|| predicate(statement)))?
+}
+
+fn only_value(statement: &str) -> Option<&str> {
+    if NOT_PLAINLY_STATED.is_match(statement) {
+        return None;
+    }
+    // A lone variable names what the value is of.
+    let is_a_name = |piece: &&str| unwrap(piece).len() == 1 && !piece.contains(char::is_numeric);
+    let mut pieces = PIECE
+        .find_iter(statement)
+        .map(|piece| piece.as_str())
+        .filter(|piece| !is_a_name(piece));
+    let only = undelimit(pieces.next()?);
+    let is_a_number = || {
+        only != statement && is_a_value(only) && !only.contains(|c: char| c.is_ascii_uppercase())
+    };
+    (pieces.all(|other| undelimit(other) == only) && is_a_number()).then_some(only)
+}
