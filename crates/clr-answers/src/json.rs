@@ -3,6 +3,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap, fmt};
 
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::found::NoAnswer;
@@ -11,9 +12,11 @@ const MOST_BYTES: usize = 1 << 20;
 const MOST_DEPTH: usize = 64;
 /// So many brackets that are never closed are passed over, each at the cost of a scan.
 const MOST_STRAY_BRACKETS: usize = 16;
+/// Up to so many zeros of a number are written out.
+const MOST_ZEROS: i64 = 30;
 
 /// It displays as JSON, in the same way exactly when two are equal.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Json {
     /// `true`, `false`, `null`, or a number in one spelling and with all its digits.
     Plain(String),
@@ -36,6 +39,14 @@ impl Json {
         read(text).or_else(|_| read(&from_python(text)))
     }
 
+    /// Whether [`parse`](Self::parse) takes it. For plain JSON that builds no value.
+    pub(crate) fn is_valid(text: &str) -> bool {
+        let is_plain = || serde_json::from_str::<&RawValue>(text).is_ok();
+        let is_shallow =
+            || bracketed(text.trim_start()).is_some_and(|(_, depth)| depth <= MOST_DEPTH);
+        text.len() <= MOST_BYTES && is_plain() && is_shallow() || Self::parse(text).is_ok()
+    }
+
     /// Through raw values, since those alone keep every digit of a large integer.
     fn of(raw: &RawValue, depth: usize) -> Result<Self, NoAnswer> {
         let text = raw.get();
@@ -47,16 +58,18 @@ impl Json {
                 let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
                 Self::List(items.into_iter().map(inner).collect::<Result<_, _>>()?)
             }
-            b'{' => {
-                let fields: BTreeMap<String, &RawValue> =
-                    serde_json::from_str(text).map_err(invalid)?;
-                let fields = fields
-                    .into_iter()
-                    .map(|(name, raw)| Ok((name, inner(raw)?)));
-                Self::Object(fields.collect::<Result<_, _>>()?)
-            }
+            b'{' => serde_json::Deserializer::from_str(text)
+                .deserialize_map(Fields(depth))
+                .map_err(invalid)??,
+            b'"' if !text.contains('\\') => Self::Text(text[1..text.len() - 1].into()),
             b'"' => Self::Text(serde_json::from_str(text).map_err(invalid)?),
             b't' | b'f' | b'n' => Self::Plain(text.into()),
+            b'1'..=b'9'
+                if text.len() < MOST_ZEROS as usize
+                    && text.bytes().all(|byte| byte.is_ascii_digit()) =>
+            {
+                Self::Plain(text.into())
+            }
             _ => Self::Plain(one_spelling(text).unwrap_or_else(|| text.into())),
         })
     }
@@ -88,17 +101,62 @@ impl Json {
         }
     }
 
-    /// Gives `visit` the path and value of each field that is no object.
-    pub(crate) fn each_field(&self, path: &str, visit: &mut impl FnMut(&str, &Self)) {
+    /// The field of this name, if it is an object that has one.
+    pub(crate) fn field(&self, name: &str) -> Option<&Self> {
         match self {
-            Self::Object(fields) if !fields.is_empty() => {
-                let dot = if path.is_empty() { "" } else { "." };
-                for (name, field) in fields {
-                    field.each_field(&format!("{path}{dot}{name}"), visit);
-                }
-            }
-            _ => visit(path, self),
+            Self::Object(fields) => fields.get(name),
+            _ => None,
         }
+    }
+
+    /// The names of its fields, if it is an object.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        let fields = match self {
+            Self::Object(fields) => Some(fields.keys()),
+            _ => None,
+        };
+        fields.into_iter().flatten()
+    }
+
+    /// The item at `place`, if it is a list that has one.
+    pub(crate) fn item(&self, place: usize) -> Option<&Self> {
+        match self {
+            Self::List(items) => items.get(place),
+            _ => None,
+        }
+    }
+
+    /// Gives `visit` each string in it, at any depth.
+    pub(crate) fn each_text(&self, visit: &mut impl FnMut(&str)) {
+        match self {
+            Self::Plain(_) => {}
+            Self::Text(text) => visit(text),
+            Self::List(items) => items.iter().for_each(|item| item.each_text(visit)),
+            Self::Object(fields) => fields.values().for_each(|field| field.each_text(visit)),
+        }
+    }
+}
+
+/// Reads the fields of an object that lies at this depth.
+struct Fields(usize);
+
+impl<'de> Visitor<'de> for Fields {
+    type Value = Result<Json, NoAnswer>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut fields = BTreeMap::new();
+        let mut fault = None;
+        while let Some((name, raw)) = map.next_entry()? {
+            match Json::of(raw, self.0 + 1) {
+                Ok(field) => drop(fields.insert(name, field)),
+                Err(cause) => fault = Some(cause),
+            }
+        }
+        Ok(fault.map_or(Ok(Json::Object(fields)), Err))
     }
 }
 
@@ -129,8 +187,6 @@ impl fmt::Display for Json {
 
 /// A JSON number without needless zeros. `None` if its exponent is beyond all use.
 fn one_spelling(number: &str) -> Option<String> {
-    /// Up to so many zeros are written out.
-    const MOST_ZEROS: i64 = 30;
     let (sign, unsigned) = number.split_at(usize::from(number.starts_with('-')));
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -195,9 +251,9 @@ fn constants_from_python(text: &str) -> String {
         .replace("None", "null")
 }
 
-/// The length of the brackets with which `text` starts, and all between them.
-fn bracketed_len(text: &str) -> Option<usize> {
-    let mut depth = 0usize;
+/// The length of the brackets with which `text` starts and all between them, and how deep they go.
+fn bracketed(text: &str) -> Option<(usize, usize)> {
+    let (mut depth, mut deepest) = (0usize, 0);
     let mut at = 0;
     while let Some(&byte) = text.as_bytes().get(at) {
         // An apostrophe inside a word opens no string.
@@ -208,12 +264,22 @@ fn bracketed_len(text: &str) -> Option<usize> {
         };
         match byte {
             b'[' | b'{' => depth += 1,
-            b']' | b'}' if depth <= 1 => return Some(at),
+            b']' | b'}' if depth <= 1 => return Some((at, deepest)),
             b']' | b'}' => depth -= 1,
             _ => {}
         }
+        deepest = deepest.max(depth);
     }
     None
+}
+
+/// The length of the literal with which `text` starts, among the arguments of a call in Python.
+pub(crate) fn literal_len(text: &str) -> Option<usize> {
+    match text.as_bytes().first()? {
+        b'"' | b'\'' => string_len(text),
+        b'[' | b'{' => Some(bracketed(text)?.0),
+        _ => text.find([',', ')']),
+    }
 }
 
 /// The length of the value with which `text` starts, and that value as an answer: a string without
@@ -221,7 +287,7 @@ fn bracketed_len(text: &str) -> Option<usize> {
 pub(crate) fn opening_value(text: &str) -> Option<(usize, Cow<'_, str>)> {
     let len = match text.as_bytes().first()? {
         b'"' | b'\'' => string_len(text)?,
-        b'[' | b'{' => bracketed_len(text)?,
+        b'[' | b'{' => bracketed(text)?.0,
         _ => text.find([',', '}', '\n'])?,
     };
     let written = text[..len].trim();
@@ -245,7 +311,7 @@ pub(crate) fn all_in(text: &str) -> Result<Vec<(&str, Json)>, NoAnswer> {
         && let Some(start) = rest.find(['{', '['])
     {
         rest = &rest[start..];
-        let Some(len) = bracketed_len(rest) else {
+        let Some((len, _)) = bracketed(rest) else {
             // What lies whole inside a value that was cut off is no answer.
             if rest[1..].trim_start().starts_with(['"', '\'', '{', '[']) {
                 return Err(NoAnswer::CutShort);

@@ -93,13 +93,6 @@ fn json_values() {
     let mut rules = rules(Json);
     rules.ignored_fields = vec!["id".into()];
     assert_eq!(clusters(&rules, &replies), "aaabcd-");
-    let [field] = &rules.agreement([replies[0], replies[5], replies[0]])[..] else {
-        panic!()
-    };
-    assert_eq!(
-        (&*field.path, &*field.value, field.agree, field.present),
-        ("n", "1", 2, 3)
-    );
     for past_limits in [
         "[".repeat(65) + &"]".repeat(65),
         format!("[{}1]", "1,".repeat(1 << 19)),
@@ -229,5 +222,37 @@ fn no_kind_panics_on_soup() {
             let answer = rules(kind).find(&text, false).unwrap_or(text.clone());
             assert!(rules(kind).are_same(&answer, &answer), "{text}");
         }
+    }
+}
+
+#[test]
+fn a_reply_that_is_only_a_value_is_its_own_answer() {
+    let rules = clr_answers::AnswerRules::default();
+    for bare in [
+        "42",
+        "-0.5",
+        r"\frac{1}{2}",
+        "x + 1",
+        "(1, 2)",
+        "5 cm",
+        "Yes",
+        "New York",
+    ] {
+        assert_eq!(
+            rules.find(&format!(" {bare}\n"), false).as_deref(),
+            Some(bare)
+        );
+        assert_eq!(rules.find(bare, true), None, "{bare} may be cut short");
+    }
+    for prose in [
+        "I don't know.",
+        "Not sure",
+        "I think 5",
+        "Let x = 2",
+        "...",
+        "1 + 1\n2 + 2",
+        "我不知道这个问题",
+    ] {
+        assert_eq!(rules.find(prose, false), None, "{prose}");
     }
 }

@@ -1,25 +1,176 @@
-//! Code: the last fenced block.
+//! Code: the block of a reply that holds the program, or the whole of a reply that is code.
 
 use crate::{
-    extract::fences::{last_block, opening_block},
+    extract::fences::{Block, blocks, opening_block},
     found::{Found, NoAnswer, Rule, Search},
 };
 
+/// Blocks in these languages show how to run a program or what it prints, unless there is no other.
+const BESIDE_A_PROGRAM: [&str; 12] = [
+    "bash",
+    "cmd",
+    "console",
+    "log",
+    "output",
+    "plaintext",
+    "powershell",
+    "sh",
+    "shell",
+    "stdout",
+    "text",
+    "txt",
+];
+/// Words that start a definition in the common languages.
+const DEFINING: [&str; 18] = [
+    "async",
+    "class",
+    "def",
+    "enum",
+    "export",
+    "fn",
+    "fun",
+    "func",
+    "function",
+    "impl",
+    "interface",
+    "private",
+    "protected",
+    "pub",
+    "public",
+    "static",
+    "struct",
+    "sub",
+];
+/// Words that start a statement, and that a sentence would start with a capital.
+const STATING: [&str; 12] = [
+    "#include", "SELECT", "assert", "const", "elif", "import", "let", "package", "raise", "return",
+    "var", "yield",
+];
+const OPERATORS: [&str; 9] = ["==", "!=", "+=", "-=", "=>", "->", "&&", "||", "::"];
+
+fn first_word(line: &str) -> &str {
+    line.split([' ', '\t', '('])
+        .find(|word| !word.is_empty())
+        .unwrap_or_default()
+}
+
+/// Whether a block defines something other than an entry point or a test, as a usage example does
+/// not.
+fn defines_something(code: &str) -> bool {
+    let is_for_show = |line: &str| {
+        ["main(", " test", "class Main", "class Test"]
+            .iter()
+            .any(|mark| line.contains(mark))
+    };
+    code.lines().any(|line| {
+        DEFINING.contains(&first_word(line)) && line.contains(['(', '{', ':']) && !is_for_show(line)
+    })
+}
+
+/// The last block that defines something, since a model may correct itself. Without one, it is the
+/// last that is at least half as long as the longest.
+pub(super) fn program(text: &str) -> Result<Block<'_>, NoAnswer> {
+    let mut blocks = blocks(text)?;
+    let preferences: [&dyn Fn(&Block<'_>) -> bool; 3] = [
+        &|block| defines_something(block.content),
+        &|block| !BESIDE_A_PROGRAM.contains(&&*block.language()),
+        &|block| !block.language().is_empty() || is_code(block.content),
+    ];
+    for is_preferred in preferences {
+        if blocks.len() > 1 && blocks.iter().any(is_preferred) {
+            blocks.retain(is_preferred);
+        }
+    }
+    if !blocks.iter().any(|block| defines_something(block.content)) {
+        let longest = blocks
+            .iter()
+            .map(|block| block.content.len())
+            .max()
+            .unwrap_or(0);
+        blocks.retain(|block| 2 * block.content.len() >= longest);
+    }
+    blocks.pop().ok_or(NoAnswer::Unmarked)
+}
+
+fn is_a_line_of_code(line: &str) -> bool {
+    let bare = line.trim();
+    let word = first_word(bare);
+    let has_symbols = || bare.contains(['(', '[', '=', ';', '{', '*', '+', '_']);
+    let starts_small = bare.starts_with(|c: char| c.is_ascii_lowercase() || c == '_');
+    // A name right before a bracket, as in `max(v)`.
+    let calls = || {
+        bare.as_bytes().windows(3).any(|three| {
+            three[0].is_ascii_alphabetic() && three[1].is_ascii_alphanumeric() && three[2] == b'('
+        })
+    };
+    let is_a_sentence = bare.ends_with(['.', '?', '!'])
+        || bare.contains(['$', '\\']) && !bare.contains(['"', '\'']);
+    !is_a_sentence
+        && (bare.ends_with(['{', ';'])
+            || ["}", "end", "pass"].contains(&bare)
+            || (DEFINING.contains(&word) || STATING.contains(&word))
+                && (has_symbols() || word == "SELECT" || bare.split(' ').count() <= 4)
+            || starts_small
+                && (bare.ends_with(':')
+                    || bare.contains(" = ") && word.len() > 1
+                    || calls() && bare.contains(' ')
+                    || OPERATORS.iter().any(|operator| bare.contains(operator)))
+            || line.starts_with("  ") && starts_small && has_symbols())
+}
+
+/// Whether at least half of the lines of `text` that are no comments read as code.
+pub(crate) fn is_code(text: &str) -> bool {
+    /// So many lines tell.
+    const ENOUGH_LINES: usize = 40;
+    let is_blank_or_a_comment = |line: &str| {
+        line.is_empty()
+            || ["# ", "//", "/*", "* ", "-- ", "```"]
+                .iter()
+                .any(|mark| line.starts_with(mark))
+    };
+    let lines = text
+        .lines()
+        .filter(|line| !is_blank_or_a_comment(line.trim()))
+        .take(ENOUGH_LINES);
+    let (all, code) = lines.fold((0, 0), |(all, code), line| {
+        (all + 1, code + usize::from(is_a_line_of_code(line)))
+    });
+    code > 0 && 2 * code >= all
+}
+
+/// The whole of a reply, with the indentation of its first line. The prompt may have opened a fence.
+pub(super) fn unfenced(text: &str) -> Found {
+    Found::new(
+        text.trim_start_matches(['\n', '\r'])
+            .trim_end()
+            .trim_end_matches("```")
+            .trim_end(),
+        Rule::Unfenced,
+    )
+}
+
 pub(super) fn find(text: &str) -> Search {
-    let code = last_block(text)?.content.trim_end();
+    let code = match program(text) {
+        Err(NoAnswer::Unmarked) if is_code(text) => return Ok(unfenced(text)),
+        block => block?.content.trim_end(),
+    };
     if code.is_empty() {
         return Err(NoAnswer::Blank);
     }
     Ok(Found::new(code, Rule::Fence))
 }
 
-/// Indentation counts, since it can carry meaning.
-pub(super) fn form(answer: &str) -> String {
-    let code = match opening_block(answer.trim()) {
+/// What lies between its fences, if it has any.
+pub(crate) fn bare(answer: &str) -> &str {
+    match opening_block(answer.trim()) {
         Some(Ok(block)) if block.whole == answer.trim() => block.content,
         _ => answer,
-    };
-    let code = code.replace("\r\n", "\n");
-    let lines: Vec<&str> = code.split(['\n', '\r']).map(str::trim_end).collect();
+    }
+}
+
+/// Indentation counts, since it can carry meaning.
+pub(super) fn form(answer: &str) -> String {
+    let lines = bare(answer).lines().flat_map(|line| line.split('\r'));
+    let lines: Vec<&str> = lines.map(str::trim_end).collect();
     lines.join("\n").trim_matches('\n').into()
 }

@@ -1,20 +1,21 @@
 //! The kinds of answer: for each, how one is found in a reply and when two are the same.
 
+pub(crate) mod calls;
 mod choice;
-mod code;
-mod structured;
-mod words;
+pub(crate) mod code;
+pub(crate) mod lines;
+pub(crate) mod structured;
+pub(crate) mod words;
 
 use std::{fmt, str::FromStr};
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
-pub use structured::FieldAgreement;
-pub(crate) use structured::agreement;
-
 use crate::{
-    extract::{Letters, fences, marked},
+    Answer,
+    extract::{Sought, declining::declines, fences, marked, without_reasoning},
     found::{Found, NoAnswer, Rule, Search},
+    json::Json,
     rules::AnswerRules,
 };
 
@@ -23,7 +24,8 @@ use crate::{
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum AnswerKind {
-    /// What the reply marks. Two are the same when their canonical forms are.
+    /// What the reply marks, or the whole of one that is only a value. Two are the same when their
+    /// canonical forms are.
     #[default]
     Math,
     /// An option's letter, or one of [`AnswerRules::choices`].
@@ -35,10 +37,11 @@ pub enum AnswerKind {
     Json,
     /// Calls of tools, by their names and arguments and in any order.
     ToolCall,
-    /// The last fenced block. Trailing blanks and the style of line ends do not count.
+    /// The fenced block that holds the program, or code with no fence. Trailing blanks and the style
+    /// of line ends do not count.
     Code,
-    /// For each reply, the first that it has of: tool calls, nothing but JSON, a marked answer, a
-    /// fenced block, and a short text.
+    /// For each reply, the first that it has of: tool calls, nothing but JSON, a marked answer, code,
+    /// lines of `Name: value`, and a short text.
     Auto,
 }
 
@@ -77,14 +80,23 @@ impl FromStr for AnswerKind {
 pub(crate) enum Key<'a> {
     /// It has yet to be parsed.
     Math(&'a str),
-    /// Its canonical form as that kind.
-    As(&'static str, String),
+    /// An option, or under `exact` its spelling.
+    Label(String),
+    /// Its canonical words.
+    Words(String),
+    /// Its canonical lines.
+    Code(String),
+    Json(Json),
+    /// Lines of `Name: value`, as an object.
+    Lines(Json),
+    Calls(Vec<Json>),
     /// It is not of the kind sought, and equals only its own spelling.
     Foreign(&'a str),
 }
 
 impl AnswerRules {
-    pub(crate) fn effective_kind(&self) -> AnswerKind {
+    /// The kind that they name or imply.
+    pub fn effective_kind(&self) -> AnswerKind {
         match self.kind {
             AnswerKind::Math | AnswerKind::Auto if !self.choices.is_empty() => AnswerKind::Choice,
             AnswerKind::Math if !self.ignored_fields.is_empty() => AnswerKind::Json,
@@ -94,10 +106,19 @@ impl AnswerRules {
 
     /// The answer in a visible `text`, and in the `tool_calls` that came with it.
     pub(crate) fn search_by_kind(&self, text: &str, tool_calls: Option<&str>) -> Search {
-        match (self.effective_kind(), tool_calls) {
+        let kind = self.effective_kind();
+        if let (AnswerKind::Choice, Some(calls)) = (kind, tool_calls)
+            && let Some(found) = choice::in_calls(calls, &self.choices)
+        {
+            return Ok(found);
+        }
+        match (kind, tool_calls) {
             (AnswerKind::ToolCall | AnswerKind::Auto, Some(calls)) => structured::find_calls(calls),
             (_, Some(_)) if text.trim().is_empty() => Err(NoAnswer::OnlyToolCalls),
-            (AnswerKind::Math, _) => marked(text, Letters::NameOptions),
+            (AnswerKind::Math, _) => match marked(text, Sought::Values) {
+                Err(NoAnswer::Unmarked) if words::is_only_a_value(text) => words::whole_reply(text),
+                marked => marked,
+            },
             (AnswerKind::Choice, _) => choice::find(text, &self.choices),
             (AnswerKind::Text, _) => words::find(text),
             (AnswerKind::Json, _) => structured::find_value(text),
@@ -109,25 +130,49 @@ impl AnswerRules {
 
     pub(crate) fn key<'a>(&self, answer: &'a str) -> Key<'a> {
         if self.exact {
-            return Key::As("exact", answer.trim().into());
+            return Key::Label(answer.trim().into());
         }
+        let ignored = &self.ignored_fields;
         let kind = match self.effective_kind() {
             AnswerKind::Auto => kind_of(answer),
             kind => kind,
         };
-        let form = match kind {
-            AnswerKind::Math | AnswerKind::Auto => return Key::Math(answer),
-            AnswerKind::Choice => choice::option(answer, &self.choices),
-            AnswerKind::Text => Some(words::form(answer)),
-            AnswerKind::Json => {
-                structured::value(answer, &self.ignored_fields).map(|value| value.to_string())
-            }
-            AnswerKind::ToolCall => structured::calls_form(answer, &self.ignored_fields),
-            AnswerKind::Code => Some(code::form(answer)),
+        let key = match kind {
+            AnswerKind::Math | AnswerKind::Auto => Some(Key::Math(answer)),
+            AnswerKind::Choice => choice::option(answer, &self.choices).map(Key::Label),
+            AnswerKind::Text => Some(match lines::form(answer) {
+                Some(form) => Key::Lines(structured::without(form, ignored)),
+                None => Key::Words(words::form(answer)),
+            }),
+            AnswerKind::Json => structured::value(answer, ignored).map(Key::Json),
+            AnswerKind::ToolCall => structured::calls(answer, ignored).map(Key::Calls),
+            AnswerKind::Code => Some(Key::Code(code::form(answer))),
         };
-        form.map_or(Key::Foreign(answer.trim()), |form| {
-            Key::As(kind.into(), form)
-        })
+        key.unwrap_or(Key::Foreign(answer.trim()))
+    }
+
+    /// What an answer that no reply marked is compared by: its spelling, and never its value as
+    /// maths. `3.10` may be a version, and `02134` a postcode.
+    pub(crate) fn literal_key(&self, answer: &str) -> Key<'static> {
+        match structured::value(answer, &self.ignored_fields) {
+            Some(list @ Json::List(_)) => Key::Json(list),
+            _ => Key::Words(words::literal(answer)),
+        }
+    }
+
+    /// What takes part in a vote for a finished reply in which [`search`](Self::search) finds no answer,
+    /// for this reason. Giving up is voted on as what a reply does, and of several long replies a
+    /// vote can pick the most central. `None` unless answers are `text` or `auto`.
+    pub fn stand_in(&self, text: &str, why: NoAnswer) -> Option<Found> {
+        let takes_words = matches!(self.effective_kind(), AnswerKind::Text | AnswerKind::Auto);
+        let visible = without_reasoning(text).filter(|_| takes_words && self.pattern.is_none())?;
+        let whole = visible.trim();
+        match why {
+            NoAnswer::GivenUp => Some(Found::new(whole, Rule::Declining)),
+            NoAnswer::Unmarked if declines(whole) => Some(Found::new(whole, Rule::Declining)),
+            NoAnswer::Unmarked => words::is_long(whole).then(|| Found::new(whole, Rule::Prose)),
+            _ => None,
+        }
     }
 
     /// Whether a list is itself an answer, and so no list of accepted ones.
@@ -140,16 +185,13 @@ impl AnswerRules {
 }
 
 fn find_any(text: &str) -> Search {
-    let marked = marked(text, Letters::NameOptions);
-    let rule = marked.as_ref().map(|found| found.rule);
     if structured::is_only_calls(text) {
         return structured::find_calls(text);
     }
-    if rule != Ok(Rule::JsonField) && structured::is_only_a_value(text) {
-        return structured::find_value(text);
+    if structured::is_only_a_value(text) {
+        return Ok(Found::new(structured::unfenced(text), Rule::Json));
     }
-    let fenced = fences::last_block(text);
-    match (marked, fenced) {
+    match (marked(text, Sought::Values), code::program(text)) {
         // Its fences stay on, so that it is compared as code.
         (Ok(found), Ok(block))
             if found.rule == Rule::Bold
@@ -157,20 +199,40 @@ fn find_any(text: &str) -> Search {
         {
             Ok(Found::new(block.whole, Rule::Fence))
         }
+        (Ok(found), _) if found.rule == Rule::JsonField => {
+            structured::find_value(text).or(Ok(found))
+        }
         (Err(NoAnswer::Unmarked), Ok(block)) => Ok(Found::new(block.whole, Rule::Fence)),
+        (
+            Ok(Found {
+                rule: Rule::Bold, ..
+            })
+            | Err(NoAnswer::Unmarked),
+            _,
+        ) if lines::form(text).is_some() => Ok(Found::new(text.trim(), Rule::Lines)),
+        (Err(NoAnswer::Unmarked), Err(NoAnswer::Unmarked)) if code::is_code(text) => {
+            Ok(code::unfenced(text))
+        }
         (Err(NoAnswer::Unmarked), Err(NoAnswer::Unmarked)) => words::whole_reply(text),
         (marked, _) => marked,
     }
 }
 
+/// The kind that an answer is by its looks.
 fn kind_of(answer: &str) -> AnswerKind {
+    let is_no_maths = || words::is_long(answer) || Answer::parse(answer).is_text();
     if structured::is_only_calls(answer) {
         AnswerKind::ToolCall
-    } else if structured::is_only_a_value(answer) && answer.contains(['"', '\'', '`']) {
+    } else if structured::is_only_a_value(answer)
+        && (answer.contains(['"', '\'', '`']) || ["{}", "[]"].contains(&answer.trim()))
+    {
         AnswerKind::Json
-    } else if fences::opening_block(answer).is_some() {
+    } else if fences::opening_block(answer).is_some() || code::is_code(answer) && is_no_maths() {
         AnswerKind::Code
-    } else if words::is_prose(answer) {
+    } else if words::is_sentence(answer) && is_no_maths()
+        || words::is_prose(answer)
+        || lines::form(answer).is_some()
+    {
         AnswerKind::Text
     } else {
         AnswerKind::Math

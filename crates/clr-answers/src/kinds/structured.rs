@@ -1,7 +1,8 @@
 //! JSON values and calls of tools.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::collections::BTreeMap;
 
+use super::calls;
 use crate::{
     extract::fences::{last_block, opening_block},
     found::{Found, NoAnswer, Rule, Search},
@@ -11,24 +12,8 @@ use crate::{
 /// What providers and chat templates call a call's arguments.
 const ARGUMENTS: [&str; 4] = ["arguments", "parameters", "args", "input"];
 const CALL_MARKERS: [&str; 3] = ["<tool_call>", "[TOOL_CALLS]", "<|python_tag|>"];
-/// An audit lists at most so many fields.
-const MOST_FIELDS: usize = 200;
 
-/// How far JSON answers agree on one field.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FieldAgreement {
-    /// Such as `address.city`.
-    pub path: String,
-    /// Its most common value, as JSON.
-    pub value: String,
-    /// How many answers have that value.
-    pub agree: usize,
-    /// How many answers have the field.
-    pub present: usize,
-}
-
-fn unfenced(text: &str) -> &str {
+pub(super) fn unfenced(text: &str) -> &str {
     let text = text.trim();
     match opening_block(text) {
         Some(Ok(block)) if block.whole == text => block.content.trim(),
@@ -36,15 +21,15 @@ fn unfenced(text: &str) -> &str {
     }
 }
 
-pub(super) fn is_only_a_value(text: &str) -> bool {
+pub(crate) fn is_only_a_value(text: &str) -> bool {
     let text = unfenced(text);
-    text.starts_with(['{', '[']) && Json::parse(text).is_ok()
+    text.starts_with(['{', '[']) && Json::is_valid(text)
 }
 
 pub(super) fn find_value(text: &str) -> Search {
-    let fenced = last_block(text).map(|block| block.content);
-    for whole in [Ok(text), fenced].into_iter().flatten() {
-        if Json::parse(whole.trim()).is_ok() {
+    let fenced = std::iter::once_with(|| Some(last_block(text).ok()?.content));
+    for whole in std::iter::once(text).chain(fenced.flatten()) {
+        if Json::is_valid(whole.trim()) {
             return Ok(Found::new(whole.trim(), Rule::Json));
         }
     }
@@ -57,7 +42,7 @@ pub(super) fn find_value(text: &str) -> Search {
         .ok_or(NoAnswer::Unmarked)
 }
 
-fn without(mut value: Json, ignored: &[String]) -> Json {
+pub(crate) fn without(mut value: Json, ignored: &[String]) -> Json {
     for path in ignored {
         let steps = path.trim_start_matches('$').split(['.', '/', '[', ']']);
         value.remove(&steps.filter(|step| !step.is_empty()).collect::<Vec<_>>());
@@ -65,7 +50,7 @@ fn without(mut value: Json, ignored: &[String]) -> Json {
     value
 }
 
-pub(super) fn value(answer: &str, ignored: &[String]) -> Option<Json> {
+pub(crate) fn value(answer: &str, ignored: &[String]) -> Option<Json> {
     Json::parse(unfenced(answer))
         .ok()
         .map(|value| without(value, ignored))
@@ -74,6 +59,8 @@ pub(super) fn value(answer: &str, ignored: &[String]) -> Option<Json> {
 struct Call {
     name: String,
     arguments: Option<Json>,
+    /// Those of a custom tool are any text.
+    are_free_text: bool,
 }
 
 fn collect_calls(value: Json, calls: &mut Vec<Call>) {
@@ -82,7 +69,7 @@ fn collect_calls(value: Json, calls: &mut Vec<Call>) {
             .into_iter()
             .for_each(|item| collect_calls(item, calls)),
         Json::Object(mut fields) => {
-            let mut wrapped = ["tool_calls", "function", "function_call"]
+            let mut wrapped = ["tool_calls", "function", "function_call", "custom"]
                 .into_iter()
                 .filter_map(|name| fields.remove(name));
             if let Some(inner) =
@@ -93,6 +80,7 @@ fn collect_calls(value: Json, calls: &mut Vec<Call>) {
             let Some(Json::Text(name)) = fields.remove("name") else {
                 return;
             };
+            let are_free_text = !fields.contains_key("arguments");
             let arguments = ARGUMENTS.into_iter().find_map(|name| fields.remove(name));
             // Other fields under a name make a record, and no call.
             if arguments.is_some()
@@ -100,7 +88,11 @@ fn collect_calls(value: Json, calls: &mut Vec<Call>) {
                     .keys()
                     .all(|field| ["id", "type"].contains(&field.as_str()))
             {
-                calls.push(Call { name, arguments });
+                calls.push(Call {
+                    name,
+                    arguments,
+                    are_free_text,
+                });
             }
         }
         _ => {}
@@ -108,6 +100,15 @@ fn collect_calls(value: Json, calls: &mut Vec<Call>) {
 }
 
 fn calls_in(text: &str) -> Result<Vec<Call>, NoAnswer> {
+    let is_json = text.trim_start().starts_with(['{', '[']) && Json::is_valid(text);
+    if let Some(written) = (!is_json).then(|| calls::in_text(text)).flatten() {
+        let call = |(name, arguments)| Call {
+            name,
+            arguments: Some(arguments),
+            are_free_text: false,
+        };
+        return Ok(written.into_iter().map(call).collect());
+    }
     let mut calls = Vec::new();
     for (_, value) in json::all_in(text)? {
         collect_calls(value, &mut calls);
@@ -116,6 +117,11 @@ fn calls_in(text: &str) -> Result<Vec<Call>, NoAnswer> {
 }
 
 impl Call {
+    fn is_broken(&self) -> bool {
+        let is_no_json = |text: &str| !text.trim().is_empty() && Json::parse(text).is_err();
+        !self.are_free_text && matches!(&self.arguments, Some(Json::Text(text)) if is_no_json(text))
+    }
+
     /// Its name, and its arguments as a value even where they came as a string.
     fn into_value(self, ignored: &[String]) -> Json {
         let none = || Json::Object(BTreeMap::new());
@@ -132,65 +138,40 @@ impl Call {
     }
 }
 
-pub(super) fn is_only_calls(text: &str) -> bool {
+pub(crate) fn is_only_calls(text: &str) -> bool {
     let has_arguments =
         |calls: Vec<Call>| !calls.is_empty() && calls.iter().all(|call| call.arguments.is_some());
-    (CALL_MARKERS.iter().any(|marker| text.contains(marker)) || is_only_a_value(text))
-        && calls_in(text).is_ok_and(has_arguments)
+    if is_only_a_value(text) {
+        // This spares most JSON from being parsed.
+        let has_their_words =
+            text.contains("name") && ARGUMENTS.iter().any(|name| text.contains(name));
+        return has_their_words && calls_in(text).is_ok_and(has_arguments);
+    }
+    calls::in_text(text).is_some()
+        || CALL_MARKERS.iter().any(|marker| text.contains(marker))
+            && calls_in(text).is_ok_and(has_arguments)
 }
 
-pub(super) fn find_calls(text: &str) -> Search {
-    let calls: Vec<Json> = calls_in(text)?
-        .into_iter()
-        .map(|call| call.into_value(&[]))
-        .collect();
+pub(crate) fn find_calls(text: &str) -> Search {
+    let calls = calls_in(text)?;
     if calls.is_empty() {
         return Err(NoAnswer::Unmarked);
     }
-    Ok(Found::new(Json::List(calls).to_string(), Rule::ToolCalls))
+    let is_broken = calls.iter().any(Call::is_broken);
+    let calls = calls.into_iter().map(|call| call.into_value(&[]));
+    Ok(Found {
+        is_broken,
+        ..Found::new(Json::List(calls.collect()).to_string(), Rule::ToolCalls)
+    })
 }
 
-/// An ignored path counts from a call's arguments.
-pub(super) fn calls_form(answer: &str, ignored: &[String]) -> Option<String> {
-    let mut calls: Vec<Json> = calls_in(answer)
-        .ok()?
-        .into_iter()
+/// Each call as an object of its name and arguments, in one order. An ignored path counts from a
+/// call's arguments.
+pub(crate) fn calls(answer: &str, ignored: &[String]) -> Option<Vec<Json>> {
+    let calls = calls_in(answer).ok()?.into_iter();
+    let mut calls: Vec<Json> = calls
         .map(|call| without(call.into_value(ignored), ignored))
         .collect();
-    calls.sort();
-    (!calls.is_empty()).then(|| Json::List(calls).to_string())
-}
-
-pub(crate) fn agreement<'a>(
-    answers: impl Iterator<Item = &'a str>,
-    ignored: &[String],
-) -> Vec<FieldAgreement> {
-    let mut counts: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
-    let objects = answers
-        .filter_map(|answer| value(answer, ignored))
-        .filter(|value| matches!(value, Json::Object(_)));
-    for object in objects {
-        object.each_field("", &mut |path, value| {
-            if counts.len() < MOST_FIELDS || counts.contains_key(path) {
-                *counts
-                    .entry(path.into())
-                    .or_default()
-                    .entry(value.to_string())
-                    .or_default() += 1;
-            }
-        });
-    }
-    let of_field = |(path, values): (String, BTreeMap<String, usize>)| {
-        let present = values.values().sum();
-        let (value, agree) = values
-            .into_iter()
-            .min_by_key(|&(_, count)| Reverse(count))?;
-        Some(FieldAgreement {
-            path,
-            value,
-            agree,
-            present,
-        })
-    };
-    counts.into_iter().filter_map(of_field).collect()
+    calls.sort_by(|a, b| a.field("name").cmp(&b.field("name")).then(a.cmp(b)));
+    (!calls.is_empty()).then_some(calls)
 }

@@ -2,32 +2,108 @@
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
+use super::lines;
 use crate::{
     Answer,
-    extract::{Letters, clean, marked},
+    extract::{Sought, clean, declining::declines, marked},
     found::{Found, NoAnswer, Rule, Search},
     normalise::{case_matters, unwrap},
 };
 
 /// In characters. A longer reply is an explanation, which no other would repeat word for word.
 const LONGEST_SHORT_REPLY: usize = 200;
+const MOST_WORDS_OF_A_VALUE: usize = 8;
+/// An answer of more words is a sentence.
+const MOST_WORDS_OF_A_LABEL: usize = 3;
 /// Not `#`, `+`, `-`, `%` or `$`, which tell `C#` from `C` and `-5` from `5`.
 const OUTER_PUNCTUATION: &str = ".,;:!?¿¡…\"'`*_()[]«»“”‘’。、「」『』";
 const ARTICLES: [&str; 3] = ["the", "a", "an"];
 
 pub(super) fn find(text: &str) -> Search {
-    match marked(text, Letters::AreText) {
+    match marked(text, Sought::Words) {
+        Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
+            Ok(Found::new(text.trim(), Rule::Lines))
+        }
         Err(NoAnswer::Unmarked) => whole_reply(text),
         marked => marked,
     }
 }
 
+pub(super) fn is_long(text: &str) -> bool {
+    text.chars().nth(LONGEST_SHORT_REPLY).is_some()
+}
+
 pub(super) fn whole_reply(text: &str) -> Search {
     let text = text.trim();
-    if text.is_empty() || text.chars().nth(LONGEST_SHORT_REPLY).is_some() {
+    if text.is_empty() || is_long(text) {
         return Err(NoAnswer::Unmarked);
     }
-    Ok(Found::new(clean(text, Letters::AreText)?, Rule::WholeReply))
+    if declines(text) {
+        return Err(NoAnswer::GivenUp);
+    }
+    Ok(Found::new(clean(text)?, Rule::WholeReply))
+}
+
+/// Whether a reply is a value and no sentence: one word, a name, or maths, perhaps with a unit.
+pub(super) fn is_only_a_value(reply: &str) -> bool {
+    let words: Vec<&str> = reply
+        .split_whitespace()
+        .take(MOST_WORDS_OF_A_VALUE + 1)
+        .collect();
+    let is_word = |word: &str| {
+        word.chars().filter(|c| c.is_alphabetic()).count() > 1 && !word.contains(['\\', '(', '^'])
+    };
+    let is_name = words
+        .iter()
+        .all(|word| word.starts_with(char::is_uppercase));
+    let starts_as_prose = words.len() > 1
+        && (is_word(words[0]) || is_word(words[1]) && words[0].starts_with(char::is_alphabetic));
+    match words.len() {
+        _ if !reply.contains(char::is_alphanumeric) || reply.trim().contains('\n') => false,
+        // A language without spaces has whole sentences in one word.
+        1 => {
+            words[0]
+                .chars()
+                .all(|c| c.is_ascii() || c.is_lowercase() || c.is_uppercase())
+                || !Answer::parse(reply).is_text()
+        }
+        2..=MOST_WORDS_OF_A_VALUE => is_name || !starts_as_prose && !Answer::parse(reply).is_text(),
+        _ => false,
+    }
+}
+
+/// Its [`form`], unless it has a symbol such as `CO`, whose case counts.
+pub(super) fn literal(answer: &str) -> String {
+    if !is_sentence(answer) && case_matters(answer.trim_end_matches('.')) {
+        answer.trim().into()
+    } else {
+        form(answer)
+    }
+}
+
+/// Whether it has more words than a label or a name, and is not mostly maths.
+pub(crate) fn is_sentence(answer: &str) -> bool {
+    /// So many words tell.
+    const ENOUGH_WORDS: usize = 32;
+    /// A language without spaces has about so many characters in a word.
+    const CHARACTERS_OF_A_WORD: usize = 3;
+    let is_a_word = |word: &&str| {
+        let letters = word.trim_matches(|c: char| c.is_ascii_punctuation() && c != '\\');
+        letters.len() > 1
+            && letters
+                .chars()
+                .all(|c| c.is_alphabetic() || "'’-".contains(c))
+    };
+    let all = || answer.split_whitespace().take(ENOUGH_WORDS);
+    let (count, words) = (all().count(), all().filter(is_a_word).count());
+    let unspaced = answer.chars().filter(|&c| is_unspaced(c));
+    count > MOST_WORDS_OF_A_LABEL && words > 1 && 2 * words >= count
+        || !answer.is_ascii() && unspaced.count() > CHARACTERS_OF_A_WORD * MOST_WORDS_OF_A_LABEL
+}
+
+/// Whether it is of a script that puts no spaces between words: Thai, kana or Chinese.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
 pub(super) fn form(answer: &str) -> String {
@@ -43,18 +119,26 @@ pub(super) fn form(answer: &str) -> String {
     if bare.is_empty() {
         return answer.trim().into();
     }
-    let words: Vec<&str> = bare.split_whitespace().collect();
-    // A capital `A` names something, as in "vitamin A" and "A minor". So does any last word.
-    let is_article = |index: usize| {
-        index + 1 < words.len()
-            && words[index] != "A"
-            && ARTICLES.contains(&&*words[index].to_lowercase())
-    };
-    let kept = (0..words.len()).filter(|&index| !is_article(index));
-    let kept: Vec<String> = kept
-        .map(|index| words[index].to_lowercase().replace('’', "'"))
-        .collect();
-    kept.join(" ")
+    let mut kept = String::with_capacity(bare.len());
+    let mut words = bare.split_whitespace().peekable();
+    while let Some(word) = words.next() {
+        // A capital `A` names something, as in "vitamin A" and "A minor". So does any last word.
+        let is_an_article = words.peek().is_some()
+            && word != "A"
+            && ARTICLES
+                .iter()
+                .any(|article| word.eq_ignore_ascii_case(article));
+        if !is_an_article {
+            kept += word;
+            kept.push(' ');
+        }
+    }
+    kept.pop();
+    if kept.is_ascii() {
+        kept.make_ascii_lowercase();
+        return kept;
+    }
+    kept.to_lowercase().replace('’', "'")
 }
 
 /// Whether it is words and nothing else, none of which is a symbol such as `CO`.

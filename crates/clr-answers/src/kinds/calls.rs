@@ -1,0 +1,151 @@
+//! Tool calls that a model writes as plain text, in the forms of the common chat templates.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::json::{self, Json};
+
+/// Each starts a call, and its group is the tool's name.
+const HEADS: [&str; 8] = [
+    // Qwen3-Coder, Llama 3.1 and Seed.
+    r"<function=([\w.-]+)>",
+    // MiniMax, DeepSeek V3.2 and Claude.
+    r#"<(?:[\w｜]+[:｜])?invoke name="([\w.-]+)">"#,
+    // GLM.
+    r"<tool_call>\s*([\w.-]+)\s*(?:\n|<)",
+    // Mistral.
+    r"\[TOOL_CALLS\]\s*([\w.-]+)",
+    // DeepSeek V3 and R1, and then V3.1.
+    r"<｜tool▁call▁begin｜>function<｜tool▁sep｜>([\w.-]+)",
+    r"<｜tool▁call▁begin｜>([\w.-]+)<｜tool▁sep｜>",
+    // Kimi K2.
+    r"<\|tool_call_begin\|>\s*(?:functions\.)?([\w.-]+)",
+    // gpt-oss.
+    r"to=functions\.([\w.-]+?)(?:[\s<{]|json\{)",
+];
+/// Each has a name and a value.
+const PARAMETERS: [&str; 3] = [
+    r"parameter=([\w.-]+)>(.*?)</parameter>",
+    r#"parameter name="([\w.-]+)"[^>]*>(.*?)</(?:[\w｜]+[:｜])?parameter>"#,
+    r"arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>",
+];
+/// What a template may put round calls that are written as Python.
+const AROUND_PYTHON: [(&str, &str); 5] = [
+    ("<|python_tag|>", ""),
+    ("<|python_start|>", "<|python_end|>"),
+    ("<|tool_call_start|>", "<|tool_call_end|>"),
+    ("<function_calls>", "</function_calls>"),
+    ("```tool_code", "```"),
+];
+
+fn any_of(patterns: &[&str]) -> Regex {
+    Regex::new(&format!("(?s){}", patterns.join("|"))).expect("the patterns are constants")
+}
+
+static HEAD: LazyLock<Regex> = LazyLock::new(|| any_of(&HEADS));
+static PARAMETER: LazyLock<Regex> = LazyLock::new(|| any_of(&PARAMETERS));
+
+/// gpt-oss calls tools on a channel that is otherwise reasoning, and this starts such a call.
+pub(crate) const ON_A_CHANNEL: &str = "to=functions.";
+
+/// A tool's name and its arguments.
+pub(super) type Written = (String, Json);
+
+/// Tags do not say of what type a value is, so it is JSON if it reads as that.
+fn untyped(value: &str) -> Json {
+    Json::parse(value.trim()).unwrap_or_else(|_| Json::Text(value.trim().into()))
+}
+
+/// `None` if they were cut off.
+fn arguments_in(body: &str) -> Option<Json> {
+    let pair = |groups: regex::Captures<'_>| {
+        let mut parts = groups.iter().skip(1).flatten();
+        Some((
+            parts.next()?.as_str().trim().into(),
+            untyped(parts.next()?.as_str()),
+        ))
+    };
+    let tagged: BTreeMap<String, Json> = PARAMETER.captures_iter(body).filter_map(pair).collect();
+    if tagged.is_empty() && body.contains('{') {
+        return json::all_in(&body[body.find('{')?..])
+            .ok()?
+            .into_iter()
+            .next()
+            .map(|(_, value)| value);
+    }
+    body.contains("</").then_some(Json::Object(tagged))
+}
+
+fn after_heads(text: &str) -> Option<Vec<Written>> {
+    let name = |groups: regex::Captures<'_>| {
+        groups
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()
+            .map(|name| (groups.get_match().start(), name.range()))
+    };
+    let heads: Vec<_> = HEAD.captures_iter(text).filter_map(name).collect();
+    let ends = heads
+        .iter()
+        .skip(1)
+        .map(|(start, _)| *start)
+        .chain([text.len()]);
+    let call = |((_, name), end): (&(usize, std::ops::Range<usize>), usize)| {
+        Some((
+            text[name.clone()].into(),
+            arguments_in(&text[name.end..end])?,
+        ))
+    };
+    heads.iter().zip(ends).map(call).collect()
+}
+
+/// The name with which `text` starts, and what follows the `mark` after it.
+fn name_before(text: &str, mark: char) -> Option<(&str, &str)> {
+    let len = text.find(|c: char| !c.is_alphanumeric() && !"_.".contains(c))?;
+    let rest = text[len..].trim_start().strip_prefix(mark)?;
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        .then(|| (&text[..len], rest.trim_start()))
+}
+
+/// `f(a=1), g(b='x')`, with nothing but keywords and literals.
+fn as_python(mut rest: &str) -> Option<Vec<Written>> {
+    let past_commas = |text| str::trim_start_matches(text, |c: char| c == ',' || c.is_whitespace());
+    let mut calls = Vec::new();
+    while !rest.is_empty() {
+        let (name, mut inside) = name_before(rest, '(')?;
+        let mut arguments = BTreeMap::new();
+        while !inside.starts_with(')') {
+            let (key, value) = name_before(inside, '=')?;
+            let len = json::literal_len(value)?;
+            arguments.insert(key.into(), Json::parse(value[..len].trim()).ok()?);
+            inside = past_commas(&value[len..]);
+        }
+        calls.push((name.into(), Json::Object(arguments)));
+        rest = past_commas(&inside[1..]);
+    }
+    Some(calls)
+}
+
+/// The calls in `text`, if it has any in these forms and none was cut off. Bare Python counts only
+/// as a list, since `f(x=1)` may as well be code or mathematics.
+pub(super) fn in_text(text: &str) -> Option<Vec<Written>> {
+    let text = text.trim();
+    // This spares most replies the search.
+    if memchr::memchr2(b'<', b'=', text.as_bytes()).is_none() && !text.starts_with(['[', '`']) {
+        return None;
+    }
+    let wrapped = AROUND_PYTHON.iter().find_map(|(open, close)| {
+        let inside = text.split_once(open)?.1.trim();
+        Some(inside.strip_suffix(close).unwrap_or(inside).trim())
+    });
+    let listed = wrapped
+        .unwrap_or(text)
+        .strip_prefix('[')
+        .and_then(|list| list.strip_suffix(']'));
+    let python = listed.or(wrapped).and_then(|calls| as_python(calls.trim()));
+    python
+        .or_else(|| after_heads(text))
+        .filter(|calls| !calls.is_empty())
+}
