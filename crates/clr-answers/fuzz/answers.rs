@@ -1,7 +1,7 @@
 //! Any text, as a reply and as an answer of each kind.
 #![no_main]
 
-use clr_answers::{AnswerKind::*, AnswerRules};
+use clr_answers::{AnswerKind::*, AnswerRules, Said};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = AnswerRules::default();
@@ -11,6 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         rules.kind = kind;
         assert!(rules.are_same(text, text));
         rules.grade(text, &["1"]);
-        rules.agreement([text]);
+        rules.grade("1", &[text]);
+        rules.cluster_and_split(&[Said::new(text), Said::new("{\"a\": 1}")]);
     }
 });

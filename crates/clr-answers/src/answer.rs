@@ -1,7 +1,7 @@
 //! An answer in canonical form, and which answers count as one.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     hash::{Hash, Hasher},
 };
 
@@ -10,14 +10,15 @@ use crate::{
     json::Json,
     normalise,
     parse::{Parsed, parse},
+    poly::Atom,
     scripts::with_english_unit,
-    value::Value,
+    value::{Detail, Value},
 };
 
 /// Longer answers are compared as text.
 const MAX_PARSED_BYTES: usize = 16 * 1024;
 
-/// An answer in canonical form: two are `==` when they say the same.
+/// An answer in canonical form: two are `==` when they say the same, and leave the same open.
 ///
 /// ```
 /// use clr_answers::Answer;
@@ -30,13 +31,18 @@ pub struct Answer {
     value: Value,
     /// The answer without its unit, percent sign, base or `y =`.
     bare: Option<Value>,
+    detail: Option<Detail>,
 }
 
 impl Answer {
     /// Parses all of `text`, or else keeps it as normalised text.
     pub fn parse(text: &str) -> Self {
         if let Some(value) = as_json(text) {
-            return Self { value, bare: None };
+            return Self {
+                value,
+                bare: None,
+                detail: None,
+            };
         }
         let translated = (!text.is_ascii())
             .then(|| with_english_unit(text))
@@ -48,15 +54,62 @@ impl Answer {
         } else {
             None
         };
-        let Parsed { value, bare } =
-            parsed.unwrap_or_else(|| Value::Text(normalise::text(inner)).into());
-        Self { value, bare }
+        let Parsed {
+            value,
+            bare,
+            detail,
+        } = parsed.unwrap_or_else(|| Value::Text(normalise::text(inner)).into());
+        Self {
+            value,
+            bare,
+            detail,
+        }
+    }
+
+    /// Whether the two say the same, where one may leave open what the other says. `x = 3` is `3`, but not
+    /// `y = 3`. `1, 2` is `\{2, 1\}`, but not `2, 1`.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.value == other.value && !self.contradicts(other)
+    }
+
+    fn contradicts(&self, other: &Self) -> bool {
+        self.detail
+            .as_ref()
+            .zip(other.detail.as_ref())
+            .is_some_and(|(own, other)| own.contradicts(other))
+    }
+
+    pub(crate) fn in_any_order(mut self) -> Self {
+        self.detail
+            .take_if(|detail| matches!(detail, Detail::Order(_)));
+        self
+    }
+
+    /// Whether both have units, and those differ.
+    pub(crate) fn has_another_unit_than(&self, other: &Self) -> bool {
+        matches!((&self.value, &other.value), (Value::Quantity(_, own), Value::Quantity(_, other)) if own != other)
+    }
+
+    /// Whether it is a value with no variable that is still to be found.
+    pub(crate) fn is_known(&self) -> bool {
+        self.value.is_known()
+    }
+
+    /// Whether it is an expression in one variable, which an equation would ask to solve for.
+    pub(crate) fn has_one_unknown(&self) -> bool {
+        matches!(&self.value, Value::Expr(expr) if expr.atoms().filter(|atom| matches!(atom, Atom::Symbol(_))).collect::<BTreeSet<_>>().len() == 1)
+    }
+
+    /// Whether it is a plain number.
+    pub(crate) fn is_a_number(&self) -> bool {
+        matches!(&self.value, Value::Expr(expr) if expr.as_number().is_some())
     }
 
     /// Whether the answer is right. A unit, percent sign or base on one side alone is ignored.
     pub fn matches_gold(&self, gold: &Self) -> bool {
         let adds_to = |a: &Self, b: &Self| b.bare.is_none() && a.bare.as_ref() == Some(&b.value);
-        self == gold || adds_to(self, gold) || adds_to(gold, self)
+        (self.value == gold.value || adds_to(self, gold) || adds_to(gold, self))
+            && !self.contradicts(gold)
     }
 
     /// Whether it is a value or plain words, and so no formula that the grammar did not know.
@@ -118,7 +171,7 @@ fn are_near(answer: &Expr, gold: &Expr, tolerance: f64) -> bool {
 impl Eq for Answer {}
 impl PartialEq for Answer {
     fn eq(&self, other: &Self) -> bool {
-        self.value == other.value
+        self.value == other.value && self.detail == other.detail
     }
 }
 
@@ -128,10 +181,10 @@ impl Hash for Answer {
     }
 }
 
-/// Whether `a` and `b` have the same canonical form. Here `6` is not `6 cm`; see
+/// Whether `a` and `b` [say the same](Answer::is_same). Here `6` is not `6 cm`; see
 /// [`cluster_answers`].
 pub fn same_answer(a: &str, b: &str) -> bool {
-    Answer::parse(a) == Answer::parse(b)
+    Answer::parse(a).is_same(&Answer::parse(b))
 }
 
 /// Two different such spellings are never the same number, so a pool of them need not be parsed.
@@ -144,8 +197,15 @@ fn is_plain_integer(text: &str) -> bool {
 /// A cluster number for each answer of a pool, from 0 in order of appearance.
 ///
 /// Equal answers share a number. A bare value also joins the same value with a unit, if the pool
-/// holds just one unit for it.
+/// holds just one unit for it. So it is with the name of a variable, and with the order of a list.
 pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
+    cluster_with(answers, Answer::parse)
+}
+
+pub(crate) fn cluster_with<'a>(
+    answers: impl IntoIterator<Item = &'a str>,
+    parse: impl Fn(&str) -> Answer,
+) -> Vec<u32> {
     let mut spellings = BTreeMap::new();
     let mut distinct = Vec::new();
     let spelling_of = |text: &'a str| {
@@ -158,7 +218,7 @@ pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u3
     if distinct.len() == 1 || distinct.iter().all(|text| is_plain_integer(text)) {
         return places.into_iter().map(|place| place as u32).collect();
     }
-    let parsed: Vec<Answer> = distinct.into_iter().map(Answer::parse).collect();
+    let parsed: Vec<Answer> = distinct.into_iter().map(parse).collect();
 
     let mut with_unit: HashMap<&Value, Option<&Value>> = HashMap::new();
     for answer in &parsed {
@@ -167,16 +227,29 @@ pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u3
             *only = only.filter(|&known| *known == answer.value);
         }
     }
+    let joined = |value| with_unit.get(value).copied().flatten().unwrap_or(value);
+    // Only details of one sort can contradict each other, so the first of each sort tells.
+    let mut firsts = HashMap::new();
+    let mut disputed: HashSet<&Value> = HashSet::new();
+    for answer in &parsed {
+        if let Some(detail) = &answer.detail {
+            let value = joined(&answer.value);
+            if *firsts
+                .entry((value, std::mem::discriminant(detail)))
+                .or_insert(detail)
+                != detail
+            {
+                disputed.insert(value);
+            }
+        }
+    }
     let mut numbers = HashMap::new();
-    let number_of = |value| {
-        let value: &Value = with_unit.get(value).copied().flatten().unwrap_or(value);
+    let mut clusters = Vec::with_capacity(parsed.len());
+    for answer in &parsed {
+        let value = joined(&answer.value);
+        let detail = answer.detail.as_ref().filter(|_| disputed.contains(value));
         let next = numbers.len() as u32;
-        *numbers.entry(value).or_insert(next)
-    };
-    let clusters: Vec<u32> = parsed
-        .iter()
-        .map(|answer| &answer.value)
-        .map(number_of)
-        .collect();
+        clusters.push(*numbers.entry((value, detail)).or_insert(next));
+    }
     places.into_iter().map(|place| clusters[place]).collect()
 }

@@ -1,7 +1,7 @@
 //! What a search for an answer comes to: the answer and the rule that found it, or why there is
 //! none.
 
-use strum::{Display, IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr};
 
 /// An answer, and how it was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,9 +11,14 @@ pub struct Found {
     pub answer: String,
     /// What marked it.
     pub rule: Rule,
+    /// Another form in which the reply gives it, which grading accepts too: the text of its option,
+    /// or the sentence that holds it.
+    pub restated: Option<String>,
     /// The sample was cut off with no sign that its reasoning had ended, so this may be a passing
     /// thought.
     pub tentative: bool,
+    /// It calls a tool with arguments that are no JSON.
+    pub is_broken: bool,
 }
 
 impl Found {
@@ -21,13 +26,15 @@ impl Found {
         Self {
             answer: answer.into(),
             rule,
+            restated: None,
             tentative: false,
+            is_broken: false,
         }
     }
 }
 
 /// What marked an answer. It displays as audit trails name it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rule {
@@ -59,12 +66,22 @@ pub enum Rule {
     Json,
     /// Calls of tools.
     ToolCalls,
-    /// The last fenced block.
+    /// The fenced block that holds the program.
     Fence,
+    /// The whole of a reply that is code with no fence.
+    Unfenced,
+    /// Lines of `Name: value`.
+    Lines,
+    /// The one of the given choices that a field holds.
+    Field,
+    /// Words such as "I don't know". Only a vote takes those.
+    Declining,
+    /// The whole of a long reply that marks nothing. Only a vote takes that.
+    Prose,
 }
 
 /// Why a sample has no answer. It displays as audit trails say it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr)]
 #[non_exhaustive]
 pub enum NoAnswer {
     /// Its reasoning was opened and never closed.
@@ -79,6 +96,15 @@ pub enum NoAnswer {
     /// Nothing in it is an answer of the kind sought.
     #[strum(serialize = "it marks no answer")]
     Unmarked,
+    /// It offers several values, and settles on none.
+    #[strum(serialize = "it hedges between answers")]
+    Hedged,
+    /// It rejects what it marks.
+    #[strum(serialize = "it denies what it marks")]
+    Denied,
+    /// It says that it does not know.
+    #[strum(serialize = "it gives up")]
+    GivenUp,
     /// What it marks is none of the choices.
     #[strum(serialize = "its answer is none of the choices")]
     NotAChoice,

@@ -6,13 +6,22 @@ use crate::{
     answer::Answer,
     extract::without_reasoning,
     found::{NoAnswer, Rule},
-    kinds::Key,
+    json::Json,
+    kinds::{AnswerKind, Key},
+    normalise::unwrap,
     rules::AnswerRules,
 };
 
 /// A gold answer in more words than this, with nothing marked, is a solution that cannot be graded
 /// against.
 const MOST_GOLD_WORDS: usize = 25;
+
+/// Under these names, datasets and trainers keep the accepted answers in an object.
+const HOLDERS: [&str; 5] = ["target", "targets", "ground_truth", "answers", "aliases"];
+/// A few units in the last place, which a short calculation may be off by.
+const ROUNDING_OF_A_DOUBLE: f64 = 4.0 * f64::EPSILON;
+/// A double prints with at least so many digits, unless fewer are exact.
+const DIGITS_OF_A_DOUBLE: usize = 15;
 
 /// What grading says of a completion. Of several accepted answers, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, IntoStaticStr)]
@@ -74,7 +83,18 @@ impl AnswerRules {
                 .max()
         };
         match self.search(completion, tool_calls, false) {
-            Ok(found) => best(&found.answer).unwrap_or(Grade::CouldNotCompare),
+            Ok(found) => match best(&found.answer) {
+                Some(Grade::Right) => Grade::Right,
+                _ if found.restated.as_deref().and_then(best) == Some(Grade::Right) => Grade::Right,
+                grade => grade.unwrap_or(Grade::CouldNotCompare),
+            },
+            // Some questions are meant to get "I don't know".
+            Err(NoAnswer::GivenUp)
+                if self.effective_kind() == AnswerKind::Text
+                    && best(completion) == Some(Grade::Right) =>
+            {
+                Grade::Right
+            }
             Err(NoAnswer::Unmarked) => {
                 let whole = without_reasoning(completion).unwrap_or_default();
                 let is_an_answer =
@@ -93,7 +113,17 @@ impl AnswerRules {
 
     fn compare(&self, answer: &str, gold: &str) -> Grade {
         let as_given = self.compare_forms(answer, gold);
-        let may_be_a_solution = !self.exact && gold.contains([' ', '\n', '#', '`', '<', ':']);
+        let may_be_a_solution = !self.exact
+            && (gold.contains([' ', '\n', '#', '`', '<', ':']) || gold.contains("\\boxed"));
+        if let Some(items) = (as_given != Grade::Right)
+            .then(|| self.printed_items(gold))
+            .flatten()
+        {
+            return items
+                .iter()
+                .map(|item| self.compare_forms(answer, item))
+                .fold(as_given, Grade::max);
+        }
         if as_given == Grade::Right || !may_be_a_solution {
             return as_given;
         }
@@ -103,6 +133,24 @@ impl AnswerRules {
             }
             _ if gold.split_whitespace().nth(MOST_GOLD_WORDS).is_some() => Grade::CouldNotCompare,
             _ => as_given,
+        }
+    }
+
+    /// The accepted answers in a gold answer that is a list of strings, or an object that holds them.
+    fn printed_items(&self, gold: &str) -> Option<Vec<String>> {
+        let may_hold_some =
+            gold.starts_with(['[', '{']) && !self.exact && !self.answers_are_structured();
+        let whole = Json::parse(may_hold_some.then_some(gold)?).ok()?;
+        let held = HOLDERS.iter().find_map(|name| whole.field(name));
+        let text = |item: &Json| match item {
+            Json::Text(text) => Some(text.clone()),
+            // A bare list of numbers is an interval or a tuple.
+            Json::Plain(text) => held.map(|_| text.clone()),
+            _ => None,
+        };
+        match held.unwrap_or(&whole) {
+            Json::List(items) => items.iter().map(text).collect(),
+            only => Some(vec![text(only)?]),
         }
     }
 
@@ -117,9 +165,24 @@ impl AnswerRules {
     }
 
     fn compare_math(&self, answer: &str, gold: &str) -> Grade {
-        let [parsed, parsed_gold] = [answer, gold].map(Answer::parse);
+        // Most answers are whole numbers, which need no algebra.
+        if let ([Ok(own), Ok(gold)], None) = ([answer, gold].map(str::parse::<i32>), self.tolerance)
+            && own != gold
+        {
+            return Grade::Wrong;
+        }
+        let [parsed, parsed_gold] = [answer, gold].map(|text| self.parse(text));
         let is_close = |tolerance| parsed.is_within(tolerance, &parsed_gold);
-        if parsed.matches_gold(&parsed_gold) || self.tolerance.is_some_and(is_close) {
+        let names_it = || {
+            parsed_gold.is_known()
+                && !gold.contains('=')
+                && named_value(answer).is_some_and(|value| value.matches_gold(&parsed_gold))
+        };
+        if parsed.matches_gold(&parsed_gold)
+            || self.tolerance.is_some_and(is_close)
+            || is_a_printed_double(gold) && is_close(ROUNDING_OF_A_DOUBLE)
+            || names_it()
+        {
             return Grade::Right;
         }
         if parsed.is_understood() && parsed_gold.is_understood() {
@@ -128,4 +191,55 @@ impl AnswerRules {
             Grade::CouldNotCompare
         }
     }
+}
+
+fn is_a_printed_double(gold: &str) -> bool {
+    let mantissa = gold.trim().split(['e', 'E']).next().unwrap_or_default();
+    let digits = || {
+        mantissa
+            .trim_start_matches(['-', '0', '.'])
+            .bytes()
+            .filter(u8::is_ascii_digit)
+            .count()
+    };
+    mantissa.contains('.')
+        && !mantissa.ends_with('0')
+        && digits() >= DIGITS_OF_A_DOUBLE
+        && gold.trim().parse::<f64>().is_ok()
+}
+
+/// The last side of `p + q = 140 + 23 = 163`. An equation that is still to be solved, such as
+/// `2x = 6` or `x + y - 1 = 0`, gives none, and neither does working that is wrong.
+fn named_value(answer: &str) -> Option<Answer> {
+    let answer = unwrap(answer);
+    let is_several = |side: &str| {
+        let mut depth = 0;
+        let has_a_comma = side.chars().any(|c| {
+            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+            depth <= 0 && ",;".contains(c)
+        });
+        has_a_comma
+            || side
+                .split(|c: char| !c.is_alphabetic())
+                .any(|word| ["or", "and", "not", "ne", "neq"].contains(&word))
+    };
+    let (before, last) = answer.rsplit_once('=')?;
+    let value = Answer::parse(last);
+    let is_zero = value == Answer::parse("0");
+    let fits = |side: &str| {
+        let own = Answer::parse(side);
+        let is_an_equation = own.has_one_unknown() && !side.contains('(')
+            || side.trim().starts_with('|')
+            || is_zero && !own.is_known() && !own.is_text();
+        !is_several(side)
+            && !side.trim_end().ends_with(['<', '>', '!'])
+            && !is_an_equation
+            && (!own.is_a_number() || own.matches_gold(&value))
+    };
+    let mut sides = before.split('=');
+    // A lone variable may start a chain.
+    let is_a_variable =
+        |side: &&str| side.trim().len() == 1 && side.trim().starts_with(char::is_alphabetic);
+    let first = sides.next().filter(|first| !is_a_variable(first));
+    (value.is_known() && first.into_iter().chain(sides).all(fits)).then_some(value)
 }

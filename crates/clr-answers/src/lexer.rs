@@ -3,7 +3,7 @@
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 
-use crate::normalise::{LAYOUT_COMMANDS, STYLE_COMMANDS, TEXT_COMMANDS, closing_brace};
+use crate::normalise::{LAYOUT_COMMANDS, STYLE_COMMANDS, TEXT_COMMANDS, closing_brace, unwrap};
 
 /// Ten to this power is near the largest number that is worked with.
 const LARGEST_EXPONENT: usize = 9000;
@@ -119,7 +119,7 @@ impl<'a> Lexer<'a> {
             b'\\' => return self.command(),
             b'a'..=b'z' | b'A'..=b'Z' => match self.take_while(u8::is_ascii_alphabetic) {
                 "or" => Token::Command("or"),
-                "and" => Token::Mark(b','),
+                "and" => Token::Command("and"),
                 "pi" => Token::Command("pi"),
                 "sqrt" => Token::Command("sqrt"),
                 "inf" | "infinity" | "Infinity" | "oo" => Token::Command("infty"),
@@ -140,6 +140,12 @@ impl<'a> Lexer<'a> {
             {
                 Token::Command("degree")
             }
+            b'^' if let Some(letters) = self.raised_ordinal() => Token::Word(Word {
+                letters,
+                after_space,
+                in_text: true,
+            }),
+            b'!' if after_space && self.eat("!=") => Token::Command("ne"),
             b'*' if self.eat("**") => Token::Mark(b'^'),
             b'<' if self.eat("<=") => Token::Command("le"),
             b'>' if self.eat(">=") => Token::Command("ge"),
@@ -164,6 +170,21 @@ impl<'a> Lexer<'a> {
         Some(())
     }
 
+    /// Moves past the `^{th}` of `12^{th}`, in any style.
+    fn raised_ordinal(&mut self) -> Option<&'a str> {
+        let group = &self.rest[1..];
+        /// Of `{\textnormal{th}}`, with some spaces.
+        const LONGEST: usize = 24;
+        let close = closing_brace(&group[..group.floor_char_boundary(LONGEST)])
+            .filter(|_| group.starts_with('{'))?;
+        let letters = unwrap(group[1..close].trim_start_matches("\\rm"));
+        let follows_a_number = matches!(self.tokens.last(), Some(Token::Number(..)));
+        (follows_a_number && ["st", "nd", "rd", "th"].contains(&letters)).then(|| {
+            self.rest = &group[close + 1..];
+            letters
+        })
+    }
+
     fn push(&mut self, token: Token<'a>) {
         match token {
             Token::Mark(b'(' | b'[') | Token::Command("{") => self.brackets += 1,
@@ -171,7 +192,7 @@ impl<'a> Lexer<'a> {
                 self.brackets = self.brackets.saturating_sub(1)
             }
             // "1, 2, and 3" has one separator before the 3.
-            Token::Mark(b',') | Token::Command("or") => {
+            Token::Mark(b',') | Token::Command("and" | "or") => {
                 drop(self.tokens.pop_if(|last| *last == Token::Mark(b',')))
             }
             _ => {}
@@ -215,6 +236,8 @@ impl<'a> Lexer<'a> {
             "lbrace" => Token::Command("{"),
             "rbrace" => Token::Command("}"),
             "$" => Token::Command("dollar"),
+            "neq" => Token::Command("ne"),
+            "not" if self.eat("=") || self.eat(" =") => Token::Command("ne"),
             "leq" | "leqslant" => Token::Command("le"),
             "geq" | "geqslant" => Token::Command("ge"),
             "varnothing" => Token::Command("emptyset"),

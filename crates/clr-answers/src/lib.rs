@@ -10,19 +10,26 @@ mod gcd;
 mod grade;
 mod json;
 mod kinds;
+mod languages;
 mod lexer;
+mod merge;
 mod normalise;
 mod parse;
 mod poly;
 mod power;
 mod rules;
 mod scripts;
+mod split;
 mod units;
 mod value;
 
 pub use answer::{Answer, cluster_answers, same_answer};
-pub use extract::{extract_answer, last_number, may_be_cut_short, without_reasoning};
+pub use extract::{
+    Opened, closed_reasoning, extract_answer, last_number, may_be_cut_short, without_reasoning,
+};
 pub use found::{Found, NoAnswer, Rule};
 pub use grade::Grade;
-pub use kinds::{AnswerKind, FieldAgreement, UnknownKind};
-pub use rules::{AnswerRules, Pattern, PatternError};
+pub use kinds::{AnswerKind, UnknownKind};
+pub use merge::merge_fields;
+pub use rules::{AnswerRules, Pattern, PatternError, Said, asks_for_any_order};
+pub use split::{Act, Body, Field, Parts, Sort, Split, are_mostly_free};

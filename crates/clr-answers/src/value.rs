@@ -39,6 +39,14 @@ pub(crate) enum Comparison {
     Equal,
     Below,
     AtMost,
+    Unequal,
+}
+
+impl Comparison {
+    /// Whether it says which side is the smaller.
+    pub(crate) fn orders(self) -> bool {
+        matches!(self, Self::Below | Self::AtMost)
+    }
 }
 
 /// What stands between the items of a bare list.
@@ -73,6 +81,21 @@ pub(crate) enum Value {
     Spelled(String),
     /// What could not be parsed, in a normal spelling.
     Text(String),
+}
+
+/// What an answer says beyond its value, and another may leave open.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Detail {
+    /// The variable that has the value.
+    Name(Expr),
+    /// For each item of a list with only commas, its place among the sorted items.
+    Order(Vec<usize>),
+}
+
+impl Detail {
+    pub(crate) fn contradicts(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other) && self != other
+    }
 }
 
 impl Value {

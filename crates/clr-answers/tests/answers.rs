@@ -12,10 +12,10 @@ fn the_labelled_pairs_and_texts() {
             case["text"].as_str(),
             case["a"].as_str().zip(case["b"].as_str()),
         ) {
-            (Some(text), _) => {
-                extract_answer(text).map(|found| Answer::parse(&found))
-                    == case["answer"].as_str().map(Answer::parse)
-            }
+            (Some(text), _) => match (extract_answer(text), case["answer"].as_str()) {
+                (Some(found), Some(expected)) => same_answer(&found, expected),
+                (found, expected) => found.as_deref() == expected,
+            },
             (_, Some((a, b))) => {
                 case["same"] == same_answer(a, b)
                     && case["same"] == (cluster_answers([a, b]) == [0, 0])
@@ -64,6 +64,23 @@ fn a_bare_number_joins_only_a_sole_unit_and_grading_ignores_a_one_sided_one() {
             && graded("0.1", "10%")
     );
     assert!(!graded("6 cm", "6 km") && !graded("10%", "10 cm") && !graded("1000%", "10%"));
+}
+
+#[test]
+fn what_leaves_a_name_or_an_order_open_joins_only_a_sole_one() {
+    assert_eq!(cluster_answers(["3", "x = 3", "x=3.0"]), [0, 0, 0]);
+    assert_eq!(cluster_answers(["3", "x = 3", "y = 3"]), [0, 1, 2]);
+    assert_eq!(
+        cluster_answers(["1, 2", "2 and 1", "x = 2, x = 1"]),
+        [0, 0, 0]
+    );
+    assert_eq!(
+        cluster_answers(["1, 2", "2 and 1", "2, 1", r"\{1, 2\}"]),
+        [0, 1, 2, 1]
+    );
+    let mut rules = AnswerRules::default();
+    rules.any_order = true;
+    assert!(rules.are_same("1, 2", "2, 1") && !rules.are_same("(1, 2)", "(2, 1)"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::cursor::{Parser, PlusMinus};
 use crate::{
     lexer::Token::{self, Begin, Command, Mark},
-    value::{Bracket, Joint, Sign, Value},
+    value::{Bracket, Detail, Joint, Sign, Value},
 };
 
 /// Not `vmatrix`, which is a determinant.
@@ -32,6 +32,27 @@ fn order_matters(items: &[Value]) -> bool {
     !names.is_empty() && names.len() < items.len()
 }
 
+/// Names say which value is which, so with any the order says nothing more.
+fn detail_of(items: &[Value], has_only_commas: bool) -> Option<Detail> {
+    let mut names = items.iter().filter_map(Value::name);
+    if let Some(first) = names.next() {
+        return names
+            .all(|name| name == first)
+            .then(|| Detail::Name(first.clone()));
+    }
+    let are_conditions = items.iter().any(|item| matches!(item, Value::Relation(..)));
+    (has_only_commas && items.len() > 1 && !are_conditions).then(|| {
+        let mut sorted: Vec<&Value> = items.iter().collect();
+        sorted.sort();
+        Detail::Order(
+            items
+                .iter()
+                .map(|item| sorted.partition_point(|other| *other < item))
+                .collect(),
+        )
+    })
+}
+
 fn combine(items: Vec<Value>, joint: Joint) -> Value {
     let mut items = without_sole_name(items);
     if order_matters(&items) {
@@ -42,6 +63,10 @@ fn combine(items: Vec<Value>, joint: Joint) -> Value {
         .any(|item| matches!(item, Value::Named(..) | Value::Relation(..)));
     let are_alternatives = has_conditions || items.iter().all(Value::is_surely_an_interval);
     items.sort();
+    // "0.75 or 75%" is one value.
+    if joint == Joint::Or {
+        items.dedup();
+    }
     match (items.len(), joint) {
         (1, _) => items.remove(0),
         (_, Joint::Or) if are_alternatives => Value::Union(items),
@@ -51,9 +76,12 @@ fn combine(items: Vec<Value>, joint: Joint) -> Value {
 
 impl Parser<'_> {
     /// One value, or several without brackets around them.
-    pub(super) fn bare_list(&mut self) -> Option<Value> {
+    pub(super) fn bare_list(&mut self) -> Option<(Value, Option<Detail>)> {
         let (items, joint) = self.items()?;
-        Some(combine(items, joint))
+        let frees_the_order =
+            |token: &Token<'_>| matches!(token, Command("and" | "or" | "pm" | "mp"));
+        let detail = detail_of(&items, !self.tokens.iter().any(frees_the_order));
+        Some((combine(items, joint), detail))
     }
 
     /// Items between commas, with each `\pm` taken both ways.
@@ -65,7 +93,7 @@ impl Parser<'_> {
             self.item_with_each_sign(&mut items)?;
             if self.command("or") {
                 joint = Joint::Or;
-            } else if !self.mark(b',') && !self.mark(b';') {
+            } else if !self.mark(b',') && !self.mark(b';') && !self.command("and") {
                 self.plus_minus = outer;
                 return Some((items, joint));
             }
@@ -143,7 +171,7 @@ impl Parser<'_> {
                 Mark(b'(' | b'[' | b'{') | Command("{") => depth += 1,
                 Mark(b')' | b']' | b'}') | Command("}") if depth == 1 => return false,
                 Mark(b')' | b']' | b'}') | Command("}") => depth -= 1,
-                Mark(b',' | b';') if depth == 1 => return true,
+                Mark(b',' | b';') | Command("and") if depth == 1 => return true,
                 _ => {}
             }
         }

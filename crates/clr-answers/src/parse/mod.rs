@@ -16,7 +16,7 @@ use crate::{
     expr::Expr,
     lexer::{Spelling, Token, tokens},
     normalise::is_a_grid,
-    value::{Comparison, Value},
+    value::{Comparison, Detail, Value},
 };
 use cursor::Parser;
 
@@ -32,17 +32,25 @@ pub(crate) struct Parsed {
     pub(crate) value: Value,
     /// The same without its unit, percent sign, base or `y =`, if it has one.
     pub(crate) bare: Option<Value>,
+    pub(crate) detail: Option<Detail>,
 }
 
 impl From<Value> for Parsed {
     fn from(value: Value) -> Self {
-        Self { value, bare: None }
+        Self {
+            value,
+            bare: None,
+            detail: None,
+        }
     }
 }
 
 pub(crate) fn parse(text: &str) -> Option<Parsed> {
     if let Some(expr) = choice(text).or_else(|| number_word(text)) {
         return Some(Value::Expr(expr).into());
+    }
+    if let Some(spelled) = with_a_radix(text) {
+        return Some(Value::Spelled(spelled).into());
     }
     if is_word(text) || is_range_or_date(text) || is_a_grid(text) {
         return None;
@@ -65,7 +73,7 @@ fn whole(tokens: &[Token<'_>]) -> Option<Parsed> {
         return Some(parsed);
     }
     let mut parser = Parser::new(tokens);
-    let value = parser.bare_list()?;
+    let (value, detail) = parser.bare_list()?;
     if parser.peek().is_some() {
         return None;
     }
@@ -79,7 +87,11 @@ fn whole(tokens: &[Token<'_>]) -> Option<Parsed> {
         ) => Parser::new(right).sum().map(Value::Expr),
         _ => value.without_units(),
     };
-    Some(Parsed { value, bare })
+    Some(Parsed {
+        value,
+        bare,
+        detail,
+    })
 }
 
 /// `C`, `(c)`, `[C]`, `c)` or `Option C`. A small letter alone is a variable, and so is a late one
@@ -109,6 +121,19 @@ fn number_word(text: &str) -> Option<Expr> {
         .iter()
         .position(|word| word.eq_ignore_ascii_case(text))
         .map(Expr::number)
+}
+
+/// `0xB1D` or `0b101` in one spelling. As a product, each would be zero.
+fn with_a_radix(text: &str) -> Option<String> {
+    let (radix, digits) = text
+        .strip_prefix('-')
+        .unwrap_or(text)
+        .strip_prefix('0')?
+        .split_at_checked(1)?;
+    let is_one = "xXbBoO".contains(radix)
+        && !digits.is_empty()
+        && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_one.then(|| text.to_ascii_lowercase())
 }
 
 /// Read as a product, `on` would be `no`.
@@ -142,5 +167,6 @@ fn in_another_base(tokens: &[Token<'_>]) -> Option<Parsed> {
     Some(Parsed {
         value: Value::Expr(Expr::symbol(&format!("{digits}_{base}"))),
         bare: Some(Value::Expr(Expr::number(digits.clone()))),
+        detail: None,
     })
 }

@@ -44,6 +44,7 @@ impl Parser<'_> {
             Token::Mark(b'=') => (Comparison::Equal, Direction::Rising),
             Token::Mark(b'<') => (Comparison::Below, Direction::Rising),
             Token::Mark(b'>') => (Comparison::Below, Direction::Falling),
+            Token::Command("ne") => (Comparison::Unequal, Direction::Rising),
             Token::Command("le") => (Comparison::AtMost, Direction::Rising),
             Token::Command("ge") => (Comparison::AtMost, Direction::Falling),
             _ => return None,
@@ -68,13 +69,14 @@ impl Parser<'_> {
         let Some((second, second_direction)) = self.comparison() else {
             return match (first, direction) {
                 (Comparison::Equal, _) => self.equation(left, middle),
+                (Comparison::Unequal, _) => self.against_zero(left, first, middle),
                 (_, Direction::Rising) => self.inequality(left, first, middle),
                 (_, Direction::Falling) => self.inequality(middle, first, left),
             };
         };
         let right = self.union()?;
         match (first, second, direction) {
-            (Comparison::Equal, ..) | (_, Comparison::Equal, _) => None,
+            _ if !first.orders() || !second.orders() => None,
             _ if direction != second_direction => None,
             (.., Direction::Rising) => {
                 Some(range(middle.as_variable()?, (left, first), (right, second)))
@@ -136,7 +138,7 @@ impl Parser<'_> {
             return None;
         }
         let lead = difference.top.lead()?.clone();
-        let divisor = if comparison != Comparison::Equal && lead < RBig::ZERO {
+        let divisor = if comparison.orders() && lead < RBig::ZERO {
             -lead
         } else {
             lead

@@ -80,6 +80,6 @@ pub(super) fn without_name<'a, 't>(tokens: &'t [Token<'a>]) -> Option<&'t [Token
                 .all(|token| is_figure(token) || may_be_in_a_name(token));
     let has_no_other_name = !value
         .iter()
-        .any(|token| matches!(token, Mark(b',' | b';') | Command("or")));
+        .any(|token| matches!(token, Mark(b',' | b';') | Command("and" | "or")));
     (is_a_name && has_no_other_name).then_some(value)
 }
