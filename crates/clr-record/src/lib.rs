@@ -1,13 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod advice;
+mod api;
 mod conversation;
 mod error;
-#[doc(hidden)]
 pub mod json;
-#[doc(hidden)]
 pub mod log_probs;
-#[doc(hidden)]
 pub mod numbers;
 mod problem;
 mod reply;
@@ -17,13 +15,12 @@ mod search;
 mod signals;
 
 pub use advice::{Advice, Setting};
+pub use api::Api;
 pub use conversation::Conversation;
 pub use error::{Error, ErrorKind, Location};
 pub use problem::{Problem, Question};
-pub use reply::{Ending, Reply};
-pub use sample::{Sample, Transcript, Verdict};
+pub use reply::{Ending, Reply, join_parts};
+pub use sample::{Form, Sample, Transcript};
 pub use schema::Schema;
 pub use search::{FindAnswer, Finding, Search};
-#[doc(hidden)]
-pub use signals::{Misshapen, is_same_name};
-pub use signals::{Signal, Signals};
+pub use signals::{Misshapen, Signal, Signals, is_same_name};

@@ -17,6 +17,8 @@ pub const TAIL: &str = "logprob:tail";
 pub const LOWEST_WINDOW: &str = "logprob:lowest-window";
 /// Minus the mean of a token's top log-probs, averaged over tokens.
 pub const CERTAINTY: &str = "logprob:certainty";
+/// The lowest certainty of any window, where a reply is longer than one. It is DeepConf's measure.
+pub const LOWEST_CERTAINTY: &str = "logprob:lowest-certainty";
 
 /// In tokens, as in DeepConf (Fu et al., arXiv 2508.15260). A shorter reply is one window.
 const WINDOW: usize = 2048;
@@ -35,26 +37,34 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / count as f64)
 }
 
-/// Sets the signals that need only each token's own log-prob.
+/// Sets the signals that need only each token's own log-prob. Where most of those are missing, the
+/// rest say nothing of the reply: servers drop the lowest ones.
 pub(crate) fn summarise(log_probs: &[f32], signals: &mut Signals) {
     let known: Vec<f64> = log_probs
         .iter()
         .map(|&value| value.into())
         .filter(is_known)
         .collect();
-    let Some(of_all) = mean(known.iter().copied()) else {
+    let Some(of_all) = mean(known.iter().copied()).filter(|_| 2 * known.len() >= log_probs.len())
+    else {
         return;
     };
-    let window = WINDOW.min(known.len());
-    let mut sum: f64 = known[..window].iter().sum();
+    let [tail, lowest] = last_and_lowest_window(&known);
+    signals.set(MEAN, of_all);
+    signals.set(TAIL, tail);
+    signals.set(LOWEST_WINDOW, lowest);
+}
+
+/// Their means. There must be some `values`.
+fn last_and_lowest_window(values: &[f64]) -> [f64; 2] {
+    let window = WINDOW.min(values.len());
+    let mut sum: f64 = values[..window].iter().sum();
     let mut lowest = sum;
-    for (entering, leaving) in known[window..].iter().zip(&known) {
+    for (entering, leaving) in values[window..].iter().zip(values) {
         sum += entering - leaving;
         lowest = lowest.min(sum);
     }
-    signals.set(MEAN, of_all);
-    signals.set(TAIL, sum / window as f64);
-    signals.set(LOWEST_WINDOW, lowest / window as f64);
+    [sum, lowest].map(|sum| sum / window as f64)
 }
 
 /// The list of tokens, in a choice's `logprobs` or standing alone.
@@ -76,8 +86,8 @@ pub(crate) fn of_tokens(field: &Value) -> Vec<f32> {
     }
 }
 
-/// `None` without top log-probs.
-pub(crate) fn certainty(field: &Value) -> Option<f64> {
+/// Sets the signals that need top log-probs, if there are any.
+pub(crate) fn set_certainty(field: &Value, signals: &mut Signals) {
     let of_token = |top: &Value| {
         let listed = top
             .as_array()
@@ -95,5 +105,15 @@ pub(crate) fn certainty(field: &Value) -> Option<f64> {
         .flatten()
         .map(|token| &token["top_logprobs"]);
     let older_form = field["top_logprobs"].as_array().into_iter().flatten();
-    mean(tops.chain(older_form).filter_map(of_token)).map(|mean| -mean)
+    let certainties: Vec<f64> = tops
+        .chain(older_form)
+        .filter_map(of_token)
+        .map(|mean| -mean)
+        .collect();
+    if let Some(of_all) = mean(certainties.iter().copied()) {
+        signals.set(CERTAINTY, of_all);
+    }
+    if certainties.len() > WINDOW {
+        signals.set(LOWEST_CERTAINTY, last_and_lowest_window(&certainties)[1]);
+    }
 }

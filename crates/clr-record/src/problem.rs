@@ -1,5 +1,10 @@
 //! A problem, before and after it is sampled.
 
+use std::{
+    collections::BTreeMap,
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
 use serde_json::Value;
 
 use crate::{error::Location, sample::Sample, signals::is_same_name};
@@ -15,23 +20,36 @@ pub struct Problem {
     pub id: String,
     /// What was asked. Readers of files drop it, with the other words that no vote needs.
     pub question: Option<String>,
+    /// Stands for a question that was dropped: its digest, and its end.
+    dropped_question: Option<(u64, Box<str>)>,
     /// The right answer, if it is known.
     pub gold: Option<String>,
     /// If `gold` was given as a list, which it then holds as JSON: its items.
     pub gold_items: Vec<String>,
     /// The samples, in the order in which they were written or drawn.
     pub samples: Vec<Sample>,
-    /// The exponent that it was solved with, if the file says.
-    pub m: Option<usize>,
-    /// The kind of answer that it was solved with, if the file says.
-    pub answer_kind: Option<String>,
+    /// The rules that it was solved under, if its file says: each field `clr_NAME` by its `NAME`.
+    pub rules: BTreeMap<String, Value>,
     /// Its other short scalar fields, by name and as text.
     pub fields: Vec<(String, String)>,
     /// Its file had a score that is known to come from the gold answer, and so was not read.
-    #[doc(hidden)]
     pub has_ignored_score: bool,
     /// Where it starts.
     pub location: Location,
+}
+
+pub(crate) fn end_of(question: &str) -> &str {
+    /// In bytes.
+    const LENGTH: usize = 1000;
+    &question[question.ceil_char_boundary(question.len().saturating_sub(LENGTH))..]
+}
+
+fn digest(question: &str) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    question
+        .split_whitespace()
+        .for_each(|word| word.hash(&mut hasher));
+    (!question.trim().is_empty()).then(|| hasher.finish())
 }
 
 impl Problem {
@@ -41,6 +59,24 @@ impl Problem {
             samples,
             ..Self::default()
         }
+    }
+
+    /// Notes what was asked, keeping only its end.
+    pub fn note_question(&mut self, question: &str) {
+        self.dropped_question = digest(question).map(|digest| (digest, end_of(question).into()));
+    }
+
+    /// The last words of what was asked. After any examples, they are the question itself.
+    pub fn question_end(&self) -> Option<&str> {
+        let dropped = self.dropped_question.as_ref().map(|(_, end)| &**end);
+        self.question.as_deref().map(end_of).or(dropped)
+    }
+
+    /// A number that problems with the same question share, whatever its spacing. It is the same
+    /// only within one build, so it is not for storing.
+    pub fn question_digest(&self) -> Option<u64> {
+        let dropped = self.dropped_question.as_ref().map(|&(digest, _)| digest);
+        self.question.as_deref().map_or(dropped, digest)
     }
 
     /// One of its other fields, whatever the name's case, spaces and hyphens.
@@ -53,7 +89,6 @@ impl Problem {
     }
 
     /// Adds to `fields`, unless the text is blank or long.
-    #[doc(hidden)]
     pub fn keep_field(&mut self, name: &str, text: &str) {
         if (1..=LONGEST_FIELD).contains(&text.trim().len()) {
             self.fields.push((name.into(), text.trim().into()));

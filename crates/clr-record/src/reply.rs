@@ -1,7 +1,7 @@
 //! What a model said, whether it comes from a server, a journal or a file.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     log_probs,
@@ -15,26 +15,17 @@ use crate::{
 pub enum Ending {
     /// The model had said all that it meant to.
     Finished,
-    /// A token limit or a filter stopped it.
+    /// A token limit, a filter, or anything that is not known stopped it.
     CutOff,
     /// The server failed.
     Failed,
 }
 
-/// Any other finish reason is taken to mean [`Ending::Finished`].
-const ENDINGS: [(&str, Ending); 11] = [
-    ("length", Ending::CutOff),
-    ("max_tokens", Ending::CutOff),
-    ("model_length", Ending::CutOff),
-    ("model_context_window_exceeded", Ending::CutOff),
-    ("content_filter", Ending::CutOff),
-    ("refusal", Ending::CutOff),
-    ("error", Ending::Failed),
-    ("abort", Ending::Failed),
-    ("aborted", Ending::Failed),
-    ("cancelled", Ending::Failed),
-    ("insufficient_system_resource", Ending::Failed),
-];
+/// Finish reasons that are known to mean [`Ending::Finished`], or that say that none was given.
+const FINISHED: &str = "stop stopped end end_turn stop_sequence stop_word word matched eos eos_token end_of_text \
+    tool_calls tool_call tool_use function_call complete completed finish finished done normal success \
+    unknown none null nan";
+const FAILED: &str = "error abort aborted cancelled canceled failed insufficient_system_resource";
 
 /// One choice of a chat completion. Serde gives it as a journal holds it.
 ///
@@ -105,7 +96,7 @@ impl Reply {
                 .zip(only.prompt_tokens)
                 .map(|(total, prompt)| total.saturating_sub(prompt));
             only.completion_tokens = tokens("completion_tokens").max(beyond_prompt);
-            only.cost = number(&usage["cost"]).filter(|cost| cost.is_finite() && *cost >= 0.0);
+            only.cost = cost_in(usage);
         }
         Some(replies)
     }
@@ -115,9 +106,12 @@ impl Reply {
         let output = response["output"].as_array()?;
         let of_type = |name: &'static str| output.iter().filter(move |item| item["type"] == name);
         let parts = of_type("message")
+            .filter(|message| message["phase"] != "commentary")
             .filter_map(|message| message["content"].as_array())
             .flatten();
-        let calls: Vec<Value> = of_type("function_call").cloned().collect();
+        let is_a_call =
+            |item: &&Value| item["type"] == "function_call" || item["type"] == "custom_tool_call";
+        let calls: Vec<Value> = output.iter().filter(is_a_call).cloned().collect();
         let tokens = |name: &str| Some(count(number(&response["usage"][name])?)? as u64);
         let finish_reason = match response["status"].as_str() {
             Some("incomplete") => "length",
@@ -129,22 +123,71 @@ impl Reply {
             finish_reason: Some(finish_reason.into()),
             prompt_tokens: tokens("input_tokens"),
             completion_tokens: tokens("output_tokens"),
-            ..Self::new(parts.filter_map(visible_text).collect::<String>())
+            refusal: parts
+                .clone()
+                .find_map(|part| part["refusal"].as_str())
+                .map(String::from),
+            cost: cost_in(&response["usage"]),
+            ..Self::new(joined(parts))
         })
+    }
+
+    /// The reply in a message of Anthropic's API, or in any other message of the assistant's.
+    pub(crate) fn of_message(message: &Value) -> Self {
+        let blocks = message["content"].as_array().into_iter().flatten();
+        let call = |block: &Value| json!({"name": block["name"], "arguments": block["input"]});
+        let calls: Vec<Value> = blocks
+            .filter(|block| block["type"] == "tool_use")
+            .map(call)
+            .collect();
+        let tokens = |name: &str| Some(count(number(&message["usage"][name])?)? as u64);
+        let plain =
+            Self::of_choice(&json!({"message": message, "finish_reason": message["stop_reason"]}));
+        Self {
+            tool_calls: (!calls.is_empty())
+                .then(|| Value::from(calls).to_string())
+                .or(plain.tool_calls),
+            prompt_tokens: tokens("input_tokens"),
+            completion_tokens: tokens("output_tokens"),
+            cost: cost_in(&message["usage"]),
+            ..plain
+        }
+    }
+
+    /// The reply in whatever a client gave back: a completion of one choice, a choice, an object of the
+    /// Responses API, a message, or a conversation that ends in one.
+    pub fn of_any(value: &Value) -> Option<Self> {
+        let of_message =
+            |message: &Value| (message["role"] == "assistant").then(|| Self::of_message(message));
+        match value {
+            Value::Array(turns) => of_message(turns.last()?),
+            _ if value["message"].is_object() => Some(Self::of_choice(value)),
+            _ => Self::all_in(&value["choices"], &value["usage"])
+                .and_then(|mut replies| replies.pop().filter(|_| replies.is_empty()))
+                .or_else(|| Self::of_response(value))
+                .or_else(|| of_message(value)),
+        }
     }
 
     fn of_choice(choice: &Value) -> Self {
         let message = &choice["message"];
         let content = match &message["content"] {
-            // The older completions endpoint has no messages.
-            Value::Null => choice["text"].as_str().unwrap_or_default().into(),
+            // A spoken reply has a transcript, and the older completions endpoint has no messages.
+            Value::Null => message["audio"]["transcript"]
+                .as_str()
+                .or(choice["text"].as_str())
+                .unwrap_or_default()
+                .into(),
             content => text_of(content),
         };
         let refusal = message["refusal"]
             .as_str()
             .filter(|words| !words.trim().is_empty());
         let mut reply = Self {
-            finish_reason: choice["finish_reason"].as_str().map(String::from),
+            finish_reason: choice["finish_reason"]
+                .as_str()
+                .or(choice["finish_reason"]["type"].as_str())
+                .map(String::from),
             tool_calls: tool_calls(message),
             refusal: refusal.map(String::from),
             ..Self::new(content)
@@ -154,16 +197,12 @@ impl Reply {
     }
 
     /// Takes a list of numbers, or a choice's `logprobs` in any of its forms.
-    #[doc(hidden)]
     pub fn read_log_probs(&mut self, field: &Value) {
         self.log_probs = log_probs::of_tokens(field);
-        if let Some(certainty) = log_probs::certainty(field) {
-            self.signals.set(log_probs::CERTAINTY, certainty);
-        }
+        log_probs::set_certainty(field, &mut self.signals);
     }
 
     /// Turns its log-probs into signals, and drops them.
-    #[doc(hidden)]
     pub fn condense(&mut self) {
         if !self.log_probs.is_empty() {
             self.completion_tokens = Some(self.length());
@@ -173,13 +212,26 @@ impl Reply {
 
     /// How it ended.
     pub fn ending(&self) -> Ending {
-        let Some(reason) = &self.finish_reason else {
-            return Ending::Finished;
+        let reason = self.finish_reason.as_deref().unwrap_or_default().trim();
+        // Python prints an enum with its type, as in `FinishReason.STOP`.
+        let word = reason
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .replace(['-', ' '], "_");
+        let is_among = |words: &str| {
+            words
+                .split(' ')
+                .any(|known| known.eq_ignore_ascii_case(&word))
         };
-        let known = ENDINGS
-            .iter()
-            .find(|(word, _)| word.eq_ignore_ascii_case(reason.trim()));
-        known.map_or(Ending::Finished, |&(_, ending)| ending)
+        // vLLM's `stop_reason` is the token or the string at which it stopped.
+        if !reason.starts_with(char::is_alphabetic) || is_among(FINISHED) {
+            Ending::Finished
+        } else if is_among(FAILED) {
+            Ending::Failed
+        } else {
+            Ending::CutOff
+        }
     }
 
     /// The server's count of its tokens, else the number of log-probs, else of words.
@@ -192,6 +244,19 @@ impl Reply {
     }
 }
 
+/// With a user's own key, OpenRouter's `cost` is only its fee, and the provider's bill stands beside it.
+fn cost_in(usage: &Value) -> Option<f64> {
+    let amount = |value: &Value| number(value).filter(|cost| cost.is_finite() && *cost >= 0.0);
+    let own = amount(&usage["cost"]);
+    let is_billed_apart =
+        |upstream: &f64| usage["is_byok"].as_bool().unwrap_or(Some(*upstream) != own);
+    let upstream =
+        amount(&usage["cost_details"]["upstream_inference_cost"]).filter(is_billed_apart);
+    own.into_iter()
+        .chain(upstream)
+        .reduce(|own, upstream| own + upstream)
+}
+
 fn tool_calls(message: &Value) -> Option<String> {
     match (&message["tool_calls"], &message["function_call"]) {
         (calls @ Value::Array(list), _) if !list.is_empty() => Some(calls.to_string()),
@@ -201,14 +266,43 @@ fn tool_calls(message: &Value) -> Option<String> {
 }
 
 fn visible_text(part: &Value) -> Option<&str> {
-    let is_visible = matches!(part["type"].as_str(), None | Some("text" | "output_text"));
+    let is_visible = matches!(
+        part["type"].as_str(),
+        None | Some("text" | "input_text" | "output_text")
+    );
     part["text"].as_str().filter(|_| is_visible)
+}
+
+fn joined<'a>(parts: impl Iterator<Item = &'a Value>) -> String {
+    join_parts(parts.filter_map(visible_text))
+}
+
+/// The text of a message that comes in parts. A line break keeps `42` and `7 rows` from becoming
+/// `427`. Citations split a sentence at its spaces and marks, and there none is added.
+pub fn join_parts<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    let mut text = String::new();
+    for part in parts {
+        let is_a_joint = |c: char| c.is_whitespace() || ",;:)".contains(c);
+        let ends_a_sentence = part
+            .strip_prefix('.')
+            .is_some_and(|rest| !rest.starts_with(char::is_numeric));
+        if !(text.is_empty()
+            || part.is_empty()
+            || text.ends_with(char::is_whitespace)
+            || part.starts_with(is_a_joint)
+            || ends_a_sentence)
+        {
+            text.push('\n');
+        }
+        text += part;
+    }
+    text
 }
 
 /// The words in a message's `content`, which is a string or a list of parts.
 pub(crate) fn text_of(content: &Value) -> String {
     match content {
-        Value::Array(parts) => parts.iter().filter_map(visible_text).collect(),
+        Value::Array(parts) => joined(parts.iter()),
         other => other.as_str().unwrap_or_default().into(),
     }
 }

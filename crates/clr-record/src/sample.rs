@@ -6,33 +6,9 @@ use crate::{
     log_probs,
     numbers::number,
     reply::{Ending, Reply},
-    search::Search,
+    search::{Finding, Search},
     signals::{Misshapen, Signal, Signals},
 };
-
-/// How far a claim holds, from 0 to 1, and whether anyone checked.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// A verifier said so.
-    Measured(f32),
-    /// No verdict could be had, so [`Verdict::NEUTRAL`] stands in.
-    Assumed,
-}
-
-impl Verdict {
-    /// Neither trusts nor refutes. A sample with it weighs less than one whose claims mostly hold,
-    /// and more than one whose claims mostly fail. If all samples have it, the majority wins.
-    pub const NEUTRAL: f32 = 0.5;
-
-    /// The number that a vote uses.
-    pub fn value(self) -> f32 {
-        match self {
-            Self::Measured(value) => value,
-            Self::Assumed => Self::NEUTRAL,
-        }
-    }
-}
 
 /// The words of a sample, which no vote reads.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,35 +22,60 @@ pub struct Transcript {
     pub claims: Vec<String>,
 }
 
+/// How an answer stands to its reply, where that bears on the vote.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Form {
+    /// The reply marks it, or it was given as the answer.
+    #[default]
+    Marked,
+    /// Only bold type or a long clause marks it, as may happen in any essay.
+    Loose,
+    /// It is the whole of a short reply.
+    Unmarked,
+    /// It is the whole of a long reply.
+    Prose,
+    /// It is a refusal, or says that the model does not know.
+    Refusal,
+}
+
 /// One attempt at a problem.
 ///
 /// ```
-/// use clr_record::{Reply, Sample, Verdict};
+/// use clr_record::{Reply, Sample};
 ///
 /// let mut sample = Sample::from_reply(Reply::new("It is 42"), Some("42".into()));
-/// sample.set_verdicts([Verdict::Measured(1.0), Verdict::Assumed]);
-/// assert_eq!((sample.length, sample.verdicts, sample.assumed), (3, Some(vec![1.0, 0.5]), vec![1]));
+/// sample.set_verdicts([Some(1.0), None]);
+/// assert_eq!((sample.length, sample.verdicts, sample.unchecked), (3, Some(vec![1.0]), vec![1]));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Sample {
     /// The answer as written; `None` if there is none.
     pub answer: Option<String>,
-    /// If its reply was searched: the rule that found the answer, or why there is none.
+    /// For grading alone: another form in which its reply gives the answer, such as its option's text.
+    pub restated: Option<String>,
+    /// For the audit trail alone: the rule that found the answer in its reply, or why there is none.
     pub remark: Option<&'static str>,
+    /// How its answer stands to its reply.
+    pub form: Form,
+    /// It breaks the format or the tool schema of its request, or its tool's arguments are no JSON.
+    pub is_broken: bool,
     /// It was cut off with no sign that its reasoning had ended, so its answer may be a passing
     /// thought.
     pub tentative: bool,
     /// Tokens if given, else the number of log-probs, else of words, else 0.
     pub length: usize,
-    /// `None` if it was not verified. A value that is no number is NaN, which a vote refuses.
+    /// The verdicts on its claims; `None` if it has none. A value that is no number is NaN, which a
+    /// vote refuses.
     pub verdicts: Option<Vec<f32>>,
-    /// The places in `verdicts` of those that were [assumed](Verdict::Assumed).
-    pub assumed: Vec<usize>,
+    /// The places of the claims whose check gave no verdict. `verdicts` holds only the others.
+    pub unchecked: Vec<usize>,
     /// An embedding for each claim, or none.
     pub embeddings: Vec<Vec<f32>>,
     /// The mean of its log-probs, less those that are null, infinite, or a server's floor of -9999
-    /// or below.
+    /// or below. `None` if most of them are.
     pub mean_log_prob: Option<f32>,
     /// What was measured of it besides its verdicts, and what its log-probs give.
     pub signals: Signals,
@@ -83,7 +84,6 @@ pub struct Sample {
     /// What it cost, in any one unit. That is a price, and never evidence for a vote.
     pub cost: Option<f64>,
     /// The first field that had another shape than ours, and so was passed over.
-    #[doc(hidden)]
     pub misshapen: Option<&'static str>,
     /// Its grade, if it has one.
     pub correct: Option<bool>,
@@ -135,22 +135,31 @@ impl Sample {
 
     /// [`measuring`](Self::measuring), with the answer that `search` finds.
     pub fn searching(reply: &Reply, search: Search<'_>) -> Self {
-        let finding = search.run(reply);
+        Self::measuring(reply, None).with_finding(search.run(reply))
+    }
+
+    /// The same sample with what a search of its reply came to.
+    #[must_use]
+    pub fn with_finding(self, finding: Finding) -> Self {
         Self {
+            answer: finding.answer.filter(|answer| !answer.trim().is_empty()),
+            restated: finding.restated,
             remark: finding.remark,
+            form: finding.form,
+            is_broken: finding.is_broken,
             tentative: finding.tentative,
-            ..Self::measuring(reply, finding.answer)
+            ..self
         }
     }
 
     /// A copy of all that a vote reads.
-    #[doc(hidden)]
     #[must_use]
     pub fn without_transcript(&self) -> Self {
         Self {
             answer: self.answer.clone(),
+            restated: self.restated.clone(),
             verdicts: self.verdicts.clone(),
-            assumed: self.assumed.clone(),
+            unchecked: self.unchecked.clone(),
             embeddings: self.embeddings.clone(),
             signals: self.signals.clone(),
             generator: self.generator.clone(),
@@ -166,32 +175,32 @@ impl Sample {
             .map_or(&[], |transcript| &transcript.claims)
     }
 
-    /// Sets `verdicts` and `assumed` together.
-    pub fn set_verdicts(&mut self, verdicts: impl IntoIterator<Item = Verdict>) {
-        let mut values = Vec::new();
-        self.assumed.clear();
+    /// Records a check of its claims, with `None` for each that got no verdict.
+    pub fn set_verdicts(&mut self, verdicts: impl IntoIterator<Item = Option<f32>>) {
+        self.verdicts = None;
+        self.unchecked.clear();
         for (place, verdict) in verdicts.into_iter().enumerate() {
-            if verdict == Verdict::Assumed {
-                self.assumed.push(place);
+            match verdict {
+                Some(verdict) => self.verdicts.get_or_insert_default().push(verdict),
+                None => self.unchecked.push(place),
             }
-            values.push(verdict.value());
         }
-        self.verdicts = Some(values);
     }
 
-    /// The verdict on the claim at `place`, if there is one.
-    pub fn verdict(&self, place: usize) -> Option<Verdict> {
-        let value = *self.verdicts.as_ref()?.get(place)?;
-        Some(if self.assumed.contains(&place) {
-            Verdict::Assumed
-        } else {
-            Verdict::Measured(value)
-        })
+    /// The verdict on each claim that was put to a check, as [`set_verdicts`](Self::set_verdicts)
+    /// took them.
+    pub fn verdicts_by_claim(&self) -> Vec<Option<f32>> {
+        let given = self.verdicts.as_deref().unwrap_or_default();
+        let mut by_claim: Vec<_> = given.iter().copied().map(Some).collect();
+        for &place in &self.unchecked {
+            by_claim.insert(place.min(by_claim.len()), None);
+        }
+        by_claim
     }
 }
 
-/// Fields that files once could use for anything, so that another shape is no error.
-#[doc(hidden)]
+/// Users' files may use these fields for something else, so a value of another shape is no error.
+/// It is ignored, and noted in [`misshapen`](Self::misshapen).
 impl Sample {
     fn note(&mut self, field: &'static str, read: Result<(), Misshapen>) {
         if read.is_err() {
@@ -199,16 +208,19 @@ impl Sample {
         }
     }
 
+    /// Adds the signals in an object of them.
     pub fn read_signals(&mut self, value: &Value) {
         let read = self.signals.read(value);
         self.note("signals", read);
     }
 
+    /// Adds one signal.
     pub fn read_signal(&mut self, name: &str, value: &Value) {
         let read = self.signals.read_one(name, value);
         self.note("signals", read);
     }
 
+    /// Sets the generator from a name or a number.
     pub fn read_generator(&mut self, value: &Value) {
         match value {
             Value::Null => {}
@@ -219,6 +231,7 @@ impl Sample {
         }
     }
 
+    /// Sets the cost from a number from 0 up.
     pub fn read_cost(&mut self, value: &Value) {
         match number(value).filter(|cost| cost.is_finite() && *cost >= 0.0 && !value.is_boolean()) {
             Some(cost) => self.cost = Some(cost),

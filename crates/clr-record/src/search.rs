@@ -1,6 +1,9 @@
 //! How a reader has the answer found in a reply, without knowing how that is done.
 
-use crate::reply::{Ending, Reply};
+use crate::{
+    reply::{Ending, Reply},
+    sample::Form,
+};
 
 /// Finds the answer in a sample's text. The flag says that the sample was cut off.
 pub type FindAnswer<'a> = &'a (dyn Fn(&str, bool) -> Option<String> + Sync);
@@ -11,8 +14,14 @@ pub type FindAnswer<'a> = &'a (dyn Fn(&str, bool) -> Option<String> + Sync);
 pub struct Finding {
     /// The answer as written, if there is one.
     pub answer: Option<String>,
+    /// See [`Sample::restated`](crate::Sample::restated).
+    pub restated: Option<String>,
     /// See [`Sample::remark`](crate::Sample::remark).
     pub remark: Option<&'static str>,
+    /// See [`Sample::form`](crate::Sample::form).
+    pub form: Form,
+    /// See [`Sample::is_broken`](crate::Sample::is_broken).
+    pub is_broken: bool,
     /// See [`Sample::tentative`](crate::Sample::tentative).
     pub tentative: bool,
 }
@@ -31,6 +40,7 @@ impl Search<'_> {
     /// Searches `reply`.
     pub fn run(self, reply: &Reply) -> Finding {
         match self {
+            Self::Reply(find) if reply.refusal.is_some() => find(reply),
             _ if reply.refusal.is_some() => Finding {
                 remark: Some("it was refused"),
                 ..Finding::default()

@@ -24,7 +24,6 @@ pub enum Signal {
 
 /// A value that is neither a [`Signal`] nor "not measured".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Misshapen;
 
 fn measurement(value: &Value) -> Result<Option<f64>, Misshapen> {
@@ -52,7 +51,6 @@ impl Signal {
     }
 
     /// Reads a JSON value or a table's cell. `None` is "not measured".
-    #[doc(hidden)]
     pub fn read(value: &Value) -> Result<Option<Self>, Misshapen> {
         let steps: Result<Vec<Option<f64>>, _> = match value {
             Value::Array(items) => items.iter().map(measurement).collect(),
@@ -95,7 +93,6 @@ impl From<Vec<f64>> for Signal {
 }
 
 /// Whether two names differ at most as the headers of tables do: in case, spaces and hyphens.
-#[doc(hidden)]
 pub fn is_same_name(a: &str, b: &str) -> bool {
     let plain = |byte: u8| match byte {
         b' ' | b'-' => b'_',
@@ -152,7 +149,6 @@ impl Signals {
     }
 
     /// Sets one from a JSON value or a table's cell.
-    #[doc(hidden)]
     pub fn read_one(&mut self, name: &str, value: &Value) -> Result<(), Misshapen> {
         if let Some(signal) = Signal::read(value)? {
             self.set(name, signal);
@@ -162,7 +158,6 @@ impl Signals {
 
     /// Sets those in an object, or in a cell that spells one. The usable ones are set even if
     /// others are not.
-    #[doc(hidden)]
     pub fn read(&mut self, value: &Value) -> Result<(), Misshapen> {
         match value {
             Value::Object(named) if named.len() <= Self::MOST => {

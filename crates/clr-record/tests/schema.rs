@@ -1,6 +1,6 @@
 //! The problems file, read and written. All data is invented.
 
-use clr_record::{ErrorKind, Problem, Reply, Sample, Schema, Verdict};
+use clr_record::{ErrorKind, Problem, Reply, Sample, Schema};
 use serde_json::{Value, json};
 
 fn schema() -> Schema<'static> {
@@ -17,16 +17,20 @@ fn a_line_as_solve_writes_it_comes_back_byte_for_byte() {
     let line = concat!(
         r#"{"clr_format":1,"clr_m":2,"id":"sum","problem":"2 + 3?","gold":"5","trajectories":["#,
         r#"{"answer":"5","text":"So 5","tokens":20,"finish_reason":"stop","claims":[{"text":"a","verdict":1.0},"#,
-        r#"{"text":"b","verdict":0.5}],"verdicts":[1.0,0.5],"fallback":"no_verdicts"},"#,
-        r#"{"answer":"6","text":"6","tokens":1,"finish_reason":null,"claims":[],"verdicts":[0.5],"fallback":"no_claims"}]}"#
+        r#"{"text":"b"}],"verdicts":[1.0,null],"fallback":"no_verdicts"},"#,
+        r#"{"answer":"6","text":"6","tokens":1,"finish_reason":null,"claims":[],"fallback":"no_claims"}]}"#
     );
     let problem = schema().keeping_words().parse(line).unwrap();
     assert_eq!(serde_json::to_string(&problem).unwrap(), line);
-    let verdicts = [0, 1, 2].map(|place| problem.samples[0].verdict(place));
-    assert_eq!(
-        verdicts,
-        [Some(Verdict::Measured(1.0)), Some(Verdict::Assumed), None]
-    );
+    assert_eq!(problem.samples[0].verdicts_by_claim(), [Some(1.0), None]);
+    assert_eq!(problem.samples[1].verdicts, None);
+}
+
+#[test]
+fn a_reply_that_lacks_most_log_probs_has_no_signal_from_them() {
+    let mut reply = Reply::default();
+    reply.log_probs = vec![-0.01, f32::NAN, -9999.0, f32::NEG_INFINITY];
+    assert!(Sample::measuring(&reply, None).signals.is_empty());
 }
 
 #[test]
@@ -41,7 +45,7 @@ fn every_field_of_a_sample_survives_without_its_words() {
     );
     sample.embeddings = vec![vec![0.1, 0.2]];
     sample.correct = Some(false);
-    sample.set_verdicts([Verdict::Assumed]);
+    sample.set_verdicts([None]);
     let problem = Problem::new(vec![sample, Sample::measuring(&Reply::failed(), None)]);
     let line = serde_json::to_string(&problem).unwrap();
     assert_eq!(schema().parse(&line).unwrap(), problem);
@@ -68,7 +72,7 @@ fn text_and_values_read_alike() {
         .collect();
     assert_eq!(answers, json!(["4", null, "0.25"]));
     assert_eq!(problem.samples[0].verdicts, Some(vec![1.0, 0.5]));
-    assert!(problem.gold.is_none() && problem.samples[0].assumed.is_empty());
+    assert!(problem.gold.is_none() && problem.samples[0].unchecked.is_empty());
 }
 
 #[test]

@@ -6,13 +6,14 @@ use strum::IntoStaticStr;
 /// The version of the format that is written, and the newest that is read.
 pub(super) const FORMAT: u32 = 1;
 
+/// A field of a problem whose name starts so is one of its rules.
+pub(super) const RULE_PREFIX: &str = "clr_";
+
 #[derive(Clone, Copy, Deserialize, IntoStaticStr)]
 #[serde(field_identifier, rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub(super) enum ProblemField {
     ClrFormat,
-    ClrM,
-    ClrAnswer,
     Id,
     Problem,
     Gold,
@@ -41,6 +42,7 @@ pub(super) enum SampleField {
     Fallback,
     LogProbs,
     ClrMeanLogProb,
+    ClrForm,
     Signals,
     Generator,
     Cost,
@@ -49,7 +51,7 @@ pub(super) enum SampleField {
     Unknown,
 }
 
-/// Why a sample has verdicts that were assumed.
+/// Why a sample that was put to a check lacks some or all of its verdicts.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Fallback {

@@ -7,11 +7,10 @@ use serde::{
     Deserialize, Deserializer,
     de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
-
 use serde_json::Value;
 
 use super::{
-    fields::{FORMAT, Fallback, ProblemField, SampleField, Seen},
+    fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField, Seen},
     values::{AsWritten, IfShaped, Label, Loose, Number, Numbers, Scalar, Source, Written},
 };
 use crate::{
@@ -19,7 +18,7 @@ use crate::{
     numbers::count,
     problem::Problem,
     reply::Reply,
-    sample::{Sample, Transcript, Verdict},
+    sample::{Sample, Transcript},
     search::Search,
 };
 
@@ -69,9 +68,14 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
             let field = ProblemField::named(&name);
             match field {
                 ProblemField::ClrFormat => check_format(map.next_value()?)?,
-                ProblemField::ClrM => problem.m = map.next_value()?,
-                ProblemField::ClrAnswer => {
-                    problem.answer_kind = map.next_value::<IfShaped<_>>()?.get()
+                ProblemField::Unknown if let Some(rule) = name.strip_prefix(RULE_PREFIX) => {
+                    // A table gives a null to the rows that lack one.
+                    if let Some(value) = map.next_value::<Option<Value>>()?
+                        && problem.rules.insert(rule.into(), value).is_some()
+                    {
+                        return Err(A::Error::custom(format_args!("duplicate field `{name}`")));
+                    }
+                    continue;
                 }
                 ProblemField::Id => {
                     problem.id = map
@@ -93,12 +97,16 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
                 }
                 ProblemField::Unknown => {
                     if let Some(text) = map.next_value_seed(Label(reading.source))? {
+                        if name == "question" && problem.question_digest().is_none() {
+                            problem.note_question(&text);
+                        }
                         problem.keep_field(&name, &text);
                     }
                     continue;
                 }
                 ProblemField::Problem => {
-                    map.next_value::<IgnoredAny>()?;
+                    let text = map.next_value_seed(AsWritten(reading.source))?.text();
+                    problem.note_question(&text.unwrap_or_default());
                     continue;
                 }
             }
@@ -203,6 +211,7 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         let mut verdicts = None;
         let mut fallback: Option<Fallback> = None;
         let mut mean_log_prob = None;
+        let mut form = None;
         let mut correct = None;
         let mut signals = Value::Null;
         let mut generator = Value::Null;
@@ -227,6 +236,7 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
                     reply.log_probs = floats(map.next_value()?).unwrap_or_default()
                 }
                 SampleField::ClrMeanLogProb => mean_log_prob = map.next_value()?,
+                SampleField::ClrForm => form = map.next_value()?,
                 SampleField::Signals => signals = map.next_value_seed(loose)?,
                 SampleField::Generator => generator = map.next_value_seed(loose)?,
                 SampleField::Cost => cost = map.next_value_seed(loose)?,
@@ -245,6 +255,7 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         };
         sample.verdicts = verdicts;
         sample.correct = correct;
+        sample.form = form.unwrap_or(sample.form);
         if let (None, Some(mean)) = (sample.mean_log_prob, mean_log_prob) {
             sample.mean_log_prob = Some(mean);
             sample.signals.set(log_probs::MEAN, f64::from(mean));
@@ -262,11 +273,12 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
             };
             sample.transcript = Some(Box::new(transcript));
         }
+        let claim_count = claims.as_ref().map_or(0, Vec::len);
         if let Some(claims) = claims {
             add_claims(&mut sample, claims);
         }
         if fallback.is_some() {
-            mark_assumed(&mut sample);
+            mark_unchecked(&mut sample, claim_count);
         }
         Ok(sample)
     }
@@ -306,10 +318,11 @@ fn add_claims(sample: &mut Sample, mut claims: Vec<Claim>) {
     }
 }
 
-/// The format marks a whole sample. Its neutral verdicts are the assumed ones, since claims are
-/// checked by yes or no.
-fn mark_assumed(sample: &mut Sample) {
-    let verdicts = sample.verdicts.iter().flatten().enumerate();
-    let neutral = verdicts.filter(|&(_, &verdict)| verdict == Verdict::NEUTRAL);
-    sample.assumed = neutral.map(|(place, _)| place).collect();
+/// In a sample with a `fallback`, a claim without a verdict has null. Earlier files have one half
+/// there, which no check gave, since claims are checked by yes or no.
+fn mark_unchecked(sample: &mut Sample, claims: usize) {
+    let listed = sample.verdicts.take();
+    let listed = listed.unwrap_or_else(|| vec![f32::NAN; claims.max(1)]);
+    let measured = |verdict: f32| (!verdict.is_nan() && verdict != 0.5).then_some(verdict);
+    sample.set_verdicts(listed.into_iter().map(measured));
 }

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::fields::{FORMAT, Fallback, ProblemField, SampleField};
+use super::fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField};
 use crate::{problem::Problem, sample::Sample};
 
 fn put<M: SerializeMap>(
@@ -25,8 +25,9 @@ impl Serialize for Problem {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         put(&mut map, ProblemField::ClrFormat, FORMAT)?;
-        put_if_any(&mut map, ProblemField::ClrM, self.m)?;
-        put_if_any(&mut map, ProblemField::ClrAnswer, self.answer_kind.as_ref())?;
+        for (rule, value) in &self.rules {
+            map.serialize_entry(&format!("{RULE_PREFIX}{rule}"), value)?;
+        }
         put(&mut map, ProblemField::Id, &self.id)?;
         for (name, text) in &self.fields {
             if matches!(ProblemField::named(name), ProblemField::Unknown) {
@@ -58,6 +59,9 @@ impl Serialize for Sample {
             SampleField::Text,
             transcript.map(|words| &words.text),
         )?;
+        if self.form != crate::Form::Marked {
+            put(&mut map, SampleField::ClrForm, self.form)?;
+        }
         put(&mut map, SampleField::Tokens, self.length)?;
         match transcript {
             Some(words) => put(&mut map, SampleField::FinishReason, &words.finish_reason)?,
@@ -68,7 +72,11 @@ impl Serialize for Sample {
         if transcript.is_some() || !self.embeddings.is_empty() {
             put(&mut map, SampleField::Claims, claims(self))?;
         }
-        put_if_any(&mut map, SampleField::Verdicts, self.verdicts.as_ref())?;
+        put_if_any(
+            &mut map,
+            SampleField::Verdicts,
+            self.verdicts.as_ref().map(|_| self.verdicts_by_claim()),
+        )?;
         put_if_any(&mut map, SampleField::Fallback, fallback(self))?;
         put_if_any(&mut map, SampleField::ClrMeanLogProb, self.mean_log_prob)?;
         if !self.signals.is_empty() {
@@ -86,16 +94,16 @@ struct Claim<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<&'a String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    verdict: Option<&'a f32>,
+    verdict: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     embedding: Option<&'a Vec<f32>>,
 }
 
 fn claims(sample: &Sample) -> Vec<Claim<'_>> {
-    let verdicts = sample.verdicts.as_deref().unwrap_or_default();
+    let verdicts = sample.verdicts_by_claim();
     let claim = |place| Claim {
         text: sample.claims().get(place),
-        verdict: verdicts.get(place),
+        verdict: verdicts.get(place).copied().flatten(),
         embedding: sample.embeddings.get(place),
     };
     (0..sample.claims().len().max(sample.embeddings.len()))
@@ -104,7 +112,7 @@ fn claims(sample: &Sample) -> Vec<Claim<'_>> {
 }
 
 fn fallback(sample: &Sample) -> Option<Fallback> {
-    match (&sample.assumed[..], sample.claims()) {
+    match (&sample.unchecked[..], sample.claims()) {
         ([], _) => None,
         (_, []) => Some(Fallback::NoClaims),
         _ => Some(Fallback::NoVerdicts),

@@ -1,0 +1,91 @@
+//! The APIs in which a model can be asked, and how their requests and replies differ.
+
+use serde_json::Value;
+
+use crate::reply::Reply;
+
+/// A request is answered in the API in which it came.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Api {
+    /// OpenAI's chat completions, which most servers have.
+    #[default]
+    Chat,
+    /// OpenAI's Responses API.
+    Responses,
+    /// Anthropic's Messages API.
+    Messages,
+}
+
+impl Api {
+    /// Every one.
+    pub const ALL: [Self; 3] = [Self::Chat, Self::Responses, Self::Messages];
+
+    /// Its route below a base URL.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Chat => "/chat/completions",
+            Self::Responses => "/responses",
+            Self::Messages => "/messages",
+        }
+    }
+
+    /// The field of a request that holds its messages.
+    pub fn messages_field(self) -> &'static str {
+        match self {
+            Self::Chat | Self::Messages => "messages",
+            Self::Responses => "input",
+        }
+    }
+
+    /// The field of a reply that holds what the model wrote.
+    pub fn output_field(self) -> &'static str {
+        match self {
+            Self::Chat => "choices",
+            Self::Responses => "output",
+            Self::Messages => "content",
+        }
+    }
+
+    /// The names in `usage` of the tokens that were read, and of those that were written.
+    pub fn token_fields(self) -> [&'static str; 2] {
+        match self {
+            Self::Chat => ["prompt_tokens", "completion_tokens"],
+            Self::Responses | Self::Messages => ["input_tokens", "output_tokens"],
+        }
+    }
+
+    /// The reply in the `body` that a server sent; `None` if it is none of this API.
+    pub fn reply_in(self, body: &Value) -> Option<Reply> {
+        body[self.output_field()].as_array()?;
+        match self {
+            Self::Chat if body["choices"][0].is_object() => {
+                Reply::all_in(&body["choices"], &body["usage"])?
+                    .into_iter()
+                    .next()
+            }
+            Self::Chat => None,
+            Self::Responses => Reply::of_response(body),
+            Self::Messages => Some(Reply::of_message(body)),
+        }
+    }
+
+    /// The places in `body` of the text that [`reply_in`](Self::reply_in) reads.
+    pub fn texts_in(self, body: &mut Value) -> Vec<&mut Value> {
+        fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
+            list.and_then(Value::as_array_mut).into_iter().flatten()
+        }
+        let output = items(body.get_mut(self.output_field()));
+        match self {
+            Self::Chat => output
+                .filter_map(|choice| choice.pointer_mut("/message/content"))
+                .collect(),
+            Self::Messages => output.filter_map(|block| block.get_mut("text")).collect(),
+            Self::Responses => {
+                let messages = output
+                    .filter(|item| item["type"] == "message" && item["phase"] != "commentary");
+                let parts = messages.flat_map(|message| items(message.get_mut("content")));
+                parts.filter_map(|part| part.get_mut("text")).collect()
+            }
+        }
+    }
+}
