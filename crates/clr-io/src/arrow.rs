@@ -19,6 +19,7 @@ use serde_json::Value;
 
 use crate::{
     container::guarded,
+    features::{self, Features},
     record::{Record, field_name},
     row::{IsColumn, Row, Rows},
 };
@@ -119,6 +120,11 @@ pub(crate) fn open(
         .flat_map(|batch| batch.schema_ref().fields())
         .map(|field| field_name(field.name()));
     let columns: Vec<(bool, String)> = names.map(|name| (is_used(&name), name)).collect();
+    let features = Features::of(
+        batch
+            .as_ref()
+            .and_then(|batch| batch.schema_ref().metadata().get(features::KEY)),
+    );
     let mut row = 0;
     let next_row = move |number: usize| {
         let location = location.at(number);
@@ -137,7 +143,7 @@ pub(crate) fn open(
                 Ok(Value::Null)
             };
             value
-                .map(|value| (name.clone(), value))
+                .map(|value| (name.clone(), features.restored(name, value)))
                 .map_err(|cause| location.error(format_args!("column `{name}`: {cause}")))
         };
         let arrays = batch.as_ref()?.columns().iter().map(AsRef::as_ref);

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{
     layout::Column,
-    options::{ReadOptions, signal_in_column, unknown_layout},
+    options::{ReadOptions, is_from_verl, signal_in_column, unknown_layout},
     record::{Record, field_name, is_blank, not_a, text},
 };
 
@@ -106,12 +106,9 @@ impl<'a> Fields<'a> {
             .answer
     }
 
-    /// Whether this is a row of verl's dumps, whose `score` is the reward from the gold answer.
+    /// Whether this is a row of verl or NeMo Gym, whose score is the reward from the gold answer.
     pub(crate) fn score_is_a_grade(&self) -> bool {
-        let is_from_verl = ["input", "output", "step"]
-            .iter()
-            .all(|name| self.record.has(name));
-        is_from_verl
+        (is_from_verl(self.record) || self.record.has("_ng_task_index"))
             && !self.is_mapped(Column::Score)
             && matches!(self.find(Column::Score), Some(("score" | "reward", _)))
     }
@@ -129,17 +126,30 @@ impl<'a> Fields<'a> {
             ),
             None => Sample::searching(&reply, find_answer),
         };
-        if !self.score_is_a_grade() {
+        let is_measured = |score| Signal::read(score) != Ok(None);
+        if !self.score_is_a_grade() && self.value(Column::Score).is_some_and(is_measured) {
             sample.verdicts = self.parsed(
                 Column::Score,
                 "verdict from 0 to 1, or a list of them",
                 |value| numbers(value).filter(|all| all.iter().all(|score| score.is_finite())),
             )?;
         }
-        sample.correct = self.parsed(Column::Correct, "truth value", grade)?;
+        sample.correct = self.grade()?;
         self.add_origin(&mut sample, |value| value);
         self.add_signals(&mut sample, |value| value);
         Ok(sample)
+    }
+
+    /// Part of the credit, as in verl's `acc`, leaves it to the gold answer, and without one is wrong.
+    fn grade(&self) -> Result<Option<bool>, Error> {
+        let credit = |value: &Value| number(value).filter(|credit| (0.0..=1.0).contains(credit));
+        let credit = self.parsed(
+            Column::Correct,
+            "truth value, or a credit from 0 to 1",
+            credit,
+        )?;
+        let is_settled = |credit: &f64| credit.fract() == 0.0 || self.gold().is_none();
+        Ok(credit.filter(is_settled).map(|credit| credit == 1.0))
     }
 
     /// Sets the generator and the cost. `own` picks this sample's part of a value.
@@ -182,8 +192,11 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Keeps the columns that were asked for.
+    /// Notes the question, and keeps the columns that were asked for.
     pub(crate) fn add_fields(&self, problem: &mut Problem) {
+        if let Some(question) = self.text(Column::Problem) {
+            problem.note_question(&question);
+        }
         for name in &self.options.fields {
             let column = field_name(name);
             // lm-eval and Inspect keep the dataset's own columns one level down.
@@ -259,9 +272,13 @@ impl<'a> Fields<'a> {
 
     fn reply(&self) -> Result<Reply, Error> {
         let string = |column| self.value(column).and_then(Value::as_str);
-        let mut reply = Reply::new(string(Column::Text).unwrap_or_default());
-        reply.finish_reason = string(Column::FinishReason).map(String::from);
-        reply.completion_tokens = self.parsed(Column::Tokens, "whole number", token_count)?;
+        let mut reply = self.value(Column::Text).map(reply_in).unwrap_or_default();
+        reply.finish_reason = string(Column::FinishReason)
+            .map(String::from)
+            .or(reply.finish_reason);
+        reply.completion_tokens = self
+            .parsed(Column::Tokens, "whole number", token_count)?
+            .or(reply.completion_tokens);
         if let Some(log_probs) = self
             .value(Column::LogProbs)
             .filter(|value| !is_blank(value))
@@ -281,10 +298,20 @@ fn token_count(value: &Value) -> Option<u64> {
     }
 }
 
-fn grade(value: &Value) -> Option<bool> {
-    match number(value)? {
-        0.0 => Some(false),
-        1.0 => Some(true),
-        _ => None,
-    }
+/// A cell may hold a text, or all that a client gave back. In a table that is its JSON.
+pub(crate) fn reply_in(cell: &Value) -> Reply {
+    let Some(text) = cell.as_str() else {
+        return Reply::of_any(cell)
+            .unwrap_or_else(|| Reply::new(cell["text"].as_str().unwrap_or_default()));
+    };
+    let whole = text
+        .starts_with('{')
+        .then(|| serde_json::from_str::<Value>(text).ok())
+        .flatten();
+    let whole =
+        whole.filter(|whole| whole["object"] == "response" || whole["object"] == "chat.completion");
+    whole
+        .as_ref()
+        .and_then(Reply::of_any)
+        .unwrap_or_else(|| Reply::new(text))
 }

@@ -2,7 +2,9 @@
 
 use std::{
     collections::HashMap,
-    io,
+    fs::File,
+    hash::{DefaultHasher, Hasher},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -94,4 +96,39 @@ pub fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
         }
     }
     Ok(files)
+}
+
+/// Notices a file that has the same bytes as an earlier one.
+#[derive(Default)]
+pub(crate) struct Copies<'a> {
+    /// Only files of one size are read again, and each once.
+    by_size: HashMap<u64, (Option<&'a Path>, HashMap<u64, &'a Path>)>,
+}
+
+fn digest(path: &Path) -> io::Result<u64> {
+    const BLOCK: u64 = 1 << 16;
+    let mut file = File::open(path)?;
+    let mut hasher = DefaultHasher::new();
+    let mut block = Vec::new();
+    while (&mut file).take(BLOCK).read_to_end(&mut block)? > 0 {
+        hasher.write(&block);
+        block.clear();
+    }
+    Ok(hasher.finish())
+}
+
+impl<'a> Copies<'a> {
+    /// The earlier file that `path` is a copy of.
+    pub(crate) fn original_of(&mut self, path: &'a Path) -> Option<&'a Path> {
+        let size = path.metadata().ok().filter(|file| file.is_file())?.len();
+        let (unread, by_digest) = self.by_size.entry(size).or_default();
+        if unread.is_none() && by_digest.is_empty() {
+            *unread = Some(path);
+            return None;
+        }
+        if let Some(first) = unread.take() {
+            by_digest.insert(digest(first).ok()?, first);
+        }
+        by_digest.insert(digest(path).ok()?, path)
+    }
 }

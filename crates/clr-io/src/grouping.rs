@@ -1,17 +1,30 @@
 //! Gathers the rows of each problem, in the layouts where they may be anywhere in any file.
 
+use std::collections::HashSet;
+
 use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting, numbers::parse_number};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, map::Entry};
 
 /// What the rows of one problem have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Key {
     /// An id, or the question itself.
     Name(String),
+    /// A checkpoint of a training run is another model, so its samples are another problem.
+    AtStep { step: String, name: String },
     /// The same line of each seed's file.
     Place(usize),
     /// An lm-eval document. Its number alone means nothing across tasks.
     Document { number: String, hash: String },
+}
+
+impl Key {
+    fn step(&self) -> Option<&String> {
+        match self {
+            Self::AtStep { step, .. } => Some(step),
+            _ => None,
+        }
+    }
 }
 
 /// What the texts of a problem say, beside a column that may or may not hold their answers.
@@ -53,6 +66,9 @@ impl Group {
 #[derive(Default)]
 pub(crate) struct Groups {
     all: IndexMap<Key, Group>,
+    samples: usize,
+    /// The unique ids that samples have had.
+    seen: HashSet<String>,
     /// The first sign that the rows were not read as they were meant. Then no problem is given.
     refusal: Option<Error>,
 }
@@ -65,12 +81,18 @@ impl Groups {
     /// Adds the samples of `part`. The first part names the problem, and the first gold answer
     /// counts.
     pub(crate) fn add(&mut self, key: Key, part: Problem, location: &Location) -> &mut Group {
-        let group = self.all.entry(key).or_insert_with(|| {
-            let mut group = Group::default();
-            group.problem.id = part.id;
-            group.problem.location = location.clone();
-            group
-        });
+        self.samples += part.samples.len();
+        let group = match self.all.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let group = new.insert(Group {
+                    problem: part,
+                    ..Group::default()
+                });
+                group.problem.location = location.clone();
+                return group;
+            }
+        };
         if group.problem.gold.is_none() {
             group.problem.gold = part.gold;
             group.problem.gold_items = part.gold_items;
@@ -81,6 +103,16 @@ impl Groups {
         group.problem.has_ignored_score |= part.has_ignored_score;
         group.problem.samples.extend(part.samples);
         group
+    }
+
+    /// Whether no sample has had this `unique_id` before.
+    pub(crate) fn is_new(&mut self, unique_id: String) -> bool {
+        self.seen.insert(unique_id)
+    }
+
+    /// How many samples all problems have so far.
+    pub(crate) fn samples(&self) -> usize {
+        self.samples
     }
 
     pub(crate) fn refuse(&mut self, error: Error) {
@@ -126,7 +158,17 @@ impl Groups {
         if let Some(refusal) = self.refusal {
             return Err(refusal);
         }
-        Ok(self.all.into_values().map(|group| group.problem))
+        let steps: HashSet<&String> = self.all.keys().filter_map(Key::step).collect();
+        let names_steps = steps.len() > 1;
+        Ok(self
+            .all
+            .into_iter()
+            .map(move |(key, Group { mut problem, .. })| {
+                if let Some(step) = key.step().filter(|_| names_steps) {
+                    problem.id = format!("step {step}: {}", problem.id);
+                }
+                problem
+            }))
     }
 
     /// Voting on a column of gold answers would give a perfect and meaningless result.

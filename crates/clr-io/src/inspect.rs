@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::{nested::problem, record::text};
 
+pub(crate) const NO_SAMPLES: &str = "this log of Inspect's has no samples";
+
 /// One epoch of one of Inspect's samples.
 pub(crate) fn epoch(entry: &Value, search: Search<'_>) -> Result<Problem, Error> {
     let id = text(&entry["id"]).ok_or_else(|| Error::invalid("a sample of the log has no `id`"))?;
@@ -22,13 +24,16 @@ pub(crate) fn epoch(entry: &Value, search: Search<'_>) -> Result<Problem, Error>
             _ => None,
         };
     }
-    Ok(problem(Some(id), Some(&entry["target"]), vec![sample]))
+    let mut problem = problem(Some(id), Some(&entry["target"]), vec![sample]);
+    problem.note_question(entry["input"].as_str().unwrap_or_default());
+    Ok(problem)
 }
 
 fn reply(entry: &Value) -> Reply {
     let choice = &entry["output"]["choices"][0];
     let message = &choice["message"];
-    if !entry["error"].is_null() || message.is_null() {
+    let has_output = !message.is_null() || text(&entry["output"]["completion"]).is_some();
+    if !entry["error"].is_null() || !has_output {
         return Reply::failed();
     }
     let call = |call: &Value| json!({"name": call["function"], "arguments": call["arguments"]});
@@ -43,15 +48,30 @@ fn reply(entry: &Value) -> Reply {
     let mut reply = Reply::all_in(&choices, &usage)
         .and_then(|mut only| only.pop())
         .unwrap_or_else(Reply::failed);
-    // A long text may be kept apart, under its hash.
-    let attached = reply
-        .content
-        .strip_prefix("attachment://")
-        .and_then(|hash| entry["attachments"][hash].as_str());
-    if let Some(text) = attached {
-        reply.content = text.into();
+    reply.content = resolved(&reply.content, entry).into();
+    let completion = resolved(
+        entry["output"]["completion"].as_str().unwrap_or_default(),
+        entry,
+    )
+    .trim();
+    // An agent's completion is what it submitted, perhaps after the words of its last message.
+    let answers = calls
+        .iter()
+        .filter_map(|call| call["arguments"]["answer"].as_str());
+    let mut submitted = answers.map(|answer| resolved(answer, entry).trim());
+    match submitted.find(|answer| !answer.is_empty() && completion.ends_with(answer)) {
+        Some(answer) => (reply.content, reply.tool_calls) = (answer.into(), None),
+        None if completion.is_empty() || completion == reply.content.trim() => {}
+        None => (reply.content, reply.tool_calls) = (completion.into(), None),
     }
     reply
+}
+
+/// A long text may be kept apart, under its hash.
+fn resolved<'a>(text: &'a str, entry: &'a Value) -> &'a str {
+    let hash = text.strip_prefix("attachment://");
+    hash.and_then(|hash| entry["attachments"][hash].as_str())
+        .unwrap_or(text)
 }
 
 /// The samples in a `.eval` file, which is a zip archive. `None` if it is any other archive.
@@ -72,7 +92,12 @@ pub(crate) fn open(
         .filter(|name| name.starts_with("samples/") && name.ends_with(".json"));
     let names: Vec<String> = names.map(String::from).collect();
     if names.is_empty() {
-        return None;
+        let is_a_log = ["header.json", "_journal/start.json"]
+            .iter()
+            .any(|name| archive.index_for_name(name).is_some());
+        return is_a_log.then(|| {
+            Box::new(std::iter::once(Err(location.error(NO_SAMPLES)))) as crate::row::Rows
+        });
     }
     let location = location.clone();
     let row = move |(place, name): (usize, String)| {

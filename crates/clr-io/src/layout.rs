@@ -27,6 +27,8 @@ pub enum Layout {
     LmEval,
     /// Inspect's logs.
     Inspect,
+    /// lighteval's details.
+    Lighteval,
 }
 
 impl FromStr for Layout {
@@ -90,6 +92,7 @@ impl Column {
                 "qid",
                 "unique_id",
                 "doc_id",
+                "_ng_task_index",
                 "uid",
                 "id",
             ],

@@ -4,9 +4,12 @@
 mod arrow;
 mod container;
 mod delimited;
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod features;
 mod fields;
 mod files;
 mod folders;
+mod gold;
 mod grouping;
 mod inspect;
 mod json;
@@ -26,13 +29,12 @@ mod writing;
 
 pub use clr_record::{Error, ErrorKind, FindAnswer, Location, Problem, Question, Sample};
 pub use files::read_json;
-#[doc(hidden)]
 pub use folders::files_of;
+pub use gold::GoldAnswers;
 pub use layout::{Column, Layout};
 pub use options::{IdPattern, ReadOptions};
 pub use questions::{read_questions, read_table};
-pub use read::{Event, parse_problem, read_problems, read_problems_with};
+pub use read::{Event, read_problems, read_problems_with};
 pub use record::Record;
 pub use writing::write_atomically;
-#[doc(hidden)]
-pub use writing::{Replacing, check_output, replace_file};
+pub use writing::{Replacing, check_output, private_file, replace_file};

@@ -2,13 +2,13 @@
 //! lm-eval logs.
 
 use clr_record::{
-    Error, Problem, Reply, Sample, Search,
+    Error, Problem, Reply, Sample, Search, Signal, log_probs,
     numbers::{count, number, numbers},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
-    fields::Fields,
+    fields::{Fields, reply_in},
     layout::Column,
     record::{Record, text},
 };
@@ -52,6 +52,37 @@ fn entry_of(index: usize, len: usize) -> impl Fn(&Value) -> &Value {
     }
 }
 
+/// vLLM's offline outputs have, for each token, an object with the log-probs by token id.
+fn read_offline_log_probs(output: &Value, reply: &mut Reply) {
+    let ids = output["token_ids"]
+        .as_array()
+        .map_or(&[][..], Vec::as_slice);
+    let token = |(place, by_id): (usize, &Value)| {
+        let top: Vec<&Value> = by_id
+            .as_object()
+            .into_iter()
+            .flat_map(|by_id| by_id.values())
+            .collect();
+        let own = match top[..] {
+            [only] => only,
+            _ => ids
+                .get(place)
+                .map_or(&Value::Null, |id| &by_id[id.to_string()]),
+        };
+        json!({"logprob": own["logprob"], "top_logprobs": (top.len() > 1).then_some(&top)})
+    };
+    match (
+        output["logprobs"].as_array(),
+        number(&output["cumulative_logprob"]),
+    ) {
+        (Some(tokens), _) => reply.read_log_probs(&tokens.iter().enumerate().map(token).collect()),
+        (_, Some(sum)) if sum.is_finite() && !ids.is_empty() => {
+            reply.signals.set(log_probs::MEAN, sum / ids.len() as f64)
+        }
+        _ => {}
+    }
+}
+
 pub(crate) fn completion_list(
     fields: &Fields<'_>,
     find_answer: Search<'_>,
@@ -69,24 +100,24 @@ pub(crate) fn completion_list(
 
     let mut samples = Vec::new();
     for (index, completion) in completions.iter().enumerate() {
+        let mut reply = reply_in(completion);
         // vLLM's outputs are objects.
-        let mut reply = Reply::new(
-            completion
-                .as_str()
-                .or(completion["text"].as_str())
-                .unwrap_or_default(),
-        );
-        reply.finish_reason = reasons[index]
+        let reason = reasons[index]
             .as_str()
-            .or(completion["finish_reason"].as_str())
-            .map(String::from);
+            .or(completion["finish_reason"].as_str());
+        reply.finish_reason = reason.map(String::from).or(reply.finish_reason);
         // search-and-learn writes 0 where it did not count.
         let counted = number(&tokens[index])
             .and_then(count)
             .filter(|&tokens| tokens > 0);
         let counted = counted.or(completion["token_ids"].as_array().map(Vec::len));
-        reply.completion_tokens = counted.map(|tokens| tokens as u64);
-        reply.read_log_probs(&fields.value(Column::LogProbs).unwrap_or(&Value::Null)[index]);
+        reply.completion_tokens = counted
+            .map(|tokens| tokens as u64)
+            .or(reply.completion_tokens);
+        match &fields.value(Column::LogProbs).unwrap_or(&Value::Null)[index] {
+            Value::Null => read_offline_log_probs(completion, &mut reply),
+            listed => reply.read_log_probs(listed),
+        }
         let mut sample = match (texts, predictions) {
             (None, Some(_)) => Sample::measuring(
                 &reply,
@@ -100,7 +131,7 @@ pub(crate) fn completion_list(
         {
             // Qwen2.5-Math's evaluation calls the grades of its predictions `score`.
             sample.correct = Some(*grade);
-        } else if !scores[index].is_null() {
+        } else if Signal::read(&scores[index]) != Ok(None) {
             let refusal = || {
                 Error::invalid(format_args!(
                     "the scores of completion {index} are not numbers"
@@ -210,12 +241,57 @@ pub(crate) fn lm_eval(record: &Record, find_answer: Search<'_>) -> Result<Proble
         Some(record.get("target")),
         samples,
     );
+    let doc = record.get("doc");
+    if let Some(question) = Column::Problem
+        .usual_names()
+        .iter()
+        .find_map(|name| doc[name].as_str())
+    {
+        problem.note_question(question);
+    }
     // Some tasks keep the whole worked solution as their target.
     if let Some(solution) = problem.gold.take_if(|gold| gold.contains('\n')) {
         problem.gold = find_answer
             .run(&Reply::new(&solution))
             .answer
             .or(Some(solution));
+    }
+    Ok(problem)
+}
+
+/// The generated texts in a row of lighteval's details, as it writes them now or before version 0.11.
+pub(crate) fn lighteval_texts(record: &Record) -> Option<&Vec<Value>> {
+    let now = record.get("model_response")["text"].as_array();
+    let before = record.get("predictions").as_array();
+    // It once had a list for each request.
+    now.or(before.map(|texts| texts.first().and_then(Value::as_array).unwrap_or(texts)))
+}
+
+pub(crate) fn lighteval(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
+    let record = fields.record;
+    let texts = lighteval_texts(record).ok_or_else(|| missing("predictions", record))?;
+    let texts: Option<Vec<&str>> = texts.iter().map(Value::as_str).collect();
+    let texts = texts.filter(|texts| !texts.is_empty()).ok_or_else(|| {
+        Error::invalid("the row holds no generated text, and only that can be voted on")
+    })?;
+    let samples = texts
+        .into_iter()
+        .map(|text| Sample::searching(&Reply::new(text), find_answer));
+    let doc = record.get("doc");
+    let indices = numbers(&doc["gold_index"]).unwrap_or_default();
+    let chosen = indices.iter().map(|&index| &doc["choices"][index as usize]);
+    let accepted: Vec<Value> = chosen
+        .flat_map(|choice| choice.as_array().cloned().unwrap_or(vec![choice.clone()]))
+        .collect();
+    let accepted = (!accepted.is_empty()).then(|| Value::from(accepted));
+    let id = fields.text(Column::Id).or(text(&doc["id"]));
+    let mut problem = problem(
+        id,
+        fields.given(Column::Gold).or(accepted.as_ref()),
+        samples.collect(),
+    );
+    if let Some(question) = doc["query"].as_str().or(record.get("example").as_str()) {
+        problem.note_question(question);
     }
     Ok(problem)
 }

@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use crate::{
     layout::{Column, Layout},
+    nested,
     record::{Record, field_name},
 };
 
@@ -13,7 +14,8 @@ use crate::{
 const COMPLETION_LISTS: [&str; 4] = ["completions", "responses", "generations", "outputs"];
 /// What the layouts read besides the columns that have a role.
 const LAYOUT_FIELDS: &str = "trajectories clr_format clr_m clr_answer choices usage custom_id object status \
-    resps doc_hash reward_model code _async_position samples error attachments";
+    resps doc_hash reward_model code _async_position samples error attachments \
+    step doc predictions example full_prompt";
 /// NeMo-Skills writes at least one of these beside `generation`.
 const NEMO_FIELDS: [&str; 4] = [
     "num_generated_tokens",
@@ -65,7 +67,7 @@ impl ReadOptions {
         self.is_column(name)
             || signal_in_column(name).is_some()
             || self.fields.iter().any(|field| field_name(field) == name)
-            || ["doc", "metadata"].contains(&name) && !self.fields.is_empty()
+            || name == "metadata" && !self.fields.is_empty()
             || COMPLETION_LISTS.contains(&name)
             || LAYOUT_FIELDS.split(' ').any(|field| field == name)
     }
@@ -95,9 +97,16 @@ impl ReadOptions {
         if let Some(name) = self.mapped(column) {
             return record.entry(&name);
         }
+        let is_misleading = |name: &str| match name {
+            // The dataset's worked solution, where the samples stand beside it.
+            "solution" => record.get("code").is_array() && record.get("pred").is_array(),
+            // It names a sample, and not its problem.
+            "uid" => is_from_verl(record),
+            _ => false,
+        };
         let usual = column.usual_names().iter();
         usual
-            .filter(|name| !self.gives_a_role_to(name))
+            .filter(|name| !self.gives_a_role_to(name) && !is_misleading(name))
             .find_map(|name| record.entry(name))
     }
 
@@ -150,10 +159,18 @@ impl ReadOptions {
             }
             _ if record.has("custom_id") && holds_a_result => Layout::Batch,
             _ if record.get("choices")[0].is_object() || is_a_response(record) => Layout::Chat,
-            _ if record.has("eval") && record.has("samples")
+            _ if record.get("eval").is_object()
+                && ["samples", "plan", "stats"]
+                    .iter()
+                    .any(|name| record.has(name))
                 || record.has("epoch") && record.get("output")["choices"].is_array() =>
             {
                 Layout::Inspect
+            }
+            _ if self.mapped(Column::Text).is_none()
+                && nested::lighteval_texts(record).is_some() =>
+            {
+                Layout::Lighteval
             }
             _ if record.has("resps") && record.has("doc_id") => Layout::LmEval,
             _ if self
@@ -212,6 +229,13 @@ impl ReadOptions {
         ];
         (!has_one_text && lists.into_iter().flatten().any(is_as_long)).then_some(predictions)
     }
+}
+
+/// Whether it is a row of verl's dumps, which always have these.
+pub(crate) fn is_from_verl(record: &Record) -> bool {
+    ["input", "output", "step"]
+        .iter()
+        .all(|name| record.has(name))
 }
 
 /// The signal's name, if a column is one of those that flattening `signals` gives.

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::{
     container::guarded,
+    features::{self, Features},
     record::{Record, field_name},
     row::{ByteCount, IsColumn, Row, Rows},
 };
@@ -60,6 +61,17 @@ pub(crate) fn open(
     let (reader, len) = guarded(|| reader(path, stream)).map_err(|error| error.at(&location))?;
     let bytes_per_row = len / reader.metadata().file_metadata().num_rows().max(1) as u64;
     let schema = reader.metadata().file_metadata().schema();
+    let mut noted = reader
+        .metadata()
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten();
+    let features = Features::of(
+        noted
+            .find(|entry| entry.key == features::KEY)
+            .and_then(|entry| entry.value.as_ref()),
+    );
     // The others stay null, so that a message can still list them.
     let all_null: IndexMap<String, Value> = schema
         .get_fields()
@@ -83,9 +95,12 @@ pub(crate) fn open(
         Some(
             match guarded(|| remaining.next().transpose()).transpose()? {
                 Ok(row) => {
-                    let fields = row
-                        .get_column_iter()
-                        .map(|(name, field)| (field_name(name), value(field)));
+                    let fields = row.get_column_iter().map(|(name, field)| {
+                        (
+                            field_name(name),
+                            features.restored(&field_name(name), value(field)),
+                        )
+                    });
                     let mut all = all_null.clone();
                     all.extend(fields);
                     Ok(Row::Fields(Record::new(all, location)))

@@ -1,8 +1,11 @@
 //! Files that hold no samples: any table, and questions to be solved.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
-use clr_record::{Conversation, Error, Problem, Question};
+use clr_record::{Conversation, Error, Location, Problem, Question};
 
 use crate::{
     container,
@@ -30,7 +33,7 @@ pub fn read_table(
     Ok(rows.map(|row| row?.into_record()))
 }
 
-/// The questions in a file whose rows have a problem, and perhaps an id and a gold answer. Ids must
+/// The questions in a file or a folder whose rows have a problem, and perhaps an id and a gold answer. Ids must
 /// differ. A row with `messages`, or with request fields such as `system` and `tools`, is a
 /// conversation.
 ///
@@ -44,7 +47,18 @@ pub fn read_questions(
     path: &Path,
 ) -> Result<impl Iterator<Item = Result<Question, Error>> + use<>, Error> {
     let options = ReadOptions::default();
-    let records = read_table(path, &|name| options.is_column(name) || name == "messages")?;
+    if path.join("dataset_dict.json").is_file() {
+        return Err(Location::of(path).error("this dataset has splits; give the folder of one"));
+    }
+    let open = |file: PathBuf| {
+        let options = ReadOptions::default();
+        read_table(&file, &|name| options.is_column(name) || name == "messages")
+    };
+    let tables: Vec<_> = crate::files_of(&[path])?
+        .into_iter()
+        .map(open)
+        .collect::<Result<_, _>>()?;
+    let records = tables.into_iter().flatten();
     let mut line_of_id = HashMap::new();
     Ok(records.enumerate().map(move |(place, record)| {
         let record = record?;

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::ControlFlow, path::Path};
 
 use clr_record::{
-    Error, FindAnswer, Location, Problem, Schema, Search,
+    Error, ErrorKind, FindAnswer, Location, Problem, Schema, Search,
     numbers::{count, number},
 };
 
@@ -12,10 +12,11 @@ use serde_json::Value;
 use crate::{
     container,
     fields::Fields,
+    folders::{Copies, extension},
     grouping::{Groups, Key},
     layout::{Column, Layout},
     nested::{self, failed_sample},
-    options::ReadOptions,
+    options::{ReadOptions, is_from_verl},
     parallel,
     record::{Record, digest, text},
     row::{ByteCount, Row, Rows},
@@ -23,6 +24,8 @@ use crate::{
 
 /// After this many rows that fit no layout, the file is given up.
 const MOST_UNRECOGNISED_ROWS: usize = 100;
+/// Files with fewer samples, such as those of two seeds, may be equal by chance.
+const FEWEST_SAMPLES_OF_A_COPY: usize = 20;
 /// Progress is reported about once for this many bytes.
 const PROGRESS_STEP: u64 = 1 << 20;
 
@@ -78,33 +81,36 @@ pub fn read_problems_with<T: Send>(
             return;
         }
     };
+    let mut copies = Copies::default();
+    let mut summaries = Vec::new();
     for path in &files {
+        let samples_before = groups.samples();
         let file = FileReader::new(options, find_answer, &mut groups);
-        if file.read(path, &mut events).is_break() {
-            return;
+        let was_named = paths.iter().any(|named| named.as_ref() == path);
+        match file.read(path, was_named, &mut events) {
+            ControlFlow::Break(()) => return,
+            ControlFlow::Continue(summary) => summaries.extend(summary),
+        }
+        if groups.samples() >= samples_before + FEWEST_SAMPLES_OF_A_COPY
+            && let Some(original) = copies.original_of(path)
+        {
+            let cause = format_args!(
+                "this is an exact copy of {}, and its samples would count twice",
+                original.display()
+            );
+            groups.refuse(Location::of(path).error(cause));
         }
     }
     // There is nothing left to stop.
+    if summaries.len() == files.len() {
+        let _ = summaries
+            .into_iter()
+            .try_for_each(|error| events.error(error));
+    }
     let _ = match groups.into_problems() {
         Ok(mut problems) => problems.try_for_each(|problem| events.problem(problem)),
         Err(error) => events.error(error),
     };
-}
-
-/// One line of a problems file that is already in memory. `location` names it in errors.
-///
-/// ```
-/// let line = r#"{"id": "invented", "trajectories": [{"answer": 42}]}"#;
-/// let problem = clr_io::parse_problem(line, Default::default(), &|_text, _cut_off| None)?;
-/// assert_eq!(problem.samples[0].answer.as_deref(), Some("42"));
-/// # Ok::<(), clr_io::Error>(())
-/// ```
-pub fn parse_problem(
-    json: &str,
-    location: Location,
-    find_answer: FindAnswer<'_>,
-) -> Result<Problem, Error> {
-    parse_line(json, location, Search::Text(find_answer))
 }
 
 fn parse_line(json: &str, location: Location, find_answer: Search<'_>) -> Result<Problem, Error> {
@@ -177,7 +183,16 @@ impl<'a> FileReader<'a> {
         }
     }
 
-    fn read<T: Send>(mut self, path: &Path, events: &mut Events<'_, T>) -> ControlFlow<()> {
+    /// Tools leave a summary or their settings beside their samples, as one object in a `.json` file.
+    /// For such a file that was only found in a folder, the error is given back and not reported.
+    fn read<T: Send>(
+        mut self,
+        path: &Path,
+        was_named: bool,
+        events: &mut Events<'_, T>,
+    ) -> ControlFlow<(), Option<Error>> {
+        let report =
+            |events: &mut Events<'_, T>, error| events.error(error).map_continue(|()| None);
         let mut rows = match container::open(
             path,
             &|name| self.options.is_column(name),
@@ -185,7 +200,7 @@ impl<'a> FileReader<'a> {
             &events.progress,
         ) {
             Ok(rows) => rows,
-            Err(error) => return events.error(error),
+            Err(error) => return report(events, error),
         };
         // One odd first row is a bad line. Many are a file that we do not know, which one message
         // covers.
@@ -210,14 +225,21 @@ impl<'a> FileReader<'a> {
                 events.problem(problem)?;
             }
             if is_json && self.layout == Some(Layout::Problems) {
-                return self.stream_problems(rows, events);
+                return self.stream_problems(rows, events).map_continue(|()| None);
             }
             events.report_progress()?;
         }
+        let may_be_a_summary = !was_named && self.place == 1 && extension(path) == "json";
         match (self.layout, held_errors.into_iter().next()) {
-            (Some(_), _) => ControlFlow::Continue(()),
-            (None, Some(first)) => events.error(first),
-            (None, None) => events.error(Location::of(path).error("there are no rows of samples")),
+            (Some(_), _) => ControlFlow::Continue(None),
+            (None, Some(only)) if may_be_a_summary && only.kind() == ErrorKind::UnknownLayout => {
+                ControlFlow::Continue(Some(only))
+            }
+            (None, Some(first)) => report(events, first),
+            (None, None) => report(
+                events,
+                Location::of(path).error("there are no rows of samples"),
+            ),
         }
     }
 
@@ -292,6 +314,11 @@ impl<'a> FileReader<'a> {
                 fields.add_fields(&mut problem);
                 return Ok(Some(problem));
             }
+            (Layout::Lighteval, _) => {
+                let mut problem = nested::lighteval(&fields, find_answer)?;
+                fields.add_fields(&mut problem);
+                return Ok(Some(problem));
+            }
             (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, &fields)?,
             (Layout::Batch, _) => self.add_by_id(nested::batch(&fields, find_answer)?, &fields)?,
             (Layout::Inspect, _) => self.add_epochs(record)?,
@@ -315,13 +342,18 @@ impl<'a> FileReader<'a> {
     fn add_epochs(&mut self, record: &Record) -> Result<(), Error> {
         let only;
         let entries = match record.get("samples") {
-            Value::Array(entries) => &entries[..],
+            Value::Array(entries) if !entries.is_empty() => &entries[..],
+            _ if record.has("eval") => return Err(Error::invalid(crate::inspect::NO_SAMPLES)),
             _ => {
                 only = [record.fields.clone().into_iter().collect()];
                 &only[..]
             }
         };
         for entry in entries {
+            // A retry's log holds again each sample that had finished.
+            if text(&entry["uuid"]).is_some_and(|uuid| !self.groups.is_new(uuid)) {
+                continue;
+            }
             let mut part = crate::inspect::epoch(entry, self.find_answer)?;
             for name in &self.options.fields {
                 part.keep_field(name, &text(&entry["metadata"][name]).unwrap_or_default());
@@ -350,8 +382,14 @@ impl<'a> FileReader<'a> {
 
     fn add_flat_row(&mut self, fields: &Fields<'_>) -> Result<(), Error> {
         let name = self.options.problem_name(fields.key()?)?;
-        let part = self.one_sample(fields, name.clone())?;
-        let key = Key::Name(name);
+        let mut part = self.one_sample(fields, name.clone())?;
+        let key = match text(fields.record.get("step")).filter(|_| is_from_verl(fields.record)) {
+            Some(step) => {
+                part.keep_field("step", &step);
+                Key::AtStep { step, name }
+            }
+            None => Key::Name(name),
+        };
         let question = fields.text(Column::Problem).map(|text| digest(&text));
         self.groups
             .check_is_one_problem(&key, &part, question, &fields.record.location);

@@ -74,6 +74,15 @@ fn names_a_stream(path: &Path) -> bool {
         .any(|stream| path.starts_with(stream))
 }
 
+/// Options with which a new file can be read by its owner alone, for one that holds prompts.
+pub fn private_file() -> fs::OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
 /// Where the links at `path` lead, even if nothing is there yet.
 fn link_target(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_path_buf();
@@ -105,7 +114,14 @@ pub fn replace_file(
     }
     let target = link_target(path)?;
     let folder = target.parent().unwrap_or(Path::new("."));
-    let staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    // Until it has the old file's mode, nobody else may open it.
+    let mut options = if existing.is_some() {
+        private_file()
+    } else {
+        File::options()
+    };
+    options.write(true).create_new(true);
+    let staged = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
     if let Some(existing) = existing {
         fs::set_permissions(staged.path(), existing.permissions())?;
     }
