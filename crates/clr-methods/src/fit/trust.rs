@@ -1,8 +1,14 @@
 //! How much each source of evidence decides in a fitted rule.
 
-use clr_decide::{
+use crate::{
+    model::{
+        Direction, Source, Trust,
+        clusters::{Clusters, Layout},
+        features::FeatureMatrix,
+        rules::{Labelled, Unlabelled},
+        scaling::Scaling,
+    },
     numbers::{dot, mean},
-    parts::{Clusters, Direction, Labelled, Layout, Sheet, Source, Trust, Unlabelled, Vocabulary},
 };
 
 /// A source, the features that are of it, and the one whose direction is the source's.
@@ -12,14 +18,14 @@ struct Group {
     plainest: usize,
 }
 
-fn groups(vocabulary: &Vocabulary, layout: &Layout) -> Vec<Group> {
+fn groups(scaling: &Scaling, layout: &Layout) -> Vec<Group> {
     let group = |source, features: Vec<usize>| Group {
         source,
         plainest: features[0],
         features,
     };
     let mut groups = vec![
-        group(Source::Agreement, vec![Layout::SHARE, Layout::LOG_COUNT]),
+        group(Source::Agreement, layout.agreement()),
         group(Source::Length, vec![Layout::LENGTH]),
     ];
     if !layout.generators.is_empty() {
@@ -29,9 +35,11 @@ fn groups(vocabulary: &Vocabulary, layout: &Layout) -> Vec<Group> {
         ));
     }
     let mut own = layout.own.clone();
-    for (place, measure) in vocabulary.measures.iter().enumerate() {
+    for (place, measure) in scaling.measures.iter().enumerate() {
         let mut features = vec![layout.means.start + place, layout.highest.start + place];
         features.extend(own.by_ref().take(measure.by_generator.len()));
+        // It comes first, since a rule may go by it alone.
+        features.splice(..0, layout.shared.clone().nth(place));
         let source = Source::Signal(measure.signal.clone());
         match groups.last_mut().filter(|last| last.source == source) {
             Some(last) => last.features.extend(features),
@@ -61,16 +69,16 @@ fn direction(slope: f64) -> Direction {
 /// A source's share is that of its part of the score, in how the score varies among the clusters
 /// of a problem.
 pub(crate) fn of_labelled<'a>(
-    vocabulary: &Vocabulary,
+    scaling: &Scaling,
     rule: &Labelled,
-    sheets: impl Iterator<Item = &'a Sheet>,
+    matrices: impl Iterator<Item = &'a FeatureMatrix>,
 ) -> Vec<Trust> {
-    let mut clusters = Clusters::new(vocabulary);
-    let groups = groups(vocabulary, &clusters.layout);
+    let mut clusters = Clusters::new(scaling);
+    let groups = groups(scaling, &clusters.layout);
     let mut with_score = vec![0.0; groups.len()];
     let mut with_plainest = vec![0.0; groups.len()];
-    for sheet in sheets {
-        clusters.gather(sheet);
+    for matrix in matrices {
+        clusters.gather(matrix);
         let rows: Vec<&[f64]> = (0..clusters.all.len())
             .map(|place| clusters.features(place))
             .collect();
@@ -100,10 +108,10 @@ pub(crate) fn of_labelled<'a>(
 }
 
 /// Signals at full strength count as much as agreement, and share that by their weights.
-pub(crate) fn of_unlabelled(vocabulary: &Vocabulary, rule: &Unlabelled) -> Vec<Trust> {
+pub(crate) fn of_unlabelled(scaling: &Scaling, rule: &Unlabelled) -> Vec<Trust> {
     let total: f64 = rule.mix.iter().map(|weight| weight.abs()).sum();
     let of_signal = |name: &str| {
-        let own = vocabulary
+        let own = scaling
             .measures
             .iter()
             .zip(&rule.mix)
@@ -121,7 +129,7 @@ pub(crate) fn of_unlabelled(vocabulary: &Vocabulary, rule: &Unlabelled) -> Vec<T
         direction: Direction::Higher,
     };
     ranked(
-        vocabulary
+        scaling
             .signals()
             .map(of_signal)
             .chain([agreement])

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    clusters::{Clusters, Layout},
-    sheet::Sheet,
-    vocabulary::Vocabulary,
+    clusters::{Cluster, Clusters, Layout},
+    features::FeatureMatrix,
+    scaling::Scaling,
 };
-use crate::numbers::{dot, place_of_highest, sigmoid, softmax};
+use crate::numbers::{dot, sigmoid, softmax};
 
 /// The softmax mass says no more beyond these odds.
 const SUREST_MASS: f64 = 0.998;
@@ -19,17 +19,17 @@ const SIZE_TERMS: usize = 3;
 
 /// A conditional logit over the clusters, and a logistic model of whether its choice is right.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Labelled {
-    /// For each feature of a cluster.
-    pub choice: Vec<f64>,
-    /// For each of [`Judge::inputs`].
-    pub confidence: Vec<f64>,
+pub(crate) struct Labelled {
+    /// The weight of each feature of a cluster.
+    pub(crate) choice: Vec<f64>,
+    /// The weight of each of [`Judge::inputs`].
+    pub(crate) confidence: Vec<f64>,
     /// The most answers that it saw in one problem. More do not make it surer.
-    pub most_samples: usize,
+    pub(crate) most_samples: usize,
 }
 
 impl Labelled {
-    pub fn confidence_inputs(layout: &Layout) -> usize {
+    pub(crate) fn confidence_inputs(layout: &Layout) -> usize {
         VOTE_INPUTS * SIZE_TERMS + (layout.own.end - Layout::LENGTH)
     }
 
@@ -39,7 +39,7 @@ impl Labelled {
     }
 }
 
-/// What a [`Labelled`] rule makes of one cluster.
+/// What a model that learned from grades makes of one cluster.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Judgement {
     /// The place in the pool of its first member.
@@ -52,36 +52,42 @@ pub struct Judgement {
     pub share: f64,
 }
 
-/// Applies a [`Labelled`] rule to one sheet after another.
+/// Applies a [`Labelled`] rule to one matrix after another.
 #[derive(Clone, Debug)]
-pub struct Judge<'a> {
-    pub clusters: Clusters<'a>,
+pub(crate) struct Judge<'a> {
+    pub(crate) clusters: Clusters<'a>,
     masses: Vec<f64>,
     inputs: Vec<f64>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+    pub(crate) fn new(scaling: &'a Scaling) -> Self {
         Self {
-            clusters: Clusters::new(vocabulary),
+            clusters: Clusters::new(scaling),
             masses: Vec::new(),
             inputs: Vec::new(),
         }
     }
 
     /// The place of the likeliest cluster; `None` if no sample has an answer.
-    pub fn choose(&mut self, rule: &Labelled, sheet: &Sheet) -> Option<usize> {
-        self.clusters.gather(sheet);
+    pub(crate) fn choose(&mut self, rule: &Labelled, matrix: &FeatureMatrix) -> Option<usize> {
+        self.clusters.gather(matrix);
         let scores = (0..self.clusters.all.len())
             .map(|place| dot(self.clusters.features(place), &rule.choice));
         self.masses.clear();
         self.masses.extend(scores);
         softmax(&mut self.masses);
-        (!self.masses.is_empty()).then(|| place_of_highest(&self.masses))
+        // Exact ties fall as in the majority vote, which a rule with nothing learned then is.
+        let shortest = |place: usize| self.clusters.all[place].shortest;
+        (0..self.masses.len()).min_by(|&a, &b| {
+            self.masses[b]
+                .total_cmp(&self.masses[a])
+                .then(shortest(a).cmp(&shortest(b)))
+        })
     }
 
-    /// What the confidence in a cluster of the last sheet goes by.
-    pub fn inputs(&mut self, rule: &Labelled, cluster: usize) -> &[f64] {
+    /// What the confidence in a cluster of the last matrix goes by.
+    pub(crate) fn inputs(&mut self, rule: &Labelled, cluster: usize) -> &[f64] {
         let features = self.clusters.features(cluster);
         let is_unanimous = self.masses.len() == 1;
         let mass = self.masses[cluster].clamp(1.0 - SUREST_MASS, SUREST_MASS);
@@ -110,8 +116,8 @@ impl<'a> Judge<'a> {
         &self.inputs
     }
 
-    /// Of a cluster of the last sheet.
-    pub fn assess(&mut self, rule: &Labelled, cluster: usize) -> Judgement {
+    /// Judges a cluster of the last matrix.
+    pub(crate) fn assess(&mut self, rule: &Labelled, cluster: usize) -> Judgement {
         Judgement {
             first: self.clusters.all[cluster].first,
             confidence: sigmoid(dot(self.inputs(rule, cluster), &rule.confidence)),
@@ -120,33 +126,33 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn judge(&mut self, rule: &Labelled, sheet: &Sheet) -> Option<Judgement> {
-        let chosen = self.choose(rule, sheet)?;
+    pub(crate) fn judge(&mut self, rule: &Labelled, matrix: &FeatureMatrix) -> Option<Judgement> {
+        let chosen = self.choose(rule, matrix)?;
         Some(self.assess(rule, chosen))
     }
 }
 
 /// A vote weighed by what agreement alone shows of signals and generators.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Unlabelled {
-    /// For each measure. They give a sample's merit, whose deviation is at most 1.
-    pub mix: Vec<f64>,
+pub(crate) struct Unlabelled {
+    /// The weight of each measure. They give a sample's merit, whose deviation is at most 1.
+    pub(crate) mix: Vec<f64>,
     /// What each generator's vote weighs; none if there is just one.
-    pub votes: Vec<f64>,
+    pub(crate) votes: Vec<f64>,
 }
 
 impl Unlabelled {
     /// With one generator, a sample weighs `exp(SHARPNESS * merit)`.
-    pub const SHARPNESS: f64 = 4.0;
+    pub(crate) const SHARPNESS: f64 = 4.0;
 
     /// A row's score on each measure, among its own generator's. One that is missing is average.
-    pub fn own_scores<'a>(
-        vocabulary: &'a Vocabulary,
-        sheet: &'a Sheet,
+    pub(crate) fn own_scores<'a>(
+        scaling: &'a Scaling,
+        matrix: &'a FeatureMatrix,
         row: usize,
     ) -> impl Iterator<Item = f64> + 'a {
-        let generator = sheet.rows[row].generator;
-        let scores = sheet.scores(row).iter().zip(&vocabulary.measures);
+        let generator = matrix.rows[row].generator;
+        let scores = matrix.scores(row).iter().zip(&scaling.measures);
         scores.map(move |(score, measure)| {
             match (score.map(f64::from), measure.by_generator.get(generator)) {
                 (Some(score), Some(spread)) => spread.standardise(score),
@@ -159,20 +165,20 @@ impl Unlabelled {
         self.mix.len() == layout.means.len() && self.votes.len() == layout.generators.len()
     }
 
-    /// The score of each of the `clusters` of `sheet`.
+    /// The score of each of the `clusters` of `matrix`.
     pub(super) fn scores(
         &self,
-        vocabulary: &Vocabulary,
-        sheet: &Sheet,
+        scaling: &Scaling,
+        matrix: &FeatureMatrix,
         clusters: &Clusters<'_>,
     ) -> Vec<f64> {
         let average_vote = crate::numbers::mean(self.votes.iter().copied());
         let mut scores = vec![0.0; clusters.all.len()];
-        for (index, row) in sheet.rows.iter().enumerate() {
+        for (index, row) in matrix.rows.iter().enumerate() {
             let Some(place) = clusters.place_of(row.cluster) else {
                 continue;
             };
-            let merit: f64 = Self::own_scores(vocabulary, sheet, index)
+            let merit: f64 = Self::own_scores(scaling, matrix, index)
                 .zip(&self.mix)
                 .map(|(score, weight)| score * weight)
                 .sum();
@@ -184,6 +190,23 @@ impl Unlabelled {
                 self.votes.get(row.generator).unwrap_or(&average_vote) + part * merit
             };
         }
-        scores
+        let Some(overlaps) = &matrix.overlaps else {
+            return scores;
+        };
+        // Answers that overlap support each other, as in the plain vote.
+        let support = |own: &Cluster| {
+            let overlap = |other: &Cluster| {
+                if other.first == own.first {
+                    Some(1.0)
+                } else {
+                    overlaps.between(own.first, other.first)
+                }
+            };
+            let terms = clusters.all.iter().zip(&scores);
+            terms
+                .filter_map(|(other, score)| Some(f64::from(overlap(other)?) * score))
+                .sum()
+        };
+        clusters.all.iter().map(support).collect()
     }
 }

@@ -1,14 +1,14 @@
 //! Models of format 1: a sigmoid of whether each cluster is right. They are read, and no longer
 //! fitted.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashMap};
 
 use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{
     FittedChoice,
-    first_features::{FEATURES, of_clusters},
+    v1_features::{FEATURES, of_clusters},
 };
 use crate::{
     method::Method,
@@ -20,11 +20,11 @@ use crate::{
 const LARGEST_PARAMETER: f64 = 1e100;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct FirstFormat {
+pub(super) struct ModelV1 {
     clr_format: u32,
     pub(super) problems: usize,
     pub(super) uses_verdicts: bool,
-    config: ClrConfig,
+    pub(super) config: ClrConfig,
     centres: Vec<f64>,
     /// On the centred features, with their scale folded in.
     weights: Vec<f64>,
@@ -33,7 +33,24 @@ pub(super) struct FirstFormat {
     calibration: [f64; 2],
 }
 
-impl FirstFormat {
+/// What these models were fitted on: a sample without verdicts has those of the first verified
+/// member of its cluster, or else one half.
+fn with_gaps_filled(pool: &Pool) -> Result<Pool> {
+    let mut lenders = HashMap::new();
+    for ballot in pool.samples() {
+        if let Some(verdicts) = ballot.counted_verdicts() {
+            lenders.entry(ballot.cluster).or_insert(verdicts);
+        }
+    }
+    let mut ballots = pool.samples().to_vec();
+    for ballot in &mut ballots {
+        let lent = lenders.get(&ballot.cluster).copied().unwrap_or(&[0.5]);
+        ballot.verdicts.get_or_insert_with(|| lent.to_vec());
+    }
+    Pool::new(ballots)
+}
+
+impl ModelV1 {
     pub(super) const FORMAT: u32 = 1;
 
     pub(super) fn check(&self) -> Result<()> {
@@ -68,7 +85,7 @@ impl FirstFormat {
             ));
         }
         let pool = if pool.is_partly_verified() {
-            Cow::Owned(pool.with_gaps_filled())
+            Cow::Owned(with_gaps_filled(pool)?)
         } else {
             Cow::Borrowed(pool)
         };

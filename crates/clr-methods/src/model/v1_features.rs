@@ -2,7 +2,7 @@
 
 use clr_vote::{Verdict, VoteResult};
 
-use crate::{numbers::mean, picker::log_product, pool::Pool};
+use crate::{method::rules::log_product, numbers::mean, pool::Pool};
 
 /// A sample's mean, lowest, last and multiplied verdicts.
 const SUMMARIES: usize = 4;

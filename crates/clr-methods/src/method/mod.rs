@@ -1,21 +1,26 @@
 //! The voting methods. A fixed one is a row of a table, and ends in the one vote of `clr-vote`, so
 //! all share its ties.
 
-use std::{cmp::Ordering, str::FromStr};
+pub(crate) mod lazy;
+pub(crate) mod rules;
+
+use std::str::FromStr;
 
 use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult, Winner};
-use strum::{Display, IntoStaticStr};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{
-    lazy::{replay, samples_drawn},
-    picker::{Picker, Pooling, Rule, Signal, Summary},
+    method::{
+        lazy::{drawn, replay},
+        rules::{Picker, Pooling, Rule, Signal, Summary},
+    },
     pool::Pool,
 };
 
 /// A way to pick an answer. It displays and parses as its name, and sorts as reports list it.
 ///
 /// ```
-/// use clr_decide::{Ballot, Method, Pool};
+/// use clr_methods::{Ballot, Method, Pool};
 ///
 /// let ballot = |cluster, verdict| Ballot::new(Some(cluster), 100).with_verdicts(vec![verdict]);
 /// let pool = Pool::new(vec![ballot(0, 0.6), ballot(0, 0.6), ballot(1, 0.9)])?;
@@ -24,7 +29,20 @@ use crate::{
 /// assert_eq!(winner("best-last")?.unwrap().index, 2);
 /// # Ok::<(), clr_vote::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Method {
@@ -33,7 +51,7 @@ pub enum Method {
     /// The largest sum of `(mean verdict)^m`.
     #[default]
     Clr,
-    /// The same with binary verdicts.
+    /// `Clr` with binary verdicts.
     ClrBinary,
     /// The largest sum of lowest verdicts.
     WeightedMin,
@@ -47,12 +65,6 @@ pub enum Method {
     BestLast,
     /// The sample with the highest product of verdicts.
     BestProduct,
-    /// A fitted [`Model`](crate::Model).
-    Fitted,
-    /// `Clr`, verifying only until the winner is certain.
-    ClrLazy,
-    /// `ClrLazy`, after sampling only until the lead is safe. It is approximate.
-    ClrAdaptive,
     /// The answer that best-of-√n by mean verdict gives most often on resamples of the n answers
     /// (Rakhsha et al., arXiv 2511.18630).
     MajorityOfBests,
@@ -60,11 +72,17 @@ pub enum Method {
     /// is the probability of its lowest window of tokens, or without log-probs its mean verdict.
     #[strum(serialize = "deepconf-10")]
     Deepconf10,
-    /// The same with the most confident nine tenths.
+    /// `Deepconf10`, but with the most confident nine tenths.
     #[strum(serialize = "deepconf-90")]
     Deepconf90,
-    /// A [`Model`](crate::Model) fitted without labels.
+    /// A [`FittedModel`](crate::FittedModel) fitted without labels.
     Unlabelled,
+    /// A fitted [`FittedModel`](crate::FittedModel).
+    Fitted,
+    /// `Clr`, verifying only until the winner is certain.
+    ClrLazy,
+    /// `ClrLazy`, after sampling only until the lead is safe. It is approximate.
+    ClrAdaptive,
 }
 
 /// How a method comes to its answer.
@@ -84,29 +102,28 @@ const fn fixed(signal: Signal, summary: Summary, pooling: Pooling) -> Way {
     })
 }
 
-/// Every method, in the order in which reports list them.
 #[rustfmt::skip]
-const METHODS: [(Method, Way); 16] = {
+const fn way_of(method: Method) -> Way {
     use {Pooling::*, Signal::*, Summary::*};
-    [
-        (Method::Majority,        fixed(Nothing,        PowerOfMean, Sum)),
-        (Method::Clr,             fixed(Verdicts,       PowerOfMean, Sum)),
-        (Method::ClrBinary,       fixed(BinaryVerdicts, PowerOfMean, Sum)),
-        (Method::WeightedMin,     fixed(Verdicts,       Lowest,      Sum)),
-        (Method::WeightedLast,    fixed(Verdicts,       Last,        Sum)),
-        (Method::WeightedProduct, fixed(Verdicts,       Product,     Sum)),
-        (Method::BestMin,         fixed(Verdicts,       Lowest,      Best)),
-        (Method::BestLast,        fixed(Verdicts,       Last,        Best)),
-        (Method::BestProduct,     fixed(Verdicts,       Product,     Best)),
-        (Method::MajorityOfBests, fixed(Verdicts,       Mean,        Bests)),
-        (Method::Deepconf10,      fixed(Confidence,     Mean,        TopTenths(1))),
-        (Method::Deepconf90,      fixed(Confidence,     Mean,        TopTenths(9))),
-        (Method::Unlabelled,      Way::NeedsModel),
-        (Method::Fitted,          Way::NeedsModel),
-        (Method::ClrLazy,         Way::Lazily),
-        (Method::ClrAdaptive,     Way::StoppingEarly),
-    ]
-};
+    match method {
+        Method::Majority        => fixed(Nothing,        PowerOfMean, Sum),
+        Method::Clr             => fixed(Verdicts,       PowerOfMean, Sum),
+        Method::ClrBinary       => fixed(BinaryVerdicts, PowerOfMean, Sum),
+        Method::WeightedMin     => fixed(Verdicts,       Lowest,      Sum),
+        Method::WeightedLast    => fixed(Verdicts,       Last,        Sum),
+        Method::WeightedProduct => fixed(Verdicts,       Product,     Sum),
+        Method::BestMin         => fixed(Verdicts,       Lowest,      Best),
+        Method::BestLast        => fixed(Verdicts,       Last,        Best),
+        Method::BestProduct     => fixed(Verdicts,       Product,     Best),
+        Method::MajorityOfBests => fixed(Verdicts,       Mean,        Bests),
+        Method::Deepconf10      => fixed(Confidence,     Mean,        TopTenths(1)),
+        Method::Deepconf90      => fixed(Confidence,     Mean,        TopTenths(9)),
+        Method::Unlabelled      => Way::NeedsModel,
+        Method::Fitted          => Way::NeedsModel,
+        Method::ClrLazy         => Way::Lazily,
+        Method::ClrAdaptive     => Way::StoppingEarly,
+    }
+}
 
 impl FromStr for Method {
     type Err = Error;
@@ -130,58 +147,45 @@ impl serde::Serialize for Method {
     }
 }
 
-impl Ord for Method {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.row().cmp(&other.row())
-    }
-}
-
-impl PartialOrd for Method {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
 impl Method {
     /// Every method, as reports list them.
     pub fn all() -> impl Iterator<Item = Self> {
-        METHODS.iter().map(|&(method, _)| method)
+        Self::VARIANTS.iter().copied()
     }
 
     fn name(self) -> &'static str {
         self.into()
     }
 
-    fn row(self) -> usize {
-        Self::all()
-            .position(|method| method == self)
-            .expect("every method has a row")
-    }
-
-    fn way(self) -> Way {
-        METHODS[self.row()].1
-    }
-
     /// Whether it is a fixed rule that reads every sample: all but `Fitted`, `Unlabelled`,
     /// `ClrLazy` and `ClrAdaptive`.
     pub fn is_fixed(self) -> bool {
-        matches!(self.way(), Way::Fixed(_))
+        matches!(way_of(self), Way::Fixed(_))
     }
 
     /// Whether it picks samples by the order of their scores, which then need no scale.
     pub(crate) fn goes_by_order(self) -> bool {
-        matches!(self.way(), Way::Fixed(rule) if rule.pooling != Pooling::Sum)
+        matches!(way_of(self), Way::Fixed(rule) if rule.pooling != Pooling::Sum)
+    }
+
+    /// Whether it goes on to the parts of answers that seldom match, as all do but those that pick the
+    /// best single sample or need a model.
+    pub fn votes_on_parts(self) -> bool {
+        match way_of(self) {
+            Way::Fixed(rule) => rule.pooling != Pooling::Best,
+            Way::NeedsModel => false,
+            Way::Lazily | Way::StoppingEarly => true,
+        }
     }
 
     /// Whether it is there to save calls, and not to be right more often.
     pub fn saves_calls(self) -> bool {
-        matches!(self.way(), Way::Lazily | Way::StoppingEarly)
+        matches!(way_of(self), Way::Lazily | Way::StoppingEarly)
     }
 
     /// What votes by this method on any subset of `pool`; `None` unless it is a fixed one.
-    #[doc(hidden)]
     pub fn picker<'a>(self, pool: &'a Pool, config: &ClrConfig) -> Option<Picker<'a>> {
-        match self.way() {
+        match way_of(self) {
             Way::Fixed(rule) => Some(Picker::new(rule, pool, config)),
             _ => None,
         }
@@ -195,17 +199,14 @@ impl Method {
     /// that it drew.
     pub fn vote(self, pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResult<u32>>> {
         config.validate()?;
-        match self.way() {
+        match way_of(self) {
             Way::Fixed(rule) => Picker::new(rule, pool, config).audit(),
             Way::NeedsModel => Err(Error::new(
                 ErrorKind::Config,
                 "the fitted vote needs a model",
             )),
             Way::Lazily => replay(pool, config),
-            Way::StoppingEarly => {
-                let drawn = &pool.samples()[..samples_drawn(pool.samples())?];
-                replay(&Pool::new(drawn.to_vec())?, config)
-            }
+            Way::StoppingEarly => replay(&Pool::new(drawn(pool.samples()).to_vec())?, config),
         }
     }
 
@@ -213,8 +214,8 @@ impl Method {
     pub fn winner(self, pool: &Pool, config: &ClrConfig) -> Result<Option<Winner>> {
         config.validate()?;
         match self.picker(pool, config) {
-            Some(mut picker) if !pool.is_partly_verified() => picker.pick(0..pool.samples().len()),
-            _ => Ok(self.vote(pool, config)?.map(|vote| vote.winner)),
+            Some(mut picker) => picker.pick(0..pool.samples().len()),
+            None => Ok(self.vote(pool, config)?.map(|vote| vote.winner)),
         }
     }
 }

@@ -1,14 +1,13 @@
-//! Learns what to trust from agreement alone. It sees sheets, which hold no grades.
+//! Learns what to trust from agreement alone. It sees matrices, which hold no grades.
 //!
 //! Right answers agree more often than wrong ones. So a signal is worth as much as it rises with
 //! the number of other samples that agree, and a generator as much as it sides with the others.
 
-use clr_decide::{
-    numbers::{dot, mean, softmax},
-    parts::{Sheet, Unlabelled, Vocabulary},
+use crate::{
+    model::{features::FeatureMatrix, rules::Unlabelled, scaling::Scaling},
+    numbers::{add_scaled, dot, mean, softmax, spread},
+    questions::FOLDS,
 };
-
-use super::{newton::add_scaled, vocabulary::spread};
 
 /// What is expected of a signal before agreement says anything: so many deviations between a
 /// sample that all others agree with and one that none does, give or take so many.
@@ -40,20 +39,20 @@ struct Answers {
 }
 
 impl Answers {
-    fn of(vocabulary: &Vocabulary, sheet: &Sheet) -> Self {
+    fn of(scaling: &Scaling, matrix: &FeatureMatrix) -> Self {
         let mut answers = Self {
             clusters: Vec::new(),
             generators: Vec::new(),
             scores: Vec::new(),
             members: Vec::new(),
         };
-        for (index, row) in sheet.rows.iter().enumerate() {
+        for (index, row) in matrix.rows.iter().enumerate() {
             let Some(cluster) = row.cluster else { continue };
             answers.clusters.push(cluster);
             answers.generators.push(row.generator);
             answers
                 .scores
-                .push(Unlabelled::own_scores(vocabulary, sheet, index).collect());
+                .push(Unlabelled::own_scores(scaling, matrix, index).collect());
             answers
                 .members
                 .resize(answers.members.len().max(cluster + 1), 0);
@@ -82,48 +81,110 @@ impl Answers {
     }
 }
 
-/// How far `value` rises with support within problems, drawn towards what is expected as far as
-/// it is uncertain.
-fn slope(problems: &[(Answers, Vec<f64>)], value: impl Fn(&[f64]) -> f64) -> f64 {
-    let moments = |(answers, support): &(Answers, Vec<f64>)| {
-        let product: f64 = answers
-            .scores
-            .iter()
-            .zip(support)
-            .map(|(scores, support)| value(scores) * support)
-            .sum();
-        (product, dot(support, support))
-    };
-    let moments: Vec<(f64, f64)> = problems.iter().map(moments).collect();
-    let squares: f64 = moments.iter().map(|(_, square)| square).sum();
-    if squares == 0.0 {
-        return EXPECTED_SLOPE;
-    }
-    let measured = moments.iter().map(|(product, _)| product).sum::<f64>() / squares;
-    let residuals: f64 = moments
-        .iter()
-        .map(|(product, square)| (product - measured * square).powi(2))
-        .sum();
-    // The second term keeps a few problems that happen to agree from looking certain.
-    let variance = residuals / (squares * squares) + 1.0 / (squares * (1.0 + squares));
-    let belief = SLOPE_DOUBT.powi(2) / (SLOPE_DOUBT.powi(2) + variance);
-    belief * measured + (1.0 - belief) * EXPECTED_SLOPE
+/// A problem's answers, and the support of each.
+type Supported = (Answers, Vec<f64>);
+
+/// How far a value rises with support within problems.
+struct Slope {
+    measured: f64,
+    variance: f64,
 }
 
-fn mix(problems: &[(Answers, Vec<f64>)], vocabulary: &Vocabulary) -> Vec<f64> {
-    let measures = vocabulary.measures.len();
-    let slopes: Vec<f64> = (0..measures)
-        .map(|measure| slope(problems, |scores| scores[measure]))
+impl Slope {
+    /// `value` gets a problem's place and a sample's scores. `None` if support never varies.
+    fn of<'a>(
+        problems: impl Iterator<Item = (usize, &'a Supported)>,
+        value: impl Fn(usize, &[f64]) -> f64,
+    ) -> Option<Self> {
+        let moments = |(place, (answers, support)): (usize, &Supported)| {
+            let samples = answers.scores.iter().zip(support);
+            let product: f64 = samples
+                .map(|(scores, support)| value(place, scores) * support)
+                .sum();
+            (product, dot(support, support))
+        };
+        let moments: Vec<(f64, f64)> = problems.map(moments).collect();
+        let squares: f64 = moments.iter().map(|(_, square)| square).sum();
+        if squares == 0.0 {
+            return None;
+        }
+        let measured = moments.iter().map(|(product, _)| product).sum::<f64>() / squares;
+        let residuals: f64 = moments
+            .iter()
+            .map(|(product, square)| (product - measured * square).powi(2))
+            .sum();
+        // The second term keeps a few problems that happen to agree from looking certain.
+        let variance = residuals / (squares * squares) + 1.0 / (squares * (1.0 + squares));
+        Some(Self { measured, variance })
+    }
+
+    /// Drawn towards what is expected, as far as it is uncertain.
+    fn estimate(slope: Option<Self>) -> f64 {
+        slope.map_or(EXPECTED_SLOPE, |Self { measured, variance }| {
+            let belief = SLOPE_DOUBT.powi(2) / (SLOPE_DOUBT.powi(2) + variance);
+            belief * measured + (1.0 - belief) * EXPECTED_SLOPE
+        })
+    }
+
+    /// Whether noise would give it more often than a signal of the expected sort.
+    fn looks_like_noise(&self) -> bool {
+        let surprise = |centre: f64, variance: f64| {
+            (self.measured - centre).powi(2) / variance + libm::log(variance)
+        };
+        surprise(0.0, self.variance) < surprise(EXPECTED_SLOPE, SLOPE_DOUBT.powi(2) + self.variance)
+    }
+}
+
+/// The share of the samples that agree with any other.
+fn share_with_company(problems: &[Supported]) -> f64 {
+    mean(problems.iter().flat_map(|(answers, _)| {
+        answers
+            .clusters
+            .iter()
+            .map(|&cluster| f64::from(answers.members[cluster] > 1))
+    }))
+}
+
+/// The slope of each measure, on the problems whose place `counts`.
+fn slopes(problems: &[Supported], measures: usize, counts: impl Fn(usize) -> bool) -> Vec<f64> {
+    let counted = || {
+        problems
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| counts(*place))
+    };
+    let slope = |measure: usize| Slope::estimate(Slope::of(counted(), |_, scores| scores[measure]));
+    (0..measures).map(slope).collect()
+}
+
+/// Whether the signals together tell nothing on problems that did not set their weights. On those
+/// that did, even noise rises with support.
+fn are_noise(problems: &[Supported], measures: usize, deviation: f64) -> bool {
+    // Where answers seldom match, the few that do are stubs as often as they are right.
+    if share_with_company(problems) < ENOUGH_AGREEMENT / 2.0 {
+        return false;
+    }
+    let unseen: Vec<_> = (0..FOLDS)
+        .map(|fold| slopes(problems, measures, |place| place % FOLDS != fold))
         .collect();
+    let merit = |place: usize, scores: &[f64]| dot(scores, &unseen[place % FOLDS]) / deviation;
+    Slope::of(problems.iter().enumerate(), merit).is_some_and(|slope| slope.looks_like_noise())
+}
+
+fn mix(problems: &[Supported], scaling: &Scaling) -> Vec<f64> {
+    let measures = scaling.measures.len();
+    let slopes = slopes(problems, measures, |_| true);
     let all_scores = problems.iter().flat_map(|(answers, _)| &answers.scores);
     let deviation = spread(all_scores.map(|scores| dot(scores, &slopes))).deviation;
     let mut mix = vec![0.0; measures];
-    if deviation > 0.0 {
+    if deviation > 0.0 && !are_noise(problems, measures, deviation) {
         let merit = |scores: &[f64]| dot(scores, &slopes) / deviation;
-        let together = slope(problems, merit);
+        let together = Slope::estimate(Slope::of(problems.iter().enumerate(), |_, scores| {
+            merit(scores)
+        }));
         // As in a linear discriminant: the gap between right and wrong, over the variance that is
         // left.
-        let residual = |(answers, support): &(Answers, Vec<f64>)| {
+        let residual = |(answers, support): &Supported| {
             let left = answers
                 .scores
                 .iter()
@@ -132,14 +193,15 @@ fn mix(problems: &[(Answers, Vec<f64>)], vocabulary: &Vocabulary) -> Vec<f64> {
             spread(left).deviation.powi(2)
         };
         let log_odds = together / mean(problems.iter().map(residual)).max(f64::MIN_POSITIVE);
-        let strength = (log_odds / FULL_LOG_ODDS[usize::from(vocabulary.generators.len() > 1)])
-            .clamp(0.0, 1.0);
+        let strength =
+            (log_odds / FULL_LOG_ODDS[usize::from(scaling.generators.len() > 1)]).clamp(0.0, 1.0);
         add_scaled(&mut mix, strength / deviation, &slopes);
     }
     mix
 }
 
-fn votes(problems: &[(Answers, Vec<f64>)], generators: usize) -> Vec<f64> {
+fn votes(problems: &[Supported], generators: usize) -> Vec<f64> {
+    let company = share_with_company(problems);
     let problems = || problems.iter().map(|(answers, _)| answers);
     let alternatives =
         mean(problems().map(|answers| answers.members.len() as f64)).max(FEWEST_ALTERNATIVES);
@@ -179,13 +241,7 @@ fn votes(problems: &[(Answers, Vec<f64>)], generators: usize) -> Vec<f64> {
         .iter()
         .map(|vote| vote.max(LEAST_VOTE * best))
         .collect();
-    let has_company = problems().flat_map(|answers| {
-        answers
-            .clusters
-            .iter()
-            .map(|&cluster| f64::from(answers.members[cluster] > 1))
-    });
-    let belief = (mean(has_company) / ENOUGH_AGREEMENT).min(1.0);
+    let belief = (company / ENOUGH_AGREEMENT).min(1.0);
     let average = mean(votes.iter().copied());
     votes
         .iter()
@@ -193,15 +249,15 @@ fn votes(problems: &[(Answers, Vec<f64>)], generators: usize) -> Vec<f64> {
         .collect()
 }
 
-pub(crate) fn learn(vocabulary: &Vocabulary, sheets: &[Sheet]) -> Unlabelled {
-    let with_support = |sheet: &Sheet| {
-        let answers = Answers::of(vocabulary, sheet);
+pub(crate) fn learn(scaling: &Scaling, matrices: &[FeatureMatrix]) -> Unlabelled {
+    let with_support = |matrix: &FeatureMatrix| {
+        let answers = Answers::of(scaling, matrix);
         let support = answers.support();
         (answers, support)
     };
-    let problems: Vec<_> = sheets.iter().map(with_support).collect();
+    let problems: Vec<_> = matrices.iter().map(with_support).collect();
     Unlabelled {
-        mix: mix(&problems, vocabulary),
-        votes: votes(&problems, vocabulary.distinct_generators()),
+        mix: mix(&problems, scaling),
+        votes: votes(&problems, scaling.distinct_generators()),
     }
 }

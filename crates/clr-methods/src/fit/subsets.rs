@@ -1,10 +1,14 @@
-//! The parts of each problem on which confidence is learned: subsets of every size, some of them
+//! The subsets of each problem on which confidence is learned: subsets of every size, some of them
 //! with signals missing.
 
-use clr_decide::parts::{Scoring, Sheet, Vocabulary};
 use fastrand::Rng;
 
 use super::labelled::Example;
+use crate::{
+    model::{features::FeatureMatrix, scaling::Scaling},
+    numbers::{rising_sizes, shuffle_first},
+    scoring::Scoring,
+};
 
 /// About so many views are made in all, and within these bounds for each problem.
 const VIEWS: usize = 16_000;
@@ -13,28 +17,6 @@ const MOST_OF_A_PROBLEM: usize = 48;
 
 /// One view in so many has gaps.
 const VIEWS_PER_GAP: usize = 4;
-
-/// 1, 2, 3, 4, 6, 8, 12 and so on below `most`, and then `most`.
-pub(crate) fn rising_sizes(most: usize) -> impl Iterator<Item = usize> {
-    let next = |&size: &usize| {
-        Some(if size.is_power_of_two() {
-            size + size.div_ceil(2)
-        } else {
-            size.next_power_of_two()
-        })
-    };
-    std::iter::successors(Some(1), next)
-        .take_while(move |&size| size < most)
-        .chain([most])
-}
-
-/// Brings `count` items, drawn evenly, to the front.
-pub(crate) fn shuffle_first(count: usize, items: &mut [usize], rng: &mut Rng) {
-    for place in 0..count {
-        let other = rng.u64(place as u64..items.len() as u64);
-        items.swap(place, other as usize);
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Gap {
@@ -54,16 +36,16 @@ const GAPS: [Gap; 4] = [
 ];
 
 pub(crate) fn show(
-    vocabulary: &Vocabulary,
+    scaling: &Scaling,
     examples: &[Example<'_>],
-    visit: &mut dyn FnMut(usize, &Sheet),
+    visit: &mut dyn FnMut(usize, &FeatureMatrix),
 ) {
     let count = (VIEWS / examples.len().max(1)).clamp(FEWEST_OF_A_PROBLEM, MOST_OF_A_PROBLEM);
     let mut rng = Rng::with_seed(0);
-    let mut view = Sheet::default();
+    let mut view = FeatureMatrix::default();
     let mut scored = Vec::new();
-    for (place, Example { sheet, .. }) in examples.iter().enumerate() {
-        let mut rows: Vec<usize> = (0..sheet.rows.len()).collect();
+    for (place, Example { matrix, .. }) in examples.iter().enumerate() {
+        let mut rows: Vec<usize> = (0..matrix.rows.len()).collect();
         // The two sizes that are used most come twice.
         let sizes: Vec<usize> = rising_sizes(rows.len()).chain([1, rows.len()]).collect();
         for turn in 0..count {
@@ -81,18 +63,23 @@ pub(crate) fn show(
                         per_answer: Some(rng.u32(1..4) as usize),
                         while_unanimous: Some(0),
                     };
-                    scoring.mark(rows.iter().map(|&row| sheet.rows[row].cluster), &mut scored);
+                    scoring.mark(
+                        rows.iter().map(|&row| matrix.rows[row].cluster),
+                        &mut scored,
+                    );
                 }
                 Gap::SomeSamples => scored.resize_with(size, || rng.bool()),
                 Gap::Everything => scored.resize(size, false),
                 Gap::None | Gap::SomeSignals => scored.resize(size, true),
             }
             let mut measured = Vec::new();
-            for run in vocabulary.measures.chunk_by(|a, b| a.signal == b.signal) {
+            for run in scaling.measures.chunk_by(|a, b| a.signal == b.signal) {
                 let is_there = !matches!(gap, Gap::SomeSignals) || rng.bool();
                 measured.resize(measured.len() + run.len(), is_there);
             }
-            view.select(sheet, rows, |row, measure| scored[row] && measured[measure]);
+            view.select(matrix, rows, |row, measure| {
+                scored[row] && measured[measure]
+            });
             visit(place, &view);
         }
     }

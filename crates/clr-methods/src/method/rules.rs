@@ -5,11 +5,13 @@ use std::{cmp::Reverse, collections::HashMap};
 use clr_record::log_probs;
 use clr_vote::{
     Batch, ClrConfig, ClrScratch, Result, Verdict, VerdictMode, VoteResult, Winner, clr_vote_flat,
+    clr_vote_flat_audited,
 };
 
 use crate::{
     numbers::mean,
-    pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, finish, unless_abstaining},
+    parts::PartsVote,
+    pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, unless_abstaining},
 };
 
 /// Below `e` to this power, a product is near enough to the end of `f32` (`e^-87`) for its rivals
@@ -65,21 +67,19 @@ pub(crate) fn log_product(verdicts: &[Verdict]) -> f64 {
         .sum()
 }
 
-/// A score for each sample, and the exponent with which the vote gives the summary back.
+/// A score for each sample that has the signal, and the exponent with which the vote gives the
+/// summary back.
 struct Scores {
-    values: Vec<Verdict>,
+    values: Vec<Option<Verdict>>,
     exponent: usize,
 }
 
 impl Summary {
-    /// `None` where the vote takes the verdicts as they are. A sample without any scores 0.
+    /// `None` where the vote takes the verdicts as they are.
     fn scores(self, pool: &Pool) -> Option<Scores> {
-        let rows = pool
-            .samples()
-            .iter()
-            .map(|ballot| ballot.counted_verdicts().unwrap_or_default());
+        let rows = pool.samples().iter().map(Ballot::counted_verdicts);
         let plain = |score: fn(&[Verdict]) -> Option<Verdict>| Scores {
-            values: rows.clone().map(|row| score(row).unwrap_or(0.0)).collect(),
+            values: rows.clone().map(|row| score(row?)).collect(),
             exponent: 1,
         };
         match self {
@@ -90,22 +90,15 @@ impl Summary {
             Self::Lowest => Some(plain(|row| row.iter().copied().reduce(f32::min))),
             Self::Last => Some(plain(|row| row.last().copied())),
             Self::Product => {
-                let log_of = |row: &[Verdict]| {
-                    if row.is_empty() {
-                        f64::NEG_INFINITY
-                    } else {
-                        log_product(row)
-                    }
-                };
-                let logs: Vec<f64> = rows.map(log_of).collect();
-                let exponent = if logs.iter().any(|&log| log > SMALLEST_LOG_PRODUCT) {
+                let logs: Vec<Option<f64>> = rows.map(|row| row.map(log_product)).collect();
+                let exponent = if logs.iter().flatten().any(|&log| log > SMALLEST_LOG_PRODUCT) {
                     1
                 } else {
                     PRODUCT_ROOT
                 };
                 let roots = logs
                     .iter()
-                    .map(|log| libm::exp(log / exponent as f64) as f32);
+                    .map(|log| log.map(|log| libm::exp(log / exponent as f64) as f32));
                 Some(Scores {
                     values: roots.collect(),
                     exponent,
@@ -115,21 +108,65 @@ impl Summary {
     }
 }
 
+/// What the DeepConf methods go by in a pool. It displays as reports say it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Confidence {
+    /// DeepConf's own measure: minus the mean of each token's top log-probs.
+    #[strum(serialize = "top log-probs")]
+    TopLogProbs,
+    /// It stands in where there are none.
+    #[strum(serialize = "the log-probs of the sampled tokens")]
+    SampledLogProbs,
+    /// They stand in where there are no log-probs at all.
+    #[strum(serialize = "verdicts")]
+    Verdicts,
+}
+
+impl Confidence {
+    /// The best that `pool` has.
+    pub fn of(pool: &Pool) -> Self {
+        let has = |name| {
+            pool.samples()
+                .iter()
+                .any(|ballot| ballot.signals.get(name).is_some())
+        };
+        if has(log_probs::CERTAINTY) {
+            Self::TopLogProbs
+        } else if has(log_probs::LOWEST_WINDOW) {
+            Self::SampledLogProbs
+        } else {
+            Self::Verdicts
+        }
+    }
+
+    /// What a report says where it stands in for DeepConf's own measure.
+    pub fn caveat(self) -> Option<String> {
+        (self != Self::TopLogProbs)
+            .then(|| format!("there are no top log-probs, so in DeepConf {self} stand in for them"))
+    }
+}
+
 /// `None` in a pool without log-probs.
 fn confidences(pool: &Pool) -> Option<Scores> {
-    let of = |ballot: &Ballot| {
-        Some(
-            libm::exp(ballot.signals.get(log_probs::LOWEST_WINDOW)?.values()[0].min(0.0))
-                as Verdict,
-        )
+    let signal = |ballot: &Ballot, name| Some(ballot.signals.get(name)?.values()[0]);
+    let certainty = |ballot: &Ballot| {
+        signal(ballot, log_probs::LOWEST_CERTAINTY).or(signal(ballot, log_probs::CERTAINTY))
     };
-    pool.samples().iter().find_map(of)?;
-    let values = pool
+    // Only their ratios count, and a verdict is at most 1.
+    let highest = pool
         .samples()
         .iter()
-        .map(|ballot| of(ballot).unwrap_or(0.0));
+        .filter_map(certainty)
+        .fold(f64::MIN_POSITIVE, f64::max);
+    let source = Some(Confidence::of(pool)).filter(|&source| source != Confidence::Verdicts)?;
+    let of = |ballot: &Ballot| match source {
+        Confidence::TopLogProbs => Some((certainty(ballot)?.max(0.0) / highest) as Verdict),
+        _ => Some(libm::exp(signal(ballot, log_probs::LOWEST_WINDOW)?.min(0.0)) as Verdict),
+    };
     Some(Scores {
-        values: values.collect(),
+        values: pool.samples().iter().map(of).collect(),
         exponent: 1,
     })
 }
@@ -142,12 +179,42 @@ struct Rows {
     verdicts: Vec<Verdict>,
     /// Where each sample's verdicts end.
     ends: Vec<usize>,
+    /// Whether each has what the rule goes by.
+    verified: Vec<bool>,
 }
 
 impl Rows {
-    fn row(&self, place: usize) -> &[Verdict] {
-        let start = place.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.verdicts[start..self.ends[place]]
+    fn batch(&self) -> Batch<'_, u32> {
+        Batch::new(&self.outcomes, &self.lengths).with_ragged_verdicts(&self.verdicts, &self.ends)
+    }
+
+    fn is_partly_verified(&self) -> bool {
+        let has_some = |verified: bool| {
+            let mut samples = self.outcomes.iter().zip(&self.verified);
+            samples.any(|(&outcome, &own)| outcome != UNANSWERED && own == verified)
+        };
+        has_some(false) && has_some(true)
+    }
+
+    fn audit(
+        &self,
+        config: &ClrConfig,
+        scratch: &mut ClrScratch,
+    ) -> Result<Option<VoteResult<u32>>> {
+        let batch = self.batch().with_verified(&self.verified);
+        unless_abstaining(clr_vote_flat_audited(batch, config, &by_cluster(), scratch))
+    }
+
+    /// Gives each sample without a score the one that it would borrow in a vote by sums.
+    fn borrow_scores(&mut self, config: &ClrConfig, scratch: &mut ClrScratch) -> Result<()> {
+        let vote = self.audit(config, scratch)?;
+        let borrowed = vote.iter().flat_map(VoteResult::borrowed_reliabilities);
+        for (score, borrowed) in self.verdicts.iter_mut().zip(borrowed) {
+            if let Some(reliability) = borrowed {
+                *score = libm::pow(reliability, 1.0 / config.m as f64) as Verdict;
+            }
+        }
+        Ok(())
     }
 
     /// The scores and places of the samples that have an answer, from the lowest score up.
@@ -191,13 +258,19 @@ impl Rows {
         }
     }
 
-    /// Zeroes all scores but the best in each cluster. Of equal ones the shorter is best, and then
-    /// the earlier.
+    /// Zeroes all scores but the best in each cluster. Of equal ones a sample's own is best, then
+    /// the shorter, and then the earlier.
     fn keep_best(&mut self) {
         let mut holders = HashMap::new();
         for (place, outcome) in self.outcomes.iter().enumerate() {
             let holder = holders.entry(outcome).or_insert(place);
-            let merit = |place: usize| (self.verdicts[place], Reverse(self.lengths[place]));
+            let merit = |place: usize| {
+                (
+                    self.verdicts[place],
+                    self.verified[place],
+                    Reverse(self.lengths[place]),
+                )
+            };
             if merit(place) > merit(*holder) {
                 self.verdicts[*holder] = 0.0;
                 *holder = place;
@@ -213,10 +286,11 @@ pub struct Picker<'a> {
     rule: Rule,
     pool: &'a Pool,
     config: ClrConfig,
-    scores: Option<Vec<Verdict>>,
-    reads_log_probs: bool,
+    scores: Option<Vec<Option<Verdict>>>,
     rows: Rows,
     scratch: ClrScratch,
+    /// A rule that picks the best single sample has no use for them.
+    votes_on_parts: bool,
 }
 
 impl<'a> Picker<'a> {
@@ -228,11 +302,10 @@ impl<'a> Picker<'a> {
         let from_log_probs = (rule.signal == Signal::Confidence)
             .then(|| confidences(pool))
             .flatten();
-        let reads_log_probs = from_log_probs.is_some();
         let scores = from_log_probs.or_else(|| rule.summary.scores(pool));
         if let Some(scores) = &scores {
             config.m = scores.exponent;
-            config.verdict_mode = VerdictMode::Soft;
+            config = config.with_verdict_mode(VerdictMode::Soft);
         }
         if rule.pooling != Pooling::Sum {
             config.tiebreak_eps = 0.0;
@@ -242,76 +315,106 @@ impl<'a> Picker<'a> {
             pool,
             config,
             scores: scores.map(|scores| scores.values),
-            reads_log_probs,
             rows: Rows::default(),
+            votes_on_parts: pool.has_parts() && rule.pooling != Pooling::Best,
             scratch: ClrScratch::new(pool.samples().len(), 0),
         }
     }
 
-    fn is_weighed(&self, ballot: &Ballot) -> bool {
-        match self.rule.signal {
-            Signal::Nothing => false,
-            _ if self.reads_log_probs => ballot.cluster.is_some(),
-            _ => ballot.counted_verdicts().is_some(),
-        }
-    }
-
-    fn lay_out(&mut self, subset: impl Iterator<Item = usize>) {
+    fn lay_out(&mut self, subset: impl Iterator<Item = usize>) -> Result<()> {
         let Rows {
             outcomes,
             lengths,
             verdicts,
             ends,
+            verified,
         } = &mut self.rows;
         outcomes.clear();
         lengths.clear();
         verdicts.clear();
         ends.clear();
+        verified.clear();
         for index in subset {
             let ballot = &self.pool.samples()[index];
             outcomes.push(ballot.outcome());
             lengths.push(ballot.length);
-            match (&self.scores, self.rule.signal) {
-                (_, Signal::Nothing) => {}
-                (Some(scores), _) => verdicts.push(scores[index]),
-                (None, _) => {
-                    verdicts.extend_from_slice(ballot.counted_verdicts().unwrap_or_default())
+            verified.push(match (&self.scores, self.rule.signal) {
+                (_, Signal::Nothing) => false,
+                (Some(scores), _) => {
+                    verdicts.push(scores[index].unwrap_or(0.0));
+                    scores[index].is_some()
                 }
-            }
+                (None, _) => {
+                    verdicts.extend_from_slice(ballot.counted_verdicts().unwrap_or_default());
+                    ballot.counted_verdicts().is_some()
+                }
+            });
             ends.push(verdicts.len());
+        }
+        // The vote lends for sums by itself, but an order of samples needs every score beforehand.
+        let borrows = self.rule.pooling != Pooling::Sum && self.rows.is_partly_verified();
+        if borrows {
+            self.rows.borrow_scores(&self.config, &mut self.scratch)?;
         }
         match self.rule.pooling {
             Pooling::Sum => {}
             Pooling::Best => self.rows.keep_best(),
+            Pooling::Bests if !self.rows.verified.contains(&true) => {}
             Pooling::Bests => self.rows.weigh_by_rank(),
             Pooling::TopTenths(tenths) => self.rows.keep_top(tenths),
         }
+        if borrows {
+            self.rows.verified.fill(true);
+        }
+        Ok(())
     }
 
     /// The winner among `subset`, with its place there as its index.
     pub fn pick(&mut self, subset: impl Iterator<Item = usize>) -> Result<Option<Winner>> {
-        self.lay_out(subset);
+        if self.votes_on_parts {
+            let vote = self.vote_on_parts(&subset.collect::<Vec<_>>())?;
+            return Ok(vote.map(|vote| vote.winner));
+        }
+        self.lay_out(subset)?;
         let Rows {
             outcomes,
             lengths,
-            verdicts,
-            ends,
+            verified,
+            ..
         } = &self.rows;
-        let batch = Batch::new(outcomes, lengths).with_ragged_verdicts(verdicts, ends);
+        // Flags make the vote slower, so they are passed only where they tell something.
+        let batch = if self.rows.is_partly_verified() {
+            self.rows.batch().with_verified(verified)
+        } else if verified.contains(&true) {
+            self.rows.batch()
+        } else {
+            Batch::new(outcomes, lengths)
+        };
         let tally = clr_vote_flat(batch, &self.config, &by_cluster(), &mut self.scratch);
         unless_abstaining(tally.map(|tally| tally.winner))
     }
 
-    /// The vote on the whole pool. A lazy vote that is told everything keeps "not verified" apart
-    /// from "refuted".
+    /// Whether length or order decided the last [`pick`](Self::pick), in a pool without parts.
+    pub fn was_tied(&self) -> bool {
+        self.scratch.tally().is_some_and(|tally| tally.is_tied())
+    }
+
+    /// The vote on the whole pool.
     pub(crate) fn audit(mut self) -> Result<Option<VoteResult<u32>>> {
-        self.lay_out(0..self.pool.samples().len());
-        let mut vote = self.pool.lazy_vote(&self.config)?;
-        for (index, ballot) in self.pool.samples().iter().enumerate() {
-            if self.is_weighed(ballot) {
-                vote.report(index, self.rows.row(index))?;
-            }
+        let all = 0..self.pool.samples().len();
+        if self.votes_on_parts {
+            return self.vote_on_parts(&all.collect::<Vec<_>>());
         }
-        finish(vote)
+        self.lay_out(all)?;
+        self.rows.audit(&self.config, &mut self.scratch)
+    }
+
+    fn vote_on_parts(&mut self, subset: &[usize]) -> Result<Option<VoteResult<u32>>> {
+        self.lay_out(subset.iter().copied())?;
+        let Some(vote) = self.rows.audit(&self.config, &mut self.scratch)? else {
+            return Ok(None);
+        };
+        let by_parts = PartsVote::of(&vote, |index| &self.pool.samples()[subset[index]])?;
+        Ok(Some(by_parts.applied_to(vote)))
     }
 }

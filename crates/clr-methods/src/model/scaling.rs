@@ -5,22 +5,20 @@ use std::collections::HashMap;
 use clr_record::is_same_name;
 use serde::{Deserialize, Serialize};
 
-use super::sheet::{Row, Sheet};
+use super::features::{FeatureMatrix, Row};
 use crate::{
-    numbers::mean,
+    numbers::{FURTHEST, Spread, mean},
+    parts::Overlaps,
     pool::{Ballot, Pool},
 };
 
 /// A step of 0 costs as much as this one, so that the sum of logs stays finite.
 const SMALLEST_STEP: f64 = 1e-6;
 
-/// In deviations. A reply that ran away should not outweigh everything else.
-const FURTHEST: f64 = 4.0;
-
 /// How a list of step scores becomes one number. All leave a single score in its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Summary {
+pub(crate) enum Summary {
     Mean,
     Lowest,
     Last,
@@ -28,9 +26,9 @@ pub enum Summary {
 }
 
 impl Summary {
-    pub const ALL: [Self; 4] = [Self::Mean, Self::Lowest, Self::Last, Self::SumOfLogs];
+    pub(crate) const ALL: [Self; 4] = [Self::Mean, Self::Lowest, Self::Last, Self::SumOfLogs];
 
-    pub fn of(self, steps: &[f64]) -> Option<f64> {
+    pub(crate) fn of(self, steps: &[f64]) -> Option<f64> {
         let last = *steps.last()?;
         let steps = steps.iter().copied();
         Some(match self {
@@ -42,39 +40,21 @@ impl Summary {
     }
 }
 
-/// A mean and a standard deviation.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Spread {
-    pub centre: f64,
-    /// 0 for values that do not vary.
-    pub deviation: f64,
-}
-
-impl Spread {
-    pub fn standardise(self, value: f64) -> f64 {
-        if self.deviation > 0.0 {
-            ((value - self.centre) / self.deviation).clamp(-FURTHEST, FURTHEST)
-        } else {
-            0.0
-        }
-    }
-}
-
 /// One summary of one signal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Measure {
-    pub signal: String,
-    pub summary: Summary,
+pub(crate) struct Measure {
+    pub(crate) signal: String,
+    pub(crate) summary: Summary,
     /// Rising values, each with its normal score: its rank in training, through the inverse of
     /// the normal distribution.
-    pub quantiles: Vec<(f64, f64)>,
+    pub(crate) quantiles: Vec<(f64, f64)>,
     /// Of each generator's normal scores, where the signal may mean something else for each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub by_generator: Vec<Spread>,
+    pub(crate) by_generator: Vec<Spread>,
 }
 
 impl Measure {
-    pub fn normal_score(&self, value: f64) -> f64 {
+    pub(crate) fn normal_score(&self, value: f64) -> f64 {
         let above = self.quantiles.partition_point(|&(known, _)| known < value);
         let below = above.checked_sub(1).map(|place| self.quantiles[place]);
         match (below, self.quantiles.get(above)) {
@@ -88,27 +68,30 @@ impl Measure {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Generator {
-    pub name: Option<String>,
-    pub log_length: Spread,
+pub(crate) struct Generator {
+    pub(crate) name: Option<String>,
+    pub(crate) log_length: Spread,
 }
 
 /// `None` where the length is not known.
-pub fn log_length(ballot: &Ballot) -> Option<f64> {
+pub(crate) fn log_length(ballot: &Ballot) -> Option<f64> {
     (ballot.length > 0).then(|| libm::log1p(ballot.length as f64))
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Vocabulary {
+pub(crate) struct Scaling {
     /// If there is just one, every sample counts as its.
-    pub generators: Vec<Generator>,
+    pub(crate) generators: Vec<Generator>,
     /// Those of one signal stand together.
-    pub measures: Vec<Measure>,
+    pub(crate) measures: Vec<Measure>,
+    /// Whether it learned from answers that have parts, and so reads how far they overlap.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) reads_overlaps: bool,
 }
 
-impl Vocabulary {
+impl Scaling {
     /// The place of a generator that it knows.
-    pub fn generator(&self, name: Option<&str>) -> Option<usize> {
+    pub(crate) fn generator(&self, name: Option<&str>) -> Option<usize> {
         if self.generators.len() == 1 {
             return Some(0);
         }
@@ -125,7 +108,7 @@ impl Vocabulary {
     }
 
     /// How many generators it tells apart: none, or at least two.
-    pub fn distinct_generators(&self) -> usize {
+    pub(crate) fn distinct_generators(&self) -> usize {
         if self.generators.len() > 1 {
             self.generators.len()
         } else {
@@ -134,14 +117,16 @@ impl Vocabulary {
     }
 
     /// The name of each signal, once.
-    pub fn signals(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn signals(&self) -> impl Iterator<Item = &str> {
         let runs = self.measures.chunk_by(|a, b| a.signal == b.signal);
         runs.map(|run| run[0].signal.as_str())
     }
 
     /// The evidence in `pool`, with a row for each sample.
-    pub fn sheet(&self, pool: &Pool) -> Sheet {
-        let mut sheet = Sheet::new(self.measures.len());
+    pub(crate) fn features(&self, pool: &Pool) -> FeatureMatrix {
+        let mut matrix = FeatureMatrix::new(self.measures.len());
+        matrix.overlaps =
+            (self.reads_overlaps && pool.has_parts()).then(|| Overlaps::of(pool).into());
         let mut clusters = HashMap::new();
         let mut strangers = HashMap::new();
         for (sample, ballot) in pool.samples().iter().enumerate() {
@@ -150,8 +135,9 @@ impl Vocabulary {
             let next_stranger = self.generators.len() + strangers.len();
             let next_cluster = clusters.len();
             let length = known.zip(log_length(ballot));
-            sheet.rows.push(Row {
+            matrix.rows.push(Row {
                 sample,
+                tokens: ballot.length,
                 cluster: ballot
                     .cluster
                     .map(|cluster| *clusters.entry(cluster).or_insert(next_cluster)),
@@ -165,10 +151,10 @@ impl Vocabulary {
                 let score = |measure: &Measure| {
                     Some(measure.normal_score(measure.summary.of(&steps)?) as f32)
                 };
-                sheet.scores.extend(run.iter().map(score));
+                matrix.scores.extend(run.iter().map(score));
             }
         }
-        sheet
+        matrix
     }
 
     pub(super) fn is_sound(&self) -> bool {

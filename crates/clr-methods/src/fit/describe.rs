@@ -1,6 +1,6 @@
 //! Says in plain words what a model learned to trust.
 
-use clr_decide::parts::{Direction, Layout, Parameters, Rule, Source, Trust};
+use crate::model::{Direction, Parameters, Rule, Source, Trust, clusters::Layout};
 
 /// A source that decides less is only named.
 const NOTABLE_SHARE: f64 = 0.02;
@@ -20,15 +20,10 @@ fn line(trust: &Trust) -> String {
 
 fn ranking(parameters: &Parameters) -> Option<String> {
     let weights = match &parameters.rule {
-        Rule::Labelled(rule) => &rule.choice[Layout::of(&parameters.vocabulary).generators],
+        Rule::Labelled(rule) => &rule.choice[Layout::of(&parameters.scaling).generators],
         Rule::Unlabelled(rule) => &rule.votes[..],
     };
-    let mut ranked: Vec<_> = parameters
-        .vocabulary
-        .generators
-        .iter()
-        .zip(weights)
-        .collect();
+    let mut ranked: Vec<_> = parameters.scaling.generators.iter().zip(weights).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(a.1));
     let names: Vec<&str> = ranked
         .iter()
@@ -71,8 +66,7 @@ pub(crate) fn describe(parameters: &Parameters) -> Vec<String> {
         ));
         lines.push(format!(
             "With 95% confidence, at most {most:.1}% of its answers are wrong, \
-             provided that new problems are drawn like these, with as many \
-             samples and the same signals."
+             where new problems are drawn like these."
         ));
     }
     lines

@@ -1,6 +1,9 @@
 //! Penalised fits by Newton's method, which needs no seed and no learning rate.
 
-use clr_decide::numbers::{dot, sigmoid};
+use crate::{
+    cholesky::Curvature,
+    numbers::{add_scaled, dot, sigmoid},
+};
 
 /// It takes under twenty steps, since every fit here has a penalty.
 pub(crate) const MOST_STEPS: usize = 50;
@@ -10,69 +13,6 @@ const MOST_HALVINGS: u32 = 30;
 
 /// The fit ends when a step lowers the loss by less than this share.
 const TOLERANCE: f64 = 1e-5;
-
-/// A symmetric positive definite matrix, of which the lower triangle is kept.
-#[derive(Clone, Debug)]
-pub(crate) struct Curvature(Vec<Vec<f64>>);
-
-impl Curvature {
-    pub(crate) fn diagonal(size: usize, value: f64) -> Self {
-        let row = |place: usize| {
-            let mut row = vec![0.0; place + 1];
-            row[place] = value;
-            row
-        };
-        Self((0..size).map(row).collect())
-    }
-
-    /// Adds `weight` times the outer product of `inputs` with itself.
-    pub(crate) fn add(&mut self, weight: f64, inputs: &[f64]) {
-        for (row, &input) in self.0.iter_mut().zip(inputs) {
-            if input != 0.0 {
-                add_scaled(row, weight * input, inputs);
-            }
-        }
-    }
-
-    /// By Cholesky's method.
-    pub(crate) fn factorise(self) -> Factors {
-        let mut rows = self.0;
-        for place in 0..rows.len() {
-            let (above, rest) = rows.split_at_mut(place);
-            let row = &mut rest[0];
-            for (column, earlier) in above.iter().enumerate() {
-                row[column] = (row[column] - dot(&row[..column], earlier)) / earlier[column];
-            }
-            row[place] = (row[place] - dot(&row[..place], row))
-                .max(f64::EPSILON)
-                .sqrt();
-        }
-        Factors(rows)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Factors(Vec<Vec<f64>>);
-
-impl Factors {
-    /// Replaces `target` with the vector that the matrix takes to it.
-    pub(crate) fn solve(&self, target: &mut [f64]) {
-        for (place, row) in self.0.iter().enumerate() {
-            target[place] = (target[place] - dot(&target[..place], row)) / row[place];
-        }
-        for (place, row) in self.0.iter().enumerate().rev() {
-            target[place] /= row[place];
-            let solved = target[place];
-            add_scaled(&mut target[..place], -solved, row);
-        }
-    }
-}
-
-pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += factor * value;
-    }
-}
 
 pub(crate) struct Slopes {
     pub(crate) gradient: Vec<f64>,

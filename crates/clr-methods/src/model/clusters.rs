@@ -1,37 +1,66 @@
 //! What a model knows of each cluster. Changing any of it needs a new model format.
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
-use super::{sheet::Sheet, vocabulary::Vocabulary};
+use super::{features::FeatureMatrix, scaling::Scaling};
 
 /// Where each kind of feature stands in a cluster's row.
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub(crate) struct Layout {
     /// For each generator, the share of its samples that the cluster holds.
-    pub generators: Range<usize>,
+    pub(crate) generators: Range<usize>,
     /// For each measure, the mean of the members that have it.
-    pub means: Range<usize>,
+    pub(crate) means: Range<usize>,
     /// For each measure that is told by generator, and each generator: the sum of its members'
     /// scores among its own, over its number of samples.
-    pub own: Range<usize>,
+    pub(crate) own: Range<usize>,
     /// For each measure, the highest.
-    pub highest: Range<usize>,
+    pub(crate) highest: Range<usize>,
+    /// In a model that reads overlaps, how much its first member has in common with the other answers.
+    pub(crate) overlap: Range<usize>,
+    /// In such a model, 1 if the vote on parts picks it when nothing is verified.
+    pub(crate) wins: Range<usize>,
+    /// In such a model, for each measure, all answers' scores, each weighed by the overlap with it.
+    pub(crate) shared: Range<usize>,
 }
 
 impl Layout {
-    pub const SHARE: usize = 0;
-    pub const LOG_COUNT: usize = 1;
-    pub const LENGTH: usize = 2;
+    pub(crate) const SHARE: usize = 0;
+    pub(crate) const LOG_COUNT: usize = 1;
+    pub(crate) const LENGTH: usize = 2;
+    /// Overlaps differ by tenths, and this brings them to the scale of the other features.
+    const OVERLAP_SCALE: f64 = 8.0;
 
-    pub fn of(vocabulary: &Vocabulary) -> Self {
+    /// The features that say how far samples agree, the plainest first.
+    pub(crate) fn agreement(&self) -> Vec<usize> {
+        (self.overlap.start..self.wins.end)
+            .chain([Self::SHARE, Self::LOG_COUNT])
+            .collect()
+    }
+
+    /// Those under which any positive weights pick as the majority vote does.
+    pub(crate) fn majority(&self) -> Vec<usize> {
+        if self.wins.is_empty() {
+            self.agreement()
+        } else {
+            self.wins.clone().collect()
+        }
+    }
+
+    /// Those of a vote by overlap in which signals only set the samples' weights.
+    pub(crate) fn weighted_vote(&self) -> Vec<usize> {
+        self.overlap.clone().chain(self.shared.clone()).collect()
+    }
+
+    pub(crate) fn of(scaling: &Scaling) -> Self {
         let mut end = Self::LENGTH + 1;
         let mut next = |len: usize| {
             end += len;
             end - len..end
         };
-        let measures = &vocabulary.measures;
+        let measures = &scaling.measures;
         Self {
-            generators: next(vocabulary.distinct_generators()),
+            generators: next(scaling.distinct_generators()),
             means: next(measures.len()),
             own: next(
                 measures
@@ -40,30 +69,41 @@ impl Layout {
                     .sum(),
             ),
             highest: next(measures.len()),
+            overlap: next(scaling.reads_overlaps.into()),
+            wins: next(scaling.reads_overlaps.into()),
+            shared: next(if scaling.reads_overlaps {
+                measures.len()
+            } else {
+                0
+            }),
         }
     }
 
-    pub fn width(&self) -> usize {
-        self.highest.end
+    pub(crate) fn width(&self) -> usize {
+        self.shared.end
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Cluster {
+pub(crate) struct Cluster {
     /// The place in the pool of its first member.
-    pub first: usize,
-    pub members: usize,
+    pub(crate) first: usize,
+    /// The place in the matrix of that member.
+    first_row: usize,
+    pub(crate) members: usize,
+    /// The length and the place in the matrix of its shortest member, which settle a tie.
+    pub(crate) shortest: (usize, usize),
 }
 
-/// The clusters of a sheet in order of appearance, and their features. It keeps its memory from
-/// one sheet to the next.
+/// The clusters of a matrix in order of appearance, and their features. It keeps its memory from
+/// one matrix to the next.
 #[derive(Clone, Debug)]
-pub struct Clusters<'a> {
-    vocabulary: &'a Vocabulary,
-    pub layout: Layout,
-    pub all: Vec<Cluster>,
+pub(crate) struct Clusters<'a> {
+    scaling: &'a Scaling,
+    pub(crate) layout: Layout,
+    pub(crate) all: Vec<Cluster>,
     /// How many samples have an answer.
-    pub answered: usize,
+    pub(crate) answered: usize,
     features: Vec<f64>,
     /// For each cluster and measure, how many members have it.
     measured: Vec<u32>,
@@ -73,10 +113,10 @@ pub struct Clusters<'a> {
 }
 
 impl<'a> Clusters<'a> {
-    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+    pub(crate) fn new(scaling: &'a Scaling) -> Self {
         Self {
-            vocabulary,
-            layout: Layout::of(vocabulary),
+            scaling,
+            layout: Layout::of(scaling),
             all: Vec::new(),
             answered: 0,
             features: Vec::new(),
@@ -86,35 +126,36 @@ impl<'a> Clusters<'a> {
         }
     }
 
-    pub fn features(&self, cluster: usize) -> &[f64] {
+    pub(crate) fn features(&self, cluster: usize) -> &[f64] {
         let width = self.layout.width();
         &self.features[cluster * width..][..width]
     }
 
     /// The share of the measures that no member of a cluster has.
-    pub fn unmeasured(&self, cluster: usize) -> f64 {
+    pub(crate) fn unmeasured(&self, cluster: usize) -> f64 {
         let measures = self.layout.means.len();
         let counts = &self.measured[cluster * measures..][..measures];
         counts.iter().filter(|&&count| count == 0).count() as f64 / measures.max(1) as f64
     }
 
     /// The place in `all` of a row's cluster.
-    pub fn place_of(&self, cluster: Option<usize>) -> Option<usize> {
+    pub(crate) fn place_of(&self, cluster: Option<usize>) -> Option<usize> {
         *self.places.get(cluster?)?
     }
 
-    pub fn gather(&mut self, sheet: &Sheet) {
-        self.count(sheet);
+    pub(crate) fn gather(&mut self, matrix: &FeatureMatrix) {
+        self.count(matrix);
         self.features.clear();
         self.features
             .resize(self.all.len() * self.layout.width(), 0.0);
         self.measured.clear();
         self.measured
             .resize(self.all.len() * self.layout.means.len(), 0);
-        for row in 0..sheet.rows.len() {
-            self.add(sheet, row);
+        for row in 0..matrix.rows.len() {
+            self.add(matrix, row);
         }
         let layout = &self.layout;
+
         let rows = self.features.chunks_exact_mut(layout.width());
         for (place, (features, cluster)) in rows.zip(&self.all).enumerate() {
             let members = cluster.members as f64;
@@ -126,14 +167,58 @@ impl<'a> Clusters<'a> {
                 *sum /= f64::from(count.max(1));
             }
         }
+        if self.scaling.reads_overlaps {
+            self.add_overlaps(matrix);
+        }
     }
 
-    fn count(&mut self, sheet: &Sheet) {
+    fn add_overlaps(&mut self, matrix: &FeatureMatrix) {
+        let winner = self.majority(matrix);
+        let peers: Vec<usize> = matrix.peers().collect();
+        let part = Layout::OVERLAP_SCALE / peers.len() as f64;
+        let layout = &self.layout;
+        let rows = self.features.chunks_exact_mut(layout.width());
+        for (place, (features, cluster)) in rows.zip(&self.all).enumerate() {
+            features[layout.wins.start] = (winner == Some(place)).into();
+            for &peer in &peers {
+                let overlap = part * matrix.overlap(cluster.first_row, peer);
+                if peer != cluster.first_row {
+                    features[layout.overlap.start] += overlap;
+                }
+                for (sum, score) in features[layout.shared.clone()]
+                    .iter_mut()
+                    .zip(matrix.scores(peer))
+                {
+                    *sum += overlap * f64::from(score.unwrap_or(0.0));
+                }
+            }
+        }
+    }
+
+    /// The place of the cluster that the majority vote picks.
+    fn majority(&self, matrix: &FeatureMatrix) -> Option<usize> {
+        let mut places: Vec<usize> = (0..self.all.len()).collect();
+        places.sort_by_key(|&place| (Reverse(self.all[place].members), self.all[place].shortest));
+        let answers = places.iter().map(|&place| {
+            let Cluster {
+                members,
+                shortest: (_, row),
+                ..
+            } = self.all[place];
+            (matrix.rows[row].sample, members)
+        });
+        match &matrix.overlaps {
+            Some(overlaps) if places.len() > 1 => Some(places[overlaps.majority(answers)?]),
+            _ => places.first().copied(),
+        }
+    }
+
+    fn count(&mut self, matrix: &FeatureMatrix) {
         self.all.clear();
         self.places.clear();
         self.samples_by_generator.clear();
         self.answered = 0;
-        for row in &sheet.rows {
+        for (index, row) in matrix.rows.iter().enumerate() {
             let Some(cluster) = row.cluster else { continue };
             self.answered += 1;
             *grown_to(&mut self.samples_by_generator, row.generator) += 1;
@@ -141,15 +226,19 @@ impl<'a> Clusters<'a> {
             if place == self.all.len() {
                 self.all.push(Cluster {
                     first: row.sample,
+                    first_row: index,
                     members: 0,
+                    shortest: (row.tokens, index),
                 });
             }
-            self.all[place].members += 1;
+            let cluster = &mut self.all[place];
+            cluster.members += 1;
+            cluster.shortest = cluster.shortest.min((row.tokens, index));
         }
     }
 
-    fn add(&mut self, sheet: &Sheet, index: usize) {
-        let row = sheet.rows[index];
+    fn add(&mut self, matrix: &FeatureMatrix, index: usize) {
+        let row = matrix.rows[index];
         let Some(place) = self.place_of(row.cluster) else {
             return;
         };
@@ -165,10 +254,10 @@ impl<'a> Clusters<'a> {
         );
 
         let mut own_start = layout.own.start;
-        for (at, (score, measure)) in sheet
+        for (at, (score, measure)) in matrix
             .scores(index)
             .iter()
-            .zip(&self.vocabulary.measures)
+            .zip(&self.scaling.measures)
             .enumerate()
         {
             let spreads = &measure.by_generator;

@@ -5,13 +5,14 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use clr_decide::{
-    Ballot, Pool,
-    numbers::mean,
-    parts::{Generator, Measure, Spread, Summary, Vocabulary, log_length},
-};
 use clr_record::{Signals, log_probs};
 use clr_vote::{Error, ErrorKind, Result};
+
+use crate::{
+    model::scaling::{Generator, Measure, Scaling, Summary, log_length},
+    numbers::spread,
+    pool::{Ballot, Pool},
+};
 
 /// The rarer ones count as unseen.
 const MOST_GENERATORS: usize = 64;
@@ -24,22 +25,6 @@ const QUANTILE_STEP: f64 = 0.1;
 
 /// With more, telling them apart by generator would take more weights than a file can teach.
 const MOST_MEASURES_BY_GENERATOR: usize = 2;
-
-/// A value that varies less than this is constant but for rounding.
-const SMALLEST_DEVIATION: f64 = 1e-9;
-
-pub(crate) fn spread(values: impl Iterator<Item = f64> + Clone) -> Spread {
-    let centre = mean(values.clone());
-    let deviation = mean(values.map(|value| (value - centre) * (value - centre))).sqrt();
-    Spread {
-        centre,
-        deviation: if deviation > SMALLEST_DEVIATION {
-            deviation
-        } else {
-            0.0
-        },
-    }
-}
 
 /// The inverse of the standard normal distribution.
 fn probit(share: f64) -> f64 {
@@ -73,7 +58,7 @@ fn quantiles(mut values: Vec<f64>) -> Vec<(f64, f64)> {
 }
 
 /// The name of every signal that some answer has, in order.
-pub(crate) fn signal_names<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Result<Vec<&'a str>> {
+pub fn signal_names<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Result<Vec<&'a str>> {
     let mut names = BTreeSet::new();
     for pool in pools {
         names.extend(pool.samples().iter().flat_map(Ballot::signal_names));
@@ -89,9 +74,7 @@ pub(crate) fn signal_names<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Res
 }
 
 /// The commonest generators, in the order of their names. `None` is that of samples that name none.
-pub(crate) fn generator_names<'a>(
-    pools: impl IntoIterator<Item = &'a Pool>,
-) -> Vec<Option<&'a str>> {
+pub fn generator_names<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Vec<Option<&'a str>> {
     let mut counts = BTreeMap::new();
     for ballot in pools.into_iter().flat_map(Pool::samples) {
         // A request that failed has no generator of its own.
@@ -130,7 +113,7 @@ fn enough<'a>(pools: &[&'a Pool], passes: impl Fn(&Ballot) -> bool) -> Vec<&'a B
 /// A measure, and the generator and value of each sample that it was learned from.
 type Measured = (Measure, Vec<(Option<usize>, f64)>);
 
-fn measures_of(signal: &str, pools: &[&Pool], vocabulary: &Vocabulary) -> Vec<Measured> {
+fn measures_of(signal: &str, pools: &[&Pool], scaling: &Scaling) -> Vec<Measured> {
     let ballots = enough(pools, |ballot| ballot.measured(signal).is_some());
     let lists: Vec<_> = ballots
         .iter()
@@ -147,7 +130,7 @@ fn measures_of(signal: &str, pools: &[&Pool], vocabulary: &Vocabulary) -> Vec<Me
     };
     let generators = ballots
         .iter()
-        .map(|ballot| vocabulary.generator(ballot.generator.as_deref()));
+        .map(|ballot| scaling.generator(ballot.generator.as_deref()));
     let generators: Vec<_> = generators.collect();
     let measured = |summary: Summary| {
         let values: Vec<f64> = lists.iter().filter_map(|steps| summary.of(steps)).collect();
@@ -166,8 +149,8 @@ fn measures_of(signal: &str, pools: &[&Pool], vocabulary: &Vocabulary) -> Vec<Me
         .collect()
 }
 
-/// Of the given `signals`. One that never varies, or that repeats another, is left out.
-pub(crate) fn learn(pools: &[&Pool], signals: &[&str]) -> Vocabulary {
+/// Learns the scales of `signals`. One that never varies, or that repeats another, is left out.
+pub(crate) fn learn(pools: &[&Pool], signals: &[&str]) -> Scaling {
     let names = generator_names(pools.iter().copied());
     let generator = |&name: &Option<&str>| {
         let own = enough(pools, |ballot| {
@@ -178,9 +161,10 @@ pub(crate) fn learn(pools: &[&Pool], signals: &[&str]) -> Vocabulary {
             log_length: spread(own.iter().filter_map(|ballot| log_length(ballot))),
         }
     };
-    let mut vocabulary = Vocabulary {
+    let mut scaling = Scaling {
         generators: names.iter().map(generator).collect(),
         measures: Vec::new(),
+        reads_overlaps: pools.iter().any(|pool| pool.has_parts()),
     };
 
     let mut kept: Vec<Measured> = Vec::new();
@@ -188,7 +172,7 @@ pub(crate) fn learn(pools: &[&Pool], signals: &[&str]) -> Vocabulary {
     let mut signals = signals.to_vec();
     signals.sort_by_key(|&name| name != log_probs::MEAN);
     for signal in signals {
-        for (measure, values) in measures_of(signal, pools, &vocabulary) {
+        for (measure, values) in measures_of(signal, pools, &scaling) {
             let may_repeat = |other: &Measure| {
                 other.signal == signal || other.signal.starts_with(log_probs::PREFIX)
             };
@@ -210,13 +194,13 @@ pub(crate) fn learn(pools: &[&Pool], signals: &[&str]) -> Vocabulary {
                     .filter(|(generator, _)| *generator == Some(place));
                 spread(own.map(|&(_, value)| measure.normal_score(value)))
             };
-            measure.by_generator = (0..vocabulary.distinct_generators())
+            measure.by_generator = (0..scaling.distinct_generators())
                 .map(of_generator)
                 .collect();
         }
-        vocabulary.measures.push(measure);
+        scaling.measures.push(measure);
     }
-    vocabulary
+    scaling
 }
 
 #[test]
