@@ -1,0 +1,36 @@
+#![doc = include_str!("../README.md")]
+
+mod arrays;
+pub mod cholesky;
+mod fit;
+pub mod hashed;
+mod method;
+mod model;
+pub mod numbers;
+mod parallel;
+mod parts;
+mod pool;
+mod questions;
+mod scoring;
+mod signal_filter;
+
+pub use arrays::{Evidence, IdArrays, ProblemError};
+pub use fit::{
+    CrossValidated, Subsets, Supervision, check_size,
+    scaling::{generator_names, signal_names},
+};
+pub use method::{
+    Method,
+    lazy::LazyPool,
+    rules::{Confidence, Picker},
+};
+pub use model::{
+    Familiarity, FeatureMatrix, FittedChoice, FittedModel, Input, Judgement, Observation, Subset,
+    SubsetJudge,
+};
+pub use parallel::{OnProgress, Progress, in_parallel};
+pub use parts::{PartsVote, Step, lead, samples_wanted};
+pub use pool::{Ballot, Pool, unless_abstaining};
+pub use questions::{FOLDS, Questions};
+pub use scoring::Scoring;
+pub use signal_filter::{SignalChoice, choose_signals, make_verdicts};

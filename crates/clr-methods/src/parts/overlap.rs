@@ -1,0 +1,133 @@
+//! How much two answers have in common: the pieces that they share, over the mean of what each has.
+
+use clr_answers::{Body, Parts};
+use clr_vote::ClrConfig;
+
+use super::PartsVote;
+use crate::pool::{Ballot, Pool};
+
+/// Two answers that differ only in the order of their pieces are still not the same.
+const MOST_OF_DIFFERENT_ANSWERS: f32 = 0.999;
+/// In that mean, the other program counts so many times as much as one's own, as in the F2 measure. So
+/// to lack a piece is worse than to add one, and of two programs the stub does not win.
+const WEIGHT_OF_ANOTHER_PROGRAM: usize = 4;
+/// In a larger pool, a model compares each sample with only so many, evenly spaced.
+const MOST_COLUMNS: usize = 256;
+
+/// Compares one answer with many, in time linear in their pieces.
+#[derive(Default)]
+pub(super) struct Comparer {
+    /// By its number, whether the one answer has a piece.
+    has: Vec<bool>,
+}
+
+impl Comparer {
+    /// Appends the overlap of `own` with each of `others` to `out`.
+    pub(super) fn overlaps<'a>(
+        &mut self,
+        own: &Ballot,
+        others: impl Iterator<Item = &'a Ballot>,
+        out: &mut Vec<f32>,
+    ) {
+        let pieces = own.parts.as_ref().map_or(&[][..], |parts| &parts.pieces);
+        let room = pieces.iter().max().map_or(0, |&last| last as usize + 1);
+        // One more stands for every later piece, so that looking one up takes no branch.
+        self.has.resize(self.has.len().max(room + 1), false);
+        pieces
+            .iter()
+            .for_each(|&piece| self.has[piece as usize] = true);
+        out.extend(others.map(|other| match (&own.parts, &other.parts) {
+            _ if own.cluster.is_some() && own.cluster == other.cluster => 1.0,
+            (Some(own), Some(other)) => self.overlap(own, other),
+            _ => 0.0,
+        }));
+        pieces
+            .iter()
+            .for_each(|&piece| self.has[piece as usize] = false);
+    }
+
+    fn overlap(&self, own: &Parts, other: &Parts) -> f32 {
+        if own.act != other.act || own.body == Body::Label && other.body == Body::Label {
+            return 0.0;
+        }
+        let last = self.has.len() - 1;
+        let shared: usize = other
+            .pieces
+            .iter()
+            .map(|&piece| usize::from(self.has[last.min(piece as usize)]))
+            .sum();
+        let weight = if own.body == Body::Code {
+            WEIGHT_OF_ANOTHER_PROGRAM
+        } else {
+            1
+        };
+        let all = (own.pieces.len() + weight * other.pieces.len()).max(1);
+        (((1 + weight) * shared) as f32 / all as f32).min(MOST_OF_DIFFERENT_ANSWERS)
+    }
+}
+
+impl Pool {
+    /// From 0 to 1, the mean overlap of the sample at `index` with the others that have an answer.
+    /// `None` if there are none, or answers here are simply the same or not.
+    pub fn agreement(&self, index: usize) -> Option<f64> {
+        let own = self
+            .samples()
+            .get(index)
+            .filter(|own| own.parts.is_some())?;
+        let is_another =
+            |&(place, other): &(usize, &Ballot)| place != index && other.cluster.is_some();
+        let others = self.samples().iter().enumerate().filter(is_another);
+        let mut overlaps = Vec::new();
+        Comparer::default().overlaps(own, others.map(|(_, other)| other), &mut overlaps);
+        (!overlaps.is_empty()).then(|| crate::numbers::mean(overlaps.into_iter().map(f64::from)))
+    }
+}
+
+/// The overlaps of a pool's samples, worked out once for all its subsets.
+#[derive(Debug)]
+pub(crate) struct Overlaps {
+    /// The answers alone, without their evidence.
+    ballots: Vec<Ballot>,
+    /// Every so manyth sample has a column.
+    stride: usize,
+    columns: usize,
+    values: Vec<f32>,
+}
+
+impl Overlaps {
+    pub(crate) fn of(pool: &Pool) -> Self {
+        let ballots = pool.samples();
+        let stride = ballots.len().div_ceil(MOST_COLUMNS);
+        let (mut comparer, mut values) = (Comparer::default(), Vec::new());
+        for own in ballots {
+            comparer.overlaps(own, ballots.iter().step_by(stride), &mut values);
+        }
+        Self {
+            ballots: ballots.iter().map(Ballot::answer_alone).collect(),
+            stride,
+            columns: ballots.len().div_ceil(stride),
+            values,
+        }
+    }
+
+    /// The place among `answers` of the one that a vote with no verdicts picks. Each is a sample and the
+    /// size of its cluster, and they come in the plain vote's order.
+    pub(crate) fn majority(&self, answers: impl Iterator<Item = (usize, usize)>) -> Option<usize> {
+        let (ballots, weights) = answers
+            .map(|(sample, size)| (&self.ballots[sample], size as f64))
+            .unzip();
+        PartsVote::among(ballots, weights, &ClrConfig::default())
+            .ok()?
+            .winner()
+    }
+
+    pub(crate) fn has_column(&self, sample: usize) -> bool {
+        sample.is_multiple_of(self.stride)
+    }
+
+    /// `None` if `other` has no column.
+    pub(crate) fn between(&self, own: usize, other: usize) -> Option<f32> {
+        self.has_column(other)
+            .then(|| self.values[own * self.columns + other / self.stride])
+    }
+}
