@@ -3,17 +3,15 @@
 //! A [`Run`] is a state machine, so its caller does the buying. It ends by deciding on the record
 //! that it gathered, just as a later vote on that record will.
 
-mod basket;
-mod counting;
-mod ladder;
 pub(crate) mod plan;
 mod procedure;
+mod replay;
 mod run;
-mod shelf;
+mod state;
+pub(crate) mod step;
 mod strategy;
 
-pub use basket::{Delivery, Item, Purchase};
-pub use counting::replay_counting;
 pub use procedure::Procedure;
-pub use run::{Decision, Run, StoppedBy};
+pub use run::{Decision, Run};
+pub use state::{Delivery, Item, Purchase};
 pub use strategy::{Learned, Strategy};

@@ -1,15 +1,14 @@
 //! The plans by which samples and signals are bought.
 
+use clr_methods::{Scoring, numbers::dot};
 use clr_record::{is_same_name, log_probs};
 use serde::{Deserialize, Serialize};
 
-use crate::numbers::dot;
-
 /// How many inputs a [`GoOn`] rule has.
-pub const DOUBTS: usize = 6;
+pub(crate) const DOUBTS: usize = 6;
 
 /// What a rule for stopping goes by.
-pub fn doubts(confidence: f64, mass: f64, share: f64) -> [f64; DOUBTS] {
+pub(crate) fn doubts(confidence: f64, mass: f64, share: f64) -> [f64; DOUBTS] {
     [
         1.0,
         1.0 - confidence,
@@ -23,14 +22,14 @@ pub fn doubts(confidence: f64, mass: f64, share: f64) -> [f64; DOUBTS] {
 /// Whether to make the next purchase.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum GoOn {
+pub(crate) enum GoOn {
     Always,
     /// Where these weights of the [`doubts`] expect a gain.
     If([f64; DOUBTS]),
 }
 
 impl GoOn {
-    pub fn holds(&self, doubts: &[f64; DOUBTS]) -> bool {
+    pub(crate) fn holds(&self, doubts: &[f64; DOUBTS]) -> bool {
         match self {
             Self::Always => true,
             Self::If(weights) => dot(weights, doubts) > 0.0,
@@ -41,7 +40,7 @@ impl GoOn {
 /// What one step of a ladder buys.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Buy {
+pub(crate) enum Buy {
     /// So many more. Without a name, from the one generator that there is.
     Samples {
         generator: Option<String>,
@@ -52,53 +51,17 @@ pub enum Buy {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
+pub(crate) struct Step {
     /// Where this fails, the ladder ends.
-    pub when: GoOn,
-    pub buy: Buy,
-}
-
-/// Which samples get the signals that cost something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Scoring {
-    /// The first so many that give each answer; `None` is all.
-    pub per_answer: Option<usize>,
-    /// But only the first so many while every answer is the same.
-    pub while_unanimous: Option<usize>,
-}
-
-impl Scoring {
-    /// Says for each sample, given by its cluster, whether it is scored. More samples never take
-    /// an earlier one out.
-    pub fn mark(self, clusters: impl Iterator<Item = Option<usize>>, marks: &mut Vec<bool>) {
-        let mut members: Vec<usize> = Vec::new();
-        marks.clear();
-        for cluster in clusters {
-            let Some(cluster) = cluster else {
-                marks.push(false);
-                continue;
-            };
-            members.resize(members.len().max(cluster + 1), 0);
-            members[cluster] += 1;
-            marks.push(self.per_answer.is_none_or(|most| members[cluster] <= most));
-        }
-        if let Some(most) = self.while_unanimous
-            && members.iter().filter(|&&count| count > 0).count() < 2
-        {
-            marks
-                .iter_mut()
-                .filter(|mark| **mark)
-                .skip(most)
-                .for_each(|mark| *mark = false);
-        }
-    }
+    pub(crate) when: GoOn,
+    pub(crate) buy: Buy,
 }
 
 /// Steps to take while a fitted vote is in doubt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ladder {
-    pub steps: Vec<Step>,
-    pub scoring: Option<Scoring>,
+pub(crate) struct Ladder {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) scoring: Option<Scoring>,
 }
 
 /// Which samples have their claims checked.
@@ -117,18 +80,59 @@ pub enum Verify {
 
 /// Draws samples and then verifies them, by no learned rule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Counting {
+pub(crate) struct FixedPlan {
     /// The generator of each sample that may be drawn.
-    pub generators: Vec<Option<String>>,
-    pub stops_early: bool,
-    pub verify: Verify,
+    pub(crate) generators: Vec<Option<String>>,
+    pub(crate) stops_early: bool,
+    pub(crate) verify: Verify,
 }
 
+impl FixedPlan {
+    /// Each generator that it may ask for, and how many samples of it.
+    pub(super) fn draws(&self) -> impl Iterator<Item = (Option<&str>, usize)> {
+        self.generators.iter().map(|name| (name.as_deref(), 1))
+    }
+}
+
+/// Follows one of two plans by chance, so as to spend a budget that lies between their costs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Split {
+    /// The share of the problems that get the dear plan.
+    pub(crate) share: f64,
+    pub(crate) cheap: FixedPlan,
+    pub(crate) dear: FixedPlan,
+}
+
+impl Split {
+    /// The plan of the problem called `name`, and then the other. The same name always gets the same.
+    pub(super) fn plans_for(&self, name: &str) -> [&FixedPlan; 2] {
+        let [a, b, c, d, ..] = *blake3::hash(name.as_bytes()).as_bytes();
+        let lot = f64::from(u32::from_le_bytes([a, b, c, d])) / f64::from(u32::MAX);
+        if lot < self.share {
+            [&self.dear, &self.cheap]
+        } else {
+            [&self.cheap, &self.dear]
+        }
+    }
+}
+
+/// What is followed on one problem.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Plan {
+pub(crate) enum Plan {
     Ladder(Ladder),
-    Counting(Counting),
+    #[serde(rename = "counting")]
+    Fixed(FixedPlan),
+}
+
+/// What a strategy holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Plans {
+    Split(Split),
+    /// One plan for every problem.
+    #[serde(untagged)]
+    One(Plan),
 }
 
 /// What generators and signals cost, by name, in the unit of the samples' `cost`.
@@ -151,6 +155,11 @@ impl Prices {
         }
         self.0.insert(name.into(), price);
         Ok(())
+    }
+
+    /// Forgets the price of this name.
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|own, _| !is_same_name(own, name));
     }
 
     /// The names that have a price.

@@ -1,15 +1,17 @@
 //! The settings from which each problem's run starts.
 
-use clr_answers::AnswerRules;
+use std::hash::{BuildHasher, RandomState};
+
+use clr_methods::Method;
 use clr_record::Signal;
-use clr_vote::{ClrConfig, Error, ErrorKind, Result};
+use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
-    plan::{Counting, Plan, Verify},
+    plan::{FixedPlan, Plan, Plans, Verify},
     run::Run,
     strategy::{Learned, Strategy},
 };
-use crate::{choice::SignalChoice, decider::Decider, method::Method};
+use crate::{decider::Decider, rules::Rules};
 
 /// How to solve a problem. Start from `new` and set fields.
 ///
@@ -38,23 +40,25 @@ pub struct Procedure {
     pub k: usize,
     /// Their names. Without any, there is one generator.
     pub generators: Vec<String>,
-    /// The exponent of the mean verdict.
-    pub m: usize,
+    /// How answers are compared and weighed.
+    pub rules: Rules,
     /// Stop sampling once the lead is safe. This is approximate.
     pub stops_early: bool,
     /// A model that learned from verdicts gets them all, unless this is [`Verify::None`].
     pub verify: Verify,
     /// The names of signals to buy for every sample that has an answer.
     pub scorers: Vec<String>,
-    /// Chooses the signals that the vote sees.
-    pub signals: Vec<SignalChoice>,
-    /// Says which answers are the same.
-    pub answers: AnswerRules,
     /// A model picks the answer and gives a confidence. A strategy also takes the place of `k`,
     /// `generators`, `stops_early`, `verify` and `scorers`.
     pub learned: Option<Learned>,
     /// With either, abstain below this confidence.
     pub min_confidence: f64,
+    /// Where the problem is unlike a model's training data, answer by the plain vote although a
+    /// confidence was required. This is for a caller who cannot stop, such as a server.
+    pub always_answers: bool,
+    /// Whether a generator gives the same sample every time, as at a temperature of 0. Each is then
+    /// asked once.
+    pub is_deterministic: bool,
     /// Keep the audit trail.
     pub audit: bool,
 }
@@ -65,21 +69,22 @@ impl Procedure {
         Self {
             k,
             generators: Vec::new(),
-            m: ClrConfig::default().m,
+            rules: Rules::default(),
             stops_early: false,
             verify: Verify::default(),
             scorers: Vec::new(),
-            signals: Vec::new(),
-            answers: AnswerRules::default(),
             learned: None,
             min_confidence: 0.0,
+            always_answers: false,
+            is_deterministic: false,
             audit: false,
         }
     }
 
-    /// Buys what `strategy` says.
+    /// Buys what `strategy` says, under the rules that it was tuned under.
     pub fn following(strategy: Strategy) -> Self {
         Self {
+            rules: strategy.rules(),
             learned: Some(Learned::Strategy(strategy)),
             ..Self::new(1)
         }
@@ -90,13 +95,18 @@ impl Procedure {
         if self.k == 0 {
             return Err(Error::new(ErrorKind::Config, "k must be at least 1"));
         }
-        self.config().validate()?;
+        self.rules.config().validate()?;
         self.decider().validate()
     }
 
-    /// Begins on a new problem.
+    /// Begins on a new problem. A strategy that splits problems between two generators draws a lot.
     pub fn start(&self) -> Run {
-        Run::new(self.clone())
+        self.start_on(&RandomState::new().hash_one(0).to_string())
+    }
+
+    /// Begins on the problem called `name`, whose lot is the same every time.
+    pub fn start_on(&self, name: &str) -> Run {
+        Run::new(self.clone(), self.plan(name, |_| true))
     }
 
     /// The most samples that it buys for one problem.
@@ -115,28 +125,33 @@ impl Procedure {
         }
     }
 
-    pub(super) fn config(&self) -> ClrConfig {
-        ClrConfig::default().with_m(self.m)
-    }
-
     pub(super) fn decider(&self) -> Decider<'_> {
-        let plain = Decider::by_method(Method::Clr, self.config());
+        let plain = Decider::by_method(Method::Clr, self.rules.config());
         let decider = match (
             &self.learned,
             self.strategy().map(|strategy| &strategy.contents().plan),
         ) {
             (None, _) => plain,
-            (Some(learned), Some(Plan::Counting(_))) => {
+            (Some(learned), Some(Plans::One(Plan::Fixed(_)) | Plans::Split(_))) => {
                 plain.assessed_by(learned.model(), self.min_confidence)
             }
             (Some(learned), _) => Decider::by_model(learned.model(), self.min_confidence),
         };
-        decider.with_audit(self.audit)
+        decider
+            .with_audit(self.audit)
+            .always_answering(self.always_answers)
     }
 
-    pub(super) fn plan(&self) -> Plan {
-        if let Some(strategy) = self.strategy() {
-            return strategy.contents().plan.clone();
+    /// The plan of the problem called `name`. Of a split, that is one which `is_possible`, if any is.
+    pub(super) fn plan(&self, name: &str, is_possible: impl Fn(&FixedPlan) -> bool) -> Plan {
+        match self.strategy().map(|strategy| &strategy.contents().plan) {
+            Some(Plans::Split(split)) => {
+                let plans = split.plans_for(name);
+                let possible = plans.into_iter().find(|plan| is_possible(plan));
+                return Plan::Fixed(possible.unwrap_or(plans[0]).clone());
+            }
+            Some(Plans::One(plan)) => return plan.clone(),
+            None => {}
         }
         let reads_verdicts = self
             .learned
@@ -149,7 +164,7 @@ impl Procedure {
         };
         let in_turn =
             |place: usize| Some(self.generators[place.checked_rem(self.generators.len())?].clone());
-        Plan::Counting(Counting {
+        Plan::Fixed(FixedPlan {
             generators: (0..self.most_samples()).map(in_turn).collect(),
             stops_early: self.stops_early,
             verify,

@@ -1,49 +1,26 @@
 //! One problem's way from nothing to its outcome.
+//!
+//! A run is either buying or done. While it is buying, each call of [`Run::purchases`] takes all
+//! the steps of the plan that need nothing which is still awaited. It is done when the plan stops
+//! and the last signal has come, or when its caller stops it.
 
 use clr_answers::AnswerKind;
-use clr_record::{Problem, Sample, Signal};
-use clr_vote::{ClrConfig, Result, Winner};
-use serde::{Deserialize, Serialize};
+use clr_methods::{Ballot, Method, Pool, lead};
+use clr_record::{Form, Problem, Sample, Signal, log_probs};
+use clr_vote::Result;
 
 use super::{
-    basket::{Basket, Delivery, Purchase},
-    counting, ladder,
-    plan::Plan,
+    plan::{FixedPlan, Plan, Verify},
     procedure::Procedure,
+    state::{Delivery, Purchase, RunState, Stock},
+    step::{Next, Position, View},
+    strategy::Contents,
 };
 use crate::{
-    finding::withdraw_tentative_answers,
-    method::Method,
-    outcome::Outcome,
-    pool::Pool,
+    finding::{are_mostly, withdraw_unsound_answers},
+    outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
 };
-
-/// Why no more was bought for a problem. It displays as JSON spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum StoppedBy {
-    /// Everything that the plan allows was bought.
-    Limit,
-    /// The leading answer was safe.
-    Agreement,
-    /// A strategy expected too little from going on.
-    Strategy,
-    /// The replies hold no answers that can be compared, so there is no vote.
-    Incomparable,
-    /// A strategy asked for a sample that the file does not have.
-    Exhausted,
-    /// Time ran out.
-    Deadline,
-    /// A cap on calls or tokens was reached.
-    Cap,
-    /// Requests failed, and the rest decided.
-    Failures,
-    /// The temperature is 0, so samples cannot differ.
-    Temperature,
-}
 
 /// Says what to buy for one problem, and takes the results in any order. It holds nothing but what
 /// was delivered. [`Procedure`] has an example.
@@ -51,9 +28,8 @@ pub enum StoppedBy {
 pub struct Run {
     procedure: Procedure,
     plan: Plan,
-    basket: Basket,
-    counting: counting::Progress,
-    ladder: ladder::Progress,
+    state: RunState,
+    position: Position,
     stopped_by: Option<StoppedBy>,
 }
 
@@ -67,24 +43,31 @@ pub struct Decision {
     pub ordered_as: Vec<usize>,
     /// The answer.
     pub outcome: Outcome,
-    /// The sample to show: the answer's, or on abstaining the likeliest, or else the first reply.
+    /// The sample to show: the answer's, or on abstaining the likeliest, or else the first finished reply.
     pub shown: usize,
-    /// The plain vote behind it; `None` on abstaining, and where a model decided.
-    pub winner: Option<Winner>,
+    /// The fields to ignore that no answer has.
+    pub unmatched_fields: Vec<String>,
+}
+
+/// The signals that a run orders, by name.
+struct SignalsToBuy {
+    /// Every answer gets these as it comes.
+    for_all: Vec<String>,
+    /// Only the plan orders these.
+    priced: Vec<String>,
 }
 
 impl Run {
-    pub(super) fn new(procedure: Procedure) -> Self {
+    pub(super) fn new(procedure: Procedure, plan: Plan) -> Self {
         Self {
-            plan: procedure.plan(),
-            basket: Basket::new(
+            plan,
+            state: RunState::new(
                 procedure
                     .strategy()
                     .map(|strategy| strategy.contents().prices.clone()),
             ),
             procedure,
-            counting: counting::Progress::default(),
-            ladder: ladder::Progress::default(),
+            position: Position::default(),
             stopped_by: None,
         }
     }
@@ -93,47 +76,169 @@ impl Run {
     /// [is done](Self::is_done) or waits for a delivery.
     pub fn purchases(&mut self) -> Result<Vec<Purchase>> {
         if self.stopped_by.is_none() {
-            let Self {
-                procedure, basket, ..
-            } = self;
-            self.stopped_by = match (&self.plan, procedure.strategy()) {
-                (Plan::Counting(plan), _) => self.counting.advance(plan, procedure, basket)?,
-                (Plan::Ladder(plan), Some(strategy)) => {
-                    self.ladder
-                        .advance(plan, strategy.contents(), &procedure.answers, basket)?
-                }
-                (Plan::Ladder(_), None) => Some(StoppedBy::Limit),
-            };
+            self.stopped_by = self.advance()?;
+            if self.stopped_by == Some(StoppedBy::Unfamiliar) && self.procedure.always_answers {
+                self.plan = Plan::Fixed(self.plain_plan());
+                self.stopped_by = None;
+                return self.purchases();
+            }
         }
-        Ok(std::mem::take(&mut self.basket.orders))
+        Ok(std::mem::take(&mut self.state.orders))
+    }
+
+    fn signals(&self) -> SignalsToBuy {
+        let verdicts = vec![Signal::VERDICTS.into()];
+        let (for_all, priced) = match (&self.plan, self.procedure.strategy()) {
+            (_, None) => (self.procedure.scorers.clone(), verdicts),
+            (Plan::Fixed(_), Some(_)) => (Vec::new(), verdicts),
+            (Plan::Ladder(_), Some(strategy)) => {
+                let Contents { model, prices, .. } = strategy.contents();
+                let mut names = model.signals();
+                names.retain(|name| !name.starts_with(log_probs::PREFIX));
+                let names = names.into_iter().map(String::from);
+                names.partition(|name| prices.of_signal(name) == 0.0)
+            }
+        };
+        SignalsToBuy { for_all, priced }
+    }
+
+    /// Orders what is needed now, and says why the run has ended if it has.
+    fn advance(&mut self) -> Result<Option<StoppedBy>> {
+        let SignalsToBuy { for_all, priced } = self.signals();
+        let config = self.procedure.rules.config();
+        loop {
+            for place in 0..self.state.ordered() {
+                self.state.order_signals(place, &for_all);
+            }
+            if self.plan.waits(&self.position, self.state.awaited()) {
+                return Ok(None);
+            }
+            let Stock { places, pool } = self.state.stock(&self.procedure.rules)?;
+            let ballots = pool.as_ref().map_or(&[][..], Pool::samples);
+            if self.position.sampled.is_none() && self.cannot_compare(ballots) {
+                self.position.sampled = Some(StoppedBy::Incomparable);
+            }
+            let mut judgement = None;
+            if let (Some(learned), Some(pool)) = (&self.procedure.learned, &pool)
+                && self.plan.asks_the_model(&self.position)
+            {
+                let model = learned.model();
+                if model
+                    .observe(pool)
+                    .is_some_and(|seen| seen.foreign.is_some())
+                {
+                    return Ok(Some(StoppedBy::Unfamiliar));
+                }
+                judgement = model.judge(pool, None);
+            }
+            // An answer that was withdrawn needs no signal.
+            let is_open = |(&place, ballot): (&usize, &Ballot)| {
+                ballot.cluster.is_some() && priced.iter().any(|name| self.state.lacks(place, name))
+            };
+            let is_open: Vec<bool> = places.iter().zip(ballots).map(is_open).collect();
+            let view = View {
+                ordered: self.state.ordered(),
+                late: self.state.late(),
+                ballots,
+                is_open: &is_open,
+                judgement,
+                config: &config,
+            };
+            match self.plan.next(&mut self.position, &view)? {
+                Next::Samples(generators) => {
+                    for name in generators {
+                        if self.procedure.is_deterministic && self.state.has_asked(name) {
+                            self.state.pass_over();
+                        } else {
+                            self.state.order_sample(name);
+                        }
+                    }
+                }
+                Next::Scores(indices) => {
+                    for index in indices {
+                        self.state.order_signals(places[index], &priced);
+                    }
+                }
+                Next::Wait => return Ok(None),
+                Next::Stop(why) => return Ok((!self.state.awaited().signals).then_some(why)),
+            }
+        }
+    }
+
+    /// Whether a fixed plan has drawn essays. Nothing shows that more of those help, so no more is
+    /// spent on them.
+    fn cannot_compare(&self, ballots: &[Ballot]) -> bool {
+        let (Plan::Fixed(plan), procedure) = (&self.plan, &self.procedure) else {
+            return false;
+        };
+        let can_weigh = plan.verify != Verify::None
+            || !procedure.rules.signals.is_empty()
+            || procedure.learned.is_some();
+        let replies = || {
+            self.state
+                .arrived()
+                .map(|(_, sample)| sample)
+                .filter(|sample| !sample.failed)
+        };
+        let is_an_answer = |sample: &&Sample| sample.answer.is_some() && sample.form != Form::Prose;
+        // A few short answers that agree, or can be weighed, are worth going on for.
+        let least = if can_weigh { 1 } else { 2 };
+        let has_hope = replies().filter(is_an_answer).count() >= least && lead(ballots)[0] >= least;
+        procedure.rules.kind == Some(AnswerKind::Auto)
+            && !has_hope
+            && are_mostly(replies(), &[Form::Prose, Form::Loose])
+    }
+
+    /// Goes on as without a strategy, on the generator that was asked first.
+    fn plain_plan(&self) -> FixedPlan {
+        let first = self
+            .state
+            .sample(0)
+            .and_then(|sample| sample.generator.clone());
+        let is_named = self
+            .procedure
+            .strategy()
+            .is_some_and(|strategy| !strategy.generators().is_empty());
+        FixedPlan {
+            generators: vec![
+                first.filter(|_| is_named);
+                self.procedure.k.max(self.state.ordered())
+            ],
+            stops_early: true,
+            verify: Verify::None,
+        }
     }
 
     /// Takes what came of a purchase. After an error, the purchase counts as failed.
     pub fn deliver(&mut self, purchase: Purchase, delivery: Delivery) -> Result<()> {
-        self.basket.deliver(purchase, delivery)
+        self.state.deliver(purchase, delivery)
+    }
+
+    /// Takes back the order for a sample that does not exist. It leaves no trace in the vote.
+    pub(super) fn withdraw(&mut self, purchase: Purchase) {
+        self.state.withdraw(purchase);
     }
 
     /// Orders the verdicts on a sample although the plan has not, because they were paid for
     /// before. `None` if it needs none.
-    #[doc(hidden)]
     pub fn recall_verdicts(&mut self, sample: usize) -> Option<Purchase> {
-        self.basket
+        self.state
             .lacks(sample, Signal::VERDICTS)
-            .then(|| self.basket.order_signal(sample, Signal::VERDICTS))?;
-        self.basket.orders.pop()
+            .then(|| self.state.order_signal(sample, Signal::VERDICTS))?;
+        self.state.orders.pop()
     }
 
     /// Says that a sample is overdue. A run that stops early then draws another in its place, or
     /// does without it if it cannot change the winner. A strategy waits for it all the same.
     pub fn mark_late(&mut self, sample: usize) {
         if self.procedure.strategy().is_none() {
-            self.basket.mark_late(sample);
+            self.state.mark_late(sample);
         }
     }
 
     /// A sample that has come.
     pub fn sample(&self, sample: usize) -> Option<&Sample> {
-        self.basket.sample(sample)
+        self.state.sample(sample)
     }
 
     /// Whether the last call of [`purchases`](Self::purchases) found that nothing more is needed.
@@ -150,89 +255,52 @@ impl Run {
     pub fn finish(self) -> Result<Decision> {
         let Self {
             procedure,
-            basket,
+            state,
             stopped_by,
             ..
         } = self;
-        let cost = basket.cost();
-        let (ordered_as, mut samples) = basket.into_samples();
-        withdraw_tentative_answers(&mut samples);
-        let mut prepared = prepare(&procedure, &samples)?;
-        let was_cut_short = matches!(
-            stopped_by,
-            Some(StoppedBy::Deadline | StoppedBy::Cap | StoppedBy::Failures)
-        );
-        if was_cut_short
-            && procedure.learned.is_none()
-            && is_an_accident_of_timing(&prepared.pool, &procedure.config())?
-        {
-            for sample in &mut samples {
-                sample.verdicts = None;
-                sample.assumed.clear();
-            }
-            prepared = prepare(&procedure, &samples)?;
-        }
-        let first_reply = samples
-            .iter()
-            .position(|sample| !sample.failed)
-            .unwrap_or(0);
-        let mut outcome = match stopped_by {
-            Some(StoppedBy::Incomparable) => Outcome::of(&prepared, None),
-            _ => procedure.decider().decide(&prepared)?,
-        };
+        let cost = state.cost();
+        let purchases = procedure.strategy().map(|strategy| state.inputs(strategy));
+        let (ordered_as, mut samples) = state.into_samples();
+        let answers = procedure.rules.clone().fitted_to(&samples).answers();
+        withdraw_unsound_answers(&mut samples, &answers);
+        let prepared = prepare(&procedure, &samples)?;
+        let flaws = |sample: &Sample| (sample.failed, sample.cut_off, sample.is_broken);
+        let soundest_reply = (0..samples.len()).min_by_key(|&index| flaws(&samples[index]));
+        let mut outcome = procedure.decider().decide_on(&prepared, purchases)?;
         outcome.stopped_by = stopped_by;
         outcome.cost = cost;
         outcome.used = cost.map(|_| (0..samples.len()).collect());
-        let mut winner = None;
         let shown = match (&procedure.learned, outcome.index) {
-            _ if stopped_by == Some(StoppedBy::Incomparable) => None,
-            (None, index) => {
-                winner = Method::Clr.winner(&prepared.pool, &procedure.config())?;
-                index
-            }
+            (Some(_), None) if outcome.unfamiliar.is_some() => Method::Clr
+                .winner(&prepared.pool, &procedure.rules.config())?
+                .map(|winner| winner.index),
             (Some(learned), None) => learned
                 .model()
-                .vote(&prepared.pool)?
+                .choose(&prepared.pool)?
                 .map(|choice| choice.index()),
-            (Some(_), index) => index,
+            (_, index) => index.or(outcome.closest),
         };
+        let unmatched_fields = prepared.unmatched_fields();
         let mut problem = prepared.problem;
         problem.samples = samples;
         Ok(Decision {
             problem,
             ordered_as,
             outcome,
-            shown: shown.unwrap_or(first_reply),
-            winner,
+            unmatched_fields,
+            shown: shown.or(soundest_reply).unwrap_or(0),
         })
     }
 }
 
 fn prepare(procedure: &Procedure, samples: &[Sample]) -> Result<Prepared> {
     let mut problem = Problem::new(samples.iter().map(Sample::without_transcript).collect());
-    problem.m = Some(procedure.m);
-    let kind = procedure.answers.kind;
-    problem.answer_kind = (kind != AnswerKind::default()).then(|| kind.to_string());
-    let mut preparation = Preparation::new(&procedure.answers);
-    preparation.signals = &procedure.signals;
-    preparation.prepare(problem)
-}
-
-/// Whether the majority would lose only because most of its verdicts had not come yet. Then the
-/// verdicts that did come are set aside.
-fn is_an_accident_of_timing(pool: &Pool, config: &ClrConfig) -> Result<bool> {
-    let cluster_of = |method: Method| {
-        Ok(method
-            .winner(pool, config)?
-            .map(|winner| pool.samples()[winner.index].cluster))
-    };
-    let [majority, weighed]: [Result<_>; 2] = [Method::Majority, Method::Clr].map(cluster_of);
-    let majority = majority?;
-    let members = || {
-        pool.samples()
-            .iter()
-            .filter(|ballot| Some(ballot.cluster) == majority)
-    };
-    let unverified = members().filter(|ballot| ballot.verdicts.is_none()).count();
-    Ok(majority != weighed? && 2 * unverified > members().count())
+    let mut stored = procedure.rules.clone();
+    stored.m = Some(stored.config().m);
+    // The record holds the answers that these two found.
+    stored.last_number = false;
+    stored.pattern = None;
+    problem.rules = stored.to_fields();
+    Preparation::new(&procedure.rules).prepare(problem)
 }

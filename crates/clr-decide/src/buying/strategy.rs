@@ -2,28 +2,32 @@
 
 use std::sync::Arc;
 
+use clr_methods::{
+    FittedModel,
+    hashed::{self, Hashed},
+};
 use clr_record::Signal;
 use clr_vote::{Error, ErrorKind, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
-use super::plan::{Buy, Plan, Prices, Verify};
-use crate::model::Model;
+use super::plan::{Buy, Plan, Plans, Prices, Verify};
+use crate::rules::Rules;
 
-const FORMAT: u32 = 1;
-const HASH_FIELD: &str = "blake3";
+/// Format 2 may hold a split, and holds a model of format 3.
+const FORMAT: u32 = 2;
 
 /// Far above what tuning writes, and low enough that a slip is caught before it is paid for.
 const MOST_SAMPLES: usize = 10_000;
 
 /// The contents of a strategy's file, but for its hash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Contents {
+pub(crate) struct Contents {
     clr_format: u32,
-    pub plan: Plan,
-    pub prices: Prices,
+    pub(crate) plan: Plans,
+    pub(crate) prices: Prices,
     /// Picks a ladder's answer, and gives any plan's confidence.
-    pub model: Model,
+    pub(crate) model: FittedModel,
 }
 
 /// What to buy next and when to stop, as `clr tune` learns it. Serde reads and writes its file, and
@@ -31,83 +35,57 @@ pub struct Contents {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Strategy(Arc<Contents>);
 
-/// Numbers count at single precision, since not every JSON reader keeps the last bit of a double.
-fn absorb(hasher: &mut blake3::Hasher, value: &Value) {
-    match value {
-        Value::Object(fields) => {
-            let mut fields: Vec<_> = fields
-                .iter()
-                .filter(|(name, _)| *name != HASH_FIELD)
-                .collect();
-            fields.sort_by_key(|(name, _)| *name);
-            hasher.update(b"{");
-            for (name, field) in fields {
-                absorb(hasher, &name.as_str().into());
-                absorb(hasher, field);
-            }
-            hasher.update(b"}");
-        }
-        Value::Array(items) => {
-            hasher.update(b"[");
-            items.iter().for_each(|item| absorb(hasher, item));
-            hasher.update(b"]");
-        }
-        Value::Number(number) => {
-            // Adding 0 makes -0 into 0, as some editors do.
-            let single = number.as_f64().unwrap_or_default() as f32 + 0.0;
-            hasher.update(b"#").update(&single.to_le_bytes());
-        }
-        other => {
-            hasher.update(other.to_string().as_bytes());
-        }
-    }
-}
-
-fn hash_of(file: &Value) -> String {
-    let mut hasher = blake3::Hasher::new();
-    absorb(&mut hasher, file);
-    hasher.finalize().to_hex().to_string()
-}
-
 impl Strategy {
-    #[doc(hidden)]
-    pub fn new(plan: Plan, prices: Prices, model: Model) -> Result<Self> {
-        let strategy = Self(
-            Contents {
-                clr_format: FORMAT,
-                plan,
-                prices,
-                model,
-            }
-            .into(),
-        );
+    pub(crate) fn new(plan: Plans, prices: Prices, model: FittedModel) -> Result<Self> {
+        Self::of(Contents {
+            clr_format: FORMAT,
+            plan,
+            prices,
+            model,
+        })
+    }
+
+    fn of(contents: Contents) -> Result<Self> {
+        let strategy = Self(contents.into());
         let is_labelled =
-            strategy.0.model.is_calibrated() && strategy.0.model.parameters().is_some();
+            strategy.0.model.is_calibrated() && strategy.0.model.reads_named_signals();
         if !is_labelled || !(1..=MOST_SAMPLES).contains(&strategy.most_samples()) {
             let cause = "a strategy needs a model fitted to grades, and from 1 to 10,000 samples";
             return Err(Error::new(ErrorKind::Input, cause));
         }
+        Rules::of_model(&strategy.0.model)?;
         Ok(strategy)
     }
 
-    #[doc(hidden)]
-    pub fn contents(&self) -> &Contents {
+    pub(crate) fn contents(&self) -> &Contents {
         &self.0
+    }
+
+    /// The rules that it was tuned under.
+    pub fn rules(&self) -> Rules {
+        // They were checked when it was made.
+        Rules::of_reader(&self.0.model, &self.signals()).unwrap_or_default()
+    }
+
+    /// The same strategy, which says that it was tuned under `rules`. Its exponent and its binary
+    /// verdicts stay as they were.
+    #[must_use]
+    pub fn with_rules(&self, rules: &Rules) -> Self {
+        let mut contents = Contents::clone(&self.0);
+        contents.model = rules.written_into(contents.model);
+        Self(contents.into())
     }
 
     /// The hash in its file, which names it.
     pub fn hash(&self) -> String {
-        hash_of(&serde_json::to_value(&*self.0).unwrap_or_default())
+        hashed::hash(&*self.0)
     }
 
     fn draws(&self) -> Vec<(Option<&str>, usize)> {
         match &self.0.plan {
-            Plan::Counting(counting) => counting
-                .generators
-                .iter()
-                .map(|name| (name.as_deref(), 1))
-                .collect(),
-            Plan::Ladder(ladder) => ladder
+            Plans::One(Plan::Fixed(counting)) => counting.draws().collect(),
+            Plans::Split(split) => split.cheap.draws().chain(split.dear.draws()).collect(),
+            Plans::One(Plan::Ladder(ladder)) => ladder
                 .steps
                 .iter()
                 .filter_map(|step| match &step.buy {
@@ -140,27 +118,17 @@ impl Strategy {
     /// The signals that it reads.
     pub fn signals(&self) -> Vec<&str> {
         match &self.0.plan {
-            Plan::Ladder(_) => self.0.model.signals(),
-            Plan::Counting(counting) if counting.verify == Verify::None => Vec::new(),
-            Plan::Counting(_) => vec![Signal::VERDICTS],
+            Plans::One(Plan::Ladder(_)) => self.0.model.signals(),
+            Plans::One(Plan::Fixed(counting)) if counting.verify == Verify::None => Vec::new(),
+            Plans::One(Plan::Fixed(_)) => vec![Signal::VERDICTS],
+            Plans::Split(_) => Vec::new(),
         }
     }
 }
 
-#[derive(Serialize)]
-struct Hashed<'a> {
-    blake3: String,
-    #[serde(flatten)]
-    contents: &'a Contents,
-}
-
 impl Serialize for Strategy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Hashed {
-            blake3: self.hash(),
-            contents: &self.0,
-        }
-        .serialize(serializer)
+        Hashed::new(&*self.0).serialize(serializer)
     }
 }
 
@@ -172,24 +140,19 @@ impl<'de> Deserialize<'de> for Strategy {
                 "this is no strategy, since it has no `plan`",
             ));
         }
-        if file["clr_format"] != FORMAT {
+        if !(1..=FORMAT).any(|known| file["clr_format"] == known) {
             let format = &file["clr_format"];
             return Err(D::Error::custom(format_args!(
-                "strategy format {format} is not known to this clr, which reads format {FORMAT}"
+                "strategy format {format} is not known to this clr, which reads formats 1 to {FORMAT}"
             )));
         }
-        if file[HASH_FIELD] != hash_of(&file) {
+        if !hashed::is_unchanged(&file) {
             return Err(D::Error::custom(
                 "the strategy does not match its hash, so it was changed or damaged",
             ));
         }
-        let Contents {
-            plan,
-            prices,
-            model,
-            ..
-        } = Contents::deserialize(file).map_err(D::Error::custom)?;
-        Self::new(plan, prices, model).map_err(D::Error::custom)
+        // It keeps its format, since a journal knows it by its hash.
+        Self::of(Contents::deserialize(file).map_err(D::Error::custom)?).map_err(D::Error::custom)
     }
 }
 
@@ -198,7 +161,7 @@ impl<'de> Deserialize<'de> for Strategy {
 #[non_exhaustive]
 pub enum Learned {
     /// It only picks the answer.
-    Model(Model),
+    Model(FittedModel),
     /// It also says what to buy.
     Strategy(Strategy),
 }
@@ -208,7 +171,7 @@ impl<'de> Deserialize<'de> for Learned {
         let file = Value::deserialize(deserializer)?;
         let learned = match file.get("plan") {
             Some(_) => Strategy::deserialize(file).map(Self::Strategy),
-            None => Model::deserialize(file).map(Self::Model),
+            None => FittedModel::deserialize(file).map(Self::Model),
         };
         learned.map_err(D::Error::custom)
     }
@@ -216,11 +179,16 @@ impl<'de> Deserialize<'de> for Learned {
 
 impl Learned {
     /// The fitted vote, which a strategy holds too.
-    pub fn model(&self) -> &Model {
+    pub fn model(&self) -> &FittedModel {
         match self {
             Self::Model(model) => model,
             Self::Strategy(strategy) => &strategy.0.model,
         }
+    }
+
+    /// The rules that it was fitted or tuned under.
+    pub fn rules(&self) -> Result<Rules> {
+        Rules::of_reader(self.model(), &self.signals())
     }
 
     /// The signals that it reads.

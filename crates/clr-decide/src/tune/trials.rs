@@ -1,29 +1,30 @@
 //! What there is to buy and at which price, and the random orders in which it is drawn. It reads
 //! no grade.
 
-use std::ops::Range;
-
-use clr_decide::{Ballot, Pool, Prices, numbers::mean};
+use clr_methods::{
+    Ballot, Pool, Questions, generator_names,
+    numbers::{mean, shuffle_first},
+    signal_names,
+};
 use clr_vote::{Error, ErrorKind, Result};
 use fastrand::Rng;
 
-use crate::learn::{
-    subsets::shuffle_first,
-    vocabulary::{generator_names, signal_names},
-};
+use super::learner::Score;
+use crate::buying::plan::Prices;
 
 /// No strategy draws more from one generator. Beyond this, a vote hardly changes.
 const MOST_DRAWS: usize = 64;
 
-/// A generator is taken to offer as many samples as one problem in so many has.
-const PROBLEMS_PER_DEEPEST: usize = 10;
+/// Only what this share of the problems have is for sale. Where a problem lacks something, a trial
+/// neither gets it nor pays for it, and a live run would do both.
+const USUALLY: f64 = 0.9;
 
 const MOST_ORDERS: usize = 16;
 
 pub(super) struct Generator<'a> {
     /// `None` if it is the only one.
     pub(super) name: Option<&'a str>,
-    /// Of one sample, on average.
+    /// The mean price of one sample.
     pub(super) price: f64,
     /// How many samples it offers.
     pub(super) depth: usize,
@@ -34,13 +35,16 @@ pub(super) struct Trial {
     pub(super) queues: Vec<Vec<usize>>,
 }
 
-pub(super) struct Market<'a> {
+pub(super) struct Trials<'a> {
     pub(super) pools: &'a [Pool],
+    pub(super) questions: Questions,
     pub(super) prices: &'a Prices,
     /// The cheapest first.
     pub(super) generators: Vec<Generator<'a>>,
     pub(super) signals: Vec<&'a str>,
-    /// So many for each problem in turn.
+    /// The generators and priced signals that too few of the problems have, each with that share.
+    pub(super) scarce: Vec<(&'a str, f64)>,
+    /// How many trials each problem has.
     pub(super) orders: usize,
     trials: Vec<Trial>,
 }
@@ -69,26 +73,84 @@ fn check_names(prices: &Prices, known: &[&str]) -> Result<()> {
     Err(Error::new(ErrorKind::Config, cause))
 }
 
-impl<'a> Market<'a> {
-    /// With about so many `trials` in all.
+/// The generators that a strategy can ask for, with `None` for whichever there is. The others go to
+/// `scarce`.
+fn for_sale<'a>(
+    pools: &[Pool],
+    names: Vec<Option<&'a str>>,
+    scarce: &mut Vec<(&'a str, f64)>,
+) -> Result<Vec<Option<&'a str>>> {
+    if names.len() == 1 {
+        return Ok(vec![None]);
+    }
+    if names.contains(&None) {
+        return Err(Error::new(
+            ErrorKind::Input,
+            "some samples name their `generator` and others do not",
+        ));
+    }
+    let presence = |name| {
+        mean(pools.iter().map(|pool| {
+            pool.samples()
+                .iter()
+                .any(|ballot| is_from(name, ballot))
+                .into()
+        }))
+    };
+    let (usual, rare): (Vec<_>, Vec<_>) = names
+        .iter()
+        .map(|&name| (name, presence(name)))
+        .partition(|(_, share)| *share >= USUALLY);
+    if !usual.is_empty() {
+        scarce.extend(
+            rare.into_iter()
+                .filter_map(|(name, share)| Some((name?, share))),
+        );
+        return Ok(usual.into_iter().map(|(name, _)| name).collect());
+    }
+    // As where a provider changed the date in a model's name: no problem offers a choice.
+    let has_one = |pool: &Pool| {
+        let mut own = pool
+            .samples()
+            .iter()
+            .filter_map(|ballot| ballot.generator.as_deref());
+        own.next().is_none_or(|first| own.all(|name| name == first))
+    };
+    if pools.iter().all(has_one) {
+        return Ok(vec![None]);
+    }
+    let cause = format_args!(
+        "no `generator` is in most of the problems, so none can be asked for. It must name a model or a \
+         prompt, and names such as `{}` may stand for single samples",
+        names[0].unwrap_or_default()
+    );
+    Err(Error::new(ErrorKind::Input, cause))
+}
+
+impl<'a> Trials<'a> {
+    /// With about `count` trials in all.
     pub(super) fn new(
         pools: &'a [Pool],
         prices: &'a Prices,
-        trials: usize,
+        count: usize,
         seed: u64,
     ) -> Result<Self> {
-        let mut names = generator_names(pools);
-        let signals = signal_names(pools)?;
+        let names = generator_names(pools);
+        let mut signals = signal_names(pools)?;
         let known: Vec<&str> = names.iter().flatten().chain(&signals).copied().collect();
         check_names(prices, &known)?;
-        if names.len() == 1 {
-            names = vec![None];
-        } else if names.contains(&None) {
-            return Err(Error::new(
-                ErrorKind::Input,
-                "some samples name their `generator` and others do not",
-            ));
-        }
+        let mut scarce = Vec::new();
+        let names = for_sale(pools, names, &mut scarce)?;
+        signals.retain(|name| {
+            let answers = pools
+                .iter()
+                .flat_map(Pool::samples)
+                .filter(|ballot| ballot.cluster.is_some());
+            let share = mean(answers.map(|ballot| ballot.has_signal(name).into()));
+            let is_scarce = share < USUALLY && prices.of_signal(name) > 0.0;
+            scarce.extend(is_scarce.then_some((*name, share)));
+            !is_scarce
+        });
         let generator = |name: Option<&'a str>| {
             let own = |pool: &'a Pool| {
                 pool.samples()
@@ -97,10 +159,11 @@ impl<'a> Market<'a> {
             };
             let mut counts: Vec<usize> = pools.iter().map(|pool| own(pool).count()).collect();
             counts.sort_unstable();
-            let depth = counts[counts.len() - 1 - counts.len() / PROBLEMS_PER_DEEPEST];
+            let depth = counts[((1.0 - USUALLY) * counts.len() as f64) as usize];
             let each = pools
                 .iter()
                 .flat_map(own)
+                .filter(|ballot| !ballot.failed)
                 .map(|ballot| prices.of_sample(ballot.generator.as_deref(), ballot.cost));
             Generator {
                 name,
@@ -113,7 +176,7 @@ impl<'a> Market<'a> {
 
         let has_orders = generators.iter().any(|generator| generator.depth > 1);
         let orders = if has_orders {
-            trials.div_ceil(pools.len()).min(MOST_ORDERS)
+            count.div_ceil(pools.len()).min(MOST_ORDERS)
         } else {
             1
         };
@@ -134,41 +197,46 @@ impl<'a> Market<'a> {
         }
         Ok(Self {
             pools,
+            questions: Questions::of(pools),
             prices,
             generators,
             signals,
+            scarce,
             orders,
             trials,
         })
     }
 
-    pub(super) fn trials(&self, problem: usize) -> &[Trial] {
+    pub(super) fn of_problem(&self, problem: usize) -> &[Trial] {
         &self.trials[problem * self.orders..][..self.orders]
     }
 
     pub(super) fn price(&self, ballot: &Ballot) -> f64 {
+        if ballot.failed {
+            return 0.0;
+        }
         self.prices
             .of_sample(ballot.generator.as_deref(), ballot.cost)
     }
 
-    /// Adds the `nth` samples of a generator to `drawn`, and gives their cost. One that the problem
-    /// lacks costs as much as any, since live it would be bought.
-    pub(super) fn draw(
+    /// The place among `generators` of one that a plan names.
+    pub(super) fn place_of(&self, name: Option<&str>) -> usize {
+        let mut names = self.generators.iter().map(|generator| generator.name);
+        names.position(|own| own == name).unwrap_or(0)
+    }
+
+    /// The mean over one problem's trials of what `try_one` makes of each.
+    pub(super) fn score(
         &self,
-        pool: &Pool,
-        trial: &Trial,
-        generator: usize,
-        nth: Range<usize>,
-        drawn: &mut Vec<usize>,
-    ) -> f64 {
-        let mut cost = 0.0;
-        for sample in nth.map(|nth| trial.queues[generator].get(nth)) {
-            drawn.extend(sample);
-            cost += sample.map_or(self.generators[generator].price, |&sample| {
-                self.price(&pool.samples()[sample])
-            });
-        }
-        cost
+        problem: usize,
+        try_one: impl FnMut(&Trial) -> Result<Score>,
+    ) -> Result<Score> {
+        let scores: Vec<Score> = self
+            .of_problem(problem)
+            .iter()
+            .map(try_one)
+            .collect::<Result<_>>()?;
+        Ok(Score::mean(scores.into_iter()))
     }
 
     pub(super) fn cheapest(&self) -> f64 {

@@ -1,40 +1,40 @@
 //! Learns what to buy next and when to stop, and puts that through the promotion gate.
 
+mod baselines;
+mod describe;
+mod fold;
+mod gate;
 mod learner;
-mod lesson;
-mod market;
 mod report;
-mod rivals;
 mod routes;
+mod simulator;
 mod stopping;
-mod walk;
+#[cfg(test)]
+mod tests;
+mod trials;
 mod warnings;
-mod words;
 
 use std::collections::BTreeMap;
 
-use clr_cost::{Gate, Spending, promotion};
-use clr_decide::{Pool, Prices, Strategy, parts::Plan};
+use clr_methods::{FOLDS, OnProgress, Pool, Progress, Questions, check_size, in_parallel};
 use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
-pub use report::{Approach, AtBudget, Figures, Tuning};
-pub use words::{describe, rounded};
-
-use crate::{
-    folds::{FOLDS, OnProgress, Progress, in_parallel},
-    learn,
+use crate::buying::{
+    Strategy,
+    plan::{Plan, Plans, Prices},
 };
+use baselines::{Baselines, Field};
 use learner::{HeldOut, Learner, Score, Training};
-use market::Market;
-use rivals::{Rival, Rivals};
+use trials::Trials;
+
+pub use describe::rounded;
+pub use gate::{Condition, Gate};
+pub use report::{Approach, AtBudget, Figures, Tuning};
 
 /// About so many pairs of a problem and an order are tried. A frontier has many budgets to try.
 const TRIALS: usize = 4000;
 const FRONTIER_TRIALS: usize = 2000;
 const FRONTIER_BUDGETS: usize = 8;
-
-/// The held-out cost may be this share above the budget, which is about its noise.
-const COST_TOLERANCE: f64 = 0.1;
 
 /// How often the range of budgets is halved, in search of an accuracy.
 const HALVINGS: usize = 4;
@@ -49,18 +49,18 @@ pub enum Goal {
     Accuracy(f64),
 }
 
-/// A learner for each fold, and the rivals.
+/// A learner for each fold, and the baselines.
 struct Contest<'a> {
-    market: &'a Market<'a>,
+    trials: &'a Trials<'a>,
     config: &'a ClrConfig,
-    learners: Vec<Learner>,
-    rivals: Rivals,
+    learners: Vec<Learner<'a>>,
+    baselines: Baselines,
 }
 
 impl<'a> Contest<'a> {
     /// With more learners than folds, the last one sees all problems.
     fn new(
-        market: &'a Market<'a>,
+        trials: &'a Trials<'a>,
         config: &'a ClrConfig,
         learners: usize,
         most_budget: f64,
@@ -68,8 +68,8 @@ impl<'a> Contest<'a> {
     ) -> Result<Self> {
         let learn = |fold| {
             Learner::new(
-                market,
-                &Training::of(fold, market.pools.len()),
+                trials,
+                &Training::of(fold, &trials.questions),
                 config,
                 most_budget,
                 &|| progress.step(),
@@ -79,60 +79,45 @@ impl<'a> Contest<'a> {
             .into_iter()
             .collect::<Result<_>>()?;
         Ok(Self {
-            market,
+            trials,
             config,
             learners,
-            rivals: Rivals::new(market),
+            baselines: Baselines::new(trials),
         })
     }
 
-    fn at(&mut self, budget: f64) -> Result<(AtBudget, Vec<Rival>)> {
-        let Self {
-            market, learners, ..
-        } = &*self;
-        let problems = market.pools.len();
+    fn at(&mut self, budget: f64) -> Result<(AtBudget, Field)> {
+        let (trials, learners) = (self.trials, &self.learners);
+        let problems = trials.pools.len();
         let mut learned = vec![Score::default(); problems];
         let try_fold = |fold: usize| {
             learners[fold]
-                .policy(market, budget)
-                .try_on(market, &HeldOut::of(fold, problems))
+                .policy(trials, budget)
+                .try_on(trials, &HeldOut::of(fold, &trials.questions))
         };
-        for (place, score) in in_parallel(FOLDS, try_fold).into_iter().flatten() {
-            learned[place] = score;
+        for scores in in_parallel(FOLDS, try_fold) {
+            for (place, score) in scores? {
+                learned[place] = score;
+            }
         }
-        let learned = Figures::of(&learned);
-
-        let rivals = self.rivals.within(self.market, self.config, budget)?;
-        let mut approaches = BTreeMap::new();
-        for approach in [
-            Approach::FixedK,
-            Approach::EarlyStop,
-            Approach::BestGenerator,
-        ] {
-            let of_fold = |fold| rivals::best(&rivals, approach, &Training::of(fold, problems));
+        let baselines = self.baselines.within(trials, self.config, budget)?;
+        let mut scores = BTreeMap::new();
+        for approach in Approach::SIMPLE {
+            let of_fold = |fold| baselines.best(approach, &Training::of(fold, &trials.questions));
             if let Some(chosen) = (0..FOLDS).map(of_fold).collect::<Option<Vec<_>>>() {
-                let scores: Vec<Score> = (0..problems)
-                    .map(|place| chosen[place % FOLDS].scores[place])
-                    .collect();
-                approaches.insert(approach, Figures::of(&scores));
+                let held_out = |place| chosen[trials.questions.fold(place)].scores[place];
+                scores.insert(approach, (0..problems).map(held_out).collect());
             }
         }
-        let spending = |figures: &Figures| Spending::new(figures.cost, 1.0 - figures.accuracy);
-        let named = approaches
-            .iter()
-            .map(|(approach, figures)| (approach.to_string(), spending(figures)));
-        let failed = promotion(spending(&learned), budget * (1.0 + COST_TOLERANCE), named);
-        let best_rival = approaches.iter().reduce(|best, next| {
-            if spending(next.1).beats(spending(best.1)) {
-                next
-            } else {
-                best
-            }
-        });
-        let winner = best_rival
+        let failed = gate::failures(&learned, &scores, budget, &trials.questions);
+        let winner = gate::best_baseline(&scores)
             .filter(|_| !failed.is_empty())
-            .map_or(Approach::Learned, |(&approach, _)| approach);
-        approaches.insert(Approach::Learned, learned);
+            .unwrap_or(Approach::Learned);
+        scores.insert(Approach::Learned, learned);
+        let figures = |(approach, scores): (Approach, Vec<Score>)| {
+            (approach, Figures::of(&scores, &trials.questions))
+        };
+        let approaches: BTreeMap<_, _> = scores.into_iter().map(figures).collect();
         let gate = if failed.is_empty() {
             Gate::Pass
         } else {
@@ -147,15 +132,15 @@ impl<'a> Contest<'a> {
                 failed,
                 approaches,
             },
-            rivals,
+            baselines,
         ))
     }
 
     /// Even on a log scale, from the cheapest sample to everything.
     fn budgets(&self) -> Vec<f64> {
-        let dearest = self.market.dearest();
+        let dearest = self.trials.dearest();
         let mut prices = self
-            .market
+            .trials
             .generators
             .iter()
             .map(|generator| generator.price);
@@ -206,15 +191,15 @@ impl<'a> Contest<'a> {
     }
 }
 
-fn check(goal: Goal, market: &Market<'_>) -> Result<()> {
+fn check(goal: Goal, trials: &Trials<'_>) -> Result<()> {
     let cause = match goal {
         Goal::Cost(budget) if !(budget.is_finite() && budget > 0.0) => {
             "the budget must be a number above 0".into()
         }
-        Goal::Cost(budget) if budget * (1.0 + 1e-9) < market.cheapest() => {
+        Goal::Cost(budget) if budget * (1.0 + 1e-9) < trials.cheapest() => {
             format!(
                 "the budget of {budget} is below the cheapest sample, which costs {}",
-                rounded(market.cheapest())
+                rounded(trials.cheapest())
             )
         }
         Goal::Accuracy(accuracy) if !(accuracy > 0.0 && accuracy <= 1.0) => {
@@ -231,10 +216,10 @@ fn check(goal: Goal, market: &Market<'_>) -> Result<()> {
 /// ladder does not beat the simple approaches there, the strategy is the best of those.
 ///
 /// ```
-/// use clr_eval::{Goal, Pool, Sample, tune};
+/// use clr_decide::{Ballot, Goal, Pool, tune};
 ///
 /// // Invented: on one problem in four, half of the samples are wrong.
-/// let sample = |right: bool| Sample::new(Some(right.into()), 10).with_correct(right);
+/// let sample = |right: bool| Ballot::new(Some(right.into()), 10).with_correct(right);
 /// let pool = |place: usize| Pool::new((0..8).map(|nth| sample(place % 4 > 0 || nth % 2 == 0)).collect());
 /// let pools = (0..60).map(pool).collect::<Result<Vec<_>, _>>()?;
 /// let tuning = tune(&pools, &Default::default(), &Default::default(), Goal::Cost(3.0), 0, &drop)?;
@@ -250,37 +235,37 @@ pub fn tune(
     on_progress: OnProgress<'_>,
 ) -> Result<Tuning> {
     config.validate()?;
-    learn::check_size(&pools.iter().collect::<Vec<_>>())?;
-    let market = Market::new(pools, prices, TRIALS, seed)?;
-    check(goal, &market)?;
+    check_size(&pools.iter().collect::<Vec<_>>())?;
+    let trials = Trials::new(pools, prices, TRIALS, seed)?;
+    check(goal, &trials)?;
     let progress = Progress::new((FOLDS + 1) * Learner::STEPS + 1, on_progress);
     let most_budget = match goal {
         Goal::Cost(budget) => budget,
-        Goal::Accuracy(_) => market.dearest(),
+        Goal::Accuracy(_) => trials.dearest(),
     };
-    let mut contest = Contest::new(&market, config, FOLDS + 1, most_budget, &progress)?;
+    let mut contest = Contest::new(&trials, config, FOLDS + 1, most_budget, &progress)?;
     let budget = match goal {
         Goal::Cost(budget) => budget,
         Goal::Accuracy(accuracy) => contest.cheapest_for(accuracy)?,
     };
-    let (held_out, rivals) = contest.at(budget)?;
+    let (held_out, baselines) = contest.at(budget)?;
     let of_all = &contest.learners[FOLDS];
-    let (plan, model) =
-        match rivals::best(&rivals, held_out.winner, &Training::of(FOLDS, pools.len())) {
-            Some(rival) => (
-                Plan::Counting(rival.plan.clone()),
-                of_all.plain_model().clone(),
-            ),
-            None => {
-                let policy = of_all.policy(&market, budget);
-                (Plan::Ladder(policy.ladder(&market)), policy.model().clone())
-            }
-        };
+    let everything = Training::of(FOLDS, &trials.questions);
+    let (plan, model) = match baselines.best(held_out.winner, &everything) {
+        Some(baseline) => (baseline.plan, of_all.plain_model().clone()),
+        None => {
+            let policy = of_all.policy(&trials, budget);
+            (
+                Plans::One(Plan::Ladder(policy.ladder(&trials))),
+                policy.model().clone(),
+            )
+        }
+    };
     let strategy = Strategy::new(plan, prices.clone(), model)?;
     progress.step();
     Ok(Tuning {
-        description: words::describe(&strategy),
-        warnings: warnings::about_prices(&market, most_budget),
+        description: strategy.describe(),
+        warnings: warnings::all(&trials, most_budget),
         strategy,
         problems: pools.len(),
         held_out,
@@ -289,7 +274,7 @@ pub fn tune(
 
 /// What [`tune`] would reach, at budgets from the cheapest sample to all of them. It is empty where
 /// there is too little data, or nothing to choose.
-pub(crate) fn frontier(
+pub fn frontier(
     pools: &[Pool],
     config: &ClrConfig,
     prices: &Prices,
@@ -297,16 +282,17 @@ pub(crate) fn frontier(
     on_progress: OnProgress<'_>,
 ) -> Result<Vec<AtBudget>> {
     config.validate()?;
-    let has_enough = |fold| learn::check_size(&crate::folds::training(fold, pools)).is_ok();
+    let questions = Questions::of(pools);
+    let has_enough = |fold| check_size(&questions.training(fold, pools)).is_ok();
     if !(0..FOLDS).all(has_enough) {
         return Ok(Vec::new());
     }
-    let market = match Market::new(pools, prices, FRONTIER_TRIALS, seed) {
+    let trials = match Trials::new(pools, prices, FRONTIER_TRIALS, seed) {
         Err(error) if error.kind() == ErrorKind::Input => return Ok(Vec::new()),
-        market => market?,
+        trials => trials?,
     };
     let progress = Progress::new(FOLDS * Learner::STEPS + FRONTIER_BUDGETS, on_progress);
-    let mut contest = Contest::new(&market, config, FOLDS, market.dearest(), &progress)?;
+    let mut contest = Contest::new(&trials, config, FOLDS, trials.dearest(), &progress)?;
     let mut points = Vec::new();
     for budget in contest.budgets() {
         points.push(contest.at(budget)?.0);

@@ -1,27 +1,24 @@
 //! Learns ladders from training problems, and tries them on held-out ones.
 
-use clr_decide::{
-    Model,
-    parts::{Buy, GoOn, Ladder, Scoring, Step},
-};
+use clr_methods::{FittedModel, Questions, Scoring, numbers::mean};
 use clr_vote::{ClrConfig, Result};
 
 use super::{
-    lesson::{Lesson, Voter},
-    market::Market,
+    fold::{Fold, Voter},
+    simulator::{Example, Move, Route, Simulator},
     stopping::Path,
-    walk::{Move, Route, State, Walker},
+    trials::Trials,
 };
-use crate::{
-    folds::{FOLDS, outside},
-    learn::labelled::Example,
-};
+use crate::buying::plan::{Buy, GoOn, Ladder, Plan, Step};
 
 /// Of more, evenly spaced ones are learned from. The few weights are settled by then.
 const MOST_PROBLEMS: usize = 10_000;
 
 /// With several generators, so many routes are also tried with signals.
 const ROUTES_SCORED: usize = 3;
+
+/// Signals that decide less than this share of a vote are noise, and are not worth any price.
+const LEAST_TRUST: f64 = 0.05;
 
 const SCORINGS: [Scoring; 4] = [
     Scoring {
@@ -50,8 +47,8 @@ pub(super) struct HeldOut(Vec<usize>);
 
 impl Training {
     /// Past the last fold, all problems.
-    pub(super) fn of(fold: usize, problems: usize) -> Self {
-        let places: Vec<usize> = outside(fold, problems).collect();
+    pub(super) fn of(fold: usize, questions: &Questions) -> Self {
+        let places: Vec<usize> = questions.outside(fold).collect();
         let stride = places.len().div_ceil(MOST_PROBLEMS).max(1);
         Self(places.into_iter().step_by(stride).collect())
     }
@@ -62,8 +59,8 @@ impl Training {
 }
 
 impl HeldOut {
-    pub(super) fn of(fold: usize, problems: usize) -> Self {
-        Self((fold..problems).step_by(FOLDS).collect())
+    pub(super) fn of(fold: usize, questions: &Questions) -> Self {
+        Self(questions.inside(fold).collect())
     }
 }
 
@@ -75,7 +72,7 @@ struct Candidate {
 
 /// A route with its rules.
 pub(super) struct Policy<'a> {
-    voter: &'a Voter,
+    pub(super) voter: &'a Voter<'a>,
     route: &'a Route,
     rules: Vec<GoOn>,
 }
@@ -87,8 +84,17 @@ pub(super) struct Score {
     pub(super) cost: f64,
 }
 
-pub(super) struct Learner {
-    voters: Vec<Voter>,
+impl Score {
+    pub(super) fn mean(scores: impl Iterator<Item = Self> + Clone) -> Self {
+        Self {
+            accuracy: mean(scores.clone().map(|score| score.accuracy)),
+            cost: mean(scores.map(|score| score.cost)),
+        }
+    }
+}
+
+pub(super) struct Learner<'a> {
+    voters: Vec<Voter<'a>>,
     candidates: Vec<Candidate>,
 }
 
@@ -100,36 +106,42 @@ fn with_scoring(route: &Route, scoring: Scoring) -> Route {
     }
 }
 
-impl Learner {
+impl<'a> Learner<'a> {
     /// `on_step` is called [`STEPS`](Self::STEPS) times.
     pub(super) fn new(
-        market: &Market<'_>,
+        trials: &'a Trials<'a>,
         training: &Training,
         config: &ClrConfig,
         most_budget: f64,
         on_step: &dyn Fn(),
     ) -> Result<Self> {
-        let lesson = Lesson::new(market, training, config)?;
-        let (free, priced): (Vec<&str>, Vec<&str>) = market
+        let fold = Fold::new(trials, training, config)?;
+        let (free, priced): (Vec<&str>, Vec<&str>) = trials
             .signals
             .iter()
-            .partition(|name| market.prices.of_signal(name) == 0.0);
-        let routes = lesson.routes(&free)?;
+            .partition(|name| trials.prices.of_signal(name) == 0.0);
+        let routes = fold.routes(&free)?;
         on_step();
         let mut learner = Self {
             voters: Vec::new(),
             candidates: Vec::new(),
         };
-        learner.add(&lesson, &free, routes.clone())?;
+        learner.add(&fold, fold.voter(&free, &routes)?, routes.clone());
         on_step();
 
         // The later routes are those that were found, and the first is the cheapest generator's.
         let stride = routes.len().div_ceil(ROUTES_SCORED);
         let to_score = routes.iter().rev().step_by(stride);
-        for set in lesson.signal_sets(&priced, most_budget)? {
+        for set in fold.signal_sets(&priced, most_budget)? {
             for scoring in SCORINGS {
-                let scored = to_score.clone().map(|route| with_scoring(route, scoring));
-                learner.add(&lesson, &[&free[..], &set].concat(), scored.collect())?;
+                let scored: Vec<Route> = to_score
+                    .clone()
+                    .map(|route| with_scoring(route, scoring))
+                    .collect();
+                let voter = fold.voter(&[&free[..], &set].concat(), &scored)?;
+                if voter.model.trust_in(&set) >= LEAST_TRUST {
+                    learner.add(&fold, voter, scored);
+                }
             }
         }
         on_step();
@@ -138,11 +150,10 @@ impl Learner {
 
     pub(super) const STEPS: usize = 3;
 
-    fn add(&mut self, lesson: &Lesson<'_>, signals: &[&str], routes: Vec<Route>) -> Result<()> {
-        let voter = lesson.voter(signals, &routes)?;
-        let examples = lesson.examples(&voter);
+    fn add(&mut self, fold: &Fold<'_, '_>, voter: Voter<'a>, routes: Vec<Route>) {
+        let examples = fold.examples(&voter);
         for route in routes {
-            let path = lesson.path(&voter, &examples, &route);
+            let path = fold.path(&voter, &examples, &route);
             self.candidates.push(Candidate {
                 voter: self.voters.len(),
                 route,
@@ -150,18 +161,17 @@ impl Learner {
             });
         }
         self.voters.push(voter);
-        Ok(())
     }
 
     /// A vote that reads only free signals.
-    pub(super) fn plain_model(&self) -> &Model {
+    pub(super) fn plain_model(&self) -> &FittedModel {
         &self.voters[0].model
     }
 
     /// If no ladder stays within `budget`, it draws one sample of the cheapest generator.
-    pub(super) fn policy(&self, market: &Market<'_>, budget: f64) -> Policy<'_> {
+    pub(super) fn policy(&self, trials: &Trials<'_>, budget: f64) -> Policy<'_> {
         let feasible = self.candidates.iter().filter_map(|candidate| {
-            Some((candidate, candidate.path.within(budget, market.orders)?))
+            Some((candidate, candidate.path.within(budget, trials.orders)?))
         });
         let best = feasible.reduce(|best, next| {
             if next.1.worth > best.1.worth {
@@ -183,48 +193,31 @@ impl Learner {
 }
 
 impl Policy<'_> {
-    pub(super) fn model(&self) -> &Model {
+    pub(super) fn model(&self) -> &FittedModel {
         &self.voter.model
     }
 
     /// The score on each held-out problem, with its place.
-    pub(super) fn try_on(&self, market: &Market<'_>, held_out: &HeldOut) -> Vec<(usize, Score)> {
-        let Voter {
-            vocabulary, rule, ..
-        } = self.voter;
-        let mut walker = Walker::new(market, vocabulary);
-        let mut score = |place: usize| {
-            let pool = &market.pools[place];
-            let example = Example {
-                pool,
-                sheet: vocabulary.sheet(pool),
-            };
-            let mut score = Score::default();
-            for trial in market.trials(place) {
-                walker.begin();
-                let mut state = State::default();
-                for (&step, when) in self.route.moves.iter().zip(&self.rules) {
-                    let next =
-                        walker.advance(state, step, self.route.scoring, rule, &example, trial);
-                    if state.may_stop_before(&next) && !when.holds(&state.doubts()) {
-                        break;
-                    }
-                    state = next;
-                }
-                score.accuracy += f64::from(state.is_right) / market.orders as f64;
-                score.cost += f64::from(state.cost) / market.orders as f64;
-            }
-            score
+    pub(super) fn try_on(
+        &self,
+        trials: &Trials<'_>,
+        held_out: &HeldOut,
+    ) -> Result<Vec<(usize, Score)>> {
+        let plan = Plan::Ladder(self.ladder(trials));
+        let mut judge = self.voter.judge();
+        let mut simulator = Simulator::new(trials, &self.voter.priced);
+        let score = |&place: &usize| {
+            let example = Example::new(&trials.pools[place], &judge);
+            let score = trials.score(place, |trial| {
+                simulator.try_ladder(&plan, self.model(), &mut judge, &example, trial)
+            })?;
+            Ok((place, score))
         };
-        held_out
-            .0
-            .iter()
-            .map(|&place| (place, score(place)))
-            .collect()
+        held_out.0.iter().map(score).collect()
     }
 
     /// Draws that always follow each other become one.
-    pub(super) fn ladder(&self, market: &Market<'_>) -> Ladder {
+    pub(super) fn ladder(&self, trials: &Trials<'_>) -> Ladder {
         let mut steps: Vec<Step> = Vec::new();
         for (&step, &when) in self.route.moves.iter().zip(&self.rules) {
             let Move::Draw { generator, count } = step else {
@@ -234,7 +227,7 @@ impl Policy<'_> {
                 });
                 continue;
             };
-            let generator = market.generators[generator].name.map(String::from);
+            let generator = trials.generators[generator].name.map(String::from);
             match steps.last_mut().map(|last| &mut last.buy) {
                 Some(Buy::Samples {
                     generator: same,

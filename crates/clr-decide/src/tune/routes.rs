@@ -6,17 +6,18 @@
 
 use std::collections::HashMap;
 
+use clr_methods::numbers::rising_sizes;
+
 use super::{
-    market::Market,
+    simulator::{Move, Route},
     stopping::{Column, Path},
-    walk::{Move, Route},
+    trials::Trials,
 };
-use crate::learn::subsets::rising_sizes;
 
 /// The generator of each step, which takes that generator to its next number of samples.
 pub(super) type Turns = Vec<usize>;
 
-/// Those of one generator alone are not limited.
+/// The longest route that mixes generators. A route of one generator may be longer.
 const MOST_TURNS: usize = 10;
 const MOST_CHANGES: usize = 6;
 
@@ -29,17 +30,17 @@ const PRICES: usize = 7;
 /// So many states are kept for use in other routes.
 const MOST_STATES: usize = 1_500_000;
 
-pub(super) fn alone(market: &Market<'_>, generator: usize) -> Turns {
-    vec![generator; rising_sizes(market.generators[generator].depth).count()]
+pub(super) fn alone(trials: &Trials<'_>, generator: usize) -> Turns {
+    vec![generator; rising_sizes(trials.generators[generator].depth).count()]
 }
 
 /// Turns past a generator's last sample are left out.
-pub(super) fn route(market: &Market<'_>, turns: &[usize]) -> Route {
-    let mut drawn = vec![0; market.generators.len()];
+pub(super) fn route(trials: &Trials<'_>, turns: &[usize]) -> Route {
+    let mut drawn = vec![0; trials.generators.len()];
     let draw = |&generator: &usize| {
         let before = drawn[generator];
         drawn[generator] =
-            rising_sizes(market.generators[generator].depth).find(|&size| size > before)?;
+            rising_sizes(trials.generators[generator].depth).find(|&size| size > before)?;
         Some(Move::Draw {
             generator,
             count: drawn[generator] - before,
@@ -52,7 +53,7 @@ pub(super) fn route(market: &Market<'_>, turns: &[usize]) -> Route {
 }
 
 struct Search<'a, F> {
-    market: &'a Market<'a>,
+    trials: &'a Trials<'a>,
     /// Makes the column for so many samples of each generator.
     column: F,
     columns: HashMap<Vec<usize>, Column>,
@@ -60,9 +61,9 @@ struct Search<'a, F> {
 
 impl<F: FnMut(&[usize]) -> Column> Search<'_, F> {
     fn value(&mut self, turns: &[usize], price: f64) -> f64 {
-        let mut counts = vec![0; self.market.generators.len()];
+        let mut counts = vec![0; self.trials.generators.len()];
         let mut columns = Vec::new();
-        for step in route(self.market, turns).moves {
+        for step in route(self.trials, turns).moves {
             if let Move::Draw { generator, count } = step {
                 counts[generator] += count;
             }
@@ -83,8 +84,8 @@ impl<F: FnMut(&[usize]) -> Column> Search<'_, F> {
     /// Adding two or three turns at once looks past a step that is of no use until the next.
     fn neighbours(&self, turns: &[usize]) -> Vec<Turns> {
         let mut neighbours = Vec::new();
-        for generator in 0..self.market.generators.len() {
-            let left = alone(self.market, generator).len()
+        for generator in 0..self.trials.generators.len() {
+            let left = alone(self.trials, generator).len()
                 - turns.iter().filter(|&&own| own == generator).count();
             let by_price = turns
                 .iter()
@@ -123,12 +124,12 @@ impl<F: FnMut(&[usize]) -> Column> Search<'_, F> {
     }
 }
 
-pub(super) fn search(market: &Market<'_>, column: impl FnMut(&[usize]) -> Column) -> Vec<Turns> {
-    let mut found: Vec<Turns> = (0..market.generators.len())
-        .map(|generator| alone(market, generator))
+pub(super) fn search(trials: &Trials<'_>, column: impl FnMut(&[usize]) -> Column) -> Vec<Turns> {
+    let mut found: Vec<Turns> = (0..trials.generators.len())
+        .map(|generator| alone(trials, generator))
         .collect();
     let paid = || {
-        market
+        trials
             .generators
             .iter()
             .filter(|generator| generator.price > 0.0)
@@ -144,7 +145,7 @@ pub(super) fn search(market: &Market<'_>, column: impl FnMut(&[usize]) -> Column
             .map(|generator| generator.price * generator.depth as f64)
             .fold(0.0, f64::max);
     let mut search = Search {
-        market,
+        trials,
         column,
         columns: HashMap::new(),
     };

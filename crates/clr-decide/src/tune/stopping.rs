@@ -3,16 +3,13 @@
 
 use std::sync::Arc;
 
-use clr_decide::{
-    numbers::{dot, mean},
-    parts::{DOUBTS, GoOn},
+use clr_methods::{
+    cholesky::{Curvature, Factors},
+    numbers::{add_scaled, dot, mean, spread},
 };
 
-use super::walk::State;
-use crate::learn::{
-    newton::{Curvature, Factors, add_scaled},
-    vocabulary::spread,
-};
+use super::simulator::State;
+use crate::buying::plan::{DOUBTS, GoOn};
 
 /// Each trial's state after one move.
 pub(super) type Column = Arc<[State]>;
@@ -22,7 +19,8 @@ pub(super) type Column = Arc<[State]>;
 /// the model's errors.
 const GRADE_WEIGHT: f64 = 0.5;
 
-/// For each trial. Few answers change in a step, so without it a rule would follow their noise.
+/// The penalty on a rule's weights, for each trial. Few answers change in a step, so without it
+/// a rule would follow their noise.
 const RIDGE: f64 = 0.01;
 
 /// What each further step must add to the accuracy, since any step gains a little in training.
@@ -44,17 +42,17 @@ fn worth(state: &State) -> f64 {
 /// The states of all trials along one route.
 pub(super) struct Path {
     columns: Vec<Column>,
-    /// Of the regression before each move but the first.
+    /// The factorised regression of the rule before each move but the first.
     factors: Vec<Factors>,
 }
 
 /// Rules for a path, and what they come to in training.
 #[derive(Clone, Debug)]
 pub(super) struct Stopping {
-    /// Before each move but the first.
+    /// The weights of the rule before each move but the first.
     weights: Vec<[f64; DOUBTS]>,
     /// For each trial, the last move that it makes.
-    ends: Vec<usize>,
+    pub(super) ends: Vec<usize>,
     pub(super) worth: f64,
     pub(super) cost: f64,
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use clr_cost::{Condition, Gate};
-use clr_decide::Strategy;
+use clr_methods::Questions;
 use serde::Serialize;
 
-use super::learner::Score;
-use crate::statistics::mean_interval;
+use super::{
+    gate::{Condition, Gate},
+    learner::Score,
+};
+use crate::buying::Strategy;
 
 /// A way to spend a budget. It displays as JSON spells it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -23,6 +25,18 @@ pub enum Approach {
     EarlyStop,
     /// As many samples of the best generator as the budget buys, or one if there is no other.
     BestGenerator,
+    /// A share of the problems for each of two generators, so that the whole budget is spent.
+    Split,
+}
+
+impl Approach {
+    /// All but the learned one.
+    pub const SIMPLE: [Self; 4] = [
+        Self::FixedK,
+        Self::EarlyStop,
+        Self::BestGenerator,
+        Self::Split,
+    ];
 }
 
 /// Held-out means over problems and random orders, with 95% intervals over problems.
@@ -31,19 +45,19 @@ pub enum Approach {
 pub struct Figures {
     /// The share of problems answered rightly.
     pub accuracy: f64,
-    /// Its interval.
+    /// The 95% interval of the accuracy.
     pub accuracy_interval: [f64; 2],
     /// What one problem costs.
     pub cost: f64,
-    /// Its interval.
+    /// The 95% interval of the cost.
     pub cost_interval: [f64; 2],
 }
 
 impl Figures {
-    pub(super) fn of(scores: &[Score]) -> Self {
+    pub(super) fn of(scores: &[Score], questions: &Questions) -> Self {
         let (accuracy, accuracy_interval) =
-            mean_interval(scores.iter().map(|score| score.accuracy));
-        let (cost, cost_interval) = mean_interval(scores.iter().map(|score| score.cost));
+            questions.mean_interval(scores.iter().map(|score| score.accuracy));
+        let (cost, cost_interval) = questions.mean_interval(scores.iter().map(|score| score.cost));
         Self {
             accuracy,
             accuracy_interval: accuracy_interval.map(|end| end.clamp(0.0, 1.0)),
@@ -61,14 +75,14 @@ pub struct AtBudget {
     pub budget: f64,
     /// The learned one if it passes the gate, and else the best of the others.
     pub winner: Approach,
-    /// The winner's.
+    /// The figures of the winner.
     #[serde(flatten)]
     pub figures: Figures,
     /// Whether the learned one keeps to the budget and beats all the others.
     pub gate: Gate,
     /// The conditions of that gate which do not hold.
     pub failed: Vec<Condition>,
-    /// Those that the budget allows.
+    /// The figures of each approach that the budget allows.
     pub approaches: BTreeMap<Approach, Figures>,
 }
 
@@ -81,7 +95,7 @@ pub struct Tuning {
     pub strategy: Strategy,
     /// How many problems there were.
     pub problems: usize,
-    /// Cross-validated.
+    /// How each approach did on problems that it had not learned from.
     #[serde(flatten)]
     pub held_out: AtBudget,
     /// The strategy, as lines for a person to read.

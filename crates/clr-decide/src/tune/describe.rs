@@ -1,8 +1,10 @@
 //! Says in a few lines what a strategy does.
 
-use clr_decide::{
-    Strategy, Verify,
-    parts::{Buy, Counting, GoOn, Ladder, Plan, Scoring},
+use clr_methods::Scoring;
+
+use crate::buying::{
+    Strategy,
+    plan::{Buy, FixedPlan, GoOn, Ladder, Plan, Plans, Verify},
 };
 
 /// `value` with three significant digits, since costs may be calls or small parts of a cent.
@@ -74,7 +76,7 @@ fn of_ladder(ladder: &Ladder, signals: &str) -> Vec<String> {
     lines
 }
 
-fn of_counting(counting: &Counting) -> Vec<String> {
+fn of_counting(counting: &FixedPlan) -> Vec<String> {
     let mut by_generator: Vec<(Option<&str>, usize)> = Vec::new();
     for name in counting.generators.iter().map(Option::as_deref) {
         match by_generator.iter_mut().find(|(own, _)| *own == name) {
@@ -100,15 +102,25 @@ fn of_counting(counting: &Counting) -> Vec<String> {
     ]
 }
 
-/// What `strategy` does, as lines for a person to read.
-pub fn describe(strategy: &Strategy) -> Vec<String> {
-    let contents = strategy.contents();
-    match &contents.plan {
-        Plan::Counting(counting) => of_counting(counting),
-        Plan::Ladder(ladder) => {
-            let mut priced = strategy.signals();
-            priced.retain(|name| contents.prices.of_signal(name) > 0.0);
-            of_ladder(ladder, &priced.join(" and "))
+impl Strategy {
+    /// What it does, as lines for a person to read.
+    pub fn describe(&self) -> Vec<String> {
+        let contents = self.contents();
+        match &contents.plan {
+            Plans::One(Plan::Fixed(counting)) => of_counting(counting),
+            Plans::Split(split) => vec![
+                format!(
+                    "For {:.0}% of the problems, by chance: {}",
+                    100.0 * split.share,
+                    of_counting(&split.dear)[0]
+                ),
+                format!("For the others: {}", of_counting(&split.cheap).join(" ")),
+            ],
+            Plans::One(Plan::Ladder(ladder)) => {
+                let mut priced = self.signals();
+                priced.retain(|name| contents.prices.of_signal(name) > 0.0);
+                of_ladder(ladder, &priced.join(" and "))
+            }
         }
     }
 }

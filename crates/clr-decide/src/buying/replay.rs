@@ -5,11 +5,13 @@ use clr_record::{Sample, Signal, is_same_name};
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
-    basket::{Delivery, Item, Purchase},
     procedure::Procedure,
-    run::StoppedBy,
+    state::{Delivery, Item},
 };
-use crate::{outcome::Outcome, prepare::Prepared};
+use crate::{
+    outcome::{Outcome, StoppedBy},
+    prepare::Prepared,
+};
 
 /// Samples that nobody has seen. The only way to one is a [`Purchase`].
 struct Shelf<'a> {
@@ -19,14 +21,6 @@ struct Shelf<'a> {
 }
 
 impl Shelf<'_> {
-    fn sell(&mut self, purchase: &Purchase) -> Delivery {
-        let delivery = match purchase.item() {
-            Item::Sample(generator) => self.sell_sample(generator.as_deref()),
-            Item::Signal(name) => self.sell_signal(purchase.sample(), name),
-        };
-        delivery.unwrap_or(Delivery::Failed)
-    }
-
     fn sell_sample(&mut self, generator: Option<&str>) -> Option<Delivery> {
         let ballots = self.prepared.pool.samples();
         let is_wanted = |&place: &usize| {
@@ -41,7 +35,7 @@ impl Shelf<'_> {
         sample.generator.clone_from(&ballot.generator);
         sample.cost = ballot.cost;
         sample.signals.clone_from(&ballot.signals);
-        sample.assumed.clear();
+        sample.unchecked.clear();
         Some(Delivery::Sample(sample.into()))
     }
 
@@ -55,18 +49,8 @@ impl Shelf<'_> {
         else {
             return ballot.signals.get(name).cloned().map(Delivery::Signal);
         };
-        let assumed = &self.prepared.problem.samples[place].assumed;
-        let verdict = |(claim, &value): (usize, &f32)| {
-            if assumed.contains(&claim) {
-                clr_record::Verdict::Assumed
-            } else {
-                clr_record::Verdict::Measured(value)
-            }
-        };
-        Some(Delivery::Verdicts(
-            values.iter().enumerate().map(verdict).collect(),
-            Vec::new(),
-        ))
+        let verdicts = values.iter().copied().map(Some).collect();
+        Some(Delivery::Verdicts(verdicts, Vec::new()))
     }
 }
 
@@ -80,12 +64,36 @@ impl Procedure {
             sold: Vec::new(),
         };
         let mut procedure = self.clone();
-        procedure.answers = prepared.rules(&self.answers).into_owned();
-        let mut run = super::Run::new(procedure);
+        procedure.rules = self.rules.or(prepared.rules());
+        // The pool holds the verdicts that were made of them.
+        procedure.rules.signals.clear();
+        // The file of a live run holds only the side of a split that its lot fell on.
+        let has = |name: &str| {
+            prepared.pool.samples().iter().any(|ballot| {
+                ballot
+                    .generator
+                    .as_deref()
+                    .is_some_and(|own| is_same_name(own, name))
+            })
+        };
+        let plan = self.plan(&prepared.problem.id, |plan| {
+            plan.generators.iter().flatten().all(|name| has(name))
+        });
+        let mut run = super::Run::new(procedure, plan);
         while !run.is_done() {
             for purchase in run.purchases()? {
-                let delivery = shelf.sell(&purchase);
-                run.deliver(purchase, delivery)?;
+                let delivery = match purchase.item() {
+                    Item::Sample(generator) => shelf.sell_sample(generator.as_deref()),
+                    Item::Signal(name) => Some(
+                        shelf
+                            .sell_signal(purchase.sample(), name)
+                            .unwrap_or(Delivery::Failed),
+                    ),
+                };
+                match delivery {
+                    Some(delivery) => run.deliver(purchase, delivery)?,
+                    None => run.withdraw(purchase),
+                }
             }
         }
         let used: Vec<usize> = shelf.sold.iter().flatten().copied().collect();
@@ -98,14 +106,12 @@ impl Procedure {
                 format_args!("no sample is from a generator that the strategy asks for ({names})");
             return Err(Error::new(ErrorKind::Input, cause));
         }
-        let lacking = shelf.sold.len() - used.len();
-        if lacking > 0 {
+        if used.len() < shelf.sold.len() {
             run.stop(StoppedBy::Exhausted);
         }
         let mut outcome = run.finish()?.outcome;
         outcome.id.clone_from(&prepared.problem.id);
-        outcome.index = outcome.index.and_then(|index| shelf.sold[index]);
-        outcome.left_out -= lacking;
+        outcome.index = outcome.index.map(|index| used[index]);
         outcome.used = Some(used);
         Ok(outcome)
     }

@@ -1,13 +1,13 @@
-//! What has been ordered for one problem, and what has come. It is all that a plan can see.
+//! What has been ordered for one problem, and what has come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use clr_answers::AnswerRules;
-use clr_record::{Reply, Sample, Signal, Verdict, is_same_name};
+use clr_methods::{Input, Pool};
+use clr_record::{Form, Reply, Sample, Signal, is_same_name, log_probs};
 use clr_vote::{Error, ErrorKind, Result};
 
-use super::plan::Prices;
-use crate::{finding::withdraw_tentative_answers, pool::Pool, prepare::ballots_of};
+use super::{plan::Prices, step::Awaited, strategy::Strategy};
+use crate::{finding::withdraw_unsound_answers, prepare::ballots_of, rules::Rules};
 
 /// What a [`Purchase`] is of.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,8 +62,9 @@ pub enum Delivery {
     Sample(Box<Sample>),
     /// A signal.
     Signal(Signal),
-    /// Verdicts, and the claims that they are on if the sample came without any.
-    Verdicts(Vec<Verdict>, Vec<String>),
+    /// A verdict for each claim, or `None` where the check gave none; and the claims themselves if
+    /// the sample came without any.
+    Verdicts(Vec<Option<f32>>, Vec<String>),
     /// Nothing came, and nothing is charged.
     Failed,
 }
@@ -75,6 +76,8 @@ enum Slot {
         is_late: bool,
     },
     Arrived(Box<Sample>),
+    /// This generator had no more to give: a replayed file ran out, or it would repeat itself.
+    Absent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,9 +87,11 @@ enum Status {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Basket {
+pub(super) struct RunState {
     slots: Vec<Slot>,
     signals: BTreeMap<(usize, String), Status>,
+    /// The generators that a sample was ordered from. `None` is the only one that there is.
+    asked: BTreeSet<Option<String>>,
     /// Not handed to the caller yet.
     pub(super) orders: Vec<Purchase>,
     /// Under a strategy.
@@ -99,10 +104,11 @@ pub(super) struct Basket {
 pub(super) struct Stock {
     /// The place among those ordered of each ballot in `pool`.
     pub(super) places: Vec<usize>,
-    pub(super) pool: Pool,
+    /// `None` while nothing has come.
+    pub(super) pool: Option<Pool>,
 }
 
-impl Basket {
+impl RunState {
     pub(super) fn new(prices: Option<Prices>) -> Self {
         Self {
             prices,
@@ -118,25 +124,42 @@ impl Basket {
         self.prices.as_ref().map(|_| self.costs.iter().sum())
     }
 
-    /// How many samples are on their way, and either late or not.
-    pub(super) fn awaited(&self, late: bool) -> usize {
-        self.slots
-            .iter()
-            .filter(|slot| matches!(slot, Slot::Awaited { is_late, .. } if *is_late == late))
-            .count()
+    /// How many samples are overdue.
+    pub(super) fn late(&self) -> usize {
+        let is_late = |slot: &&Slot| matches!(slot, Slot::Awaited { is_late: true, .. });
+        self.slots.iter().filter(is_late).count()
     }
 
-    pub(super) fn awaits_signals(&self) -> bool {
-        self.signals
-            .values()
-            .any(|&status| status == Status::Awaited)
-    }
-
-    pub(super) fn awaits_verdicts(&self) -> bool {
-        self.signals
+    pub(super) fn awaited(&self) -> Awaited {
+        let is_due = |slot: &Slot| matches!(slot, Slot::Awaited { is_late: false, .. });
+        let mut signals = self
+            .signals
             .iter()
             .rev()
-            .any(|((_, name), &status)| status == Status::Awaited && name == Signal::VERDICTS)
+            .filter(|(_, status)| **status == Status::Awaited);
+        Awaited {
+            samples: self.slots.iter().any(is_due),
+            signals: signals.clone().next().is_some(),
+            verdicts: signals.any(|((_, name), _)| name == Signal::VERDICTS),
+        }
+    }
+
+    /// The generators and signals that `strategy` has asked for. Log-probs come with each sample.
+    pub(super) fn inputs(&self, strategy: &Strategy) -> Vec<Input> {
+        let is_ordered = |name: &&str| {
+            name.starts_with(log_probs::PREFIX)
+                || self.signals.keys().any(|(_, own)| own == name)
+                || self
+                    .arrived()
+                    .any(|(_, sample)| sample.signals.get(name).is_some())
+        };
+        let signals = strategy.signals().into_iter().filter(is_ordered);
+        let is_asked = |name: &&str| self.has_asked(Some(name));
+        let generators = strategy.generators().into_iter().filter(is_asked);
+        signals
+            .map(|name| Input::Signal(name.into()))
+            .chain(generators.map(|name| Input::Generator(name.into())))
+            .collect()
     }
 
     pub(super) fn mark_late(&mut self, sample: usize) {
@@ -148,7 +171,7 @@ impl Basket {
     pub(super) fn sample(&self, place: usize) -> Option<&Sample> {
         match self.slots.get(place)? {
             Slot::Arrived(sample) => Some(sample),
-            Slot::Awaited { .. } => None,
+            _ => None,
         }
     }
 
@@ -156,23 +179,25 @@ impl Basket {
         (0..self.slots.len()).filter_map(|place| Some((place, self.sample(place)?)))
     }
 
-    /// `None` while nothing has come. It is clustered anew, because a later answer with a unit can
-    /// change the clusters of earlier ones.
-    pub(super) fn stock(&self, rules: &AnswerRules) -> Result<Option<Stock>> {
-        let places: Vec<usize> = self.arrived().map(|(place, _)| place).collect();
-        if places.is_empty() {
-            return Ok(None);
-        }
-        let without_words = |(_, sample): (usize, &Sample)| sample.without_transcript();
-        let mut samples: Vec<Sample> = self.arrived().map(without_words).collect();
-        withdraw_tentative_answers(&mut samples);
-        Ok(Some(Stock {
+    /// The samples are clustered anew, because a later answer with a unit can change the clusters
+    /// of earlier ones.
+    pub(super) fn stock(&self, rules: &Rules) -> Result<Stock> {
+        let without_words =
+            |(place, sample): (usize, &Sample)| (place, sample.without_transcript());
+        let (places, mut samples): (Vec<usize>, Vec<Sample>) =
+            self.arrived().map(without_words).unzip();
+        let rules = &rules.clone().fitted_to(&samples).answers();
+        withdraw_unsound_answers(&mut samples, rules);
+        let pool = (!places.is_empty()).then(|| Pool::new(ballots_of(&mut samples, rules).0));
+        Ok(Stock {
             places,
-            pool: Pool::new(ballots_of(&mut samples, rules))?,
-        }))
+            pool: pool.transpose()?,
+        })
     }
 
-    pub(super) fn order_sample(&mut self, generator: Option<String>) {
+    pub(super) fn order_sample(&mut self, generator: Option<&str>) {
+        let generator = generator.map(String::from);
+        self.asked.insert(generator.clone());
         self.orders.push(Purchase {
             sample: self.slots.len(),
             item: Item::Sample(generator.clone()),
@@ -184,14 +209,18 @@ impl Basket {
         self.costs.push(0.0);
     }
 
-    /// Whether the sample has come with an answer, and the signal is neither there nor ordered.
+    /// Whether the sample has come with an answer, and the signal is neither there nor ordered. Nothing
+    /// is bought for long prose or for a refusal.
     pub(super) fn lacks(&self, place: usize, name: &str) -> bool {
         let has_it = |sample: &Sample| {
             sample.signals.get(name).is_some()
                 || name == Signal::VERDICTS && sample.verdicts.is_some()
         };
+        let is_worth_it = |sample: &Sample| {
+            sample.answer.is_some() && !matches!(sample.form, Form::Prose | Form::Refusal)
+        };
         self.sample(place)
-            .is_some_and(|sample| sample.answer.is_some() && !has_it(sample))
+            .is_some_and(|sample| is_worth_it(sample) && !has_it(sample))
             && !self.signals.contains_key(&(place, name.into()))
     }
 
@@ -204,6 +233,24 @@ impl Basket {
                 item: Item::Signal(name.into()),
             });
         }
+    }
+
+    pub(super) fn order_signals(&mut self, place: usize, names: &[String]) {
+        names.iter().for_each(|name| self.order_signal(place, name));
+    }
+
+    pub(super) fn has_asked(&self, generator: Option<&str>) -> bool {
+        self.asked.contains(&generator.map(String::from))
+    }
+
+    /// Counts a sample as ordered, without ordering it.
+    pub(super) fn pass_over(&mut self) {
+        self.slots.push(Slot::Absent);
+        self.costs.push(0.0);
+    }
+
+    pub(super) fn withdraw(&mut self, purchase: Purchase) {
+        self.slots[purchase.sample] = Slot::Absent;
     }
 
     /// A delivery that is refused counts as one that failed.
@@ -234,8 +281,7 @@ impl Basket {
         if let Some(prices) = &self.prices {
             sample.signals.retain(|name| prices.of_signal(name) == 0.0);
             if prices.of_signal(Signal::VERDICTS) > 0.0 {
-                sample.verdicts = None;
-                sample.assumed.clear();
+                sample.set_verdicts([]);
             }
             sample.correct = None;
             if !sample.failed {
@@ -259,10 +305,7 @@ impl Basket {
             (Delivery::Failed, _) => return Ok(()),
             (Delivery::Signal(signal), false) => sample.signals.set(name, signal),
             (Delivery::Signal(signal), true) => {
-                let verdicts = signal
-                    .values()
-                    .iter()
-                    .map(|&value| Verdict::Measured(value as f32));
+                let verdicts = signal.values().iter().map(|&value| Some(value as f32));
                 set_verdicts(sample, verdicts.collect(), Vec::new())?;
             }
             (Delivery::Verdicts(verdicts, claims), true) => set_verdicts(sample, verdicts, claims)?,
@@ -279,7 +322,7 @@ impl Basket {
     pub(super) fn into_samples(self) -> (Vec<usize>, Vec<Sample>) {
         let arrived = |(place, slot): (usize, Slot)| match slot {
             Slot::Arrived(sample) => Some((place, *sample)),
-            Slot::Awaited { .. } => None,
+            _ => None,
         };
         self.slots
             .into_iter()
@@ -296,13 +339,16 @@ fn not_ordered() -> Error {
     )
 }
 
-fn set_verdicts(sample: &mut Sample, verdicts: Vec<Verdict>, claims: Vec<String>) -> Result<()> {
-    if let Some(claim) = verdicts
-        .iter()
-        .position(|verdict| !(0.0..=1.0).contains(&verdict.value()))
-    {
-        let cause = format_args!("the verdict {} is outside [0, 1]", verdicts[claim].value());
-        return Err(Error::new(ErrorKind::Verdict, cause).at_claim(claim));
+fn set_verdicts(
+    sample: &mut Sample,
+    verdicts: Vec<Option<f32>>,
+    claims: Vec<String>,
+) -> Result<()> {
+    for (claim, verdict) in verdicts.iter().enumerate() {
+        if let Some(verdict) = verdict.filter(|verdict| !(0.0..=1.0).contains(verdict)) {
+            let cause = format_args!("the verdict {verdict} is outside [0, 1]");
+            return Err(Error::new(ErrorKind::Verdict, cause).at_claim(claim));
+        }
     }
     sample.set_verdicts(verdicts);
     if !claims.is_empty() {

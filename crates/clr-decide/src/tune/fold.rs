@@ -1,0 +1,205 @@
+//! What one fold draws from its training problems: routes and signals to try, and a vote for each.
+
+use clr_methods::{FittedModel, Pool, Subset, SubsetJudge, check_size, numbers::shuffle_first};
+use clr_vote::{ClrConfig, Result};
+use fastrand::Rng;
+
+use super::{
+    learner::Training,
+    routes::{self, Turns},
+    simulator::{Example, Move, Route, Simulator, State},
+    stopping::{Column, Path},
+    trials::Trials,
+};
+
+/// About so many states teach each vote.
+const VIEWS: usize = 16_000;
+
+/// How many of the most trusted signals are tried together.
+const SET_SIZES: [usize; 3] = [1, 2, 5];
+
+/// A vote fitted to one set of signals.
+pub(super) struct Voter<'a> {
+    pub(super) model: FittedModel,
+    /// Those of the model's signals that cost something.
+    pub(super) priced: Vec<&'a str>,
+}
+
+impl Voter<'_> {
+    pub(super) fn judge(&self) -> SubsetJudge<'_> {
+        SubsetJudge::new(&self.model, &self.priced).expect("the model was fitted to grades")
+    }
+}
+
+/// A fold's work on its training problems.
+pub(super) struct Fold<'a, 'b> {
+    trials: &'a Trials<'a>,
+    places: &'b [usize],
+    pools: Vec<&'a Pool>,
+    config: &'b ClrConfig,
+}
+
+impl<'a, 'b> Fold<'a, 'b> {
+    pub(super) fn new(
+        trials: &'a Trials<'a>,
+        training: &'b Training,
+        config: &'b ClrConfig,
+    ) -> Result<Self> {
+        let places = training.places();
+        let pools: Vec<&Pool> = places.iter().map(|&place| &trials.pools[place]).collect();
+        check_size(&pools)?;
+        Ok(Self {
+            trials,
+            places,
+            pools,
+            config,
+        })
+    }
+
+    pub(super) fn examples(&self, voter: &Voter<'_>) -> Vec<Example<'a>> {
+        let judge = voter.judge();
+        self.pools
+            .iter()
+            .map(|pool| Example::new(pool, &judge))
+            .collect()
+    }
+
+    /// Shows states along `routes`, which the trials take in turn.
+    fn show(&self, routes: &[Route], visit: &mut dyn FnMut(usize, Subset<'_>)) {
+        let moves: usize = routes.iter().map(|route| route.moves.len()).sum();
+        let states_per_round = self.pools.len() * moves.div_ceil(routes.len());
+        let rounds = VIEWS.div_ceil(states_per_round).max(self.trials.orders);
+        let chance = VIEWS as f64 / (rounds * states_per_round) as f64;
+        let mut rng = Rng::with_seed(0);
+        let mut simulator = Simulator::new(self.trials, &[]);
+        for (place, pool) in self.pools.iter().enumerate() {
+            for (round, trial) in
+                (0..rounds).zip(self.trials.of_problem(self.places[place]).iter().cycle())
+            {
+                let route = &routes[(place * rounds + round + place) % routes.len()];
+                simulator.begin();
+                for &step in &route.moves {
+                    if simulator.take(step, route.scoring, pool, trial) && rng.f64() < chance {
+                        visit(place, simulator.subset());
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn voter(&self, signals: &[&'a str], routes: &[Route]) -> Result<Voter<'a>> {
+        let mut priced = signals.to_vec();
+        priced.retain(|name| self.trials.prices.of_signal(name) > 0.0);
+        let parts = |visit: &mut dyn FnMut(usize, Subset<'_>)| self.show(routes, visit);
+        let model =
+            FittedModel::fit_to_subsets(&self.pools, self.config, signals, &priced, &parts)?;
+        priced.retain(|name| model.signals().contains(name));
+        Ok(Voter { model, priced })
+    }
+
+    pub(super) fn path(&self, voter: &Voter<'_>, examples: &[Example<'_>], route: &Route) -> Path {
+        let mut columns = vec![Vec::new(); route.moves.len()];
+        let mut simulator = Simulator::new(self.trials, &voter.priced);
+        let mut judge = voter.judge();
+        for (example, &place) in examples.iter().zip(self.places) {
+            for trial in self.trials.of_problem(place) {
+                simulator.begin();
+                let mut state = State::default();
+                for (&step, column) in route.moves.iter().zip(&mut columns) {
+                    state =
+                        simulator.advance(state, step, route.scoring, &mut judge, example, trial);
+                    column.push(state);
+                }
+            }
+        }
+        Path::new(columns.into_iter().map(Column::from).collect())
+    }
+
+    /// Routes of every sort, to teach a vote that can then judge any.
+    fn random_routes(&self) -> Vec<Route> {
+        const COUNT: usize = 199;
+        let generators = self.trials.generators.len();
+        let mut rng = Rng::with_seed(0);
+        let route = |_| {
+            let mut order: Vec<usize> = (0..generators).collect();
+            let taken = rng.u32(1..=generators as u32) as usize;
+            shuffle_first(taken, &mut order, &mut rng);
+            let length = taken.max(routes::alone(self.trials, order[0]).len());
+            let turns: Turns = order[..taken]
+                .iter()
+                .copied()
+                .cycle()
+                .take(length)
+                .collect();
+            routes::route(self.trials, &turns)
+        };
+        (0..COUNT).map(route).collect()
+    }
+
+    pub(super) fn routes(&self, free: &[&'a str]) -> Result<Vec<Route>> {
+        if self.trials.generators.len() == 1 {
+            return Ok(vec![routes::route(
+                self.trials,
+                &routes::alone(self.trials, 0),
+            )]);
+        }
+        let voter = self.voter(free, &self.random_routes())?;
+        let examples = self.examples(&voter);
+        let mut simulator = Simulator::new(self.trials, &voter.priced);
+        let mut judge = voter.judge();
+        let column = |counts: &[usize]| {
+            let mut states = Vec::new();
+            for (example, &place) in examples.iter().zip(self.places) {
+                for trial in self.trials.of_problem(place) {
+                    simulator.begin();
+                    for (generator, &count) in counts.iter().enumerate() {
+                        simulator.take(Move::Draw { generator, count }, None, example.pool, trial);
+                    }
+                    states.push(simulator.state(&mut judge, example));
+                }
+            }
+            Column::from(states)
+        };
+        Ok(routes::search(self.trials, column)
+            .iter()
+            .map(|turns| routes::route(self.trials, turns))
+            .collect())
+    }
+
+    /// Sets of priced signals: the most trusted, and the most trusted for their price.
+    pub(super) fn signal_sets<'s>(
+        &self,
+        priced: &[&'s str],
+        most_budget: f64,
+    ) -> Result<Vec<Vec<&'s str>>> {
+        let price = |name: &str| self.trials.prices.of_signal(name);
+        let mut ranked: Vec<(&str, f64)> = priced
+            .iter()
+            .filter(|name| price(name) < most_budget)
+            .map(|&name| (name, 1.0))
+            .collect();
+        if ranked.len() > 1 {
+            let model = FittedModel::fit(&self.pools, self.config)?;
+            for (name, share) in &mut ranked {
+                *share = model.trust_in(&[name]);
+            }
+        }
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut sets: Vec<Vec<&str>> = ranked
+            .first()
+            .map(|(name, _)| vec![*name])
+            .into_iter()
+            .collect();
+        ranked.sort_by(|a, b| (b.1 / price(b.0)).total_cmp(&(a.1 / price(a.0))));
+        for size in SET_SIZES {
+            let set: Vec<&str> = ranked.iter().take(size).map(|(name, _)| *name).collect();
+            if !set.is_empty()
+                && !sets.contains(&set)
+                && set.iter().map(|name| price(name)).sum::<f64>() < most_budget
+            {
+                sets.push(set);
+            }
+        }
+        Ok(sets)
+    }
+}

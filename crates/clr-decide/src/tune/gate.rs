@@ -1,0 +1,92 @@
+//! The promotion gate: a learned strategy is written only if it keeps to the budget, and beats each
+//! simple approach by more than chance on problems that it has not seen.
+
+use std::{collections::BTreeMap, fmt};
+
+use clr_methods::{Questions, numbers::mean};
+use serde::Serialize;
+
+use super::{learner::Score, report::Approach};
+
+/// The held-out cost may be this share above the budget, which is about its noise.
+const COST_TOLERANCE: f64 = 0.1;
+
+/// Means of the same values in another order differ by less.
+const ROUNDING: f64 = 1e-6;
+
+/// The verdict of the promotion gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Gate {
+    /// Every condition holds.
+    Pass,
+    /// Some condition does not.
+    Fail,
+}
+
+/// A condition of the gate. It displays as the way in which it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Condition {
+    /// The strategy keeps to the budget.
+    Cap,
+    /// It is more accurate than this approach, by more than chance.
+    #[serde(rename = "rival")]
+    Baseline(Approach),
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cap => f.write_str("it costs more than the budget"),
+            Self::Baseline(approach) => write!(f, "it does not clearly beat {approach}"),
+        }
+    }
+}
+
+/// Both met the same problems in the same orders, so they are compared problem by problem.
+fn beats(own: &[Score], baseline: &[Score], questions: &Questions) -> bool {
+    let gains = own
+        .iter()
+        .zip(baseline)
+        .map(|(own, baseline)| own.accuracy - baseline.accuracy);
+    questions.show_a_gain(gains.map(|gain| if gain.abs() < ROUNDING { 0.0 } else { gain }))
+}
+
+/// The conditions that the `learned` scores fail.
+pub(super) fn failures(
+    learned: &[Score],
+    baselines: &BTreeMap<Approach, Vec<Score>>,
+    budget: f64,
+    questions: &Questions,
+) -> Vec<Condition> {
+    let is_too_dear =
+        mean(learned.iter().map(|score| score.cost)) > budget * (1.0 + COST_TOLERANCE);
+    let unbeaten = baselines
+        .iter()
+        .filter(|(_, scores)| !beats(learned, scores, questions));
+    let unbeaten = unbeaten.map(|(&approach, _)| Condition::Baseline(approach));
+    is_too_dear
+        .then_some(Condition::Cap)
+        .into_iter()
+        .chain(unbeaten)
+        .collect()
+}
+
+/// The most accurate of `baselines`, and of equals the cheapest.
+pub(super) fn best_baseline(baselines: &BTreeMap<Approach, Vec<Score>>) -> Option<Approach> {
+    let means = baselines
+        .iter()
+        .map(|(&approach, scores)| (approach, Score::mean(scores.iter().copied())));
+    let best = means.reduce(|best, next| {
+        let gain = next.1.accuracy - best.1.accuracy;
+        let is_cheaper = next.1.cost < best.1.cost * (1.0 - ROUNDING);
+        if gain > ROUNDING || gain > -ROUNDING && is_cheaper {
+            next
+        } else {
+            best
+        }
+    });
+    best.map(|(approach, _)| approach)
+}
