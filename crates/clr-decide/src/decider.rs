@@ -1,52 +1,20 @@
 //! From a prepared problem to its outcome, by a method or by a model.
 
-use clr_vote::{ClrConfig, Error, ErrorKind, Result, VerdictMode, VoteResult};
+use clr_methods::{Familiarity, FittedModel, Input, Method, Observation};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult};
 
 use crate::{
+    audit::Audit,
     lazy::lazy_outcome,
-    method::Method,
-    model::{FittedChoice, Model},
-    outcome::{Audit, Outcome},
+    merge::merged,
+    outcome::{Outcome, PickedBy},
     prepare::Prepared,
 };
-
-/// What a user says about reliabilities. Start from `default()` and set fields.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Weighting {
-    /// The exponent of the mean verdict. Without one, a problem's own counts, and else the default.
-    pub m: Option<usize>,
-    /// Count a verdict as 1 above one half and as 0 otherwise.
-    pub binary: bool,
-}
-
-impl Weighting {
-    /// The settings for `prepared`.
-    pub fn config_for(&self, prepared: &Prepared) -> ClrConfig {
-        self.over(prepared.default_config())
-    }
-
-    /// The settings where there is no problem to have a say.
-    pub fn config(&self) -> ClrConfig {
-        self.over(ClrConfig::default())
-    }
-
-    fn over(&self, config: ClrConfig) -> ClrConfig {
-        let mode = if self.binary {
-            VerdictMode::Binary
-        } else {
-            VerdictMode::Soft
-        };
-        config
-            .with_m(self.m.unwrap_or(config.m))
-            .with_verdict_mode(mode)
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 enum Judge<'a> {
     Method(Method, ClrConfig),
-    Model(&'a Model),
+    Model(&'a FittedModel),
 }
 
 /// Picks a problem's answer. The crate's front page has an example.
@@ -54,8 +22,10 @@ enum Judge<'a> {
 pub struct Decider<'a> {
     judge: Judge<'a>,
     /// Gives the confidence in a method's choice.
-    assessor: Option<&'a Model>,
+    assessor: Option<&'a FittedModel>,
     min_confidence: f64,
+    /// See [`Procedure::always_answers`](crate::Procedure::always_answers).
+    always_answers: bool,
     audit: bool,
 }
 
@@ -66,25 +36,34 @@ impl<'a> Decider<'a> {
             judge: Judge::Method(method, config),
             assessor: None,
             min_confidence: 0.0,
+            always_answers: false,
             audit: false,
         }
     }
 
     /// Gives a confidence too, and abstains where that is below `min_confidence` or the model's
     /// own.
-    pub fn by_model(model: &'a Model, min_confidence: f64) -> Self {
+    pub fn by_model(model: &'a FittedModel, min_confidence: f64) -> Self {
         Self {
             judge: Judge::Model(model),
             assessor: None,
             min_confidence,
+            always_answers: false,
             audit: false,
         }
     }
 
-    pub(crate) fn assessed_by(self, model: &'a Model, min_confidence: f64) -> Self {
+    pub(crate) fn assessed_by(self, model: &'a FittedModel, min_confidence: f64) -> Self {
         Self {
             assessor: Some(model),
             min_confidence,
+            ..self
+        }
+    }
+
+    pub(crate) fn always_answering(self, always_answers: bool) -> Self {
+        Self {
+            always_answers,
             ..self
         }
     }
@@ -112,25 +91,102 @@ impl<'a> Decider<'a> {
 
     /// Votes on one problem.
     pub fn decide(&self, prepared: &Prepared) -> Result<Outcome> {
+        self.decide_on(prepared, None)
+    }
+
+    /// Under a strategy, only its `purchases` are expected to be there.
+    pub(crate) fn decide_on(
+        &self,
+        prepared: &Prepared,
+        purchases: Option<Vec<Input>>,
+    ) -> Result<Outcome> {
         self.validate()?;
+        let model = match self.judge {
+            Judge::Model(model) => Some(model),
+            Judge::Method(..) => self.assessor,
+        };
+        let Some(model) = model else {
+            return self.judge(prepared, 0.0);
+        };
+        let mut observation = model.observe(&prepared.pool);
+        if let Some((observation, purchases)) = observation.as_mut().zip(purchases) {
+            observation.expect_only(purchases, &prepared.pool);
+        }
+        let least = self
+            .min_confidence
+            .max(model.min_confidence(observation.as_ref()));
+        let outcome = match observation
+            .as_ref()
+            .and_then(|seen| self.why_unfamiliar(model, seen))
+        {
+            Some(why) => self.without_the_model(prepared, model, why, least)?,
+            None => self.judge(prepared, least)?,
+        };
+        Ok(Outcome {
+            observation,
+            ..outcome
+        })
+    }
+
+    /// A caller who cannot stop has no run to judge, so there each problem is a run of its own.
+    fn why_unfamiliar(&self, model: &FittedModel, observation: &Observation) -> Option<String> {
+        if !self.always_answers {
+            return observation.foreign.clone();
+        }
+        let mut alone = Familiarity::of(model);
+        alone.add(observation);
+        alone.fault(1)
+    }
+
+    fn without_the_model(
+        &self,
+        prepared: &Prepared,
+        model: &FittedModel,
+        why: String,
+        least: f64,
+    ) -> Result<Outcome> {
+        let plain = Decider::by_method(Method::Clr, prepared.pool.own_config(&model.config()));
+        let mut outcome = plain.with_audit(self.audit).decide(prepared)?;
+        if let Some(audit) = &mut outcome.audit {
+            audit.text += &format!("\nmodel not used: {why:?}");
+        }
+        outcome.unfamiliar = Some(why);
+        Ok(if least > 0.0 && !self.always_answers {
+            outcome.abstaining()
+        } else {
+            outcome
+        })
+    }
+
+    /// With a model, it abstains below a confidence of `least`.
+    fn judge(&self, prepared: &Prepared, least: f64) -> Result<Outcome> {
         let pool = &prepared.pool;
-        // Only the whole vote has the bounds that samples without verdicts leave.
-        let winner_is_enough = !self.audit && !pool.is_partly_verified();
+        // Only the whole vote has the bounds that samples without verdicts leave, and the weights of parts.
+        let winner_is_enough = !(self.audit || pool.is_partly_verified() || pool.has_parts());
         let outcome = match self.judge {
-            Judge::Method(method, config) if method.is_fixed() && winner_is_enough => {
-                Outcome::of(prepared, method.winner(pool, &config)?)
-            }
-            Judge::Method(method, config) => self.report(prepared, method.vote(pool, &config)?),
-            Judge::Model(model) => return self.ask(model, prepared),
+            Judge::Method(method, config) => match winner_is_enough
+                .then(|| method.picker(pool, &config))
+                .flatten()
+            {
+                Some(mut picker) => {
+                    let winner = picker.pick(0..pool.samples().len())?;
+                    Outcome {
+                        tied: picker.was_tied(),
+                        ..Outcome::of(prepared, winner)
+                    }
+                }
+                None => self.report(prepared, method.vote(pool, &config)?),
+            },
+            Judge::Model(model) => return self.ask(model, prepared, least),
         };
         let Some(model) = self.assessor else {
             return Ok(outcome);
         };
-        let judged = model.judge(pool, outcome.index);
+        let judged = model.judge(pool, outcome.index.or(outcome.closest));
         Ok(with_confidence(
             outcome,
             judged.map_or(0.0, |judged| judged.confidence),
-            self.min_confidence,
+            least,
         ))
     }
 
@@ -145,18 +201,28 @@ impl<'a> Decider<'a> {
                 ..plain()
             },
         };
+        let method = match self.judge {
+            Judge::Method(method, _) => method,
+            Judge::Model(_) => Method::Fitted,
+        };
+        if let Some(vote) = vote
+            .as_ref()
+            .filter(|_| prepared.rules().merge_fields && method.votes_on_parts())
+        {
+            outcome = merged(outcome, prepared, vote);
+        }
         if self.audit {
-            outcome.audit = Some(Audit::of(prepared, vote));
+            outcome.audit = Some(Audit::of(prepared, vote, method));
         }
         outcome
     }
 
-    fn ask(&self, model: &Model, prepared: &Prepared) -> Result<Outcome> {
-        let Some(choice) = model.vote(&prepared.pool)? else {
+    fn ask(&self, model: &FittedModel, prepared: &Prepared, least: f64) -> Result<Outcome> {
+        let Some(choice) = model.choose(&prepared.pool)? else {
             return Ok(self.report(prepared, None));
         };
         let chosen = &choice.vote.all_clusters[choice.cluster];
-        let [share, max_share] = shares(&choice, prepared.pool.answered());
+        let [share, max_share] = choice.vote.share_bounds(chosen);
         let mut outcome = Outcome {
             answer: prepared.answer(choice.index()).map(String::from),
             index: Some(choice.index()),
@@ -165,7 +231,8 @@ impl<'a> Decider<'a> {
             max_share,
             votes: chosen.member_indices().len(),
             tied: false,
-            decided_by: Some("model".into()),
+            agreement: prepared.pool.agreement(choice.index()),
+            decided_by: Some(PickedBy::Model),
             ..self.report(prepared, Some(choice.vote))
         };
         if let Some(audit) = &mut outcome.audit {
@@ -174,40 +241,8 @@ impl<'a> Decider<'a> {
         if !model.is_calibrated() {
             return Ok(outcome);
         }
-        Ok(with_confidence(
-            outcome,
-            choice.confidence,
-            self.min_confidence.max(model.min_confidence()),
-        ))
+        Ok(with_confidence(outcome, choice.confidence, least))
     }
-}
-
-/// The least and the most of all reliability that the chosen cluster could have if all were
-/// verified.
-fn shares(choice: &FittedChoice, answered: usize) -> [f64; 2] {
-    let FittedChoice { vote, cluster, .. } = choice;
-    let chosen = &vote.all_clusters[*cluster];
-    let own = chosen.total_reliability;
-    let total: f64 = vote
-        .all_clusters
-        .iter()
-        .map(|cluster| cluster.total_reliability)
-        .sum();
-    if [0, answered].contains(&vote.verified()) {
-        let by_members = chosen.member_indices().len() as f64 / answered as f64;
-        return [if total > 0.0 { own / total } else { by_members }; 2];
-    }
-    let own_room = vote.upper_bound(chosen) - own;
-    let room: f64 = vote
-        .all_clusters
-        .iter()
-        .map(|cluster| vote.upper_bound(cluster) - cluster.total_reliability)
-        .sum();
-    let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
-    [
-        share(own, total + room - own_room),
-        share(own + own_room, total + own_room),
-    ]
 }
 
 fn with_confidence(mut outcome: Outcome, confidence: f64, least: f64) -> Outcome {
@@ -216,10 +251,8 @@ fn with_confidence(mut outcome: Outcome, confidence: f64, least: f64) -> Outcome
         audit.text += &format!("\nmodel confidence: {confidence:.6}");
     }
     if confidence < least {
-        outcome.answer = None;
-        outcome.index = None;
-        outcome.votes = 0;
-        outcome.decided_by = None;
+        outcome.abstaining()
+    } else {
+        outcome
     }
-    outcome
 }

@@ -1,13 +1,11 @@
-//! Deciding from few verdicts and few samples: driven by the caller, or replayed on a pool that has
-//! them all.
+//! A vote on samples that are all there, for which the caller buys verdicts one by one.
 
-use clr_vote::{
-    AdaptiveVote, ClrConfig, DEFAULT_STOP_CONFIDENCE, LazyVote, Result, Verdict, VoteResult,
-};
+use clr_methods::{LazyPool, Method};
+use clr_vote::{ClrConfig, Result, Verdict, VoteResult};
 
 use crate::{
-    outcome::{Audit, Outcome},
-    pool::{Ballot, Pool, by_cluster, finish, unless_abstaining},
+    audit::Audit,
+    outcome::{Outcome, unverified},
     prepare::Prepared,
 };
 
@@ -29,13 +27,13 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct LazyDecision {
     prepared: Prepared,
-    vote: LazyVote<u32>,
+    vote: LazyPool,
 }
 
 impl LazyDecision {
     /// A vote that has seen none of the verdicts of `prepared`.
     pub fn new(prepared: Prepared, config: &ClrConfig) -> Result<Self> {
-        let vote = prepared.pool.lazy_vote(config)?;
+        let vote = LazyPool::new(&prepared.pool, config)?;
         Ok(Self { prepared, vote })
     }
 
@@ -45,9 +43,15 @@ impl LazyDecision {
         self.vote.next_to_verify(most)
     }
 
-    /// Records a sample's verdicts, whether or not they were asked for.
+    /// Records a sample's verdicts, whether or not they were asked for. None at all means that its
+    /// check failed, and it then borrows a reliability.
     pub fn report(&mut self, sample: usize, verdicts: &[Verdict]) -> Result<()> {
         self.vote.report(sample, verdicts)
+    }
+
+    /// The problem that it decides.
+    pub fn prepared(&self) -> &Prepared {
+        &self.prepared
     }
 
     /// Whether no further verdict can change the winning cluster.
@@ -62,47 +66,19 @@ impl LazyDecision {
 
     /// The audit trail of [`outcome`](Self::outcome).
     pub fn audit(&self) -> Result<Audit> {
-        Ok(Audit::of(&self.prepared, self.result()?))
+        Ok(Audit::of(&self.prepared, self.result()?, Method::ClrLazy))
     }
 
     fn result(&self) -> Result<Option<VoteResult<u32>>> {
-        unless_abstaining(self.vote.clone().finish())
+        self.vote.clone().finish()
     }
 }
 
 pub(crate) fn lazy_outcome(prepared: &Prepared, vote: Option<&VoteResult<u32>>) -> Outcome {
+    let verified = vote.map_or(0, VoteResult::verified);
     Outcome {
-        verified: Some(vote.map_or(0, VoteResult::verified)),
+        verified: Some(verified),
+        unverified: unverified(verified, prepared.pool.answered()),
         ..Outcome::of_vote(prepared, vote)
     }
-}
-
-/// The lazy vote, with the verdicts that it asks for taken from `pool`.
-pub(crate) fn replay(pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResult<u32>>> {
-    let mut vote = pool.lazy_vote(config)?;
-    while let Some(index) = vote.next_to_verify(1).pop() {
-        match &pool.samples()[index].verdicts {
-            Some(verdicts) => vote.report(index, verdicts)?,
-            None => vote.skip(index)?,
-        }
-    }
-    finish(vote)
-}
-
-/// How many more samples early stopping wants after those `drawn`, of at most `most` in all.
-pub(crate) fn samples_wanted(drawn: &[Ballot], most: usize) -> Result<usize> {
-    let mut vote = AdaptiveVote::new(most, DEFAULT_STOP_CONFIDENCE)?;
-    for ballot in drawn {
-        vote.add_sample(ballot.outcome(), ballot.length);
-    }
-    Ok(vote.samples_wanted(&by_cluster()))
-}
-
-/// How many of the first `ballots` early stopping would have drawn.
-pub(crate) fn samples_drawn(ballots: &[Ballot]) -> Result<usize> {
-    let mut drawn = 0;
-    while let wanted @ 1.. = samples_wanted(&ballots[..drawn], ballots.len())? {
-        drawn += wanted;
-    }
-    Ok(drawn)
 }

@@ -1,45 +1,32 @@
 #![doc = include_str!("../README.md")]
 
-mod arrays;
-#[allow(missing_docs)]
+mod audit;
 mod buying;
-mod choice;
 mod decider;
 mod finding;
 mod lazy;
-mod method;
-// The parts that only `clr-eval` sees have no need of a line on every field.
-#[allow(missing_docs)]
-mod model;
-#[doc(hidden)]
-pub mod numbers;
+mod merge;
 mod outcome;
-mod picker;
-mod pool;
 mod prepare;
+mod rules;
+mod tune;
 
-pub use arrays::{Evidence, IdArrays, ProblemError};
+pub use audit::{Audit, AuditedCluster, AuditedField, AuditedTrajectory};
 pub use buying::{
-    Decision, Delivery, Item, Learned, Procedure, Purchase, Run, StoppedBy, Strategy,
+    Decision, Delivery, Item, Learned, Procedure, Purchase, Run, Strategy,
     plan::{Prices, Verify},
 };
-pub use choice::SignalChoice;
 pub use clr_answers::{AnswerKind, AnswerRules, Pattern};
-pub use decider::{Decider, Weighting};
-pub use finding::find_answer;
+pub use clr_methods::{
+    Ballot, Confidence, Evidence, Familiarity, FittedChoice, FittedModel, IdArrays, Method, Pool,
+    ProblemError, SignalChoice,
+};
+pub use decider::Decider;
+pub use finding::{find_answer, find_or_take_answer};
 pub use lazy::LazyDecision;
-pub use method::Method;
-pub use model::{FittedChoice, Model, Reliance};
-pub use outcome::{Audit, AuditedCluster, AuditedField, AuditedTrajectory, Outcome};
-pub use pool::{Ballot, Pool};
-pub use prepare::{Preparation, Prepared};
-
-/// What `clr-eval` needs in order to learn models and strategies.
-#[doc(hidden)]
-pub mod parts {
-    pub use crate::{
-        buying::{plan::*, replay_counting},
-        model::parts::*,
-        picker::Picker,
-    };
-}
+pub use outcome::{Outcome, PickedBy, StoppedBy};
+pub use prepare::{Preparation, Prepared, unmatched_field};
+pub use rules::Rules;
+pub use tune::{
+    Approach, AtBudget, Condition, Figures, Gate, Goal, Tuning, frontier, rounded, tune,
+};

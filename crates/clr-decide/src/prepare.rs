@@ -1,35 +1,33 @@
 //! From a problem's record to its pool: answers clustered and graded, and embeddings turned into
 //! verdicts.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::collections::HashMap;
 
-use clr_answers::AnswerRules;
-use clr_record::{Problem, Sample, Signal};
+use clr_answers::{AnswerRules, Said, Split};
+use clr_methods::{Ballot, Pool};
+use clr_record::{Problem, Sample};
 use clr_vote::{
-    ClaimRef, ClaimVerifier, ClrConfig, DirectionPool, DirectionsId, Result,
-    SigmoidProjectionVerifier,
+    ClaimRef, ClaimVerifier, DirectionPool, DirectionsId, Result, SigmoidProjectionVerifier,
 };
 
 use crate::{
-    choice::{self, SignalChoice},
-    finding::withdraw_tentative_answers,
-    pool::{Ballot, Pool},
+    finding::{said, withdraw_unsound_answers},
+    outcome::Outcome,
+    rules::Rules,
 };
 
 /// How problems become pools. The crate's front page has an example.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Preparation<'a> {
-    /// Says which answers are the same.
-    pub answers: &'a AnswerRules,
+    /// What they leave open, each problem's own file may say.
+    pub rules: &'a Rules,
     /// Turns the claims' embeddings into verdicts, in place of any that the samples have.
     pub directions: Option<&'a DirectionPool>,
     /// Grade the samples. Off, nothing reads a grade or a gold answer.
     pub grade: bool,
     /// Leave the embeddings in the problem, to fit directions to.
     pub keep_embeddings: bool,
-    /// The only signals to keep, if there are any.
-    pub signals: &'a [SignalChoice],
 }
 
 /// A problem that is ready for any vote.
@@ -44,26 +42,54 @@ pub struct Prepared {
     /// Whether every answer has a grade.
     pub graded: bool,
     pub(crate) directions: Option<DirectionsId>,
-    /// Kept only where an audit would compare the answers field by field.
-    pub(crate) field_rules: Option<Box<AnswerRules>>,
+    /// What the numbers in its ballots' parts stand for.
+    pub(crate) part_names: Option<Split>,
+    rules: Rules,
     has_unused_embeddings: bool,
+    has_chosen_signals: bool,
 }
 
 impl Prepared {
-    /// The default settings, with the exponent that the problem's file states, if it does.
-    pub fn default_config(&self) -> ClrConfig {
-        let config = ClrConfig::default();
-        config.with_m(self.problem.m.unwrap_or(config.m))
-    }
-
-    /// The rules with which it was prepared, given those that the user chose.
-    pub(crate) fn rules<'a>(&self, chosen: &'a AnswerRules) -> Cow<'a, AnswerRules> {
-        rules_for(&self.problem, chosen)
+    /// The rules in force: those that it was prepared with, and else those of its file.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
     }
 
     /// The answer of the sample at `index`, as written.
     pub fn answer(&self, index: usize) -> Option<&str> {
         self.problem.samples.get(index)?.answer.as_deref()
+    }
+
+    /// Whether `outcome` has a right answer. One that no sample gave needs a gold answer for that.
+    pub fn is_right(&self, outcome: &Outcome) -> bool {
+        match (outcome.index, &outcome.answer, &self.problem.gold) {
+            (Some(index), ..) => self
+                .pool
+                .samples()
+                .get(index)
+                .is_some_and(|ballot| ballot.correct),
+            (None, Some(answer), Some(gold)) => {
+                self.rules
+                    .answers()
+                    .is_right_among(answer, gold, &self.problem.gold_items)
+            }
+            _ => false,
+        }
+    }
+
+    /// The fields to ignore that none of its answers has.
+    pub fn unmatched_fields(&self) -> Vec<String> {
+        let answers = self
+            .problem
+            .samples
+            .iter()
+            .filter_map(|sample| sample.answer.as_deref());
+        self.rules.answers().unmatched_fields(answers)
+    }
+
+    /// Whether the user chose its signals: by name, or by giving directions to make its verdicts.
+    pub fn has_chosen_signals(&self) -> bool {
+        self.has_chosen_signals
     }
 
     /// Whether its claims had embeddings and no verdicts, and there were no directions to make any.
@@ -74,13 +100,12 @@ impl Prepared {
 
 impl<'a> Preparation<'a> {
     /// Without directions or grades.
-    pub fn new(answers: &'a AnswerRules) -> Self {
+    pub fn new(rules: &'a Rules) -> Self {
         Self {
-            answers,
+            rules,
             directions: None,
             grade: false,
             keep_embeddings: false,
-            signals: &[],
         }
     }
 
@@ -89,7 +114,23 @@ impl<'a> Preparation<'a> {
         for sample in &mut problem.samples {
             sample.answer.take_if(|answer| answer.trim().is_empty());
         }
-        withdraw_tentative_answers(&mut problem.samples);
+        let rules = self
+            .rules
+            .or(&Rules::from_fields(&problem.rules)?)
+            .fitted_to(&problem.samples);
+        // Few answers are lists, and only for those is the question read.
+        let mut given = problem
+            .samples
+            .iter()
+            .filter_map(|sample| sample.answer.as_deref());
+        let question = problem
+            .question_end()
+            .filter(|_| given.any(|answer| answer.contains([',', ';', '、', '，'])));
+        let answers = rules
+            .clone()
+            .for_question(question.unwrap_or_default())
+            .answers();
+        withdraw_unsound_answers(&mut problem.samples, &answers);
         let has_embeddings = problem
             .samples
             .iter()
@@ -98,22 +139,20 @@ impl<'a> Preparation<'a> {
         if let Some(directions) = directions {
             project(&mut problem.samples, directions)?;
         }
-        let answers = rules_for(&problem, self.answers);
-        let mut ballots = ballots_of(&mut problem.samples, &answers);
-        if !self.signals.is_empty() {
-            choice::apply(self.signals, &mut ballots)?;
+        let (mut ballots, part_names) = ballots_of(&mut problem.samples, &answers);
+        let has_chosen_signals = !self.rules.signals.is_empty();
+        if has_chosen_signals {
+            clr_methods::choose_signals(&rules.signals, &mut ballots)?;
+        } else if !rules.signals.is_empty() {
+            // The file's choice says how it was voted on. Its other signals can still be studied.
+            clr_methods::make_verdicts(&rules.signals, &mut ballots)?;
         }
-        let replaces_verdicts = !self.signals.is_empty()
-            && self
-                .signals
-                .iter()
-                .all(|choice| choice.name() != Signal::VERDICTS);
         for sample in &mut problem.samples {
             if !self.keep_embeddings {
                 sample.embeddings = Vec::new();
             }
-            if replaces_verdicts {
-                sample.assumed.clear();
+            if rules.ignores_verdicts() {
+                sample.unchecked.clear();
             }
         }
         let grades = if self.grade {
@@ -127,26 +166,20 @@ impl<'a> Preparation<'a> {
         let pool = Pool::new(ballots)?;
         Ok(Prepared {
             has_unused_embeddings: has_embeddings && directions.is_none() && pool.verified() == 0,
+            has_chosen_signals: has_chosen_signals || directions.is_some(),
             problem,
             pool,
             graded: grades.is_some(),
-            field_rules: answers
-                .compares_fields()
-                .then(|| answers.into_owned().into()),
+            part_names,
+            rules,
             directions: directions.map(DirectionsId::of),
         })
     }
 }
 
-/// `rules`, with the kind of answer that the problem's file names if theirs is the default.
-fn rules_for<'a>(problem: &Problem, rules: &'a AnswerRules) -> Cow<'a, AnswerRules> {
-    let mut rules = Cow::Borrowed(rules);
-    if let Some(Ok(kind)) = problem.answer_kind.as_deref().map(str::parse)
-        && rules.kind == Default::default()
-    {
-        rules.to_mut().kind = kind;
-    }
-    rules
+/// What to tell a user about one of the [unmatched fields](Prepared::unmatched_fields).
+pub fn unmatched_field(path: &str) -> String {
+    format!("no answer has the field {path:?} that was to be ignored")
 }
 
 /// A sample's own grade comes first, then the gold answer. A sample with no answer needs
@@ -168,33 +201,41 @@ fn grades(problem: &Problem, rules: &AnswerRules) -> Option<Vec<bool>> {
             (None, None) => false,
             (None, Some(answer)) => {
                 let gold = problem.gold.as_deref()?;
-                *by_spelling
-                    .entry(answer)
-                    .or_insert_with(|| rules.is_right_among(answer, gold, &problem.gold_items))
+                let mut is_right = |form| {
+                    *by_spelling
+                        .entry(form)
+                        .or_insert_with(|| rules.is_right_among(form, gold, &problem.gold_items))
+                };
+                is_right(answer) || sample.restated.as_deref().is_some_and(is_right)
             }
         });
     }
     Some(grades)
 }
 
-/// Moves the evidence out of `samples`.
-pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> Vec<Ballot> {
-    let answers = samples.iter().filter_map(|sample| sample.answer.as_deref());
-    let mut clusters = rules.cluster(answers).into_iter();
-    let ballot = |sample: &mut Sample| Ballot {
-        cluster: sample.answer.as_ref().and_then(|_| clusters.next()),
-        length: sample.length,
-        verdicts_are_measured: sample
-            .verdicts
-            .as_ref()
-            .is_none_or(|all| sample.assumed.len() < all.len()),
-        verdicts: sample.verdicts.take(),
-        correct: false,
-        signals: std::mem::take(&mut sample.signals),
-        generator: sample.generator.take(),
-        cost: sample.cost,
+/// Moves the evidence out of `samples`. Where their answers were split, the names of the parts come
+/// with the ballots.
+pub(crate) fn ballots_of(
+    samples: &mut [Sample],
+    rules: &AnswerRules,
+) -> (Vec<Ballot>, Option<Split>) {
+    let answers: Vec<Said<'_>> = samples.iter().filter_map(said).collect();
+    let (clusters, mut split) = rules.cluster_and_split(&answers);
+    let mut clusters = clusters.into_iter();
+    let mut parts = split
+        .iter_mut()
+        .flat_map(|split| std::mem::take(&mut split.parts));
+    let ballot = |sample: &mut Sample| {
+        let cluster = sample.answer.as_ref().and_then(|_| clusters.next());
+        let mut ballot = Ballot::new(cluster, sample.length).with_verdicts(sample.verdicts.take());
+        ballot.parts = cluster.and_then(|_| parts.next()).map(Into::into);
+        ballot.signals = std::mem::take(&mut sample.signals);
+        ballot.generator = sample.generator.take();
+        ballot.cost = sample.cost;
+        ballot.failed = sample.failed;
+        ballot
     };
-    samples.iter_mut().map(ballot).collect()
+    (samples.iter_mut().map(ballot).collect(), split)
 }
 
 fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
@@ -215,7 +256,7 @@ fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {
     };
     for (sample, row) in samples.iter_mut().zip(verdicts.chunks(claims)) {
         sample.verdicts = Some(row.to_vec());
-        sample.assumed.clear();
+        sample.unchecked.clear();
     }
     Ok(())
 }
@@ -227,15 +268,17 @@ fn project_one_by_one(samples: &mut [Sample], directions: &DirectionPool) -> Res
         if sample.embeddings.is_empty() {
             continue;
         }
+        // A claim without an embedding is absent, and keeps the later ones in their places.
         let verify = |(place, embedding): (usize, &Vec<f32>)| {
-            let verdict = verifier.verify(ClaimRef::new(embedding, &()), place);
+            let claim = (!embedding.is_empty()).then(|| ClaimRef::new(embedding, &()));
+            let verdict = claim.map(|claim| verifier.verify(claim, place)).transpose();
             verdict.map_err(|error| error.at_trajectory(index).at_claim(place))
         };
-        sample.verdicts = match sample.embeddings.iter().enumerate().map(verify).collect() {
-            Err(_) if sample.answer.is_none() => None,
-            verdicts => Some(verdicts?),
+        let verdicts: Vec<_> = match sample.embeddings.iter().enumerate().map(verify).collect() {
+            Err(_) if sample.answer.is_none() => Vec::new(),
+            verdicts => verdicts?,
         };
-        sample.assumed.clear();
+        sample.set_verdicts(verdicts);
     }
     Ok(())
 }

@@ -1,0 +1,363 @@
+//! The audit trail of one problem: the vote's own, and all that went into it.
+
+use std::collections::BTreeMap;
+
+use clr_answers::Split;
+use clr_methods::{Method, PartsVote, Step};
+use clr_vote::VoteResult;
+use serde::Serialize;
+
+use crate::prepare::Prepared;
+
+/// An audit lists at most so many fields.
+const MOST_FIELDS: usize = 200;
+
+/// Everything behind an [`Outcome`](crate::Outcome).
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The best cluster, then the others by falling score.
+    pub clusters: Vec<AuditedCluster>,
+    /// Every sample.
+    pub trajectories: Vec<AuditedTrajectory>,
+    /// The version and hash of the directions behind the verdicts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directions: Option<String>,
+    /// Where answers have fields, the tally of each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<AuditedField>,
+    /// All of it as text, one fact a line.
+    #[serde(skip)]
+    pub text: String,
+}
+
+/// The samples that share an answer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct AuditedCluster {
+    /// The representative's answer.
+    pub answer: String,
+    /// The total of the members that were verified.
+    pub score: f64,
+    /// The most that it could be if all were.
+    pub max_score: f64,
+    /// The members' places in the pool.
+    pub members: Vec<usize>,
+}
+
+/// One field of JSON answers, or of the arguments of a tool.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct AuditedField {
+    /// Such as `address.city`.
+    pub path: String,
+    /// The value with the most reliability behind it, as JSON.
+    pub value: String,
+    /// That reliability. Where nothing is reliable, it is the number of answers.
+    pub score: f64,
+    /// How many answers have that value.
+    pub agree: usize,
+    /// How many answers have the field.
+    pub present: usize,
+    /// The other values, each with its reliability, the best supported first.
+    pub rivals: Vec<(String, f64)>,
+}
+
+/// One sample in an audit trail.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct AuditedTrajectory {
+    /// Its answer as written.
+    pub answer: Option<String>,
+    /// The rule that found the answer, if that was sought in a reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found_by: Option<String>,
+    /// Why its reply gave no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out_because: Option<String>,
+    /// In a vote on parts, the step that took it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_by: Option<String>,
+    /// The model or prompt that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generator: Option<String>,
+    /// What was measured of it besides its verdicts.
+    #[serde(skip_serializing_if = "clr_record::Signals::is_empty")]
+    pub signals: clr_record::Signals,
+    /// Its weight in the vote; `None` where it was not verified.
+    pub reliability: Option<f64>,
+    /// Its verdicts; none where it was not verified.
+    pub verdicts: Vec<f32>,
+    /// The reliability that it borrowed, where it was not verified and others were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub borrowed: Option<f64>,
+    /// The places of the claims whose check gave no verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<usize>,
+}
+
+impl Audit {
+    pub(crate) fn of(prepared: &Prepared, vote: Option<VoteResult<u32>>, method: Method) -> Self {
+        let unverified =
+            |(sample, ballot): (&clr_record::Sample, &crate::Ballot)| AuditedTrajectory {
+                generator: ballot.generator.clone(),
+                signals: ballot.signals.clone(),
+                answer: sample.answer.clone(),
+                found_by: sample.answer.as_ref().and(sample.remark).map(String::from),
+                left_out_because: why_left_out(sample).map(String::from),
+                removed_by: None,
+                reliability: None,
+                verdicts: Vec::new(),
+                borrowed: None,
+                unchecked: sample.unchecked.clone(),
+            };
+        let mut trajectories: Vec<_> = prepared
+            .problem
+            .samples
+            .iter()
+            .zip(prepared.pool.samples())
+            .map(unverified)
+            .collect();
+        let Some(vote) = vote else {
+            return Self {
+                text: format!("no trajectory has an answer{}", search_lines(&trajectories)),
+                trajectories,
+                ..Self::default()
+            };
+        };
+        let mut vote = vote.map_outcomes(|cluster| {
+            prepared
+                .answer(cluster.representative_idx)
+                .unwrap_or_default()
+        });
+        vote.directions = prepared.directions;
+
+        let mut text = vote.to_string();
+        add_weights(&mut trajectories, prepared, &vote);
+        text += &gap_lines(&trajectories, &vote);
+        text += &search_lines(&trajectories);
+        let mut fields = Vec::new();
+        let ballots = prepared.pool.samples();
+        if let Some(names) = &prepared.part_names
+            && let Ok(by_parts) = PartsVote::of(&vote, |index| &ballots[index])
+        {
+            fields = audited_fields(prepared, &vote, &by_parts, names);
+            text.extend(fields.iter().map(field_line));
+            if method.votes_on_parts() {
+                text += &add_removals(&mut trajectories, prepared, &vote, &by_parts, names);
+            }
+        }
+        let clusters = vote.all_clusters.iter().map(|cluster| AuditedCluster {
+            answer: cluster.outcome.into(),
+            score: cluster.total_reliability,
+            max_score: vote.upper_bound(cluster),
+            members: cluster.member_indices().to_vec(),
+        });
+        Self {
+            clusters: clusters.collect(),
+            trajectories,
+            directions: vote.directions.map(|id| id.to_string()),
+            fields,
+            text,
+        }
+    }
+
+    /// Puts a model's choice first, and adds what the model went by.
+    pub(crate) fn add_choice(
+        &mut self,
+        prepared: &Prepared,
+        cluster: usize,
+        model: &crate::FittedModel,
+    ) {
+        let ballots = prepared.pool.samples();
+        for (index, ballot) in ballots.iter().enumerate() {
+            if model.reads_named_signals() {
+                self.text.extend(
+                    ballot
+                        .generator
+                        .iter()
+                        .map(|name| format!("\ntrajectory {index} generator: {name:?}")),
+                );
+                for (name, signal) in ballot.signals.iter() {
+                    self.text += &format!(
+                        "\ntrajectory {index} signal {name:?}: {:?}",
+                        signal.values()
+                    );
+                }
+            }
+        }
+        self.clusters[..=cluster].rotate_right(1);
+        self.text += &format!("\nmodel choice: {:?}", self.clusters[0].answer);
+    }
+}
+
+fn add_weights(
+    trajectories: &mut [AuditedTrajectory],
+    prepared: &Prepared,
+    vote: &VoteResult<&str>,
+) {
+    let is_partly_verified = prepared.pool.is_partly_verified();
+    let weights = vote
+        .per_trajectory_verdicts()
+        .zip(&vote.per_trajectory_reliability)
+        .zip(vote.borrowed_reliabilities());
+    let samples = trajectories.iter_mut().zip(prepared.pool.samples());
+    for ((shown, ballot), ((used, &reliability), borrowed)) in samples.zip(weights) {
+        match (used, ballot.verdicts.as_deref()) {
+            (None, _) => shown.borrowed = borrowed,
+            // The method filled the gap before it voted.
+            (Some(_), None) if is_partly_verified => shown.borrowed = Some(reliability),
+            // Some methods vote on a summary, and the reader wants to see what it sums up.
+            (Some(used), own) => {
+                shown.reliability = Some(reliability);
+                shown.verdicts = own.unwrap_or(used).to_vec();
+            }
+        }
+    }
+}
+
+/// The lines on missing verdicts, each after a line break. What was borrowed is left out where the
+/// winner holds for any value, as after a lazy run.
+fn gap_lines(trajectories: &[AuditedTrajectory], vote: &VoteResult<&str>) -> String {
+    let is_beaten = |rival| vote.upper_bound(rival) < vote.winner.total_reliability;
+    let holds_anyway = vote.all_clusters.iter().skip(1).all(is_beaten);
+    let mut lines = String::new();
+    for (index, (shown, used)) in trajectories
+        .iter()
+        .zip(vote.per_trajectory_verdicts())
+        .enumerate()
+    {
+        if !shown.unchecked.is_empty() {
+            lines += &format!(
+                "\ntrajectory {index} got no verdict on: claims {:?}",
+                shown.unchecked
+            );
+        }
+        match shown.borrowed {
+            Some(_) if used.is_some() => {
+                lines += &format!(
+                    "\ntrajectory {index} was not verified: its verdicts are borrowed or assumed"
+                )
+            }
+            Some(borrowed) if !holds_anyway => {
+                lines += &format!("\ntrajectory {index} borrows the reliability: {borrowed:.3e}")
+            }
+            _ => {}
+        }
+    }
+    lines
+}
+
+fn why_left_out(sample: &clr_record::Sample) -> Option<&'static str> {
+    match (&sample.answer, sample.remark) {
+        (Some(_), _) => None,
+        (None, _) if sample.failed => Some("its request failed"),
+        (None, remark) => remark,
+    }
+}
+
+/// They follow the vote's own trail, each after a line break.
+fn search_lines(trajectories: &[AuditedTrajectory]) -> String {
+    let line =
+        |(index, own): (usize, &AuditedTrajectory)| match (&own.found_by, &own.left_out_because) {
+            (Some(rule), _) => format!("\ntrajectory {index} found by: {rule}"),
+            (_, Some(reason)) => format!("\ntrajectory {index} left out because: {reason}"),
+            _ => String::new(),
+        };
+    trajectories.iter().enumerate().map(line).collect()
+}
+
+/// The answers that have one value in a field.
+#[derive(Clone, Copy, Default)]
+struct Side {
+    score: f64,
+    count: usize,
+}
+
+fn audited_fields(
+    prepared: &Prepared,
+    vote: &VoteResult<&str>,
+    by_parts: &PartsVote,
+    names: &Split,
+) -> Vec<AuditedField> {
+    let mut tallies: BTreeMap<&str, BTreeMap<u32, Side>> = BTreeMap::new();
+    for (cluster, weight) in vote.all_clusters.iter().zip(&by_parts.weights) {
+        let parts = &prepared.pool.samples()[cluster.representative_idx].parts;
+        for field in parts.iter().flat_map(|parts| &parts.fields) {
+            let tally = tallies
+                .entry(&names.paths[field.path as usize])
+                .or_default();
+            let side = tally.entry(field.value).or_default();
+            side.score += weight;
+            side.count += cluster.member_indices().len();
+        }
+    }
+    let audited = |(path, tally): (&str, BTreeMap<u32, Side>)| {
+        let mut sides: Vec<(u32, Side)> = tally.into_iter().collect();
+        sides.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+        let value = |number: u32| names.values[number as usize].clone();
+        AuditedField {
+            path: path.into(),
+            value: value(sides[0].0),
+            score: sides[0].1.score,
+            agree: sides[0].1.count,
+            present: sides.iter().map(|(_, side)| side.count).sum(),
+            rivals: sides[1..]
+                .iter()
+                .map(|&(number, side)| (value(number), side.score))
+                .collect(),
+        }
+    };
+    tallies.into_iter().take(MOST_FIELDS).map(audited).collect()
+}
+
+fn field_line(field: &AuditedField) -> String {
+    let AuditedField {
+        path,
+        value,
+        score,
+        agree,
+        present,
+        rivals,
+    } = field;
+    let rival = rivals
+        .first()
+        .map(|(value, score)| format!(", against {score:.3} for {value:?}"));
+    format!(
+        "\nfield {path:?}: {agree} of {present} say {value:?}, with {score:.3}{}",
+        rival.unwrap_or_default()
+    )
+}
+
+/// Notes which step took each sample out, and gives the lines that say so.
+fn add_removals(
+    trajectories: &mut [AuditedTrajectory],
+    prepared: &Prepared,
+    vote: &VoteResult<&str>,
+    by_parts: &PartsVote,
+    names: &Split,
+) -> String {
+    // The winner has come first since, which can turn a tie. It was not removed in any case.
+    for (cluster, step) in vote.all_clusters.iter().zip(&by_parts.removed_by).skip(1) {
+        let parts = &prepared.pool.samples()[cluster.representative_idx].parts;
+        let act = parts
+            .as_ref()
+            .and_then(|parts| names.acts.get(parts.act as usize));
+        let why = match (step, act) {
+            (Some(Step::Majority), _) => "another answer's majority".into(),
+            (Some(Step::Act), Some(act)) => format!("what it does: it {act}"),
+            (Some(Step::Field(path)), _) => format!("the field {}", names.paths[*path as usize]),
+            _ => "overlap".to_string(),
+        };
+        for &member in cluster.member_indices() {
+            trajectories[member].removed_by = Some(why.clone());
+        }
+    }
+    let line = |(index, own): (usize, &AuditedTrajectory)| {
+        Some(format!(
+            "\ntrajectory {index} removed by: {}",
+            own.removed_by.as_ref()?.escape_debug()
+        ))
+    };
+    trajectories.iter().enumerate().filter_map(line).collect()
+}
