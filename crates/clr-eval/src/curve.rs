@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use clr_decide::{Method, Pool, numbers::mean, parts::Picker};
+use clr_methods::{
+    Method, Picker, Pool, Questions, in_parallel,
+    numbers::{mean, shuffle_first},
+};
 use clr_vote::{ClrConfig, Result};
 use fastrand::Rng;
 
 use crate::{
-    folds::in_parallel,
-    learn::subsets::shuffle_first,
     report::{AtK, EqualCalls},
-    statistics::{mean_interval, pass_at_k},
+    statistics::pass_at_k,
 };
 
 /// About how many subsets are drawn for each point, over all problems. The noise from drawing is
@@ -64,6 +65,7 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
         .div_ceil(pools.len())
         .min(MOST_SUBSETS_OF_A_POOL)
         .min(affordable);
+    let questions = Questions::of(pools);
     let mut accuracy = BTreeMap::new();
     let mut intervals = BTreeMap::new();
     for method in Method::all().filter(|method| method.is_fixed()) {
@@ -81,7 +83,7 @@ fn at_k(pools: &[Pool], k: usize, config: &ClrConfig, seed: u64) -> Result<AtK> 
             }
         }
         accuracy.insert(method, drawing.problems_right / pools.len() as f64);
-        let (_, interval) = mean_interval(drawing.by_problem.iter().copied());
+        let (_, interval) = questions.mean_interval(drawing.by_problem.iter().copied());
         intervals.insert(method, interval.map(|end| end.clamp(0.0, 1.0)));
     }
     Ok(AtK {

@@ -135,6 +135,14 @@ fn hold_out<'a>(
 pub fn labelled_claims(prepared: &Prepared) -> Vec<LabelledClaim<'_>> {
     let mut claims = Vec::new();
     for (sample, ballot) in prepared.problem.samples.iter().zip(prepared.pool.samples()) {
+        // A claim without an embedding is absent.
+        let present = || {
+            sample
+                .embeddings
+                .iter()
+                .enumerate()
+                .filter(|(_, embedding)| !embedding.is_empty())
+        };
         let are_labels = |verdicts: &&[f32]| {
             verdicts.len() == sample.embeddings.len()
                 && verdicts.iter().all(|verdict| [0.0, 1.0].contains(verdict))
@@ -143,7 +151,7 @@ pub fn labelled_claims(prepared: &Prepared) -> Vec<LabelledClaim<'_>> {
         let grade = sample
             .correct
             .or((prepared.graded && ballot.cluster.is_some()).then_some(ballot.correct));
-        for (place, embedding) in sample.embeddings.iter().enumerate() {
+        for (place, embedding) in present() {
             let sound = labels.map(|labels| labels[place] == 1.0).or(grade);
             claims.extend(sound.map(|sound| LabelledClaim::new(place, embedding, sound)));
         }

@@ -2,19 +2,18 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use clr_decide::{FittedChoice, Method, Pool, Prices, numbers::mean};
-use clr_vote::{ClrConfig, Cluster, DecidedBy, Error, ErrorKind, Result, VoteResult};
+use clr_decide::{Prices, frontier};
+use clr_methods::{
+    Confidence, CrossValidated, FittedChoice, Method, OnProgress, Pool, Questions, numbers::mean,
+};
+use clr_vote::{ClrConfig, Cluster, Error, ErrorKind, Result, VoteResult};
 
 use crate::{
     advice::advise,
     curve::{self, mean_pass_at},
-    fitted::CrossValidated,
-    folds::{FOLDS, OnProgress, Progress},
-    learn::{self, labelled::STEPS},
     report::{Evaluation, MethodReport},
-    statistics::{Calibration, paired_interval, share},
+    statistics::{Calibration, paired_by_question, share},
     study::{confidence, groups, sources},
-    tune::frontier,
 };
 
 /// What an evaluation adds to its table of methods. Start from `default()` and set fields.
@@ -29,6 +28,9 @@ pub struct Study {
     pub sweep_m: Vec<usize>,
     /// With any, even none that are set, the frontier of accuracy against cost is worked out.
     pub prices: Option<Prices>,
+    /// Signals that are measured, but that nothing is fitted to and no advice goes by. See
+    /// [`leaked_signals`](crate::leaked_signals).
+    pub leaked: Vec<String>,
 }
 
 /// Whether length or order picked among clusters that were as strong.
@@ -41,28 +43,15 @@ enum Tie {
 }
 
 impl Tie {
-    fn of(vote: &VoteResult<u32>, pool: &Pool, config: &ClrConfig) -> Self {
-        let winner = vote.winner;
-        let margin = f64::from(config.tiebreak_eps) * winner.total_reliability.min(1.0);
-        let is_as_strong = |cluster: &&Cluster<u32>| match winner.decided_by {
-            DecidedBy::Reliability => false,
-            DecidedBy::Majority => cluster.member_indices().len() == winner.members,
-            _ => cluster.total_reliability >= winner.total_reliability - margin,
-        };
+    fn of(vote: &VoteResult<u32>, pool: &Pool) -> Self {
         let is_right = |index: usize| pool.samples()[index].correct;
-        let mut rivals = vote
-            .all_clusters
-            .iter()
-            .skip(1)
-            .filter(is_as_strong)
-            .peekable();
-        if rivals.peek().is_none() {
-            return Self::None;
-        }
-        if rivals.any(|rival| is_right(rival.representative_idx) != is_right(winner.index)) {
-            Self::Decisive
-        } else {
-            Self::Harmless
+        let differs = |rival: &&Cluster<u32>| {
+            is_right(rival.representative_idx) != is_right(vote.winner.index)
+        };
+        match &vote.tied_clusters()[..] {
+            [] => Self::None,
+            rivals if rivals.iter().any(differs) => Self::Decisive,
+            _ => Self::Harmless,
         }
     }
 }
@@ -90,7 +79,7 @@ impl Run {
             tie: vote
                 .as_ref()
                 .filter(|_| method.is_fixed())
-                .map_or(Tie::None, |vote| Tie::of(vote, pool, config)),
+                .map_or(Tie::None, |vote| Tie::of(vote, pool)),
             samples,
             verifications: vote
                 .as_ref()
@@ -130,9 +119,9 @@ pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluat
     )
 }
 
-/// `groups` holds each problem's value of the field in `study.by`.
+/// [`evaluate`], with all that `study` asks for. `groups` holds each problem's value of the field in `study.by`.
 pub fn evaluate_study(
-    as_read: &[Pool],
+    pools: &[Pool],
     groups: &[String],
     config: &ClrConfig,
     study: &Study,
@@ -140,7 +129,7 @@ pub fn evaluate_study(
 ) -> Result<Evaluation> {
     /// Where there is a frontier, it takes the rest of the time.
     const FITTING_SHARE: f64 = 0.3;
-    if as_read.is_empty() {
+    if pools.is_empty() {
         return Err(Error::new(
             ErrorKind::EmptyPool,
             "there are no graded problems",
@@ -148,9 +137,8 @@ pub fn evaluate_study(
     }
     let seed = study.seed;
     let groups = groups::places(groups)?;
-    let total = |count: fn(&Pool) -> usize| as_read.iter().map(count).sum::<usize>() as f64;
+    let total = |count: fn(&Pool) -> usize| pools.iter().map(count).sum::<usize>() as f64;
     let verified = total(Pool::verified) / total(Pool::answered).max(1.0);
-    let pools = &*completed(as_read, verified);
 
     let mut runs = BTreeMap::new();
     for method in Method::all().filter(|method| method.is_fixed() || method.saves_calls()) {
@@ -163,84 +151,94 @@ pub fn evaluate_study(
     let mut by_k = curve::by_k(pools, config, seed)?;
 
     let on_fitting = |share: f64| on_progress(share * FITTING_SHARE);
-    let progress = Progress::new(FOLDS * STEPS, &on_fitting);
     let mut confidences = Vec::new();
     let mut predictions = Vec::new();
-    if let Ok(models) = CrossValidated::new(as_read, |pools| {
-        learn::with_labels(pools, config, &|| progress.step())
-    }) {
-        let choices = models.choices(as_read)?;
-        let fitted = runs_of(&choices, as_read, &runs[&Method::Majority]);
+    let questions = Questions::of(pools);
+    let trusted = &*without_signals(pools, &study.leaked);
+    if let Ok(models) = CrossValidated::with_labels(trusted, config, &on_fitting) {
+        let choices = models.choices(trusted)?;
+        let fitted = runs_of(&choices, trusted, &runs[&Method::Majority]);
         confidences.extend(
             choices
                 .iter()
                 .map(|choice| Some(choice.as_ref()?.confidence)),
         );
         predictions.extend(
-            confidences
-                .iter()
-                .zip(&fitted)
-                .filter_map(|(confidence, run)| Some(((*confidence)?, run.is_right))),
+            questions
+                .firsts()
+                .filter_map(|first| Some((confidences[first]?, fitted[first].is_right))),
         );
         runs.insert(Method::Fitted, fitted);
         let sizes: Vec<usize> = by_k.iter().map(|at| at.k).collect();
         for (at, fitted) in by_k
             .iter_mut()
-            .zip(confidence::at_sizes(&models, as_read, &sizes, seed))
+            .zip(confidence::at_sizes(&models, trusted, &sizes, seed))
         {
             at.fitted = Some(fitted);
         }
     }
-    if let Ok(models) = CrossValidated::new(as_read, |pools| learn::without_labels(pools, config)) {
-        let unlabelled = runs_of(&models.choices(as_read)?, as_read, &runs[&Method::Majority]);
+    if let Ok(models) = CrossValidated::without_labels(trusted, config) {
+        let unlabelled = runs_of(&models.choices(trusted)?, trusted, &runs[&Method::Majority]);
         runs.insert(Method::Unlabelled, unlabelled);
     }
 
     let majority = &runs[&Method::Majority];
     let methods: BTreeMap<_, _> = runs
         .iter()
-        .map(|(&method, runs)| (method, report(runs, majority, seed)))
+        .map(|(&method, runs)| (method, report(runs, majority, &questions, seed)))
         .collect();
-    let signals = sources::signals(as_read)?;
+    let signals = sources::signals(pools)?;
     let at_m = |&m: &usize| groups::at_m(m, pools, config, &methods[&Method::Majority], seed);
     let on_tuning = |share: f64| on_progress(FITTING_SHARE + share * (1.0 - FITTING_SHARE));
-    Ok(Evaluation {
+    let mut evaluation = Evaluation {
         problems: pools.len(),
+        questions: questions.count(),
+        leaked: study.leaked.clone(),
         pass_at_1: mean_pass_at(pools, 1),
         oracle: mean_pass_at(pools, usize::MAX),
         verified,
-        advice: advise(&methods, pools.len(), verified > 0.0 || !signals.is_empty()),
+        advice: String::new(),
+        merged_fields: None,
+        deepconf_by: pools
+            .iter()
+            .map(Confidence::of)
+            .min()
+            .unwrap_or(Confidence::Verdicts),
         equal_calls: if verified > 0.0 {
             curve::equal_calls(&by_k)
         } else {
             Vec::new()
         },
         calibration: (!confidences.is_empty()).then(|| Calibration::of(&predictions)),
-        coverage: confidence::coverage(&predictions, pools.len()),
-        generators: sources::generators(as_read),
+        coverage: confidence::coverage(&predictions, questions.count()),
+        generators: sources::generators(pools),
         by: groups
             .iter()
             .map(|(&value, places)| (value.into(), groups::group(places, pools, &methods, seed)))
             .collect(),
         sweep_m: study.sweep_m.iter().map(at_m).collect::<Result<_>>()?,
         frontier: match &study.prices {
-            Some(prices) => frontier(as_read, config, prices, seed, &on_tuning)?,
+            Some(prices) => frontier(trusted, config, prices, seed, &on_tuning)?,
             None => Vec::new(),
         },
         signals,
         confidences,
         methods,
         by_k,
-    })
+    };
+    evaluation.advice = advise(&evaluation, pools, &questions);
+    Ok(evaluation)
 }
 
-/// `pools`, with the gaps filled if some but not all answers were `verified`.
-fn completed(pools: &[Pool], verified: f64) -> Cow<'_, [Pool]> {
-    if verified == 0.0 || verified == 1.0 {
-        pools.into()
-    } else {
-        pools.iter().map(Pool::with_gaps_filled).collect()
+fn without_signals<'a>(pools: &'a [Pool], names: &[String]) -> Cow<'a, [Pool]> {
+    let mut pools = Cow::Borrowed(pools);
+    for name in names {
+        pools
+            .to_mut()
+            .iter_mut()
+            .for_each(|pool| pool.remove_signal(name));
     }
+    pools
 }
 
 /// A model draws what majority does, and reads every signal that is not free.
@@ -263,7 +261,7 @@ fn runs_of(choices: &[Option<FittedChoice>], pools: &[Pool], majority: &[Run]) -
     choices.iter().zip(pools).zip(majority).map(run).collect()
 }
 
-fn report(runs: &[Run], majority: &[Run], seed: u64) -> MethodReport {
+fn report(runs: &[Run], majority: &[Run], questions: &Questions, seed: u64) -> MethodReport {
     let grades = |runs: &[Run]| runs.iter().map(|run| run.is_right).collect::<Vec<_>>();
     let wins = |a: &[Run], b: &[Run]| {
         a.iter()
@@ -273,7 +271,7 @@ fn report(runs: &[Run], majority: &[Run], seed: u64) -> MethodReport {
     };
     MethodReport {
         accuracy: share(&grades(runs)),
-        vs_majority: paired_interval(&grades(runs), &grades(majority), seed),
+        vs_majority: paired_by_question(questions, &grades(runs), &grades(majority), seed),
         samples: mean(runs.iter().map(|run| run.samples as f64)),
         verifications: mean(runs.iter().map(|run| run.verifications as f64)),
         tokens: mean(runs.iter().map(|run| run.tokens)),

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use clr_decide::Method;
+use clr_decide::AtBudget;
+use clr_methods::{Confidence, Method};
 use serde::Serialize;
 
 use crate::{
@@ -12,7 +13,6 @@ use crate::{
         groups::{AtM, Group},
         sources::{GeneratorReport, SignalReport},
     },
-    tune::AtBudget,
 };
 
 /// How the methods compare. Shares run from 0 to 1, and every figure is a mean over problems.
@@ -21,21 +21,30 @@ use crate::{
 pub struct Evaluation {
     /// How many problems there are.
     pub problems: usize,
+    /// How many different questions they ask. Intervals count each once.
+    pub questions: usize,
+    /// The signals that equal the grade, which fitting and the advice left out.
+    pub leaked: Vec<String>,
     /// The share of samples that are right.
     pub pass_at_1: f64,
     /// The share of problems with a right sample, which no method can beat.
     pub oracle: f64,
-    /// The share of answers that were verified. Below 1, the gaps were filled from the same
-    /// cluster.
+    /// The share of answers that were verified. The others borrow a reliability, as in any vote.
     pub verified: f64,
     /// Every method. `Fitted` and `Unlabelled` are cross-validated, and missing when there is too
     /// little data.
     pub methods: BTreeMap<Method, MethodReport>,
+    /// CLR's accuracy with merged fields, if that was asked for. An answer that no sample gave is right
+    /// only if it is the gold answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged_fields: Option<f64>,
+    /// What the DeepConf methods went by: the best that any problem has.
+    pub deepconf_by: Confidence,
     /// Accuracy at fewer samples, up to the most that every problem has.
     pub by_k: Vec<AtK>,
     /// CLR against a majority vote on twice the samples.
     pub equal_calls: Vec<EqualCalls>,
-    /// Of the fitted vote's confidence, cross-validated.
+    /// How well the fitted vote's confidence holds on problems that it has not seen.
     pub calibration: Option<Calibration>,
     /// The fitted vote's accuracy where it answers only its surest problems.
     pub coverage: Vec<AtCoverage>,
@@ -55,7 +64,7 @@ pub struct Evaluation {
     /// The fitted vote's confidence on each problem; none if there is too little data.
     #[serde(skip)]
     pub confidences: Vec<Option<f64>>,
-    /// What to do, in one sentence.
+    /// What to do, in a sentence or two.
     pub advice: String,
 }
 
@@ -94,7 +103,7 @@ pub struct AtK {
     pub k: usize,
     /// The unbiased chance that a subset holds a right sample.
     pub pass_at_k: f64,
-    /// Of each fixed method.
+    /// The accuracy of each fixed method.
     pub accuracy: BTreeMap<Method, f64>,
     /// Their 95% intervals over problems.
     pub intervals: BTreeMap<Method, [f64; 2]>,
@@ -115,6 +124,25 @@ pub struct EqualCalls {
 }
 
 impl Evaluation {
+    /// What to say of the DeepConf methods, if they are shown and something stood in for their measure.
+    pub fn deepconf_caveat(&self) -> Option<String> {
+        let mut shown = self.distinct_methods().map(|(method, _)| method);
+        self.deepconf_by.caveat().filter(|_| {
+            shown.any(|method| matches!(method, Method::Deepconf10 | Method::Deepconf90))
+        })
+    }
+
+    /// What the methods are to be read beside: the name, the accuracy and the samples drawn.
+    pub fn yardsticks(&self) -> impl Iterator<Item = (&'static str, f64, f64)> {
+        let all = self.methods[&Method::Clr].samples;
+        let merged = self
+            .merged_fields
+            .map(|accuracy| ("clr with merged fields", accuracy, all));
+        merged
+            .into_iter()
+            .chain([("one sample", self.pass_at_1, 1.0)])
+    }
+
     /// The results of `method`.
     pub fn method(&self, method: Method) -> Option<&MethodReport> {
         self.methods.get(&method)

@@ -1,7 +1,10 @@
 //! Estimators of how often samples are right.
 
-use clr_decide::numbers::mean;
 pub use clr_gates::{Calibration, CalibrationBin, paired_interval};
+use clr_methods::{
+    Questions,
+    numbers::{mean, spread},
+};
 
 /// The unbiased chance that `k` of `samples`, drawn without replacement, hold one of the `correct`
 /// (Chen et al., 2021).
@@ -16,21 +19,23 @@ pub fn pass_at_k(samples: usize, correct: usize, k: usize) -> f64 {
     1.0 - (0..k.min(samples)).map(miss).product::<f64>()
 }
 
-/// The mean, and its 95% interval by the normal approximation.
-pub(crate) fn mean_interval(values: impl Iterator<Item = f64> + Clone) -> (f64, [f64; 2]) {
-    const Z_95: f64 = 1.96;
-    let spread = crate::learn::vocabulary::spread(values.clone());
-    let error = spread.deviation / (values.count().max(2) as f64 - 1.0).sqrt();
-    (
-        spread.centre,
-        [spread.centre - Z_95 * error, spread.centre + Z_95 * error],
-    )
+/// A seeded 95% bootstrap interval for the accuracy of `a` less that of `b`.
+pub(crate) fn paired_by_question(
+    questions: &Questions,
+    a: &[bool],
+    b: &[bool],
+    seed: u64,
+) -> [f64; 2] {
+    let differences = questions.sums(a.iter().zip(b).map(|(&a, &b)| f64::from(a) - f64::from(b)));
+    let sizes = questions.sums(std::iter::repeat(1.0));
+    let groups: Vec<_> = differences.into_iter().zip(sizes).collect();
+    clr_gates::grouped_interval(&groups, seed)
 }
 
-/// Pearson's; `None` unless both vary.
+/// Pearson's correlation; `None` unless both vary.
 pub(crate) fn correlation(pairs: &[(f64, f64)]) -> Option<f64> {
     let [a, b] = [|pair: &(f64, f64)| pair.0, |pair: &(f64, f64)| pair.1]
-        .map(|side| crate::learn::vocabulary::spread(pairs.iter().map(side)));
+        .map(|side| spread(pairs.iter().map(side)));
     let product = mean(
         pairs
             .iter()
@@ -68,4 +73,30 @@ fn auc_counts_pairs_in_order() {
         Some(3.5 / 4.0)
     );
     assert_eq!(auc(&[(0.1, true)]), None);
+}
+
+#[test]
+fn a_copy_of_every_problem_narrows_no_interval_and_crosses_no_fold() {
+    use clr_methods::{Ballot, Pool};
+
+    let pool = |question: usize| {
+        let mut pool = Pool::new(vec![Ballot::new(Some(0), 1)]).unwrap();
+        pool.set_question(question as u64);
+        pool
+    };
+    let pools: Vec<Pool> = (0..41).map(pool).collect();
+    let [once, twice] = [1, 2].map(|copies| Questions::of(pools.iter().cycle().take(41 * copies)));
+    let right: Vec<bool> = (0..82).map(|problem| problem % 41 < 9).collect();
+    let values = |len: usize| right[..len].iter().map(|&right| f64::from(right));
+    let [(_, alone), (_, doubled)] = [
+        once.mean_interval(values(41)),
+        twice.mean_interval(values(82)),
+    ];
+    assert!((alone[0] - doubled[0]).abs() < 1e-12);
+    assert_eq!(
+        paired_by_question(&once, &right[..41], &[false; 41], 0),
+        paired_by_question(&twice, &right, &[false; 82], 0)
+    );
+    assert!((0..41).all(|problem| twice.fold(problem) == twice.fold(problem + 41)));
+    assert!(twice.firsts().eq(0..41));
 }

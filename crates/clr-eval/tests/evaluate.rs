@@ -23,66 +23,6 @@ fn world(problems: usize, skill: f32) -> Vec<Pool> {
     (0..problems).map(pool).collect()
 }
 
-fn pool(rows: &[(u32, &[f32])]) -> Pool {
-    Pool::new(
-        rows.iter()
-            .map(|&(cluster, verdicts)| {
-                Sample::new(Some(cluster), 1).with_verdicts(verdicts.to_vec())
-            })
-            .collect(),
-    )
-    .unwrap()
-}
-
-fn pick(method: &str, pool: &Pool) -> u32 {
-    method
-        .parse::<Method>()
-        .unwrap()
-        .vote(pool, &ClrConfig::default())
-        .unwrap()
-        .unwrap()
-        .all_clusters[0]
-        .outcome
-}
-
-#[test]
-fn each_method_follows_its_own_rule() {
-    let pool = pool(&[
-        (0, &[0.1, 0.4]),
-        (0, &[0.1, 0.4]),
-        (0, &[0.1, 0.4]),
-        (1, &[0.5, 0.5]),
-        (1, &[0.5, 0.5]),
-        (2, &[0.6, 0.6]),
-        (3, &[0.4, 1.0]),
-    ]);
-    let expected = [
-        ("majority", 0),
-        ("clr", 3),
-        ("clr-binary", 2),
-        ("weighted-min", 1),
-        ("weighted-last", 0),
-        ("weighted-product", 1),
-        ("best-min", 2),
-        ("best-last", 3),
-        ("best-product", 3),
-        ("clr-lazy", 3),
-    ];
-    assert_eq!(
-        expected.map(|(method, _)| (method, pick(method, &pool))),
-        expected
-    );
-}
-
-#[test]
-fn products_of_long_trajectories_do_not_underflow() {
-    let pool = pool(&[(0, &[0.4; 900]), (0, &[0.4; 900]), (1, &[0.5; 900])]);
-    assert_eq!(
-        (pick("weighted-product", &pool), pick("best-product", &pool)),
-        (1, 1)
-    );
-}
-
 #[test]
 fn a_good_verifier_is_recommended_and_a_useless_one_is_not() {
     let good = evaluate(&world(300, 0.3), &ClrConfig::default(), 0).unwrap();
@@ -174,7 +114,7 @@ fn a_model_round_trips_and_refuses_too_little_data() {
     assert_eq!(serde_json::from_str::<FittedModel>(&stored).unwrap(), model);
     assert!(
         serde_json::from_str::<FittedModel>(
-            &stored.replace(r#""clr_format":2"#, r#""clr_format":3"#)
+            &stored.replace(r#""problems":60"#, r#""problems":61"#)
         )
         .is_err()
     );

@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use clr_decide::{Ballot, Pool, numbers::mean};
+use clr_methods::{Ballot, Pool, generator_names, numbers::mean, signal_names};
 use clr_vote::{Error, ErrorKind, Result};
 use serde::Serialize;
 
 use super::sources::{rank, score, sorted_scores};
-use crate::{
-    learn::vocabulary::{generator_names, signal_names},
-    statistics::correlation,
-};
+use crate::statistics::correlation;
 
 /// Correlations are of at most about so many samples, evenly spaced.
 const ENOUGH_SAMPLES: usize = 20_000;

@@ -1,18 +1,13 @@
 //! What the fitted vote's confidence is good for: at fewer samples, and for abstaining.
 
-use clr_decide::{
-    Pool,
-    parts::{Judge, Rule, Sheet},
+use clr_methods::{
+    CrossValidated, Pool, Subset, SubsetJudge,
+    numbers::{Z_95, shuffle_first},
 };
 use fastrand::Rng;
 use serde::Serialize;
 
-use crate::{
-    fitted::CrossValidated,
-    folds::FOLDS,
-    learn::subsets::shuffle_first,
-    statistics::{Calibration, mean_interval},
-};
+use crate::statistics::Calibration;
 
 /// About so many subsets of each size are judged.
 const SUBSETS: usize = 4000;
@@ -53,26 +48,25 @@ pub(crate) fn at_sizes(
 ) -> Vec<FittedAtK> {
     let subsets = SUBSETS.div_ceil(pools.len()).min(MOST_SUBSETS_OF_A_POOL);
     let mut rng = Rng::with_seed(seed);
-    let mut view = Sheet::default();
     let mut predictions = vec![Vec::new(); sizes.len()];
     let mut accuracies = vec![vec![0.0; pools.len()]; sizes.len()];
-    for fold in 0..FOLDS {
-        let Some(parameters) = models.model_for(fold).parameters() else {
+    for (fold, model) in models.models.iter().enumerate() {
+        let Some(mut judge) = SubsetJudge::new(model, &[]) else {
             continue;
         };
-        let Rule::Labelled(rule) = &parameters.rule else {
-            continue;
-        };
-        let mut judge = Judge::new(&parameters.vocabulary);
-        for (place, pool) in pools.iter().enumerate().skip(fold).step_by(FOLDS) {
-            let sheet = parameters.vocabulary.sheet(pool);
-            let mut rows: Vec<usize> = (0..sheet.rows.len()).collect();
+        for place in models.questions.inside(fold) {
+            let pool = &pools[place];
+            let features = judge.features(pool);
+            let mut rows: Vec<usize> = (0..pool.samples().len()).collect();
             for (point, &size) in sizes.iter().enumerate() {
                 let subsets = if size == rows.len() { 1 } else { subsets };
                 for _ in 0..subsets {
                     shuffle_first(size, &mut rows, &mut rng);
-                    view.select(&sheet, &rows[..size], |_, _| true);
-                    let Some(judged) = judge.judge(rule, &view) else {
+                    let part = Subset {
+                        samples: &rows[..size],
+                        is_unscored: &[],
+                    };
+                    let Some(judged) = judge.judge(&features, part) else {
                         continue;
                     };
                     let is_right = pool.samples()[judged.first].correct;
@@ -83,7 +77,7 @@ pub(crate) fn at_sizes(
         }
     }
     let point = |(predictions, accuracies): (&Vec<(f64, bool)>, &Vec<f64>)| {
-        let (accuracy, interval) = mean_interval(accuracies.iter().copied());
+        let (accuracy, interval) = models.questions.mean_interval(accuracies.iter().copied());
         FittedAtK {
             accuracy,
             interval: interval.map(|end| end.clamp(0.0, 1.0)),
@@ -94,7 +88,6 @@ pub(crate) fn at_sizes(
 }
 
 fn wilson(right: usize, answered: usize) -> [f64; 2] {
-    const Z_95: f64 = 1.96;
     let [right, answered] = [right as f64, answered as f64];
     let centre = right + Z_95 * Z_95 / 2.0;
     let reach = Z_95 * (right * (answered - right) / answered + Z_95 * Z_95 / 4.0).sqrt();

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use clr_decide::{Method, Pool};
+use clr_methods::{Method, Pool, Questions};
 use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 use serde::Serialize;
 
 use crate::{
     report::MethodReport,
-    statistics::{paired_interval, share},
+    statistics::{paired_by_question, share},
 };
 
 /// A field with more values names problems, and no groups of them.
@@ -45,10 +45,10 @@ pub struct AtM {
     pub gain: Gain,
 }
 
-fn gain(grades: &[bool], majority: &[bool], seed: u64) -> Gain {
+fn gain(questions: &Questions, grades: &[bool], majority: &[bool], seed: u64) -> Gain {
     Gain {
         accuracy: share(grades),
-        vs_majority: paired_interval(grades, majority, seed),
+        vs_majority: paired_by_question(questions, grades, majority, seed),
     }
 }
 
@@ -84,10 +84,11 @@ pub(crate) fn group(
             .map(|&place| is_right(&pools[place], report.choices[place]))
             .collect::<Vec<_>>()
     };
+    let questions = Questions::of(places.iter().map(|&place| &pools[place]));
     let majority = grades(&methods[&Method::Majority]);
     let methods = methods
         .iter()
-        .map(|(&method, report)| (method, gain(&grades(report), &majority, seed)));
+        .map(|(&method, report)| (method, gain(&questions, &grades(report), &majority, seed)));
     Group {
         problems: places.len(),
         methods: methods.collect(),
@@ -117,6 +118,6 @@ pub(crate) fn at_m(
         .collect();
     Ok(AtM {
         m,
-        gain: gain(&grades, &majority, seed),
+        gain: gain(&Questions::of(pools), &grades, &majority, seed),
     })
 }

@@ -2,14 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use clr_decide::{Ballot, Pool, numbers::mean, parts::Summary};
+use clr_methods::{Ballot, Method, Pool, Questions, generator_names, numbers::mean, signal_names};
 use clr_vote::Result;
 use serde::Serialize;
 
-use crate::{
-    learn::vocabulary::{generator_names, signal_names},
-    statistics::{auc, mean_interval},
-};
+use crate::statistics::auc;
 
 /// One signal alone. A list of steps counts as its mean, and ties are split evenly.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,10 +40,13 @@ pub struct GeneratorReport {
     pub oracle: f64,
     /// The mean cost of one, if they have any.
     pub cost: Option<f64>,
+    /// The share of problems that have any. The figures above are of those.
+    pub present: f64,
 }
 
 pub(crate) fn score(ballot: &Ballot, signal: &str) -> Option<f64> {
-    Summary::Mean.of(&ballot.measured(signal)?)
+    let steps = ballot.measured(signal).filter(|steps| !steps.is_empty())?;
+    Some(mean(steps.iter().copied()))
 }
 
 /// The share of values in `sorted` that are below `value`, with equal ones as a half.
@@ -91,64 +91,78 @@ fn weighted_vote<'a>(weighed: impl Iterator<Item = (&'a Ballot, f64)>) -> f64 {
     top_is_right(&clusters.into_values().collect::<Vec<_>>())
 }
 
-fn of_signal(pools: &[Pool], signal: &str) -> SignalReport {
+/// The chance that the largest sum of weights is right. A sample without one borrows, as in any
+/// vote.
+fn vote_weighted_by(pool: &Pool, weight: impl Fn(&Ballot) -> Option<f64>) -> Result<f64> {
+    let answers = || {
+        pool.samples()
+            .iter()
+            .filter(|ballot| ballot.cluster.is_some())
+    };
+    let weighed = answers().filter_map(&weight).count();
+    if [0, pool.answered()].contains(&weighed) {
+        return Ok(weighted_vote(
+            answers().map(|ballot| (ballot, weight(ballot).unwrap_or(1.0))),
+        ));
+    }
+    let scored = |ballot: &Ballot| {
+        Ballot::new(ballot.cluster, ballot.length)
+            .with_verdicts(weight(ballot).map(|weight| vec![weight as f32]))
+    };
+    let scored = Pool::new(pool.samples().iter().map(scored).collect())?;
+    let winner = Method::WeightedLast.winner(&scored, &Default::default())?;
+    Ok(winner
+        .is_some_and(|winner| pool.samples()[winner.index].correct)
+        .into())
+}
+
+fn of_signal(pools: &[Pool], signal: &str) -> Result<SignalReport> {
     let sorted = sorted_scores(pools, signal);
     let are_probabilities = sorted.iter().all(|score| (0.0..=1.0).contains(score));
-    let weight = |score: f64| {
-        if are_probabilities {
+    let weight = |ballot: &Ballot| {
+        let score = score(ballot, signal)?;
+        Some(if are_probabilities {
             score
         } else {
             rank(&sorted, score)
-        }
+        })
     };
     let mut aucs = Vec::new();
     let mut best_of_n = Vec::new();
     let mut weighted = Vec::new();
     for pool in pools {
-        let mut scored: Vec<(&Ballot, f64)> = pool
-            .samples()
-            .iter()
-            .filter_map(|ballot| Some((ballot, score(ballot, signal)?)))
-            .collect();
-        let graded = |scored: &[(&Ballot, f64)]| {
-            scored
+        let answers = || {
+            pool.samples()
                 .iter()
-                .map(|(ballot, score)| (*score, ballot.correct))
-                .collect::<Vec<_>>()
+                .filter(|ballot| ballot.cluster.is_some())
         };
-        aucs.extend(auc(&graded(&scored)));
-        if scored.is_empty() {
+        let mut graded: Vec<(f64, bool)> = answers()
+            .filter_map(|ballot| Some((score(ballot, signal)?, ballot.correct)))
+            .collect();
+        aucs.extend(auc(&graded).map(|auc| (pool, auc)));
+        if graded.is_empty() {
             // Without the signal, any answer is as good as another.
-            let highest = sorted.last().copied().unwrap_or(1.0);
-            scored.extend(
-                pool.samples()
-                    .iter()
-                    .filter(|ballot| ballot.cluster.is_some())
-                    .map(|ballot| (ballot, highest)),
-            );
+            graded.extend(answers().map(|ballot| (0.0, ballot.correct)));
         }
-        best_of_n.push(top_is_right(&graded(&scored)));
-        weighted.push(weighted_vote(
-            scored
-                .iter()
-                .map(|&(ballot, score)| (ballot, weight(score))),
-        ));
+        best_of_n.push(top_is_right(&graded));
+        weighted.push(vote_weighted_by(pool, weight)?);
     }
-    let auc = (!aucs.is_empty()).then(|| mean_interval(aucs.iter().copied()));
-    SignalReport {
+    let questions = Questions::of(aucs.iter().map(|&(pool, _)| pool));
+    let auc = (!aucs.is_empty()).then(|| questions.mean_interval(aucs.iter().map(|&(_, auc)| auc)));
+    Ok(SignalReport {
         measured: sorted.len() as f64 / pools.iter().map(Pool::answered).sum::<usize>() as f64,
         auc: auc.map(|(auc, _)| auc),
         auc_interval: auc.map(|(_, interval)| interval.map(|end| end.clamp(0.0, 1.0))),
         best_of_n: mean(best_of_n),
         weighted_vote: mean(weighted),
-    }
+    })
 }
 
 pub(crate) fn signals(pools: &[Pool]) -> Result<BTreeMap<String, SignalReport>> {
-    Ok(signal_names(pools)?
+    signal_names(pools)?
         .into_iter()
-        .map(|name| (name.into(), of_signal(pools, name)))
-        .collect())
+        .map(|name| Ok((name.into(), of_signal(pools, name)?)))
+        .collect()
 }
 
 pub(crate) fn generators(pools: &[Pool]) -> BTreeMap<String, GeneratorReport> {
@@ -169,6 +183,7 @@ pub(crate) fn generators(pools: &[Pool]) -> BTreeMap<String, GeneratorReport> {
                 present().map(|pool| weighted_vote(own(pool).map(|ballot| (ballot, 1.0)))),
             ),
             oracle: mean(present().map(|pool| own(pool).any(|ballot| ballot.correct).into())),
+            present: present().count() as f64 / pools.len() as f64,
             cost: costs().next().map(|_| mean(costs())),
         }
     };
