@@ -10,7 +10,7 @@ use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::parse::pattern;
+use crate::{parse::pattern, secrets::Secrets};
 
 /// Codes, types or reasons of an error after which no request will work, whatever the status.
 const FATAL_CODES: &str = "insufficient_quota credit_balance_exhausted billing_hard_limit_reached \
@@ -30,7 +30,7 @@ static FATAL_WORDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static OVERFLOW_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)context|(prompt|input|request) (is )?too (long|large)|too many (input )?tokens|token count.* exceeds|maximum (prompt|input) length|reduce the length",
+        r"(?i)(exceed|\bover\b|beyond|longer than|larger than|too long for|fit in).{0,60}\bcontext (length|window|size|limit)|maximum context (length|window|size)|\bcontext (length|window|size|limit) (is |was |has been )?(exceeded|reached|full)|(prompt|input|request) (is )?too (long|large)|too many (input )?tokens|token count.* exceeds|maximum (prompt|input) length|reduce the length",
     )
 });
 static FIELD_WORDS: LazyLock<Regex> =
@@ -38,10 +38,34 @@ static FIELD_WORDS: LazyLock<Regex> =
 static FLAGGED_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)flagged|moderation|guardrail|content (policy|filter|management)")
 });
-static SEED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(\b|_)seed\b"));
+/// A router says 404 where the model exists, but cannot take what one question holds.
+static CAPABILITY_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(support|accept|handle)s?\b.{0,40}\b(image|audio|video|file|pdf|tool|vision|modalit|requested param)|(image|audio|video|file|tool).{0,30}not supported",
+    )
+});
+/// The seed, named as a field that is not taken.
+static SEED_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?i)(unknown|unrecogni[sz]ed|unsupported|unexpected|extra|not support)\b[\w ]{0,40}[\s:\['"`\\]+(random_)?seed\b|\bseed['"`\\]* (parameter |field )?(is )?(not (supported|allowed|permitted)|unsupported)"#,
+    )
+});
+
+/// An error about any other parameter is no overflow, whatever its words.
+const SIZE_PARAMETERS: [&str; 7] = [
+    "messages",
+    "prompt",
+    "input",
+    "input_tokens",
+    "input_text",
+    "max_tokens",
+    "max_completion_tokens",
+];
 
 /// Enough for any server's own words, and not for a proxy's whole error page.
 const MOST_MESSAGE_BYTES: usize = 500;
+
+const MOST_BYTES_SEARCHED: usize = 16 << 10;
 
 /// The kinds of [`Failure`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +81,10 @@ pub enum FailureKind {
     Rejected,
     /// No request will work: a bad key, no credit, or an unknown model or path.
     Fatal,
+    /// There was no room for the reply in the [`Memory`](crate::Memory).
+    OutOfMemory,
+    /// A cache gave a reply that had come before.
+    Repeated,
 }
 
 /// What our own side can do about a failure.
@@ -81,6 +109,9 @@ pub struct Failure {
     pub(crate) remedy: Remedy,
     /// How long the server asks us to wait.
     pub(crate) retry_after: Option<Duration>,
+    headers: Box<HeaderMap>,
+    /// Whether any call of its conversation was tried again.
+    pub(crate) was_retried: bool,
     source: Option<Box<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -111,6 +142,16 @@ impl Failure {
         self.retry_after
     }
 
+    /// The headers of the server's answer.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// Whether another try may work, and none was made here.
+    pub fn is_worth_a_retry(&self) -> bool {
+        matches!(self.kind, FailureKind::Passing | FailureKind::Unreachable) && !self.was_retried
+    }
+
     /// Whether no reply came in time.
     pub fn is_timeout(&self) -> bool {
         self.source
@@ -127,8 +168,38 @@ impl Failure {
             error: Box::default(),
             remedy: Remedy::None,
             retry_after: None,
+            headers: Box::default(),
+            was_retried: false,
             source: None,
         }
+    }
+
+    fn of_kind(kind: FailureKind, message: &str) -> Self {
+        Self {
+            kind,
+            ..Self::rejected(message.into())
+        }
+    }
+
+    pub(crate) fn out_of_memory() -> Self {
+        Self::of_kind(
+            FailureKind::OutOfMemory,
+            "there was no room for the reply in the memory budget",
+        )
+    }
+
+    pub(crate) fn repeated() -> Self {
+        Self::of_kind(
+            FailureKind::Repeated,
+            "a cache gave the same reply again, and it counts once",
+        )
+    }
+
+    pub(crate) fn of_an_unusable_key() -> Self {
+        Self::of_kind(
+            FailureKind::Fatal,
+            "the key has characters that a header cannot hold",
+        )
     }
 
     pub(crate) fn of_scorer(self, name: &str) -> Self {
@@ -145,12 +216,9 @@ impl Failure {
 
     /// A field that is a question's own is no reason to stop the others.
     pub(crate) fn blaming(mut self, is_own_field: impl Fn(&str) -> bool) -> Self {
-        let param = self.error["param"]
-            .as_str()
-            .and_then(|param| param.split(['.', '[']).next());
         if self.kind == FailureKind::Fatal
             && self.status == Some(400)
-            && param.is_some_and(is_own_field)
+            && parameter(&self.error).is_some_and(is_own_field)
         {
             self.kind = FailureKind::Rejected;
         }
@@ -185,7 +253,13 @@ impl Failure {
     }
 
     /// `body` is `text` parsed, or null.
-    pub(crate) fn of_response(status: u16, headers: &HeaderMap, body: &Value, text: &str) -> Self {
+    pub(crate) fn of_response(
+        status: u16,
+        headers: &HeaderMap,
+        body: &Value,
+        text: &str,
+        secrets: &Secrets,
+    ) -> Self {
         // Gemini wraps its errors in a list.
         let body = body.get(0).unwrap_or(body);
         let error = [&body["error"], &body["choices"][0]["error"]]
@@ -195,8 +269,18 @@ impl Failure {
         let said = [&error["message"], error, &error["detail"]]
             .into_iter()
             .find_map(Value::as_str)
-            .unwrap_or(text.trim());
-        let said = &said[..said.floor_char_boundary(MOST_MESSAGE_BYTES)];
+            .map_or_else(
+                || {
+                    if body.is_null() {
+                        text.trim().into()
+                    } else {
+                        body.to_string()
+                    }
+                },
+                String::from,
+            );
+        // Enough to hold whole any key that starts in the part that is shown.
+        let said = &said[..said.floor_char_boundary(MOST_BYTES_SEARCHED)];
         let kind = match (
             classify(status, error, said),
             headers.get("x-should-retry").map(|value| value.as_bytes()),
@@ -205,24 +289,53 @@ impl Failure {
             (FailureKind::Rejected | FailureKind::Fatal, Some(b"true")) => FailureKind::Passing,
             (kind, _) => kind,
         };
-        let refuses_the_seed = [400, 422].contains(&status) && SEED.is_match(text);
+        let refuses_the_seed = [400, 422].contains(&status) && blames_the_seed(error, said);
+        let said = secrets.blanked(said);
+        let said = &said[..said.floor_char_boundary(MOST_MESSAGE_BYTES)];
+        let mut error = if error["message"].is_string() {
+            error.clone()
+        } else {
+            serde_json::json!({"message": said})
+        };
+        secrets.blank_all(&mut error);
         Self {
             kind,
             message: format!("the server answered {status}: {said}"),
             status: Some(status),
-            error: Box::new(if error["message"].is_string() {
-                error.clone()
-            } else {
-                serde_json::json!({"message": said})
-            }),
+            error: Box::new(error),
             remedy: if refuses_the_seed {
                 Remedy::DropSeed
             } else {
                 Remedy::None
             },
             retry_after: retry_after(headers),
+            headers: headers.clone().into(),
+            was_retried: false,
             source: None,
         }
+    }
+}
+
+/// The field of the request that an error names, without any path below it.
+fn parameter(error: &Value) -> Option<&str> {
+    error["param"]
+        .as_str()?
+        .split(['.', '['])
+        .next()
+        .filter(|name| !name.is_empty())
+}
+
+fn blames_the_seed(error: &Value, said: &str) -> bool {
+    // Servers built on pydantic list the place of each fault.
+    let faults = [&error["detail"], &error["message"]["detail"]]
+        .into_iter()
+        .filter_map(Value::as_array);
+    let mut places = faults
+        .flatten()
+        .filter_map(|fault| fault["loc"].as_array()?.last()?.as_str());
+    match parameter(error) {
+        Some(name) => name == "seed",
+        None => places.any(|place| place == "seed") || SEED_WORDS.is_match(said),
     }
 }
 
@@ -272,9 +385,11 @@ fn classify(status: u16, error: &Value, said: &str) -> FailureKind {
     let is_flagged = is_one_of(FLAGGED_CODES)
         || FLAGGED_WORDS.is_match(said)
         || !error["metadata"]["flagged_input"].is_null();
+    let may_be_about_size = parameter(error).is_none_or(|name| SIZE_PARAMETERS.contains(&name));
     match status {
         None | Some(408 | 409 | 429 | 500..) => FailureKind::Passing,
         Some(400 | 403) if is_flagged => FailureKind::Rejected,
+        Some(404) if CAPABILITY_WORDS.is_match(said) => FailureKind::Rejected,
         Some(300..=399 | 401..=405) => FailureKind::Fatal,
         Some(_)
             if FATAL_WORDS.is_match(said)
@@ -284,7 +399,7 @@ fn classify(status: u16, error: &Value, said: &str) -> FailureKind {
             FailureKind::Fatal
         }
         Some(413) => FailureKind::Overflow,
-        Some(_) if OVERFLOW_WORDS.is_match(said) => FailureKind::Overflow,
+        Some(_) if may_be_about_size && OVERFLOW_WORDS.is_match(said) => FailureKind::Overflow,
         Some(_) => FailureKind::Rejected,
     }
 }
@@ -303,4 +418,90 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
             .ok()
     };
     seconds(text).or_else(until_date)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn failure(error: Value) -> Failure {
+        Failure::of_response(
+            400,
+            &HeaderMap::new(),
+            &json!({"error": error}),
+            "",
+            &Secrets::default(),
+        )
+    }
+
+    #[test]
+    fn only_an_error_about_size_is_an_overflow() {
+        for (error, is_overflow) in [
+            (
+                json!({"message": "No.", "code": "context_length_exceeded"}),
+                true,
+            ),
+            (
+                json!({"message": "This model's maximum context length is 8 tokens."}),
+                true,
+            ),
+            (
+                json!({"message": "the request exceeds the available context size"}),
+                true,
+            ),
+            (
+                json!({"message": "Unknown field context_management"}),
+                false,
+            ),
+            (
+                json!({"message": "Tools are not allowed in this context."}),
+                false,
+            ),
+            (
+                json!({"message": "It exceeds the context window.", "param": "top_logprobs"}),
+                false,
+            ),
+        ] {
+            assert_eq!(
+                failure(error.clone()).kind() == FailureKind::Overflow,
+                is_overflow,
+                "{error}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_an_error_about_the_seed_drops_it() {
+        for (error, drops) in [
+            (json!({"message": "No.", "param": "seed"}), true),
+            (
+                json!({"message": "Unrecognized request argument supplied: seed"}),
+                true,
+            ),
+            (
+                json!({"message": "'seed' is not supported with this model."}),
+                true,
+            ),
+            (
+                json!({"message": "Invalid schema for function 'plant_seed'."}),
+                false,
+            ),
+            (
+                json!({"message": "Your prompt about seed oils is invalid."}),
+                false,
+            ),
+            (
+                json!({"message": "Unknown property 'seed'.", "param": "tools[0]"}),
+                false,
+            ),
+        ] {
+            assert_eq!(
+                failure(error.clone()).remedy == Remedy::DropSeed,
+                drops,
+                "{error}"
+            );
+        }
+    }
 }

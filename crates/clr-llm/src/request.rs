@@ -1,14 +1,15 @@
 //! The bodies of the three requests: for a sample, for its claims, and for verdicts on them.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
 use clr_answers::without_reasoning;
-use clr_record::Conversation;
+use clr_record::{Api, Conversation};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
+    pieces::Pieces,
     prompts::{Prompts, fill},
     settings::{Endpoint, Settings},
     store::{Slot, Stage},
@@ -24,28 +25,107 @@ const SEED_STRIDE: u64 = 1_000_003;
 /// Each sample is one whole reply, and its model is chosen here.
 const NOT_PASSED_ON: [&str; 5] = ["model", "seed", "n", "stream", "stream_options"];
 
+/// Anthropic's API needs a limit, and this is ample for a check.
+const TOKENS_OF_A_CHECK: u32 = 4096;
+
 /// Enough for a token's certainty, at a quarter of the size of the 20 that servers allow.
 const TOP_LOG_PROBS: usize = 5;
 
-type Json<'a> = Cow<'a, RawValue>;
+type Json = Arc<RawValue>;
 
-fn json<'a>(value: &impl Serialize) -> Json<'a> {
-    Cow::Owned(serde_json::value::to_raw_value(value).expect("it has only strings for keys"))
+fn json(value: &impl Serialize) -> Json {
+    serde_json::value::to_raw_value(value)
+        .expect("it has only strings for keys")
+        .into()
 }
 
-#[derive(Serialize)]
 pub(crate) struct Request<'a> {
+    pub(crate) api: Api,
     model: &'a str,
-    messages: Vec<Json<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) seed: Option<u64>,
-    #[serde(flatten)]
-    fields: IndexMap<&'a str, Json<'a>>,
+    messages: Option<Json>,
+    pub(crate) seed: Option<i64>,
+    fields: IndexMap<&'a str, Json>,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    /// A request to `model` with only the sampling fields that `settings` give.
+    fn new(api: Api, model: &'a str, messages: Option<Json>, settings: &'a Settings) -> Self {
+        let limit = match api {
+            Api::Chat => &settings.max_tokens_field,
+            Api::Responses => "max_output_tokens",
+            Api::Messages => "max_tokens",
+        };
+        let sampling = [
+            ("temperature", json!(settings.temperature)),
+            ("top_p", json!(settings.top_p)),
+            ("top_k", json!(settings.top_k)),
+            (limit, json!(settings.max_tokens)),
+        ];
+        let given = sampling.iter().filter(|(_, value)| !value.is_null());
+        let fields = given.map(|(name, value)| (*name, json(value))).collect();
+        Self {
+            api,
+            model,
+            messages,
+            seed: None,
+            fields,
+        }
+    }
+
+    /// `conversation` as it came, for one call with no vote.
+    pub(crate) fn as_it_came(
+        conversation: &'a Conversation,
+        model: &'a str,
+        settings: &'a Settings,
+    ) -> Self {
+        let mut request = Self::new(
+            conversation.api(),
+            model,
+            conversation.written_messages().cloned(),
+            settings,
+        );
+        request.add_fields(conversation, settings, |name| name != "model");
+        request
+    }
+
+    /// The conversation's own win over those of the settings, unless they are null.
+    fn add_fields(
+        &mut self,
+        conversation: &'a Conversation,
+        settings: &Settings,
+        is_passed_on: impl Fn(&str) -> bool,
+    ) {
+        if conversation.has_field("max_tokens") || conversation.has_field("max_completion_tokens") {
+            self.fields.shift_remove(&*settings.max_tokens_field);
+        }
+        for (name, value) in conversation.fields().filter(|(name, _)| is_passed_on(name)) {
+            if value.get() != "null" || !self.fields.contains_key(name) {
+                self.fields.insert(name, value.clone());
+            }
+        }
+    }
+
     pub(crate) fn asks_for_log_probs(&self) -> bool {
-        self.fields.contains_key("logprobs")
+        let has = |name, word| {
+            self.fields
+                .get(name)
+                .is_some_and(|value| value.get().contains(word))
+        };
+        has("logprobs", "true") || has("include", "logprobs")
+    }
+
+    pub(crate) fn body(&self) -> Pieces {
+        let model = (!self.model.is_empty()).then(|| json(&self.model));
+        let seed = self.seed.as_ref().map(json);
+        let first = [
+            ("model", &model),
+            (self.api.messages_field(), &self.messages),
+            ("seed", &seed),
+        ];
+        let first = first
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        Pieces::of_object(first.chain(self.fields.iter().map(|(name, value)| (*name, value))))
     }
 }
 
@@ -68,12 +148,9 @@ struct ObjectSchema {
     additional_properties: bool,
 }
 
-fn list_of(kind: &str, len: usize) -> Value {
-    json!({"type": "array", "items": {"type": kind}, "minItems": len, "maxItems": len})
-}
-
-fn user<'a>(text: &str) -> Json<'a> {
-    json(&json!({"role": "user", "content": text}))
+/// The prompt says how long it is, since Anthropic refuses a schema that does.
+fn list_of(kind: &str) -> Value {
+    json!({"type": "array", "items": {"type": kind}})
 }
 
 /// Writes the requests of one conversation.
@@ -93,50 +170,49 @@ impl<'a> Writer<'a> {
             ..
         } = self;
         let has_claims = settings.has_inline_claims(conversation);
-        let mut messages: Vec<Json<'a>> = conversation
-            .messages()
-            .iter()
-            .map(|message| Cow::Borrowed(&**message))
-            .collect();
+        let mut messages = conversation.written_messages().cloned();
         let mut properties = Vec::new();
         if has_claims || conversation.is_plain() {
-            self.put_into_prompt(&mut messages);
+            messages = Some(self.put_into_prompt());
             properties.extend(["solution", "answer"].map(|name| (name, json!({"type": "string"}))));
-            properties.extend(has_claims.then(|| ("claims", list_of("string", settings.m))));
+            properties.extend(has_claims.then(|| ("claims", list_of("string"))));
         }
         let mut request = self.request(
+            conversation.api(),
             endpoint,
             Slot::of(Stage::Sample, index),
             messages,
             properties,
         );
-        if settings.wants_log_probs() {
+        let wants_log_probs = settings.wants_log_probs() && request.api == Api::Chat;
+        if wants_log_probs {
             request.fields.extend([
                 ("logprobs", json(&true)),
                 ("top_logprobs", json(&TOP_LOG_PROBS)),
             ]);
         }
-        if conversation.has_field("max_tokens") || conversation.has_field("max_completion_tokens") {
-            request.fields.shift_remove(&*settings.max_tokens_field);
-        }
-        for (name, value) in conversation
-            .fields()
-            .filter(|(name, _)| !NOT_PASSED_ON.contains(name))
-        {
-            let would_turn_off = name == "logprobs" && settings.wants_log_probs();
-            if !would_turn_off && (value.get() != "null" || !request.fields.contains_key(name)) {
-                request.fields.insert(name, Cow::Borrowed(value));
-            }
-        }
-        if let Some(seed) = conversation.field::<i64>("seed") {
-            request.seed = Some((seed as u64).wrapping_add(index as u64) % SEED_LIMIT);
-        }
+        let would_turn_off = |name: &str| name == "logprobs" && wants_log_probs;
+        request.add_fields(conversation, settings, |name| {
+            !NOT_PASSED_ON.contains(&name) && !would_turn_off(name)
+        });
+        request.seed = match conversation.field::<i64>("seed") {
+            // To vLLM and llama.cpp it means a random one.
+            Some(-1) => Some(-1),
+            Some(seed) => Some(((seed as u64).wrapping_add(index as u64) % SEED_LIMIT) as i64),
+            None => request.seed,
+        };
         request
     }
 
     /// The last message goes into our prompt if it is the user's text, and else the prompt follows
     /// it.
-    fn put_into_prompt(self, messages: &mut Vec<Json<'a>>) {
+    fn put_into_prompt(self) -> Json {
+        let mut messages: Vec<Json> = self
+            .conversation
+            .messages()
+            .into_iter()
+            .map(Json::from)
+            .collect();
         let last = self.conversation.turns().pop().unwrap_or_default();
         let question = last["content"].as_str().filter(|_| last["role"] == "user");
         if question.is_some() {
@@ -145,12 +221,63 @@ impl<'a> Writer<'a> {
         let values = [
             ("problem", question.unwrap_or("Answer the request above.")),
             ("claims", ""),
-            ("m", &self.settings.m.to_string()),
+            ("m", &self.settings.m().to_string()),
         ];
-        messages.push(user(&fill(&self.prompts.sample, &values)));
+        messages.push(json(
+            &json!({"role": "user", "content": fill(&self.prompts.sample, &values)}),
+        ));
+        json(
+            &messages
+                .iter()
+                .map(|message| &**message)
+                .collect::<Vec<_>>(),
+        )
     }
 
-    /// All that a checker is told of what was asked.
+    /// A request to the verifier. On the sampler's server it is in the conversation's API, which that
+    /// surely has. A claim about a picture cannot be checked without it.
+    fn to_a_checker(
+        self,
+        slot: Slot,
+        prompt: &str,
+        properties: Vec<(&'static str, Value)>,
+    ) -> Request<'a> {
+        let Settings {
+            sampler, verifier, ..
+        } = self.settings;
+        let own = self.conversation.api();
+        let api = if verifier.base_url == sampler.base_url {
+            own
+        } else {
+            Api::Chat
+        };
+        let mut parts = if api == own {
+            self.conversation.attachments()
+        } else {
+            Vec::new()
+        };
+        let content = if parts.is_empty() {
+            Value::from(prompt)
+        } else {
+            parts.push(json!({"type": if api == Api::Responses { "input_text" } else { "text" }, "text": prompt}));
+            parts.into()
+        };
+        let messages = json(&json!([{"role": "user", "content": content}]));
+        let mut request = self.request(api, verifier, slot, Some(messages), properties);
+        match api {
+            Api::Chat => {}
+            Api::Responses => drop(request.fields.insert("store", json(&false))),
+            Api::Messages => drop(
+                request
+                    .fields
+                    .entry("max_tokens")
+                    .or_insert(json(&TOKENS_OF_A_CHECK)),
+            ),
+        }
+        request
+    }
+
+    /// The words that a checker is told of what was asked.
     fn problem(self) -> String {
         let words = self.conversation.as_text();
         match self.conversation.field::<Value>("tools") {
@@ -160,19 +287,17 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn claims(self, index: usize, reply: &str) -> Request<'a> {
-        let m = self.settings.m;
+        let m = self.settings.m();
         let visible = without_reasoning(reply).unwrap_or_default();
         let values = [
             ("problem", &*self.problem()),
             ("reply", &visible),
             ("m", &m.to_string()),
         ];
-        let messages = vec![user(&fill(&self.prompts.claims, &values))];
-        self.request(
-            &self.settings.verifier,
+        self.to_a_checker(
             Slot::of(Stage::Claims, index),
-            messages,
-            vec![("claims", list_of("string", m))],
+            &fill(&self.prompts.claims, &values),
+            vec![("claims", list_of("string"))],
         )
     }
 
@@ -186,48 +311,35 @@ impl<'a> Writer<'a> {
             ("claims", &numbered.join("\n")),
             ("m", &claims.len().to_string()),
         ];
-        let messages = vec![user(&fill(&self.prompts.verify, &values))];
+
         let properties = vec![
             ("analysis", json!({"type": "string"})),
-            ("verdicts", list_of("boolean", claims.len())),
+            ("verdicts", list_of("boolean")),
         ];
-        self.request(
-            &self.settings.verifier,
+        self.to_a_checker(
             Slot::of(Stage::Verify, index),
-            messages,
+            &fill(&self.prompts.verify, &values),
             properties,
         )
     }
 
     fn request(
         self,
+        api: Api,
         endpoint: &'a Endpoint,
         slot: Slot,
-        messages: Vec<Json<'a>>,
+        messages: Option<Json>,
         properties: Vec<(&'static str, Value)>,
     ) -> Request<'a> {
         let settings = self.settings;
-        let sampling = [
-            ("temperature", json!(settings.temperature)),
-            ("top_p", json!(settings.top_p)),
-            ("top_k", json!(settings.top_k)),
-            (&settings.max_tokens_field, json!(settings.max_tokens)),
-        ];
-        let given = sampling.iter().filter(|(_, value)| !value.is_null());
-        let mut fields: IndexMap<_, _> = given.map(|(name, value)| (*name, json(value))).collect();
-        fields.extend(
-            settings
-                .request_fields
-                .iter()
-                .map(|(name, value)| (name.as_str(), json(value))),
-        );
-        if settings.json_schema && !properties.is_empty() {
+        let mut request = Request::new(api, &endpoint.model, messages, settings);
+        if settings.json_schema && !properties.is_empty() && api == Api::Chat {
             let schema = ObjectSchema {
                 required: properties.iter().map(|(name, _)| *name).collect(),
                 properties: properties.into_iter().collect(),
                 additional_properties: false,
             };
-            fields.insert(
+            request.fields.insert(
                 "response_format",
                 json(&ResponseFormat::JsonSchema {
                     name: slot.stage,
@@ -243,11 +355,7 @@ impl<'a> Writer<'a> {
         };
         let number = (stages_before * self.most_samples + slot.index) as u64;
         let seed = settings.seed.wrapping_mul(SEED_STRIDE).wrapping_add(number) % SEED_LIMIT;
-        Request {
-            model: &endpoint.model,
-            messages,
-            seed: settings.sends_seed.then_some(seed),
-            fields,
-        }
+        request.seed = (settings.sends_seed && api == Api::Chat).then_some(seed as i64);
+        request
     }
 }

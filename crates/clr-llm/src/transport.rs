@@ -1,17 +1,44 @@
 //! One request to one server: a reply, or a typed failure. It never tries again.
 
-use std::{collections::HashMap, net::IpAddr, sync::atomic::AtomicBool, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    net::IpAddr,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
-use clr_record::{Ending, Reply, Signal, json::parse_leniently};
-use reqwest::{Client, RequestBuilder, Response, StatusCode, Url, header::HeaderMap, redirect};
+use bytes::Bytes;
+use clr_record::{Api, Ending, Reply, Signal, json::parse_leniently};
+use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
+use reqwest::{
+    Body, Client, Method, RequestBuilder, Response, StatusCode, Url,
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    redirect,
+};
 use serde_json::Value;
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
     error::Error,
     failure::{Failure, with_causes},
+    headers,
+    memory::Allowance,
     request::Request,
+    secrets::Secrets,
+    settings::Endpoint,
     sources::ToScore,
 };
+
+/// An upstream's reply, whose body has yet to come. That of an error holds no key.
+pub type Relayed = http::Response<UnsyncBoxBody<Bytes, Failure>>;
+
+/// A reply as its server sent it.
+#[derive(Debug, Default)]
+pub(crate) struct Completion {
+    /// Null if it was too large or could not be read.
+    pub(crate) body: Value,
+    pub(crate) headers: HeaderMap,
+}
 
 /// Several times the longest completion that any model writes, and likewise with its log-probs.
 const MOST_REPLY_BYTES: usize = 16 << 20;
@@ -22,10 +49,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// An idle connection holds a file handle, which one to another server may be waiting for.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Local servers are given placeholders such as `x` or `EMPTY`, whose removal would damage answers.
-const SHORTEST_REAL_KEY: usize = 8;
+/// So many models are remembered to refuse a seed. Clients of a server choose the names.
+const MOST_SEEDLESS_MODELS: usize = 1024;
 
-const PATH: &str = "/chat/completions";
+/// A reply is held as its text, as a tree, and as a sample.
+const COPIES_OF_A_REPLY: usize = 3;
 
 /// What sets one HTTP client apart from another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,15 +76,6 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-fn is_azure(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    [".azure.com", ".azure.us", ".azure.cn", ".azure-api.net"]
-        .iter()
-        .any(|end| host.ends_with(end))
-        || url.path().starts_with("/openai/deployments/")
-        || url.query_pairs().any(|(name, _)| name == "api-version")
-}
-
 impl Clients {
     pub(crate) fn new(timeout: Duration) -> Self {
         Self {
@@ -74,8 +93,9 @@ impl Clients {
             .url
             .path()
             .trim_end_matches('/')
-            .trim_end_matches(PATH);
-        transport.url.set_path(&format!("{base}{PATH}"));
+            .trim_end_matches(Api::Chat.path())
+            .to_string();
+        transport.url.set_path(&base);
         Ok(transport)
     }
 
@@ -118,9 +138,8 @@ impl Clients {
         }
         Ok(Transport {
             http: self.by_route[&route].clone(),
-            is_azure: is_azure(&url),
             url,
-            refuses_seeds: AtomicBool::new(false),
+            seedless_models: Mutex::default(),
         })
     }
 }
@@ -128,11 +147,10 @@ impl Clients {
 pub(crate) struct Transport {
     http: Client,
     url: Url,
-    is_azure: bool,
-    pub(crate) refuses_seeds: AtomicBool,
+    seedless_models: Mutex<HashSet<String>>,
 }
 
-/// All of a response, without any key.
+/// All of a response, as it came.
 struct Received {
     status: StatusCode,
     headers: HeaderMap,
@@ -143,88 +161,126 @@ struct Received {
 }
 
 impl Received {
-    fn failure(&self) -> Failure {
-        Failure::of_response(self.status.as_u16(), &self.headers, &self.body, &self.text)
-    }
-
-    fn into_body(self) -> Result<Value, Failure> {
-        if self.status.is_success() && self.body["error"].is_null() {
-            Ok(self.body)
-        } else {
-            Err(self.failure())
-        }
-    }
-}
-
-/// Stops a little past `limit`.
-async fn read_body(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while bytes.len() <= limit
-        && let Some(chunk) = response.chunk().await?
-    {
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes)
-}
-
-impl Transport {
-    async fn exchange(
-        &self,
-        mut request: RequestBuilder,
-        key: Option<&str>,
+    /// It stops a little past `limit`.
+    async fn read(
+        mut response: Response,
         limit: usize,
-    ) -> Result<Received, Failure> {
-        let key = key.map(str::trim).filter(|key| !key.is_empty());
-        if let Some(key) = key {
-            request = request.bearer_auth(key);
-            // Azure takes a key in a header of its own, and a token, which is a JWT, only as a
-            // bearer.
-            if self.is_azure && !key.starts_with("eyJ") {
-                request = request.header("api-key", key);
+        allowance: Option<&Allowance>,
+    ) -> Result<Self, Failure> {
+        let mut bytes = Vec::new();
+        while bytes.len() <= limit
+            && let Some(chunk) = response.chunk().await.map_err(Failure::of_connection)?
+        {
+            if allowance.is_some_and(|allowance| !allowance.take(chunk.len() * COPIES_OF_A_REPLY)) {
+                return Err(Failure::out_of_memory());
             }
+            bytes.extend_from_slice(&chunk);
         }
-        let mut response = request.send().await.map_err(Failure::of_connection)?;
-        let bytes = read_body(&mut response, limit)
-            .await
-            .map_err(Failure::of_connection)?;
-        let mut text = String::from_utf8_lossy(&bytes).into_owned();
-        if let Some(key) = key.filter(|key| key.len() >= SHORTEST_REAL_KEY && text.contains(key)) {
-            text = text.replace(key, "[key]");
-        }
-        Ok(Received {
+        let is_oversized = bytes.len() > limit;
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into());
+        Ok(Self {
             status: response.status(),
             headers: std::mem::take(response.headers_mut()),
             body: parse_leniently(text.trim_start_matches('\u{feff}'), |text| {
                 serde_json::from_str(text)
             })
             .unwrap_or_default(),
-            is_oversized: bytes.len() > limit,
+            is_oversized,
             text,
         })
+    }
+
+    /// `secrets` are the keys that the request held.
+    fn failure(&self, secrets: &Secrets) -> Failure {
+        Failure::of_response(
+            self.status.as_u16(),
+            &self.headers,
+            &self.body,
+            &self.text,
+            secrets,
+        )
+    }
+
+    fn into_body(self, secrets: &Secrets) -> Result<Value, Failure> {
+        if self.status.is_success() && self.body["error"].is_null() {
+            Ok(self.body)
+        } else {
+            Err(self.failure(secrets))
+        }
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response, Failure> {
+    request.send().await.map_err(Failure::of_connection)
+}
+
+impl Transport {
+    fn seedless_models(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.seedless_models
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn refuses_seeds(&self, model: &str) -> bool {
+        self.seedless_models().contains(model)
+    }
+
+    pub(crate) fn note_that_seeds_are_refused(&self, model: &str) {
+        let mut models = self.seedless_models();
+        if models.len() < MOST_SEEDLESS_MODELS {
+            models.insert(model.into());
+        }
+    }
+
+    /// A request to `path` below the base URL, with its headers as `adjust` leaves them.
+    fn to(
+        &self,
+        endpoint: &Endpoint,
+        method: Method,
+        path: &str,
+        adjust: impl FnOnce(&mut HeaderMap),
+    ) -> Result<RequestBuilder, Failure> {
+        let url = headers::url_for(endpoint, &self.url, path);
+        let mut headers =
+            headers::for_request(endpoint, &url).ok_or_else(Failure::of_an_unusable_key)?;
+        adjust(&mut headers);
+        Ok(self.http.request(method, url).headers(headers))
     }
 
     /// The reply, and the whole completion that holds it.
     pub(crate) async fn complete(
         &self,
         request: &Request<'_>,
-        key: Option<&str>,
-    ) -> Result<(Reply, Value), Failure> {
+        endpoint: &Endpoint,
+        allowance: Option<&Allowance>,
+    ) -> Result<(Reply, Completion), Failure> {
         let limit = if request.asks_for_log_probs() {
             MOST_BYTES_WITH_LOG_PROBS
         } else {
             MOST_REPLY_BYTES
         };
-        let received = self
-            .exchange(self.http.post(self.url.clone()).json(request), key, limit)
-            .await?;
+        let sending = self.to(endpoint, Method::POST, request.api.path(), |headers| {
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            headers::ask_for_a_fresh_reply(headers);
+        })?;
+        let received = Received::read(
+            send(sending.body(Body::wrap(request.body()))).await?,
+            limit,
+            allowance,
+        )
+        .await?;
+        let failure = || received.failure(&Secrets::of_endpoint(endpoint));
         let Received { body, text, .. } = &received;
         if received.status != StatusCode::OK
             || !body["error"].is_null()
             || !body["choices"][0]["error"].is_null()
         {
-            return Err(received.failure());
+            return Err(failure());
         }
-        if received.is_oversized || body.is_null() && text.contains("\"choices\"") {
+        if received.is_oversized
+            || body.is_null() && text.contains(&format!("\"{}\"", request.api.output_field()))
+        {
             // It was paid for, so it is kept as a sample without an answer, and not bought again.
             let mut reply = Reply::default();
             reply.finish_reason = Some(
@@ -235,33 +291,30 @@ impl Transport {
                 }
                 .into(),
             );
-            return Ok((reply, Value::Null));
+            return Ok((reply, Completion::default()));
         }
-        let replies = Reply::all_in(&body["choices"], &body["usage"])
-            .filter(|_| body["choices"][0].is_object());
-        match replies
-            .into_iter()
-            .flatten()
-            .next()
-            .filter(|reply| reply.ending() != Ending::Failed)
-        {
-            Some(mut reply) => {
-                reply.condense();
-                Ok((reply, received.body))
-            }
-            None => Err(received.failure()),
-        }
+        let reply = request
+            .api
+            .reply_in(body)
+            .filter(|reply| reply.ending() != Ending::Failed);
+        let mut reply = reply.ok_or_else(failure)?;
+        reply.condense();
+        Ok((
+            reply,
+            Completion {
+                body: received.body,
+                headers: received.headers,
+            },
+        ))
     }
 
     pub(crate) async fn score(&self, given: &ToScore) -> Result<Option<Signal>, Failure> {
-        let body = self
-            .exchange(
-                self.http.post(self.url.clone()).json(given),
-                None,
-                MOST_REPLY_BYTES,
-            )
+        let mut secrets = Secrets::default();
+        secrets.add_from_url(self.url.as_str());
+        let response = send(self.http.post(self.url.clone()).json(given)).await?;
+        let body = Received::read(response, MOST_REPLY_BYTES, None)
             .await?
-            .into_body()?;
+            .into_body(&secrets)?;
         let score = body.get("score").and_then(|score| Signal::read(score).ok());
         score.ok_or_else(|| {
             Failure::rejected(r#"a scorer must answer {"score": number or [numbers]}"#.into())
@@ -269,14 +322,51 @@ impl Transport {
     }
 
     /// The list of models beside the completions.
-    pub(crate) async fn models(&self, key: Option<&str>) -> Result<Value, Failure> {
-        let mut url = self.url.clone();
-        url.set_path(&format!(
-            "{}/models",
-            self.url.path().trim_end_matches(PATH)
-        ));
-        self.exchange(self.http.get(url), key, MOST_REPLY_BYTES)
+    pub(crate) async fn models(&self, endpoint: &Endpoint) -> Result<Value, Failure> {
+        let response = send(self.to(endpoint, Method::GET, "/models", |_| ())?).await?;
+        Received::read(response, MOST_REPLY_BYTES, None)
             .await?
-            .into_body()
+            .into_body(&Secrets::of_endpoint(endpoint))
+    }
+
+    /// The reply keeps `permit` until it has been read.
+    pub(crate) async fn relay(
+        &self,
+        endpoint: &Endpoint,
+        method: Method,
+        path: &str,
+        body: Body,
+        permit: Option<OwnedSemaphorePermit>,
+    ) -> Result<Relayed, Failure> {
+        /// Far above any error's.
+        const MOST_ERROR_BYTES: usize = 1 << 20;
+        let is_json_unless_said = |headers: &mut HeaderMap| {
+            headers
+                .entry(CONTENT_TYPE)
+                .or_insert(HeaderValue::from_static("application/json"));
+        };
+        let response = send(
+            self.to(endpoint, method, path, is_json_unless_said)?
+                .body(body),
+        )
+        .await?;
+        if response.status().is_success() {
+            let failed = move |cause| {
+                let _ = &permit;
+                Failure::of_connection(cause)
+            };
+            return Ok(
+                http::Response::from(response).map(|body| body.map_err(failed).boxed_unsync())
+            );
+        }
+        let received = Received::read(response, MOST_ERROR_BYTES, None).await?;
+        let secrets = Secrets::of_endpoint(endpoint);
+        if received.status.is_redirection() {
+            return Err(received.failure(&secrets));
+        }
+        let text = Full::from(secrets.blanked(&received.text));
+        let mut relayed = http::Response::new(text.map_err(|never| match never {}).boxed_unsync());
+        (*relayed.status_mut(), *relayed.headers_mut()) = (received.status, received.headers);
+        Ok(relayed)
     }
 }
