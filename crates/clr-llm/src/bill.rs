@@ -9,9 +9,10 @@ use crate::{solution::Solution, store::Stage};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Bill {
-    /// Problems in the output.
+    /// Problems that were decided as asked.
     pub solved: usize,
-    /// Problems that failed in this run. Another run tries them again.
+    /// Problems that got no sample in this run, or that have a [fault](Solution::fault). Those with
+    /// any sample are still in the output, and another run tries the failed requests again.
     pub failed: usize,
     /// Problems left for another run.
     pub unfinished: usize,
@@ -33,7 +34,7 @@ pub struct Bill {
     pub refused: u64,
     /// What it said in the latest refusal.
     pub refusal: Option<String>,
-    /// Requests that failed in this run, in problems that were decided without them.
+    /// Requests that failed in this run. A problem that got no sample counts as one.
     pub lost: u64,
     /// Why the latest of those failed.
     pub loss: Option<String>,
@@ -90,16 +91,19 @@ impl Bill {
         bill.completion_tokens = bill.completion_tokens.saturating_add(reply.length());
     }
 
-    /// Counts a problem that was solved with at most `k` samples.
+    /// Counts a problem that was decided with at most `k` samples.
     pub(crate) fn add_solved(&mut self, solution: &Solution, k: usize) {
         for sample in &solution.decision.problem.samples {
             let has_claims = !sample.claims().is_empty();
-            let fell_back = !sample.assumed.is_empty();
+            let fell_back = !sample.unchecked.is_empty();
             self.without_answer += u64::from(sample.answer.is_none());
             self.without_claims += u64::from(fell_back && !has_claims);
             self.without_verdicts += u64::from(fell_back && has_claims);
         }
-        self.solved += 1;
+        match solution.fault() {
+            Some(_) => self.failed += 1,
+            None => self.solved += 1,
+        }
         self.calls_saved += (2 * k as u64).saturating_sub(solution.calls);
         self.refused += solution.refusals.len() as u64;
         self.refusal = solution.refusals.last().cloned().or(self.refusal.take());

@@ -1,11 +1,12 @@
 //! What some work may spend, what it has spent, and the means to stop it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     bill::{Bill, Stop},
+    memory::Allowance,
     settings::Limits,
 };
 
@@ -18,6 +19,7 @@ pub struct Budget {
     /// Counted as the bill does, so with those of earlier runs.
     max_tokens: Option<u64>,
     ledger: Mutex<Ledger>,
+    pub(crate) allowance: Option<Arc<Allowance>>,
     /// No new request starts after this.
     pub(crate) stopped: CancellationToken,
     /// Requests in flight are dropped after this.
@@ -49,9 +51,24 @@ impl Budget {
                 bill,
                 ..Ledger::default()
             }),
+            allowance: None,
             stopped: CancellationToken::new(),
             abandoned: CancellationToken::new(),
         }
+    }
+
+    /// The same, with every reply counted against `allowance`. One that finds no room fails.
+    #[must_use]
+    pub fn within(self, allowance: Arc<Allowance>) -> Self {
+        Self {
+            allowance: Some(allowance),
+            ..self
+        }
+    }
+
+    /// How many requests have been sent, retries included.
+    pub fn calls_sent(&self) -> u64 {
+        self.ledger().sent
     }
 
     /// What has been bought so far.

@@ -2,21 +2,24 @@
 
 use std::{collections::HashMap, fmt, sync::Arc};
 
+use bytes::Bytes;
 use clr_decide::Learned;
 use clr_record::{Conversation, is_same_name};
+use reqwest::{Body, Method};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::{
     bill::Stop,
     budget::Budget,
-    buyer::{Buyer, Setting},
+    driver::{Asker, Driver},
     error::Error,
     failure::Failure,
-    settings::Settings,
+    request::Request,
+    settings::{Endpoint, Settings},
     solution::Solution,
     sources::{Generator, Way},
-    transport::{Clients, Transport},
+    transport::{Clients, Relayed, Transport},
 };
 
 /// Why a conversation has no outcome.
@@ -43,7 +46,7 @@ pub(crate) struct Servers {
     chat: HashMap<String, Transport>,
     scorers: HashMap<String, Transport>,
     /// One for each request in flight.
-    pub(crate) permits: Semaphore,
+    pub(crate) permits: Arc<Semaphore>,
 }
 
 impl Servers {
@@ -52,7 +55,7 @@ impl Servers {
         let mut servers = Self {
             chat: HashMap::new(),
             scorers: HashMap::new(),
-            permits: Semaphore::new(settings.limits.concurrency),
+            permits: Semaphore::new(settings.limits.concurrency).into(),
         };
         for url in base_urls(settings) {
             servers.chat.insert(url.clone(), clients.for_chat(url)?);
@@ -75,14 +78,7 @@ impl Servers {
 }
 
 fn base_urls(settings: &Settings) -> impl Iterator<Item = &String> {
-    let generators = settings
-        .generators
-        .iter()
-        .map(|generator| &generator.endpoint);
-    [&settings.sampler, &settings.verifier]
-        .into_iter()
-        .chain(generators)
-        .map(|endpoint| &endpoint.base_url)
+    settings.endpoints().map(|endpoint| &endpoint.base_url)
 }
 
 fn scorer_urls(settings: &Settings) -> impl Iterator<Item = &String> {
@@ -145,6 +141,7 @@ impl Engine {
     /// Checks the settings. It sends nothing.
     pub fn new(mut settings: Settings) -> Result<Self, Error> {
         declare_generators(&mut settings);
+        settings.rules = settings.rules.or(&settings.held_rules()?);
         settings.validate()?;
         Ok(Self {
             servers: Servers::new(&settings)?.into(),
@@ -152,15 +149,22 @@ impl Engine {
         })
     }
 
-    /// Its settings.
+    /// Its settings, with the rules that its strategy holds filled in.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
 
-    /// An engine with other `settings` on the same connections, for one request or a few. It
-    /// refuses any URL that this one does not have, and keeps the concurrency and the timeout.
+    /// An engine on the same connections with a changed copy of its [`settings`](Self::settings),
+    /// for one request or a few. It refuses any URL that this one does not have, and keeps the
+    /// concurrency and the timeout.
     pub fn with_settings(&self, mut settings: Settings) -> Result<Self, Error> {
         declare_generators(&mut settings);
+        // This engine's own strategy has filled the rules already. Filling them again would undo
+        // a change that turns one off.
+        let held = settings.held_rules()?;
+        if held != self.settings.held_rules()? {
+            settings.rules = settings.rules.or(&held);
+        }
         settings.validate()?;
         let are_known = base_urls(&settings).all(|url| self.servers.chat.contains_key(url))
             && scorer_urls(&settings).all(|url| self.servers.scorers.contains_key(url));
@@ -182,7 +186,7 @@ impl Engine {
         conversation: &Conversation,
         budget: &Budget,
     ) -> Result<Solution, Unsolved> {
-        let solution = Buyer::new(self, conversation, budget, Setting::Alone)
+        let solution = Driver::new(self, conversation, budget, Asker::Caller)
             .solve()
             .await?;
         budget
@@ -193,12 +197,52 @@ impl Engine {
     }
 
     /// What the sampler's server says to `GET /models`.
-    #[doc(hidden)]
     pub async fn models(&self) -> Result<Value, Failure> {
         let sampler = &self.settings.sampler;
+        self.servers.chat(&sampler.base_url).models(sampler).await
+    }
+
+    /// Sends `body` once to `path` below the sampler's base URL, with the headers that its endpoint
+    /// forwards.
+    pub async fn relay(&self, method: Method, path: &str, body: Bytes) -> Result<Relayed, Failure> {
+        self.relay_to(&self.settings.sampler, method, path, body.into())
+            .await
+    }
+
+    /// Sends `conversation` once, as it came but for the model and the sampling fields that are set
+    /// here. A sole generator takes the sampler's place.
+    pub async fn relay_conversation(
+        &self,
+        conversation: &Conversation,
+    ) -> Result<Relayed, Failure> {
+        let settings = &self.settings;
+        let endpoint = match &settings.generators[..] {
+            [first, rest @ ..] if rest.is_empty() || settings.sampler.model.is_empty() => {
+                &first.endpoint
+            }
+            _ => &settings.sampler,
+        };
+        let request = Request::as_it_came(conversation, &endpoint.model, settings);
+        self.relay_to(
+            endpoint,
+            Method::POST,
+            request.api.path(),
+            Body::wrap(request.body()),
+        )
+        .await
+    }
+
+    async fn relay_to(
+        &self,
+        endpoint: &Endpoint,
+        method: Method,
+        path: &str,
+        body: Body,
+    ) -> Result<Relayed, Failure> {
+        let permit = self.servers.permits.clone().acquire_owned().await.ok();
         self.servers
-            .chat(&sampler.base_url)
-            .models(sampler.api_key.as_deref())
+            .chat(&endpoint.base_url)
+            .relay(endpoint, method, path, body, permit)
             .await
     }
 

@@ -6,20 +6,20 @@ use std::{
     time::Duration,
 };
 
-use clr_decide::Outcome;
+use clr_decide::{Familiarity, Outcome};
 use clr_record::{Conversation, Question};
-use clr_vote::Winner;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use crate::{
     bill::{Bill, Stop},
     budget::Budget,
-    buyer::{Buyer, Setting},
+    driver::{Asker, Driver},
     engine::{Engine, Unsolved},
     error::Error,
-    identity::Identity,
     journal::Journal,
     output::Output,
+    resume::Identity,
+    secrets::Secrets,
     settings::Settings,
     solution::Solution,
 };
@@ -38,12 +38,10 @@ const RETRY_REPORTS: Duration = Duration::from_secs(2);
 pub struct Solved {
     /// The question's id.
     pub id: String,
-    /// `None` if no sample had an answer.
-    pub answer: Option<String>,
-    /// The vote behind the answer, unless a fitted model chose it.
-    pub winner: Option<Winner>,
-    /// All of it, as `clr vote` reports it.
+    /// Its answer, as `clr vote` reports it.
     pub outcome: Box<Outcome>,
+    /// See [`Solution::fault`].
+    pub fault: Option<String>,
 }
 
 /// What a run reports as it goes, in the order in which things happen.
@@ -52,7 +50,7 @@ pub struct Solved {
 pub enum Event {
     /// A problem is done, perhaps from the journal alone.
     Solved(Solved),
-    /// A problem failed, and the run goes on.
+    /// A problem got no sample, and the run goes on.
     #[non_exhaustive]
     Failed {
         /// The question's id.
@@ -70,7 +68,7 @@ pub struct Job {
     budget: Budget,
     journal: Journal,
     output: PathBuf,
-    /// Of each question, as it was when the job was opened.
+    /// The hash of each question, as it was when the job was opened.
     fingerprints: Vec<Fingerprint>,
 }
 
@@ -158,7 +156,8 @@ impl Job {
         mut on_event: impl FnMut(Event),
     ) -> Result<Bill, Error> {
         let failed = Error::in_file(&self.output);
-        let mut output = Output::new(&self.output).map_err(&failed)?;
+        let mut output =
+            Output::new(&self.output, Secrets::of(&self.engine.settings)).map_err(&failed)?;
         let mut watch = pin!(watch_for_stop(&self.budget, interrupt));
         let mut given = questions.into_iter();
         let unchanged = |fingerprint: &Fingerprint| match given.next().transpose()? {
@@ -175,37 +174,58 @@ impl Job {
             .peekable();
         let mut active = FuturesUnordered::new();
         let most_active = PROBLEMS_PER_PERMIT * self.engine.settings.limits.concurrency;
+        let mut familiarity = self
+            .engine
+            .settings
+            .strategy
+            .as_ref()
+            .map(|learned| Familiarity::of(learned.model()));
         let mut reports = tokio::time::interval(RETRY_REPORTS);
         while questions.peek().is_some() || !active.is_empty() {
             let has_room = questions.peek().is_some() && active.len() <= most_active;
             let event = tokio::select! {
-                            biased;
-                            never = &mut watch => match never {},
-                            _ = reports.tick() => self.budget.ledger().retry_reason.take().map(Event::Retrying),
-                            Some(attempt) = active.next() => self.conclude(attempt, &mut output),
-                            // A new problem starts only when a permit would go unused, so that
-                            // those begun get finished first.
-                            _ = self.engine.servers.permits.acquire(), if has_room => {
-                                match questions.next() {
-                                    Some((place, Ok(question))) => active.push(self.attempt(place, question)),
-                                    Some((_, Err(error))) => {
-            self.halt(error);
-            self.budget.ledger().bill.unfinished += 1;
+                biased;
+                never = &mut watch => match never {},
+                _ = reports.tick() => self.budget.ledger().retry_reason.take().map(Event::Retrying),
+                Some(attempt) = active.next() => self.conclude(attempt, &mut output),
+                // A new problem starts only when a permit would go unused, so that
+                // those begun get finished first.
+                _ = self.engine.servers.permits.acquire(), if has_room => {
+                    match questions.next() {
+                        Some((place, Ok(question))) => active.push(self.attempt(place, question)),
+                        Some((_, Err(error))) => {
+                            self.halt(error);
+                            self.budget.ledger().bill.unfinished += 1;
+                        }
+                        None => {}
+                    }
+                    None
+                }
+            };
+            if let (Some(familiarity), Some(Event::Solved(solved))) = (&mut familiarity, &event) {
+                solved
+                    .outcome
+                    .observation
+                    .iter()
+                    .for_each(|seen| familiarity.add(seen));
+                self.stop_unless(familiarity.check_so_far());
             }
-                                    None => {}
-                                }
-                                None
-                            }
-                        };
             if let Some(event) = event {
                 on_event(event);
             }
         }
+        self.stop_unless(familiarity.iter().try_for_each(Familiarity::check));
         let saved = self.journal.flush();
         let ids = self.fingerprints.iter().map(|fingerprint| fingerprint.id);
         output.finish(&self.output, ids, digest).map_err(&failed)?;
         saved?;
         Ok(self.budget.bill())
+    }
+
+    fn stop_unless(&self, checked: clr_vote::Result<()>) {
+        if let Err(fault) = checked {
+            self.budget.stop(Stop::Fatal(fault.to_string()));
+        }
     }
 
     /// Stops the run, for a fault on our own side.
@@ -228,11 +248,11 @@ impl Job {
             true => conversation(question).map_err(|error| self.halt(error))?,
             false => Conversation::asking(&question.problem),
         };
-        let setting = Setting::Job {
+        let asker = Asker::Job {
             store: &page,
             prompts: &self.journal.prompts,
         };
-        Buyer::new(&self.engine, &conversation, &self.budget, setting)
+        Driver::new(&self.engine, &conversation, &self.budget, asker)
             .solve()
             .await
     }
@@ -261,12 +281,10 @@ impl Job {
         match written {
             Ok(solution) => {
                 bill.add_solved(&solution, self.engine.most_samples());
-                let outcome = solution.decision.outcome;
                 Some(Event::Solved(Solved {
                     id,
-                    answer: outcome.answer.clone(),
-                    winner: solution.decision.winner,
-                    outcome: outcome.into(),
+                    fault: solution.fault(),
+                    outcome: solution.decision.outcome.into(),
                 }))
             }
             Err(Unsolved::Stopped(_)) => {
@@ -275,6 +293,8 @@ impl Job {
             }
             Err(fault) => {
                 bill.failed += 1;
+                bill.lost += 1;
+                bill.loss = Some(fault.to_string());
                 Some(Event::Failed {
                     id,
                     message: fault.to_string(),

@@ -17,10 +17,13 @@ use serde_json::Value;
 use crate::{
     bill::Bill,
     error::Error,
-    identity::Identity,
     prompts::Prompts,
+    resume::Identity,
+    secrets::Secrets,
     settings::Settings,
+    sources::Scorer,
     store::{EarlyEnd, Kept, Slot, Store},
+    syncer::Syncer,
 };
 
 const FORMAT: u32 = 2;
@@ -87,6 +90,8 @@ pub(crate) struct Journal {
     appender: Mutex<Appender>,
     /// Sorted.
     marks: Vec<Mark>,
+    secrets: Secrets,
+    _syncer: Syncer,
     pub(crate) prompts: Prompts,
     /// A run of format 1 took every question for a plain one, and goes on so.
     pub(crate) knows_conversations: bool,
@@ -196,7 +201,7 @@ impl Journal {
             return Err(not_ours());
         }
         let failed = Error::in_file(&path);
-        let file = File::options()
+        let file = clr_io::private_file()
             .read(true)
             .write(true)
             .create(true)
@@ -231,6 +236,7 @@ impl Journal {
         let whole_bytes = if header.is_some() { whole_bytes } else { 0 };
         file.set_len(whole_bytes).map_err(&failed)?;
         let journal = Self {
+            _syncer: file.try_clone().and_then(Syncer::start).map_err(&failed)?,
             path: path.clone(),
             appender: Mutex::new(Appender {
                 file,
@@ -238,6 +244,7 @@ impl Journal {
                 unsaved: Vec::new(),
             }),
             marks,
+            secrets: Secrets::of(settings),
             knows_conversations: header.as_ref().is_none_or(|header| header.clr_format > 1),
             prompts: match &header {
                 Some(header) => header
@@ -264,17 +271,22 @@ impl Journal {
     /// A line that cannot be written now waits for the next one, or for [`flush`](Self::flush).
     fn append(&self, line: &impl Serialize) -> Result<(), Error> {
         let write = || {
-            let bytes = serde_json::to_vec(line)?;
+            let line = self.secrets.blanked_in_record(serde_json::to_string(line)?);
             let mut appender = self.appender();
-            appender.unsaved.extend(bytes);
+            appender.unsaved.extend(line.bytes());
             appender.unsaved.push(b'\n');
             appender.flush()
         };
         write().map_err(Error::in_file(&self.path))
     }
 
+    /// Writes the lines that are waiting, and returns once all are on disk.
     pub(crate) fn flush(&self) -> Result<(), Error> {
-        self.appender().flush().map_err(Error::in_file(&self.path))
+        let mut appender = self.appender();
+        appender
+            .flush()
+            .and_then(|()| appender.file.sync_data())
+            .map_err(Error::in_file(&self.path))
     }
 
     fn entry_at(&self, offset: u64) -> io::Result<Entry> {
@@ -312,9 +324,10 @@ impl Journal {
                 } => drop(page.replies.insert(Slot { stage, index }, reply)),
                 Kept::Score {
                     scorer,
+                    at,
                     index,
                     signals,
-                } => drop(page.scores.insert((scorer, index), signals)),
+                } => drop(page.scores.insert((scorer, at, index), signals)),
                 Kept::End { end } => page.end = Some(end),
             }
         }
@@ -327,7 +340,8 @@ pub(crate) struct Page<'a> {
     journal: &'a Journal,
     problem: usize,
     replies: HashMap<Slot, Reply>,
-    scores: HashMap<(String, usize), Signals>,
+    /// By the scorer's name and fingerprint, and the sample.
+    scores: HashMap<(String, Option<String>, usize), Signals>,
     end: Option<EarlyEnd>,
 }
 
@@ -336,8 +350,9 @@ impl Store for Page<'_> {
         self.replies.get(&slot)
     }
 
-    fn score(&self, scorer: &str, index: usize) -> Option<&Signals> {
-        self.scores.get(&(scorer.into(), index))
+    fn score(&self, scorer: &Scorer, index: usize) -> Option<&Signals> {
+        let from = |at| self.scores.get(&(scorer.name.clone(), at, index));
+        from(scorer.fingerprint()).or_else(|| from(None))
     }
 
     fn end(&self) -> Option<EarlyEnd> {

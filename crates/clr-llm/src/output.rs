@@ -11,6 +11,8 @@ use std::{
 
 use clr_record::Problem;
 
+use crate::{edits, secrets::Secrets};
+
 const SPARE_HANDLES: usize = 3;
 
 #[derive(serde::Deserialize)]
@@ -25,6 +27,7 @@ pub(crate) struct Output {
     spare: Vec<File>,
     /// Where each line waits, by its place in the input.
     lines: BTreeMap<usize, Range<u64>>,
+    secrets: Secrets,
 }
 
 fn folder(path: &Path) -> &Path {
@@ -35,7 +38,7 @@ fn folder(path: &Path) -> &Path {
 }
 
 impl Output {
-    pub(crate) fn new(path: &Path) -> io::Result<Self> {
+    pub(crate) fn new(path: &Path, secrets: Secrets) -> io::Result<Self> {
         let waiting = tempfile::tempfile_in(folder(path))?;
         Ok(Self {
             spare: (0..SPARE_HANDLES)
@@ -43,41 +46,64 @@ impl Output {
                 .collect::<io::Result<_>>()?,
             waiting,
             lines: BTreeMap::new(),
+            secrets,
         })
     }
 
     pub(crate) fn add(&mut self, place: usize, problem: &Problem) -> io::Result<()> {
-        self.add_line(place, serde_json::to_vec(problem)?)
+        let line = self
+            .secrets
+            .blanked_in_record(serde_json::to_string(problem)?);
+        self.add_line(place, line.into())
     }
 
     fn add_line(&mut self, place: usize, mut line: Vec<u8>) -> io::Result<()> {
         line.push(b'\n');
-        let start = self.waiting.stream_position()?;
+        let start = self.waiting.seek(SeekFrom::End(0))?;
         self.waiting.write_all(&line)?;
         self.lines.insert(place, start..start + line.len() as u64);
         Ok(())
     }
 
-    /// Takes over the lines of an earlier run, for the places that this one did not reach.
+    fn waiting_line(&mut self, bytes: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        self.waiting.seek(SeekFrom::Start(bytes.start))?;
+        (&self.waiting)
+            .take(bytes.end - bytes.start)
+            .read_to_end(&mut line)?;
+        Ok(line)
+    }
+
+    /// Takes over from the earlier output whatever this run would drop: problems that it did not
+    /// reach, fields that were added by hand, and at the end any line that is no problem of its own.
     fn keep_earlier(
         &mut self,
         path: &Path,
         ids: impl Iterator<Item = u64>,
         digest: fn(&str) -> u64,
     ) -> io::Result<()> {
-        let open: HashMap<u64, usize> = ids
-            .zip(0..)
-            .filter(|(_, place)| !self.lines.contains_key(place))
-            .collect();
-        if open.is_empty() || !path.is_file() {
+        if !path.is_file() {
             return Ok(());
         }
-        for line in BufReader::new(File::open(path)?).split(b'\n') {
-            let line = line?;
-            if let Ok(Named { id }) = serde_json::from_slice(&line)
-                && let Some(&place) = open.get(&digest(&id))
-            {
-                self.add_line(place, line)?;
+        let mut places: HashMap<u64, usize> = ids.zip(0..).collect();
+        let mut past_the_last = places.values().max().map_or(0, |last| last + 1);
+        for old in BufReader::new(File::open(path)?).split(b'\n') {
+            let old = old?;
+            let named = serde_json::from_slice(&old).ok();
+            let Some(place) = named.and_then(|Named { id }| places.remove(&digest(&id))) else {
+                if !old.trim_ascii().is_empty() {
+                    self.add_line(past_the_last, old)?;
+                    past_the_last += 1;
+                }
+                continue;
+            };
+            let Some(bytes) = self.lines.get(&place).cloned() else {
+                self.add_line(place, old)?;
+                continue;
+            };
+            let new = self.waiting_line(bytes)?;
+            if new.trim_ascii() != old.trim_ascii() {
+                self.add_line(place, edits::carried_over(&new, &old)?)?;
             }
         }
         Ok(())

@@ -56,10 +56,7 @@ pub(crate) fn json_object(text: &str, field: &str) -> Option<Value> {
 /// The sample that `reply` is, where it was not asked for claims.
 pub(crate) fn plain_sample(reply: Reply, rules: &AnswerRules) -> Sample {
     let finding = Search::Reply(&|reply| find_answer(rules, reply)).run(&reply);
-    let mut sample = Sample::from_reply(reply, finding.answer);
-    sample.remark = finding.remark;
-    sample.tentative = finding.tentative;
-    sample
+    Sample::from_reply(reply, None).with_finding(finding)
 }
 
 /// The one claim of a reply that shows no working, such as a label or a tool call.
@@ -131,12 +128,17 @@ pub(crate) fn sample(reply: Reply, m: usize, rules: &AnswerRules) -> Sample {
         _ => from_text(&visible, &reply, rules),
     };
     // A list of claims is a sign that the reasoning had ended.
-    let tentative = reply.ending() != Ending::Finished
-        && claims.is_empty()
-        && find_answer(rules, &reply).tentative;
+    let whole = if claims.is_empty() {
+        find_answer(rules, &reply)
+    } else {
+        Default::default()
+    };
     claims.truncate(m);
     let mut sample = Sample::from_reply(reply, answer);
-    sample.tentative = tentative;
+    sample.tentative = whole.tentative;
+    if sample.answer == whole.answer {
+        (sample.form, sample.is_broken) = (whole.form, whole.is_broken);
+    }
     sample.transcript.get_or_insert_default().claims = claims;
     sample
 }

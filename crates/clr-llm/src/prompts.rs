@@ -21,7 +21,7 @@ pub(crate) struct Prompts {
 
 /// What the prompt asks for in place of a box, for the kinds of answer that do not fit in one.
 pub(crate) fn answer_form(settings: &Settings) -> Option<&'static str> {
-    match settings.answers.kind {
+    match settings.kind()? {
         _ if settings.sample_prompt.is_some() => None,
         AnswerKind::Json => Some("the JSON value, in one fenced block"),
         AnswerKind::ToolCall => {

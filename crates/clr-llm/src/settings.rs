@@ -1,13 +1,14 @@
 //! What a run asks for, and the limits that it keeps to.
 
-use std::{fmt, time::Duration};
+use std::{fmt, str::FromStr, sync::Arc, time::Duration};
 
-use clr_decide::{AnswerKind, AnswerRules, Learned, Procedure, SignalChoice, Verify};
+use clr_decide::{AnswerKind, Learned, Method, Procedure, Rules, SignalChoice, Verify};
 use clr_record::{Conversation, Signal, is_same_name, log_probs};
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     error::Error,
+    headers::{self, Forwarded},
     sources::{Generator, Scorer},
 };
 
@@ -24,8 +25,12 @@ pub struct Endpoint {
     pub base_url: String,
     /// The model's name there.
     pub model: String,
-    /// Sent as a bearer token, and removed from whatever the server says.
+    /// Sent as a bearer token, and blanked in whatever error the server gives.
     pub api_key: Option<String>,
+    /// Names and values to send with every request. The values are blanked as keys are.
+    pub headers: Vec<(String, String)>,
+    /// What a client of ours sent, to be passed on.
+    pub forwarded: Option<Arc<Forwarded>>,
 }
 
 impl Endpoint {
@@ -35,6 +40,8 @@ impl Endpoint {
             base_url: base_url.into(),
             model: model.into(),
             api_key: None,
+            headers: Vec::new(),
+            forwarded: None,
         }
     }
 }
@@ -49,7 +56,7 @@ impl fmt::Debug for Endpoint {
 }
 
 /// Where a sample's claims come from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Claims {
@@ -62,19 +69,35 @@ pub enum Claims {
     Separate,
 }
 
-impl std::str::FromStr for Claims {
+impl FromStr for Claims {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        match name.to_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "inline" => Ok(Self::Inline),
-            "separate" => Ok(Self::Separate),
-            _ => Err(Error::Settings(
-                "claims must be auto, inline or separate".into(),
-            )),
-        }
+        by_name(name, "claims must be auto, inline or separate")
     }
+}
+
+/// What a user asks to have checked, under the names that `--verify` takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Checks {
+    /// Claims are checked, and each sample is weighed by its verdicts.
+    Claims,
+    /// Samples are only counted.
+    None,
+}
+
+impl FromStr for Checks {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        by_name(name, "verify must be claims or none")
+    }
+}
+
+/// The variant that serde knows by `name`, in any letter case.
+fn by_name<T: DeserializeOwned>(name: &str, rule: &str) -> Result<T, Error> {
+    serde_json::from_value(name.to_lowercase().into()).map_err(|_| Error::Settings(rule.into()))
 }
 
 /// What a run asks for. A resumed run must have the same, apart from URLs, keys, [`Limits`], and
@@ -92,15 +115,13 @@ pub struct Settings {
     pub scorers: Vec<Scorer>,
     /// Samples for each problem and generator, from 1 to 10,000 in all.
     pub k: usize,
-    /// Claims for each sample, and the exponent (5). From 1 to 100.
-    pub m: usize,
     /// Each request's own seed is derived from this (0).
     pub seed: u64,
     /// Whether to send a seed where the conversation has none (true).
     pub sends_seed: bool,
     /// Whether claims are checked at all (true). Without that, members are counted.
     pub verifies: bool,
-    /// Where they come from.
+    /// Where the claims come from.
     pub claims: Claims,
     /// Ask for log-probs, which give free signals.
     pub logprobs: bool,
@@ -118,21 +139,18 @@ pub struct Settings {
     pub temperature: Option<f64>,
     /// Sent only if set.
     pub top_p: Option<f64>,
-    /// Sent only if set.
-    pub top_k: Option<u32>,
+    /// Sent only if set. On vLLM and SGLang, -1 turns it off.
+    pub top_k: Option<i64>,
     /// Sent only if set, under the name in `max_tokens_field`.
     pub max_tokens: Option<u32>,
     /// `max_tokens` at first. OpenAI's reasoning models need `max_completion_tokens`.
     pub max_tokens_field: String,
-    /// Further fields of every request, such as a `top_k` of -1. A conversation's own come first.
-    pub request_fields: Map<String, Value>,
-    /// How answers are found and compared.
-    pub answers: AnswerRules,
-    /// Whether a conversation's answers are of the kind `auto` while `answers` has the default kind
-    /// (true).
-    pub guesses_kind: bool,
-    /// Chooses the signals that the vote sees.
-    pub signals: Vec<SignalChoice>,
+    /// How answers are found, compared and weighed. What they leave open, the strategy may say.
+    /// Their exponent is also the number of claims for each sample, from 1 to 100.
+    pub rules: Rules,
+    /// The kind of answer where neither names one. Without it, that is `auto` for a conversation
+    /// and `math` for a plain question.
+    pub default_kind: Option<AnswerKind>,
     /// A fitted model picks the answer and gives a confidence. A strategy also says what to buy.
     pub strategy: Option<Learned>,
     /// With either, abstain below this confidence.
@@ -159,7 +177,7 @@ pub struct Limits {
     pub deadline: Option<Duration>,
     /// After so many requests for one question, it is decided on what has arrived.
     pub max_question_calls: Option<u64>,
-    /// Likewise after so many tokens, prompts included.
+    /// After so many tokens for one question, prompts included, it is decided on what has arrived.
     pub max_question_tokens: Option<u64>,
     /// At a job's own caps, decide the open questions on what has arrived, rather than leave them.
     pub votes_at_cap: bool,
@@ -172,7 +190,6 @@ impl Settings {
             verifier: sampler.clone(),
             sampler,
             k,
-            m: 5,
             seed: 0,
             generators: Vec::new(),
             scorers: Vec::new(),
@@ -180,8 +197,6 @@ impl Settings {
             verifies: true,
             claims: Claims::Auto,
             logprobs: false,
-            request_fields: Map::new(),
-            signals: Vec::new(),
             verify_all: false,
             adaptive: false,
             json_schema: false,
@@ -192,8 +207,8 @@ impl Settings {
             top_k: None,
             max_tokens: None,
             max_tokens_field: "max_tokens".into(),
-            answers: AnswerRules::default(),
-            guesses_kind: true,
+            rules: Rules::default(),
+            default_kind: None,
             strategy: None,
             min_confidence: 0.0,
             limits: Limits {
@@ -208,6 +223,61 @@ impl Settings {
                 votes_at_cap: false,
             },
         }
+    }
+
+    /// The defaults of `clr serve`, where a caller waits: it stops early, verifies nothing, sends no
+    /// seed, tries a request again only twice, and takes answers of any kind.
+    pub fn for_serving(sampler: Endpoint, k: usize) -> Self {
+        let mut settings = Self {
+            adaptive: true,
+            verifies: false,
+            sends_seed: false,
+            default_kind: Some(AnswerKind::Auto),
+            ..Self::new(sampler, k)
+        };
+        settings.limits.concurrency = 4096;
+        settings.limits.retries = 2;
+        settings
+    }
+
+    /// Turns the checking of claims on or off as `asked`. If nobody asked, it is turned on where
+    /// the vote needs verdicts, so call this after the strategy and the signals are set.
+    pub fn set_checks(&mut self, asked: Option<Checks>) {
+        self.verifies = match asked {
+            Some(checks) => checks == Checks::Claims,
+            None => self.verifies || self.needs_verdicts(),
+        };
+    }
+
+    /// The rules that the strategy holds, if there is one.
+    pub(crate) fn held_rules(&self) -> Result<Rules, Error> {
+        let held = self.strategy.as_ref().map(Learned::rules).transpose();
+        let held = held.map_err(|error| Error::Settings(error.to_string()))?;
+        Ok(held.unwrap_or_default())
+    }
+
+    /// How many claims each sample is asked for, which is also the exponent.
+    pub(crate) fn m(&self) -> usize {
+        self.rules.config().m
+    }
+
+    /// The kind of answer, where that does not depend on the conversation.
+    pub(crate) fn kind(&self) -> Option<AnswerKind> {
+        self.rules.kind.or(self.default_kind)
+    }
+
+    /// The sampler's, the verifier's and each generator's.
+    pub fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        let generators = self.generators.iter().map(|generator| &generator.endpoint);
+        [&self.sampler, &self.verifier]
+            .into_iter()
+            .chain(generators)
+    }
+
+    pub(crate) fn scorer(&self, name: &str) -> Option<&Scorer> {
+        self.scorers
+            .iter()
+            .find(|scorer| is_same_name(&scorer.name, name))
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
@@ -225,7 +295,7 @@ impl Settings {
             "k must be from 1 to 10,000",
         )?;
         require(
-            (1..=MOST_CLAIMS).contains(&self.m),
+            (1..=MOST_CLAIMS).contains(&self.m()),
             "m must be from 1 to 100",
         )?;
         require(
@@ -256,6 +326,9 @@ impl Settings {
             self.limits.deadline != Some(Duration::ZERO),
             "the deadline must be above 0",
         )?;
+        for header in self.endpoints().flat_map(|endpoint| &endpoint.headers) {
+            headers::parsed(header)?;
+        }
         self.check_names()?;
         self.procedure()
             .validate()
@@ -300,12 +373,11 @@ impl Settings {
         self.strategy
             .iter()
             .flat_map(Learned::signals)
-            .chain(self.signals.iter().map(SignalChoice::name))
+            .chain(self.rules.signals.iter().map(SignalChoice::name))
     }
 
     /// Whether `verify_all`, the strategy or the chosen signals take claims to be checked.
-    #[doc(hidden)]
-    pub fn needs_verdicts(&self) -> bool {
+    fn needs_verdicts(&self) -> bool {
         let has_a_scorer = self
             .scorers
             .iter()
@@ -330,16 +402,10 @@ impl Settings {
 
     pub(crate) fn procedure(&self) -> Procedure {
         let mut procedure = Procedure::new(self.k);
-        procedure.m = self.m;
         procedure.stops_early = self.adaptive;
-        let ignores_verdicts = !self.signals.is_empty()
-            && self
-                .signals
-                .iter()
-                .all(|choice| choice.name() != Signal::VERDICTS);
         procedure.verify = match self.verify_all {
             true => Verify::All,
-            false if self.verifies && !ignores_verdicts => Verify::Lazily,
+            false if self.verifies && !self.rules.ignores_verdicts() => Verify::Lazily,
             false => Verify::None,
         };
         procedure.generators = self
@@ -352,14 +418,10 @@ impl Settings {
             .iter()
             .map(|scorer| scorer.name.clone())
             .collect();
-        let chosen = self.signals.iter().cloned();
-        procedure.signals = match self.strategy {
-            Some(_) => chosen.collect(),
-            None => chosen
-                .map(|choice| choice.for_method(clr_decide::Method::Clr))
-                .collect(),
-        };
-        procedure.answers = self.answers.clone();
+        procedure.rules = self.rules.clone();
+        if self.strategy.is_none() {
+            procedure.rules.scale_signals_for(Method::Clr);
+        }
         procedure.learned = self.strategy.clone();
         procedure.min_confidence = self.min_confidence;
         procedure
@@ -368,9 +430,8 @@ impl Settings {
     pub(crate) fn procedure_for(&self, conversation: &Conversation) -> Procedure {
         let mut procedure = self.procedure();
         let is_as_it_came = !conversation.is_plain() && !self.has_inline_claims(conversation);
-        if is_as_it_came && self.guesses_kind && self.answers.kind == AnswerKind::default() {
-            procedure.answers.kind = AnswerKind::Auto;
-        }
+        procedure.rules.kind = self.kind().or(is_as_it_came.then_some(AnswerKind::Auto));
+        procedure.rules = procedure.rules.for_question(&conversation.question_end());
         procedure
     }
 }

@@ -1,9 +1,16 @@
 //! A solved conversation, and its winning completion as a client gets it.
 
-use clr_decide::{Decision, StoppedBy};
-use serde_json::{Map, Value, json};
+use clr_decide::{Decision, StoppedBy, unmatched_field};
+use clr_record::{Api, Form};
+use reqwest::header::HeaderMap;
+use serde_json::{Value, json};
 
-use crate::failure::Failure;
+use crate::{failure::Failure, transport::Completion};
+
+const INCOMPARABLE: &str =
+    "the replies cannot be compared, so there was no vote and this is the first finished one";
+const LONG_PROSE: &str = "the replies are long prose, so this is only the most central finished \
+    one; nothing shows that it is better";
 
 /// What came of one conversation.
 #[derive(Debug)]
@@ -18,8 +25,32 @@ pub struct Solution {
     /// The other requests that brought nothing.
     pub failures: Vec<Failure>,
     /// The completion of the sample to show. A job keeps none.
-    pub(crate) completion: Value,
+    pub(crate) completion: Completion,
+    pub(crate) api: Api,
     pub(crate) usage: Value,
+    pub(crate) samples: Tries,
+    pub(crate) checks: Tries,
+    pub(crate) scores: Tries,
+}
+
+/// How often one kind of thing was asked for, and how often in vain.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tries {
+    made: usize,
+    in_vain: usize,
+}
+
+impl Tries {
+    pub(crate) fn add(&mut self, succeeded: bool) {
+        self.made += 1;
+        self.in_vain += usize::from(!succeeded);
+    }
+
+    /// Such as `7 of 8 samples failed`, if most were in vain.
+    fn fault(self, what_happened: &str) -> Option<String> {
+        (2 * self.in_vain > self.made)
+            .then(|| format!("{} of {} {what_happened}", self.in_vain, self.made))
+    }
 }
 
 /// Adds every number in `more` to its like in `sums`, at any depth.
@@ -42,14 +73,35 @@ pub(crate) fn add_usage(sums: &mut Value, more: &Value) {
 }
 
 impl Solution {
+    /// Why this is not the vote that was asked for: most of its samples, checks or scores failed, or
+    /// no sample has an answer. The outcome is then the best that the rest allow.
+    pub fn fault(&self) -> Option<String> {
+        let fault = self
+            .samples
+            .fault("samples failed")
+            .or(self
+                .lacks_an_answer()
+                .then(|| "no answer was found in any reply".into()))
+            .or(self.checks.fault("checks gave no verdict"))
+            .or(self.scores.fault("scores failed"))?;
+        let last = self.failures.last().map(ToString::to_string);
+        Some(match last.as_ref().or(self.refusals.last()) {
+            Some(cause) => format!("{fault}; the last error: {cause}"),
+            None => fault,
+        })
+    }
+    /// Free text has no answer to find, so it lacks none.
+    fn lacks_an_answer(&self) -> bool {
+        let outcome = &self.decision.outcome;
+        outcome.answered == 0 && outcome.stopped_by != Some(StoppedBy::Incomparable)
+    }
+
     /// In sentences, whatever made this less than a clear vote.
     pub fn notes(&self) -> Vec<String> {
         let outcome = &self.decision.outcome;
         let mut notes: Vec<String> = Vec::new();
         notes.extend(match outcome.stopped_by {
-            Some(StoppedBy::Incomparable) => Some(
-                "the replies cannot be compared, so there was no vote and this is the first".into(),
-            ),
+            Some(StoppedBy::Incomparable) if outcome.answered == 0 => Some(INCOMPARABLE.into()),
             Some(StoppedBy::Temperature) => {
                 Some("at temperature 0 the samples cannot differ, so only one was drawn".into())
             }
@@ -59,8 +111,27 @@ impl Solution {
             Some(StoppedBy::Cap) => Some("a cap was reached, and what had arrived decided".into()),
             _ => None,
         });
-        if outcome.answered == 0 && outcome.stopped_by != Some(StoppedBy::Incomparable) {
-            notes.push("no answer was found in any reply, so this is the first".into());
+        notes.extend(
+            outcome
+                .unfamiliar
+                .iter()
+                .map(|why| format!("the plain vote decided, with no confidence, since {why}")),
+        );
+        let shown = &self.decision.problem.samples[self.decision.shown];
+        if shown.form == Form::Prose {
+            notes.push(LONG_PROSE.into());
+        }
+        if shown.is_broken {
+            notes.push("no reply keeps to the request's format or tool schema".into());
+        }
+        if outcome.closest.is_some() {
+            notes.push("the answer was merged field by field, and no sample says just that".into());
+        }
+        let unmatched = self.decision.unmatched_fields.iter();
+        notes.extend(unmatched.map(|path| unmatched_field(path)));
+        if self.lacks_an_answer() {
+            notes
+                .push("no answer was found in any reply, so this is the first finished one".into());
         } else if outcome.answer.is_none() && outcome.confidence.is_some() {
             notes.push(
                 "the confidence is too low, so the vote abstains; this is its likeliest reply"
@@ -69,6 +140,7 @@ impl Solution {
         } else if outcome.tied {
             notes.push("the vote was tied, so length or order decided".into());
         }
+        notes.extend(self.checks.fault("checks gave no verdict"));
         if let Some(failure) = self.failures.last() {
             notes.push(format!(
                 "{} of the requests failed, and the rest decided: {failure}",
@@ -97,9 +169,15 @@ impl Solution {
             "decided_by": outcome.decided_by,
             "stopped_by": outcome.stopped_by,
             "tied": outcome.tied,
+            "unverified": outcome.unverified,
             "notes": self.notes(),
+            "usage": self.counted(&self.usage),
         });
-        for (name, value) in [("confidence", outcome.confidence), ("cost", outcome.cost)] {
+        for (name, value) in [
+            ("agreement", outcome.agreement),
+            ("confidence", outcome.confidence),
+            ("cost", outcome.cost),
+        ] {
             if let Some(value) = value {
                 summary[name] = value.into();
             }
@@ -107,22 +185,47 @@ impl Solution {
         summary
     }
 
-    /// Takes out the winning completion as its server sent it, with `usage` summed over every call
-    /// and a `clr` object about the vote.
-    pub fn take_completion(&mut self) -> Value {
-        let mut completion = match self.completion.take() {
-            Value::Object(fields) => fields,
-            _ => Map::new(),
-        };
-        let mut usage = json!({"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0});
-        add_usage(&mut usage, &self.usage);
-        if usage["total_tokens"] == 0 {
-            let parts = ["prompt_tokens", "completion_tokens"]
-                .map(|name| usage[name].as_u64().unwrap_or(0));
-            usage["total_tokens"] = parts[0].saturating_add(parts[1]).into();
+    /// `usage`, with the counts that clients cannot do without.
+    fn counted(&self, usage: &Value) -> Value {
+        let names = self.api.token_fields();
+        let mut counted: Value = names.into_iter().map(|name| (name, 0)).collect();
+        add_usage(&mut counted, usage);
+        if self.api != Api::Messages && counted["total_tokens"].as_u64().unwrap_or(0) == 0 {
+            let [read, written] = names.map(|name| counted[name].as_u64().unwrap_or(0));
+            counted["total_tokens"] = read.saturating_add(written).into();
         }
-        completion.insert("usage".into(), usage);
-        completion.insert("clr".into(), self.summary());
-        completion.into()
+        counted
+    }
+
+    /// Whether the winner's completion is there. One that was too large, or no JSON, is not.
+    pub fn has_a_completion(&self) -> bool {
+        self.completion.body.is_object()
+    }
+
+    /// The headers that came with the winner.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.completion.headers
+    }
+
+    /// Takes out the winning completion as its server sent it, with a `clr` object about the vote.
+    /// `usage` has the winner's own tokens, from which clients tell how long a conversation is, and
+    /// the cost of all calls. `clr.usage` sums everything.
+    pub fn take_completion(&mut self) -> Value {
+        let mut completion = self.completion.body.take();
+        let outcome = &self.decision.outcome;
+        if outcome.closest.is_some() {
+            let mut merged = outcome.answer.clone();
+            for text in self.api.texts_in(&mut completion) {
+                *text = merged.take().unwrap_or_default().into();
+            }
+        }
+        let mut usage = self.counted(&completion["usage"]);
+        for name in ["cost", "cost_details"] {
+            if let Some(sum) = self.usage.get(name) {
+                usage[name] = sum.clone();
+            }
+        }
+        (completion["usage"], completion["clr"]) = (usage, self.summary());
+        completion
     }
 }

@@ -13,7 +13,7 @@ use crate::settings::Endpoint;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Price {
-    /// For each call.
+    /// The price of one call.
     pub call: f64,
     /// For a million tokens of the prompt.
     pub prompt: f64,
@@ -91,6 +91,15 @@ impl Scorer {
     /// The name of its signal.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Tells its URL from others without showing it, since it may hold a key.
+    pub(crate) fn fingerprint(&self) -> Option<String> {
+        const DIGITS: usize = 12;
+        match &self.way {
+            Way::Url(url) => Some(blake3::hash(url.as_bytes()).to_hex()[..DIGITS].into()),
+            Way::Function(_) => None,
+        }
     }
 
     /// A function, which gives `None` for "not measured", or says why it failed.

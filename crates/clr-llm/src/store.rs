@@ -4,7 +4,7 @@ use clr_decide::StoppedBy;
 use clr_record::{Reply, Signals};
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
+use crate::{error::Error, sources::Scorer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +48,9 @@ pub(crate) enum Kept {
     /// `signals` is empty where the scorer measured nothing.
     Score {
         scorer: String,
+        /// The scorer's [fingerprint](crate::Scorer::fingerprint). Earlier journals have none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<String>,
         index: usize,
         signals: Signals,
     },
@@ -61,7 +64,8 @@ pub(crate) trait Store: Sync {
     /// From an earlier run.
     fn reply(&self, slot: Slot) -> Option<&Reply>;
 
-    fn score(&self, scorer: &str, index: usize) -> Option<&Signals>;
+    /// From an earlier run, unless another service had this name then.
+    fn score(&self, scorer: &Scorer, index: usize) -> Option<&Signals>;
 
     fn end(&self) -> Option<EarlyEnd>;
 

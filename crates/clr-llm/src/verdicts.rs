@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use clr_answers::without_reasoning;
-use clr_record::{Ending, Reply, Verdict};
+use clr_record::{Ending, Reply};
 use regex::Regex;
 
 use crate::parse::{json_object, pattern};
@@ -93,13 +93,13 @@ impl Suspects {
     }
 }
 
-/// The verdict on each of the `claims`, assumed where the reply does not say. The last word on a
+/// The verdict on each of the `claims`, `None` where the reply does not say. The last word on a
 /// claim counts.
-pub(crate) fn read(reply: &Reply, claims: &[String]) -> Vec<Verdict> {
-    let measured = |holds: bool| Verdict::Measured(holds.into());
+pub(crate) fn read(reply: &Reply, claims: &[String]) -> Vec<Option<f32>> {
+    let measured = |holds: bool| Some(f32::from(holds));
     let visible = without_reasoning(&reply.content).unwrap_or_default();
     let suspects = Suspects::among(claims);
-    let mut verdicts = vec![Verdict::Assumed; claims.len()];
+    let mut verdicts = vec![None; claims.len()];
     let is_quoted = |object: &serde_json::Value| {
         suspects
             .0
@@ -113,7 +113,7 @@ pub(crate) fn read(reply: &Reply, claims: &[String]) -> Vec<Verdict> {
             .filter(|listed| listed.len() == claims.len());
         for (verdict, said) in verdicts.iter_mut().zip(listed.into_iter().flatten()) {
             let said = said.as_bool().or_else(|| verdict_in(said.as_str()?));
-            *verdict = said.map_or(Verdict::Assumed, measured);
+            *verdict = said.and_then(measured);
         }
         return verdicts;
     }
@@ -156,8 +156,7 @@ mod tests {
     fn check(claims: [&str; 2], content: &str, finish_reason: &str, expected: [Option<bool>; 2]) {
         let mut reply = Reply::new(content);
         reply.finish_reason = Some(finish_reason.into());
-        let expected = expected
-            .map(|holds| holds.map_or(Verdict::Assumed, |holds| Verdict::Measured(holds.into())));
+        let expected = expected.map(|holds| holds.map(f32::from));
         assert_eq!(
             read(&reply, &claims.map(String::from)),
             expected,

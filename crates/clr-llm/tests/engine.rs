@@ -11,7 +11,7 @@ use serde_json::json;
 
 fn settings(mock: &Mock) -> Settings {
     let mut settings = Settings::new(Endpoint::new(&mock.url, "toy"), 3);
-    settings.m = 1;
+    settings.rules.m = Some(1);
     settings.limits.retries = 0;
     settings
 }
@@ -141,7 +141,7 @@ async fn earlier_turns_go_along_and_a_schema_puts_the_working_first() {
     let mut settings = settings(&mock);
     settings.json_schema = true;
     settings.claims = clr_llm::Claims::Inline;
-    settings.answers.pattern = Some(r"move=(\w+)".parse().unwrap());
+    settings.rules.pattern = Some(r"move=(\w+)".parse().unwrap());
     let (engine, budget) = start(settings);
     let messages = json!([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Which way?"}]);
     let conversation =

@@ -29,6 +29,16 @@ impl Request {
         let _ = self.stream.as_deref().unwrap().read(&mut [0]);
     }
 
+    /// Sends the start of the reply at once.
+    #[allow(dead_code, reason = "only the server's tests stream")]
+    pub(crate) fn send_early(&self, text: &str) {
+        self.stream
+            .as_deref()
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
+    }
+
     pub(crate) fn is_verification(&self) -> bool {
         self.prompt().contains("refute")
     }

@@ -19,7 +19,7 @@ struct Fact {
 pub(crate) struct Identity(Vec<Fact>);
 
 /// Our own prompts are left out. A journal holds those that it began with.
-fn named_settings(settings: &Settings) -> [(&'static str, Value); 21] {
+fn named_settings(settings: &Settings) -> [(&'static str, Value); 20] {
     let generators = settings
         .generators
         .iter()
@@ -28,7 +28,7 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 21] {
         ("model", json!(settings.sampler.model)),
         ("verifier_model", json!(settings.verifier.model)),
         ("k", json!(settings.k)),
-        ("m", json!(settings.m)),
+        ("m", json!(settings.m())),
         ("seed", json!(settings.seed)),
         ("verify_all", json!(settings.verify_all)),
         ("adaptive", json!(settings.adaptive)),
@@ -50,7 +50,6 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 21] {
         ("verifies", json!(settings.verifies)),
         ("claims", json!(settings.claims)),
         ("logprobs", json!(settings.wants_log_probs())),
-        ("request_fields", json!(settings.request_fields)),
         ("generators", generators.collect()),
         (
             "strategy",
@@ -104,7 +103,9 @@ impl Identity {
                  value,
                  default,
              }| {
-                let before = stored.get(name).unwrap_or(default);
+                // Released journals hold a `top_k` of -1 among further fields of the request.
+                let further = stored["request_fields"].get(name);
+                let before = further.or(stored.get(name)).unwrap_or(default);
                 // Through text and back, as the stored one came, since serde_json may read a float
                 // one bit off.
                 let now: Value = serde_json::from_str(&value.to_string()).ok()?;
@@ -140,4 +141,15 @@ fn a_journal_from_before_a_setting_resumes_while_that_has_its_default() {
         change.as_deref(),
         Some("adaptive was false and is now true")
     );
+}
+
+#[test]
+fn a_released_journal_with_top_k_turned_off_resumes() {
+    let mut settings = Settings::new(Endpoint::new("", "toy"), 4);
+    let mut stored = json!(Identity::new(&settings, "hash"));
+    stored["request_fields"] = json!({"top_k": -1});
+    let change = |settings: &Settings| Identity::new(settings, "hash").change_from(&stored);
+    assert_eq!(change(&settings).unwrap(), "top_k was -1 and is now null");
+    settings.top_k = Some(-1);
+    assert_eq!(change(&settings), None);
 }

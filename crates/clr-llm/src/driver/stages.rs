@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 
-use clr_decide::{Delivery, Item, Procedure, Purchase};
-use clr_record::{Sample, Signal, Verdict, is_same_name};
+use clr_decide::{Item, Procedure, Purchase};
+use clr_record::{Sample, Signal, is_same_name};
 
 use crate::{
-    calls::{Calls, Setback},
     failure::Failure,
+    format::Format,
     parse,
     prompts::Prompts,
     request::Writer,
+    retry::{Calls, Setback},
     store::{Slot, Stage},
     verdicts,
 };
@@ -19,7 +20,7 @@ pub(super) enum Supplied {
     /// With what was said, if it was refused.
     Sample(Box<Sample>, Option<String>),
     /// With the claims that they are on.
-    Verdicts(Vec<Verdict>, Vec<String>),
+    Verdicts(Vec<Option<f32>>, Vec<String>),
     /// These claims could not be checked.
     Unchecked(Failure, Vec<String>),
     Signal(Option<Signal>),
@@ -30,6 +31,7 @@ pub(super) struct Supplier<'a> {
     pub(super) calls: Calls<'a>,
     pub(super) prompts: Cow<'a, Prompts>,
     pub(super) procedure: Procedure,
+    pub(super) format: Format,
 }
 
 fn text_of(sample: &Sample) -> &str {
@@ -52,13 +54,9 @@ impl Supplier<'_> {
     /// `sample` is the one that the purchase is of, if that has come.
     pub(super) async fn supply(&self, purchase: &Purchase, sample: Option<Sample>) -> Supplied {
         let index = purchase.sample();
-        let scorers = &self.calls.engine.settings.scorers;
         let supplied = match (purchase.item(), sample) {
             (Item::Sample(generator), _) => self.draw(index, generator.as_deref()).await,
-            (Item::Signal(name), Some(sample)) => match scorers
-                .iter()
-                .find(|scorer| is_same_name(&scorer.name, name))
-            {
+            (Item::Signal(name), Some(sample)) => match self.calls.engine.settings.scorer(name) {
                 Some(scorer) => {
                     let text = Some(text_of(&sample)).filter(|text| !text.trim().is_empty());
                     let reply = text.or(sample.answer.as_deref()).unwrap_or_default();
@@ -96,14 +94,16 @@ impl Supplier<'_> {
             .and_then(|generator| generator.price)
             .map(|price| price.of(&reply));
         let refusal = reply.refusal.clone();
-        let rules = &self.procedure.answers;
+        let breaks_the_format = self.format.is_broken_by(&reply);
+        let rules = &self.procedure.rules.answers();
         let mut sample = if settings.has_inline_claims(conversation)
             || conversation.is_plain() && settings.json_schema
         {
-            parse::sample(reply, settings.m, rules)
+            parse::sample(reply, settings.m(), rules)
         } else {
             parse::plain_sample(reply, rules)
         };
+        sample.is_broken |= breaks_the_format;
         sample.generator = (!sample.failed).then(|| {
             generator
                 .map_or(&endpoint.model, |generator| &generator.name)
@@ -144,13 +144,13 @@ impl Supplier<'_> {
                     .reply(Slot::of(Stage::Claims, index), &settings.verifier, request)
                     .await
                 {
-                    Ok(reply) => parse::claims(&reply, settings.m),
+                    Ok(reply) => parse::claims(&reply, settings.m()),
                     Err(setback) => return unchecked(setback, Vec::new()),
                 }
             }
         };
         if claims.is_empty() {
-            return Ok(Supplied::Verdicts(vec![Verdict::Assumed], claims));
+            return Ok(Supplied::Verdicts(vec![None], claims));
         }
         let request = || self.writer().verification(index, &claims);
         match self
@@ -163,9 +163,13 @@ impl Supplier<'_> {
         }
     }
 
-    /// The verdicts on a sample that cost nothing now: those in the store, or the assumed one of an
-    /// answer that came without claims. A strategy takes only what it asks for.
-    pub(super) fn recall(&self, index: usize, sample: &Sample) -> Option<Delivery> {
+    /// The verdicts on a sample that cost nothing now: those in the store, or none for an answer
+    /// that came without claims. A strategy takes only what it asks for.
+    pub(super) fn recall(
+        &self,
+        index: usize,
+        sample: &Sample,
+    ) -> Option<(Vec<Option<f32>>, Vec<String>)> {
         let settings = &self.calls.engine.settings;
         if self.procedure.strategy().is_some() || self.procedure.verify == clr_decide::Verify::None
         {
@@ -174,17 +178,17 @@ impl Supplier<'_> {
         let drawn = || {
             Some(parse::claims(
                 self.calls.stored(Slot::of(Stage::Claims, index))?,
-                settings.m,
+                settings.m(),
             ))
         };
         let free = self.free_claims(sample);
         let claims_calls = u64::from(free.is_none());
         let claims = free.or_else(drawn)?;
         let verdicts = match self.calls.stored(Slot::of(Stage::Verify, index)) {
-            _ if claims.is_empty() => vec![Verdict::Assumed],
+            _ if claims.is_empty() => vec![None],
             reply => verdicts::read(reply?, &claims),
         };
         self.calls.account().calls += claims_calls + u64::from(!claims.is_empty());
-        Some(Delivery::Verdicts(verdicts, claims))
+        Some((verdicts, claims))
     }
 }

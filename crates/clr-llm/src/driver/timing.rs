@@ -6,7 +6,7 @@ use clr_decide::{Item, Purchase, StoppedBy};
 use clr_record::Signal;
 use tokio::time::{Instant, sleep_until};
 
-use super::supplier::Supplier;
+use super::stages::Supplier;
 use crate::store::{EarlyEnd, Slot, Stage};
 
 /// A sample is late once it has taken this many times as long as the slowest that came, and at
@@ -60,11 +60,13 @@ impl Supplier<'_> {
             Item::Signal(name) if name == Signal::VERDICTS => {
                 self.calls.stored(Slot::of(Stage::Verify, index)).is_some()
             }
-            Item::Signal(name) => self
-                .calls
-                .store
-                .and_then(|store| store.score(name, index))
-                .is_some(),
+            Item::Signal(name) => {
+                let scorer = self.calls.engine.settings.scorer(name);
+                self.calls
+                    .store
+                    .zip(scorer)
+                    .is_some_and(|(store, scorer)| store.score(scorer, index).is_some())
+            }
             _ => self.calls.stored(Slot::of(Stage::Sample, index)).is_some(),
         }
     }

@@ -1,42 +1,55 @@
 //! Solves one conversation: buys what its run in `clr-decide` asks for, until that is done or time
 //! or money runs out.
+//!
+//! A conversation passes through three states.
+//!
+//! 1. **Buying.** Each turn sends what the run orders, and waits for a reply, an overdue sample or
+//!    the deadline. What has come is delivered to the run, which may then order more.
+//! 2. **Halted**, after a cap, an interrupt or a fatal error. Nothing more is ordered. Requests on
+//!    their way are awaited, since they are paid for.
+//! 3. **Concluding.** A caller who waits gets a decision on whatever came. A halted job gives none
+//!    unless it is to vote at its cap, because a later run can finish the problem from the journal.
+//!
+//! A resumed job holds back the requests that an earlier run decided without, so that it comes to
+//! the same answer.
 
-mod supplier;
+mod stages;
 mod timing;
 
 use std::borrow::Cow;
 
 use clr_decide::{Delivery, Item, Purchase, Run, StoppedBy};
-use clr_record::{Conversation, Reply, Verdict};
+use clr_record::{Conversation, Reply};
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::time::Instant;
 
 use crate::{
     bill::Stop,
     budget::Budget,
-    calls::{Calls, Setback},
     engine::{Engine, Unsolved},
-    failure::{Failure, FailureKind},
+    failure::Failure,
+    format::Format,
     prompts::Prompts,
-    solution::Solution,
+    retry::{Calls, Setback},
+    solution::{Solution, Tries},
     store::{EarlyEnd, Kept, Stage, Store},
 };
-use supplier::{Supplied, Supplier};
+use stages::{Supplied, Supplier};
 use timing::until;
 
 /// Where a conversation is solved.
 #[derive(Clone, Copy)]
-pub(crate) enum Setting<'a> {
-    /// Among many, which another run can finish.
+pub(crate) enum Asker<'a> {
+    /// A job of many questions, which another run can finish.
     Job {
         store: &'a dyn Store,
         prompts: &'a Prompts,
     },
-    /// For a caller who waits for whatever answer there is.
-    Alone,
+    /// Someone who waits for whatever answer there is.
+    Caller,
 }
 
-pub(crate) struct Buyer<'a> {
+pub(crate) struct Driver<'a> {
     supplier: Supplier<'a>,
     run: Run,
     /// Why the plan was changed before it began.
@@ -53,39 +66,45 @@ struct Troubles {
     rejections: Vec<(usize, Failure)>,
     refusals: Vec<String>,
     replies: usize,
-    /// Verifications that were answered, and the last that was turned down.
-    checks: usize,
-    rejected_check: Option<Failure>,
+    samples: Tries,
+    checks: Tries,
+    scores: Tries,
 }
 
-impl<'a> Buyer<'a> {
+impl Troubles {
+    fn count_failure(&mut self, purchase: &Purchase, failure: Failure) {
+        let Item::Sample(_) = purchase.item() else {
+            self.scores.add(false);
+            return self.failures.push(failure);
+        };
+        self.samples.add(false);
+        if failure.is_refusal() {
+            self.rejections.push((purchase.sample(), failure));
+        } else {
+            self.failures.push(failure);
+        }
+    }
+
+    /// A sample without claims has nothing to check, and so no check of it can fail.
+    fn count_check(&mut self, verdicts: &[Option<f32>], claims: &[String]) {
+        if !claims.is_empty() {
+            self.checks.add(verdicts.iter().any(Option::is_some));
+        }
+    }
+}
+
+impl<'a> Driver<'a> {
     pub(crate) fn new(
         engine: &'a Engine,
         conversation: &'a Conversation,
         budget: &'a Budget,
-        setting: Setting<'a>,
+        asker: Asker<'a>,
     ) -> Self {
         let settings = &engine.settings;
-        let (store, prompts) = match setting {
-            Setting::Job { store, prompts } => (Some(store), Cow::Borrowed(prompts)),
-            Setting::Alone => (None, Cow::Owned(Prompts::new(settings))),
+        let (store, prompts) = match asker {
+            Asker::Job { store, prompts } => (Some(store), Cow::Borrowed(prompts)),
+            Asker::Caller => (None, Cow::Owned(Prompts::new(settings))),
         };
-        let mut procedure = settings.procedure_for(conversation);
-        let temperature = conversation
-            .field::<f64>("temperature")
-            .or(settings.temperature);
-        let cannot_differ = store.is_none()
-            && temperature == Some(0.0)
-            && procedure
-                .strategy()
-                .is_none_or(|strategy| strategy.generators().len() < 2);
-        if cannot_differ {
-            procedure.k = 1;
-            procedure.learned = procedure
-                .learned
-                .take()
-                .filter(|learned| matches!(learned, clr_decide::Learned::Model(_)));
-        }
         let calls = Calls {
             engine,
             conversation,
@@ -93,11 +112,30 @@ impl<'a> Buyer<'a> {
             store,
             account: Default::default(),
         };
+        let mut procedure = settings.procedure_for(conversation);
+        procedure.always_answers = calls.are_for_a_caller();
+        let temperature = conversation
+            .field::<f64>("temperature")
+            .or(settings.temperature);
+        procedure.is_deterministic = calls.are_for_a_caller() && temperature == Some(0.0);
+        let generators = procedure
+            .strategy()
+            .map_or(procedure.generators.len(), |strategy| {
+                strategy.generators().len()
+            });
+        if procedure.is_deterministic {
+            procedure.k = 1;
+        }
         Self {
-            run: procedure.start(),
-            limited_by: (cannot_differ && procedure.most_samples() == 1)
+            // A job's lots must fall as they did before it was resumed.
+            run: match store {
+                Some(_) => procedure.start_on(&conversation.as_text()),
+                None => procedure.start(),
+            },
+            limited_by: (procedure.is_deterministic && generators < 2)
                 .then_some(StoppedBy::Temperature),
             supplier: Supplier {
+                format: Format::of(conversation),
                 calls,
                 prompts,
                 procedure,
@@ -213,32 +251,26 @@ impl Buying<'_> {
         let delivery = match supplied {
             Supplied::Sample(sample, refusal) => {
                 troubles.replies += usize::from(!sample.failed);
+                troubles.samples.add(!sample.failed);
                 troubles.refusals.extend(refusal);
                 self.run.deliver(purchase, Delivery::Sample(sample))?;
                 return self.recall_verdicts(index);
             }
             Supplied::Verdicts(verdicts, claims) => {
-                troubles.checks += 1;
+                troubles.count_check(&verdicts, &claims);
                 Delivery::Verdicts(verdicts, claims)
             }
-            Supplied::Signal(signal) => signal.map_or(Delivery::Failed, Delivery::Signal),
+            Supplied::Signal(signal) => {
+                troubles.scores.add(true);
+                signal.map_or(Delivery::Failed, Delivery::Signal)
+            }
             Supplied::Unchecked(failure, claims) => {
-                match failure.kind() {
-                    FailureKind::Overflow => {}
-                    FailureKind::Rejected => troubles
-                        .failures
-                        .extend(troubles.rejected_check.replace(failure)),
-                    _ => troubles.failures.push(failure),
-                }
-                Delivery::Verdicts(vec![Verdict::Assumed; claims.len().max(1)], claims)
+                troubles.checks.add(false);
+                troubles.failures.push(failure);
+                Delivery::Verdicts(vec![None; claims.len().max(1)], claims)
             }
             Supplied::Nothing(Setback::Failed(failure)) => {
-                match purchase.item() {
-                    Item::Sample(_) if failure.is_refusal() => {
-                        troubles.rejections.push((index, failure))
-                    }
-                    _ => troubles.failures.push(failure),
-                }
+                troubles.count_failure(&purchase, failure);
                 Delivery::Failed
             }
             Supplied::Nothing(halt) => {
@@ -255,11 +287,12 @@ impl Buying<'_> {
             .run
             .sample(index)
             .and_then(|sample| self.supplier.recall(index, sample));
-        if let Some(delivery) = recalled
+        if let Some((verdicts, claims)) = recalled
             && let Some(purchase) = self.run.recall_verdicts(index)
         {
-            self.troubles.checks += 1;
-            self.run.deliver(purchase, delivery)?;
+            self.troubles.count_check(&verdicts, &claims);
+            self.run
+                .deliver(purchase, Delivery::Verdicts(verdicts, claims))?;
         }
         Ok(())
     }
@@ -277,12 +310,12 @@ impl Buying<'_> {
         } = self;
         let calls = &supplier.calls;
         let limits = &calls.engine.settings.limits;
-        let is_alone = calls.store.is_none();
+        let caller_waits = calls.are_for_a_caller();
         let mut stopped_by = cut_short_by;
         match troubles.halt.take() {
             None => {}
             Some(Setback::Stopped(Stop::Fatal(_)))
-                if is_alone && calls.account().fatal.is_some() =>
+                if caller_waits && calls.account().fatal.is_some() =>
             {
                 troubles.failures.extend(calls.account().fatal.take());
                 stopped_by = Some(StoppedBy::Failures);
@@ -290,7 +323,7 @@ impl Buying<'_> {
             Some(Setback::Stopped(stop))
                 if stop != Stop::Cap
                     || troubles.replies == 0
-                    || !(is_alone || limits.votes_at_cap) =>
+                    || !(caller_waits || limits.votes_at_cap) =>
             {
                 return Err(Unsolved::Stopped(stop));
             }
@@ -302,19 +335,14 @@ impl Buying<'_> {
                 .pop()
                 .or(troubles.rejections.pop().map(|(_, failure)| failure));
             return Err(match (failure, stopped_by) {
-                (Some(failure), _) => Unsolved::Failed(failure),
+                (Some(mut failure), _) => {
+                    failure.was_retried = calls.budget.ledger().bill.retries > 0;
+                    Unsolved::Failed(failure)
+                }
                 (None, Some(StoppedBy::Deadline)) => Unsolved::Deadline,
                 (None, _) => Unsolved::Stopped(Stop::Cap),
             });
         }
-        // A verifier that turns down everything is a fault to mend before a job goes on.
-        if let Some(failure) = troubles
-            .rejected_check
-            .take_if(|_| troubles.checks == 0 && !is_alone)
-        {
-            return Err(Unsolved::Failed(failure));
-        }
-        troubles.failures.extend(troubles.rejected_check);
         for (index, failure) in troubles.rejections {
             let mut reply = Reply::failed();
             reply.refusal = Some(failure.to_string());
@@ -344,10 +372,14 @@ impl Buying<'_> {
                 .completions
                 .remove(&decision.ordered_as[decision.shown])
                 .unwrap_or_default(),
+            api: calls.conversation.api(),
             usage: account.usage.take(),
             calls: account.calls,
             refusals: troubles.refusals,
             failures: troubles.failures,
+            samples: troubles.samples,
+            checks: troubles.checks,
+            scores: troubles.scores,
             decision,
         })
     }
