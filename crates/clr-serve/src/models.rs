@@ -1,18 +1,16 @@
 //! `GET /v1/models`: the one model that the server is fixed to, or else the upstream's.
 
-use std::sync::Arc;
-
 use axum::{
-    extract::{Path, State},
-    http::{HeaderMap, StatusCode},
+    http::{StatusCode, request::Parts},
     response::Response,
 };
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use crate::{completion::json_response, guard::settings_for, refusal::Refusal, server::Shared};
+use crate::{bodies::json_response, headers::settings_for, refusal::Refusal, server::Shared};
 
-async fn entries(shared: &Shared, headers: &HeaderMap) -> Result<Vec<Value>, Refusal> {
-    let settings = settings_for(shared, headers);
+async fn entries(shared: &Shared, request: &Parts) -> Result<Vec<Value>, Refusal> {
+    let settings = settings_for(shared, request);
     let mut listed = match settings.sampler.model.as_str() {
         "" => {
             shared
@@ -39,30 +37,24 @@ async fn entries(shared: &Shared, headers: &HeaderMap) -> Result<Vec<Value>, Ref
     Ok(entries)
 }
 
-pub(crate) async fn all(
-    State(shared): State<Arc<Shared>>,
-    headers: HeaderMap,
+/// All of them, or the one with this `id`.
+pub(crate) async fn answer(
+    shared: &Shared,
+    request: &Parts,
+    id: Option<&str>,
 ) -> Result<Response, Refusal> {
-    Ok(json_response(
-        &json!({"object": "list", "data": entries(&shared, &headers).await?}),
-    ))
-}
-
-pub(crate) async fn one(
-    State(shared): State<Arc<Shared>>,
-    Path(id): Path<String>,
-    headers: HeaderMap,
-) -> Result<Response, Refusal> {
-    match entries(&shared, &headers)
-        .await?
-        .iter()
-        .find(|entry| entry["id"] == id)
-    {
-        Some(entry) => Ok(json_response(entry)),
-        None => Err(Refusal::new(
+    let entries = entries(shared, request).await?;
+    let Some(id) = id.map(|id| percent_decode_str(id).decode_utf8_lossy()) else {
+        return Ok(json_response(
+            &json!({"object": "list", "data": entries, "has_more": false}),
+        ));
+    };
+    let entry = entries.iter().find(|entry| entry["id"] == *id);
+    entry.map(json_response).ok_or_else(|| {
+        Refusal::new(
             StatusCode::NOT_FOUND,
             "model_not_found",
             format!("there is no model `{id}`"),
-        )),
-    }
+        )
+    })
 }

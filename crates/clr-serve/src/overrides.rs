@@ -1,20 +1,15 @@
-//! The `clr` field of a request, by which it changes its own vote within the server's caps.
+//! The `clr` field of a request or its header `X-Clr`, by which it changes its own vote within the
+//! server's caps.
 
 use std::time::Duration;
 
-use clr_decide::Learned;
-use clr_llm::{Conversation, Settings};
+use axum::http::HeaderMap;
+use clr_decide::{Learned, Rules};
+use clr_llm::{Checks, Conversation, Settings};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::refusal::Refusal;
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Verify {
-    Claims,
-    None,
-}
+use crate::{headers::CLR, refusal::Refusal};
 
 /// No field names a URL, a file, a key or a pattern.
 #[derive(Default, Deserialize)]
@@ -22,7 +17,7 @@ enum Verify {
 struct Overrides {
     k: Option<usize>,
     adaptive: Option<bool>,
-    verify: Option<Verify>,
+    verify: Option<Checks>,
     strategy: Option<bool>,
     min_confidence: Option<f64>,
     deadline: Option<f64>,
@@ -30,27 +25,51 @@ struct Overrides {
     choices: Option<Vec<String>>,
     ignore_field: Option<Vec<String>>,
     exact: Option<bool>,
+    any_order: Option<bool>,
+    merge_fields: Option<bool>,
 }
 
 fn refusal(cause: impl std::fmt::Display) -> Refusal {
-    Refusal::bad_request(format_args!("in the field `clr`: {cause}"))
+    Refusal::bad_request(format_args!(
+        "in the field `clr` or the header X-Clr: {cause}"
+    ))
 }
 
-/// Moves the field out of `conversation` and into `settings`.
+/// The header's options and the body's, which win.
+fn asked_in(
+    headers: &HeaderMap,
+    conversation: &Conversation,
+) -> Result<Map<String, Value>, Refusal> {
+    let in_header = headers
+        .get(CLR)
+        .map(|header| serde_json::from_slice(header.as_bytes()));
+    let in_header = in_header.transpose().map_err(|cause| {
+        Refusal::bad_request(format_args!(
+            "the header X-Clr must be a JSON object: {cause}"
+        ))
+    })?;
+    let mut asked: Map<String, Value> = in_header.unwrap_or_default();
+    if let Some(field) = conversation.field::<Value>("clr") {
+        asked.extend(Map::deserialize(field).map_err(refusal)?);
+    }
+    Ok(asked)
+}
+
+/// Moves the options out of `conversation` and into `settings`.
 pub(crate) fn apply(
+    headers: &HeaderMap,
     conversation: &mut Conversation,
     settings: &mut Settings,
 ) -> Result<(), Refusal> {
-    let field = conversation.field::<Value>("clr");
+    let asked =
+        Overrides::deserialize(Value::from(asked_in(headers, conversation)?)).map_err(refusal)?;
     conversation.remove_field("clr");
-    let Some(field) = field else { return Ok(()) };
-    let asked = Overrides::deserialize(field).map_err(refusal)?;
     match asked.strategy {
         Some(false) => {
             settings.strategy = None;
             settings.generators.clear();
             settings.scorers.clear();
-            settings.signals.clear();
+            settings.rules.signals.clear();
             settings.min_confidence = 0.0;
         }
         Some(true) if settings.strategy.is_none() => {
@@ -61,8 +80,8 @@ pub(crate) fn apply(
     if let Some(k) = asked.k {
         lower_k(k, settings)?;
     }
-    if let Some(verify) = asked.verify {
-        settings.verifies = verify == Verify::Claims;
+    if asked.verify.is_some() {
+        settings.set_checks(asked.verify);
         settings.verify_all &= settings.verifies;
     }
     if let Some(seconds) = asked.deadline {
@@ -82,18 +101,19 @@ pub(crate) fn apply(
     settings.min_confidence = asked.min_confidence.unwrap_or(settings.min_confidence);
     settings.adaptive = asked.adaptive.unwrap_or(settings.adaptive);
 
-    let answers = &mut settings.answers;
-    if let Some(kind) = asked.answer {
-        answers.kind = kind.parse().map_err(refusal)?;
-        settings.guesses_kind = false;
-    }
-    answers.choices = asked
-        .choices
-        .unwrap_or(std::mem::take(&mut answers.choices));
-    answers.ignored_fields = asked
-        .ignore_field
-        .unwrap_or(std::mem::take(&mut answers.ignored_fields));
-    answers.exact = asked.exact.unwrap_or(answers.exact);
+    let mut rules = Rules::default();
+    rules.kind = asked
+        .answer
+        .map(|kind| kind.parse())
+        .transpose()
+        .map_err(refusal)?;
+    rules = rules.or(&settings.rules);
+    rules.choices = asked.choices.unwrap_or(rules.choices);
+    rules.ignored_fields = asked.ignore_field.unwrap_or(rules.ignored_fields);
+    rules.exact = asked.exact.unwrap_or(rules.exact);
+    rules.merge_fields = asked.merge_fields.unwrap_or(rules.merge_fields);
+    rules.any_order = asked.any_order.unwrap_or(rules.any_order);
+    settings.rules = rules;
     Ok(())
 }
 

@@ -1,0 +1,122 @@
+//! Which headers go from a client to the upstream, and which come back.
+
+use std::sync::Arc;
+
+use axum::http::{
+    HeaderMap, HeaderName, HeaderValue,
+    header::{self, AsHeaderName},
+    request::Parts,
+};
+use clr_llm::{Forwarded, KEY_HEADERS, Settings};
+use serde_json::Value;
+
+use crate::server::Shared;
+
+/// A request's options, and how the headers that give its vote start.
+pub(crate) const CLR: &str = "x-clr";
+
+/// These are about the client's own connection or its body, which is written anew.
+const NOT_FORWARDED: &str = "host connection keep-alive te trailer transfer-encoding upgrade expect \
+    proxy-authorization proxy-connection content-length content-encoding accept-encoding cookie forwarded \
+    x-http-method-override x-original-url x-rewrite-url";
+/// How the names start of those that come back.
+const RETURNED: [&str; 9] = [
+    "x-request-id",
+    "request-id",
+    "apim-request-id",
+    "x-ratelimit-",
+    "ratelimit",
+    "anthropic-ratelimit-",
+    "retry-after",
+    "openai-processing-ms",
+    "openai-version",
+];
+/// The fields of `clr` that headers repeat. None holds a model's text.
+const OF_THE_VOTE: [&str; 9] = [
+    "votes",
+    "samples",
+    "calls",
+    "decided_by",
+    "stopped_by",
+    "tied",
+    "agreement",
+    "confidence",
+    "log_id",
+];
+
+pub(crate) fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub(crate) fn client_key(headers: &HeaderMap) -> Option<&str> {
+    let bearer = text(headers, header::AUTHORIZATION).and_then(|given| given.split_once(' '));
+    let bearer = bearer
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, key)| key);
+    let apart = || {
+        KEY_HEADERS[1..]
+            .iter()
+            .find_map(|name| text(headers, *name))
+    };
+    bearer.or_else(apart).map(str::trim)
+}
+
+/// The engine's settings for one request. Its headers and its query go to the sampler's server, and
+/// to no other. So does its key, where the server has no key of any kind.
+pub(crate) fn settings_for(shared: &Shared, request: &Parts) -> Settings {
+    let mut settings = shared.engine.settings().clone();
+    let passes_keys = shared.options.api_key.is_none() && settings.sampler.api_key.is_none();
+    let of_the_connection = text(&request.headers, header::CONNECTION).unwrap_or_default();
+    let is_forwarded = |name: &str| {
+        let mut kept_back = NOT_FORWARDED.split(' ').chain(of_the_connection.split(','));
+        !kept_back.any(|own| own.trim().eq_ignore_ascii_case(name))
+            && name != CLR
+            && !name.starts_with("x-forwarded-")
+            && (passes_keys || !KEY_HEADERS.contains(&name))
+    };
+    let headers = request
+        .headers
+        .iter()
+        .filter(|(name, _)| is_forwarded(name.as_str()));
+    let headers = headers.map(|(name, value)| (name.clone(), value.clone()));
+    let forwarded = Arc::new(Forwarded::new(headers.collect(), request.uri.query()));
+
+    let upstream = settings.sampler.base_url.clone();
+    let generators = settings
+        .generators
+        .iter_mut()
+        .map(|generator| &mut generator.endpoint);
+    for endpoint in [&mut settings.sampler, &mut settings.verifier]
+        .into_iter()
+        .chain(generators)
+    {
+        if endpoint.base_url == upstream {
+            endpoint.forwarded = Some(forwarded.clone());
+        }
+    }
+    settings
+}
+
+/// Those of the upstream's `headers` that name the request or its rate limits.
+pub(crate) fn returned(headers: &HeaderMap) -> HeaderMap {
+    let kept = headers.iter().filter(|(name, _)| {
+        RETURNED
+            .iter()
+            .any(|start| name.as_str().starts_with(start))
+    });
+    kept.map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+/// The `clr` field of a reply, for clients that drop it: `decided_by` is `x-clr-decided-by`.
+pub(crate) fn of_the_vote(clr: &Value) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
+    OF_THE_VOTE.into_iter().filter_map(|field| {
+        let value = match &clr[field] {
+            Value::Null => return None,
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        let name = format!("{CLR}-{}", field.replace('_', "-"));
+        Some((name.try_into().ok()?, value.try_into().ok()?))
+    })
+}
