@@ -3,75 +3,79 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
-    path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
-/// Shorter ones are placeholders, whose removal would damage texts.
-const SHORTEST_REAL_KEY: usize = 8;
+use tokio::sync::Mutex;
 
 /// An existing file is ours if this much of its first line names the field of a problems file.
 const START_BYTES: u64 = 64 << 20;
 
-struct Appender {
-    file: File,
-    /// The last line lacks its end, as after a crash or on a full disk.
-    is_torn: bool,
+enum Target {
+    /// It is opened for each line, so that it may be moved or removed at any time.
+    File(PathBuf),
+    /// A pipe or a device, whose reader would take a closing for the end.
+    Stream(File),
 }
 
-#[derive(Clone)]
-pub(crate) struct Log(Arc<Mutex<Appender>>);
+pub(crate) struct Log(Arc<Mutex<Target>>);
+
+fn open(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    // It holds whole prompts.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true).open(path)
+}
+
+fn is_a_problems_file(file: &File) -> io::Result<bool> {
+    let mut first = Vec::new();
+    BufReader::new(file.take(START_BYTES)).read_until(b'\n', &mut first)?;
+    let first = String::from_utf8_lossy(&first);
+    let is_torn_and_ours = first.starts_with(r#"{"clr_format":1,"clr_"#);
+    Ok(first.is_empty()
+        || first.starts_with('{') && first.contains(r#""trajectories""#)
+        || is_torn_and_ours)
+}
+
+/// Under a lock, so that several servers can share a file. Any of them may have left a torn line.
+fn append_to(path: &Path, mut line: String) -> io::Result<()> {
+    let mut file = open(path)?;
+    // Without locks, as on some network drives, one write to the end is still whole.
+    let _ = file.lock();
+    let mut last = *b"\n";
+    if file.metadata()?.len() > 0 {
+        file.seek(SeekFrom::End(-1))?;
+        file.read_exact(&mut last)?;
+    }
+    if last != *b"\n" {
+        line.insert(0, '\n');
+    }
+    file.write_all(line.as_bytes())
+}
 
 impl Log {
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        let mut file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path)?;
-        let mut last = *b"\n";
-        if file
-            .metadata()
-            .is_ok_and(|found| found.is_file() && found.len() > 0)
-        {
-            let mut first = Vec::new();
-            BufReader::new((&file).take(START_BYTES)).read_until(b'\n', &mut first)?;
-            let first = String::from_utf8_lossy(&first);
-            let is_torn_and_ours = first.starts_with(r#"{"clr_format":1,"clr_m":"#);
-            if !(first.starts_with('{') && first.contains(r#""trajectories""#) || is_torn_and_ours)
-            {
-                return Err(io::Error::other(
-                    "this file exists and is no problems file; choose another log",
-                ));
-            }
-            file.seek(SeekFrom::End(-1))?;
-            file.read_exact(&mut last)?;
-        }
-        Ok(Self(Arc::new(Mutex::new(Appender {
-            file,
-            is_torn: last != *b"\n",
-        }))))
+        let file = open(path)?;
+        let target = if !file.metadata()?.is_file() {
+            Target::Stream(file)
+        } else if is_a_problems_file(&file)? {
+            Target::File(std::path::absolute(path)?)
+        } else {
+            return Err(io::Error::other(
+                "this file exists and is no problems file; choose another log",
+            ));
+        };
+        Ok(Self(Arc::new(Mutex::new(target))))
     }
 
-    /// In one write, so that several servers can share a file, and without any of the `keys`.
-    pub(crate) async fn append(&self, mut line: String, keys: &[&str]) -> io::Result<()> {
-        for key in keys
-            .iter()
-            .map(|key| key.trim())
-            .filter(|key| key.len() >= SHORTEST_REAL_KEY)
-        {
-            line = line.replace(key, "[key]");
-        }
+    pub(crate) async fn append(&self, mut line: String) -> io::Result<()> {
         line.push('\n');
-        let Self(appender) = self.clone();
-        let write = move || {
-            let mut appender = appender.lock().unwrap_or_else(PoisonError::into_inner);
-            if appender.is_torn {
-                line.insert(0, '\n');
-            }
-            let written = appender.file.write_all(line.as_bytes());
-            appender.is_torn = written.is_err();
-            written
+        let mut target = self.0.clone().lock_owned().await;
+        let write = move || match &mut *target {
+            Target::File(path) => append_to(path, line),
+            Target::Stream(stream) => stream.write_all(line.as_bytes()),
         };
         tokio::task::spawn_blocking(write).await?
     }

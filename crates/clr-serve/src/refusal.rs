@@ -1,13 +1,13 @@
-//! Errors in the shape that OpenAI's clients read, whether they are ours or the upstream's.
+//! Errors in the shape that OpenAI's and Anthropic's clients read, whether they are ours or the upstream's.
 
 use axum::{
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use clr_llm::{Failure, Unsolved};
+use clr_llm::{Failure, FailureKind, Unsolved};
 use serde_json::{Value, json};
 
-use crate::completion::json_response;
+use crate::{bodies::json_response, headers::returned};
 
 #[derive(Debug)]
 pub(crate) struct Refusal {
@@ -16,6 +16,16 @@ pub(crate) struct Refusal {
     /// In seconds.
     retry_after: Option<u64>,
     should_retry: bool,
+    /// The upstream's that come back.
+    headers: Box<HeaderMap>,
+}
+
+/// An upstream's own words may quote a prompt, so only its status is traced.
+pub(crate) fn trace(failure: &Failure) {
+    match failure.status() {
+        Some(status) => tracing::error!(status, kind = ?failure.kind(), "an upstream call failed"),
+        None => tracing::error!("an upstream call failed: {failure}"),
+    }
 }
 
 impl Refusal {
@@ -30,6 +40,7 @@ impl Refusal {
             status,
             error,
             retry_after: None,
+            headers: Box::default(),
             should_retry: false,
         }
     }
@@ -42,9 +53,19 @@ impl Refusal {
         )
     }
 
-    pub(crate) fn busy(most: usize) -> Self {
-        let message =
-            format!("the server is already answering {most} requests, which is its limit");
+    pub(crate) fn out_of_memory() -> Self {
+        Self::busy("as many bytes as it may hold")
+    }
+
+    pub(crate) fn not_to_be_retried(self) -> Self {
+        Self {
+            should_retry: false,
+            ..self
+        }
+    }
+
+    pub(crate) fn busy(load: impl std::fmt::Display) -> Self {
+        let message = format!("the server already has {load}, which is its limit");
         Self {
             retry_after: Some(1),
             should_retry: true,
@@ -57,23 +78,30 @@ impl Refusal {
     }
 
     pub(crate) fn body(&self) -> Value {
-        json!({"error": self.error})
+        json!({"type": "error", "error": self.error})
     }
 }
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
+        trace(&failure);
+        if failure.kind() == FailureKind::OutOfMemory {
+            return Self::out_of_memory();
+        }
         let Some(sent) = failure.status() else {
             let status = if failure.is_timeout() {
                 StatusCode::GATEWAY_TIMEOUT
             } else {
                 StatusCode::BAD_GATEWAY
             };
-            return Self::new(
-                status,
-                "upstream_error",
-                format!("the upstream server did not answer: {failure}"),
-            );
+            return Self {
+                should_retry: failure.is_worth_a_retry() && !failure.is_timeout(),
+                ..Self::new(
+                    status,
+                    "upstream_error",
+                    format!("the upstream server did not answer: {failure}"),
+                )
+            };
         };
         let mut error = failure.error().clone();
         // A gateway that had already sent its 200 puts the real status in the body.
@@ -101,14 +129,17 @@ impl From<Failure> for Refusal {
             retry_after: failure
                 .retry_after()
                 .map(|wait| wait.as_secs_f64().ceil() as u64),
-            // Our own retries are spent.
-            should_retry: false,
+            should_retry: failure.is_worth_a_retry(),
+            headers: returned(failure.headers()).into(),
         }
     }
 }
 
 impl From<Unsolved> for Refusal {
     fn from(unsolved: Unsolved) -> Self {
+        if !matches!(unsolved, Unsolved::Failed(_)) {
+            tracing::error!("there was no vote: {unsolved}");
+        }
         match unsolved {
             Unsolved::Failed(failure) => failure.into(),
             Unsolved::Deadline => Self::new(
@@ -125,6 +156,7 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let mut response = (self.status, json_response(&self.body())).into_response();
         let headers = response.headers_mut();
+        headers.extend(*self.headers);
         headers.insert(
             "x-should-retry",
             HeaderValue::from_static(if self.should_retry { "true" } else { "false" }),

@@ -1,21 +1,15 @@
-//! The listening socket, the routes, and what they share.
+//! The listening socket, the server's options, and what its requests share.
 
-use std::{fmt, io, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{fmt, io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
-use axum::{
-    Router,
-    http::{Method, StatusCode, Uri},
-    middleware,
-    routing::{get, post},
-    serve::ListenerExt,
-};
-use clr_llm::Engine;
+use axum::http::Uri;
+use clr_llm::{Engine, Memory};
 use tokio::{
     net::{TcpListener, TcpSocket},
     sync::Semaphore,
 };
 
-use crate::{chat, completion::json_response, guard, log::Log, models, refusal::Refusal};
+use crate::{connections, guard::names_loopback, log::Log, metrics::Metrics};
 
 /// Connections that may wait to be accepted, when many clients start at once.
 const BACKLOG: u32 = 4096;
@@ -32,6 +26,28 @@ pub struct Options {
     pub max_body_bytes: usize,
     /// While so many requests are being answered, the next gets a 429 (1,024).
     pub max_in_flight: usize,
+    /// While so many are open, a request on a new one gets a 429 (8,192). See
+    /// [`share_of_handles`](Self::share_of_handles).
+    pub max_connections: usize,
+    /// The budget for the bodies of requests and replies, past which a request gets a 429 (1 GiB).
+    pub max_memory_bytes: usize,
+    /// A connection is closed if its next request's headers take longer, or if its client reads nothing
+    /// for so long (30 s).
+    pub idle_timeout: Duration,
+    /// A body that takes longer gets a 408 (60 s).
+    pub body_timeout: Duration,
+    /// How long requests may go on after a shutdown has begun (25 s).
+    pub shutdown_timeout: Duration,
+}
+
+impl Options {
+    /// With so many file `handles`, how many connections clients may have, and how many calls may be in
+    /// flight upstream. Neither can then starve the other.
+    pub fn share_of_handles(handles: usize) -> usize {
+        /// For the log, name lookups and the runtime.
+        const OTHERS: usize = 32;
+        (handles.saturating_sub(connections::MOST_TURNED_AWAY + OTHERS) / 2).max(1)
+    }
 }
 
 impl Default for Options {
@@ -41,6 +57,11 @@ impl Default for Options {
             log: None,
             max_body_bytes: 16 << 20,
             max_in_flight: 1024,
+            max_connections: 8192,
+            max_memory_bytes: 1 << 30,
+            idle_timeout: Duration::from_secs(30),
+            body_timeout: Duration::from_secs(60),
+            shutdown_timeout: Duration::from_secs(25),
         }
     }
 }
@@ -61,6 +82,9 @@ pub enum Error {
     /// Anyone who could reach this address could spend the upstream's credit.
     #[error("{0} is not a loopback address, so the server needs a key of its own")]
     NeedsKey(SocketAddr),
+    /// Each request would be sent to this server again, without end.
+    #[error("the upstream is this server itself, at {0}; name the model server as the base URL")]
+    OwnUpstream(SocketAddr),
     /// The socket failed.
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, #[source] io::Error),
@@ -73,6 +97,8 @@ pub(crate) struct Shared {
     pub(crate) engine: Engine,
     pub(crate) options: Options,
     pub(crate) log: Option<Log>,
+    pub(crate) memory: Memory,
+    pub(crate) metrics: Metrics,
     /// One for each request in flight.
     pub(crate) seats: Arc<Semaphore>,
 }
@@ -105,12 +131,20 @@ fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
     Ok((socket.listen(BACKLOG)?, address))
 }
 
-async fn no_route(method: Method, uri: Uri) -> Refusal {
-    let message = format!(
-        "there is no route {method} {}; use POST /v1/chat/completions",
-        uri.path()
-    );
-    Refusal::new(StatusCode::NOT_FOUND, "not_found", message)
+fn leads_to(url: &str, own: SocketAddr) -> bool {
+    let Ok(url) = url.parse::<Uri>() else {
+        return false;
+    };
+    let host = url.host().unwrap_or_default();
+    let is_own_host = match host.trim_matches(['[', ']']).parse::<std::net::IpAddr>() {
+        Ok(address) => {
+            address == own.ip()
+                || address.is_unspecified()
+                || address.is_loopback() && own.ip().is_unspecified()
+        }
+        Err(_) => names_loopback(host) && (own.ip().is_loopback() || own.ip().is_unspecified()),
+    };
+    is_own_host && url.port_u16().unwrap_or(80) == own.port()
 }
 
 impl Server {
@@ -125,11 +159,20 @@ impl Server {
             return Err(Error::NeedsKey(address));
         }
         let (listener, address) = listen(address).map_err(|cause| Error::Listen(address, cause))?;
+        if engine
+            .settings()
+            .endpoints()
+            .any(|endpoint| leads_to(&endpoint.base_url, address))
+        {
+            return Err(Error::OwnUpstream(address));
+        }
         let open =
             |path: &PathBuf| Log::open(path).map_err(|cause| Error::Log(path.clone(), cause));
         let shared = Shared {
             log: options.log.as_ref().map(open).transpose()?,
             seats: Semaphore::new(options.max_in_flight.min(Semaphore::MAX_PERMITS)).into(),
+            memory: Memory::new(options.max_memory_bytes),
+            metrics: Metrics::default(),
             engine,
             options,
         };
@@ -145,33 +188,13 @@ impl Server {
         self.address
     }
 
-    /// Answers requests until `shutdown` completes, and then finishes those that it has.
+    /// Answers requests until `shutdown` completes, and then finishes those that it has, within
+    /// the time that is allowed for it.
     pub async fn run(
         self,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Error> {
-        let routes = Router::new()
-            .route("/v1/chat/completions", post(chat::answer))
-            .route("/v1/models", get(models::all))
-            .route("/v1/models/{*id}", get(models::one))
-            .route_layer(middleware::from_fn_with_state(
-                self.shared.clone(),
-                guard::admit,
-            ))
-            .route(
-                "/health",
-                get(async || json_response(&serde_json::json!({"status": "ok"}))),
-            )
-            .fallback(no_route)
-            .method_not_allowed_fallback(no_route)
-            .with_state(self.shared);
-        // Without this, a chunk could wait 40 ms for the last one's acknowledgement.
-        let listener = self
-            .listener
-            .tap_io(|stream| drop(stream.set_nodelay(true)));
-        let served = axum::serve(listener, routes)
-            .with_graceful_shutdown(shutdown)
-            .await;
-        served.map_err(|cause| Error::Listen(self.address, cause))
+        connections::serve(self.listener, self.shared, shutdown).await;
+        Ok(())
     }
 }
