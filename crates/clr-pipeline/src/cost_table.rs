@@ -1,6 +1,7 @@
 //! Claim verification as a costly helper.
 
-use clr_decide::{Method, Pool, Prepared, numbers::mean};
+use clr_decide::{Method, Pool, Prepared};
+use clr_methods::numbers::mean;
 use clr_vote::{ClrConfig, Error, Result, VoteResult};
 
 const COLUMNS: [&str; 10] = [
@@ -16,12 +17,12 @@ const COLUMNS: [&str; 10] = [
     "cost_with",
 ];
 /// A study trains on one group, validates on another and holds out a third.
-const GROUPS: usize = 3;
+const GROUPS: u64 = 3;
 /// A length of this many tokens gives a feature of one half.
 const TYPICAL_LENGTH: f64 = 1000.0;
 
 /// A cost table, as CSV, of graded problems. The features come from the unverified vote alone; the
-/// cost is 1 for a wrong answer, by majority without the helper and by CLR with it. Problems go to
+/// cost is 1 for a wrong answer, by majority without the helper and by CLR with it. Questions go to
 /// three groups in turn.
 pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
@@ -31,7 +32,10 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
         let verified = Method::Clr.vote(pool, &pool.own_config(config))?;
         let costs = [&majority, &verified].map(|vote| cost(pool, vote.as_ref()));
         let numbers = features(pool, majority.as_ref()).into_iter().chain(costs);
-        let mut cells = vec![inert(&problem.id), format!("part-{}", place % GROUPS)];
+        let mut cells = vec![
+            inert(&problem.id),
+            format!("part-{}", pool.question().unwrap_or(place as u64) % GROUPS),
+        ];
         cells.extend(numbers.map(|number| (number as f32).to_string()));
         table.write_record(cells).map_err(Error::wrap)?;
     }

@@ -1,11 +1,10 @@
 //! What to sample and learn from next, for problems in files.
 
 use clr_curiosity::{
-    allocate_budget, learning_potential_of, mgpo_kl_weight, mgpo_sampling_weight,
-    should_write_memory,
+    Budget, learning_potential_of, mgpo_kl_weight, mgpo_sampling_weight, should_write_memory,
 };
 use clr_decide::{Method, Prepared};
-use clr_vote::{ClrConfig, Result};
+use clr_vote::{ClrConfig, Result, VoteResult};
 use serde::Serialize;
 
 /// Which weight of MGPO (MaxEnt-Guided Policy Optimization) to use.
@@ -35,6 +34,19 @@ pub struct Curiosity {
     pub keep: Vec<usize>,
 }
 
+/// The winner's share, with what was not verified borrowed rather than taken for refuted.
+fn likely_share(vote: &VoteResult<u32>) -> f64 {
+    if vote.max_share() == vote.winner.share {
+        return vote.winner.share;
+    }
+    let totals = vote.totals_with_borrowed();
+    let answered = vote.per_trajectory_reliability.len() - vote.left_out;
+    match totals.iter().sum::<f64>() {
+        0.0 => vote.winner.members as f64 / answered as f64,
+        all => totals[0] / all,
+    }
+}
+
 impl Curiosity {
     /// The signals of one problem.
     pub fn of(prepared: &Prepared, config: &ClrConfig, form: WeightForm) -> Result<Self> {
@@ -43,10 +55,7 @@ impl Curiosity {
         let p = if prepared.graded {
             samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
         } else {
-            // After a lazy run, the winner's rivals were mostly not verified, which is not to say
-            // refuted.
-            let filled = Method::Clr.winner(&prepared.pool.with_gaps_filled(), config)?;
-            filled.map_or(0.0, |winner| winner.share)
+            vote.as_ref().map_or(0.0, likely_share)
         };
         let weigh = if form == WeightForm::Kl {
             mgpo_kl_weight
@@ -84,14 +93,13 @@ impl Curiosity {
 }
 
 /// Splits `budget` among `problems` by their weights.
-pub fn share_budget(problems: &mut [Curiosity], budget: usize) -> Result<()> {
-    let budgets = allocate_budget(
-        &problems
-            .iter()
-            .map(|problem| problem.weight)
-            .collect::<Vec<_>>(),
-        budget,
-    )?;
+pub fn share_budget<'a>(
+    problems: impl IntoIterator<Item = &'a mut Curiosity>,
+    budget: Budget,
+) -> Result<()> {
+    let mut problems: Vec<_> = problems.into_iter().collect();
+    let weights: Vec<f32> = problems.iter().map(|problem| problem.weight).collect();
+    let budgets = budget.allocate(&weights)?;
     problems
         .iter_mut()
         .zip(budgets)

@@ -1,10 +1,12 @@
 //! From problems that kept their embeddings to fitted directions.
 
+use std::collections::BTreeMap;
+
 use clr_decide::Prepared;
 use clr_eval::{FittedDirections, labelled_claims};
 use clr_vote::{Error, ErrorKind, FitOptions};
 
-use crate::preparer::fault_in;
+use crate::{preparer::fault_in, repeats};
 
 /// What `clr directions fit` writes and reports. Read the problems with
 /// [`keep_embeddings`](crate::Preparer).
@@ -13,8 +15,18 @@ pub fn fit_directions(
     options: &FitOptions,
 ) -> Result<FittedDirections, clr_io::Error> {
     check_embeddings(problems)?;
-    let mut groups: Vec<_> = problems.iter().map(labelled_claims).collect();
-    groups.retain(|claims| !claims.is_empty());
+    // The claims of one question are held out together.
+    let mut by_question: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for (prepared, question) in problems.iter().zip(repeats::questions(problems)) {
+        by_question
+            .entry(question.first)
+            .or_default()
+            .extend(labelled_claims(prepared));
+    }
+    let groups: Vec<_> = by_question
+        .into_values()
+        .filter(|claims| !claims.is_empty())
+        .collect();
     FittedDirections::fit(&groups, options)
         .map_err(|error| clr_io::Error::invalid(&error).with_source(error))
 }
@@ -24,7 +36,8 @@ fn check_embeddings(problems: &[Prepared]) -> Result<(), clr_io::Error> {
     let mut first_dim = None;
     for prepared in problems {
         for (index, sample) in prepared.problem.samples.iter().enumerate() {
-            for (place, embedding) in sample.embeddings.iter().enumerate() {
+            let claims = sample.embeddings.iter().enumerate();
+            for (place, embedding) in claims.filter(|(_, embedding)| !embedding.is_empty()) {
                 let dim = *first_dim.get_or_insert(embedding.len());
                 let fault = if embedding.len() != dim {
                     format!(

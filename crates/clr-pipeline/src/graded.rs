@@ -1,11 +1,17 @@
 //! The graded problems of some files, and the studies that need them all at once.
 
-use clr_decide::{Pool, Prepared, Prices, Weighting};
+use clr_decide::{Decider, Method, Pool, Prepared, Prices};
 use clr_eval::{Evaluation, FittedModel, Goal, OnProgress, Study, Supervision, Tuning};
 use clr_record::{Advice, Error, Setting};
 use clr_vote::{ClrConfig, ErrorKind, Result};
 
-use crate::{cost_table::verification_cost_table, page::html_report, tables};
+use crate::{
+    cost_table::verification_cost_table,
+    page::html_report,
+    repeats::{self, Repeats},
+    summary::Warning,
+    tables,
+};
 
 /// At least one graded problem, and the settings to vote with.
 ///
@@ -13,45 +19,36 @@ use crate::{cost_table::verification_cost_table, page::html_report, tables};
 /// use clr_pipeline::{Graded, Preparer};
 ///
 /// let line = r#"{"gold": "42", "trajectories": [{"answer": "42.0"}, {"answer": "41"}]}"#;
-/// let problem = clr_io::parse_problem(line, Default::default(), &|_, _| None)?;
+/// let problem = clr_record::Schema::new(&|_, _| None).parse(line)?;
 /// let mut preparer = Preparer::default();
 /// preparer.grade = true;
-/// let graded = Graded::new(vec![preparer.prepare(problem)?], Default::default())?;
-/// assert_eq!(graded.evaluate(0)?.pass_at_1, 0.5);
+/// let graded = Graded::new(vec![preparer.prepare(problem)?])?;
+/// assert_eq!(graded.study(&Default::default(), &drop)?.pass_at_1, 0.5);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Graded {
     problems: Vec<Prepared>,
     config: ClrConfig,
+    repeats: Repeats,
+    /// The signals that equal the grade, and that the user has not named.
+    leaked: Vec<String>,
 }
 
-fn pools(problems: &[Prepared]) -> Vec<Pool> {
+pub(crate) fn pools(problems: &[Prepared]) -> Vec<Pool> {
     problems
         .iter()
         .map(|problem| problem.pool.clone())
         .collect()
 }
 
-/// What `clr eval` reports on problems without grades.
-pub fn agreement(problems: &[Prepared]) -> Result<clr_eval::Agreement> {
-    clr_eval::agreement(&pools(problems))
-}
-
-/// What `clr fit --unlabelled` writes.
-pub fn fit_unlabelled(problems: &[Prepared], weighting: Weighting) -> Result<FittedModel> {
-    let config = problems
-        .first()
-        .map_or(weighting.config(), |first| weighting.config_for(first));
-    FittedModel::fit_with(&pools(problems), &config, Supervision::Unlabelled, &drop)
-}
-
 impl Graded {
-    /// Keeps the `problems` that are graded, and fails if none is.
-    pub fn new(mut problems: Vec<Prepared>, weighting: Weighting) -> Result<Self, Error> {
+    /// Keeps the `problems` that are graded and no copy of another, and fails if none is.
+    pub fn new(mut problems: Vec<Prepared>) -> Result<Self, Error> {
         problems.retain(|problem| problem.graded);
+        let repeats = repeats::mark(&mut problems);
         for problem in &mut problems {
-            let m = weighting.config_for(problem).m;
+            let m = problem.rules().config().m;
             problem.pool.set_exponent(m);
         }
         let Some(first) = problems.first() else {
@@ -63,15 +60,62 @@ impl Graded {
                 "no problem is graded: each needs a `gold` answer, or `correct` on its samples";
             return Err(Error::invalid(cause).with_advice(advice));
         };
+        // Signals that were chosen by name are the only ones left, and the user vouches for them.
+        let leaked = match first.has_chosen_signals() {
+            true => Vec::new(),
+            false => clr_eval::leaked_signals(problems.iter().map(|problem| &problem.pool))
+                .map_err(Error::invalid)?,
+        };
         Ok(Self {
-            config: weighting.config_for(first),
+            config: first.rules().config(),
             problems,
+            repeats,
+            leaked,
         })
     }
 
-    /// What `clr eval` reports, without its frontier. `seed` fixes the intervals and the subsets.
-    pub fn evaluate(&self, seed: u64) -> Result<Evaluation> {
-        clr_eval::evaluate(&pools(&self.problems), &self.config, seed)
+    /// What was left out or counted once, which a user should know of.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let Repeats { copies, others } = self.repeats;
+        let mut warnings = Vec::new();
+        if copies > 0 {
+            warnings.push(Warning::new(format!(
+                "{copies} problems are exact copies of earlier ones, and are left out"
+            )));
+        }
+        if others > 0 {
+            warnings.push(Warning::new(format!("{others} problems repeat an earlier question, so they are held out with it and count once in intervals")));
+        }
+        for name in &self.leaked {
+            let sign = format!(
+                "in the signal `{name}` the scores equal the grades, so it probably comes from the gold \
+                 answers, and it is left out of fitting and advice"
+            );
+            warnings.push(Warning::new(sign).advising(
+                "if new problems will have it too, name it with {}",
+                [Setting::with_value("signal", name)],
+            ));
+        }
+        warnings
+    }
+
+    pub(crate) fn problems(&self) -> &[Prepared] {
+        &self.problems
+    }
+
+    /// The pools that anything is learned from.
+    fn trusted_pools(&self) -> Vec<Pool> {
+        let mut pools = pools(&self.problems);
+        for name in &self.leaked {
+            pools.iter_mut().for_each(|pool| pool.remove_signal(name));
+        }
+        pools
+    }
+
+    fn trusted_prices(&self, prices: &Prices) -> Prices {
+        let mut prices = prices.clone();
+        self.leaked.iter().for_each(|name| prices.remove(name));
+        prices
     }
 
     /// What `clr eval` reports, with all that `study` asks for.
@@ -81,13 +125,55 @@ impl Graded {
             .as_deref()
             .map(|field| self.values_of(field))
             .transpose()?;
-        clr_eval::evaluate_study(
+        let mut study = study.clone();
+        study.leaked.extend(self.leaked.iter().cloned());
+        study.prices = study.prices.map(|prices| self.trusted_prices(&prices));
+        let mut evaluation = clr_eval::evaluate_study(
             &pools(&self.problems),
             &groups.unwrap_or_default(),
             &self.config,
-            study,
+            &study,
             on_progress,
+        )?;
+        if self.problems[0].rules().merge_fields {
+            evaluation.merged_fields = Some(self.accuracy_of_the_vote()?);
+        }
+        if evaluation.oracle == 0.0 {
+            evaluation.advice = self.why_nothing_is_right();
+        }
+        Ok(evaluation)
+    }
+
+    /// That is far more often a gold answer of another form than a model that always fails.
+    fn why_nothing_is_right(&self) -> String {
+        /// In characters.
+        const MOST_SHOWN: usize = 80;
+        let example = self.problems.iter().find_map(|Prepared { problem, .. }| {
+            let answer = problem
+                .samples
+                .iter()
+                .find_map(|sample| sample.answer.as_ref())?;
+            let [id, gold, answer] = [&problem.id, problem.gold.as_ref()?, answer]
+                .map(|text| text.chars().take(MOST_SHOWN).collect::<String>());
+            Some(format!(
+                " Problem {id:?} has the gold answer {gold:?}, and the answer {answer:?}."
+            ))
+        });
+        format!(
+            "No sample is right anywhere, so check that answers and grades are read as you mean them.{}",
+            example.unwrap_or_default()
         )
+    }
+
+    /// The methods of an evaluation pick among samples, and this vote may build an answer too.
+    fn accuracy_of_the_vote(&self) -> Result<f64> {
+        let mut right = 0;
+        for prepared in &self.problems {
+            let outcome =
+                Decider::by_method(Method::Clr, prepared.rules().config()).decide(prepared)?;
+            right += usize::from(prepared.is_right(&outcome));
+        }
+        Ok(right as f64 / self.problems.len() as f64)
     }
 
     fn values_of(&self, field: &str) -> Result<Vec<String>> {
@@ -118,22 +204,22 @@ impl Graded {
         ))
     }
 
-    /// What `clr fit` writes.
-    pub fn fit(
+    /// Fits a model, which does not hold its rules yet.
+    pub(crate) fn fit(
         &self,
         supervision: Supervision,
         on_progress: OnProgress<'_>,
     ) -> Result<FittedModel> {
         FittedModel::fit_with(
-            &pools(&self.problems),
+            &self.trusted_pools(),
             &self.config,
             supervision,
             on_progress,
         )
     }
 
-    /// What `clr tune` writes and reports.
-    pub fn tune(
+    /// Tunes a strategy, which does not hold its rules yet.
+    pub(crate) fn tune(
         &self,
         prices: &Prices,
         goal: Goal,
@@ -141,9 +227,9 @@ impl Graded {
         on_progress: OnProgress<'_>,
     ) -> Result<Tuning> {
         clr_eval::tune(
-            &pools(&self.problems),
+            &self.trusted_pools(),
             &self.config,
-            prices,
+            &self.trusted_prices(prices),
             goal,
             seed,
             on_progress,

@@ -3,25 +3,29 @@
 mod cost_files;
 mod cost_table;
 mod curiosity;
+mod dataset;
 mod directions;
 mod graded;
 mod page;
 mod preparer;
+mod repeats;
 mod summary;
 mod tables;
 mod voter;
 
-pub use clr_decide::{Audit, AuditedCluster, AuditedTrajectory, Outcome, Prepared};
+pub use clr_curiosity::Budget;
+pub use clr_decide::{Outcome, Prepared};
 pub use cost_files::{
     CostDecision, apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table,
     write_study,
 };
 pub use cost_table::verification_cost_table;
 pub use curiosity::{Curiosity, WeightForm, share_budget};
+pub use dataset::{Dataset, Measured, OnWarning};
 pub use directions::fit_directions;
-pub use graded::{Graded, agreement, fit_unlabelled};
+pub use graded::Graded;
 pub use page::html_report;
 pub use preparer::{Preparer, fault_in};
 pub use summary::{Summary, Warning};
 pub use tables::{RowFormat, TableFormat, table};
-pub use voter::Voter;
+pub use voter::{Voter, Voting};

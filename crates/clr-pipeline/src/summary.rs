@@ -2,14 +2,13 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use clr_decide::{Prepared, SignalChoice};
+use clr_decide::{Confidence, Prepared, SignalChoice, unmatched_field};
 use clr_record::{Advice, Error, Setting, is_same_name};
 
 /// Up to this many problems of one sample each may well be meant so.
 const FEW_PROBLEMS: usize = 3;
 
-/// Two graders differ on at most about one sample in so many.
-const SAMPLES_PER_GRADING_SLIP: usize = 50;
+const MOST_SIGNALS_NAMED: usize = 8;
 
 /// Counts over the problems read, and what a user should know of them. It displays as one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,14 +22,15 @@ pub struct Summary {
     failed: usize,
     unused_embeddings: bool,
     ignored_score: bool,
+    /// The names of the first signals, while no sample has verdicts.
+    signals: BTreeSet<String>,
     misshapen: BTreeSet<&'static str>,
     /// The chosen signals that no sample has had so far.
     unseen: Vec<String>,
+    /// The fields to ignore that no answer has had so far. `None` until there is an answer.
+    unmatched_fields: Option<Vec<String>>,
+    confidence: Option<Confidence>,
     fewest_samples: Option<usize>,
-    /// Among the graded samples that were verified: how many are wrong, and how many have verdicts
-    /// other than their grade.
-    verified_wrong: usize,
-    unlike_their_grade: usize,
 }
 
 /// A sign that a result may not mean what it seems to.
@@ -41,14 +41,18 @@ pub struct Warning {
 }
 
 impl Warning {
-    fn new(sign: impl Into<String>) -> Self {
+    pub(crate) fn new(sign: impl Into<String>) -> Self {
         Self {
             sign: sign.into(),
             advice: None,
         }
     }
 
-    fn advising(self, sentence: &'static str, settings: impl Into<Vec<Setting>>) -> Self {
+    pub(crate) fn advising(
+        self,
+        sentence: &'static str,
+        settings: impl Into<Vec<Setting>>,
+    ) -> Self {
         Self {
             advice: Some(Advice::new(sentence, settings)),
             ..self
@@ -72,7 +76,6 @@ impl fmt::Display for Warning {
 
 impl Summary {
     /// One that also watches for the `chosen` signals.
-    #[doc(hidden)]
     pub fn watching(chosen: &[SignalChoice]) -> Self {
         Self {
             unseen: chosen.iter().map(|choice| choice.name().into()).collect(),
@@ -81,7 +84,6 @@ impl Summary {
     }
 
     /// Fails if there were answers, and none had some chosen signal.
-    #[doc(hidden)]
     pub fn check_signals(&self) -> Result<(), Error> {
         match self.unseen.first().filter(|_| self.answered > 0) {
             Some(name) => Err(
@@ -99,6 +101,11 @@ impl Summary {
     /// Counts one problem.
     pub fn add(&mut self, prepared: &Prepared) {
         self.problems += 1;
+        self.confidence = self
+            .confidence
+            .into_iter()
+            .chain([Confidence::of(&prepared.pool)])
+            .min();
         self.ignored_score |= prepared.problem.has_ignored_score;
         self.misshapen.extend(
             prepared
@@ -114,21 +121,27 @@ impl Summary {
                 .iter()
                 .flat_map(|ballot| ballot.signal_names())
         };
-        self.unseen
-            .retain(|name| !names().any(|own| is_same_name(own, name)));
-        let size = prepared.graded.then_some(prepared.pool.samples().len());
-        self.fewest_samples = self.fewest_samples.into_iter().chain(size).min();
-        for ballot in prepared
-            .pool
-            .samples()
-            .iter()
-            .filter(|ballot| prepared.graded && ballot.cluster.is_some())
-        {
-            if let Some(verdicts) = &ballot.verdicts {
-                self.verified_wrong += usize::from(!ballot.correct);
-                self.unlike_their_grade += usize::from(verdicts[..] != [f32::from(ballot.correct)]);
+        if self.verified == 0 {
+            for name in names() {
+                if self.signals.len() < MOST_SIGNALS_NAMED && !self.signals.contains(name) {
+                    self.signals.insert(name.into());
+                }
             }
         }
+        self.unseen
+            .retain(|name| !names().any(|own| is_same_name(own, name)));
+        if prepared.pool.answered() > 0
+            && self
+                .unmatched_fields
+                .as_ref()
+                .is_none_or(|paths| !paths.is_empty())
+        {
+            let here = prepared.unmatched_fields();
+            let so_far = self.unmatched_fields.get_or_insert_with(|| here.clone());
+            so_far.retain(|path| here.contains(path));
+        }
+        let size = prepared.graded.then_some(prepared.pool.samples().len());
+        self.fewest_samples = self.fewest_samples.into_iter().chain(size).min();
         self.ungraded += usize::from(!prepared.graded);
         self.samples += prepared.pool.samples().len();
         self.answered += prepared.pool.answered();
@@ -159,7 +172,8 @@ impl Summary {
     pub fn reading_warnings(&self) -> Vec<Warning> {
         let mut warnings = Vec::new();
         if self.ignored_score {
-            let warning = Warning::new("verl's score comes from the gold answer, so it is ignored");
+            let warning =
+                Warning::new("this tool's score comes from the gold answer, so it is ignored");
             warnings.push(warning.advising(
                 "if yours does not, pass {}",
                 [Setting::with_value("column", "score=score")],
@@ -174,6 +188,9 @@ impl Summary {
             warnings.push(Warning::new(format!(
                 "where `{field}` is not {shape}, what does not fit is ignored"
             )));
+        }
+        for path in self.unmatched_fields.iter().flatten() {
+            warnings.push(Warning::new(unmatched_field(path)));
         }
         if self.unused_embeddings {
             let warning = Warning::new("the claims have embeddings but no verdicts");
@@ -199,6 +216,33 @@ impl Summary {
         warnings
     }
 
+    /// For a fixed method: names the signals, if no sample has verdicts and so members were counted.
+    pub fn unused_signals_hint(&self) -> Option<Warning> {
+        let first = self.signals.first().filter(|_| self.verified == 0)?;
+        let names = self
+            .signals
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("`, `");
+        let sign = format!(
+            "no sample has verdicts, so answers were counted, and the signals `{names}` were not used"
+        );
+        let settings = [
+            Setting::with_value("signal", format!("{first}:SCALE")),
+            Setting::named("model"),
+        ];
+        Some(Warning::new(sign).advising(
+            "to use one, pass {}, or fit a model to all for {}",
+            settings,
+        ))
+    }
+
+    /// For the DeepConf methods: says what stood in for their measure, if anything did.
+    pub fn deepconf_caveat(&self) -> Option<Warning> {
+        self.confidence?.caveat().map(Warning::new)
+    }
+
     /// What matters only to evaluating and fitting.
     pub fn grading_warnings(&self) -> Vec<Warning> {
         let Self {
@@ -222,36 +266,17 @@ impl Summary {
                 counted(fewest, "sample")
             )));
         }
-        if self.verified_wrong > 0 && self.unlike_their_grade <= verified / SAMPLES_PER_GRADING_SLIP
-        {
-            let warning = Warning::new(
-                "the scores equal the grades, so they probably come from the gold answers, and any gain is false",
-            );
-            warnings.push(warning.advising(
-                "ignore them with {}",
-                [Setting::with_value("column", "score=")],
-            ));
-        }
         if (1..answered).contains(&verified) {
             let warning = Warning::new(format!(
-                "the file is only partly verified ({verified} of {answered} answers), so these \
-                 figures are rough. Each gap borrows its cluster's verdicts"
+                "the file is only partly verified ({verified} of {answered} answers), and the \
+                 others borrow a reliability, as in any vote"
             ));
             warnings.push(warning.advising(
-                "for true ones, solve with {}",
+                "to see what verifying all would give, solve with {}",
                 [Setting::named("verify_all")],
             ));
         }
         warnings
-    }
-
-    /// The reading warnings as text, and with `needs_grades` the grading ones too.
-    pub fn warnings(&self, needs_grades: bool) -> Vec<String> {
-        let mut warnings = self.reading_warnings();
-        if needs_grades {
-            warnings.extend(self.grading_warnings());
-        }
-        warnings.iter().map(Warning::to_string).collect()
     }
 }
 

@@ -150,6 +150,16 @@ pub fn table(evaluation: &Evaluation, format: TableFormat) -> String {
         );
         rows.push(row);
     }
+    for (name, accuracy, samples) in evaluation.yardsticks() {
+        let samples = format!("{samples:.1}");
+        rows.push(vec![
+            name.into(),
+            points(accuracy),
+            String::new(),
+            String::new(),
+            samples,
+        ]);
+    }
     for at in &evaluation.sweep_m {
         let Gain {
             accuracy,

@@ -1,47 +1,129 @@
-//! The settings of `clr vote` in one value that owns its model.
+//! `clr vote`, for the command and for Python.
 
-use clr_decide::{Decider, Method, Outcome, Prepared, Procedure};
-use clr_eval::FittedModel;
-use clr_vote::{ClrConfig, Result, VoteResult};
+use clr_decide::{
+    Decider, Familiarity, Learned, Method, Outcome, Prepared, Procedure, SignalChoice,
+};
+use clr_vote::Result;
+
+use crate::{
+    preparer::{Preparer, fault_in},
+    summary::Summary,
+};
+
+/// The most outcomes that a [`Voting`] holds back.
+const MOST_HELD: usize = 1000;
 
 /// How to vote. Start from `default()` and set fields. The crate's front page has an example.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Voter {
-    /// The settings. Any number of claims is accepted, whatever `claim_count` says.
-    pub config: ClrConfig,
-    /// The rule. It is not used when there is a model.
+    /// The way to pick, unless something was learned.
     pub method: Method,
-    /// Picks the cluster and gives a confidence.
-    pub model: Option<FittedModel>,
-    /// Is replayed on each problem, in place of the method and the model.
-    pub procedure: Option<Procedure>,
-    /// With a model, abstain below this confidence.
+    /// A model picks the answer and gives a confidence. A strategy is replayed on each problem.
+    pub learned: Option<Learned>,
+    /// With either, abstain below this confidence.
     pub min_confidence: f64,
     /// Keep the audit trail.
     pub audit: bool,
 }
 
 impl Voter {
-    fn decider(&self) -> Decider<'_> {
-        let decider = match &self.model {
-            Some(model) => Decider::by_model(model.as_ref(), self.min_confidence),
-            None => Decider::by_method(self.method, self.config),
+    /// Has `preparer` read problems as this vote needs them: under the rules that a model or a
+    /// strategy holds, or with the scales that the method implies. It refuses unusable settings.
+    pub fn adapt(&self, preparer: &mut Preparer) -> Result<()> {
+        let Some(learned) = &self.learned else {
+            preparer.rules.scale_signals_for(self.method);
+            return Ok(());
         };
-        decider.with_audit(self.audit)
+        preparer.rules = preparer.rules.or(&learned.rules()?);
+        preparer
+            .read
+            .signals
+            .extend(learned.signals().into_iter().map(String::from));
+        Decider::by_model(learned.model(), self.min_confidence).validate()
     }
 
-    /// Votes on one problem.
-    pub fn vote(&self, prepared: &Prepared) -> Result<Outcome> {
-        match &self.procedure {
-            Some(procedure) => procedure.replay(prepared),
-            None => self.decider().decide(prepared),
+    /// Begins to vote on the problems of some files. `chosen` are the signals that the user named.
+    pub fn start(&self, chosen: &[SignalChoice]) -> Voting<'_> {
+        Voting {
+            voter: self,
+            familiarity: self
+                .learned
+                .as_ref()
+                .map(|learned| Familiarity::of(learned.model())),
+            seen: Summary::watching(chosen),
+            held: Vec::new(),
+            is_holding: true,
         }
     }
 
-    /// The outcome of a `vote` on `prepared` that the caller ran, such as a lazy one. `None` is
-    /// abstaining.
-    pub fn report(&self, prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Outcome {
-        self.decider().report(prepared, vote)
+    /// Votes on one problem, under the rules that it was prepared with.
+    pub fn vote(&self, prepared: &Prepared) -> Result<Outcome> {
+        let decider = match &self.learned {
+            Some(Learned::Strategy(strategy)) => {
+                let mut procedure = Procedure::following(strategy.clone());
+                procedure.rules = prepared.rules().clone();
+                procedure.min_confidence = self.min_confidence;
+                procedure.audit = self.audit;
+                return procedure.replay(prepared);
+            }
+            Some(learned) => Decider::by_model(learned.model(), self.min_confidence),
+            None => Decider::by_method(self.method, prepared.rules().config()),
+        };
+        decider.with_audit(self.audit).decide(prepared)
+    }
+}
+
+/// A vote on many problems, as they are read.
+///
+/// Under a model, or while a chosen signal has not been seen, it holds the first outcomes back, so
+/// that the wrong file is refused before it gives any.
+pub struct Voting<'a> {
+    voter: &'a Voter,
+    familiarity: Option<Familiarity>,
+    /// Of the problems so far, while outcomes are held.
+    seen: Summary,
+    held: Vec<Outcome>,
+    is_holding: bool,
+}
+
+impl Voting<'_> {
+    /// Votes on one more problem. After an error, the others can go on.
+    pub fn add(&mut self, prepared: &Prepared) -> Result<(), clr_io::Error> {
+        let outcome = self
+            .voter
+            .vote(prepared)
+            .map_err(|cause| fault_in(prepared, cause))?;
+        if let (Some(familiarity), Some(observation)) =
+            (&mut self.familiarity, &outcome.observation)
+        {
+            familiarity.add(observation);
+        }
+        self.held.push(outcome);
+        if self.is_holding {
+            self.seen.add(prepared);
+            let is_in_doubt = self.familiarity.is_some() || self.seen.check_signals().is_err();
+            self.is_holding = is_in_doubt && self.held.len() < MOST_HELD;
+        }
+        Ok(())
+    }
+
+    /// The outcomes that can be given now. It fails if the problems do not suit the model.
+    pub fn take_ready(&mut self) -> Result<Vec<Outcome>> {
+        if self.is_holding {
+            return Ok(Vec::new());
+        }
+        self.familiarity
+            .iter()
+            .try_for_each(Familiarity::check_so_far)?;
+        Ok(std::mem::take(&mut self.held))
+    }
+
+    /// The outcomes that were still held, and the model's warnings about the whole input. It fails
+    /// as [`take_ready`](Self::take_ready) does.
+    pub fn finish(self) -> Result<(Vec<Outcome>, Vec<String>)> {
+        self.familiarity.iter().try_for_each(Familiarity::check)?;
+        let warnings = self.familiarity.iter().flat_map(Familiarity::warnings);
+        Ok((self.held, warnings.collect()))
     }
 }

@@ -130,9 +130,12 @@ fn frontier(budgets: &[AtBudget]) -> Option<Chart> {
         Approach::Learned,
         Approach::EarlyStop,
         Approach::BestGenerator,
+        Approach::Split,
     ]
     .map(of)
-    .into();
+    .into_iter()
+    .filter(|series| !series.points.is_empty())
+    .collect();
     points(&series).next()?;
     let [cheapest, dearest] = range(points(&series).map(|point| point.x));
     Some(Chart {

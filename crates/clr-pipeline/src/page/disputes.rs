@@ -44,7 +44,6 @@ struct ShownSample<'a> {
     index: usize,
     reliability: f64,
     verdicts: &'a [f32],
-    assumed: &'a [usize],
     has_more: bool,
 }
 
@@ -106,7 +105,6 @@ impl<'a> Dispute<'a> {
                 index,
                 reliability: vote.per_trajectory_reliability[index],
                 verdicts: &verdicts[..verdicts.len().min(MOST_VERDICTS)],
-                assumed: &prepared.problem.samples[index].assumed,
                 has_more: verdicts.len() > MOST_VERDICTS,
             })
         };

@@ -1,0 +1,56 @@
+//! The commands as a Rust caller runs them, on invented problems.
+
+use clr_decide::{Learned, Rules};
+use clr_eval::{Study, Supervision};
+use clr_pipeline::{Dataset, Measured, Preparer, Voter};
+use clr_record::{Problem, Schema};
+use serde_json::json;
+
+/// Every problem was solved with `exact`, and each with an exponent of its own.
+fn problem(place: usize) -> Problem {
+    let answers = ["0.5", "1/2", "7", "7", "0.50", "2/4"]
+        .map(|answer| json!({"answer": answer, "tokens": place}));
+    let line = json!({"id": place, "clr_exact": true, "clr_m": 1 + place % 2, "gold": "7", "trajectories": answers});
+    Schema::new(&|_, _| None).parse(&line.to_string()).unwrap()
+}
+
+fn dataset(grade: bool) -> Dataset {
+    let mut preparer = Preparer::default();
+    preparer.grade = grade;
+    let problems = (0..30).map(|place| preparer.prepare(problem(place)).unwrap());
+    Dataset::new(problems.collect(), &preparer).unwrap()
+}
+
+#[test]
+fn a_model_takes_on_the_rules_that_its_problems_share() {
+    let model = dataset(true)
+        .fit(Supervision::Grades, &mut drop, &drop)
+        .unwrap();
+    assert!(Rules::of_model(&model).unwrap().exact);
+
+    let mut voter = Voter::default();
+    voter.learned = Some(Learned::Model(model));
+    let mut preparer = Preparer::default();
+    voter.adapt(&mut preparer).unwrap();
+    let mut without_rules = problem(0);
+    without_rules.rules.clear();
+    let outcome = voter
+        .vote(&preparer.prepare(without_rules).unwrap())
+        .unwrap();
+    assert_eq!((outcome.answer.as_deref(), outcome.votes), (Some("7"), 2));
+}
+
+#[test]
+fn without_grades_agreement_is_measured_unless_grades_are_needed() {
+    let evaluate = |grade, needs_grades| {
+        dataset(grade).evaluate(&Study::default(), needs_grades, &mut drop, &drop)
+    };
+    assert!(matches!(evaluate(false, false), Ok(Measured::Agreement(_))));
+    assert!(matches!(evaluate(true, false), Ok(Measured::Accuracy(_))));
+    assert!(
+        evaluate(false, true)
+            .unwrap_err()
+            .to_string()
+            .contains("no problem is graded")
+    );
+}
