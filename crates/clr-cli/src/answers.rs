@@ -1,7 +1,8 @@
 //! What every command that picks answers shares: the options for finding them, and how they are
 //! shown.
 
-use clr_decide::{AnswerKind, AnswerRules, Outcome, Pattern};
+use clr_decide::{AnswerKind, Outcome, Pattern, PickedBy, Rules};
+use clr_vote::DecidedBy;
 
 use crate::output::{cell, percent};
 
@@ -9,7 +10,7 @@ use crate::output::{cell, percent};
 #[command(next_help_heading = "Answers")]
 pub(crate) struct AnswerArgs {
     /// The kind of answer: math, choice, text, json, tool-call, code or auto [default: math, but
-    /// auto for conversations]
+    /// auto for conversations and for given answers that are JSON, code or sentences]
     #[arg(long, value_name = "KIND")]
     answer: Option<AnswerKind>,
     /// The only answers that count, such as positive,negative,neutral
@@ -19,6 +20,12 @@ pub(crate) struct AnswerArgs {
     /// (repeatable)
     #[arg(long, value_name = "PATH")]
     ignore_field: Vec<String>,
+    /// Take a bare list such as "1, 2" in any order, even if the question does not say so
+    #[arg(long)]
+    any_order: bool,
+    /// Build a JSON answer from each field's winner, though no sample may have said just that
+    #[arg(long, conflicts_with = "exact")]
+    merge_fields: bool,
     /// Compare answers as strings, for code, labels and actions
     #[arg(long)]
     exact: bool,
@@ -31,13 +38,9 @@ pub(crate) struct AnswerArgs {
 }
 
 impl AnswerArgs {
-    pub(crate) fn kind(&self) -> Option<AnswerKind> {
-        self.answer
-    }
-
-    pub(crate) fn rules(&self) -> AnswerRules {
-        let mut rules = AnswerRules::default();
-        rules.kind = self.answer.unwrap_or_default();
+    pub(crate) fn rules(&self) -> Rules {
+        let mut rules = Rules::default();
+        rules.kind = self.answer;
         rules.choices = self
             .choices
             .iter()
@@ -45,24 +48,11 @@ impl AnswerArgs {
             .collect();
         rules.ignored_fields = self.ignore_field.clone();
         rules.exact = self.exact;
+        rules.any_order = self.any_order;
+        rules.merge_fields = self.merge_fields;
         rules.last_number = self.last_number;
         rules.pattern = self.pattern.clone();
         rules
-    }
-
-    /// The flags that still matter once answers have been found, each after a space.
-    pub(crate) fn comparing_flags(&self) -> String {
-        let mut flags = String::from(if self.exact { " --exact" } else { "" });
-        flags.extend(self.answer.map(|kind| format!(" --answer {kind}")));
-        if !self.choices.is_empty() {
-            flags += &format!(" --choices {:?}", self.choices.join(","));
-        }
-        flags.extend(
-            self.ignore_field
-                .iter()
-                .map(|path| format!(" --ignore-field {path:?}")),
-        );
-        flags
     }
 }
 
@@ -78,7 +68,15 @@ pub(crate) fn answer_cell(outcome: &Outcome) -> String {
 }
 
 pub(crate) fn decided_by_cell(outcome: &Outcome) -> String {
-    outcome.decided_by.as_deref().unwrap_or("-").into()
+    match outcome.decided_by {
+        Some(PickedBy::Vote(DecidedBy::Majority)) if outcome.tied => "tie".into(),
+        Some(other) => other.to_string(),
+        None => "-".into(),
+    }
+}
+
+pub(crate) fn confidence_cell(outcome: &Outcome) -> String {
+    outcome.confidence.map_or("-".into(), percent)
 }
 
 /// A range, where samples that were not verified leave one.

@@ -6,20 +6,19 @@ use std::{
     time::Duration,
 };
 
-use clr_cost::{Ablation, DecisiveRow, Gate, PolicyReport, Study};
+use clr_cost::{Ablation, DecisiveRow, Gate, Policy, PolicyReport, Promotion, Study};
 use clr_io::Location;
 use clr_pipeline::{
     apply_cost_policy, check_study_folder, read_cost_plan, read_cost_table, write_study,
 };
-
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
-    input::Input,
-    output::{cell, json_line, plain, report, stdout},
+    input::{Grading, Input},
+    output::{cell, json_line, note, plain, report, stdout, warn_of},
+    overwrite::{Force, Kind},
     status::{Ran, Status},
     table::{Table, left, right},
-    written::{Force, Kind},
 };
 
 #[derive(clap::Subcommand)]
@@ -100,7 +99,8 @@ fn table(args: TableArgs, out: &mut impl Write) -> Ran {
         args.input
             .check_output(path, args.force.replacing(Kind::CostTable))?;
     }
-    let (graded, status) = args.input.read_graded()?;
+    let (dataset, status) = args.input.dataset(&args.input.preparer(Grading::On)?)?;
+    let graded = dataset.graded(&mut warn_of)?;
     let table = graded.cost_table()?;
     match args.out {
         Some(path) => clr_io::write_atomically(&path, table)?,
@@ -110,7 +110,16 @@ fn table(args: TableArgs, out: &mut impl Write) -> Ran {
 }
 
 fn apply(args: ApplyArgs, out: &mut impl Write) -> Ran {
-    let policy = clr_io::read_json(&args.policy)?;
+    let policy: Policy = clr_io::read_json(&args.policy)?;
+    if let Some(why) = policy
+        .promotion()
+        .filter(|&promotion| *promotion != Promotion::Promoted)
+    {
+        note(format_args!(
+            "warning: this head was not promoted, since {}",
+            plain(&why.to_string())
+        ));
+    }
     let mut table = Table::new([left("id"), left("call"), right("score")]);
     let mut status = Status::Clean;
     for decision in apply_cost_policy(&policy, &args.table, args.quota)? {
@@ -214,6 +223,12 @@ fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
         .filter(|head| head.selected && head.file.ends_with(&primary));
     let files: Vec<&str> = selected.map(|head| &*head.file).collect();
     writeln!(out, "\nSelected heads: {}", files.join(", "))?;
+    if let Some(file) = &study.deploy {
+        writeln!(out, "Deploy: {file}")?;
+    }
+    if let Some(hint) = &study.hint {
+        writeln!(out, "{}.", plain(hint))?;
+    }
     writeln!(out, "Gate: {}", verdict(study.gate))
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use clr_pipeline::{Curiosity, WeightForm, fault_in, share_budget};
+use clr_pipeline::{Budget, Curiosity, WeightForm, fault_in, share_budget};
 
 use crate::{
     input::{Grading, Input},
@@ -16,6 +16,17 @@ pub(crate) struct Args {
     /// How many samples to share out
     #[arg(long, value_name = "N")]
     budget: usize,
+    /// The least that each problem gets
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        conflicts_with = "skip_settled"
+    )]
+    floor: usize,
+    /// The most that any problem gets
+    #[arg(long, value_name = "N")]
+    cap: Option<usize>,
     /// Weigh by the paper's KL form, which spreads the budget more evenly
     #[arg(long)]
     kl: bool,
@@ -37,13 +48,12 @@ pub(crate) fn run(args: Args) -> Ran {
     };
     let mut problems = Vec::new();
     let mut has_log_probs = false;
-    let weighting = args.input.weighting();
     let reading = args
         .input
         .read(&args.input.preparer(Grading::On)?, |prepared| {
             let samples = &prepared.problem.samples;
             has_log_probs |= samples.iter().any(|sample| sample.mean_log_prob.is_some());
-            let curiosity = Curiosity::of(&prepared, &weighting.config_for(&prepared), form);
+            let curiosity = Curiosity::of(&prepared, &prepared.rules().config(), form);
             problems.push(curiosity.map_err(|cause| fault_in(&prepared, cause))?);
             Ok(())
         })?;
@@ -56,7 +66,10 @@ pub(crate) fn run(args: Args) -> Ran {
     if args.skip_settled && problems.iter().all(|problem| problem.weight == 0.0) {
         note("every problem is always or never solved, so none gets any budget");
     } else {
-        share_budget(&mut problems, args.budget)?;
+        let budget = Budget::new(args.budget).with_floor(args.floor);
+        let budget = args.cap.map_or(budget, |cap| budget.with_cap(cap));
+        let takes_part = |problem: &&mut Curiosity| !args.skip_settled || problem.weight > 0.0;
+        share_budget(problems.iter_mut().filter(takes_part), budget)?;
     }
 
     let mut out = stdout();

@@ -11,8 +11,8 @@ use clr_vote::FitOptions;
 use crate::{
     input::{Grading, Input},
     output::{json_line, note, percent, stdout},
+    overwrite::{Force, Kind},
     status::Ran,
-    written::{Force, Kind},
 };
 
 #[derive(clap::Subcommand)]

@@ -6,10 +6,10 @@ use clr_eval::Supervision;
 
 use crate::{
     input::{Grading, Input},
-    output::{note, plain, stdout},
+    output::{beside, note, plain, warn_of},
+    overwrite::{Force, Kind},
     progress,
     status::Ran,
-    written::{Force, Kind},
 };
 
 #[derive(clap::Args)]
@@ -37,34 +37,21 @@ fn error_rate(text: &str) -> Result<f64, &'static str> {
 pub(crate) fn run(args: Args) -> Ran {
     args.input
         .check_output(&args.out, args.force.replacing(Kind::Model))?;
-    let (model, status) = if args.unlabelled {
-        let (problems, reading) = args.input.read_all(&args.input.preparer(Grading::Off)?)?;
-        (
-            clr_pipeline::fit_unlabelled(&problems, args.input.weighting())?,
-            reading.status,
-        )
-    } else {
-        let (graded, status) = args.input.read_graded()?;
-        let supervision = args
-            .max_error
-            .map_or(Supervision::Grades, Supervision::MaxError);
-        (
-            progress::shown("fitting", |on_progress| {
-                graded.fit(supervision, on_progress)
-            })?,
-            status,
-        )
+    let (grading, supervision) = match args.max_error {
+        _ if args.unlabelled => (Grading::Off, Supervision::Unlabelled),
+        Some(max_error) => (Grading::On, Supervision::MaxError(max_error)),
+        None => (Grading::On, Supervision::Grades),
     };
+    let (dataset, status) = args.input.dataset(&args.input.preparer(grading)?)?;
+    let model = progress::shown("fitting", |on_progress| {
+        dataset.fit(supervision, &mut warn_of, on_progress)
+    })?;
     clr_io::write_atomically(&args.out, serde_json::to_string(&model)? + "\n")?;
-    // The model itself may be going to standard output.
-    if !args.out.starts_with("/dev") {
-        let mut out = stdout();
-        model
-            .describe()
-            .iter()
-            .try_for_each(|line| writeln!(out, "{}", plain(line)))?;
-        out.flush()?;
+    let mut out = beside(&args.out);
+    for line in model.describe() {
+        writeln!(out, "{}", plain(&line))?;
     }
+    out.flush()?;
     let problems = model.problems();
     let path = args.out.display();
     note(format_args!(

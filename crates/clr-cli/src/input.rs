@@ -8,9 +8,9 @@ use std::{
     time::Duration,
 };
 
-use clr_decide::{Prepared, SignalChoice, Weighting};
-use clr_io::{Column, IdPattern, Layout, Replacing};
-use clr_pipeline::{Graded, Preparer, Summary};
+use clr_decide::{Prepared, SignalChoice};
+use clr_io::{Column, GoldAnswers, IdPattern, Layout, Replacing};
+use clr_pipeline::{Dataset, Preparer, Summary};
 use clr_vote::ClrConfig;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -34,7 +34,7 @@ pub(crate) struct Input {
     #[arg(required = true, value_name = "FILE", help_heading = None)]
     files: Vec<PathBuf>,
     /// The layout, if it is not recognised: problems, flat, search-and-learn, chat, batch,
-    /// nemo-skills, lm-eval or inspect
+    /// nemo-skills, lm-eval, inspect or lighteval
     #[arg(long, value_name = "LAYOUT")]
     format: Option<Layout>,
     /// Name a column: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold,
@@ -48,10 +48,13 @@ pub(crate) struct Input {
     /// LOW..HIGH it also serves as CLR's verdicts
     #[arg(long, value_name = "NAME[:SCALE]")]
     signal: Vec<SignalChoice>,
+    /// Take gold answers from this table, by its columns id and gold
+    #[arg(long, value_name = "FILE")]
+    gold: Option<PathBuf>,
     /// A directions file, to turn the claims' embeddings into verdicts
     #[arg(long, value_name = "FILE")]
     directions: Option<PathBuf>,
-    /// The exponent of the mean verdict [default: 5, or what `clr solve` wrote in the file]
+    /// The exponent of the mean verdict [default: 5, or what the file says]
     #[arg(long, value_parser = exponent, help_heading = None)]
     m: Option<usize>,
     /// Count a verdict as 1 above one half and as 0 otherwise
@@ -88,7 +91,7 @@ pub(crate) enum Setback {
     /// It is reported, and the rest go on.
     BadProblem(clr_io::Error),
     /// It ends the command.
-    CannotWrite(io::Error),
+    Fatal(Failure),
 }
 
 impl From<clr_io::Error> for Setback {
@@ -99,7 +102,7 @@ impl From<clr_io::Error> for Setback {
 
 impl From<io::Error> for Setback {
     fn from(error: io::Error) -> Self {
-        Self::CannotWrite(error)
+        Self::Fatal(error.into())
     }
 }
 
@@ -118,27 +121,29 @@ impl Reading {
 }
 
 impl Input {
-    pub(crate) fn weighting(&self) -> Weighting {
-        let mut weighting = Weighting::default();
-        weighting.m = self.m;
-        weighting.binary = self.binary;
-        weighting
-    }
-
     pub(crate) fn preparer(&self, grading: Grading) -> Result<Preparer, Failure> {
         let mut preparer = Preparer::default();
-        preparer.answers = self.answers.rules();
-        preparer.overrules_kind = self.answers.kind().is_some();
+        preparer.rules = self.answers.rules();
+        preparer.rules.m = self.m;
+        preparer.rules.binary = self.binary;
+        preparer.rules.signals = self.signal.clone();
         preparer.grade = grading != Grading::Off;
         preparer.keep_embeddings = grading == Grading::OfClaims;
-        preparer.signals = self.signal.clone();
         preparer.read.layout = self.format;
         preparer.read.id_pattern = self.id_pattern.clone();
         preparer.read.columns = self.column.clone();
+        if let Some(path) = &self.gold {
+            preparer.gold = Some(GoldAnswers::read(path)?.into());
+        }
         if let Some(path) = &self.directions {
             preparer.directions = Some(clr_io::read_json(path)?);
         }
         Ok(preparer)
+    }
+
+    /// The signals that were chosen on the command line.
+    pub(crate) fn signals(&self) -> &[SignalChoice] {
+        &self.signal
     }
 
     /// Fails if writing to `path` would destroy one of the user's files.
@@ -147,6 +152,7 @@ impl Input {
         let inputs: Vec<&Path> = files
             .iter()
             .chain(&self.directions)
+            .chain(&self.gold)
             .map(PathBuf::as_path)
             .collect();
         Ok(clr_io::check_output(path, &inputs, replacing)?)
@@ -199,7 +205,7 @@ impl Input {
                     }
                     reading.status = Status::Faulty;
                 }
-                Err(Setback::CannotWrite(error)) => {
+                Err(Setback::Fatal(error)) => {
                     written = Err(error);
                     return ControlFlow::Break(());
                 }
@@ -215,6 +221,9 @@ impl Input {
         }
         written?;
         reading.summary.check_signals()?;
+        if reading.summary.problems() > 0 {
+            warn(preparer.check_gold()?.into_iter().collect());
+        }
         Ok(reading)
     }
 
@@ -234,18 +243,9 @@ impl Input {
         Ok((problems, reading))
     }
 
-    pub(crate) fn graded(
-        &self,
-        problems: Vec<Prepared>,
-        reading: &Reading,
-    ) -> Result<Graded, Failure> {
-        warn(reading.summary.grading_warnings());
-        Ok(Graded::new(problems, self.weighting())?)
-    }
-
-    /// The graded problems, and whether all of the input was usable.
-    pub(crate) fn read_graded(&self) -> Result<(Graded, Status), Failure> {
-        let (problems, reading) = self.read_all(&self.preparer(Grading::On)?)?;
-        Ok((self.graded(problems, &reading)?, reading.status))
+    /// All the problems at once, and whether all of the input was usable.
+    pub(crate) fn dataset(&self, preparer: &Preparer) -> Result<(Dataset, Status), Failure> {
+        let (problems, reading) = self.read_all(preparer)?;
+        Ok((Dataset::new(problems, preparer)?, reading.status))
     }
 }

@@ -9,6 +9,7 @@ mod fit;
 mod input;
 mod live;
 mod output;
+mod overwrite;
 mod prices;
 mod progress;
 mod serve;
@@ -17,11 +18,10 @@ mod status;
 mod table;
 mod tune;
 mod vote;
-mod written;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// Reading a large file is mostly small allocations, on several threads.
 #[global_allocator]
@@ -49,12 +49,15 @@ enum Command {
     Cost(cost::Command),
     /// Sample, verify and vote against an OpenAI-compatible server
     Solve(Box<solve::Args>),
-    /// Answer chat requests with the winner of a vote
+    /// Answer requests to a model with the winner of a vote
     Serve(Box<serve::Args>),
 }
 
 fn main() -> ExitCode {
-    let ran = match Command::parse() {
+    let arguments = Command::command()
+        .mut_subcommand("serve", |serve| serve.mut_args(serve::with_a_variable))
+        .get_matches();
+    let ran = match Command::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit()) {
         Command::Vote(args) => vote::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Fit(args) => fit::run(args),

@@ -3,6 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    path::Path,
 };
 
 use clr_pipeline::Warning;
@@ -75,4 +76,21 @@ pub(crate) fn json_line(out: &mut impl Write, value: &impl serde::Serialize) -> 
 
 pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+pub(crate) fn warn_of(warning: Warning) {
+    warn(vec![warning]);
+}
+
+/// Where to print the report on a file that is written to `path`: standard output, unless the file
+/// itself goes there.
+pub(crate) fn beside(path: &Path) -> Box<dyn Write> {
+    if ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"]
+        .map(Path::new)
+        .contains(&path)
+    {
+        Box::new(io::stderr())
+    } else {
+        Box::new(stdout())
+    }
 }

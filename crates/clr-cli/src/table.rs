@@ -50,6 +50,7 @@ impl Table {
         }
     }
 
+    /// Cells past the last column are not shown.
     pub(crate) fn row(
         &mut self,
         out: &mut impl Write,

@@ -5,16 +5,17 @@ use std::{
     path::PathBuf,
 };
 
-use clr_eval::{Approach, Goal, Tuning, rounded};
+use clr_decide::rounded;
+use clr_eval::{Approach, Goal, Tuning};
 
 use crate::{
-    input::Input,
-    output::{json_line, note, percent, plain, stdout},
+    input::{Grading, Input},
+    output::{beside, json_line, note, percent, plain, warn_of},
+    overwrite::{Force, Kind},
     prices::PriceArgs,
     progress,
     status::Ran,
     table::{Table, left, right},
-    written::{Force, Kind},
 };
 
 #[derive(clap::Args)]
@@ -60,15 +61,15 @@ pub(crate) fn run(args: Args) -> Ran {
         .map(Goal::Cost)
         .or(args.accuracy.map(Goal::Accuracy))
         .ok_or("give --cost or --accuracy")?;
-    let (graded, status) = args.input.read_graded()?;
+    let (dataset, status) = args.input.dataset(&args.input.preparer(Grading::On)?)?;
     let tuning = progress::shown("tuning", |on_progress| {
-        graded.tune(&prices, goal, args.seed, on_progress)
+        dataset.tune(&prices, goal, args.seed, &mut warn_of, on_progress)
     })?;
     clr_io::write_atomically(&args.out, serde_json::to_string(&tuning.strategy)? + "\n")?;
     for warning in &tuning.warnings {
         note(format_args!("warning: {warning}"));
     }
-    let mut out = stdout();
+    let mut out = beside(&args.out);
     if args.json {
         json_line(&mut out, &tuning)
     } else {

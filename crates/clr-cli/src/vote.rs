@@ -5,24 +5,19 @@ use std::{
     path::PathBuf,
 };
 
-use clr_decide::{Decider, Learned, Method, Outcome, Procedure, Reliance};
-use clr_eval::rounded;
-use clr_pipeline::{Preparer, Summary, Voter, fault_in};
+use clr_decide::{Learned, Method, Outcome, rounded};
+use clr_pipeline::Voter;
 
 use crate::{
-    answers::{answer_cell, decided_by_cell, probability, share_cell},
-    input::{Grading, Input},
-    output::{cell, json_line, note, percent, plain, stdout},
+    answers::{answer_cell, confidence_cell, decided_by_cell, probability, share_cell},
+    input::{Grading, Input, Setback},
+    output::{cell, json_line, note, percent, plain, stdout, warn},
     status::{Failure, Ran},
     table::{Table, left, right},
 };
 
 /// A smaller score would show as 0.000, so it is written with an exponent.
 const SMALLEST_PLAIN_SCORE: f64 = 1e-3;
-
-/// So many outcomes are held back while a model's signals have not been seen, so that the wrong
-/// file is refused before it gives any.
-const MOST_HELD: usize = 1000;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("learned").conflicts_with_all(["method", "m", "binary", "lazy"]))]
@@ -77,26 +72,16 @@ impl Args {
         })
     }
 
-    fn voter(&self, learned: Option<&Learned>, preparer: &Preparer) -> Result<Voter, Failure> {
+    fn voter(&self) -> Result<Voter, Failure> {
         let mut voter = Voter::default();
-        voter.audit = self.audit;
         voter.method = if self.lazy {
             Method::ClrLazy
         } else {
             self.method
         };
+        voter.learned = self.learned()?;
         voter.min_confidence = self.min_confidence.unwrap_or(0.0);
-        if let Some(learned) = learned {
-            Decider::by_model(learned.model(), voter.min_confidence).validate()?;
-            voter.model = Some(learned.model().clone().into());
-        }
-        if let Some(Learned::Strategy(strategy)) = learned {
-            let mut procedure = Procedure::following(strategy.clone());
-            procedure.answers = preparer.answers.clone();
-            procedure.min_confidence = voter.min_confidence;
-            procedure.audit = self.audit;
-            voter.procedure = Some(procedure);
-        }
+        voter.audit = self.audit;
         Ok(voter)
     }
 }
@@ -106,6 +91,7 @@ struct Printer<W> {
     out: W,
     /// `None` where lines of JSON are wanted.
     table: Option<Table>,
+    has_confidence: bool,
     abstained: usize,
     verified: usize,
     cost: f64,
@@ -118,7 +104,7 @@ impl<W: Write> Printer<W> {
         self.cost += outcome.cost.unwrap_or(0.0);
         match (&mut self.table, &outcome.audit) {
             (None, _) => json_line(&mut self.out, &outcome),
-            (Some(table), None) => table.row(&mut self.out, cells(&outcome)),
+            (Some(table), None) => table.row(&mut self.out, cells(&outcome, self.has_confidence)),
             (Some(_), Some(audit)) => {
                 writeln!(self.out, "problem: {}", plain(&outcome.id))?;
                 if let (Some(used), Some(cost), Some(why)) =
@@ -136,56 +122,31 @@ impl<W: Write> Printer<W> {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    let learned = args.learned()?;
+    let voter = args.voter()?;
+    let learned = &voter.learned;
     let mut preparer = args.input.preparer(Grading::Off)?;
-    let mut voter = args.voter(learned.as_ref(), &preparer)?;
-    match &learned {
-        Some(learned) => {
-            preparer.read.signals = learned.signals().into_iter().map(String::from).collect()
-        }
-        None => {
-            preparer.signals = preparer
-                .signals
-                .drain(..)
-                .map(|choice| choice.for_method(voter.method))
-                .collect()
-        }
-    }
-    let mut reliance = learned.as_ref().map(Reliance::of_learned);
-    let weighting = args.input.weighting();
+    voter.adapt(&mut preparer)?;
     let mut printer = Printer {
         out: stdout(),
         table: (!args.json).then(|| table(&args, learned.as_ref())),
+        has_confidence: learned
+            .as_ref()
+            .is_some_and(|learned| learned.model().is_calibrated()),
         abstained: 0,
         verified: 0,
         cost: 0.0,
     };
-    let mut held = Vec::new();
-    let mut unseen = Summary::watching(&preparer.signals);
-    let mut is_holding = true;
+    let mut voting = voter.start(args.input.signals());
     let reading = args.input.read(&preparer, |prepared| {
-        voter.config = weighting.config_for(&prepared);
-        reliance
-            .iter_mut()
-            .for_each(|reliance| reliance.add(&prepared.pool));
-        held.push(
-            voter
-                .vote(&prepared)
-                .map_err(|cause| fault_in(&prepared, cause))?,
-        );
-        if is_holding {
-            unseen.add(&prepared);
-            let lacks_something = unseen.check_signals().is_err()
-                || reliance.iter().any(|reliance| !reliance.is_met());
-            is_holding = lacks_something && held.len() < MOST_HELD;
-        }
-        if !is_holding {
-            held.drain(..)
-                .try_for_each(|outcome| printer.print(outcome))?;
-        }
-        Ok(())
+        voting.add(&prepared)?;
+        let ready = voting
+            .take_ready()
+            .map_err(|cause| Setback::Fatal(cause.into()))?;
+        Ok(ready
+            .into_iter()
+            .try_for_each(|outcome| printer.print(outcome))?)
     })?;
-    reliance.iter().try_for_each(Reliance::check)?;
+    let (held, warnings) = voting.finish()?;
     held.into_iter()
         .try_for_each(|outcome| printer.print(outcome))?;
     if let Some(table) = &mut printer.table {
@@ -201,7 +162,7 @@ pub(crate) fn run(args: Args) -> Ran {
         let share = printer.verified as f64 / reading.summary.answered().max(1) as f64;
         closing += &format!("; verified {} ({})", printer.verified, percent(share));
     }
-    if voter.procedure.is_some() {
+    if let Some(Learned::Strategy(_)) = learned {
         closing += &format!(
             "; mean cost {}",
             rounded(printer.cost / reading.summary.problems().max(1) as f64)
@@ -209,12 +170,25 @@ pub(crate) fn run(args: Args) -> Ran {
     }
     if reading.summary.problems() > 0 {
         note(closing);
-        reliance
-            .iter()
-            .flat_map(Reliance::warnings)
-            .for_each(|warning| note(format_args!("warning: {warning}")));
+        for warning in warnings {
+            note(format_args!("warning: {warning}"));
+        }
+    }
+    if learned.is_none() && reads_verdicts(args.method) {
+        warn(reading.summary.unused_signals_hint().into_iter().collect());
+    }
+    if matches!(args.method, Method::Deepconf10 | Method::Deepconf90) {
+        warn(reading.summary.deepconf_caveat().into_iter().collect());
     }
     Ok(reading.conclude())
+}
+
+/// DeepConf reads log-probs where there are any.
+fn reads_verdicts(method: Method) -> bool {
+    !matches!(
+        method,
+        Method::Majority | Method::Deepconf10 | Method::Deepconf90
+    )
 }
 
 fn table(args: &Args, learned: Option<&Learned>) -> Table {
@@ -238,7 +212,7 @@ fn table(args: &Args, learned: Option<&Learned>) -> Table {
     Table::new(columns)
 }
 
-fn cells(outcome: &Outcome) -> Vec<String> {
+fn cells(outcome: &Outcome, has_confidence: bool) -> Vec<String> {
     let score = match outcome.score {
         tiny if tiny > 0.0 && tiny < SMALLEST_PLAIN_SCORE => format!("{tiny:.1e}"),
         score => format!("{score:.3}"),
@@ -251,7 +225,7 @@ fn cells(outcome: &Outcome) -> Vec<String> {
         decided_by_cell(outcome),
         outcome.left_out.to_string(),
     ];
-    cells.extend(outcome.confidence.map(percent));
+    cells.extend(has_confidence.then(|| confidence_cell(outcome)));
     cells.extend(outcome.verified.map(|count| count.to_string()));
     cells.extend(outcome.cost.map(rounded));
     cells.extend(outcome.stopped_by.map(|why| why.to_string()));

@@ -7,17 +7,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clr_eval::{AtK, EqualCalls, Evaluation, Method, Study};
-use clr_pipeline::{Graded, RowFormat, TableFormat};
+use clr_eval::{Agreement, AtK, EqualCalls, Evaluation, Method, Study};
+use clr_pipeline::{Graded, Measured, RowFormat, TableFormat};
 
 use crate::{
     input::{Grading, Input, exponent},
-    output::{json_line, note, percent, stdout},
+    output::{json_line, note, percent, stdout, warn_of},
+    overwrite::{Force, Kind},
     prices::PriceArgs,
     progress,
     status::{Failure, Ran},
     table::{Table, left, right},
-    written::{Force, Kind},
 };
 
 #[derive(clap::Args)]
@@ -75,7 +75,7 @@ impl Args {
 
     fn needs_grades(&self) -> bool {
         let writes = self.html.is_some() || self.per_problem.is_some() || self.table.is_some();
-        writes || self.by.is_some() || !self.sweep_m.is_empty() || self.require_gain.is_some()
+        writes || self.require_gain.is_some()
     }
 
     fn study(&self) -> Result<Study, Failure> {
@@ -89,17 +89,16 @@ impl Args {
     }
 }
 
-fn without_grades(problems: &[clr_decide::Prepared], json: bool) -> Result<(), Failure> {
+fn without_grades(agreement: &Agreement, json: bool) -> Result<(), Failure> {
     note(
         "note: no problem is graded, so only agreement is measured. Accuracy \
              takes a `gold` answer, or `correct` on the samples; see --column",
     );
-    let agreement = clr_pipeline::agreement(problems)?;
     let mut out = stdout();
     if json {
-        json_line(&mut out, &agreement)
+        json_line(&mut out, agreement)
     } else {
-        sections::print_agreement(&mut out, &agreement)
+        sections::print_agreement(&mut out, agreement)
     }?;
     Ok(out.flush()?)
 }
@@ -109,15 +108,16 @@ pub(crate) fn run(args: Args) -> Ran {
     let study = args.study()?;
     let mut preparer = args.input.preparer(Grading::On)?;
     preparer.read.fields.extend(args.by.clone());
-    let (problems, reading) = args.input.read_all(&preparer)?;
-    let status = reading.status;
-    if !args.needs_grades() && !problems.iter().any(|problem| problem.graded) {
-        return without_grades(&problems, args.json).map(|()| status);
-    }
-    let graded = args.input.graded(problems, &reading)?;
-    let evaluation = progress::shown("evaluating", |on_progress| {
-        graded.study(&study, on_progress)
+    let (dataset, status) = args.input.dataset(&preparer)?;
+    let measured = progress::shown("evaluating", |on_progress| {
+        dataset.evaluate(&study, args.needs_grades(), &mut warn_of, on_progress)
     })?;
+    let (graded, evaluation) = match measured {
+        Measured::Agreement(agreement) => {
+            return without_grades(&agreement, args.json).map(|()| status);
+        }
+        Measured::Accuracy(both) => *both,
+    };
     if evaluation.calibration.is_none() {
         note("note: there is too little data to cross-validate the fitted vote, so it is left out");
     }
@@ -157,6 +157,15 @@ fn points(text: &str) -> Result<f64, &'static str> {
 fn require_gain(evaluation: &Evaluation, required: f64) -> Result<(), Failure> {
     // So that 3 problems in 100 are 3 points, whichever way the division rounds.
     const ROUNDING: f64 = 1e-9;
+    if evaluation
+        .leaked
+        .iter()
+        .any(|name| name == clr_record::Signal::VERDICTS)
+    {
+        return Err(
+            "the verdicts equal the grades, so CLR's gain is not shown; see --signal".into(),
+        );
+    }
     let [low, _] = evaluation.methods[&Method::Clr]
         .vs_majority
         .map(|end| 100.0 * end);
@@ -198,6 +207,9 @@ fn print(out: &mut impl Write, evaluation: &Evaluation, field: Option<&str>) -> 
         "{problems} problems; pass@1 {pass_at_1}, oracle {oracle}. Costs are per problem.\n"
     )?;
     print_methods(out, evaluation)?;
+    if let Some(caveat) = evaluation.deepconf_caveat() {
+        writeln!(out, "Note: {caveat}.")?;
+    }
     let is_main = |(method, _): &(Method, _)| matches!(method, Method::Majority | Method::Clr);
     for (method, report) in evaluation
         .distinct_methods()
@@ -253,6 +265,11 @@ fn print_methods(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()
             format!("{:.0}", report.tokens),
         ];
         table.row(out, cells)?;
+    }
+    for (name, accuracy, samples) in evaluation.yardsticks() {
+        let [accuracy, samples] = [percent(accuracy), format!("{samples:.1}")];
+        let cells = [name, &accuracy, "-", "-", "-", &samples, "-", "-"];
+        table.row(out, cells.map(String::from))?;
     }
     table.finish(out)
 }

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use clr_eval::{Agreement, Approach, Evaluation, Method, rounded};
+use clr_decide::rounded;
+use clr_eval::{Agreement, Approach, Evaluation, Method};
 
 use crate::{
     output::{cell, percent},
@@ -122,12 +123,18 @@ pub(super) fn print(
     });
     section(out, ["clr at", "accuracy", "vs majority (95%)"], exponents)?;
 
-    let approaches = [
-        Approach::Learned,
-        Approach::FixedK,
-        Approach::EarlyStop,
-        Approach::BestGenerator,
-    ];
+    let is_there = |approach: &Approach| {
+        *approach != Approach::Split
+            || evaluation
+                .frontier
+                .iter()
+                .any(|at| at.approaches.contains_key(approach))
+    };
+    let approaches: Vec<Approach> = [Approach::Learned]
+        .into_iter()
+        .chain(Approach::SIMPLE)
+        .filter(is_there)
+        .collect();
     let frontier = evaluation.frontier.iter().map(|at| {
         let figures = approaches
             .iter()
@@ -143,7 +150,7 @@ pub(super) fn print(
         out,
         ["budget".into()]
             .into_iter()
-            .chain(approaches.map(|approach| approach.to_string())),
+            .chain(approaches.iter().map(Approach::to_string)),
         frontier,
     )
 }

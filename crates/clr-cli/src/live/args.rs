@@ -4,21 +4,13 @@ use std::{env, fs, path::PathBuf, time::Duration};
 
 use clr_decide::SignalChoice;
 use clr_io::Location;
-use clr_llm::{Claims, Endpoint, Scorer, Settings};
+use clr_llm::{Checks, Claims, Endpoint, Scorer, Settings};
 
 use super::sources::{GeneratorArg, endpoint, scorer};
 use crate::{
     answers::{AnswerArgs, probability},
     status::Failure,
 };
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Verify {
-    /// Check claims, and weigh each sample by its verdicts
-    Claims,
-    /// Only count
-    None,
-}
 
 #[derive(clap::Args)]
 pub(crate) struct EngineArgs {
@@ -34,12 +26,13 @@ pub(crate) struct EngineArgs {
     /// The most samples for each problem, from each generator
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     k: u16,
-    /// Claims for each sample
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=100))]
-    m: u16,
-    /// Whether claims are checked [default: claims in solve, none in serve]
+    /// Claims for each sample, and the exponent [default: 5, or what the strategy says]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=100))]
+    m: Option<u16>,
+    /// What is checked: claims, to weigh each sample by its verdicts, or none, to count [default:
+    /// claims in solve, none in serve]
     #[arg(long, value_name = "WHAT")]
-    pub(crate) verify: Option<Verify>,
+    verify: Option<Checks>,
     /// Verify every sample, as `clr eval`, `fit` and `tune` like
     #[arg(long)]
     verify_all: bool,
@@ -62,7 +55,7 @@ pub(crate) struct EngineArgs {
     logprobs: bool,
     /// Vote by this signal in place of the claims' verdicts; SCALE is logit, log or LOW..HIGH
     #[arg(long, value_name = "NAME[:SCALE]", help_heading = "Signals")]
-    signal: Vec<String>,
+    signal: Vec<SignalChoice>,
 
     /// Where claims come from: inline, in the call that solves; separate, from a call of their own;
     /// or auto, which is inline only for a plain question
@@ -73,6 +66,9 @@ pub(crate) struct EngineArgs {
         help_heading = "Requests"
     )]
     claims: Claims,
+    /// A header for --base-url, which is kept as secret as a key (repeatable)
+    #[arg(long, value_name = "'NAME: VALUE'", help_heading = "Requests")]
+    header: Vec<String>,
     /// Another model to draw and check the claims
     #[arg(long, value_name = "NAME", help_heading = "Requests")]
     verifier_model: Option<String>,
@@ -91,13 +87,13 @@ pub(crate) struct EngineArgs {
     /// Sent only if given, and unless a conversation has its own
     #[arg(long, help_heading = "Requests")]
     temperature: Option<f64>,
-    /// Likewise
+    /// Sent only if given, and unless a conversation has its own
     #[arg(long, help_heading = "Requests")]
     top_p: Option<f64>,
-    /// Likewise; -1 turns it off on vLLM and SGLang
+    /// Sent only if given; -1 turns it off on vLLM and SGLang
     #[arg(long, allow_negative_numbers = true, value_parser = -1..=i64::from(u32::MAX), help_heading = "Requests")]
     top_k: Option<i64>,
-    /// The token limit of one reply; likewise
+    /// The token limit of one reply, sent only if given
     #[arg(long, value_name = "N", help_heading = "Requests")]
     max_tokens: Option<u32>,
     /// Its name in a request; OpenAI's reasoning models need max_completion_tokens
@@ -118,14 +114,14 @@ pub(crate) struct EngineArgs {
     /// Decide a question on what has arrived after so many tokens, prompts included
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
     max_question_tokens: Option<u64>,
-    /// How long one request may take
-    #[arg(long, default_value_t = 1800, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
-    timeout: u32,
+    /// How long one request may take [default: 1800 in solve, 600 in serve]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
+    pub(crate) timeout: Option<u32>,
     #[command(flatten)]
-    pub(crate) answers: AnswerArgs,
+    answers: AnswerArgs,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text
         .parse()
         .ok()
@@ -142,8 +138,13 @@ fn read_prompt(path: Option<&PathBuf>) -> Result<Option<String>, clr_io::Error> 
 }
 
 impl EngineArgs {
-    /// The first generator stands in for a server or a verifier that is not named.
-    pub(crate) fn settings(&self, model: Option<&str>) -> Result<Settings, Failure> {
+    /// The `defaults` of a command, changed as the flags say. The first generator stands in for a
+    /// server or a verifier that is not named.
+    pub(crate) fn settings(
+        &self,
+        model: Option<&str>,
+        defaults: fn(Endpoint, usize) -> Settings,
+    ) -> Result<Settings, Failure> {
         let mut sampler = Endpoint::new(
             self.base_url.clone().unwrap_or_default(),
             model.unwrap_or_default(),
@@ -151,6 +152,13 @@ impl EngineArgs {
         sampler.api_key = env::var("OPENAI_API_KEY")
             .ok()
             .filter(|key| !key.trim().is_empty());
+        // Clap's own error would show the value.
+        for header in &self.header {
+            let (name, value) = header
+                .split_once(':')
+                .ok_or("--header must look like 'NAME: VALUE'")?;
+            sampler.headers.push((name.into(), value.into()));
+        }
         let generators: Vec<_> = self
             .generator
             .iter()
@@ -178,33 +186,30 @@ impl EngineArgs {
             sampler = first;
         }
 
-        let mut settings = Settings::new(sampler, self.k.into());
+        let mut settings = defaults(sampler, self.k.into());
         settings.verifier = verifier;
         settings.generators = generators;
         settings.scorers = self.scorer.clone();
         settings.logprobs = self.logprobs;
-        settings.signals = self
-            .signal
-            .iter()
-            .map(|text| text.parse::<SignalChoice>())
-            .collect::<Result<_, _>>()?;
-        settings.m = self.m.into();
-        settings.verifies = self.verify != Some(Verify::None);
+        settings.rules = self.answers.rules();
+        settings.rules.signals = self.signal.clone();
+        settings.rules.m = self.m.map(usize::from);
         settings.verify_all = self.verify_all;
         settings.claims = self.claims;
-        settings.answers = self.answers.rules();
-        settings.guesses_kind = self.answers.kind().is_none();
         settings.strategy = self
             .strategy
             .as_deref()
             .map(clr_io::read_json)
             .transpose()?;
         settings.min_confidence = self.min_confidence.unwrap_or(0.0);
+        settings.set_checks(self.verify);
         self.shape_requests(&mut settings)?;
         settings.limits.deadline = self.deadline;
         settings.limits.max_question_calls = self.max_question_calls;
         settings.limits.max_question_tokens = self.max_question_tokens;
-        settings.limits.timeout = Duration::from_secs(self.timeout.into());
+        if let Some(seconds) = self.timeout {
+            settings.limits.timeout = Duration::from_secs(seconds.into());
+        }
         Ok(settings)
     }
 
@@ -214,10 +219,7 @@ impl EngineArgs {
         settings.json_schema = self.json_schema;
         settings.temperature = self.temperature;
         settings.top_p = self.top_p;
-        settings.top_k = self.top_k.and_then(|top_k| top_k.try_into().ok());
-        if let Some(off @ ..0) = self.top_k {
-            settings.request_fields.insert("top_k".into(), off.into());
-        }
+        settings.top_k = self.top_k;
         settings.max_tokens = self.max_tokens;
         settings.max_tokens_field = self.max_tokens_field.clone();
         Ok(())
@@ -225,12 +227,7 @@ impl EngineArgs {
 
     /// The flags with which `clr vote` gives the same answers on the output, each after a space.
     pub(crate) fn voting_flags(&self) -> String {
-        let mut flags = self.answers.comparing_flags();
-        flags.extend(
-            self.signal
-                .iter()
-                .map(|choice| format!(" --signal {choice}")),
-        );
+        let mut flags = String::new();
         flags.extend(
             self.strategy
                 .iter()

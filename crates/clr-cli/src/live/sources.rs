@@ -73,6 +73,9 @@ pub(super) fn endpoint(
     let mut endpoint = Endpoint::new(url.unwrap_or(&sampler.base_url), model);
     let is_same_server = endpoint.base_url == sampler.base_url;
     endpoint.api_key = key.or(sampler.api_key.clone().filter(|_| is_same_server));
+    if is_same_server {
+        endpoint.headers.clone_from(&sampler.headers);
+    }
     endpoint
 }
 

@@ -52,7 +52,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn settings(&self) -> Result<Settings, Failure> {
-        let mut settings = self.engine.settings(self.model.as_deref())?;
+        let mut settings = self.engine.settings(self.model.as_deref(), Settings::new)?;
         settings.adaptive = self.adaptive;
         settings.seed = self.seed;
         settings.limits.concurrency = self.concurrency.into();

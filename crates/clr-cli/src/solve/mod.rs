@@ -4,7 +4,7 @@ mod args;
 
 use std::{
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     sync::mpsc,
     thread,
     time::Duration,
@@ -16,9 +16,9 @@ use clr_llm::{Bill, Event, Job, Question, Stop};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
-    answers::{answer_cell, decided_by_cell, share_cell},
+    answers::{answer_cell, confidence_cell, decided_by_cell, share_cell},
     live::{allow_many_connections, ctrl_c},
-    output::{cell, json_line, note, percent, stdout},
+    output::{cell, json_line, note, stdout},
     status::{Failure, Ran, Status},
     table::{Table, left, right},
 };
@@ -54,6 +54,19 @@ fn questions_twice(args: &Args) -> Result<[Questions; 2], Failure> {
     Ok([held.clone(), held].map(|held| Box::new(held.into_iter().map(Ok)) as Questions))
 }
 
+/// An empty file in a new folder, both for this user alone, since they will hold the question.
+fn temporary_output() -> io::Result<PathBuf> {
+    let mut folder = tempfile::Builder::new();
+    #[cfg(unix)]
+    folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let path = folder.prefix("clr-").tempdir()?.keep().join("solved.jsonl");
+    clr_io::private_file()
+        .write(true)
+        .create_new(true)
+        .open(&path)?;
+    Ok(path)
+}
+
 pub(crate) fn run(args: &Args) -> Ran {
     let settings = args.settings()?;
     let has_confidence = settings
@@ -64,11 +77,7 @@ pub(crate) fn run(args: &Args) -> Ran {
     let [to_check, to_solve] = questions_twice(args)?;
     let path = match &args.out {
         Some(path) => path.clone(),
-        None => tempfile::Builder::new()
-            .prefix("clr-")
-            .tempdir()?
-            .keep()
-            .join("solved.jsonl"),
+        None => temporary_output()?,
     };
     let job = Job::open(settings, &path, to_check)?;
     let style = ProgressStyle::with_template("solving {wide_bar} {pos}/{len} {elapsed}")?;
@@ -111,6 +120,9 @@ fn print_events(
                 bar.inc(1);
                 printed =
                     printed.and_then(|()| print_outcome(&mut out, table.as_mut(), &solved.outcome));
+                if let Some(fault) = solved.fault {
+                    bar.suspend(|| note(format_args!("error: problem {}: {fault}", solved.id)));
+                }
             }
             Event::Failed { id, message, .. } => {
                 bar.inc(1);
@@ -157,7 +169,7 @@ fn print_outcome(
         decided_by_cell(outcome),
         outcome.stopped_by.map_or("-".into(), |why| why.to_string()),
     ];
-    cells.extend(outcome.confidence.map(percent));
+    cells.push(confidence_cell(outcome));
     table.row(out, cells)
 }
 
@@ -177,7 +189,7 @@ fn print_bill(bill: &Bill) {
         bill.calls_saved, bill.resumed, bill.retries
     ));
     note(format_args!(
-        "not parsed: {} answers (no vote), {} claim lists and {} verdict lists (counted as 0.5)",
+        "not parsed: {} answers (no vote), {} claim lists and {} verdict lists (no verdict)",
         bill.without_answer, bill.without_claims, bill.without_verdicts
     ));
     if bill.scores > 0 {
@@ -204,8 +216,9 @@ fn print_bill(bill: &Bill) {
 }
 
 fn print_next_steps(bill: &Bill, args: &Args, output: &Path) {
+    let has_problems = output.metadata().is_ok_and(|written| written.len() > 0);
     let output = output.display();
-    if bill.solved > 0 {
+    if has_problems {
         note(format_args!(
             "audit:      clr vote --audit{} {output}",
             args.engine.voting_flags()
@@ -217,7 +230,7 @@ fn print_next_steps(bill: &Bill, args: &Args, output: &Path) {
         Some(_) => note("Interrupted."),
         None => {}
     }
-    if bill.failed + bill.unfinished > 0 {
+    if bill.unfinished > 0 || bill.failed > 0 && bill.lost > 0 {
         note(format_args!(
             "Run the same command, with --out {output}, to go on."
         ));
