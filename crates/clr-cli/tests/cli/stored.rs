@@ -5,7 +5,10 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::{clr, clr_in};
+use crate::{
+    clr, clr_in,
+    mock::{Mock, sound_minority},
+};
 
 const EMBEDDED: &str = r#"{"trajectories": [{"answer": "a", "claims": [{"embedding": [-1, 0]}]}, {"answer": "b", "claims": [{"embedding": [1, 0]}]}]}"#;
 
@@ -26,6 +29,15 @@ fn directions_format_1() {
     clr(vote, EMBEDDED.replace("[1, 0]", "[1]"))
         .ends(1, "trajectory 1, claim 0: the embedding has 1 values");
     clr("vote -", EMBEDDED).ends(0, "pass --directions");
+    let absent = clr(
+        vote,
+        EMBEDDED.replace(r#"{"embedding": [1, 0]}"#, r#"{}, {"embedding": [0, 1]}"#),
+    )
+    .ends(0, "");
+    assert_eq!(
+        absent.lines()[0]["trajectories"][1]["unchecked"],
+        json!([0])
+    );
 }
 
 #[test]
@@ -37,6 +49,18 @@ fn model_format_1() {
         )
         .ends(0, "")
         .out
+    );
+}
+
+#[test]
+fn policy_format_2_says_that_it_failed_its_gate() {
+    clr(
+        "cost apply tests/stored/policy-2.json data/code-search.csv",
+        "",
+    )
+    .ends(
+        0,
+        "not promoted, since it failed the gate: it costs more than always calling",
     );
 }
 
@@ -109,4 +133,69 @@ fn journal_format_2() {
         written.contains(r#""claims":[{"text":"sound","verdict":1.0}]"#)
             && written.contains(r#""judge":7.0"#)
     );
+}
+
+#[test]
+fn a_served_log_and_a_solved_file_with_fallbacks_in_format_1() {
+    let served = clr("vote tests/stored/served-1.jsonl --json", "").ends(0, "");
+    assert_eq!(
+        [served.field("answer"), served.field("votes")],
+        [json!(["5"]), json!([6])]
+    );
+    // The halves in this file stand for checks that gave no verdict.
+    let solved = clr("vote tests/stored/solved-with-fallbacks-1.jsonl --json", "").ends(0, "");
+    assert_eq!(
+        [solved.field("score"), solved.field("unverified")],
+        [json!([1.0, 1.0]), json!([2, 2])]
+    );
+}
+
+#[test]
+fn a_journal_of_format_2_resumes_under_its_strategy_of_format_1() {
+    let folder = tempfile::tempdir().unwrap();
+    let journal = folder.path().join("out.jsonl.journal");
+    fs::copy("tests/stored/following-strategy-2.jsonl.journal", journal).unwrap();
+    let solve = "solve data/questions.jsonl --base-url http://127.0.0.1:1 --scorer judge=http://127.0.0.1:1 --max-calls 0 \
+--generator small --generator large --strategy tests/stored/strategy-1.json --verify none --out @/out.jsonl";
+    clr_in(&folder, solve)
+        .ends(0, "8 from the journal")
+        .ends(0, "2 solved");
+}
+
+#[test]
+fn an_abstaining_model_of_format_2_and_a_counting_strategy_of_format_1() {
+    let vote = |flag: &str| clr(&format!("vote data/models.jsonl {flag}"), "");
+    vote("--model tests/stored/model-2-abstaining.json").ends(0, "abstained on 14");
+    vote("--strategy tests/stored/strategy-1-counting.json").ends(0, "mean cost 1.00");
+}
+
+#[test]
+fn a_half_finished_journal_resumes_and_buys_only_the_rest() {
+    let mock = Mock::start(sound_minority);
+    let folder = tempfile::tempdir().unwrap();
+    let journal = folder.path().join("out.jsonl.journal");
+    fs::copy("tests/stored/half-solved-1.jsonl.journal", journal).unwrap();
+    let solve = format!(
+        "solve data/questions.jsonl --base-url {} --model toy --m 1 --k 3 --verify-all \
+         --temperature 0.7 --json --out @/out.jsonl --concurrency 1",
+        mock.url
+    );
+    let printed = clr_in(&folder, &solve)
+        .ends(0, "5 from the journal")
+        .field("answer");
+    assert_eq!(mock.requests().len(), 12 - 5);
+    let mut samples = mock
+        .requests()
+        .into_iter()
+        .filter(|request| !request.is_verification());
+    assert!(samples.all(|request| {
+        request
+            .prompt()
+            .starts_with("Solve this problem step by step.")
+    }));
+
+    assert_eq!(printed, json!(["42", "42"]));
+    let written = clr_in(&folder, "vote @/out.jsonl --json").ends(0, "");
+    assert_eq!(written.field("answered"), json!([3, 3]));
+    assert_eq!(written.field("answer"), printed);
 }
