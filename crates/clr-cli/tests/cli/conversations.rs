@@ -72,7 +72,7 @@ fn claims_are_drawn_only_for_verified_samples_and_checked_without_the_working() 
     let mock = Mock::start(|request| match request.prompt() {
         _ if request.is_verification() => says("Claim 1: VALID"),
         drawing if drawing.contains("Reply:") => says("Claims:\n1. sound"),
-        _ if request.body["seed"] == 5 => says("no"),
+        _ if request.body["seed"] == 5 => says("not a sum"),
         _ => says("Some private working, at some length. \\boxed{4}"),
     });
     let folder = tempdir().unwrap();

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{clr, clr_in};
 
-const GRADED: &str = include_str!("../released/graded.jsonl");
+const GRADED: &str = include_str!("../stored/graded-1.jsonl");
 
 fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();

@@ -46,7 +46,7 @@ fn a_json_audit_shows_agreement_by_field() {
     );
     assert_eq!(
         run.field("fields"),
-        json!([[{"path": "a.b", "value": "1", "agree": 2, "present": 3}]])
+        json!([[{"path": "a.b", "value": "1", "score": 2.0, "agree": 2, "present": 3, "rivals": [["2", 1.0]]}]])
     );
 }
 

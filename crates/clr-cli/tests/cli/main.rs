@@ -5,16 +5,21 @@ mod conversations;
 mod cost;
 mod directions;
 mod files;
+mod honest;
 mod kinds;
 mod layouts;
+mod limits;
+mod missing;
 #[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;
+mod parts;
 mod providers;
-mod released;
+mod rules;
 mod serve;
 mod signals;
 mod solve;
 mod stored;
+mod tools;
 mod tune;
 mod vote;
 

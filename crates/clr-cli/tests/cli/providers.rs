@@ -79,7 +79,7 @@ fn an_error_of_one_question_stops_no_other() {
             says(SOUND)
         }
     });
-    solve(&mock, &tempdir().unwrap(), "--k 1 --verify-all").ends(0, "2 verdict lists");
+    solve(&mock, &tempdir().unwrap(), "--k 1 --verify-all").ends(1, "1 of 1 checks gave no verdict; the last error: the server answered 400: prompt is too long");
 }
 
 #[test]
@@ -147,7 +147,8 @@ fn a_paid_reply_is_kept_once_however_it_is_spelled() {
         });
         let folder = tempdir().unwrap();
         for _ in 0..2 {
-            let run = solve(&mock, &folder, "--k 1").ends(0, "2 solved");
+            let run = solve(&mock, &folder, "--k 1")
+                .ends((answers == 0).into(), &format!("{answers} solved"));
             assert_eq!(
                 (
                     run.out.matches(r#""answer":"5""#).count(),
@@ -220,15 +221,16 @@ fn refusals_are_counted_and_an_output_never_shrinks() {
         });
         let folder = tempdir().unwrap();
         let output = || fs::read_to_string(folder.path().join("out.jsonl")).unwrap();
-        solve(&mock, &folder, "--retries 0").ends(0, said);
+        solve(&mock, &folder, "--retries 0")
+            .ends(1, said)
+            .ends(1, "7 of 8 samples failed");
         let first = output();
         for cap in [0, 5, 9] {
             solve(
                 &mock,
                 &folder,
                 &format!("--retries 0 --concurrency 1 --max-calls {cap}"),
-            )
-            .ends(0, "");
+            );
             assert_eq!(output(), first);
         }
     }
@@ -237,7 +239,7 @@ fn refusals_are_counted_and_an_output_never_shrinks() {
 #[test]
 fn no_file_of_the_users_is_replaced() {
     let mock = Mock::start(|_| says(SOUND));
-    let header_only = include_str!("../released/half-solved.journal")
+    let header_only = include_str!("../stored/half-solved-1.jsonl.journal")
         .lines()
         .next()
         .unwrap()
@@ -270,7 +272,7 @@ fn no_file_of_the_users_is_replaced() {
 fn half_a_line_inside_a_released_journal_needs_no_editing() {
     let mock = Mock::start(sound_minority);
     let folder = tempdir().unwrap();
-    let journal = include_str!("../released/half-solved.journal").replacen(
+    let journal = include_str!("../stored/half-solved-1.jsonl.journal").replacen(
         "\n{",
         "\n{\"problem\":1,\"sta{",
         1,

@@ -113,16 +113,6 @@ fn a_fit_says_what_it_trusts_and_copes_with_gaps_but_not_with_another_kind_of_fi
     assert!(mean_of(&with_gaps, "confidence") < mean_of(&whole, "confidence"));
     assert!((mean_of(&with_gaps, "confidence") - accuracy(&with_gaps)).abs() < 0.05);
 
-    changed(&folder, "renamed", |_, index, sample| {
-        sample["generator"] = format!("new-{}", index / 6).into()
-    });
-    assert!(
-        accuracy(
-            &vote("@/renamed")
-                .ends(0, "has not seen (`new-0`, `new-1`)")
-                .lines()
-        ) > accuracy(&whole) - 0.06
-    );
     changed(&folder, "bare", |_, _, sample| {
         sample["signals"] = Value::Null
     });

@@ -104,19 +104,19 @@ fn unusable_replies_are_counted_kept_and_not_bought_again() {
     let folder = tempdir().unwrap();
     for _ in 0..2 {
         let run = solve(&mock, &folder, "--k 4 --verify-all")
-            .ends(0, "4 answers (no vote), 2 claim lists and 2 verdict lists");
+            .ends(1, "4 answers (no vote), 2 claim lists and 2 verdict lists");
         assert_eq!(
             (
                 run.field("answer"),
-                run.field("score"),
+                run.field("decided_by"),
                 mock.requests().len()
             ),
-            (json!(["2", "2"]), json!([1.0, 1.0]), 10)
+            (json!(["2", "2"]), json!(["majority", "majority"]), 10)
         );
     }
     assert_eq!(
         clr_in(&folder, "vote @/out.jsonl --json").field("score"),
-        json!([1.0, 1.0])
+        json!([0.0, 0.0])
     );
 }
 
@@ -372,14 +372,13 @@ fn it_takes_the_answer_options_of_vote() {
         )
     });
     let folder = tempdir().unwrap();
-    for (flags, comparing, answer) in [
-        ("", "", "0.5"),
-        (" --exact", " --exact", "2"),
-        (" --last-number", "", "9"),
-        (" --pattern go=(\\w+)", "", "left"),
+    for (flags, answer) in [
+        ("", "0.5"),
+        (" --exact", "2"),
+        (" --last-number", "9"),
+        (" --pattern go=(\\w+)", "left"),
     ] {
-        let run = solve(&mock, &folder, &format!("--k 6{flags}"))
-            .ends(0, &format!("clr vote --audit{comparing} "));
+        let run = solve(&mock, &folder, &format!("--k 6{flags}")).ends(0, "clr vote --audit ");
         assert_eq!(run.field("answer"), json!([answer, answer]), "{flags}");
         let mut printed = run.lines();
         printed.sort_by_key(|line| line["id"] == "product");
@@ -392,10 +391,7 @@ fn it_takes_the_answer_options_of_vote() {
                 "limit"
             );
         }
-        assert_eq!(
-            printed,
-            clr_in(&folder, &format!("vote @/out.jsonl --json{comparing}")).lines()
-        );
+        assert_eq!(printed, clr_in(&folder, "vote @/out.jsonl --json").lines());
     }
     // Reading the same replies in another way costs nothing.
     assert_eq!(mock.requests().len(), 12);
@@ -416,4 +412,110 @@ fn a_fitted_model_gets_every_verdict_and_decides_as_in_vote() {
         &format!("--k 4 --strategy {model} --min-confidence 1"),
     );
     assert_eq!(doubting.field("answer"), json!([null, null]));
+}
+
+#[test]
+fn a_problem_whose_checks_or_answers_failed_is_reported_and_kept() {
+    type Script = fn(&Request) -> String;
+    let failing_checks: Script = |request| match request.is_verification() {
+        true => http("500 Broken", "down"),
+        false => sound_minority(request),
+    };
+    for (script, said, decided_by) in [
+        (
+            failing_checks,
+            "3 of 3 checks gave no verdict",
+            json!("majority"),
+        ),
+        (
+            |_| says("Let me think."),
+            "no answer was found",
+            json!(null),
+        ),
+    ] {
+        let folder = tempdir().unwrap();
+        let run = solve(&Mock::start(script), &folder, "--k 3 --retries 0")
+            .ends(1, said)
+            .ends(1, "0 solved, 2 failed");
+        let voted = clr_in(&folder, "vote @/out.jsonl --json");
+        for run in [run, voted] {
+            assert_eq!(run.field("decided_by"), json!([decided_by, decided_by]));
+        }
+    }
+}
+
+#[test]
+fn what_was_added_to_the_output_by_hand_survives_another_run() {
+    let mock = Mock::start(sound_minority);
+    let folder = tempdir().unwrap();
+    fs::write(
+        folder.path().join("q"),
+        r#"{"id": "a", "problem": "6 times 7?"}"#,
+    )
+    .unwrap();
+    let solve = format!(
+        "solve @/q --base-url {} --model toy --k 2 --out @/out",
+        mock.url
+    );
+    clr_in(&folder, &solve).ends(0, "");
+    let output = folder.path().join("out");
+    let mut line: serde_json::Value = serde_json::from_slice(&fs::read(&output).unwrap()).unwrap();
+    line["gold"] = json!(["42", "forty-two"]);
+    line["subject"] = "sums".into();
+    line["trajectories"][1]["correct"] = false.into();
+    line["trajectories"][1]["signals"] = json!({"rating": 2});
+    fs::write(&output, format!("{line}\r\nmy note\n")).unwrap();
+    clr_in(&folder, &solve).ends(0, "1 solved");
+    let written = fs::read_to_string(&output).unwrap();
+    let (first, rest) = written.split_once('\n').unwrap();
+    assert_eq!(
+        (
+            serde_json::from_str::<serde_json::Value>(first).unwrap(),
+            rest
+        ),
+        (line, "my note\n")
+    );
+}
+
+#[test]
+fn a_scorer_at_a_new_url_is_called_and_one_at_the_old_is_not() {
+    let mock = Mock::start(sound_minority);
+    let scorers = [1, 2].map(|score| Mock::start(move |_| http("200 OK", json!({"score": score}))));
+    let folder = tempdir().unwrap();
+    for score in [1, 2, 1] {
+        solve(
+            &mock,
+            &folder,
+            &format!("--k 1 --scorer rm={}", scorers[score - 1].url),
+        )
+        .ends(0, "");
+        let written = fs::read_to_string(folder.path().join("out.jsonl")).unwrap();
+        assert_eq!(written.matches(&format!(r#""rm":{score}.0"#)).count(), 2);
+    }
+    assert_eq!(scorers.map(|scorer| scorer.requests().len()), [2, 2]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_journal_and_a_temporary_output_are_for_their_owner_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let mock = Mock::start(sound_minority);
+    let folder = tempdir().unwrap();
+    let mut solve = command(
+        &format!(
+            "solve --question 1 --base-url {} --model toy --k 1",
+            mock.url
+        ),
+        folder.path(),
+    );
+    Run::from(solve.env("TMPDIR", folder.path()).output().unwrap()).ends(0, "1 solved");
+    let made = fs::read_dir(&folder)
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    let modes = ["", "solved.jsonl", "solved.jsonl.journal"]
+        .map(|name| made.join(name).metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!(modes, [0o700, 0o600, 0o600]);
 }

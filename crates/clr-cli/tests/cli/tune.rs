@@ -25,7 +25,9 @@ fn a_strategy_is_described_keeps_to_its_budget_and_replays_as_reported() {
     for cost in [mean_of(&replayed, "cost"), report["cost"].as_f64().unwrap()] {
         assert!((5.0..6.6).contains(&cost), "{cost}");
     }
-    assert!((accuracy(&replayed) - report["accuracy"].as_f64().unwrap()).abs() < 0.04);
+    // The report is over other orders and folds. `clr-decide` compares the two order by order.
+    let [low, high] = [0, 1].map(|end| report["accuracy_interval"][end].as_f64().unwrap());
+    assert!((low..high).contains(&accuracy(&replayed)));
 
     let text = fs::read_to_string(folder.path().join("s.json")).unwrap();
     fs::write(folder.path().join("s.json"), text.replace("0.25", "0.5")).unwrap();
@@ -145,7 +147,7 @@ fn a_live_strategy_buys_just_what_its_replay_does() {
         folder.path().join("q"),
         problems()
             .iter()
-            .take(120)
+            .take(240)
             .enumerate()
             .map(question)
             .collect::<String>(),
@@ -160,16 +162,16 @@ fn a_live_strategy_buys_just_what_its_replay_does() {
             &folder,
             &format!("solve @/q {sources} --verify none --concurrency 1 --json {flags}"),
         )
-        .ends(0, "120 solved")
+        .ends(0, "240 solved")
         .lines();
         lines.sort_by_key(|line| line["id"].as_str().unwrap().parse::<usize>().unwrap());
         lines
     };
-    solve(&models(), "--k 2 --out @/all");
+    solve(&models(), "--k 3 --out @/all");
     clr_in(&folder, "eval @/all --by subject --no-frontier").ends(0, "");
     let tuned = clr_in(
         &folder,
-        "tune @/all --cost 5 --price judge=0.25 --out @/s.json",
+        "tune @/all --cost 4 --price judge=0.25 --out @/s.json",
     )
     .ends(0, "");
     assert!(
@@ -196,7 +198,7 @@ fn a_live_strategy_buys_just_what_its_replay_does() {
         .iter()
         .map(|request| price(&request.body))
         .sum();
-    assert!((paid - 120.0 * mean_of(&replayed, "cost")).abs() < 1e-6);
+    assert!((paid - 240.0 * mean_of(&replayed, "cost")).abs() < 1e-6);
     assert_eq!(
         clr_in(&folder, "vote @/live --strategy @/s.json --json").lines(),
         live
@@ -206,4 +208,65 @@ fn a_live_strategy_buys_just_what_its_replay_does() {
         "solve --question 1 --base-url http://127.0.0.1:1 --model x --strategy @/s.json",
     )
     .ends(1, "needs a scorer");
+}
+
+/// The report of tuning `name` at this `cost`, and the mean cost of the strategy's replay.
+fn tuned_and_replayed(folder: &tempfile::TempDir, name: &str, cost: f64) -> (Value, f64) {
+    let report = clr_in(
+        folder,
+        &format!("tune @/{name} --cost {cost} --json --out @/s.json"),
+    )
+    .ends(0, "")
+    .lines()
+    .remove(0);
+    let replayed = clr_in(folder, &format!("vote @/{name} --strategy @/s.json --json"))
+        .ends(0, "")
+        .lines();
+    (report, mean_of(&replayed, "cost"))
+}
+
+#[test]
+fn a_budget_between_two_generators_is_spent_on_a_share_of_each() {
+    let folder = tempdir().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let problem = |id: usize| {
+        let mut sample = |name: &str, cost: u8, skill: f64| json!({"generator": name, "cost": cost, "answer": if rng.f64() < skill { 0 } else { rng.u8(1..) }});
+        format!(
+            "{}\n",
+            json!({"id": id, "gold": 0, "trajectories": [sample("small", 4, 0.3), sample("large", 10, 0.9)]})
+        )
+    };
+    fs::write(
+        folder.path().join("in"),
+        (0..500).map(problem).collect::<String>(),
+    )
+    .unwrap();
+    let (report, replayed) = tuned_and_replayed(&folder, "in", 9.0);
+    assert_eq!(report["winner"], "split");
+    assert!(
+        (report["accuracy"].as_f64().unwrap() - 0.8).abs() < 0.04 && (replayed - 9.0).abs() < 0.3,
+        "{report}"
+    );
+}
+
+#[test]
+fn a_generator_that_few_problems_have_is_not_counted_on() {
+    let folder = tempdir().unwrap();
+    for renamed in [&["large"][..], &["small", "large"]] {
+        changed(&folder, "dated", |place, _, sample| {
+            if renamed.iter().any(|name| sample["generator"] == *name) {
+                *sample = json!({"answer": sample["answer"], "generator": format!("model-{}", place % 2)});
+            }
+        });
+        let (report, replayed) = tuned_and_replayed(&folder, "dated", 3.0);
+        assert!(
+            (report["cost"].as_f64().unwrap() - replayed).abs() < 0.25,
+            "{replayed}: {report}"
+        );
+    }
+    changed(&folder, "numbered", |place, index, sample| {
+        sample["generator"] = format!("run-{place}-{index}").into()
+    });
+    clr_in(&folder, "tune @/numbered --cost 3 --out @/s.json")
+        .ends(1, "no `generator` is in most of the problems");
 }

@@ -116,13 +116,18 @@ fn curiosity_keeps_what_is_reliable_and_surprising() {
     };
     let samples = [
         sample("1", "-1, null"),
-        sample("1", "-0.1, -9999, -Infinity"),
+        sample("1", "-3, -9999, -Infinity"),
         sample("0.1", "-3"),
     ]
     .join(",");
     let lines = format!(
         "{{\"trajectories\": [{samples}]}}\n{{\"gold\": \"1\", \"trajectories\": [{{\"answer\": 1}}, {{\"answer\": 2}}]}}"
     );
+    let bounded = clr(
+        "curiosity - --budget 100 --floor 10 --cap 70 --json",
+        &lines,
+    );
+    assert_eq!(bounded.field("budget"), json!([30, 70]));
     let run = clr("curiosity - --budget 100 --json", lines);
     assert_eq!(
         [run.field("p"), run.field("budget"), run.field("keep")],

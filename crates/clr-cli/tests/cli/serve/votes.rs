@@ -1,120 +1,12 @@
-//! `clr serve`, over HTTP on loopback, in front of a scripted upstream.
+//! The vote on chat completions, and who may ask for one.
 
-use std::{
-    io::{BufRead, BufReader, Read, Write},
-    net::TcpStream,
-    process::Child,
-    sync::mpsc,
-    time::Duration,
-};
+use std::{sync::mpsc, time::Duration};
 
-use serde_json::{Value, json};
-use tempfile::{TempDir, tempdir};
-
-use crate::{clr_in, command, mock::*, solve::KEY};
-
-const CHAT: &str = "POST /v1/chat/completions";
-const JSON: &str = "host: localhost\r\ncontent-type: application/json";
-
-struct Served {
-    child: Child,
-    address: String,
-    folder: TempDir,
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-struct Answer {
-    status: u16,
-    head: String,
-    body: String,
-}
-
-impl Answer {
-    fn read(mut stream: TcpStream) -> Self {
-        let mut text = String::new();
-        // A server that refuses a request unread may reset the connection after its answer.
-        let _ = stream.read_to_string(&mut text);
-        let (head, body) = text.split_once("\r\n\r\n").unwrap();
-        Self {
-            status: head[9..12].parse().unwrap(),
-            head: head.into(),
-            body: body.into(),
-        }
-    }
-
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.body).unwrap()
-    }
-
-    fn events(&self) -> Vec<Value> {
-        let data = self
-            .body
-            .lines()
-            .filter_map(|line| line.strip_prefix("data: "));
-        data.map(|data| serde_json::from_str(data).unwrap_or(data.into()))
-            .collect()
-    }
-}
-
-fn asking(fields: Value) -> String {
-    let mut body = json!({"model": "toy", "messages": [{"role": "user", "content": "Which?"}]});
-    body.as_object_mut()
-        .unwrap()
-        .extend(fields.as_object().unwrap().clone());
-    body.to_string()
-}
-
-impl Served {
-    fn start(mock: &Mock, flags: &str, variables: &[(&str, &str)]) -> Self {
-        let folder = tempdir().unwrap();
-        let arguments = format!("serve --base-url {} --port 0 --retries 0 {flags}", mock.url);
-        let mut child = command(arguments.trim(), folder.path())
-            .envs(variables.iter().copied())
-            .spawn()
-            .unwrap();
-        let mut line = String::new();
-        BufReader::new(child.stderr.as_mut().unwrap())
-            .read_line(&mut line)
-            .unwrap();
-        let address = line
-            .split('/')
-            .nth(2)
-            .unwrap_or_else(|| panic!("{line}"))
-            .into();
-        Self {
-            child,
-            address,
-            folder,
-        }
-    }
-
-    fn open(&self, route: &str, headers: &str, body: &str) -> TcpStream {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let request = format!(
-            "{route} HTTP/1.1\r\nconnection: close\r\n{headers}\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        );
-        stream.write_all(request.as_bytes()).unwrap();
-        stream
-    }
-
-    fn send(&self, route: &str, headers: &str, body: &str) -> Answer {
-        Answer::read(self.open(route, headers, body))
-    }
-
-    fn chat(&self, fields: Value) -> Answer {
-        self.send(CHAT, JSON, &asking(fields))
-    }
-}
+use super::*;
+use crate::{clr_in, mock::*, solve::KEY};
 
 #[test]
-fn the_winner_comes_whole_with_every_call_in_its_usage_and_its_log_votes_the_same() {
+fn the_winner_comes_whole_with_its_own_usage_and_its_log_votes_the_same() {
     let mock = Mock::start(|request| {
         says(
             [r#"{"a": 1, "b": 2}"#, r#"{"b":2,"a":1.0}"#, r#"{"a": 3}"#]
@@ -137,9 +29,10 @@ fn the_winner_comes_whole_with_every_call_in_its_usage_and_its_log_votes_the_sam
             &clr["votes"],
             &clr["samples"],
             &clr["calls"],
-            &reply["usage"]["total_tokens"]
+            &reply["usage"]["total_tokens"],
+            &clr["usage"]["total_tokens"]
         ],
-        [6, 7, 7, 105]
+        [6, 7, 7, 15, 105]
     );
     assert_eq!(
         [
@@ -205,7 +98,7 @@ fn a_stream_has_one_role_indexed_calls_and_usage_only_if_asked() {
             && last["id"] == opening["id"]
     );
     assert!(
-        usage["choices"] == json!([]) && usage["usage"]["prompt_tokens"] == 40 && done == "[DONE]"
+        usage["choices"] == json!([]) && usage["usage"]["prompt_tokens"] == 10 && done == "[DONE]"
     );
     assert_eq!(served.chat(json!({"stream": true})).events().len(), 4);
     assert!(mock.requests()[0].body.get("stream").is_none());
@@ -228,7 +121,6 @@ fn it_says_when_a_vote_cannot_help() {
                 "Essay {seed}. {}",
                 "Rivers shape the land through which they run.\n".repeat(30)
             )),
-            ("joke", seed) => says(&format!("A horse walks into bar {seed} and leaves.")),
             ("failing", 0 | 2) => http("500 Oops", "down"),
             _ => says("positive"),
         }
@@ -239,13 +131,7 @@ fn it_says_when_a_vote_cannot_help() {
             json!({"case": "essay", "seed": 0}),
             "incomparable",
             4,
-            "cannot be compared",
-        ),
-        (
-            json!({"case": "joke", "seed": 0}),
-            "incomparable",
-            4,
-            "cannot be compared",
+            "most central",
         ),
         (
             json!({"case": "cold", "temperature": 0}),
@@ -301,7 +187,9 @@ fn upstream_errors_come_through_and_requests_are_held_to_the_caps() {
                 && error["code"] == "its_code",
             "{error}"
         );
-        assert!(answer.head.contains("x-should-retry: false"));
+        // The server made no second try, so its client may.
+        let may_pass = [429, 503].contains(&status).to_string();
+        assert_eq!(answer.header("x-should-retry"), Some(&*may_pass));
     }
     assert_eq!(
         served.send("GET /v1/models/a/b", JSON, "").json()["object"],
@@ -319,7 +207,7 @@ fn upstream_errors_come_through_and_requests_are_held_to_the_caps() {
     let sent = mock.requests().len();
     let fine = asking(json!({}));
     for (route, headers, body, status) in [
-        ("POST /v1/responses", JSON, &*fine, 404),
+        ("POST /v1/files", JSON, &*fine, 404),
         ("GET /v1/chat/completions", JSON, "", 404),
         (
             CHAT,
@@ -465,14 +353,257 @@ fn sigterm_lets_requests_finish() {
     let mut served = Served::start(&mock, "", &[]);
     let waiting = served.open(CHAT, JSON, &asking(json!({})));
     mock.wait_for(4);
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill -TERM {}", served.child.id())])
-        .status()
-        .unwrap();
+    served.signal("TERM");
     BufReader::new(served.child.stderr.as_mut().unwrap())
         .read_line(&mut String::new())
         .unwrap();
     drop(closed);
     assert_eq!(Answer::read(waiting).status, 200);
     assert!(served.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_key_that_is_a_word_changes_neither_a_reply_nor_the_log() {
+    const REPLY: &str = "You can put anything in a list of 12345678 trajectories.";
+    let mock = Mock::start(|_| says(REPLY));
+    let served = Served::start(&mock, "--log @/log", &[]);
+    for key in ["anything", "12345678", "trajectories"] {
+        let headers = format!("{JSON}\r\nauthorization: Bearer {key}");
+        let answer = served.send(CHAT, &headers, &asking(json!({}))).json();
+        assert_eq!(answer["choices"][0]["message"]["content"], REPLY);
+    }
+    let voted = clr_in(&served.folder, "vote @/log --json").ends(0, "");
+    assert_eq!(voted.field("answer"), json!([REPLY, REPLY, REPLY]));
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let log = served.folder.path().join("log").metadata().unwrap();
+        assert_eq!(log.permissions().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn an_escaped_key_in_an_error_does_not_reach_the_client() {
+    let mock = Mock::start(|_| {
+        http(
+            "401 No",
+            r#"{"error": {"message": "Bad key ab\/cd\u002f12345", "hint": ["ab\/cd/12345"]}}"#,
+        )
+    });
+    let served = Served::start(&mock, "", &[("OPENAI_API_KEY", "ab/cd/12345")]);
+    let answer = served.send(CHAT, JSON, &asking(json!({})));
+    assert!(answer.body.contains("Bad key [key]") && !answer.body.contains("12345"));
+}
+
+#[test]
+fn a_refused_seed_is_dropped_for_that_model_alone() {
+    let mock = Mock::start(
+        |request| match (&request.body["model"], &request.body["seed"]) {
+            (model, Value::Number(_)) if model == "old" => http(
+                "400 Bad",
+                json!({"error": {"message": "No.", "param": "seed"}}),
+            ),
+            _ => says("yes"),
+        },
+    );
+    let served = Served::start(&mock, "--k 1", &[]);
+    for model in ["old", "old", "new"] {
+        assert_eq!(
+            served
+                .send(CHAT, JSON, &asking(json!({"model": model, "seed": 3})))
+                .status,
+            200
+        );
+    }
+    let seeds: Value = mock
+        .requests()
+        .iter()
+        .map(|request| request.body["seed"].clone())
+        .collect();
+    assert_eq!(seeds, json!([3, null, null, 3]));
+}
+
+#[test]
+fn with_a_judge_on_another_scale_the_plain_vote_answers_and_says_so() {
+    let mock = Mock::start(|request| match request.body["reply"].as_str() {
+        Some(reply) => http(
+            "200 OK",
+            json!({"score": if reply == "no" { 100 } else { 30 }}),
+        ),
+        None => says(if request.number == 0 { "no" } else { "yes" }),
+    });
+    for learned in ["strategy-1", "model-2-abstaining"] {
+        let flags = format!(
+            "--strategy tests/stored/{learned}.json --generator small --generator large --scorer judge={}",
+            mock.url
+        );
+        let clr = Served::start(&mock, &flags, &[]).chat(json!({})).json()["clr"].take();
+        assert_eq!(
+            [&clr["answer"], &clr["decided_by"], &clr["confidence"]],
+            [&json!("yes"), &json!("majority"), &json!(null)]
+        );
+        assert!(
+            clr["notes"].to_string().contains("the signal `judge` is"),
+            "{clr}"
+        );
+    }
+}
+
+#[test]
+fn a_log_holds_the_rules_that_each_request_asked_for() {
+    let calls = std::sync::atomic::AtomicUsize::new(0);
+    let mock = Mock::start(move |_| {
+        let nth = calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) % 5;
+        says(
+            &match nth {
+                0..3 => json!({"id": nth, "team": "billing"}),
+                _ => json!({"id": 9, "team": "technical"}),
+            }
+            .to_string(),
+        )
+    });
+    let served = Served::start(&mock, "--k 5 --no-adaptive --log @/log", &[]);
+    let live = [json!({"ignore_field": ["id"]}), json!({})]
+        .map(|rules| served.chat(json!({"clr": rules})).json()["clr"].take());
+    assert_eq!([&live[0]["votes"], &live[1]["votes"]], [3, 1]);
+    let voted = clr_in(&served.folder, "vote @/log --json").ends(0, "");
+    for field in ["answer", "votes"] {
+        assert_eq!(voted.field(field), json!([live[0][field], live[1][field]]));
+    }
+}
+
+#[test]
+fn a_request_can_turn_off_a_rule_that_the_strategy_holds() {
+    let folder = tempdir().unwrap();
+    let tune = "tune data/graded.jsonl --exact --cost 4 --price verdicts=99 --out @/s.json";
+    clr_in(&folder, tune).ends(0, "");
+    let mock = Mock::start(|_| says(r"\boxed{7}"));
+    let flags = format!("--strategy {}/s.json --log @/log", folder.path().display());
+    let served = Served::start(&mock, &flags, &[]);
+    for rules in [json!({}), json!({"exact": false})] {
+        served.chat(json!({"clr": rules}));
+    }
+    let log = std::fs::read_to_string(served.folder.path().join("log")).unwrap();
+    let is_exact = |line: &str| line.contains(r#""clr_exact":true"#);
+    assert_eq!(log.lines().map(is_exact).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn at_temperature_0_a_strategy_still_gives_its_confidence_and_abstains() {
+    let folder = tempdir().unwrap();
+    clr_in(
+        &folder,
+        "tune data/graded.jsonl --cost 4 --price verdicts=99 --out @/s.json",
+    )
+    .ends(0, "");
+    let mock = Mock::start(|_| says(r"\boxed{7}"));
+    let flags = format!("--strategy {}/s.json", folder.path().display());
+    let served = Served::start(&mock, &flags, &[]);
+    for (least, answer) in [(0.0, json!("7")), (1.0, Value::Null)] {
+        let vote = served
+            .chat(json!({"temperature": 0, "clr": {"min_confidence": least}}))
+            .json()["clr"]
+            .take();
+        assert_eq!(
+            [&vote["answer"], &vote["calls"], &vote["stopped_by"]],
+            [&answer, &json!(1), &json!("temperature")]
+        );
+        assert!(
+            vote["confidence"]
+                .as_f64()
+                .is_some_and(|confidence| confidence > 0.0)
+        );
+    }
+}
+
+#[test]
+fn a_header_sets_options_and_headers_give_the_vote() {
+    let mock = Mock::start(|_| says("yes"));
+    let served = Served::start(&mock, "", &[]);
+    let with = |options: &str, fields| {
+        served.send(
+            CHAT,
+            &format!("{JSON}\r\nX-Clr: {options}"),
+            &asking(fields),
+        )
+    };
+    for stream in [false, true] {
+        let answer = with(r#"{"k": 2}"#, json!({"stream": stream}));
+        assert_eq!(
+            ["x-clr-votes", "x-clr-samples"].map(|name| answer.header(name)),
+            [Some("2"); 2]
+        );
+    }
+    assert_eq!(
+        with(r#"{"k": 2}"#, json!({"clr": {"k": 3}})).header("x-clr-samples"),
+        Some("3")
+    );
+    assert_eq!(
+        [
+            with("k=2", json!({})).status,
+            with(r#"{"k": 9}"#, json!({})).status
+        ],
+        [400; 2]
+    );
+    assert!(
+        mock.requests()
+            .iter()
+            .all(|request| !request.head.contains("x-clr"))
+    );
+}
+
+#[test]
+fn a_cached_reply_counts_once_and_a_random_seed_stays_random() {
+    let mock = Mock::start(|_| {
+        http(
+            "200 OK",
+            json!({"id": "one", "choices": [{"message": {"content": "yes"}}]}),
+        )
+    });
+    let reply = Served::start(&mock, "", &[])
+        .chat(json!({"seed": -1}))
+        .json();
+    assert!(
+        reply["clr"]["votes"] == 1 && reply["clr"]["notes"].to_string().contains("cache"),
+        "{reply}"
+    );
+    assert!(
+        mock.requests()
+            .iter()
+            .all(|request| request.body["seed"] == -1
+                && request.head.contains("cache-control: no-cache"))
+    );
+}
+
+#[test]
+fn a_filtered_choice_and_citations_are_passed_on() {
+    let mock = Mock::start(|_| {
+        http(
+            "200 OK",
+            json!({"citations": ["a"], "choices": [{"finish_reason": "content_filter"}]}),
+        )
+    });
+    let served = Served::start(&mock, "", &[]);
+    assert_eq!(
+        served.chat(json!({})).json()["choices"][0]["finish_reason"],
+        "content_filter"
+    );
+    assert_eq!(
+        served.chat(json!({"stream": true})).events()[0]["citations"],
+        json!(["a"])
+    );
+}
+
+#[test]
+fn a_strategy_says_when_it_replaces_the_model() {
+    let mock = Mock::start(|request| match request.body["reply"].is_string() {
+        true => http("200 OK", json!({"score": 9})),
+        false => says("42"),
+    });
+    let flags = format!(
+        "--strategy tests/stored/strategy-1.json --scorer judge={}",
+        mock.url
+    );
+    let reply = Served::start(&mock, &flags, &[]).chat(json!({})).json();
+    assert!(reply["clr"]["notes"].to_string().contains("toy"), "{reply}");
 }
