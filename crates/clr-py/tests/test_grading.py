@@ -71,7 +71,8 @@ def test_vote_returns_the_original_object():
 
     dicts = [{"a": 2}, {"a": 1, "b": True}, {"b": True, "a": 1.0}]
     assert clr_vote.vote(dicts).original is dicts[1]
-    assert clr_vote.vote(dicts, answer="json").fields[0] == {"path": "a", "value": "1", "agree": 2, "present": 3}
+    tally = {"path": "a", "value": "1", "score": 2, "agree": 2, "present": 3, "rivals": [("2", 1)]}
+    assert clr_vote.vote(dicts, answer="json").fields[0] == tally
     assert clr_vote.vote(["1", "2", "1+1", "None", "None"], key=eval).original == "2"
     assert clr_vote.vote(["1", "'1'", "[2]", "[1+1]"], key=eval).original == "[2]"
     assert clr_vote.vote([5, 10, 11], same=lambda a, b: abs(a - b) < 2).original == 10
@@ -85,5 +86,7 @@ def test_masks_are_honoured_or_refused():
     answers = np.ma.masked_equal([1, 1, 2], 1)
     assert clr_vote.vote(answers).answer == "2"
     assert clr_vote.vote_batch(answers[None]).answer.tolist() == [2]
+    # The two samples that nobody checked borrow the third's reliability, and so outvote it.
+    assert clr_vote.vote_batch([[1, 1, 2]], answers[None] / 2).answer.tolist() == [1]
     with pytest.raises(TypeError, match="masked"):
-        clr_vote.vote_batch([[1, 1, 2]], answers[None] / 2)
+        clr_vote.vote_batch([[1]], np.ma.masked_equal([[[0.5, 1]]], 1))

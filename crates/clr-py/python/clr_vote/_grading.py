@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import ClrError, count
-from ._messages import as_json, as_text, completion, rules
+from ._messages import as_json, as_text, completion, question_in, rules
 
 Grade = Literal["right", "wrong", "no_answer", "could_not_compare"]
 _DEFAULT_RULES = rules("math")
 
 
-def _accepted(gold: Any, kind: str) -> list[str]:
+def accepted_answers(gold: Any, kind: str) -> list[str]:
     is_a_list = isinstance(gold, list | tuple | set | frozenset) or (isinstance(gold, np.ndarray) and gold.ndim > 0)
     if isinstance(gold, Mapping) or (is_a_list and kind.replace("_", "-") in ("json", "tool-call")):
         return [as_json(gold)]
@@ -25,6 +25,7 @@ def _accepted(gold: Any, kind: str) -> list[str]:
 def _grades(
     completions: Iterable[Any],
     golds: Iterable[Any],
+    questions: Iterable[Any] | None,
     threads: int | None,
     *,
     tolerance: float | None = None,
@@ -32,23 +33,29 @@ def _grades(
     choices: Iterable[Any] | None = None,
     ignore_field: str | Iterable[str] | None = None,
     exact: bool = False,
+    any_order: bool = False,
 ) -> list[Grade]:
     if isinstance(completions, str | Mapping) or isinstance(golds, str | Mapping):
         raise ClrError("completions and golds must be lists with an entry for each sample")
     if threads is not None and count(threads, "threads") == 0:
         raise ClrError("threads must be at least 1")
     messages = [item if isinstance(item, str) else completion(item) for item in completions]
-    accepted = [gold if isinstance(gold, str) else _accepted(gold, answer) for gold in golds]
+    accepted = [gold if isinstance(gold, str) else accepted_answers(gold, answer) for gold in golds]
     if len(messages) != len(accepted):
         raise ClrError(f"there are {len(messages)} completions and {len(accepted)} gold answers")
-    return rules(answer, choices, ignore_field, exact, tolerance).grade(messages, accepted, threads)
+    given = [questions] * len(messages) if isinstance(questions, str) else questions
+    asked = [] if given is None else [question_in(question) for question in given]
+    if asked and len(asked) != len(messages):
+        raise ClrError(f"there are {len(messages)} completions and {len(asked)} questions")
+    native = rules(answer, choices, ignore_field, exact, tolerance, any_order=any_order)
+    return native.grade(messages, accepted, asked, threads)
 
 
 @overload
 def grade(completion: Any, gold: Any, *, detail: Literal[False] = False, **options: Any) -> bool: ...
 @overload
 def grade(completion: Any, gold: Any, *, detail: Literal[True], **options: Any) -> Grade: ...
-def grade(completion: Any, gold: Any, *, detail: bool = False, **options: Any) -> bool | Grade:
+def grade(completion: Any, gold: Any, *, detail: bool = False, question: Any = None, **options: Any) -> bool | Grade:
     """Whether a completion is right, by the rules of `clr eval`. No output of a model makes it raise.
 
     Args:
@@ -56,13 +63,14 @@ def grade(completion: Any, gold: Any, *, detail: bool = False, **options: Any) -
         gold: Text, a number, a worked solution that marks its answer, or a list of accepted answers. Where answers
             are JSON or tool calls, a list is one answer.
         detail: Return "right", "wrong", "no_answer" or "could_not_compare" instead of a bool.
+        question: Text or a conversation. It may say that the order of a list does not count.
         options: `tolerance` accepts a number within that share of the gold one, or within that much of 0. `answer`,
-            `choices`, `ignore_field` and `exact` are the flags of the same names.
+            `choices`, `ignore_field`, `any_order` and `exact` are the flags of the same names.
     """
-    if options or not (isinstance(completion, str) and isinstance(gold, str)):
-        [result] = _grades([completion], [gold], 1, **options)
+    if options or question is not None or not (isinstance(completion, str) and isinstance(gold, str)):
+        [result] = _grades([completion], [gold], [question], 1, **options)
     else:
-        [result] = _DEFAULT_RULES.grade([completion], [gold], 1)
+        [result] = _DEFAULT_RULES.grade([completion], [gold], (), 1)
     return result if detail else result == "right"
 
 
@@ -72,22 +80,26 @@ def grade_batch(
     *,
     detail: bool = False,
     threads: int | None = None,
+    question: Iterable[Any] | None = None,
     **options: Any,
 ) -> list[bool] | list[Grade]:
-    """`grade` on each pair, without the GIL and on up to `threads` threads: by default one for each core."""
-    results = _grades(completions, golds, threads, **options)
+    """`grade` on each pair, without the GIL and on up to `threads` threads: by default one for each core.
+
+    `question` is one text for all, or a list with an entry for each.
+    """
+    results = _grades(completions, golds, question, threads, **options)
     return results if detail else [result == "right" for result in results]
 
 
 def extract_answer(text: Any, *, answer: str = "math", choices: Iterable[Any] | None = None) -> str | None:
     """The final answer in a completion or a message, as written there, or None. Reasoning is ignored."""
-    return rules(answer, choices).find(completion(text))[0]
+    return rules(answer, choices).find(completion(text))
 
 
 def same_answer(a: str, b: str, **options: Any) -> bool:
-    """Whether two answers have the same canonical form. This is symmetric and transitive, so `6` is not `6 cm`.
+    """Whether two answers have the same canonical form. `6` is not `6 cm`, and `x = 3` is `3` but not `y = 3`.
 
-    The options are `answer`, `choices`, `ignore_field` and `exact`.
+    The options are `answer`, `choices`, `ignore_field`, `any_order`, `question` and `exact`.
     """
     return rules(options.pop("answer", None), **options).are_same(a, b)
 
