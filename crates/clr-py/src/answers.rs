@@ -2,13 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use clr_answers::{AnswerRules, NoAnswer, Rule};
-use clr_record::Reply;
+use clr_answers::{AnswerKind, AnswerRules, Opened, asks_for_any_order};
+use clr_record::{Form, Reply};
 use pyo3::{prelude::*, types::PyString};
 use rayon::prelude::*;
-use strum::VariantArray;
 
-use crate::errors::invalid;
+use crate::{errors::invalid, stored::Model, strategy::Strategy, values};
 
 /// Fewer completions are graded sooner than a thread starts.
 const LEAST_PER_THREAD: usize = 64;
@@ -32,25 +31,8 @@ impl AsRef<str> for Text {
     }
 }
 
-/// What [`Rules::find`] said of an answer, come back from Python.
-pub(crate) struct Remark(pub(crate) &'static str);
-
-impl<'py> FromPyObject<'_, 'py> for Remark {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let text: String = object.extract()?;
-        let rules = Rule::VARIANTS.iter().map(<&str>::from);
-        let mut known = rules.chain(NoAnswer::VARIANTS.iter().map(<&str>::from));
-        known
-            .find(|remark| *remark == text)
-            .map(Self)
-            .ok_or_else(|| invalid("an unknown remark on an answer"))
-    }
-}
-
-/// A message's text, its tool calls as JSON, and why it ended.
-type Message = (Text, Option<Text>, Option<String>);
+/// A message's text, its tool calls as JSON, why it ended, and its refusal.
+pub(crate) type Message = (Text, Option<Text>, Option<String>, Option<Text>);
 
 /// Plain strings cross as they are, since wrapping each would cost as much as grading it.
 #[derive(FromPyObject)]
@@ -65,54 +47,143 @@ enum Gold {
     Several(Vec<Text>),
 }
 
-fn reply((text, tool_calls, finish_reason): Message) -> Reply {
+pub(crate) fn reply((text, tool_calls, finish_reason, refusal): Message) -> Reply {
     let mut reply = Reply::new(text.0);
     reply.tool_calls = tool_calls.map(|calls| calls.0);
     reply.finish_reason = finish_reason;
+    reply.refusal = refusal.map(|words| words.0);
     reply
 }
 
+/// `None` if `text` closes no reasoning, and else whether its template had opened that.
+#[pyfunction]
+pub(crate) fn closes_reasoning(text: Text) -> Option<bool> {
+    clr_answers::closed_reasoning(&text.0).map(|opened| opened == Opened::ByItsTemplate)
+}
+
+#[pyfunction]
+pub(crate) fn join_parts(parts: Vec<Text>) -> String {
+    clr_record::join_parts(parts.iter().map(Text::as_ref))
+}
+
+/// Whether `text` ends inside its reasoning.
+#[pyfunction]
+pub(crate) fn is_reasoning(text: Text) -> bool {
+    clr_answers::without_reasoning(&text.0).is_none()
+}
+
 #[pyclass(frozen)]
-pub(crate) struct Rules(pub(crate) AnswerRules);
+pub(crate) struct Rules {
+    pub(crate) given: clr_decide::Rules,
+    /// What `given` says of answers, with the tolerance for grading.
+    answers: AnswerRules,
+}
+
+impl Rules {
+    fn of(given: clr_decide::Rules) -> Self {
+        Self {
+            answers: given.answers(),
+            given,
+        }
+    }
+
+    /// What was given, with these settings for the reliabilities and these chosen signals.
+    pub(crate) fn with(
+        &self,
+        weighting: Weighting,
+        signals: &[String],
+    ) -> PyResult<clr_decide::Rules> {
+        let mut rules = weighted(weighting);
+        rules.signals = values::choices(signals)?;
+        Ok(rules.or(&self.given))
+    }
+}
+
+/// `m` and `binary`.
+pub(crate) type Weighting = (Option<usize>, bool);
+
+pub(crate) fn weighted((m, binary): Weighting) -> clr_decide::Rules {
+    let mut rules = clr_decide::Rules::default();
+    rules.m = m;
+    rules.binary = binary;
+    rules
+}
+
+#[derive(FromPyObject)]
+enum Learned<'py> {
+    Model(Bound<'py, Model>),
+    Strategy(Bound<'py, Strategy>),
+}
 
 #[pymethods]
 impl Rules {
     #[new]
     fn new(
-        kind: &str,
+        kind: Option<&str>,
         choices: Vec<String>,
         ignored_fields: Vec<String>,
         exact: bool,
         tolerance: Option<f64>,
+        merge_fields: bool,
     ) -> PyResult<Self> {
         if tolerance.is_some_and(|tolerance| !(tolerance >= 0.0 && tolerance.is_finite())) {
             return Err(invalid("tolerance must be a number from 0 up"));
         }
-        let mut rules = AnswerRules::default();
-        rules.kind = kind.parse().map_err(invalid)?;
+        let mut rules = clr_decide::Rules::default();
+        rules.kind = kind.map(str::parse).transpose().map_err(invalid)?;
         rules.choices = choices;
         rules.ignored_fields = ignored_fields;
         rules.exact = exact;
-        rules.tolerance = tolerance;
-        Ok(Self(rules))
+        rules.merge_fields = merge_fields;
+        let mut rules = Self::of(rules);
+        rules.answers.tolerance = tolerance;
+        Ok(rules)
     }
 
-    /// The answer, the remark on it, and whether it is tentative.
-    fn find(
-        &self,
-        py: Python<'_>,
-        message: Message,
-    ) -> (Option<String>, Option<&'static str>, bool) {
-        let finding = py.detach(|| clr_decide::find_answer(&self.0, &reply(message)));
-        (finding.answer, finding.remark, finding.tentative)
+    /// These rules, with what they leave open taken from a model or a strategy.
+    fn under(&self, learned: Learned<'_>) -> PyResult<Self> {
+        let held = match learned {
+            Learned::Model(model) => {
+                clr_decide::Rules::of_model(&model.get().0).map_err(invalid)?
+            }
+            Learned::Strategy(strategy) => strategy.get().0.rules(),
+        };
+        Ok(Self::of(self.given.or(&held)))
+    }
+
+    /// These rules, under which the order of a list does not count: always, or if the `question` says so.
+    fn in_any_order(&self, question: Option<Text>) -> Self {
+        let mut given = self.given.clone();
+        given.any_order |= question.is_none_or(|question| asks_for_any_order(&question.0));
+        let mut rules = Self::of(given);
+        rules.answers.tolerance = self.answers.tolerance;
+        rules
+    }
+
+    /// The kind of answer that they name or imply.
+    fn kind(&self) -> Option<String> {
+        let implied = match &self.given {
+            rules if !rules.choices.is_empty() => Some(AnswerKind::Choice),
+            rules if !rules.ignored_fields.is_empty() => Some(AnswerKind::Json),
+            _ => None,
+        };
+        self.given.kind.or(implied).map(|kind| kind.to_string())
+    }
+
+    fn find(&self, py: Python<'_>, message: Message) -> Option<String> {
+        let finding = py.detach(|| clr_decide::find_answer(&self.answers, &reply(message)));
+        // These two take part in a vote, but are no answer to grade or reward.
+        finding
+            .answer
+            .filter(|_| !matches!(finding.form, Form::Prose | Form::Refusal))
     }
 
     fn are_same(&self, py: Python<'_>, a: Text, b: Text) -> bool {
-        py.detach(|| self.0.are_same(&a.0, &b.0))
+        py.detach(|| self.answers.are_same(&a.0, &b.0))
     }
 
     fn cluster(&self, py: Python<'_>, answers: Vec<Text>) -> Vec<u32> {
-        py.detach(|| self.0.cluster(answers.iter().map(Text::as_ref)))
+        py.detach(|| self.answers.cluster(answers.iter().map(Text::as_ref)))
     }
 
     fn grade(
@@ -120,22 +191,31 @@ impl Rules {
         py: Python<'_>,
         completions: Vec<Completion>,
         golds: Vec<Gold>,
+        questions: Vec<Option<Text>>,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Vec<&'static str>> {
-        let grade = |(completion, gold): &(Completion, Gold)| -> &'static str {
+        let mut unordered = self.answers.clone();
+        unordered.any_order = true;
+        let grade = |(place, (completion, gold)): &(usize, (Completion, Gold))| -> &'static str {
             let accepted = match gold {
                 Gold::One(only) => std::slice::from_ref(only),
                 Gold::Several(all) => all,
             };
             let (text, calls) = match completion {
                 Completion::Text(text) => (text, None),
-                Completion::Message((text, calls, _)) => (text, calls.as_ref()),
+                Completion::Message((text, calls, ..)) => (text, calls.as_ref()),
             };
-            self.0
+            let question = questions.get(*place).and_then(Option::as_ref);
+            let rules = if question.is_some_and(|question| asks_for_any_order(&question.0)) {
+                &unordered
+            } else {
+                &self.answers
+            };
+            rules
                 .grade_with_calls(text.as_ref(), calls.map(Text::as_ref), accepted)
                 .into()
         };
-        let cases: Vec<_> = completions.into_iter().zip(golds).collect();
+        let cases: Vec<_> = completions.into_iter().zip(golds).enumerate().collect();
         let worthwhile = cases.len() / LEAST_PER_THREAD;
         py.detach(|| {
             if worthwhile < 2 || threads == Some(NonZeroUsize::MIN) {

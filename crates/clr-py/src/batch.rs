@@ -8,13 +8,20 @@ use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArra
 use pyo3::prelude::*;
 
 use crate::{
+    answers::{Weighting, weighted},
     directions::Directions,
     errors::{invalid, placed},
-    voting::{Rule, weighting},
 };
 
 /// NumPy has no `None` among integers.
 const ABSTAINED: i64 = -1;
+
+/// Each sample's answer, length, and whether it was verified.
+type Samples<'py> = (
+    PyReadonlyArray2<'py, i64>,
+    Option<PyReadonlyArray1<'py, usize>>,
+    Option<PyReadonlyArray1<'py, bool>>,
+);
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 type Columns<'py> = (
@@ -76,13 +83,13 @@ impl Values<'_> {
 #[pyfunction]
 pub(crate) fn vote_batch<'py>(
     py: Python<'py>,
-    answers: PyReadonlyArray2<'py, i64>,
-    tokens: Option<PyReadonlyArray1<'py, usize>>,
+    samples: Samples<'py>,
     values: Values<'py>,
     directions: Option<&Directions>,
-    rule: Rule,
+    rule: Weighting,
     threads: NonZeroUsize,
 ) -> PyResult<Columns<'py>> {
+    let (answers, tokens, verified) = samples;
     let k = answers.shape()[1];
     let answers = answers.as_slice()?;
     let lengths = tokens
@@ -91,8 +98,14 @@ pub(crate) fn vote_batch<'py>(
         .transpose()?;
     let arrays = IdArrays::new(answers, k, values.evidence(directions)?)
         .with_lengths(lengths)
+        .with_verified(
+            verified
+                .as_ref()
+                .map(|flags| flags.as_slice())
+                .transpose()?,
+        )
         .with_threads(threads);
-    let winners = py.detach(|| arrays.vote(&weighting(rule).config()));
+    let winners = py.detach(|| arrays.vote(&weighted(rule).config()));
     let winners = winners.map_err(|error| placed(&error, &error.source))?;
     Ok((
         column(py, &winners, ABSTAINED, |problem, winner| {

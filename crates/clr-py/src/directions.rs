@@ -69,7 +69,7 @@ pub(crate) fn fit_directions<'py>(
     input: Input<'py>,
     penalty: f64,
 ) -> PyResult<Fitted<'py>> {
-    let mut preparer = input.preparer()?;
+    let mut preparer = input.preparer(Default::default())?;
     preparer.keep_embeddings = true;
     let problems = input.problems(py, &preparer)?;
     let options = FitOptions::default().with_penalty(penalty);

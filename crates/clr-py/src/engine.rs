@@ -7,7 +7,7 @@ use std::{
 };
 
 use clr_llm::{
-    Budget, Conversation, Endpoint, Generator, Price, Scorer, Settings, ToScore, Unsolved,
+    Budget, Conversation, Endpoint, Generator, Price, Scorer, Secrets, Settings, ToScore, Unsolved,
 };
 use clr_record::Signal;
 use pyo3::{IntoPyObjectExt, prelude::*};
@@ -40,7 +40,7 @@ impl From<EndpointIn> for Endpoint {
 struct GeneratorIn {
     name: String,
     endpoint: EndpointIn,
-    /// Of a call, and of a million tokens of the prompt and of the reply.
+    /// The price of a call, and of a million tokens of the prompt and of the reply.
     price: Option<(f64, f64, f64)>,
 }
 
@@ -67,9 +67,9 @@ pub(crate) struct Options<'py> {
     /// Each with its URL, unless it is a function.
     scorers: Vec<(String, Option<String>)>,
     k: usize,
-    m: usize,
+    m: Option<usize>,
     seed: Option<u64>,
-    verifies: Option<bool>,
+    verify: Option<String>,
     verify_all: bool,
     adaptive: bool,
     claims: String,
@@ -92,7 +92,7 @@ impl Options<'_> {
             Duration::try_from_secs_f64(seconds)
                 .map_err(|_| invalid("a time must be a number of seconds above 0"))
         };
-        let mut settings = Settings::new(self.sampler.into(), self.k);
+        let mut settings = Settings::for_serving(self.sampler.into(), self.k);
         settings.verifier = self.verifier.into();
         settings.generators = self.generators.into_iter().map(Generator::from).collect();
         // Each question puts its own functions in the place of these.
@@ -101,7 +101,6 @@ impl Options<'_> {
             None => Scorer::function(name, async |_| Ok(None)),
         };
         settings.scorers = self.scorers.into_iter().map(scorer).collect();
-        settings.m = self.m;
         settings.seed = self.seed.unwrap_or(0);
         settings.sends_seed = self.seed.is_some();
         settings.strategy = self
@@ -111,14 +110,13 @@ impl Options<'_> {
             .transpose()
             .map_err(invalid)?;
         settings.verify_all = self.verify_all;
-        settings.verifies = self.verifies.unwrap_or(settings.needs_verdicts());
         settings.adaptive = self.adaptive;
         settings.claims = self.claims.parse().map_err(invalid)?;
         settings.logprobs = self.logprobs;
-        settings.signals = values::choices(&self.signal)?;
         settings.min_confidence = self.min_confidence;
-        settings.answers = self.rules.get().0.clone();
-        settings.guesses_kind = false;
+        settings.rules = self.rules.get().with((self.m, false), &self.signal)?;
+        let checks = self.verify.as_deref().map(str::parse).transpose();
+        settings.set_checks(checks.map_err(invalid)?);
         settings.limits.deadline = self.deadline.map(seconds).transpose()?;
         settings.limits.max_question_calls = self.max_question_calls;
         settings.limits.max_question_tokens = self.max_question_tokens;
@@ -127,6 +125,14 @@ impl Options<'_> {
         settings.limits.timeout = seconds(self.timeout)?;
         Ok(settings)
     }
+}
+
+/// Whether `url` has a password, or a parameter that is named like a key.
+#[pyfunction]
+pub(crate) fn holds_key(url: &str) -> bool {
+    let mut secrets = Secrets::default();
+    secrets.add_from_url(url);
+    !secrets.is_empty()
 }
 
 /// A request for one score.

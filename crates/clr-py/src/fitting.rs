@@ -2,21 +2,20 @@
 
 use std::{ops::ControlFlow, path::PathBuf};
 
-use clr_decide::{Prepared, Prices, Weighting};
+use clr_decide::{Prepared, Prices};
 use clr_eval::{Goal, Study, Supervision};
-use clr_pipeline::{Graded, Preparer, Summary};
+use clr_pipeline::{Dataset, Measured, OnWarning, Preparer};
 use clr_record::{Reply, Schema, Search};
 use pyo3::{prelude::*, types::PyMapping};
 use pythonize::pythonize;
 
 use crate::{
-    answers::Rules,
+    answers::{Rules, Weighting},
     directions::Directions,
     errors::{from_input, from_vote, invalid, keyword, placed},
     stored::Model,
     strategy::Strategy,
     values,
-    voting::{Rule, weighting},
 };
 
 /// A result, and the warnings for Python to give.
@@ -30,12 +29,12 @@ pub(crate) struct Input<'py> {
     /// In the layout of a problems file.
     problems: Vec<Bound<'py, PyMapping>>,
     directions: Option<DirectionsIn<'py>>,
+    gold: Option<PathBuf>,
     format: Option<String>,
     column: Vec<(String, String)>,
     pattern: Option<String>,
     id_pattern: Option<String>,
     signal: Vec<String>,
-    overrules_kind: bool,
     last_number: bool,
     rules: Bound<'py, Rules>,
 }
@@ -47,21 +46,25 @@ enum DirectionsIn<'py> {
 }
 
 impl Input<'_> {
-    pub(crate) fn preparer(&self) -> PyResult<Preparer> {
+    pub(crate) fn preparer(&self, weighting: Weighting) -> PyResult<Preparer> {
         let mut preparer = Preparer::default();
         preparer.grade = true;
-        preparer.overrules_kind = self.overrules_kind;
-        preparer.answers = self.rules.get().0.clone();
-        preparer.answers.last_number = self.last_number;
-        if let Some(pattern) = &self.pattern {
-            preparer.set_pattern(pattern).map_err(from_vote)?;
-        }
+        preparer.rules = self.rules.get().with(weighting, &self.signal)?;
+        preparer.rules.last_number = self.last_number;
+        preparer.rules.pattern = self
+            .pattern
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(invalid)?;
         preparer.directions = match &self.directions {
             Some(DirectionsIn::File(path)) => Some(clr_io::read_json(path).map_err(from_input)?),
             Some(DirectionsIn::Memory(directions)) => Some(directions.get().0.clone()),
             None => None,
         };
-        preparer.signals = values::choices(&self.signal)?;
+        if let Some(path) = &self.gold {
+            preparer.gold = Some(clr_io::GoldAnswers::read(path).map_err(from_input)?.into());
+        }
         if let Some(pattern) = &self.id_pattern {
             preparer.read.id_pattern = Some(pattern.parse().map_err(from_input)?);
         }
@@ -88,28 +91,21 @@ impl Input<'_> {
         Ok(problems)
     }
 
-    /// The problems, and warnings.
-    fn read(&self, py: Python<'_>, preparer: &Preparer) -> PyResult<(Vec<Prepared>, Vec<String>)> {
-        let problems = self.problems(py, preparer)?;
-        let mut summary = Summary::watching(&preparer.signals);
-        problems.iter().for_each(|problem| summary.add(problem));
-        summary.check_signals().map_err(from_input)?;
-        let warnings = [summary.reading_warnings(), summary.grading_warnings()].concat();
-        Ok((
-            problems,
-            warnings
-                .iter()
-                .map(|warning| warning.spelled(keyword))
-                .collect(),
-        ))
-    }
-
-    fn read_graded(&self, py: Python<'_>, weighting: Weighting) -> PyResult<(Graded, Vec<String>)> {
-        let (problems, warnings) = self.read(py, &self.preparer()?)?;
-        Ok((
-            Graded::new(problems, weighting).map_err(from_input)?,
-            warnings,
-        ))
+    /// Runs a `command` on all the problems, with Python free to do other things.
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        preparer: &Preparer,
+        command: impl FnOnce(Dataset, OnWarning<'_>) -> Result<T, clr_record::Error> + Send,
+    ) -> Warned<T> {
+        let dataset = Dataset::new(self.problems(py, preparer)?, preparer).map_err(from_input)?;
+        let mut warnings = dataset.summary().reading_warnings();
+        warnings.extend(preparer.check_gold().map_err(from_input)?);
+        let result = py
+            .detach(|| command(dataset, &mut |warning| warnings.push(warning)))
+            .map_err(from_input)?;
+        let warnings = warnings.iter().map(|warning| warning.spelled(keyword));
+        Ok((result, warnings.collect()))
     }
 }
 
@@ -130,7 +126,8 @@ fn read_files(preparer: &Preparer, paths: &[PathBuf]) -> PyResult<Vec<Prepared>>
 
 fn read_dict(preparer: &Preparer, place: usize, dict: &Bound<'_, PyMapping>) -> PyResult<Prepared> {
     let fields = values::fields(dict)?;
-    let find_answer = |reply: &Reply| clr_decide::find_answer(&preparer.answers, reply);
+    let answers = preparer.rules.answers();
+    let find_answer = |reply: &Reply| clr_decide::find_answer(&answers, reply);
     let problem = Schema::searching(Search::Reply(&find_answer))
         .convert(fields.iter().map(|(name, value)| (name.as_str(), value)))
         .map_err(|error| invalid(format_args!("problem {place}: {error}")))?;
@@ -168,7 +165,7 @@ pub(crate) struct StudyIn {
 pub(crate) fn evaluate<'py>(
     py: Python<'py>,
     input: Input<'py>,
-    rule: Rule,
+    rule: Weighting,
     asked: StudyIn,
 ) -> Warned<Bound<'py, PyAny>> {
     let mut study = Study::default();
@@ -176,46 +173,40 @@ pub(crate) fn evaluate<'py>(
     study.by = asked.by;
     study.sweep_m = asked.sweep_m;
     study.prices = asked.price.map(prices).transpose()?;
-    let mut preparer = input.preparer()?;
+    let mut preparer = input.preparer(rule)?;
     preparer.read.fields.extend(study.by.clone());
-    let (problems, mut warnings) = input.read(py, &preparer)?;
-    let needs_grades = study.by.is_some() || !study.sweep_m.is_empty() || problems.is_empty();
-    if !needs_grades && !problems.iter().any(|problem| problem.graded) {
-        warnings.push("no problem is graded, so only agreement is measured".into());
-        let agreement = py
-            .detach(|| clr_pipeline::agreement(&problems))
-            .map_err(from_vote)?;
-        return Ok((as_json(py, agreement)?, warnings));
-    }
-    let graded = Graded::new(problems, weighting(rule)).map_err(from_input)?;
-    let evaluation = py
-        .detach(|| graded.study(&study, &drop))
-        .map_err(from_vote)?;
-    Ok((as_json(py, evaluation)?, warnings))
+    let (measured, mut warnings) = input.run(py, &preparer, |dataset, on_warning| {
+        let is_empty = dataset.summary().problems() == 0;
+        dataset.evaluate(&study, is_empty, on_warning, &drop)
+    })?;
+    let report = match measured {
+        Measured::Agreement(agreement) => {
+            warnings.push("no problem is graded, so only agreement is measured".into());
+            as_json(py, agreement)
+        }
+        Measured::Accuracy(both) => as_json(py, both.1),
+    };
+    Ok((report?, warnings))
 }
 
 #[pyfunction]
 pub(crate) fn fit(
     py: Python<'_>,
     input: Input<'_>,
-    rule: Rule,
+    rule: Weighting,
     unlabelled: bool,
     max_error: Option<f64>,
 ) -> Warned<Model> {
-    let (model, warnings) = if unlabelled {
-        let mut preparer = input.preparer()?;
-        preparer.grade = false;
-        let (problems, warnings) = input.read(py, &preparer)?;
-        (
-            py.detach(|| clr_pipeline::fit_unlabelled(&problems, weighting(rule))),
-            warnings,
-        )
-    } else {
-        let (graded, warnings) = input.read_graded(py, weighting(rule))?;
-        let supervision = max_error.map_or(Supervision::Grades, Supervision::MaxError);
-        (py.detach(|| graded.fit(supervision, &drop)), warnings)
+    let mut preparer = input.preparer(rule)?;
+    preparer.grade = !unlabelled;
+    let supervision = match max_error {
+        _ if unlabelled => Supervision::Unlabelled,
+        Some(max_error) => Supervision::MaxError(max_error),
+        None => Supervision::Grades,
     };
-    Ok((Model(model.map_err(from_vote)?), warnings))
+    input.run(py, &preparer, |dataset, on_warning| {
+        dataset.fit(supervision, on_warning, &drop).map(Model)
+    })
 }
 
 #[derive(FromPyObject)]
@@ -231,7 +222,7 @@ pub(crate) struct GoalIn {
 pub(crate) fn tune<'py>(
     py: Python<'py>,
     input: Input<'py>,
-    rule: Rule,
+    rule: Weighting,
     asked: GoalIn,
 ) -> Warned<(Strategy, Bound<'py, PyAny>)> {
     let goal = match (asked.cost, asked.accuracy) {
@@ -240,10 +231,9 @@ pub(crate) fn tune<'py>(
         _ => return Err(invalid("give either cost or accuracy")),
     };
     let prices = prices(asked.price)?;
-    let (graded, mut warnings) = input.read_graded(py, weighting(rule))?;
-    let tuning = py
-        .detach(|| graded.tune(&prices, goal, asked.seed, &drop))
-        .map_err(from_vote)?;
+    let (tuning, mut warnings) = input.run(py, &input.preparer(rule)?, |dataset, on_warning| {
+        dataset.tune(&prices, goal, asked.seed, on_warning, &drop)
+    })?;
     warnings.extend(tuning.warnings.clone());
     Ok((
         (Strategy(tuning.strategy.clone()), as_json(py, tuning)?),

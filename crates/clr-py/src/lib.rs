@@ -4,11 +4,12 @@
 
 mod answers;
 mod batch;
+mod curiosity;
 mod directions;
 mod engine;
 mod errors;
 mod fitting;
-mod signals;
+mod samples;
 mod stored;
 mod strategy;
 mod values;
@@ -18,15 +19,15 @@ mod voting;
 mod _core {
     #[pymodule_export]
     use super::{
-        answers::Rules,
+        answers::{Rules, closes_reasoning, is_reasoning, join_parts},
         batch::vote_batch,
-        directions::{Directions, fit_directions, fit_directions_to_arrays},
-        engine::{Engine, Scoring, Solving},
-        fitting::{evaluate, fit, tune},
-        signals::{
+        curiosity::{
             allocate_budget, learning_potential, long2short_shifts, mgpo_kl_weight,
             mgpo_sampling_weight, should_write_memory,
         },
+        directions::{Directions, fit_directions, fit_directions_to_arrays},
+        engine::{Engine, Scoring, Solving, holds_key},
+        fitting::{evaluate, fit, tune},
         stored::{Model, Policy},
         strategy::{Run, Strategy},
         voting::{Lazy, Vote},

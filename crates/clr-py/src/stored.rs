@@ -38,6 +38,11 @@ impl Policy {
         self.0.features().to_vec()
     }
 
+    fn why_not_promoted(&self) -> Option<String> {
+        let promotion = self.0.promotion()?;
+        (*promotion != clr_cost::Promotion::Promoted).then(|| promotion.to_string())
+    }
+
     fn score(&self, features: Vec<f64>) -> PyResult<f64> {
         self.0.score(&features).map_err(invalid)
     }

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use clr_answers::AnswerRules;
 use clr_decide::{Delivery, Item, Procedure, Purchase};
 use pyo3::prelude::*;
 
 use crate::{
     answers::Rules,
     errors::{from_vote, invalid},
+    samples::GivenSample,
     values,
-    voting::{Evidence, Samples, Searches, Vote, samples_of},
+    voting::Vote,
 };
 
 #[pyclass(frozen)]
@@ -27,7 +29,7 @@ impl Strategy {
     }
 
     fn describe(&self) -> Vec<String> {
-        clr_eval::describe(&self.0)
+        self.0.describe()
     }
 }
 
@@ -42,6 +44,7 @@ pub(crate) struct Run {
     /// `None` once it has finished.
     run: Option<clr_decide::Run>,
     open: HashMap<Key, Purchase>,
+    answers: AnswerRules,
 }
 
 impl Run {
@@ -65,11 +68,12 @@ impl Run {
     #[new]
     fn new(strategy: &Strategy, rules: &Rules, min_confidence: f64) -> PyResult<Self> {
         let mut procedure = Procedure::following(strategy.0.clone());
-        procedure.answers = rules.0.clone();
+        procedure.rules = rules.given.or(&procedure.rules);
         procedure.min_confidence = min_confidence;
         procedure.audit = true;
         procedure.validate().map_err(from_vote)?;
         Ok(Self {
+            answers: procedure.rules.answers(),
             run: Some(procedure.start()),
             open: HashMap::new(),
         })
@@ -92,16 +96,13 @@ impl Run {
     fn deliver_sample(
         &mut self,
         index: usize,
-        given: (Samples, Searches, Evidence<'_>),
+        given: GivenSample,
         cost: Option<f64>,
     ) -> PyResult<()> {
         if cost.is_some_and(|cost| !(cost.is_finite() && cost >= 0.0)) {
             return Err(invalid("cost must be a number from 0 up"));
         }
-        let (samples, searches, evidence) = given;
-        let mut samples = samples_of(samples, searches);
-        evidence.add_to(&mut samples)?;
-        let mut sample = samples.pop().unwrap_or_default();
+        let mut sample = given.searched(&self.answers);
         sample.cost = cost;
         self.deliver(&(index, None), Delivery::Sample(sample.into()))
     }
@@ -131,6 +132,9 @@ impl Run {
             .take()
             .ok_or_else(|| invalid("the run has finished"))?;
         let decision = run.finish().map_err(from_vote)?;
-        Ok((Vote::audited(decision.outcome), decision.ordered_as))
+        Ok((
+            Vote::audited(decision.outcome, decision.unmatched_fields),
+            decision.ordered_as,
+        ))
     }
 }

@@ -1,91 +1,44 @@
 //! The vote on one problem, full or lazy.
 
+use std::collections::BTreeSet;
+
 use clr_decide::{
-    Audit, LazyDecision, Outcome, Preparation, Prepared, Reliance, SignalChoice, Weighting,
+    Audit, Familiarity, LazyDecision, Learned, Outcome, Preparation, unmatched_field,
 };
-use clr_pipeline::Voter;
-use clr_record::{Problem, Reply, Sample};
+use clr_pipeline::{Preparer, Voter};
+use clr_record::{Problem, Signal};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::{
-    answers::{Remark, Rules},
-    errors::{from_input, from_vote, invalid},
+    answers::{Rules, Weighting},
+    errors::{from_vote, invalid},
+    samples::{GivenSample, problem_of},
     stored::Model,
-    values,
 };
 
-/// `m` and `binary`.
-pub(crate) type Rule = (Option<usize>, bool);
-/// Each sample's answer, verdicts and length. Pickles hold this and [`Rule`], so their shapes stay.
-pub(crate) type Samples = Vec<(Option<String>, Option<Vec<f32>>, usize)>;
-/// Of each sample: the remark on its answer, whether that is tentative, and why it ended.
-pub(crate) type Searches = Vec<(Option<Remark>, bool, Option<String>)>;
-
-pub(crate) fn weighting((m, binary): Rule) -> Weighting {
-    let mut weighting = Weighting::default();
-    weighting.m = m;
-    weighting.binary = binary;
-    weighting
-}
-
-pub(crate) fn samples_of(samples: Samples, searches: Searches) -> Vec<Sample> {
-    let mut searches = searches.into_iter();
-    let sample = |(answer, verdicts, length)| {
-        let (remark, tentative, finish_reason) = searches.next().unwrap_or_default();
-        let mut reply = Reply::default();
-        reply.finish_reason = finish_reason;
-        let mut sample = Sample::measuring(&reply, answer);
-        sample.verdicts = verdicts;
-        sample.length = length;
-        sample.remark = remark.map(|Remark(remark)| remark);
-        sample.tentative = tentative;
-        sample
+/// Refuses a `chosen` signal that was neither `named` by the caller nor found in a reply.
+fn check_signals(
+    chosen: &clr_decide::Rules,
+    named: &BTreeSet<String>,
+    problem: &Problem,
+) -> PyResult<()> {
+    let is_given = |name: &str| {
+        let mut measured = problem.samples.iter().map(|sample| &sample.signals);
+        name == Signal::VERDICTS
+            || named.contains(name)
+            || measured.any(|own| own.get(name).is_some())
     };
-    samples.into_iter().map(sample).collect()
-}
-
-fn prepare(samples: Vec<Sample>, rules: &Rules, signals: &[SignalChoice]) -> PyResult<Prepared> {
-    let mut preparation = Preparation::new(&rules.0);
-    preparation.signals = signals;
-    preparation
-        .prepare(Problem::new(samples))
-        .map_err(from_vote)
-}
-
-/// What else is known of the samples. Each list is empty, or has an entry for each.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct Evidence<'py> {
-    signals: Vec<(String, Vec<Bound<'py, PyAny>>)>,
-    generators: Vec<Option<String>>,
-    /// The `logprobs` of each choice, as JSON.
-    log_probs: Vec<Option<String>>,
-    signal: Vec<String>,
-}
-
-impl Evidence<'_> {
-    pub(crate) fn add_to(&self, samples: &mut [Sample]) -> PyResult<()> {
-        for (sample, json) in samples.iter_mut().zip(&self.log_probs) {
-            let Some(json) = json else { continue };
-            let mut reply = Reply::default();
-            reply.read_log_probs(
-                &clr_record::json::parse_leniently(json, |json| serde_json::from_str(json))
-                    .map_err(from_input)?,
-            );
-            sample.signals = Sample::measuring(&reply, None).signals;
-        }
-        for (sample, generator) in samples.iter_mut().zip(&self.generators) {
-            sample.generator.clone_from(generator);
-        }
-        for (name, column) in &self.signals {
-            for (sample, value) in samples.iter_mut().zip(column) {
-                if let Some(signal) = values::signal(name, value)? {
-                    sample.signals.set(name, signal);
-                }
-            }
-        }
-        Ok(())
+    match chosen
+        .signals
+        .iter()
+        .find(|choice| !is_given(choice.name()))
+    {
+        Some(absent) => Err(invalid(format_args!(
+            "no sample has the signal `{}`",
+            absent.name()
+        ))),
+        None => Ok(()),
     }
 }
 
@@ -93,15 +46,17 @@ impl Evidence<'_> {
 #[pyclass(frozen)]
 pub(crate) struct Vote {
     outcome: Outcome,
+    unmatched_fields: Vec<String>,
     audit: Box<dyn Fn() -> clr_vote::Result<Audit> + Send + Sync>,
 }
 
 impl Vote {
     /// Of an outcome that has its audit trail already.
-    pub(crate) fn audited(mut outcome: Outcome) -> Self {
+    pub(crate) fn audited(mut outcome: Outcome, unmatched_fields: Vec<String>) -> Self {
         let audit = outcome.audit.take().unwrap_or_default();
         Self {
             outcome,
+            unmatched_fields,
             audit: Box::new(move || Ok(audit.clone())),
         }
     }
@@ -112,59 +67,48 @@ impl Vote {
     #[new]
     fn new(
         py: Python<'_>,
-        samples: (Samples, Searches, Evidence<'_>),
-        rule: Rule,
+        samples: Vec<GivenSample>,
+        weights: (Weighting, Vec<String>),
         method: &str,
         rules: &Rules,
         model: Option<&Model>,
         min_confidence: f64,
     ) -> PyResult<Self> {
         let mut voter = Voter::default();
-        voter.config = weighting(rule).config();
         voter.method = method.parse().map_err(from_vote)?;
-        voter.model = model.map(|model| model.0.clone());
+        voter.learned = model.map(|model| Learned::Model(model.0.clone()));
         voter.min_confidence = min_confidence;
-        let (samples, searches, evidence) = samples;
-        let mut samples = samples_of(samples, searches);
-        evidence.add_to(&mut samples)?;
-        let named: Vec<&str> = evidence
-            .signals
+        let named: BTreeSet<String> = samples
             .iter()
-            .map(|(name, _)| name.as_str())
+            .flat_map(GivenSample::signal_names)
+            .cloned()
             .collect();
-        let mut chosen = values::choices(&evidence.signal)?;
-        let is_given = |name: &str| {
-            name == "verdicts"
-                || named.contains(&name)
-                || samples
-                    .iter()
-                    .any(|sample| sample.signals.get(name).is_some())
-        };
-        if let Some(absent) = chosen.iter().find(|choice| !is_given(choice.name())) {
-            return Err(invalid(format_args!(
-                "no sample has the signal `{}`",
-                absent.name()
-            )));
-        }
-        if model.is_none() {
-            chosen = chosen
-                .into_iter()
-                .map(|choice| choice.for_method(voter.method))
-                .collect();
-        }
+        let (weighting, chosen_signals) = weights;
+        let given = rules.with(weighting, &chosen_signals)?;
+        let mut preparer = Preparer::default();
+        preparer.rules = given.clone();
+        voter.adapt(&mut preparer).map_err(from_vote)?;
         py.detach(|| {
-            let prepared = prepare(samples, rules, &chosen)?;
-            if let Some(model) = &voter.model {
-                let mut reliance = Reliance::of(model.as_ref());
-                named.iter().for_each(|name| reliance.excuse(name));
-                reliance.add(&prepared.pool);
-                reliance.check().map_err(from_vote)?;
-            }
+            let problem = problem_of(samples, &preparer.rules.answers());
+            check_signals(&given, &named, &problem)?;
+            let prepared = preparer.prepare(problem).map_err(from_vote)?;
             let outcome = voter.vote(&prepared).map_err(from_vote)?;
+            // An unfamiliar outcome says so itself, and must not end a job on many problems.
+            if let (Some(learned), None) = (&voter.learned, &outcome.unfamiliar) {
+                let mut familiarity = Familiarity::of(learned.model());
+                outcome
+                    .observation
+                    .iter()
+                    .for_each(|seen| familiarity.add(seen));
+                named.iter().for_each(|name| familiarity.excuse(name));
+                familiarity.check().map_err(from_vote)?;
+            }
             voter.audit = true;
+            let unmatched_fields = prepared.unmatched_fields();
             let audit = move || Ok(voter.vote(&prepared)?.audit.unwrap_or_default());
             Ok(Self {
                 outcome,
+                unmatched_fields,
                 audit: Box::new(audit),
             })
         })
@@ -172,6 +116,19 @@ impl Vote {
 
     fn outcome<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.outcome)?)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let unfamiliar = self
+            .outcome
+            .unfamiliar
+            .iter()
+            .map(|why| format!("the model gives no confidence, since {why}"));
+        let unmatched = self
+            .unmatched_fields
+            .iter()
+            .map(|path| unmatched_field(path));
+        unfamiliar.chain(unmatched).collect()
     }
 
     /// Its fields, and its text.
@@ -206,11 +163,12 @@ pub(crate) struct Lazy(LazyDecision);
 #[pymethods]
 impl Lazy {
     #[new]
-    fn new(samples: Samples, rule: Rule, rules: &Rules, searches: Searches) -> PyResult<Self> {
-        let decision = LazyDecision::new(
-            prepare(samples_of(samples, searches), rules, &[])?,
-            &weighting(rule).config(),
-        );
+    fn new(samples: Vec<GivenSample>, rule: Weighting, rules: &Rules) -> PyResult<Self> {
+        let rules = rules.with(rule, &[])?;
+        let prepared = Preparation::new(&rules)
+            .prepare(problem_of(samples, &rules.answers()))
+            .map_err(from_vote)?;
+        let decision = LazyDecision::new(prepared, &rules.config());
         decision.map(Self).map_err(from_vote)
     }
 
@@ -231,6 +189,7 @@ impl Lazy {
         let decision = self.0.clone();
         Ok(Vote {
             outcome: decision.outcome().map_err(from_vote)?,
+            unmatched_fields: decision.prepared().unmatched_fields(),
             audit: Box::new(move || decision.audit()),
         })
     }

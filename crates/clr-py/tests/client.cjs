@@ -15,7 +15,7 @@ async function main() {
   assert.deepEqual((await chat.parse({ ...ask, response_format })).choices[0].message.parsed, { city: "Paris" });
 
   const label = await chat.stream({ ...ask, stream_options: { include_usage: true } }).finalChatCompletion();
-  assert.ok(label.choices[0].message.content === "positive" && label.usage.total_tokens > 15);
+  assert.ok(label.choices[0].message.content === "positive" && label.usage.total_tokens === 15);
   const called = await chat.stream({ ...ask, tools }).finalChatCompletion();
   assert.deepEqual(called.choices[0].message.tool_calls[0].function.parsed_arguments, { city: "Paris" });
 

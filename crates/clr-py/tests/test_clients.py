@@ -1,10 +1,11 @@
-"""`clr serve` behind the official Python and Node clients."""
+"""`clr serve` behind the official clients of OpenAI and Anthropic."""
 
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
+import anthropic
 import openai
 import pydantic
 import pytest
@@ -28,12 +29,12 @@ def test_the_python_client(url, upstream):
     chat = client.chat.completions
     reply = chat.create(**ASK)
     assert (reply.choices[0].message.content, reply.clr["answer"]) == ("positive", "positive")
-    assert reply.usage.total_tokens == 15 * len(upstream.requests)
+    assert (reply.usage.total_tokens, reply.clr["usage"]["total_tokens"]) == (15, 15 * len(upstream.requests))
     assert chat.parse(**ASK, response_format=Place).choices[0].message.parsed == Place(city="Paris")
 
     with chat.stream(**ASK, response_format=Place, stream_options={"include_usage": True}) as stream:
         final = stream.get_final_completion()
-    assert final.choices[0].message.parsed == Place(city="Paris") and final.usage.total_tokens > 15
+    assert final.choices[0].message.parsed == Place(city="Paris") and final.usage.total_tokens == 15
     with chat.stream(**ASK, tools=[openai.pydantic_function_tool(Place, name="weather")]) as stream:
         message = stream.get_final_completion().choices[0].message
     assert (message.role, message.tool_calls[0].function.parsed_arguments) == ("assistant", Place(city="Paris"))
@@ -43,8 +44,42 @@ def test_the_python_client(url, upstream):
         with pytest.raises(openai.BadRequestError, match="too long") as raised:
             chat.create(model="toy", messages=[{"role": "user", "content": "fail"}], stream=stream)
         assert raised.value.code == "context_length_exceeded"
+    assert client.embeddings.create(model="toy", input="?").data[0].embedding == [0.5]
     with pytest.raises(openai.NotFoundError):
-        client.responses.create(model="toy", input="?")
+        client.files.list()
+
+
+def test_responses(url):
+    responses = openai.OpenAI(base_url=url, api_key="none").responses
+    ask = {"model": "toy", "input": "How is it?"}
+    tools = [openai.pydantic_function_tool(Place, name="weather")]
+    assert responses.create(**ask).output_text == "positive"
+    assert responses.parse(**ask, text_format=Place).output_parsed == Place(city="Paris")
+    assert responses.parse(**ask, tools=tools).output[0].parsed_arguments == Place(city="Paris")
+    with responses.stream(**ask, text_format=Place) as stream:
+        text = "".join(event.delta for event in stream if event.type == "response.output_text.delta")
+        assert stream.get_final_response().output_parsed == Place.model_validate_json(text) == Place(city="Paris")
+    with responses.stream(**ask, tools=tools) as stream:
+        assert stream.get_final_response().output[0].parsed_arguments == Place(city="Paris")
+    with pytest.raises(openai.BadRequestError, match="too long"):
+        responses.create(model="toy", input="fail", stream=True)
+
+
+def test_anthropic_s_client(url):
+    messages = anthropic.Anthropic(base_url=url, api_key="none").messages
+    ask = ASK | {"max_tokens": 99}
+    tools = [{"name": "weather", "input_schema": Place.model_json_schema()}]
+    assert messages.create(**ask).content[1].text == "positive"
+    assert messages.parse(**ask, output_format=Place).parsed_output == Place(city="Paris")
+    assert messages.create(**ask, tools=tools).content[1].input == {"city": "Paris"}
+    with messages.stream(**ask, output_format=Place) as stream:
+        assert stream.get_final_message().parsed_output == Place(city="Paris")
+    with messages.stream(**ask, tools=tools) as stream:
+        final = stream.get_final_message()
+    assert (final.content[0].signature, final.content[1].input) == (final.id, {"city": "Paris"})
+    assert (final.stop_reason, final.usage.input_tokens, final.usage.output_tokens) == ("tool_use", 10, 5)
+    with pytest.raises(anthropic.BadRequestError, match="too long"):
+        messages.create(model="toy", max_tokens=99, messages=[{"role": "user", "content": "fail"}])
 
 
 @pytest.mark.skipif("NODE_PATH" not in os.environ, reason="NODE_PATH must lead to the package openai")

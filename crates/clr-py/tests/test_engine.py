@@ -18,9 +18,15 @@ def problems(data):
 
 
 def as_line(result):
-    fields = dataclasses.asdict(result)
-    optional = ("confidence", "verified")
-    return {k: v for k, v in fields.items() if k != "audit" and not (k in optional and v is None)}
+    """The command leaves out the optional fields that are empty."""
+    optional = {"confidence", "verified", "unfamiliar", "used", "cost", "stopped_by", "fields"}
+    optional |= {"found_by", "left_out_because", "generator", "signals", "borrowed", "unchecked"}
+    optional |= {"agreement", "removed_by"}
+
+    def kept(pairs):
+        return {k: v for k, v in pairs if k != "audit" and not (k in optional and v in (None, [], {}))}
+
+    return dataclasses.asdict(result, dict_factory=kept)
 
 
 @pytest.mark.parametrize(
@@ -143,6 +149,7 @@ def test_answers_on_threads_and_the_curiosity_functions():
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(clr_vote.same_answer, ["1/2", "9^{9^{9^9}}"], ["0.5", "1"])) == [True, False]
     assert clr_vote.allocate_budget([1, 3], 9) == [2, 7]
+    assert clr_vote.allocate_budget([0, 1, 9], 9, floor=1, cap=5) == [1, 3, 5]
     assert (clr_vote.mgpo_sampling_weight(0.5), clr_vote.mgpo_kl_weight(1)) == (1, 0.25)
     assert clr_vote.should_write_memory(0.9, clr_vote.learning_potential([-1, -2]))
     assert clr_vote.long2short_shifts([1, 3]) == pytest.approx([0.2, -0.2])
@@ -151,7 +158,7 @@ def test_answers_on_threads_and_the_curiosity_functions():
 def test_the_readme_runs(snippets, upstream, data, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", upstream.url)
     monkeypatch.chdir(data.parents[2])
-    assert len(snippets) == 7
+    assert len(snippets) == 8
     for snippet in snippets[:-1]:
         exec(snippet, {})
 

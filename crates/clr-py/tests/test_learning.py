@@ -66,3 +66,19 @@ def test_purchases_are_taken_once_and_failures_cost_nothing(data):
     run.deliver(run.purchases()[0], "7")
     result = run.finish()
     assert (result.answer, result.cost) == ("7", 1)
+
+
+def test_a_model_and_a_strategy_hold_their_rules():
+    def sample(nth, right):
+        return {"id": nth, "team": "billing" if right else "technical"}
+
+    def problem(place):
+        grades = [(place + nth) % 4 > 0 for nth in range(8)]
+        return {"trajectories": [{"answer": json.dumps(sample(n, ok)), "correct": ok} for n, ok in enumerate(grades)]}
+
+    problems = [problem(place) | {"id": str(place)} for place in range(40)]
+    answers = [sample(nth, nth > 1) for nth in range(8)]
+    assert clr_vote.vote(answers, model=clr_vote.fit(problems, ignore_field="id")).votes == 6
+    drawn = iter(answers[2:] * 2)
+    result = clr_vote.tune(problems, cost=5, ignore_field="id").run(lambda _: next(drawn))
+    assert result.votes == result.answered > 1

@@ -1,6 +1,7 @@
 """The engine in this process."""
 
 import asyncio
+import copy
 import pickle
 
 import clr_vote
@@ -56,3 +57,27 @@ def test_cancelling_cancels_the_requests(upstream):
     engine = clr_vote.Engine(upstream.url, "toy")
     asyncio.run(cancelled(engine))
     assert all(upstream.dropped.acquire(timeout=30) for _ in range(4))
+
+
+def test_no_pickle_or_repr_holds_a_key(upstream, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "secret-of-the-environment")
+    generator = clr_vote.Generator("toy", api_key="secret-of-a-generator")
+    engines = [
+        clr_vote.Engine(upstream.url, "toy", k=1),
+        clr_vote.Engine(upstream.url, "toy", k=1, api_key="secret-passed-in"),
+        clr_vote.Engine(upstream.url, k=1, generators=[generator]),
+    ]
+    pickled = pickle.dumps([*engines, generator])
+    assert b"secret" not in pickled and "secret" not in repr([vars(engine) for engine in engines])
+    monkeypatch.setenv("OPENAI_API_KEY", "of-the-worker")
+    for engine in [*pickle.loads(pickled)[:3], copy.deepcopy(engines[1])]:
+        engine.solve(MESSAGES)
+    assert upstream.keys == ["Bearer of-the-worker", None, None, "Bearer secret-passed-in"]
+    with pytest.raises(TypeError, match="holds a key"):
+        pickle.dumps(clr_vote.Engine(upstream.url + "?api_key=secret", "toy"))
+
+
+def test_choosing_the_verdicts_turns_the_checks_on(upstream):
+    clr_vote.Engine(upstream.url, "toy", signal="verdicts")
+    with pytest.raises(clr_vote.ClrError, match="claims must be checked"):
+        clr_vote.Engine(upstream.url, "toy", signal="verdicts", verify="none")

@@ -17,6 +17,8 @@ pub use clr_io as io;
 pub use clr_kernels as kernels;
 #[cfg(feature = "llm")]
 pub use clr_llm as llm;
+#[cfg(feature = "methods")]
+pub use clr_methods as methods;
 #[cfg(feature = "pipeline")]
 pub use clr_pipeline as pipeline;
 #[cfg(feature = "record")]

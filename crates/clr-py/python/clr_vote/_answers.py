@@ -1,20 +1,26 @@
-"""From whatever is voted on to the answers that the engine compares."""
+"""From whatever is voted on to the samples that the engine takes."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core
 from ._errors import ClrError
 from ._messages import Message, as_json, as_text, choices_of, message_in
 
 
-class Answer(NamedTuple):
-    text: str | None
-    remark: str | None = None
-    tentative: bool = False
-    finish_reason: str | None = None
+class Sample(NamedTuple):
+    """One sample as the engine takes it. At most one of the first three fields is set."""
+
+    answer: str | None = None
+    message: Message | None = None
+    # Either a reply or the answer itself.
+    text: str | None = None
+    verdicts: list[float] | None = None
+    length: int = 0
+    signals: tuple[tuple[str, Any], ...] = ()
+    generator: str | None = None
+    log_probs: str | None = None
 
 
 def originals(answers: Any) -> list[Any]:
@@ -30,20 +36,19 @@ def originals(answers: Any) -> list[Any]:
     return [choice for item in answers for choice in choices_of(item) or [item]]
 
 
-def found(item: Any, rules: _core.Rules, kind: str | None) -> Answer:
+def said(item: Any, kind: str | None) -> Sample:
+    """The answer that `item` is, or the reply in which the engine is to find it."""
     if message := message_in(item):
-        return Answer(*rules.find(message), message.finish_reason)
+        return Sample(message=message)
     if kind is None or item is None:
-        return Answer(as_text(item))
+        return Sample(as_text(item))
     if isinstance(item, str):
-        searched = Answer(*rules.find(Message(item)))
-        # A string may also be the answer itself.
-        return Answer(as_text(item)) if searched.remark == "it marks no answer" else searched
+        return Sample(text=item)
     is_structured = isinstance(item, Mapping | list | tuple) or hasattr(item, "model_dump")
-    return Answer(as_json(item) if is_structured and kind != "math" else as_text(item))
+    return Sample(as_json(item) if is_structured and kind != "math" else as_text(item))
 
 
-def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[Any, Any], Any] | None) -> list[Answer]:
+def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[Any, Any], Any] | None) -> list[Sample]:
     """An answer for each item that is spelt the same exactly within its group. A key of None is no answer."""
     labels: dict[Hashable, str] = {}
     firsts: list[tuple[Any, str]] = []
@@ -74,7 +79,7 @@ def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[
             known = labels[value] = by_comparing(value) if same else new_label(value)
         return known
 
-    return [Answer(label_of(key(item) if key and item is not None else item)) for item in items]
+    return [Sample(label_of(key(item) if key and item is not None else item)) for item in items]
 
 
 def _equal(a: Any, b: Any) -> bool:

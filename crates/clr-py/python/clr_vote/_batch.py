@@ -44,6 +44,15 @@ def _integers(values: ArrayLike, name: str) -> NDArray[np.int64]:
     return array
 
 
+def _verified(verdicts: ArrayLike, samples: int) -> NDArray[np.bool_] | None:
+    if not isinstance(verdicts, np.ma.MaskedArray) or not np.ma.is_masked(verdicts):
+        return None
+    masked = np.ma.getmaskarray(verdicts).reshape(samples, -1)
+    if (masked.any(axis=1) != masked.all(axis=1)).any():
+        raise TypeError("a sample's verdicts must be masked all or not at all")
+    return np.asarray(~masked.any(axis=1))
+
+
 def vote_batch(
     answers: ArrayLike,
     verdicts: ArrayLike | None = None,
@@ -61,7 +70,8 @@ def vote_batch(
 
     Args:
         answers: (problems, K) integer ids. A negative or masked one is no answer.
-        verdicts: (problems, K, claims), or (problems, K) for one score each, from 0 to 1.
+        verdicts: (problems, K, claims), or (problems, K) for one score each, from 0 to 1. A sample whose verdicts are
+            all masked was not verified, and borrows a reliability as in `vote`.
         embeddings: (problems, K, claims, dim), instead of verdicts.
         directions: `Directions`, or (claims, dim). A verdict is the sigmoid of a claim's projection on its direction.
             Any scale of int8 embeddings belongs here.
@@ -73,8 +83,8 @@ def vote_batch(
     Raises:
         ClrError: For a wrong shape or value, naming the problem, trajectory and claim.
     """
-    if any(np.ma.is_masked(array) for array in (verdicts, embeddings, tokens)):
-        raise TypeError("only answers may be masked; fill the other arrays, as with array.filled(0.5)")
+    if any(np.ma.is_masked(array) for array in (embeddings, tokens)):
+        raise TypeError("only answers and verdicts may be masked")
     if isinstance(answers, np.ma.MaskedArray):
         answers = np.where(np.ma.getmaskarray(answers), np.int64(-1), answers.filled(0))
     ids = _integers(answers, "answers")
@@ -86,7 +96,7 @@ def vote_batch(
     if count(threads, "threads") == 0:
         raise ClrError("threads must be at least 1")
     values: NDArray[Any] = np.empty(0, np.float32)
-    pool = None
+    pool = verified = None
     if embeddings is not None and directions is not None:
         given = np.asarray(embeddings)
         dtype = given.dtype if given.dtype in (np.float16, np.int8) else np.float32
@@ -98,7 +108,9 @@ def vote_batch(
             pool = _core.Directions.of_rows(_numbers(directions, "directions", values.shape[2:], ()).tolist())
     elif verdicts is not None:
         values = _numbers(verdicts, "verdicts", ids.shape, () if np.ndim(verdicts) == 2 else ("claims",))
+        verified = _verified(verdicts, ids.size)
     sizes = None if lengths is None else lengths.reshape(-1).view(np.uintp)
     rule = weighting(m, binary)
-    answer, index, score, share, decided_by = _core.vote_batch(ids, sizes, values.reshape(-1), pool, rule, threads)
+    samples = (ids, sizes, verified)
+    answer, index, score, share, decided_by = _core.vote_batch(samples, values.reshape(-1), pool, rule, threads)
     return BatchResult(answer=answer, index=index, score=score, share=share, decided_by=_DECIDED_BY[decided_by])

@@ -13,6 +13,7 @@ from typing import Any
 from . import _core
 from ._errors import ClrError, ServerError, count
 from ._fitting import FittedModel
+from ._keys import Key, guarded, revealed
 from ._messages import as_json, rules
 from ._reading import listed
 from ._strategy import Strategy
@@ -26,7 +27,7 @@ _POLL_SECONDS = 0.1  # On Windows, Ctrl-C does not end a wait.
 class Generator:
     """One of several models. It has the engine's server and key unless it names a server, and its name as its model.
 
-    `price` is that of a call, and the other two are of a million tokens.
+    `price` is that of a call, and the other two are of a million tokens. A pickle leaves out `api_key`.
     """
 
     name: str
@@ -36,6 +37,17 @@ class Generator:
     price: float | None = None
     prompt_price: float | None = None
     completion_price: float | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.base_url and _core.holds_key(self.base_url):
+            raise TypeError("cannot pickle a URL that holds a key")
+        return vars(self) | {"api_key": None}
+
+    def __copy__(self) -> "Generator":
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Generator":
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +64,10 @@ class Solution:
     decided_by: str | None
     stopped_by: str | None
     tied: bool
+    unverified: int
     notes: list[str]
+    usage: dict[str, Any] = field(repr=False)
+    agreement: float | None = None
     confidence: float | None = None
     cost: float | None = None
     completion: dict[str, Any] = field(repr=False)
@@ -64,18 +79,15 @@ class Solution:
         return dict(self.completion["choices"][0]["message"])
 
 
-def _solution(solved: bool, result: Any) -> Solution:
-    if not solved:
-        raise ServerError(*result)
-    completion, problem = map(json.loads, result)
-    return Solution(**completion["clr"], completion=completion, problem=problem)
-
-
 class Engine:
     """Samples, verifies and votes against OpenAI-compatible servers. Threads and tasks may share one.
 
     The arguments are the flags of `clr serve`, with the same defaults: it stops early, and verifies nothing unless
-    `verify` is "claims". `base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY.
+    `verify` is "claims". Only `concurrency` is lower, since a library cannot raise the limit on open files.
+    `base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY.
+
+    A pickle holds no key. Where it is unpickled, OPENAI_API_KEY is read again if the key came from there, and any other
+    key is gone.
 
     `scorers` maps each signal's name to a URL, or to a function or coroutine function of the messages and the reply's
     text. That gives a number, a truth value, a list, or None for "not measured". An exception from it cancels the
@@ -89,7 +101,7 @@ class Engine:
         *,
         api_key: str | None = None,
         k: int = 8,
-        m: int = 5,
+        m: int | None = None,
         adaptive: bool = True,
         verify: str | None = None,
         verify_all: bool = False,
@@ -105,6 +117,7 @@ class Engine:
         answer: str | None = None,
         choices: Iterable[Any] | None = None,
         ignore_field: str | Iterable[str] | None = None,
+        merge_fields: bool = False,
         seed: int | None = None,
         deadline: float | None = None,
         max_question_calls: int | None = None,
@@ -113,15 +126,16 @@ class Engine:
         retries: int = 2,
         timeout: float = 1800.0,
     ) -> None:
-        if verify not in (None, "claims", "none"):
-            raise ClrError('verify must be "claims" or "none"')
         url = base_url or os.environ.get("OPENAI_BASE_URL", "")
-        key = api_key or os.environ.get("OPENAI_API_KEY")
+        key = Key(api_key or os.environ.get("OPENAI_API_KEY"), "OPENAI_API_KEY")
+        self._keys = [key]
 
-        def endpoint(of: Generator) -> dict[str, str | None]:
+        def endpoint(of: Generator) -> dict[str, Any]:
             # One server's key is never sent to another.
             inherited = key if of.base_url in (None, url) else None
-            return {"base_url": of.base_url or url, "model": of.model or of.name, "api_key": of.api_key or inherited}
+            own = Key(of.api_key, "OPENAI_API_KEY") if of.api_key else None
+            self._keys += [own] if own else []
+            return {"base_url": guarded(of.base_url or url), "model": of.model or of.name, "api_key": own or inherited}
 
         def declared(of: Generator) -> dict[str, Any]:
             prices = (of.price, of.prompt_price, of.completion_price)
@@ -138,11 +152,11 @@ class Engine:
             "sampler": endpoint(sampler),
             "verifier": endpoint(verifier or sampler),
             "generators": [declared(generator) for generator in generators],
-            "scorers": [(name, scorer if isinstance(scorer, str) else None) for name, scorer in scorers.items()],
+            "scorers": [(name, guarded(way) if isinstance(way, str) else None) for name, way in scorers.items()],
             "k": count(k, "k"),
-            "m": count(m, "m"),
+            "m": None if m is None else count(m, "m"),
             "seed": None if seed is None else count(seed, "seed"),
-            "verifies": None if verify is None else verify == "claims",
+            "verify": None if verify is None else str(verify),
             "verify_all": bool(verify_all),
             "adaptive": bool(adaptive),
             "claims": claims,
@@ -158,15 +172,31 @@ class Engine:
             "timeout": timeout,
         }
         listed_choices = choices if choices is None or isinstance(choices, str) else list(choices)
-        self._kind = (answer or "auto", listed_choices, listed(ignore_field), exact)
+        self._kind = (answer, listed_choices, listed(ignore_field), exact, None, merge_fields)
         self._connect()
 
     def _connect(self) -> None:
         self._process = os.getpid()
-        self._native = _core.Engine(self._options | {"rules": rules(*self._kind)})
+        self._native = _core.Engine(revealed(self._options) | {"rules": rules(*self._kind)})
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_native"} | {"_process": None}
+
+    def __copy__(self) -> "Engine":
+        return self  # It never changes, and a copy by pickling would lose its keys.
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
+        return self
+
+    def _solution(self, solved: bool, result: Any) -> Solution:
+        if not solved:
+            message, status = result
+            if status in (401, 403) and any(key.is_gone() for key in self._keys):
+                message += "; this engine was unpickled without its key, so make it here or use OPENAI_API_KEY"
+            raise ServerError(message, status)
+        completion, problem = map(json.loads, result)
+        completion["usage"] = completion["clr"]["usage"]
+        return Solution(**completion["clr"], completion=completion, problem=problem)
 
     def _start(self, question: Question, fields: dict[str, Any], notify: Callable[[Any], Any]) -> _core.Solving:
         if self._process != os.getpid():  # Its threads survive neither a fork nor a pickle.
@@ -212,7 +242,7 @@ class Engine:
                 elif isinstance(event, Future):
                     event.result()
                 else:
-                    return _solution(*event)
+                    return self._solution(*event)
         finally:
             solving.cancel()
             threads.shutdown(wait=False, cancel_futures=True)
@@ -232,7 +262,7 @@ class Engine:
                 elif isinstance(event, asyncio.Task):
                     event.result()
                 else:
-                    return _solution(*event)
+                    return self._solution(*event)
         finally:
             solving.cancel()
             for task in tasks:

@@ -63,6 +63,11 @@ class Policy:
         """The names of the features that it reads."""
         return self._native.features()
 
+    @property
+    def why_not_promoted(self) -> str | None:
+        """Why it should not be deployed. None if it passed the gate, or its file is too old to say."""
+        return self._native.why_not_promoted()
+
     def _ordered(self, features: Mapping[str, float] | Iterable[float]) -> list[float]:
         if not isinstance(features, Mapping):
             return list(features)

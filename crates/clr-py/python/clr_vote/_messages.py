@@ -14,6 +14,7 @@ class Message(NamedTuple):
     text: str
     tool_calls: str | None = None
     finish_reason: str | None = None
+    refusal: str | None = None
 
 
 def rules(
@@ -22,10 +23,18 @@ def rules(
     ignore_field: str | Iterable[str] | None = None,
     exact: bool = False,
     tolerance: float | None = None,
+    merge_fields: bool = False,
+    any_order: bool = False,
+    question: Any = None,
 ) -> _core.Rules:
     listed = [] if choices is None else choices.split(",") if isinstance(choices, str) else choices
     ignored = [ignore_field] if isinstance(ignore_field, str) else list(ignore_field or ())
-    return _core.Rules(answer or "math", [str(choice).strip() for choice in listed], ignored, bool(exact), tolerance)
+    named = [str(choice).strip() for choice in listed]
+    native = _core.Rules(answer or None, named, ignored, bool(exact), tolerance, bool(merge_fields))
+    if any_order:
+        return native.in_any_order(None)
+    asked = question_in(question)
+    return native if asked is None else native.in_any_order(asked)
 
 
 def field(holder: Any, name: str) -> Any:
@@ -75,14 +84,16 @@ def _content(content: Any) -> str:
     if not isinstance(content, list | tuple | np.ndarray):
         return content if isinstance(content, str) else ""
     shown = (part for part in content if field(part, "type") in (None, "text", "output_text"))
-    return "".join(part if isinstance(part, str) else str(field(part, "text") or "") for part in shown)
+    return _core.join_parts([part if isinstance(part, str) else str(field(part, "text") or "") for part in shown])
 
 
 def _of_turn(turn: Any, finish_reason: Any = None) -> Message:
     calls = field(turn, "tool_calls")
     has_calls = isinstance(calls, list | tuple | np.ndarray) and len(calls) > 0
     reason = finish_reason if isinstance(finish_reason, str) else None
-    return Message(_content(field(turn, "content")), as_json(calls) if has_calls else None, reason)
+    text = _content(field(turn, "content")) or _content(field(field(turn, "audio"), "transcript"))
+    refusal = _content(field(turn, "refusal")) or None
+    return Message(text, as_json(calls) if has_calls else None, reason, refusal)
 
 
 def message_in(item: Any) -> Message | None:
@@ -103,6 +114,14 @@ def message_in(item: Any) -> Message | None:
         own = [turn for turn in item if field(turn, "role") in ("assistant", "model")]
         return _of_turn(own[-1]) if own else Message("")
     return None
+
+
+def question_in(prompt: Any) -> str | None:
+    """A text as it is, and of a conversation the user's last message."""
+    if isinstance(prompt, list | tuple | np.ndarray):
+        asked = [turn for turn in prompt if field(turn, "role") == "user"]
+        return _content(field(asked[-1], "content")) if asked else None
+    return prompt if isinstance(prompt, str) else None
 
 
 def log_probs_in(item: Any) -> str | None:

@@ -21,6 +21,9 @@ class Reading(TypedDict, total=False):
     answer: str | None
     choices: Iterable[Any] | None
     ignore_field: str | Iterable[str] | None
+    merge_fields: bool
+    any_order: bool
+    gold: FilePath | None
     format: str | None
     column: Mapping[str, str] | None
     last_number: bool
@@ -42,11 +45,13 @@ def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Readi
     if unknown := sorted(reading.keys() - Reading.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     directions = reading.get("directions")
-    exact = reading.get("exact", False)
+    kind = (reading.get("answer"), reading.get("choices"), reading.get("ignore_field"), reading.get("exact", False))
     options = {
         "directions": getattr(directions, "_native", directions),
-        "rules": rules(reading.get("answer"), reading.get("choices"), reading.get("ignore_field"), exact),
-        "overrules_kind": reading.get("answer") is not None,
+        "rules": rules(
+            *kind, merge_fields=reading.get("merge_fields", False), any_order=reading.get("any_order", False)
+        ),
+        "gold": reading.get("gold"),
         "format": reading.get("format"),
         "column": list((reading.get("column") or {}).items()),
         "last_number": reading.get("last_number", False),

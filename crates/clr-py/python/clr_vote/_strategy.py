@@ -9,7 +9,7 @@ from . import _core
 from ._errors import ClrError, count, weighting
 from ._messages import field, rules
 from ._reading import FilePath, Problems, Reading, named_prices, run
-from ._vote import VoteResult, _evidence, _read, _result, _samples, _searches
+from ._vote import VoteResult, _measured, _read, _result, _weighed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -32,6 +32,8 @@ class StrategyRun:
 
     def __init__(self, strategy: "Strategy", kind: dict[str, Any], min_confidence: float) -> None:
         self._kind = kind
+        self._strategy = strategy._native
+        self._reads_json = rules(**kind).under(strategy._native).kind() == "json"
         self._native = _core.Run(strategy._native, rules(**kind), min_confidence)
         self._originals: dict[int, Any] = {}
 
@@ -54,14 +56,13 @@ class StrategyRun:
             self._deliver_sample(purchase.sample, value)
 
     def _deliver_sample(self, index: int, value: Any) -> None:
-        is_record = isinstance(value, Mapping) and "answer" in value and self._kind["answer"] != "json"
+        is_record = isinstance(value, Mapping) and "answer" in value and not self._reads_json
         record = value if is_record else {"answer": value}
         items = [record["answer"]]
-        found, _ = _read(items, self._kind, None, None)
+        samples, _ = _read(items, self._kind, None, None, self._strategy)
         tokens = record.get("tokens") or field(field(value, "usage"), "completion_tokens") or 0
-        evidence: dict[str, Any] = _evidence(items, [record.get("signals")], None) | {"signal": []}
-        given = (_samples(found, None, [tokens]), _searches(found), evidence)
-        self._native.deliver_sample(index, given, record.get("cost"))
+        [sample] = _measured(_weighed(samples, None, [tokens]), items, [record.get("signals")], None)
+        self._native.deliver_sample(index, sample, record.get("cost"))
         self._originals[index] = value
 
     def is_done(self) -> bool:

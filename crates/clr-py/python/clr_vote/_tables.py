@@ -61,9 +61,11 @@ def run_on(items: list[Any], work: Callable[[list[Any], list[Any]], T]) -> T:
                 for place, item in enumerate(paths):
                     if is_table(item):
                         paths[place] = Path(folder, f"table-{place}")
+                        paths[place].touch(0o600)
                         _write_table(item, paths[place])
                 if rows:
                     paths.append(Path(folder, "rows"))
+                    paths[-1].touch(0o600)
                     _write_rows(rows, paths[-1])
                 result.set_result(work(paths, problems))
         except BaseException as error:

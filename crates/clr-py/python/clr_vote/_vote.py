@@ -2,6 +2,7 @@
 
 import html
 import math
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _answers, _core
+from ._answers import Sample
 from ._errors import ClrError, count, weighting
 from ._fitting import FittedModel
 from ._messages import log_probs_in, rules
@@ -30,42 +32,29 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """One sample. `reliability` is None where it was not verified."""
+    """One sample.
+
+    Attributes:
+        reliability: Its weight in the vote, or None where it was not verified.
+        found_by: The rule that found the answer, if that was sought in a reply.
+        left_out_because: Why its reply gave no answer.
+        removed_by: In a vote on parts, the step that took it out.
+        generator: The model or prompt that it came from.
+        signals: What was measured of it besides its verdicts.
+        borrowed: The reliability that it borrowed, where it was not verified and others were.
+        unchecked: The places of the claims whose check gave no verdict.
+    """
 
     answer: str | None
     reliability: float | None
     verdicts: list[float]
-
-    @property
-    def found_by(self) -> str | None:
-        """The rule that found the answer, if that was sought in a reply."""
-        return vars(self).get("_found_by")
-
-    @property
-    def left_out_because(self) -> str | None:
-        """Why its reply gave no answer."""
-        return vars(self).get("_left_out_because")
-
-    @property
-    def generator(self) -> str | None:
-        """The model or prompt that it came from."""
-        return vars(self).get("_generator")
-
-    @property
-    def signals(self) -> dict[str, float | list[float]]:
-        """What was measured of it besides its verdicts."""
-        return dict(vars(self).get("_signals", {}))
-
-    @property
-    def assumed(self) -> list[int]:
-        """The places in `verdicts` of those that nobody measured."""
-        return list(vars(self).get("_assumed", []))
-
-
-def _trajectory(answer: str | None, reliability: float | None, verdicts: list[float], **remarks: Any) -> Trajectory:
-    trajectory = Trajectory(answer, reliability, verdicts)
-    vars(trajectory).update({f"_{name}": remark for name, remark in remarks.items()})
-    return trajectory
+    found_by: str | None = None
+    left_out_because: str | None = None
+    removed_by: str | None = field(default=None, kw_only=True)
+    generator: str | None = None
+    signals: dict[str, float | list[float]] = field(default_factory=dict)
+    borrowed: float | None = None
+    unchecked: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,49 +63,40 @@ class VoteResult:
 
     `answer`, `index` and `decided_by` are None when the vote abstains. `confidence` needs a model, and `verified`
     a lazy vote. Where some samples were not verified, the share that verifying all would give lies from `share` to
-    `max_share`. `clusters`, `trajectories` and `audit` are worked out when one of them is first read.
+    `max_share`. `unfamiliar` says why a model gave no confidence.
+    A strategy adds the samples that it `used`, their `cost`, and what it was `stopped_by`. For JSON, tool calls, code
+    and sentences, `agreement` says how close the others are to the winner, and `fields` has each field's tally.
+    `index` is also None for a merged answer that no sample gave.
+    `clusters`, `trajectories`, `fields` and `audit` are worked out when one of them is first read.
     """
 
     answer: str | None
     index: int | None
     score: float
     share: float
+    max_share: float
     decided_by: str | None
     left_out: int
+    votes: int
+    answered: int
+    unverified: int
+    tied: bool
+    agreement: float | None = None
     confidence: float | None = None
     verified: int | None = None
-    max_share: float | None = field(default=None, compare=False)
-    votes: int | None = field(default=None, compare=False)
-    answered: int | None = field(default=None, compare=False)
-    tied: bool | None = field(default=None, compare=False)
+    unfamiliar: str | None = None
+    used: list[int] | None = None
+    cost: float | None = None
+    stopped_by: str | None = None
     clusters: list[Cluster] = field(repr=False)
     trajectories: list[Trajectory] = field(repr=False)
+    fields: list[dict[str, Any]] = field(repr=False)
     audit: str = field(repr=False)
 
     @property
     def original(self) -> Any:
         """The very object that won, as it was passed; None on abstaining. A pickle leaves it out."""
         return vars(self).get("_original")
-
-    @property
-    def used(self) -> list[int] | None:
-        """With a strategy, the samples that it looked at."""
-        return vars(self).get("used")
-
-    @property
-    def cost(self) -> float | None:
-        """With a strategy, what those samples and their signals cost."""
-        return vars(self).get("cost")
-
-    @property
-    def stopped_by(self) -> str | None:
-        """With a strategy, why it bought no more."""
-        return vars(self).get("stopped_by")
-
-    @property
-    def fields(self) -> list[dict[str, Any]]:
-        """Where answers are JSON objects, how far they agree on each field."""
-        return list(vars(self).get("_fields", [])) if self.audit else []
 
     if not TYPE_CHECKING:  # A checker would let any misspelt attribute pass.
 
@@ -126,15 +106,14 @@ class VoteResult:
             audit, text = self._vote.audit()
             vars(self).update(
                 clusters=[Cluster(**cluster) for cluster in audit["clusters"]],
-                trajectories=[_trajectory(**trajectory) for trajectory in audit["trajectories"]],
+                trajectories=[Trajectory(**trajectory) for trajectory in audit["trajectories"]],
                 audit=text,
-                _fields=audit.get("fields", []),
+                fields=audit.get("fields", []),
             )
             return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
-        bought = {"_fields": self.fields, "used": self.used, "cost": self.cost, "stopped_by": self.stopped_by}
-        return {each.name: getattr(self, each.name) for each in fields(self)} | bought
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def __str__(self) -> str:
         return self.audit
@@ -143,13 +122,15 @@ class VoteResult:
         return f"<pre>{html.escape(self.audit)}</pre>"
 
 
-_AUDIT_FIELDS = ("clusters", "trajectories", "audit")
+_AUDIT_FIELDS = ("clusters", "trajectories", "fields", "audit")
 
 
 def _result(vote: _core.Vote, originals: list[Any]) -> VoteResult:
     result = object.__new__(VoteResult)
     vars(result).update(vote.outcome(), _vote=vote)
     del vars(result)["id"]
+    for warning in vote.warnings():
+        warnings.warn(warning, stacklevel=3)
     if result.index is not None and originals:
         vars(result)["_original"] = originals[result.index]
     return result
@@ -162,24 +143,25 @@ def _number(verdict: Any) -> float:
         return math.nan  # The engine refuses it, and names its place.
 
 
-def _row(verdicts: Verdicts) -> list[float]:
+def _row(verdicts: Verdicts | None) -> list[float]:
+    if verdicts is None or (isinstance(verdicts, str) and not verdicts.strip()):
+        return []
     if isinstance(verdicts, Mapping):
         raise TypeError("verdicts must be numbers in a list; for a dict, pass list(verdicts.values())")
     values = verdicts.tolist() if isinstance(verdicts, np.ndarray) else verdicts
     return [_number(v) for v in (values if isinstance(values, Iterable) and not isinstance(values, str) else [values])]
 
 
-def _samples(
-    answers: list[_answers.Answer], verdicts: Iterable[Verdicts | None] | None, tokens: Iterable[int] | None
-) -> list[tuple[str | None, list[float] | None, int]]:
+def _weighed(
+    samples: list[Sample], verdicts: Iterable[Verdicts | None] | None, tokens: Iterable[int] | None
+) -> list[Sample]:
     if isinstance(verdicts, Mapping):
         raise TypeError("verdicts must be a list with an entry for each sample, in the order of the answers")
-    texts = [answer.text for answer in answers]
-    rows = [None if row is None else _row(row) for row in ([None] * len(texts) if verdicts is None else verdicts)]
-    lengths = [0] * len(texts) if tokens is None else [count(n, "tokens", at) for at, n in enumerate(tokens)]
-    if not len(texts) == len(rows) == len(lengths):
-        raise ClrError(f"there are {len(texts)} answers, {len(rows)} rows of verdicts and {len(lengths)} lengths")
-    return list(zip(texts, rows, lengths, strict=True))
+    rows = [None if row is None else _row(row) for row in ([None] * len(samples) if verdicts is None else verdicts)]
+    lengths = [0] * len(samples) if tokens is None else [count(n, "tokens", at) for at, n in enumerate(tokens)]
+    if not len(samples) == len(rows) == len(lengths):
+        raise ClrError(f"there are {len(samples)} answers, {len(rows)} rows of verdicts and {len(lengths)} lengths")
+    return [own._replace(verdicts=row, length=n) for own, row, n in zip(samples, rows, lengths, strict=True)]
 
 
 def _read(
@@ -187,20 +169,19 @@ def _read(
     kind: dict[str, Any],
     key: Callable[[Any], Any] | None,
     same: Callable[[Any, Any], Any] | None,
-) -> tuple[list[_answers.Answer], dict[str, Any]]:
-    """The answer of each item, and the arguments of the rules that compare them."""
+    learned: _core.Model | _core.Strategy | None = None,
+) -> tuple[list[Sample], dict[str, Any]]:
+    """The sample that each item is, and the arguments of the rules that compare them."""
     if key or same:
         return _answers.grouped(items, key, same), {"answer": None, "exact": True}
-    native = rules(**kind)
-    name = kind["answer"] or ("choice" if kind["choices"] else "json" if kind["ignore_field"] else None)
-    return [_answers.found(item, native, name) for item in items], kind
+    native = rules(**kind) if learned is None else rules(**kind).under(learned)
+    name = native.kind()
+    return [_answers.said(item, name) for item in items], kind
 
 
-def _searches(answers: list[_answers.Answer]) -> list[tuple[str | None, bool, str | None]]:
-    return [(answer.remark, answer.tentative, answer.finish_reason) for answer in answers]
-
-
-def _evidence(items: list[Any], signals: Any, generators: Iterable[str | None] | None) -> dict[str, Any]:
+def _measured(
+    samples: list[Sample], items: list[Any], signals: Any, generators: Iterable[str | None] | None
+) -> list[Sample]:
     if signals is None:
         columns = {}
     elif hasattr(signals, "items"):
@@ -208,11 +189,18 @@ def _evidence(items: list[Any], signals: Any, generators: Iterable[str | None] |
     else:
         rows = [row or {} for row in signals]
         columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(n for row in rows for n in row)}
-    names = [] if generators is None else [None if name is None else str(name) for name in generators]
-    for what, values in [*columns.items(), *([("generators", names)] if generators is not None else [])]:
+    names = [None] * len(items) if generators is None else [None if name is None else str(name) for name in generators]
+    for what, values in [*columns.items(), ("generators", names)]:
         if len(values) != len(items):
             raise ClrError(f"there are {len(items)} answers, but {what} has {len(values)} values")
-    return {"signals": list(columns.items()), "generators": names, "log_probs": [log_probs_in(item) for item in items]}
+    return [
+        sample._replace(
+            signals=tuple((name, values[at]) for name, values in columns.items()),
+            generator=names[at],
+            log_probs=log_probs_in(items[at]),
+        )
+        for at, sample in enumerate(samples)
+    ]
 
 
 def vote(
@@ -227,6 +215,8 @@ def vote(
     answer: str | None = None,
     choices: Iterable[Any] | None = None,
     ignore_field: str | Iterable[str] | None = None,
+    any_order: bool = False,
+    merge_fields: bool = False,
     key: Callable[[Any], Any] | None = None,
     same: Callable[[Any, Any], Any] | None = None,
     model: FittedModel | None = None,
@@ -241,7 +231,7 @@ def vote(
         answers: For each sample its final answer or None, or its message, choice or chat completion, in which the
             answer is then found. One chat completion stands for its choices.
         verdicts: For each sample, its claims' verdicts from 0 to 1, or one score, or None if it was not verified.
-            Without any, the majority wins.
+            It then borrows the mean reliability of its cluster, or else of the pool. Without any, the majority wins.
         tokens: Each sample's length. The shorter wins a tie.
         m: The exponent of the mean verdict.
         binary: Count a verdict as 1 above one half and as 0 otherwise.
@@ -249,9 +239,12 @@ def vote(
         exact: Compare answers as strings.
         answer, choices, ignore_field: The kind of answer, as for the flags of the same names. With a kind, strings
             are searched too, and dicts and lists are JSON.
+        any_order: Take a bare list such as "1, 2" in any order.
+        merge_fields: Build a JSON answer from each field's winner, though no sample may have said just that.
         key: Samples are the same when this gives equal values for them, and have no answer where it gives None.
         same: Says whether two samples, or their keys, are the same. Each is tried against the first of each cluster.
-        model: Vote with this instead of `m`, `binary` and `method`, and give a confidence.
+        model: Vote with this instead of `m`, `binary` and `method`, and give a confidence. Answers are compared as
+            when it was fitted, unless the arguments above say otherwise.
         min_confidence: With a model, abstain below this.
         signals: For each name a value for each sample, or for each sample a dict. A value is a number, a truth value,
             a list of step scores, or None. The log-probs of a choice or completion give signals too.
@@ -265,11 +258,21 @@ def vote(
         raise ClrError("min_confidence needs a model")
     items = _answers.originals(answers)
     kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
-    found, kind = _read(items, kind, key, same)
-    evidence = _evidence(items, signals, generators) | {"signal": listed(signal)}
-    samples = (_samples(found, verdicts, tokens), _searches(found), evidence)
     native = None if model is None else model._native
-    return _result(_core.Vote(samples, weighting(m, binary), method, rules(**kind), native, min_confidence), items)
+    samples, kind = _read(items, kind, key, same, native)
+    samples = _measured(_weighed(samples, verdicts, tokens), items, signals, generators)
+    weights = (weighting(m, binary), listed(signal))
+    return _result(
+        _core.Vote(
+            samples,
+            weights,
+            method,
+            rules(**kind, merge_fields=merge_fields, any_order=any_order),
+            native,
+            min_confidence,
+        ),
+        items,
+    )
 
 
 class LazyVote:
@@ -294,8 +297,8 @@ class LazyVote:
     ) -> None:
         items = _answers.originals(answers)
         kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
-        found, kind = _read(items, kind, key, same)
-        self.__setstate__(((_samples(found, None, tokens), weighting(m, binary), kind, _searches(found)), {}))
+        samples, kind = _read(items, kind, key, same)
+        self.__setstate__(((_weighed(samples, None, tokens), weighting(m, binary), kind), {}))
         self._originals = items
 
     def __getstate__(self) -> tuple[Any, dict[int, list[float]]]:
@@ -305,10 +308,8 @@ class LazyVote:
         self._arguments = state[0]
         self._reported = dict(state[1])
         self._originals = []
-        samples, rule, kind, *searches = self._arguments
-        # The first pickles have only `exact` in place of the kind, and no searches.
-        native = rules(**kind) if isinstance(kind, dict) else rules(None, exact=kind)
-        self._native = _core.Lazy(samples, rule, native, searches[0] if searches else [])
+        samples, rule, kind = self._arguments
+        self._native = _core.Lazy(samples, rule, rules(**kind))
         for trajectory, verdicts in self._reported.items():
             self._native.report(trajectory, verdicts)
 
@@ -316,8 +317,8 @@ class LazyVote:
         """Up to `most` samples to verify now. It is empty when the vote is decided or waits for a report."""
         return self._native.next_to_verify(count(most, "most"))
 
-    def report(self, trajectory: int, verdicts: Verdicts) -> None:
-        """Record a sample's verdicts."""
+    def report(self, trajectory: int, verdicts: Verdicts | None) -> None:
+        """Record a sample's verdicts, or None if its check failed."""
         row = _row(verdicts)
         self._native.report(count(trajectory, "trajectory"), row)
         self._reported[trajectory] = row
@@ -333,7 +334,7 @@ class LazyVote:
 
 def vote_lazy(
     answers: Iterable[Answer],
-    verify: Callable[[int], Verdicts],
+    verify: Callable[[int], Verdicts | None],
     *,
     tokens: Iterable[int] | None = None,
     m: int = 5,

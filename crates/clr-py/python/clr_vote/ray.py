@@ -17,6 +17,7 @@ _FIELDS = {
     "share": pa.float64(),
     "decided_by": pa.string(),
     "left_out": pa.int64(),
+    "unverified": pa.int64(),
     "confidence": pa.float64(),
 }
 

@@ -60,10 +60,20 @@ pub(crate) fn long2short_shifts(lengths: Vec<i128>, lambda_: f32) -> PyResult<Ve
         .map_err(from_vote)
 }
 
-/// Splits a budget in proportion to the weights, by largest remainder. The parts sum to it exactly.
+/// Splits a budget in proportion to the weights, by largest remainder. Each gets the `floor` first,
+/// and none more than the `cap`. The parts sum to the budget, unless all are at the cap.
 #[pyfunction]
-pub(crate) fn allocate_budget(weights: Vec<f32>, total_budget: i128) -> PyResult<Vec<usize>> {
-    clr_curiosity::allocate_budget(&weights, count(total_budget)?).map_err(from_vote)
+#[pyo3(signature = (weights, total_budget, *, floor = 0, cap = None))]
+pub(crate) fn allocate_budget(
+    weights: Vec<f32>,
+    total_budget: i128,
+    floor: i128,
+    cap: Option<i128>,
+) -> PyResult<Vec<usize>> {
+    let budget = clr_curiosity::Budget::new(count(total_budget)?)
+        .with_floor(count(floor)?)
+        .with_cap(cap.map_or(Ok(usize::MAX), count)?);
+    budget.allocate(&weights).map_err(from_vote)
 }
 
 /// PyO3's own conversion would raise `OverflowError`, which is no `ValueError`.
