@@ -3,8 +3,7 @@
 #[rustfmt::skip]
 pub mod plain_vote;
 pub mod speed;
-mod timing;
+
 mod workload;
 
-pub use timing::{Contender, Times, race};
 pub use workload::{Pool, Shape, Voter, Workload};

@@ -2,13 +2,11 @@
 
 use std::hint::black_box;
 
-use clr_vote::Embeddings;
+use clr_gates::race;
+use clr_vote::{Batch, ClrConfig, ClrScratch, Embeddings, Similarity, clr_vote_similar_flat};
 use half::{bf16, f16};
 
-use crate::{
-    timing::race,
-    workload::{Pool, Shape, Workload},
-};
+use crate::workload::{Pool, Shape, Workload};
 
 /// Enough that no branch predictor learns them all.
 const ROTATING_POOLS: usize = 64;
@@ -72,6 +70,32 @@ pub fn against_plain(shape: Shape) -> AgainstPlain {
         flat: times.ratio(0, 1),
         minimal: times.ratio(0, 2),
     }
+}
+
+/// The nanoseconds of one vote by similarity on points in a plane: in SIMD, and with the same
+/// similarity as a closure.
+pub fn similar_ns(shape: Shape) -> [f64; 2] {
+    const RADIUS: f32 = 0.5;
+    let workload = Workload::new(ROTATING_POOLS, shape);
+    let config = ClrConfig::default().with_m(shape.m);
+    let by_hand = |a: &[f32; 2], b: &[f32; 2]| {
+        (1.0 - ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)) / (RADIUS * RADIUS)).max(0.0)
+    };
+    let [mut simd, mut closure] =
+        [Similarity::within(RADIUS), Similarity::by(&by_hand)].map(|similarity| {
+            let mut scratch = ClrScratch::new(shape.k, shape.m);
+            let directions = &workload.directions;
+            over(&workload.pools, move |pool: &Pool| {
+                let points = &pool.embeddings.as_chunks().0[..shape.k];
+                let batch =
+                    Batch::new(points, &pool.lengths).with_embeddings(&pool.embeddings, directions);
+                clr_vote_similar_flat(batch, &config, &similarity, &mut scratch)
+                    .expect("the workload is sound")
+                    .winner
+            })
+        });
+    let times = race([&mut simd, &mut closure]);
+    [0, 1].map(|contender| 1e9 * times.of(contender) / ROTATING_POOLS as f64)
 }
 
 /// How many times as fast as the plain vote the flat one is, when it is run so many `times` for

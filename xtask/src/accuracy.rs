@@ -1,11 +1,9 @@
 //! G1: CLR against a majority vote, on a synthetic suite.
 
 use anyhow::Result;
-use clr_gates::{Comparison, GradedPool, Subject, paired_interval};
+use clr_gates::{Comparison, Gate, GradedPool, Subject, paired_interval};
 use clr_vote::*;
 use fastrand::Rng;
-
-use crate::section::Section;
 
 const SEEDS: u64 = 100;
 const PROBLEMS: usize = 50;
@@ -83,7 +81,7 @@ fn mean_and_deviation(right: &[bool]) -> String {
     )
 }
 
-pub(crate) fn section() -> Result<Section> {
+pub(crate) fn gate() -> Result<Gate> {
     let mut details = format!(
         "\
 A synthetic suite of {SEEDS} seeds with {PROBLEMS} problems each, at K = {K} and M = {M}.
@@ -91,8 +89,8 @@ The true answer is drawn first, from six shuffled labels. A trajectory is right 
 time, and half of the wrong ones share one decoy. It holds a flawed claim 80% of the time if wrong
 and 15% if right. A claim's logit is plus or minus the verifier's strength, with noise of deviation
 1, and goes through `SigmoidProjectionVerifier`. At strength {GATED_STRENGTH}, the lower end of a
-paired 95% bootstrap interval must be 3 points over majority and above exponent 1. This shows that
-the code does what the method says; it says nothing of real verifiers. A verifier with no skill, or
+paired 95% bootstrap interval must be 3 points over majority and over shuffled verdicts, and above
+exponent 1. This shows that the code does what the method says; it says nothing of real verifiers. A verifier with no skill, or
 a misleading one, makes CLR lose.
 
 | Strength | Majority (%, mean ± deviation over seeds) | Exponent 1 | CLR | CLR less majority (95%) |
@@ -116,5 +114,5 @@ a misleading one, makes CLR lose.
         details += &format!("| {strength} | {} | {gain} |\n", accuracies.join(" | "));
     }
     let gate = subject.accuracy(&suite(&directions, GATED_STRENGTH))?;
-    Ok(Section { gate, details })
+    Ok(gate.with_details(details))
 }

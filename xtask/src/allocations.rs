@@ -4,13 +4,10 @@ use std::hint::black_box;
 
 use anyhow::{Result, ensure};
 use clr_benches::{Pool, Workload};
-use clr_gates::{Check, Finding, Subject, count_allocations};
+use clr_gates::{Check, Finding, Gate, Subject, count_allocations};
 use clr_vote::*;
 
-use crate::{
-    latency::{GATED_SHAPE, graded},
-    section::Section,
-};
+use crate::latency::{GATED_SHAPE, graded};
 
 #[global_allocator]
 static ALLOCATOR: clr_gates::Alloc = clr_gates::Alloc;
@@ -18,7 +15,8 @@ static ALLOCATOR: clr_gates::Alloc = clr_gates::Alloc;
 const METHOD: &str = "\
 dhat counts every allocation, in release mode. The first check is that of `clr-gates`. The second
 starts from the first vote on a new scratch, and runs `clr_vote_minimal`, `clr_vote_flat`,
-`clr_vote_many` and the lazy vote with each kind of clustering. There must be none.";
+`clr_vote_many` and the lazy vote with each kind of clustering, and the vote by similarity.
+There must be none.";
 
 /// Every entry point that promises to allocate nothing, on scratches that are made for `k`
 /// trajectories.
@@ -44,6 +42,14 @@ fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
             scratch,
         )?);
         black_box(clr_vote_flat(batch, config, eq, scratch)?);
+        let points = Batch::new(&pool.embeddings[..GATED_SHAPE.k], &pool.lengths)
+            .with_embeddings(&pool.embeddings, &workload.directions);
+        black_box(clr_vote_similar_flat(
+            points,
+            config,
+            &Similarity::within(0.3),
+            scratch,
+        )?);
         black_box(lazy.vote(&pool.trajectories, &mut StoredClaims, verifier, config, eq)?);
         clr_vote_many(
             batch,
@@ -68,7 +74,7 @@ fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
     ))
 }
 
-pub(crate) fn section() -> Result<Section> {
+pub(crate) fn gate() -> Result<Gate> {
     ensure!(
         !cfg!(debug_assertions),
         "G4 must run in release mode; use `cargo xtask goat`"
@@ -82,8 +88,5 @@ pub(crate) fn section() -> Result<Section> {
         from_the_first_vote(&workload, GATED_SHAPE.k)?,
         control,
     ));
-    Ok(Section {
-        gate,
-        details: METHOD.into(),
-    })
+    Ok(gate.with_details(METHOD))
 }

@@ -1,15 +1,16 @@
 //! G5: a feature that is off leaves nothing behind.
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Context, Result};
 
-use clr_gates::{Check, Finding, Gate};
+use clr_gates::{Check, Finding, Gate, Isolation};
 
-use crate::{
-    section::Section,
-    shell::{cargo, output, packages_in, root, work_folder},
-};
+use crate::shell::{cargo, output, packages_in, root, work_folder};
 
 const METHOD: &str = "\
 The facade is checked with no features and with each one alone. `nm` on an unstripped probe must
@@ -33,17 +34,8 @@ fn main() {
 /// `std`.
 const PROBE_BARE: &str = "#![no_std]\npub use clr::*;\n#[panic_handler]\nfn panic(_: &core::panic::PanicInfo) -> ! { loop {} }\n";
 
-/// Runs cargo on a small crate outside the workspace, as a user's would be.
-fn probe(arguments: &str) -> Result<String> {
-    let folder = work_folder().join("probe");
-    output(
-        cargo(arguments)
-            .current_dir(&folder)
-            .env("CARGO_TARGET_DIR", folder.join("target")),
-    )
-}
-
-fn write_probe() -> Result<()> {
+/// A small crate outside the workspace, as a user's would be. It gives its folder.
+fn write_probe() -> Result<PathBuf> {
     let folder = work_folder().join("probe");
     fs::create_dir_all(folder.join("src"))?;
     let manifest = format!(
@@ -59,77 +51,65 @@ fn write_probe() -> Result<()> {
     ] {
         fs::write(folder.join(name), text)?;
     }
-    Ok(fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).map(drop)?)
+    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    Ok(folder)
 }
 
-/// For the vote and for the kernels: how many symbols the probe has, and whether `cargo tree` lists
-/// the crate.
-fn traces(features: &str) -> Result<[(usize, bool); 2]> {
-    probe(&format!("build --features={features}"))?;
-    let symbols = output(Command::new("nm").arg(work_folder().join("probe/target/debug/probe")))?;
-    let tree = probe(&format!("tree --edges normal --features={features}"))?;
-    let count = |name: &str| {
-        symbols
-            .lines()
-            .filter(|line| line.contains(&name.replace('-', "_")))
-            .count()
-    };
-    Ok(["clr-vote", "clr-kernels"].map(|name| (count(name), tree.contains(&format!("{name} v")))))
+/// Whether the cargo `command` succeeds. It prints why not.
+fn builds(command: &mut Command) -> bool {
+    output(command)
+        .inspect_err(|error| eprintln!("{error:#}"))
+        .is_ok()
 }
 
-fn is_absent(traces: [(usize, bool); 2], subject: &str) -> Finding {
-    Finding::new(
-        traces == [(0, false); 2],
-        format!(
-            "{subject}, {} vote and {} kernel symbols",
-            traces[0].0, traces[1].0
-        ),
-    )
-}
-
-pub(crate) fn section() -> Result<Section> {
+fn each_feature_builds_alone() -> Result<Finding> {
     let facade = packages_in(root())?
         .into_iter()
         .find(|package| package["name"] == "clr-rs")
         .context("there is no facade")?;
-    let features: Vec<&String> = facade["features"]
+    let features = facade["features"]
         .as_object()
-        .context("the facade has no features")?
-        .keys()
-        .collect();
-    let builds =
-        |result: Result<String>| result.inspect_err(|error| eprintln!("{error:#}")).is_ok();
-    let alone = |feature: &str| {
-        builds(output(&mut cargo(&format!(
-            "check --package clr-rs --no-default-features --features={feature}"
-        ))))
+        .context("the facade has no features")?;
+    let names = features.keys().map(String::as_str).chain([""]);
+    let is_broken = |name: &&str| {
+        !builds(&mut cargo(&format!(
+            "check --package clr-rs --no-default-features --features={name}"
+        )))
     };
-    let broken =
-        features.iter().filter(|feature| !alone(feature)).count() + usize::from(!alone(""));
-    let is_default = facade["features"]["default"]
+    let broken = names.filter(is_broken).count();
+    let is_default = features["default"]
         .as_array()
         .is_some_and(|defaults| defaults.contains(&"clr".into()));
+    Ok(Finding::new(
+        broken == 0 && is_default,
+        format!("{broken} feature builds fail"),
+    ))
+}
 
-    write_probe()?;
-    let off = traces("")?;
-    let on = traces("clr")?;
-    let without_std = builds(probe("build --example bare --features=clr"));
-    let mut subject = is_absent(off, "with the feature off");
-    subject.holds &= broken == 0
-        && is_default
-        && without_std
-        && on.iter().all(|&(symbols, listed)| symbols > 0 && listed);
-    subject.measured += &format!(
-        "; {broken} feature builds fail; the core {} without std",
-        if without_std {
-            "builds"
+fn builds_without_std(probe: &Path, features: &str) -> Finding {
+    let mut build = cargo(&format!("build --example bare --features={features}"));
+    build
+        .current_dir(probe)
+        .env("CARGO_TARGET_DIR", probe.join("target"));
+    let holds = output(&mut build).is_ok();
+    Finding::new(
+        holds,
+        if holds {
+            "the core builds without std"
         } else {
-            "does not build"
-        }
-    );
-    let check = Check::new(subject, is_absent(on, "with the feature on"));
-    Ok(Section {
-        gate: Gate::new("G5", "features", check),
-        details: METHOD.into(),
-    })
+            "the core links std"
+        },
+    )
+}
+
+pub(crate) fn gate() -> Result<Gate> {
+    let probe = write_probe()?;
+    let mut gate = Isolation::new(&probe, "clr").run()?;
+    let mut own = builds_without_std(&probe, "clr");
+    let alone = each_feature_builds_alone()?;
+    own.holds &= alone.holds;
+    own.measured += &format!("; {}", alone.measured);
+    let control = builds_without_std(&probe, "clr,clr-rs/std").of("with the feature `std`");
+    gate.checks.push(Check::new(own, control));
+    Ok(gate.with_details(METHOD))
 }

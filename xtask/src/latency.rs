@@ -7,11 +7,9 @@ use clr_benches::{
     Shape, Workload,
     speed::{self, AgainstPlain, Source},
 };
-use clr_gates::{Check, Finding, GradedPool, Subject};
+use clr_gates::{Check, Finding, Gate, GradedPool, Subject};
 use clr_vote::{Equivalence, SigmoidProjectionVerifier, StoredClaims};
 use serde_json::{Value, json};
-
-use crate::section::Section;
 
 pub(crate) const GATED_SHAPE: Shape = Shape {
     k: 32,
@@ -65,7 +63,7 @@ fn write_grid(details: &mut String, grid: &[AgainstPlain]) -> Result<Value> {
             .map(|cell| cell.flat),
     );
     let minimal = spread(grid.iter().map(|cell| cell.minimal));
-    *details += "\n\n| Times as fast as plain, over the grid | Least | Geometric mean | Greatest |\n|---|---|---|---|\n";
+    *details += "\n| Times as fast as plain, over the grid | Least | Geometric mean | Greatest |\n|---|---|---|---|\n";
     for (name, [least, mean, greatest]) in [
         ("`clr_vote_flat`", flat),
         ("`clr_vote_flat`, M of 3 or more", several_claims),
@@ -78,6 +76,24 @@ fn write_grid(details: &mut String, grid: &[AgainstPlain]) -> Result<Value> {
     }
     let named = |[least, mean, greatest]: [f64; 3]| json!({"least": least, "mean": mean, "greatest": greatest});
     Ok(json!({"flat": named(flat), "traits": named(minimal)}))
+}
+
+fn write_times(details: &mut String) -> Result<()> {
+    *details += "\n\n| Nanoseconds for one vote, at M = 5 and dimension 8 | Plain | `clr_vote_flat` | `clr_vote_minimal` | By similarity, on points in a plane | The same with a closure |\n|---|---|---|---|---|---|\n";
+    for k in [8, 16, 32] {
+        let shape = Shape { k, ..GATED_SHAPE };
+        let AgainstPlain {
+            plain_ns,
+            flat,
+            minimal,
+            ..
+        } = speed::against_plain(shape);
+        let [simd, closure] = speed::similar_ns(shape);
+        let cells = [plain_ns, plain_ns / flat, plain_ns / minimal, simd, closure]
+            .map(|time| format!("{time:.0}"));
+        writeln!(details, "| K = {k} | {} |", cells.join(" | "))?;
+    }
+    Ok(())
 }
 
 fn write_other_work(details: &mut String) -> Result<()> {
@@ -114,7 +130,7 @@ fn write_other_work(details: &mut String) -> Result<()> {
 }
 
 /// The gate, and the speed-ups over the plain vote.
-pub(crate) fn section() -> Result<(Section, Value)> {
+pub(crate) fn gate() -> Result<(Gate, Value)> {
     let workload = Workload::new(64, GATED_SHAPE);
     let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
     let mut gate = Subject::new(&mut StoredClaims, verifier, &Equivalence::ids())
@@ -126,6 +142,7 @@ pub(crate) fn section() -> Result<(Section, Value)> {
         .push(Check::new(fast_enough(gated.flat), control));
 
     let mut details = METHOD.to_string();
+    write_times(&mut details)?;
     let grid: Vec<_> = speed::grid()
         .into_iter()
         .map(speed::against_plain)
@@ -137,5 +154,5 @@ pub(crate) fn section() -> Result<(Section, Value)> {
         ..GATED_SHAPE
     });
     let speedups = json!({"flat": gated.flat, "traits": gated.minimal, "flat_dim384": long.flat, "grid": over_grid});
-    Ok((Section { gate, details }, speedups))
+    Ok((gate.with_details(details), speedups))
 }

@@ -1,4 +1,4 @@
-//! The README's example in Rust.
+//! The examples in Rust of the README and of the guide for planners.
 
 use clr_vote::{Batch, ClrConfig, ClrScratch, Equivalence, clr_vote_flat_audited};
 
@@ -11,7 +11,7 @@ fn the_example_runs() -> Result<(), clr_vote::Error> {
     let mut scratch = ClrScratch::for_config(&config);
     let result = clr_vote_flat_audited(batch, &config, &Equivalence::hashed(), &mut scratch)?;
     assert_eq!(result.winner.index, 2);
-    insta::assert_snapshot!(result);
+    insta::assert_snapshot!(result.summary().with_precision(2).without_hash());
     Ok(())
 }
 
@@ -21,9 +21,32 @@ fn the_readme_quotes_it() {
         .split_once("```rust\n")
         .unwrap();
     let (example, _) = rest.split_once("```").unwrap();
-    assert!(
-        example
-            .lines()
-            .all(|line| include_str!("readme.rs").contains(line))
+    let (import, body) = example.split_once("\n\n").unwrap();
+    let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
+    let test = format!(
+        "{import}\n\n#[test]\nfn the_example_runs() -> Result<(), clr_vote::Error> {{\n{body}    Ok(())"
     );
+    assert!(include_str!("readme.rs").contains(&test));
+    let (_, shown) = include_str!("snapshots/readme__the_example_runs.snap")
+        .rsplit_once("---\n")
+        .unwrap();
+    assert!(rest.contains(shown));
+}
+
+#[test]
+fn the_guide_for_planners_quotes_its_example() {
+    let without_spaces = |text: &str| text.split_whitespace().collect::<String>();
+    let source = without_spaces(concat!(
+        include_str!("../../crates/clr-gates/examples/planner/main.rs"),
+        include_str!("../../crates/clr-gates/examples/planner/world.rs"),
+    ));
+    let blocks: Vec<&str> = include_str!("../../docs/planners.md")
+        .split("```rust\n")
+        .skip(1)
+        .collect();
+    assert!(!blocks.is_empty());
+    for block in blocks {
+        let (code, _) = block.split_once("```").unwrap();
+        assert!(source.contains(&without_spaces(code)), "{code}");
+    }
 }

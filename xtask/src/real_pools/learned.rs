@@ -1,6 +1,7 @@
 //! What fitting and tuning make of the real pools, and the rows that the README quotes.
 
 use anyhow::{Context, Result};
+use clr_decide::{Prepared, Procedure};
 use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, tune};
 use clr_vote::ClrConfig;
 
@@ -16,7 +17,7 @@ combining of verifiers and not voting. The others are from github.com/crux-eval/
 
 pub(super) const FITTED_HEAD: &str = "\
 ### Every signal and generator\n\n\
-In per cent, cross-validated by problem. The best single source is one generator's majority, or \
+In per cent, cross-validated by question. The best single source is one generator's majority, or \
 best-of-N by one signal's mean, chosen in hindsight. ECE is at one sample, four, and all.\n\n\
 | Pool | Majority | Best single source | Without labels | Fitted | Fitted less majority | Its ECE |\n\
 |---|---|---|---|---|---|---|\n";
@@ -27,8 +28,8 @@ From `clr tune`: held-out accuracy in per cent at mean cost, over random orders.
 signal each cost 1, except in `mmlupro-8models`, whose prices are invented: 10 for \
 `gemini-1.5-pro-002`, 8 for `jamba-1.5-large`, 5 for `Qwen1.5-110B`, 3 for \
 `Meta-Llama-3_1-70B-Instruct` and 1 for the rest.\n\n\
-| Pool | Budget | Learned | Its 95% interval | Fixed K | Early stop | Best generator | Written |\n\
-|---|---|---|---|---|---|---|---|\n";
+| Pool | Budget | Learned | Its 95% interval | Fixed K | Early stop | Best generator | Split | Written |\n\
+|---|---|---|---|---|---|---|---|---|\n";
 
 const BUDGETS: [(&str, &[f64]); 7] = [
     (HEADLINE_POOL, &[HEADLINE_BUDGET, 13.0]),
@@ -133,12 +134,17 @@ pub(super) fn tuned_row(tuning: &Tuning) -> String {
         cell(Approach::FixedK),
         cell(Approach::EarlyStop),
         cell(Approach::BestGenerator),
+        cell(Approach::Split),
         held_out.winner.to_string(),
     ];
     cells.join(" | ")
 }
 
-pub(super) fn headline(evaluation: &Evaluation, tunings: &[Tuning]) -> String {
+pub(super) fn headline(
+    problems: &[Prepared],
+    evaluation: &Evaluation,
+    tunings: &[Tuning],
+) -> Result<String> {
     let row = |name: &str, accuracy: f64, interval: [f64; 2], calls: f64| {
         format!(
             "| {name} | {}% | {} | {calls:.0} |\n",
@@ -153,7 +159,7 @@ pub(super) fn headline(evaluation: &Evaluation, tunings: &[Tuning]) -> String {
         ("Majority vote", Method::Majority),
         ("CLR", Method::Clr),
         (
-            "CLR, verifying lazily: always the same winner",
+            "CLR, verifying lazily, one sample at a time: always the same winner",
             Method::ClrLazy,
         ),
         ("CLR, also stopping early: approximate", Method::ClrAdaptive),
@@ -166,14 +172,20 @@ pub(super) fn headline(evaluation: &Evaluation, tunings: &[Tuning]) -> String {
         let Some(report) = evaluation.method(method) else {
             continue;
         };
-        let accuracy = report.accuracy;
-        let reach = 1.96 * (accuracy * (1.0 - accuracy) / (evaluation.problems - 1) as f64).sqrt();
-        table += &row(
-            name,
-            accuracy,
-            [accuracy - reach, accuracy + reach],
-            report.samples + report.verifications,
-        );
+        let row = |name, accuracy: f64, calls| {
+            let reach =
+                1.96 * (accuracy * (1.0 - accuracy) / (evaluation.problems - 1) as f64).sqrt();
+            row(name, accuracy, [accuracy - reach, accuracy + reach], calls)
+        };
+        table += &row(name, report.accuracy, report.samples + report.verifications);
+        if method == Method::ClrLazy {
+            let (accuracy, calls) = in_waves(problems)?;
+            table += &row(
+                "The same in at most three waves, as `clr solve` buys it",
+                accuracy,
+                calls,
+            );
+        }
     }
     for tuning in tunings
         .iter()
@@ -187,7 +199,27 @@ pub(super) fn headline(evaluation: &Evaluation, tunings: &[Tuning]) -> String {
             figures.cost,
         );
     }
-    table
+    Ok(table)
+}
+
+/// The accuracy and the mean calls of replaying `clr solve`'s default plan on each problem.
+fn in_waves(problems: &[Prepared]) -> Result<(f64, f64)> {
+    let (mut right, mut calls) = (0, 0);
+    for prepared in problems {
+        let ballots = prepared.pool.samples();
+        let mut procedure = Procedure::new(ballots.len());
+        procedure.audit = true;
+        let outcome = procedure.replay(prepared)?;
+        let samples = outcome.audit.unwrap_or_default().trajectories;
+        right += usize::from(outcome.index.is_some_and(|index| ballots[index].correct));
+        calls += samples.len()
+            + samples
+                .iter()
+                .filter(|own| own.reliability.is_some())
+                .count();
+    }
+    let count = problems.len() as f64;
+    Ok((right as f64 / count, calls as f64 / count))
 }
 
 #[test]

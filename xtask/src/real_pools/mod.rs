@@ -1,6 +1,9 @@
 //! Figures on real sample pools. They are reported and never gated.
 
+mod curiosity;
 mod learned;
+mod parts;
+mod self_verified;
 
 use std::{
     fs,
@@ -34,7 +37,7 @@ const HEADS: [&str; 4] = [
 ];
 
 /// A pool's directions are in `NAME-directions.json`, where `NAME` starts its own name.
-fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
+fn load(path: &Path, name: &str, is_exact: bool) -> Result<Vec<Prepared>> {
     let directions = path.with_file_name(format!(
         "{}-directions.json",
         name.split('-').next().unwrap_or(name)
@@ -42,6 +45,7 @@ fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
     let mut preparer = Preparer::default();
     let mut problems = Vec::new();
     preparer.grade = true;
+    preparer.rules.exact = is_exact;
     preparer.directions = directions
         .exists()
         .then(|| clr_io::read_json(&directions))
@@ -54,6 +58,13 @@ fn load(path: &Path, name: &str) -> Result<Vec<Prepared>> {
         .into_iter()
         .filter(|problem| !problem.as_ref().is_ok_and(|own| !own.graded))
         .collect::<Result<_, _>>()?)
+}
+
+fn pools_of(problems: &[Prepared]) -> Vec<Pool> {
+    problems
+        .iter()
+        .map(|problem| problem.pool.clone())
+        .collect()
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -83,17 +94,22 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
         folder.display()
     );
     let [accuracy, calls, calibration, cost] = HEADS;
-    let mut tables = [accuracy, calls, calibration, cost, learned::FITTED_HEAD].map(String::from);
+    let mut tables = [
+        accuracy,
+        calls,
+        calibration,
+        cost,
+        curiosity::HEAD,
+        learned::FITTED_HEAD,
+    ]
+    .map(String::from);
     let mut tuned = String::from(learned::TUNED_HEAD);
     let mut headline = String::new();
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         eprintln!("real pool {name}");
-        let problems = load(&path, &name)?;
-        let pools: Vec<Pool> = problems
-            .iter()
-            .map(|problem| problem.pool.clone())
-            .collect();
+        let problems = load(&path, &name, false)?;
+        let pools = pools_of(&problems);
         let evaluation = evaluate(&pools, &ClrConfig::default(), 0)
             .with_context(|| path.display().to_string())?;
         let scored = evaluation.verified > 0.0;
@@ -108,6 +124,7 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
             has_only_verdicts.then(|| calls_row(&evaluation, &pools)),
             scored.then(|| calibration_row(&pools)),
             cost,
+            curiosity::row(&pools)?,
             learned::fitted_row(&evaluation),
         ];
         let tunings = learned::tunings(&name, &pools, &evaluation)?;
@@ -117,7 +134,7 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
                 .map(|tuning| format!("| `{name}` | {} |\n", learned::tuned_row(tuning))),
         );
         if name == learned::HEADLINE_POOL {
-            headline = learned::headline(&evaluation, &tunings);
+            headline = learned::headline(&problems, &evaluation, &tunings)?;
         }
         for (table, row) in tables.iter_mut().zip(rows) {
             table.extend(row.map(|row| format!("| `{name}` | {row} |\n")));
@@ -126,8 +143,9 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
     let parts = [
         SOURCES,
         learned::SOURCES,
-        &tables.join("\n"),
+        &(self_verified::table(&folder.join("self"))? + &tables.join("\n")),
         &tuned,
+        &parts::tables(folder)?,
         &headline,
     ];
     Ok(parts.join("\n"))
@@ -137,12 +155,15 @@ fn percent(share: f64) -> String {
     format!("{:.1}", 100.0 * share)
 }
 
+/// A cell, which has a dash if the method was not tried.
+fn accuracy_of(evaluation: &Evaluation, method: Method) -> String {
+    evaluation
+        .method(method)
+        .map_or("-".into(), |report| percent(report.accuracy))
+}
+
 fn accuracy_row(evaluation: &Evaluation) -> String {
-    let of = |method| {
-        evaluation
-            .method(method)
-            .map_or("-".into(), |report| percent(report.accuracy))
-    };
+    let of = |method| accuracy_of(evaluation, method);
     let fixed = evaluation
         .methods
         .iter()
