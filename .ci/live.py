@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ import time
 import urllib.request
 from pathlib import Path
 
+import anthropic
 import openai
 
 # A schema and a low temperature, because so small a model cannot keep to a format by itself.
@@ -29,8 +31,10 @@ def wait_until_ready(url: str, process: int) -> None:
 
 
 def answers(command: list[str]) -> dict[str, str | None]:
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return {line["id"]: line["answer"] for line in map(json.loads, output.splitlines())}
+    done = subprocess.run(command, capture_output=True, text=True)
+    # So small a model may give no answer or no verdict, which a run reports with status 1.
+    assert done.returncode == 0 or re.search("no answer was found|gave no verdict$", done.stderr, re.M), done.stderr
+    return {line["id"]: line["answer"] for line in map(json.loads, done.stdout.splitlines())}
 
 
 def check_solve(claims: str) -> None:
@@ -45,12 +49,34 @@ def check_solve(claims: str) -> None:
     assert parsed and all(sample["signals"]["logprob:certainty"] > 0 for sample in samples), samples
 
 
+def check_other_apis(url: str) -> None:
+    model, question = os.environ["MODEL"], "What is the capital of France?"
+    responses = openai.OpenAI(base_url=url, api_key="none").responses
+    messages = anthropic.Anthropic(base_url=url, api_key="none").messages
+    turn: anthropic.types.MessageParam = {"role": "user", "content": question}
+    # At `k` of 1 a stream is the upstream's own.
+    for k in (4, 1):
+        headers = {"X-Clr": json.dumps({"k": k})}
+        response = responses.create(model=model, input=question, max_output_tokens=20, extra_headers=headers)
+        message = messages.create(model=model, messages=[turn], max_tokens=20, extra_headers=headers)
+        votes = [getattr(reply, "clr", {}) for reply in (response, message)]
+        assert [vote["calls"] for vote in votes] == [k, k], votes
+        events = responses.create(model=model, input=question, max_output_tokens=20, extra_headers=headers, stream=True)
+        texts = ["".join(event.delta for event in events if event.type == "response.output_text.delta")]
+        with messages.stream(model=model, messages=[turn], max_tokens=20, extra_headers=headers) as stream:
+            texts.append(stream.get_final_text())
+        print(f"at k = {k}, the Responses and Messages APIs streamed {texts}")
+        assert all(texts) and response.output_text and message.content
+
+
 def check_serve() -> None:
     schema = {"type": "object", "properties": {"city": {"enum": ["Paris", "Oslo"]}}, "required": ["city"]}
     with subprocess.Popen(["clr", "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
-            client = openai.OpenAI(base_url=server.stderr.readline().split()[-1], api_key="none")
+            url = server.stderr.readline().split()[-1]
+            check_other_apis(url)
+            client = openai.OpenAI(base_url=url, api_key="none")
             with client.chat.completions.stream(
                 model=client.models.list().data[0].id,
                 messages=[{"role": "user", "content": "What is the capital of France?"}],

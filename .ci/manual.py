@@ -12,6 +12,12 @@ ROOT = Path(__file__).resolve().parents[1]
 SLOW = ("cargo test", "cargo xtask", "cargo install", "pip install", ".ci/run")
 # These go on until they are stopped.
 ENDLESS = ("clr serve",)
+# The live model is so small that it may give no answer or no verdict, which a run reports with status 1.
+SOLVE_WEAKLY = """clr() {
+  [[ $1 == solve ]] || { command clr "$@"; return; }
+  command clr "$@" 2>solve.err || grep -qE "no answer was found|gave no verdict$" solve.err || { cat solve.err; false; }
+}
+"""
 
 
 def check(page: Path, folder: Path) -> None:
@@ -22,7 +28,7 @@ def check(page: Path, folder: Path) -> None:
             continue
         script = "".join(line for line in commands.splitlines(keepends=True) if not line.startswith(SLOW + ENDLESS))
         cwd = ROOT if "cargo " in script else folder
-        done = subprocess.run(["bash", "-euc", script], cwd=cwd, capture_output=True, text=True)
+        done = subprocess.run(["bash", "-euc", SOLVE_WEAKLY + script], cwd=cwd, capture_output=True, text=True)
         if done.returncode or shown not in done.stdout:
             sys.exit(f"{page.name}:\n{script}gave status {done.returncode} and\n{done.stdout}{done.stderr}")
     print(f"{page.name}: ok")
