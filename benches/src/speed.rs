@@ -3,13 +3,14 @@
 use std::hint::black_box;
 
 use clr_gates::race;
+use clr_kernels::Backend;
 use clr_vote::{Batch, ClrConfig, ClrScratch, Embeddings, Similarity, clr_vote_similar_flat};
 use half::{bf16, f16};
 
 use crate::workload::{Pool, Shape, Workload};
 
 /// Enough that no branch predictor learns them all.
-const ROTATING_POOLS: usize = 64;
+pub const ROTATING_POOLS: usize = 64;
 /// As for so many agents in a tick.
 const MANY_POOLS: usize = 1000;
 /// As `f32`. Even as `i8` that is several times any last-level cache that one core has the use of.
@@ -24,16 +25,24 @@ const LONG_SHAPE: Shape = Shape {
 /// The shapes that the report covers.
 pub fn grid() -> Vec<Shape> {
     let mut shapes = Vec::new();
-    for k in [16, 24, 32] {
+    for k in [4, 8, 16, 24, 32] {
         for m in [1, 3, 5, 8] {
-            shapes.extend([4, 8, 10, 24, 64].map(|dim| Shape { k, m, dim }));
+            shapes.extend([4, 8, 10, 24, 32, 64, 128, 256].map(|dim| Shape { k, m, dim }));
         }
     }
     shapes
 }
 
+/// This CPU's SIMD backends, the fastest first, or the scalar one if it has none.
+pub fn simd_backends() -> Vec<Backend> {
+    let mut backends: Vec<Backend> = Backend::available().collect();
+    backends.reverse();
+    backends.truncate(backends.len().max(2) - 1);
+    backends
+}
+
 /// One pass of `vote` over `items`.
-fn over<T, R>(items: &[T], mut vote: impl FnMut(&T) -> R) -> impl FnMut() {
+pub fn over<T, R>(items: &[T], mut vote: impl FnMut(&T) -> R) -> impl FnMut() {
     move || {
         for item in items {
             black_box(vote(black_box(item)));

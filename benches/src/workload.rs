@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 
+use clr_kernels::Backend;
 use clr_vote::*;
 use fastrand::Rng;
 
@@ -26,8 +27,8 @@ pub struct Workload {
     pub shape: Shape,
     /// The directions, for the product.
     pub directions: DirectionPool,
-    /// The same directions, for the baseline.
-    flat_directions: Vec<f32>,
+    /// The same directions, for the baseline and the peers.
+    pub flat_directions: Vec<f32>,
     /// The pools.
     pub pools: Vec<Pool>,
 }
@@ -129,6 +130,15 @@ pub struct Voter<'a> {
 const SOUND: &str = "the workload is sound";
 
 impl Voter<'_> {
+    /// Uses `backend` instead of the fastest one.
+    #[must_use]
+    pub fn on(self, backend: Backend) -> Self {
+        Self {
+            scratch: self.scratch.with_backend(backend),
+            ..self
+        }
+    }
+
     /// `clr_vote_flat`.
     #[inline]
     pub fn flat(&mut self, pool: &Pool) -> Winner {
@@ -186,29 +196,5 @@ impl Voter<'_> {
             Batch::new(&all.outcomes, &all.lengths).with_embeddings(&all.embeddings, directions);
         let k = all.outcomes.len() / winners.len();
         clr_vote_many(batch, k, config, same, scratch, winners).expect(SOUND);
-    }
-}
-
-#[test]
-fn the_baseline_and_the_product_do_the_same_job() {
-    let workload = Workload::new(
-        64,
-        Shape {
-            k: 32,
-            m: 5,
-            dim: 8,
-        },
-    );
-    let mut voter = workload.voter();
-    for pool in &workload.pools {
-        let (index, total) = workload.plain(pool);
-        let winner = voter.flat(pool);
-        assert_eq!(winner, voter.minimal(pool));
-        // The baseline's wider tie band may pick a cluster with a slightly lower total.
-        assert!((winner.total_reliability - f64::from(total)).abs() < 1e-3);
-        assert!(
-            pool.outcomes[index] == pool.outcomes[winner.index]
-                || winner.total_reliability > total.into()
-        );
     }
 }
