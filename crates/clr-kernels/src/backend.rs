@@ -26,7 +26,7 @@ pub struct Backend(Arch);
 enum Arch {
     Scalar,
     #[cfg(target_arch = "x86_64")]
-    Avx2(pulp::x86::V3),
+    Avx2(lanes::avx2::V3),
     #[cfg(target_arch = "x86_64")]
     Avx512(pulp::x86::V4),
     #[cfg(target_arch = "aarch64")]
@@ -57,7 +57,7 @@ impl Backend {
         let all = [
             Some(Arch::Scalar),
             #[cfg(target_arch = "x86_64")]
-            pulp::x86::V3::try_new().map(Arch::Avx2),
+            lanes::avx2::V3::try_new().map(Arch::Avx2),
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V4::try_new().map(Arch::Avx512),
             #[cfg(target_arch = "aarch64")]

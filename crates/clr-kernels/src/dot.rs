@@ -12,6 +12,8 @@ use crate::{
 };
 
 pub(crate) const LONG: usize = 64;
+/// In a shorter vector, taking a head and a tail apart costs more loads than aligning saves.
+const WORTH_ALIGNING: usize = 128;
 
 /// For each of `N` vectors as long as `direction`, which has at least sixteen values, the lanes of
 /// its products. The memory so many bytes `ahead` of each is asked for meanwhile.
@@ -26,7 +28,11 @@ pub(crate) fn long_products<L: Lanes, E: Element, const N: usize>(
     ahead: usize,
 ) -> [L::V; N] {
     let mut sums = [l.splat(0.0); N];
-    let head = l.unaligned_head(vectors[0].as_ptr().addr(), size_of::<E>());
+    let head = if E::IS_WIDE && direction.len() >= WORTH_ALIGNING {
+        vectors[0].as_ptr().addr().wrapping_neg() % L::ALIGNMENT / size_of::<E>()
+    } else {
+        0
+    };
     if head > 0 {
         for row in 0..N {
             let products = products_at(l, vectors[row], direction, 0);
@@ -44,7 +50,7 @@ pub(crate) fn long_products<L: Lanes, E: Element, const N: usize>(
             let values = &bodies[row][at];
             // Narrow values take so long to widen that the CPU's own prefetching falls behind. For
             // `f32` it does better.
-            if size_of::<E>() < size_of::<f32>() {
+            if !E::IS_WIDE {
                 l.prefetch(values.as_ptr().cast::<i8>().wrapping_add(ahead));
             }
             sums[row] = l.add(sums[row], l.mul(E::load(l, values), direction));

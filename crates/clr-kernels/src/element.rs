@@ -6,6 +6,8 @@ use core::ops::Range;
 use crate::lanes::{HALF, LANES, Lanes, QUARTER, joined};
 
 pub(crate) trait Element: Copy + Default {
+    const IS_WIDE: bool = size_of::<Self>() == size_of::<f32>();
+
     fn load<L: Lanes>(l: L, values: &[Self; LANES]) -> L::V;
 
     #[inline(always)]
@@ -45,7 +47,7 @@ impl Element for i8 {
 impl Element for half::f16 {
     #[inline(always)]
     fn load<L: Lanes>(l: L, values: &[Self; LANES]) -> L::V {
-        l.load_f16(&values.map(Self::to_bits))
+        l.load_f16(values)
     }
 }
 

@@ -3,11 +3,13 @@
 #![warn(clippy::missing_errors_doc)]
 
 mod backend;
+mod block;
 mod dot;
 mod element;
 mod lanes;
 mod logits;
 mod project;
+mod quads;
 mod reliability;
 mod sigmoid;
 mod sums;

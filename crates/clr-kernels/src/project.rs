@@ -1,20 +1,25 @@
 //! From rows of vectors to verdicts, or straight to each row's mean verdict.
 
-use core::marker::PhantomData;
+use core::{marker::PhantomData, ops::Range};
 
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
+    block::Block,
     dot::LONG,
     element::{Element, Embeddings, with_values},
-    lanes::{HALF, LANES, Lanes, QUARTER, one_nan},
-    logits::{Block, Form, Four, Long, PREFETCH_BYTES, Short, TILE, Tiny, rows_from},
+    lanes::{HALF, Lanes, QUARTER, one_nan},
+    logits::{Exactly, Logits, Long, TILE},
+    quads::{Halves, Quarters, Tiny},
     reliability::counted,
     sigmoid::sigmoid,
 };
 
 /// More rows than this are taken to be many pools, which come from memory and not from a cache.
 const MOST_CACHED_ROWS: usize = 64;
+/// How far ahead of their use embeddings are asked for: about what memory delivers while a request
+/// is on its way.
+const PREFETCH_BYTES: usize = 8 << 10;
 const CACHE_LINE_BYTES: usize = 64;
 
 /// Rows of vectors, and the direction onto which each place in a row is projected.
@@ -117,8 +122,9 @@ enum Wanted {
     Mean { threshold: Option<f32> },
 }
 
-/// Every field is whole words, so that they all travel in registers.
-struct Project<'a, E, F> {
+/// The first block of `vectors`. Every field is whole words, so that they all travel in
+/// registers.
+struct Project<'a, E, F, const R: usize> {
     layout: &'a Layout<'a>,
     vectors: &'a [E],
     wanted: &'a Wanted,
@@ -126,7 +132,7 @@ struct Project<'a, E, F> {
     form: PhantomData<F>,
 }
 
-impl<E: Element, F: Form> Kernel for Project<'_, E, F> {
+impl<E: Element, F: Logits, const R: usize> Kernel for Project<'_, E, F, R> {
     type Output = ();
 
     #[inline(always)]
@@ -138,85 +144,64 @@ impl<E: Element, F: Form> Kernel for Project<'_, E, F> {
             out,
             ..
         } = self;
-        let Layout {
-            directions,
-            biases,
-            rows,
-            per_row,
-            dim,
-        } = *layout;
-        // Long vectors ask for their memory as they go.
-        let streams = rows > MOST_CACHED_ROWS && dim < LONG;
-        let mut ahead = vectors.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES);
-        let mut tile = [l.splat(0.0); TILE];
-        let mut first_row = 0;
-        while first_row < rows {
-            let block = Block {
-                rows: rows_from(&vectors[first_row * directions.len()..], directions.len()),
-                wanted: rows - first_row,
-                directions,
-                dim,
-            };
-            let mut sum = l.splat(0.0);
-            let mut first_place = 0;
-            while first_place < per_row {
-                // Two short loops overlap their own iterations, where one long loop would wait for
-                // each sigmoid.
-                let places = first_place..per_row.min(first_place + TILE);
-                let logits = &mut tile[..places.len()];
-                F::logits(l, &block, places.clone(), logits);
-                for (place, &logit) in places.zip(&*logits) {
-                    if streams {
-                        prefetch(l, &mut ahead, LANES * dim * size_of::<E>());
-                    }
-                    let logit = match biases.get(place) {
-                        Some(&bias) => l.add(logit, l.splat(bias)),
-                        None => logit,
-                    };
-                    let verdicts = sigmoid(l, logit);
-                    match *wanted {
-                        Wanted::Mean { threshold } => {
-                            sum = l.add(sum, counted(l, verdicts, threshold))
-                        }
-                        Wanted::Verdicts => {
-                            scatter(l.store(verdicts), out, first_row, place, per_row)
-                        }
+        let dim = layout.dim;
+        let mut sums = l.splat(0.0);
+        let mut first = 0;
+        while first < layout.per_row {
+            let end = layout.per_row.min(first + TILE * Block::<R>::PLACES);
+            let mut tile = [l.splat(0.0); TILE];
+            let tile = &mut tile[..(end - first).div_ceil(Block::<R>::PLACES)];
+            F::write::<L, E, R>(l, vectors, layout.directions, first..end, dim, tile);
+            // Long vectors ask for their memory as they go.
+            if layout.rows > MOST_CACHED_ROWS && dim < LONG {
+                prefetch(
+                    l,
+                    vectors,
+                    Block::<R>::ROWS * dim * first..Block::<R>::ROWS * dim * end,
+                );
+            }
+            if !layout.biases.is_empty() {
+                let biases = layout.biases.get(first..).unwrap_or_default();
+                for (logits, biases) in tile.iter_mut().zip(biases.chunks(Block::<R>::PLACES)) {
+                    *logits = l.add(*logits, Block::<R>::biases(l, biases));
+                }
+            }
+            match *wanted {
+                Wanted::Mean { threshold } => {
+                    for &logits in &*tile {
+                        let verdicts = counted(l, sigmoid(l, logits), threshold);
+                        sums = Block::<R>::add(l, sums, verdicts, end - first);
+                        first += Block::<R>::PLACES;
                     }
                 }
-                first_place += TILE;
+                Wanted::Verdicts => {
+                    for &logits in &*tile {
+                        Block::<R>::scatter(
+                            l.store(sigmoid(l, logits)),
+                            first,
+                            layout.per_row,
+                            out,
+                        );
+                        first += Block::<R>::PLACES;
+                    }
+                }
             }
-            if let Wanted::Mean { .. } = wanted {
-                l.store_partial(l.div(sum, l.splat(per_row as f32)), &mut out[first_row..]);
-            }
-            first_row += LANES;
+        }
+        if let Wanted::Mean { .. } = wanted {
+            let means = l.div(sums, l.splat(layout.per_row as f32));
+            l.store_partial(Block::<R>::by_row(l, means), out);
         }
     }
 }
 
-/// Starts loading so many `bytes` from `next`, and moves it past them.
+/// Starts loading the memory that lies some way ahead of a `span` of `values`.
 #[inline(always)]
-fn prefetch<L: Lanes>(l: L, next: &mut *const i8, bytes: usize) {
-    let end = next.wrapping_add(bytes);
-    let mut line = core::mem::replace(next, end);
-    while line < end {
-        l.prefetch(line);
+fn prefetch<L: Lanes, E>(l: L, values: &[E], span: Range<usize>) {
+    let address = |place| values.as_ptr().wrapping_add(place).cast::<i8>();
+    let mut line = address(span.start);
+    while line < address(span.end) {
+        l.prefetch(line.wrapping_add(PREFETCH_BYTES));
         line = line.wrapping_add(CACHE_LINE_BYTES);
-    }
-}
-
-/// Writes the verdicts at one `place` of sixteen rows. Out of line, to keep it out of the way of
-/// the means.
-#[cold]
-#[inline(never)]
-fn scatter(
-    verdicts: [f32; LANES],
-    out: &mut [f32],
-    first_row: usize,
-    place: usize,
-    per_row: usize,
-) {
-    for (row, verdict) in out.chunks_mut(per_row).skip(first_row).zip(verdicts) {
-        row[place] = one_nan(verdict);
     }
 }
 
@@ -294,22 +279,57 @@ impl Backend {
         wanted: &Wanted,
         out: &mut [f32],
     ) {
-        macro_rules! run {
-            ($form:ty) => {
-                self.run(Project {
-                    layout,
-                    vectors,
-                    wanted,
-                    out,
-                    form: PhantomData::<$form>,
-                })
+        macro_rules! by {
+            ($logits:ty) => {
+                self.project_blocks::<E, $logits>(vectors, layout, wanted, out)
             };
         }
+        // Narrow types are for long vectors, and are not worth compiling again for one dimension.
         match layout.dim {
-            QUARTER => run!(Four),
-            LONG.. => run!(Long),
-            _ if layout.directions.len() < HALF => run!(Tiny),
-            _ => run!(Short),
+            QUARTER if E::IS_WIDE => by!(Exactly<QUARTER, Quarters>),
+            HALF if E::IS_WIDE => by!(Exactly<HALF, Halves>),
+            LONG if E::IS_WIDE => by!(Exactly<LONG, Long>),
+            LONG.. => by!(Long),
+            HALF.. => by!(Halves),
+            QUARTER.. => by!(Quarters),
+            _ => by!(Tiny),
+        }
+    }
+
+    /// A block is a call of its own. In a loop over blocks, the compiler spends more on keeping the
+    /// address of each row than a small pool does on its products.
+    #[inline(always)]
+    fn project_blocks<E: Element, F: Logits>(
+        self,
+        vectors: &[E],
+        layout: &Layout<'_>,
+        wanted: &Wanted,
+        out: &mut [f32],
+    ) {
+        let out_per_row = match wanted {
+            Wanted::Verdicts => layout.per_row,
+            Wanted::Mean { .. } => 1,
+        };
+        let mut row = 0;
+        while row < layout.rows {
+            macro_rules! block_of {
+                ($r:expr) => {{
+                    self.run(Project::<E, F, $r> {
+                        layout,
+                        vectors: &vectors[row * layout.directions.len()..],
+                        wanted,
+                        out: &mut out[row * out_per_row..],
+                        form: PhantomData,
+                    });
+                    Block::<$r>::ROWS
+                }};
+            }
+            // No more than three rows are ever worked out in vain.
+            row += match layout.rows - row {
+                13.. => block_of!(4),
+                5.. => block_of!(2),
+                _ => block_of!(1),
+            };
         }
     }
 }

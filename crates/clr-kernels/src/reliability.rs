@@ -5,8 +5,8 @@ use core::num::NonZeroUsize;
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
+    block::Block,
     lanes::{LANES, Lanes, one_nan},
-    logits::rows_from,
 };
 
 /// The mean of `values`, added in order; 0 if there are none. With a `threshold`, the share of
@@ -107,15 +107,11 @@ impl Kernel for RowMeans<'_> {
             if let (1, Some(column)) = (width, values.first_chunk()) {
                 sum = add_verdicts(l, sum, l.load(column), threshold, &mut inside);
             } else {
-                let rows = rows_from(values, width);
-                #[expect(
-                    clippy::needless_range_loop,
-                    reason = "the place is within each row, and not one of the rows"
-                )]
+                let rows = Block::<4>::rows(values, width);
                 for place in 0..width {
                     let mut column = [0.0; LANES];
                     for lane in 0..LANES {
-                        column[lane] = rows[lane][place];
+                        column[lane] = rows[lane % 4][lane / 4][place];
                     }
                     sum = add_verdicts(l, sum, l.load(&column), threshold, &mut inside);
                 }

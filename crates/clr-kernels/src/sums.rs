@@ -3,7 +3,7 @@
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
-    lanes::{LANES, Lanes},
+    lanes::{LANES, Lanes, QUARTER, joined},
     reliability::powers,
 };
 
@@ -110,16 +110,14 @@ fn all_of(len: usize) -> u64 {
 fn group<L: Lanes, const N: usize>(l: L, keys: &[u32], skipped: u64, out: &mut KeyedSums) {
     let mut vectors = [[0; LANES]; N];
     let mut starts = [0; N];
-    if keys.len() >= LANES {
+    if N > 1 || keys.len() == LANES {
         // The last vector overlaps the one before it.
         for i in 0..N {
             starts[i] = (i * LANES).min(keys.len() - LANES);
             vectors[i].copy_from_slice(&keys[starts[i]..][..LANES]);
         }
-    } else if let Some(last) = keys.len().checked_sub(1) {
-        for lane in 0..LANES {
-            vectors[0][lane] = keys[lane.min(last)];
-        }
+    } else {
+        vectors[0] = in_front(keys);
     }
     let mut remaining = all_of(keys.len()) & !skipped;
     let mut len = 0;
@@ -128,11 +126,29 @@ fn group<L: Lanes, const N: usize>(l: L, keys: &[u32], skipped: u64, out: &mut K
         for i in 0..N {
             mask |= u64::from(l.matches(&vectors[i], key)) << starts[i];
         }
-        out.masks[len] = mask & remaining;
+        out.masks[len % CAPACITY] = mask & remaining;
         remaining &= !mask;
         len += 1;
     }
     out.len = len;
+}
+
+/// Fewer than sixteen `keys`, with anything after them.
+#[inline(always)]
+fn in_front(keys: &[u32]) -> [u32; LANES] {
+    let last = keys.len().saturating_sub(1);
+    let (quarters, rest) = keys.as_chunks::<QUARTER>();
+    let rest = match rest {
+        [] => [0; QUARTER],
+        [first, ..] => [
+            *first,
+            keys[last.min(keys.len() - rest.len() + 1)],
+            keys[last],
+            0,
+        ],
+    };
+    let quarter = |place: usize| quarters.get(place).unwrap_or(&rest);
+    joined([quarter(0), quarter(1), quarter(2), &rest])
 }
 
 impl<const N: usize> Kernel for WeighByKey<'_, N> {

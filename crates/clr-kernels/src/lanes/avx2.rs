@@ -4,9 +4,26 @@ use core::arch::x86_64::{
     __m128, __m256, __m256i, _CMP_GE_OQ, _CMP_GT_OQ, _CMP_UNORD_Q, _MM_HINT_T0,
 };
 
-use pulp::{cast, x86::V3};
+use pulp::{
+    cast,
+    core_arch::x86::{Sse, Sse3},
+};
 
 use super::{HALF, LANES, Lanes, MANTISSA_BITS, NAN, QUARTER};
+
+pulp::simd_type! {
+    /// As pulp's `V3`, and with F16C, so that the `half` crate's conversion can be inlined.
+    pub(crate) struct V3 {
+        sse: "sse",
+        sse3: "sse3",
+        popcnt: "popcnt",
+        avx: "avx",
+        avx2: "avx2",
+        bmi1: "bmi1",
+        bmi2: "bmi2",
+        f16c: "f16c",
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(pub(crate) V3);
@@ -75,6 +92,7 @@ impl Avx2 {
 
 impl Lanes for Avx2 {
     type V = Halves;
+    const ALIGNMENT: usize = size_of::<__m256>();
 
     intrinsics! {
         add: _mm256_add_ps,
@@ -178,6 +196,19 @@ impl Lanes for Avx2 {
             ._mm256_and_ps(avx2._mm256_permutevar8x32_ps(v[i], sources), kept))
     }
     #[inline(always)]
+    fn rotate(self, v: Halves, by: usize) -> Halves {
+        let avx2 = self.0.avx2;
+        let lanes: __m256i = cast([0, 1, 2, 3, 4, 5, 6, 7i32]);
+        let sources = avx2._mm256_add_epi32(lanes, cast([by as i32; HALF]));
+        let turned = each_half!(|i| avx2._mm256_permutevar8x32_ps(v[i], sources));
+        // The bit that names the other half becomes the sign, which picks.
+        let crosses = cast(avx2._mm256_slli_epi32::<28>(sources));
+        each_half!(|i| self
+            .0
+            .avx
+            ._mm256_blendv_ps(turned[i], turned[1 - i], crosses))
+    }
+    #[inline(always)]
     fn fold_halves(self, a: Halves, b: Halves) -> Halves {
         self.add([a[0], b[0]], [a[1], b[1]])
     }
@@ -197,18 +228,25 @@ impl Lanes for Avx2 {
     }
     #[inline(always)]
     fn sum_low_half(self, v: Halves) -> f32 {
-        let sse = self.0.sse;
-        let [a, b]: [__m128; 2] = cast(v[0]);
-        let four = sse._mm_add_ps(a, b);
-        let two = sse._mm_add_ps(four, sse._mm_movehl_ps(four, four));
-        sse._mm_cvtss_f32(sse._mm_add_ss(two, self.0.sse3._mm_movehdup_ps(two)))
+        sum_of(self.0.sse, self.0.sse3, cast(v[0]))
     }
     #[inline(always)]
     fn largest(self, v: Halves) -> f32 {
-        let sse = self.0.sse;
-        let [a, b]: [__m128; 2] = cast(self.0.avx._mm256_max_ps(v[0], v[1]));
-        let four = sse._mm_max_ps(a, b);
-        let two = sse._mm_max_ps(four, sse._mm_movehl_ps(four, four));
-        sse._mm_cvtss_f32(sse._mm_max_ss(two, self.0.sse3._mm_movehdup_ps(two)))
+        let eight = self.0.avx._mm256_max_ps(v[0], v[1]);
+        largest_of(self.0.sse, self.0.sse3, cast(eight))
     }
+}
+
+#[inline(always)]
+pub(super) fn sum_of(sse: Sse, sse3: Sse3, [a, b]: [__m128; 2]) -> f32 {
+    let four = sse._mm_add_ps(a, b);
+    let two = sse._mm_add_ps(four, sse._mm_movehl_ps(four, four));
+    sse._mm_cvtss_f32(sse._mm_add_ss(two, sse3._mm_movehdup_ps(two)))
+}
+
+#[inline(always)]
+pub(super) fn largest_of(sse: Sse, sse3: Sse3, [a, b]: [__m128; 2]) -> f32 {
+    let four = sse._mm_max_ps(a, b);
+    let two = sse._mm_max_ps(four, sse._mm_movehl_ps(four, four));
+    sse._mm_cvtss_f32(sse._mm_max_ss(two, sse3._mm_movehdup_ps(two)))
 }

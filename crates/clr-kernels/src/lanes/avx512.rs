@@ -1,10 +1,12 @@
 //! The lanes in AVX-512, where they are one register.
 
-use core::arch::x86_64::{__m512, __m512i, _CMP_GE_OQ, _CMP_GT_OQ, _CMP_UNORD_Q, _MM_HINT_T0};
+use core::arch::x86_64::{
+    __m256, __m512, __m512i, _CMP_GE_OQ, _CMP_GT_OQ, _CMP_UNORD_Q, _MM_HINT_T0,
+};
 
 use pulp::{cast, x86::V4};
 
-use super::{HALF, LANES, Lanes, MANTISSA_BITS, NAN, QUARTER};
+use super::{HALF, LANES, Lanes, MANTISSA_BITS, NAN, QUARTER, first_lanes};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx512(pub(crate) V4);
@@ -26,21 +28,7 @@ macro_rules! intrinsics {
     )*};
 }
 
-#[inline(always)]
-fn first_lanes(len: usize) -> u16 {
-    ((1u32 << len) - 1) as u16
-}
-
 impl Avx512 {
-    /// Lane `i` takes lane `i + by`, counted round, if its bit in `kept` is set, and else 0.
-    #[inline(always)]
-    fn rotate(self, v: __m512, by: usize, kept: u16) -> __m512 {
-        let f = self.0.avx512f;
-        let lanes: __m512i = cast([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15i32]);
-        let sources = f._mm512_add_epi32(lanes, f._mm512_set1_epi32(by as i32));
-        f._mm512_maskz_permutexvar_ps(kept, sources, v)
-    }
-
     /// In each quarter: `a0 + a2, b0 + b2, a1 + a3, b1 + b3`.
     #[inline(always)]
     fn fold_pairs(self, a: __m512, b: __m512) -> __m512 {
@@ -51,6 +39,7 @@ impl Avx512 {
 
 impl Lanes for Avx512 {
     type V = __m512;
+    const ALIGNMENT: usize = size_of::<__m512>();
 
     intrinsics! {
         add: _mm512_add_ps,
@@ -91,8 +80,9 @@ impl Lanes for Avx512 {
     }
     #[cfg(feature = "half")]
     #[inline(always)]
-    fn load_f16(self, bits: &[u16; LANES]) -> __m512 {
-        self.0.avx512f._mm512_cvtph_ps(cast(*bits))
+    fn load_f16(self, values: &[half::f16; LANES]) -> __m512 {
+        let bits = values.map(half::f16::to_bits);
+        self.0.avx512f._mm512_cvtph_ps(cast(bits))
     }
     #[inline(always)]
     fn store(self, v: __m512) -> [f32; LANES] {
@@ -147,25 +137,14 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn window(self, v: __m512, start: usize, len: usize) -> __m512 {
         let in_a_half = first_lanes(len);
-        self.rotate(v, start, in_a_half << HALF | in_a_half)
-    }
-    /// A whole register of `f32` is as large as a cache line, so every unaligned load would touch
-    /// two.
-    #[inline(always)]
-    fn unaligned_head(self, address: usize, size: usize) -> usize {
-        if size == size_of::<f32>() {
-            address.wrapping_neg() % size_of::<__m512>() / size
-        } else {
-            0
-        }
+        self.keep(self.rotate(v, start), in_a_half << HALF | in_a_half)
     }
     #[inline(always)]
-    fn first_to_end(self, v: __m512, len: usize) -> __m512 {
-        self.rotate(v, len, !first_lanes(LANES - len))
-    }
-    #[inline(always)]
-    fn last_to_front(self, v: __m512, len: usize) -> __m512 {
-        self.rotate(v, LANES - len, first_lanes(len))
+    fn rotate(self, v: __m512, by: usize) -> __m512 {
+        let f = self.0.avx512f;
+        let lanes: __m512i = cast([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15i32]);
+        let sources = f._mm512_add_epi32(lanes, f._mm512_set1_epi32(by as i32));
+        f._mm512_permutexvar_ps(sources, v)
     }
     #[inline(always)]
     fn fold_halves(self, a: __m512, b: __m512) -> __m512 {
@@ -195,10 +174,13 @@ impl Lanes for Avx512 {
     }
     #[inline(always)]
     fn sum_low_half(self, v: __m512) -> f32 {
-        super::avx2::Avx2(*self.0).sum_low_half(cast(v))
+        let [low, _]: [__m256; 2] = cast(v);
+        super::avx2::sum_of(self.0.sse, self.0.sse3, cast(low))
     }
     #[inline(always)]
     fn largest(self, v: __m512) -> f32 {
-        super::avx2::Avx2(*self.0).largest(cast(v))
+        let [low, high]: [__m256; 2] = cast(v);
+        let eight = self.0.avx._mm256_max_ps(low, high);
+        super::avx2::largest_of(self.0.sse, self.0.sse3, cast(eight))
     }
 }

@@ -34,6 +34,8 @@ pub(crate) fn one_nan(value: f32) -> f32 {
 
 pub(crate) trait Lanes: Copy {
     type V: Copy;
+    /// Loads are fastest from multiples of so many bytes, where they touch only one cache line.
+    const ALIGNMENT: usize = size_of::<f32>();
 
     fn load(self, values: &[f32; LANES]) -> Self::V;
     fn store(self, v: Self::V) -> [f32; LANES];
@@ -69,6 +71,14 @@ pub(crate) trait Lanes: Copy {
     /// Lane `4q + i` is [`sum_quarter`] of quarter `q` of `vectors[i]`.
     fn sum_quarters(self, vectors: [Self::V; 4]) -> Self::V;
 
+    /// In each quarter, lane `i` takes lane `i + by`, counted round.
+    #[inline(always)]
+    fn rotate_quarters(self, v: Self::V, by: usize) -> Self::V {
+        let v = self.store(v);
+        let source = |lane: usize| lane / QUARTER * QUARTER + (lane + by) % QUARTER;
+        self.load(&core::array::from_fn(|lane| v[source(lane)]))
+    }
+
     #[inline(always)]
     fn splat(self, value: f32) -> Self::V {
         self.load(&[value; LANES])
@@ -97,33 +107,29 @@ pub(crate) trait Lanes: Copy {
 
     #[cfg(feature = "half")]
     #[inline(always)]
-    fn load_f16(self, bits: &[u16; LANES]) -> Self::V {
-        let mut values = [0.0; LANES];
-        for lane in 0..LANES {
-            values[lane] = scalar::widen_f16(bits[lane]);
-        }
-        self.load(&values)
+    fn load_f16(self, values: &[half::f16; LANES]) -> Self::V {
+        let mut widened = [0.0; LANES];
+        half::slice::HalfFloatSliceExt::convert_to_f32_slice(&values[..], &mut widened);
+        self.load(&widened)
     }
 
-    /// How many values of `size` bytes from `address` are best taken apart, so that the loads after
-    /// them are aligned.
+    /// Lane `i` takes lane `i + by`, counted round.
     #[inline(always)]
-    fn unaligned_head(self, _address: usize, _size: usize) -> usize {
-        0
+    fn rotate(self, v: Self::V, by: usize) -> Self::V {
+        let twice = [self.store(v); 2];
+        self.load_partial(&twice.as_flattened()[by % LANES..])
     }
 
     /// Moves the first `len` lanes to the end, and zeroes the rest.
     #[inline(always)]
     fn first_to_end(self, v: Self::V, len: usize) -> Self::V {
-        let mut moved = [0.0; LANES];
-        moved[LANES - len..].copy_from_slice(&self.store(v)[..len]);
-        self.load(&moved)
+        self.keep(self.rotate(v, len), !first_lanes(LANES - len))
     }
 
     /// Moves the last `len` lanes to the front, and zeroes the rest.
     #[inline(always)]
     fn last_to_front(self, v: Self::V, len: usize) -> Self::V {
-        self.load(&padded(&self.store(v)[LANES - len..]))
+        self.keep(self.rotate(v, LANES - len), first_lanes(len))
     }
 
     /// The first sixteen values, or all of them with zeros after.
@@ -170,6 +176,12 @@ pub(crate) trait Lanes: Copy {
         let four: [f32; QUARTER] = core::array::from_fn(|i| larger(v[i], v[i + QUARTER]));
         larger(larger(four[0], four[2]), larger(four[1], four[3]))
     }
+}
+
+/// A bit for each of the first `len` lanes.
+#[inline(always)]
+pub(crate) fn first_lanes(len: usize) -> u16 {
+    ((1u32 << len) - 1) as u16
 }
 
 /// The one order in which four lanes are ever added.

@@ -102,29 +102,3 @@ impl Lanes for Scalar {
         from_fn(|i| sum_quarter(vectors[i % 4].as_chunks().0[i / 4]))
     }
 }
-
-/// The `f32` that has the value of an `f16`. It has no branch, so that the compiler can vectorise
-/// it.
-#[cfg(feature = "half")]
-#[inline(always)]
-pub(crate) fn widen_f16(bits: u16) -> f32 {
-    const SIGN: u32 = 0x8000;
-    const EXPONENT: u32 = 0x7C00;
-    const EXTRA_MANTISSA_BITS: u32 = 13;
-    /// The biases of the two exponents are 127 and 15.
-    const REBIAS: u32 = (127 - 15) << MANTISSA_BITS;
-    /// The value of the last bit of a subnormal `f16`: 2^-24.
-    const SMALLEST: f32 = 1.0 / (1 << 24) as f32;
-
-    let bits = u32::from(bits);
-    let size = bits & !SIGN;
-    let normal = (size << EXTRA_MANTISSA_BITS) + REBIAS;
-    let subnormal = (size as i32 as f32 * SMALLEST).to_bits();
-    let widened = match size & EXPONENT {
-        0 => subnormal,
-        // Twice the difference takes the largest exponent of one type to that of the other.
-        EXPONENT => normal + REBIAS,
-        _ => normal,
-    };
-    f32::from_bits(widened | (bits & SIGN) << u16::BITS)
-}
