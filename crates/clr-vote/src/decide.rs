@@ -206,8 +206,20 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
     #[inline(never)]
     pub(crate) fn decide(&self, groups: &impl Groups) -> Option<Decision> {
         let all_groups = || 0..groups.count();
-        let totals = || all_groups().map(|group| groups.total(group));
-        let all = totals().fold(0.0, |sum, total| sum + total);
+        let (mut all, mut best, mut second, mut leader) = (0.0, 0.0, 0.0, 0);
+        for group in all_groups() {
+            let total = groups.total(group);
+            all += total;
+            // No total is NaN, and so plain comparisons do for `f64::max`, in fewer instructions.
+            let (lesser, greater) = if total > best {
+                (best, total)
+            } else {
+                (total, best)
+            };
+            second = if lesser > second { lesser } else { second };
+            leader = core::hint::select_unpredictable(total > best, group, leader);
+            best = greater;
+        }
         if all == 0.0 {
             let sizes = || all_groups().map(|group| groups.size(group));
             let most = sizes().max()?;
@@ -220,7 +232,11 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
                 ..Decision::of(best, share, among_largest)
             });
         }
-        let floor = tie_floor(totals().fold(0.0, f64::max), self.eps, self.scale);
+        let floor = tie_floor(best, self.eps, self.scale);
+        if second < floor {
+            let alone = self.contender(groups, leader);
+            return Some(Decision::of(alone, best / all, DecidedBy::Reliability));
+        }
         let tied = all_groups().filter(|&group| groups.total(group) >= floor);
         let (best, decided_by) = break_tie(tied.map(|group| self.contender(groups, group)))?;
         Some(Decision::of(best, best.total / all, decided_by))

@@ -5,6 +5,8 @@ use core::{fmt, hash::Hash};
 
 use ahash::RandomState;
 
+use crate::labeller::Labeller;
+
 /// Fixed seeds, from the digits of pi, because random ones allocate on first use. No result depends
 /// on them.
 pub(crate) const HASHER: RandomState = RandomState::with_seeds(
@@ -60,6 +62,8 @@ impl<T, K: Hash + Eq, F: Fn(&T) -> K> Keyed<T> for F {
 pub(crate) struct Hashing<T> {
     pub(crate) hash: fn(&T) -> u64,
     pub(crate) same: fn(&T, &T) -> bool,
+    /// Labels a whole slice with both inlined, which saves two calls for each outcome.
+    pub(crate) label: fn(&mut Labeller, &[T], &Equivalence<'_, T>),
 }
 
 /// `outcomes` as ids, if that is their type. Which it is is settled when this is compiled.
@@ -118,6 +122,10 @@ impl<'a, T> Equivalence<'a, T> {
         Self::of(Sameness::Hashed(Hashing {
             hash: |outcome| HASHER.hash_one(outcome),
             same: T::eq,
+            label: |labeller, outcomes, eq| {
+                let hash = |outcome: &T| HASHER.hash_one(outcome);
+                labeller.label_by_hash(outcomes.len(), &|index| &outcomes[index], eq, hash, T::eq);
+            },
         }))
     }
 

@@ -234,7 +234,7 @@ impl ClrScratch {
             let skipped = left_out_mask(pool.len, |index| &outcomes[index], eq);
             return self.decide_small(Some(ids), skipped, pool);
         }
-        self.labeller.label(pool.len, |index| &outcomes[index], eq);
+        self.labeller.label_slice(outcomes, eq);
         self.decide_labelled(pool)
     }
 
