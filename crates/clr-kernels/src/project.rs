@@ -122,8 +122,8 @@ enum Wanted {
     Mean { threshold: Option<f32> },
 }
 
-/// The first block of `vectors`. Every field is whole words, so that they all travel in
-/// registers.
+/// Projects the first block of `vectors`, a tile of places at a time. Every field is whole words, so
+/// that they all travel in registers.
 struct Project<'a, E, F, const R: usize> {
     layout: &'a Layout<'a>,
     vectors: &'a [E],
@@ -154,11 +154,8 @@ impl<E: Element, F: Logits, const R: usize> Kernel for Project<'_, E, F, R> {
             F::write::<L, E, R>(l, vectors, layout.directions, first..end, dim, tile);
             // Long vectors ask for their memory as they go.
             if layout.rows > MOST_CACHED_ROWS && dim < LONG {
-                prefetch(
-                    l,
-                    vectors,
-                    Block::<R>::ROWS * dim * first..Block::<R>::ROWS * dim * end,
-                );
+                let per_place = Block::<R>::ROWS * dim;
+                prefetch(l, vectors, per_place * first..per_place * end);
             }
             if !layout.biases.is_empty() {
                 let biases = layout.biases.get(first..).unwrap_or_default();
@@ -176,12 +173,8 @@ impl<E: Element, F: Logits, const R: usize> Kernel for Project<'_, E, F, R> {
                 }
                 Wanted::Verdicts => {
                     for &logits in &*tile {
-                        Block::<R>::scatter(
-                            l.store(sigmoid(l, logits)),
-                            first,
-                            layout.per_row,
-                            out,
-                        );
+                        let verdicts = l.store(sigmoid(l, logits));
+                        Block::<R>::scatter(verdicts, first, layout.per_row, out);
                         first += Block::<R>::PLACES;
                     }
                 }

@@ -108,6 +108,10 @@ impl Kernel for RowMeans<'_> {
                 sum = add_verdicts(l, sum, l.load(column), threshold, &mut inside);
             } else {
                 let rows = Block::<4>::rows(values, width);
+                #[expect(
+                    clippy::needless_range_loop,
+                    reason = "the place is within each row, and not one of the rows"
+                )]
                 for place in 0..width {
                     let mut column = [0.0; LANES];
                     for lane in 0..LANES {

@@ -303,3 +303,39 @@ fn every_backend_on_every_cpu_gives_the_same_bits_nan_included() {
     let names: Vec<_> = Backend::available().map(Backend::name).collect();
     assert_eq!(names.contains(&"neon"), cfg!(target_arch = "aarch64"));
 }
+
+/// Each size of block, with places on both sides of the end of its tile, at any alignment.
+#[test]
+fn every_block_gives_the_bits_of_single_dot_products() {
+    let mut rng = Rng::with_seed(6);
+    for dim in [2, 4, 7, 8, 19, 64, 131] {
+        for (rows, per_row) in (1..=21).zip([33, 1, 4, 37, 17, 2, 16, 3, 9].into_iter().cycle()) {
+            let values = floats(&mut rng, rows * per_row * dim + rows, -1.0, 1.0);
+            let directions = floats(&mut rng, per_row * dim, -1.0, 1.0);
+            let biases = floats(&mut rng, per_row - 1, -1.0, 1.0);
+            let vectors = &values[rows..];
+            let verdict = |(claim, vector): (usize, &[f32])| {
+                let (place, scalar) = (claim % per_row, Backend::scalar());
+                let dot = scalar.dot(vector, &directions[place * dim..][..dim]);
+                let mut verdict = [dot.unwrap() + biases.get(place).unwrap_or(&0.0)];
+                scalar.sigmoid(&mut verdict);
+                verdict[0]
+            };
+            let verdicts: Vec<f32> = vectors.chunks(dim).enumerate().map(verdict).collect();
+            let means = verdicts
+                .chunks(per_row)
+                .map(|row| clr_kernels::mean(row, None));
+            let expected: Vec<f32> = verdicts.iter().copied().chain(means).collect();
+            let projection = Projection::new(vectors, &directions, [rows, per_row, dim]).unwrap();
+            let projection = projection.with_biases(&biases);
+            let found = on_every_backend(|backend| {
+                let mut out = vec![0.0; expected.len()];
+                let (verdicts, means) = out.split_at_mut(rows * per_row);
+                backend.project(&projection, verdicts).unwrap();
+                backend.project_means(&projection, None, means).unwrap();
+                out
+            });
+            assert_eq!(found, expected, "{rows} x {per_row} x {dim}");
+        }
+    }
+}
