@@ -1,5 +1,9 @@
 //! Named measurements of a sample, each on a scale of its own.
 
+use std::hash::{BuildHasherDefault, Hash, Hasher};
+
+use ahash::AHasher;
+use indexmap::{Equivalent, IndexMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
@@ -92,14 +96,45 @@ impl From<Vec<f64>> for Signal {
     }
 }
 
-/// Whether two names differ at most as the headers of tables do: in case, spaces and hyphens.
-pub fn is_same_name(a: &str, b: &str) -> bool {
-    let plain = |byte: u8| match byte {
+fn plain(byte: u8) -> u8 {
+    match byte {
         b' ' | b'-' => b'_',
         other => other.to_ascii_lowercase(),
-    };
+    }
+}
+
+/// Whether two names differ at most as the headers of tables do: in case, spaces and hyphens.
+pub fn is_same_name(a: &str, b: &str) -> bool {
     a.len() == b.len() && (a == b || a.bytes().map(plain).eq(b.bytes().map(plain)))
 }
+
+/// A signal's name. Those that are [the same](is_same_name) share a hash, so either finds the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Name<S>(S);
+
+impl<S: AsRef<str>> Hash for Name<S> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let mix = |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(plain(byte).into());
+        state.write_u64(self.0.as_ref().bytes().fold(0, mix));
+    }
+}
+
+impl Equivalent<Name<String>> for Name<&str> {
+    fn equivalent(&self, own: &Name<String>) -> bool {
+        self.0 == own.0
+    }
+}
+
+#[derive(Hash)]
+struct AnySpelling<'a>(Name<&'a str>);
+
+impl Equivalent<Name<String>> for AnySpelling<'_> {
+    fn equivalent(&self, own: &Name<String>) -> bool {
+        is_same_name(self.0.0, &own.0)
+    }
+}
+
+type ByName = IndexMap<Name<String>, Signal, BuildHasherDefault<AHasher>>;
 
 /// The signals of one sample. One that was not measured is absent.
 ///
@@ -112,40 +147,57 @@ pub fn is_same_name(a: &str, b: &str) -> bool {
 /// assert_eq!(signals.get("reward_model").unwrap().values(), [-3.1]);
 /// assert_eq!(signals.get("judge"), None);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Signals(Vec<(String, Signal)>);
+#[derive(Clone, Debug, Default)]
+pub struct Signals(
+    /// Boxed, since most samples have none and every sample is moved several times.
+    Option<Box<ByName>>,
+);
+
+impl PartialEq for Signals {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
 
 impl Signals {
-    /// Far above any use. Looking one up takes time in proportion to their number.
+    /// The most that a sample may have, which is far above any use.
     pub const MOST: usize = 256;
 
     /// The signal of this name, whatever its case, spaces and hyphens.
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&Signal> {
-        let exact = self.iter().find(|(own, _)| *own == name);
-        let (_, signal) = exact.or_else(|| self.iter().find(|(own, _)| is_same_name(own, name)))?;
-        Some(signal)
+        let by_name = self.0.as_ref()?;
+        let exact = by_name.get(&Name(name));
+        exact.or_else(|| by_name.get(&AnySpelling(Name(name))))
     }
 
     /// Adds or replaces a signal. NaN, or a list with no number, is "not measured".
     pub fn set(&mut self, name: &str, signal: impl Into<Signal>) {
-        self.retain(|own| own != name);
-        self.0
-            .extend(signal.into().tidied().map(|signal| (name.into(), signal)));
+        let by_name = self.0.get_or_insert_default();
+        by_name.shift_remove(&Name(name));
+        if let Some(signal) = signal.into().tidied() {
+            by_name.insert(Name(name.into()), signal);
+        }
     }
 
     /// Keeps those whose names pass.
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
-        self.0.retain(|(name, _)| keep(name));
+        if let Some(by_name) = &mut self.0 {
+            by_name.retain(|name, _| keep(&name.0));
+        }
     }
 
     /// Each name and signal, in the order in which they were set.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Signal)> {
-        self.0.iter().map(|(name, signal)| (name.as_str(), signal))
+        let entries = self.0.as_ref().map(|by_name| by_name.iter());
+        (entries.unwrap_or_default()).map(|(name, signal)| (name.0.as_str(), signal))
     }
 
     /// Whether there are none.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.iter().next().is_none()
     }
 
     /// Sets one from a JSON value or a table's cell.
@@ -161,7 +213,7 @@ impl Signals {
     pub fn read(&mut self, value: &Value) -> Result<(), Misshapen> {
         match value {
             Value::Object(named) if named.len() <= Self::MOST => {
-                self.0.reserve_exact(named.len());
+                self.0.get_or_insert_default().reserve_exact(named.len());
                 let results = named.iter().map(|(name, value)| self.read_one(name, value));
                 results.reduce(Result::and).unwrap_or(Ok(()))
             }

@@ -59,9 +59,16 @@ fn quantiles(mut values: Vec<f64>) -> Vec<(f64, f64)> {
 
 /// The name of every signal that some answer has, in order.
 pub fn signal_names<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Result<Vec<&'a str>> {
-    let mut names = BTreeSet::new();
+    let mut names = BTreeSet::<&str>::new();
+    let mut latest = Vec::new();
     for pool in pools {
-        names.extend(pool.samples().iter().flat_map(Ballot::signal_names));
+        for ballot in pool.samples() {
+            // Most samples have just the signals of the one before, which is quick to tell.
+            if !ballot.signal_names().eq(latest.iter().copied()) {
+                latest = ballot.signal_names().collect();
+                names.extend(&latest);
+            }
+        }
         if names.len() > Signals::MOST {
             let cause = format_args!(
                 "there are more than {} different signals; choose some",
@@ -114,7 +121,7 @@ fn enough<'a>(pools: &[&'a Pool], passes: impl Fn(&Ballot) -> bool) -> Vec<&'a B
 type Measured = (Measure, Vec<(Option<usize>, f64)>);
 
 fn measures_of(signal: &str, pools: &[&Pool], scaling: &Scaling) -> Vec<Measured> {
-    let ballots = enough(pools, |ballot| ballot.measured(signal).is_some());
+    let ballots = enough(pools, |ballot| ballot.has_signal(signal));
     let lists: Vec<_> = ballots
         .iter()
         .filter_map(|ballot| ballot.measured(signal))
