@@ -1,6 +1,6 @@
 //! Small symmetric systems of linear equations, solved by Cholesky's method.
 
-use crate::numbers::{add_scaled, dot};
+use crate::{fit::terms::quick_dot, numbers::add_scaled};
 
 /// A symmetric positive definite matrix, of which the lower triangle is kept.
 #[derive(Clone, Debug)]
@@ -33,9 +33,9 @@ impl Curvature {
             let (above, rest) = rows.split_at_mut(place);
             let row = &mut rest[0];
             for (column, earlier) in above.iter().enumerate() {
-                row[column] = (row[column] - dot(&row[..column], earlier)) / earlier[column];
+                row[column] = (row[column] - quick_dot(&row[..column], earlier)) / earlier[column];
             }
-            row[place] = (row[place] - dot(&row[..place], row))
+            row[place] = (row[place] - quick_dot(&row[..place], row))
                 .max(f64::EPSILON)
                 .sqrt();
         }
@@ -51,7 +51,7 @@ impl Factors {
     /// Replaces `target` with the vector that the matrix takes to it.
     pub fn solve(&self, target: &mut [f64]) {
         for (place, row) in self.0.iter().enumerate() {
-            target[place] = (target[place] - dot(&target[..place], row)) / row[place];
+            target[place] = (target[place] - quick_dot(&target[..place], row)) / row[place];
         }
         for (place, row) in self.0.iter().enumerate().rev() {
             target[place] /= row[place];

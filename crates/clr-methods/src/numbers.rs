@@ -1,6 +1,8 @@
 //! Arithmetic and statistics that voting, fitting, tuning and measuring share. It gives the same
 //! bits on every platform.
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +22,17 @@ pub(crate) fn sigmoid(logit: f64) -> f64 {
     1.0 / (1.0 + libm::exp(-logit))
 }
 
+/// The natural log of a `count`. Judging subsets asks for the same few millions of times.
+#[inline]
+pub(crate) fn log_of_count(count: usize) -> f64 {
+    static LOGS: LazyLock<[f64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|count| libm::log(count as f64)));
+    let known = LOGS.get(count).copied();
+    known.unwrap_or_else(|| libm::log(count as f64))
+}
+
 /// The dot product, over as many places as both have.
+#[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -128,6 +140,7 @@ pub fn shuffle_first(count: usize, items: &mut [usize], rng: &mut Rng) {
 }
 
 /// Adds `factor` times each of `values` to the sum in its place.
+#[inline]
 pub fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum += factor * value;

@@ -2,6 +2,7 @@
 //! strategies leave them.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 /// Which samples get the signals that cost something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,14 +17,17 @@ impl Scoring {
     /// Says for each sample, given by its cluster, whether it is scored. More samples never take
     /// an earlier one out.
     pub fn mark(self, clusters: impl Iterator<Item = Option<usize>>, marks: &mut Vec<bool>) {
-        let mut members: Vec<usize> = Vec::new();
+        let mut members = SmallVec::<[usize; 16]>::new();
         marks.clear();
+        marks.reserve(clusters.size_hint().0);
         for cluster in clusters {
             let Some(cluster) = cluster else {
                 marks.push(false);
                 continue;
             };
-            members.resize(members.len().max(cluster + 1), 0);
+            if members.len() <= cluster {
+                members.resize(cluster + 1, 0);
+            }
             members[cluster] += 1;
             marks.push(self.per_answer.is_none_or(|most| members[cluster] <= most));
         }

@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use super::newton::{Logistic, Loss, MOST_STEPS, Penalty, Slopes, minimise};
+use super::{
+    newton::{Fit, Logistic, Loss},
+    terms::{LogSum, exp, quick_dot},
+};
 use crate::{
+    cholesky::Curvature,
     model::{
         clusters::{Clusters, Layout},
         features::FeatureMatrix,
         rules::{Judge, Labelled},
         scaling::Scaling,
     },
-    numbers::{add_scaled, dot, place_of_highest, softmax},
+    numbers::{add_scaled, place_of_highest},
     pool::Pool,
     questions::{FOLDS, Questions},
 };
@@ -31,9 +35,6 @@ const LEAST_Z_SCORE: f64 = 1.0;
 const COUNT_PRIOR: f64 = 0.1;
 /// Where answers seldom match, the winner of the vote on parts starts with this lead.
 const PARTS_PRIOR: f64 = 0.1;
-
-/// From the fit on all problems, this many steps come close to the fit without a fifth of them.
-const STEPS_FROM_NEARBY: usize = 2;
 
 /// A graded problem, and its evidence in some scaling.
 pub(crate) struct Example<'a> {
@@ -114,14 +115,24 @@ impl Lessons {
         weights: &[f64],
         masses: &mut Vec<f64>,
     ) -> f64 {
-        let rows = self.features[clusters.start * self.width..clusters.end * self.width]
-            .chunks_exact(self.width);
         masses.clear();
-        masses.extend(rows.map(|row| dot(row, weights)));
-        softmax(masses);
-        let grades = masses.iter().zip(&self.is_right[clusters.clone()]);
-        let on_right: f64 = grades.map(|(mass, &right)| mass * f64::from(right)).sum();
-        on_right.max(f64::MIN_POSITIVE)
+        masses.extend(self.rows(clusters).map(|row| quick_dot(row, weights)));
+        let highest = masses.iter().copied().fold(f64::MIN, f64::max);
+        let (mut total, mut on_right) = (0.0, 0.0);
+        for (mass, &right) in masses.iter_mut().zip(&self.is_right[clusters.clone()]) {
+            *mass = exp(*mass - highest);
+            total += *mass;
+            on_right += *mass * f64::from(right);
+        }
+        let part = 1.0 / total;
+        masses.iter_mut().for_each(|mass| *mass *= part);
+        (on_right * part).max(LogSum::SMALLEST)
+    }
+
+    /// The features of each of `clusters`.
+    fn rows(&self, clusters: &Range<usize>) -> impl Iterator<Item = &[f64]> {
+        let row = |cluster: usize| &self.features[cluster * self.width..][..self.width];
+        clusters.clone().map(row)
     }
 
     /// The same views, with only the features at `kept`.
@@ -144,49 +155,49 @@ impl Lessons {
 /// Minus the log of the softmax mass on right clusters.
 struct ChoiceLoss<'a> {
     lessons: &'a Lessons,
-    questions: &'a Questions,
-    without_fold: Option<usize>,
+    /// The clusters of each view that counts.
+    views: Vec<Range<usize>>,
 }
 
 impl Loss for ChoiceLoss<'_> {
-    fn at(&self, weights: &[f64], mut slopes: Option<&mut Slopes>) -> f64 {
-        let Lessons {
-            width,
-            features,
-            is_right,
-            views,
-            ..
-        } = self.lessons;
-        let mut loss = 0.0;
+    fn rows(&self) -> usize {
+        self.views.len()
+    }
+
+    fn at(&self, weights: &[f64], stride: usize, gradient: &mut [f64]) -> f64 {
+        let lessons = self.lessons;
+        let mut likelihood = LogSum::default();
         let mut masses = Vec::new();
-        let mut expected = vec![0.0; *width];
-        let mut offset = vec![0.0; *width];
-        for (_, clusters) in views
-            .iter()
-            .filter(|(example, _)| Some(self.questions.fold(*example)) != self.without_fold)
-        {
-            let rows = features[clusters.start * width..clusters.end * width].chunks_exact(*width);
-            let grades = &is_right[clusters.clone()];
-            let on_right = self.lessons.mass_on_right(clusters, weights, &mut masses);
-            loss -= libm::log(on_right);
-            let Some(slopes) = &mut slopes else { continue };
-            expected.fill(0.0);
-            for (row, &mass) in rows.clone().zip(&masses) {
-                add_scaled(&mut expected, mass, row);
-            }
-            // With several right clusters this overstates the curvature, which only shortens steps.
-            for ((row, &mass), &right) in rows.zip(&masses).zip(grades) {
-                add_scaled(
-                    &mut slopes.gradient,
-                    mass - f64::from(right) * mass / on_right,
-                    row,
-                );
-                offset.copy_from_slice(row);
-                add_scaled(&mut offset, -1.0, &expected);
-                slopes.curvature.add(mass, &offset);
+        for clusters in self.views.iter().step_by(stride) {
+            let on_right = lessons.mass_on_right(clusters, weights, &mut masses);
+            likelihood.add(on_right);
+            let grades = &lessons.is_right[clusters.clone()];
+            let pull = 1.0 / on_right;
+            for ((row, mass), &right) in lessons.rows(clusters).zip(&masses).zip(grades) {
+                add_scaled(gradient, mass * (1.0 - f64::from(right) * pull), row);
             }
         }
-        loss
+        -likelihood.total()
+    }
+
+    /// With several right clusters this overstates the curvature, which only shortens steps.
+    fn add_curvature(&self, weights: &[f64], stride: usize, curvature: &mut Curvature) {
+        let lessons = self.lessons;
+        let mut masses = Vec::new();
+        let mut expected = vec![0.0; lessons.width];
+        let mut offset = vec![0.0; lessons.width];
+        for clusters in self.views.iter().step_by(stride) {
+            lessons.mass_on_right(clusters, weights, &mut masses);
+            expected.fill(0.0);
+            for (row, &mass) in lessons.rows(clusters).zip(&masses) {
+                add_scaled(&mut expected, mass, row);
+            }
+            for (row, &mass) in lessons.rows(clusters).zip(&masses) {
+                offset.copy_from_slice(row);
+                add_scaled(&mut offset, -1.0, &expected);
+                curvature.add(stride as f64 * mass, &offset);
+            }
+        }
     }
 }
 
@@ -203,15 +214,18 @@ struct Choice {
 
 impl Choice {
     fn fit(lessons: &Lessons, questions: &Questions, strength: f64) -> Self {
-        let prior = &lessons.prior;
-        let penalty = Penalty { strength, prior };
-        let loss = |without_fold| ChoiceLoss {
-            lessons,
-            questions,
-            without_fold,
+        let fit = |without_fold: Option<usize>| {
+            let views = lessons.views.iter();
+            let kept = views.filter(|(example, _)| Some(questions.fold(*example)) != without_fold);
+            let views = kept.map(|(_, clusters)| clusters.clone()).collect();
+            Fit {
+                loss: ChoiceLoss { lessons, views },
+                strength,
+                prior: &lessons.prior,
+            }
         };
-        let whole = minimise(&loss(None), &penalty, prior, MOST_STEPS);
-        let without = |fold| minimise(&loss(Some(fold)), &penalty, &whole, STEPS_FROM_NEARBY);
+        let whole = fit(None).minimise();
+        let without = |fold| fit(Some(fold)).minimise_from(&whole);
         Self {
             unseen: (0..FOLDS).map(without).collect(),
             whole,
@@ -281,7 +295,7 @@ impl Choice {
                 [choice, rival].map(|each| each.held_out(merit, lessons, questions, examples));
             questions.z_score(own.iter().zip(&others).map(|(own, other)| own - other))
         };
-        let majority = Self::following(&layout.majority(), lessons, questions, strength);
+        let majority = || Self::following(&layout.majority(), lessons, questions, strength);
         let agreement = Self::following(&layout.agreement(), lessons, questions, strength);
         let beats_agreement =
             |choice: &Self| lead(choice, &agreement, Merit::LogMass) > LEAST_Z_SCORE;
@@ -294,7 +308,7 @@ impl Choice {
         let weighted = (!layout.shared.is_empty())
             .then(|| Self::by(&layout.weighted_vote(), lessons, questions, strength))
             .filter(|choice| {
-                beats_agreement(choice) && lead(choice, &majority, Merit::RightChoices) > 0.0
+                beats_agreement(choice) && lead(choice, &majority(), Merit::RightChoices) > 0.0
             });
         match (free, weighted) {
             (Some(free), Some(weighted))
@@ -303,7 +317,7 @@ impl Choice {
                 weighted
             }
             (Some(choice), _) | (_, Some(choice)) => choice,
-            (None, None) => majority,
+            (None, None) => majority(),
         }
     }
 }
@@ -354,11 +368,12 @@ pub(crate) fn learn(
         }
     });
     let prior = vec![0.0; Labelled::confidence_inputs(&judge.clusters.layout)];
-    let penalty = Penalty {
+    let fit = Fit {
         strength: CONFIDENCE_PENALTY * repetition(rows.labels.len(), questions.count()),
         prior: &prior,
+        loss: rows,
     };
-    whole.confidence = minimise(&rows, &penalty, &prior, MOST_STEPS);
+    whole.confidence = fit.minimise();
     on_step();
     whole
 }

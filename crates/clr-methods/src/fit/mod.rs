@@ -7,6 +7,7 @@ mod newton;
 pub(crate) mod scaling;
 mod subsets;
 mod supervision;
+pub(crate) mod terms;
 mod trust;
 mod unlabelled;
 

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, ops::Range};
 
 use super::{features::FeatureMatrix, scaling::Scaling};
+use crate::numbers::log_of_count;
 
 /// Where each kind of feature stands in a cluster's row.
 #[derive(Clone, Debug)]
@@ -160,7 +161,7 @@ impl<'a> Clusters<'a> {
         for (place, (features, cluster)) in rows.zip(&self.all).enumerate() {
             let members = cluster.members as f64;
             features[Layout::SHARE] = members / self.answered as f64;
-            features[Layout::LOG_COUNT] = libm::log(members);
+            features[Layout::LOG_COUNT] = log_of_count(cluster.members);
             features[Layout::LENGTH] /= members;
             let counts = &self.measured[place * layout.means.len()..];
             for (sum, &count) in features[layout.means.clone()].iter_mut().zip(counts) {

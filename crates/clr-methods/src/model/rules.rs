@@ -7,7 +7,7 @@ use super::{
     features::FeatureMatrix,
     scaling::Scaling,
 };
-use crate::numbers::{dot, sigmoid, softmax};
+use crate::numbers::{dot, log_of_count, sigmoid, softmax};
 
 /// The softmax mass says no more beyond these odds.
 const SUREST_MASS: f64 = 0.998;
@@ -91,8 +91,8 @@ impl<'a> Judge<'a> {
         let features = self.clusters.features(cluster);
         let is_unanimous = self.masses.len() == 1;
         let mass = self.masses[cluster].clamp(1.0 - SUREST_MASS, SUREST_MASS);
-        let most = rule.most_samples.max(1) as f64;
-        let samples = most.min(self.clusters.answered as f64);
+        let most = rule.most_samples.max(1);
+        let samples = most.min(self.clusters.answered);
         let of_the_vote: [f64; VOTE_INPUTS] = [
             1.0,
             is_unanimous.into(),
@@ -102,11 +102,11 @@ impl<'a> Judge<'a> {
                 libm::log(mass / (1.0 - mass)) / 2.0
             },
             features[Layout::SHARE],
-            libm::log(most.min(self.masses.len() as f64)),
+            log_of_count(most.min(self.masses.len())),
             self.clusters.unmeasured(cluster),
             dot(&features[Layout::LENGTH..], &rule.choice[Layout::LENGTH..]) / 2.0,
         ];
-        let sizes: [f64; SIZE_TERMS] = [1.0, 1.0 / samples, libm::log(samples) / 2.0];
+        let sizes: [f64; SIZE_TERMS] = [1.0, 1.0 / samples as f64, log_of_count(samples) / 2.0];
         self.inputs.clear();
         for size in sizes {
             self.inputs.extend(of_the_vote.map(|input| input * size));
