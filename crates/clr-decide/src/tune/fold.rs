@@ -32,25 +32,25 @@ impl Voter<'_> {
 }
 
 /// A fold's work on its training problems.
-pub(super) struct Fold<'a, 'b> {
+pub(super) struct Fold<'a> {
     trials: &'a Trials<'a>,
-    places: &'b [usize],
+    training: Training,
     pools: Vec<&'a Pool>,
-    config: &'b ClrConfig,
+    config: &'a ClrConfig,
 }
 
-impl<'a, 'b> Fold<'a, 'b> {
+impl<'a> Fold<'a> {
     pub(super) fn new(
         trials: &'a Trials<'a>,
-        training: &'b Training,
-        config: &'b ClrConfig,
+        training: Training,
+        config: &'a ClrConfig,
     ) -> Result<Self> {
         let places = training.places();
         let pools: Vec<&Pool> = places.iter().map(|&place| &trials.pools[place]).collect();
         check_size(&pools)?;
         Ok(Self {
             trials,
-            places,
+            training,
             pools,
             config,
         })
@@ -73,9 +73,12 @@ impl<'a, 'b> Fold<'a, 'b> {
         let mut rng = Rng::with_seed(0);
         let mut simulator = Simulator::new(self.trials, &[]);
         for (place, pool) in self.pools.iter().enumerate() {
-            for (round, trial) in
-                (0..rounds).zip(self.trials.of_problem(self.places[place]).iter().cycle())
-            {
+            for (round, trial) in (0..rounds).zip(
+                self.trials
+                    .of_problem(self.training.places()[place])
+                    .iter()
+                    .cycle(),
+            ) {
                 let route = &routes[(place * rounds + round + place) % routes.len()];
                 simulator.begin();
                 for &step in &route.moves {
@@ -97,12 +100,19 @@ impl<'a, 'b> Fold<'a, 'b> {
         Ok(Voter { model, priced })
     }
 
-    pub(super) fn path(&self, voter: &Voter<'_>, examples: &[Example<'_>], route: &Route) -> Path {
+    /// The states along `route`, in the first so many `orders` of each problem.
+    pub(super) fn path(
+        &self,
+        voter: &Voter<'_>,
+        examples: &[Example<'_>],
+        route: &Route,
+        orders: usize,
+    ) -> Path {
         let mut columns = vec![Vec::new(); route.moves.len()];
         let mut simulator = Simulator::new(self.trials, &voter.priced);
         let mut judge = voter.judge();
-        for (example, &place) in examples.iter().zip(self.places) {
-            for trial in self.trials.of_problem(place) {
+        for (example, &place) in examples.iter().zip(self.training.places()) {
+            for trial in &self.trials.of_problem(place)[..orders] {
                 simulator.begin();
                 let mut state = State::default();
                 for (&step, column) in route.moves.iter().zip(&mut columns) {
@@ -149,7 +159,7 @@ impl<'a, 'b> Fold<'a, 'b> {
         let mut judge = voter.judge();
         let column = |counts: &[usize]| {
             let mut states = Vec::new();
-            for (example, &place) in examples.iter().zip(self.places) {
+            for (example, &place) in examples.iter().zip(self.training.places()) {
                 for trial in self.trials.of_problem(place) {
                     simulator.begin();
                     for (generator, &count) in counts.iter().enumerate() {

@@ -1,5 +1,7 @@
 //! Learns ladders from training problems, and tries them on held-out ones.
 
+use std::sync::OnceLock;
+
 use clr_methods::{FittedModel, Questions, Scoring, numbers::mean};
 use clr_vote::{ClrConfig, Result};
 
@@ -19,6 +21,10 @@ const ROUTES_SCORED: usize = 3;
 
 /// Signals that decide less than this share of a vote are noise, and are not worth any price.
 const LEAST_TRUST: f64 = 0.05;
+
+/// Every candidate is tried in this share of the random orders, and so many finalists in all.
+const HEAT_SHARE: usize = 4;
+const FINALISTS: usize = 5;
 
 const SCORINGS: [Scoring; 4] = [
     Scoring {
@@ -67,7 +73,10 @@ impl HeldOut {
 struct Candidate {
     voter: usize,
     route: Route,
-    path: Path,
+    /// Its path in the first few orders.
+    heat: Path,
+    /// Its path in all of them, once it has been a finalist.
+    whole: OnceLock<Path>,
 }
 
 /// A route with its rules.
@@ -94,6 +103,9 @@ impl Score {
 }
 
 pub(super) struct Learner<'a> {
+    fold: Fold<'a>,
+    /// How many orders of each problem a heat has.
+    heat_orders: usize,
     voters: Vec<Voter<'a>>,
     candidates: Vec<Candidate>,
 }
@@ -110,8 +122,8 @@ impl<'a> Learner<'a> {
     /// `on_step` is called [`STEPS`](Self::STEPS) times.
     pub(super) fn new(
         trials: &'a Trials<'a>,
-        training: &Training,
-        config: &ClrConfig,
+        training: Training,
+        config: &'a ClrConfig,
         most_budget: f64,
         on_step: &dyn Fn(),
     ) -> Result<Self> {
@@ -122,25 +134,28 @@ impl<'a> Learner<'a> {
             .partition(|name| trials.prices.of_signal(name) == 0.0);
         let routes = fold.routes(&free)?;
         on_step();
+        let plain = fold.voter(&free, &routes)?;
         let mut learner = Self {
+            fold,
+            heat_orders: trials.orders.div_ceil(HEAT_SHARE),
             voters: Vec::new(),
             candidates: Vec::new(),
         };
-        learner.add(&fold, fold.voter(&free, &routes)?, routes.clone());
+        learner.add(plain, routes.clone());
         on_step();
 
         // The later routes are those that were found, and the first is the cheapest generator's.
         let stride = routes.len().div_ceil(ROUTES_SCORED);
         let to_score = routes.iter().rev().step_by(stride);
-        for set in fold.signal_sets(&priced, most_budget)? {
+        for set in learner.fold.signal_sets(&priced, most_budget)? {
             for scoring in SCORINGS {
                 let scored: Vec<Route> = to_score
                     .clone()
                     .map(|route| with_scoring(route, scoring))
                     .collect();
-                let voter = fold.voter(&[&free[..], &set].concat(), &scored)?;
+                let voter = learner.fold.voter(&[&free[..], &set].concat(), &scored)?;
                 if voter.model.trust_in(&set) >= LEAST_TRUST {
-                    learner.add(&fold, voter, scored);
+                    learner.add(voter, scored);
                 }
             }
         }
@@ -150,14 +165,15 @@ impl<'a> Learner<'a> {
 
     pub(super) const STEPS: usize = 3;
 
-    fn add(&mut self, fold: &Fold<'_, '_>, voter: Voter<'a>, routes: Vec<Route>) {
-        let examples = fold.examples(&voter);
+    fn add(&mut self, voter: Voter<'a>, routes: Vec<Route>) {
+        let examples = self.fold.examples(&voter);
         for route in routes {
-            let path = fold.path(&voter, &examples, &route);
+            let heat = self.fold.path(&voter, &examples, &route, self.heat_orders);
             self.candidates.push(Candidate {
                 voter: self.voters.len(),
                 route,
-                path,
+                heat,
+                whole: OnceLock::new(),
             });
         }
         self.voters.push(voter);
@@ -168,20 +184,31 @@ impl<'a> Learner<'a> {
         &self.voters[0].model
     }
 
+    fn whole_path<'c>(&self, candidate: &'c Candidate, orders: usize) -> &'c Path {
+        if orders == self.heat_orders {
+            return &candidate.heat;
+        }
+        let voter = &self.voters[candidate.voter];
+        let examples = || self.fold.examples(voter);
+        (candidate.whole)
+            .get_or_init(|| self.fold.path(voter, &examples(), &candidate.route, orders))
+    }
+
     /// If no ladder stays within `budget`, it draws one sample of the cheapest generator.
     pub(super) fn policy(&self, trials: &Trials<'_>, budget: f64) -> Policy<'_> {
         let feasible = self.candidates.iter().filter_map(|candidate| {
-            Some((candidate, candidate.path.within(budget, trials.orders)?))
+            let stopping = candidate.heat.within(budget, self.heat_orders)?;
+            Some((candidate, stopping.worth))
         });
-        let best = feasible.reduce(|best, next| {
-            if next.1.worth > best.1.worth {
-                next
-            } else {
-                best
-            }
+        let mut ranked: Vec<_> = feasible.collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let finalists = ranked.into_iter().filter_map(|(candidate, _)| {
+            let path = self.whole_path(candidate, trials.orders);
+            Some((candidate, path, path.within(budget, trials.orders)?))
         });
+        let best = (finalists.take(FINALISTS)).min_by(|a, b| b.2.worth.total_cmp(&a.2.worth));
         let (candidate, rules) = match best {
-            Some((candidate, stopping)) => (candidate, candidate.path.rules(&stopping)),
+            Some((candidate, path, stopping)) => (candidate, path.rules(&stopping)),
             None => (&self.candidates[0], vec![GoOn::Always]),
         };
         Policy {

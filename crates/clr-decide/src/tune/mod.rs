@@ -69,7 +69,7 @@ impl<'a> Contest<'a> {
         let learn = |fold| {
             Learner::new(
                 trials,
-                &Training::of(fold, &trials.questions),
+                Training::of(fold, &trials.questions),
                 config,
                 most_budget,
                 &|| progress.step(),

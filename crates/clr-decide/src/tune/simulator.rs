@@ -48,7 +48,7 @@ impl State {
 
     /// Whether a rule has a say in going from here to `next`.
     pub(super) fn may_stop_before(&self, next: &Self) -> bool {
-        self.has_answer && !next.was_idle
+        self.has_answer & !next.was_idle
     }
 }
 
@@ -92,9 +92,9 @@ impl<'a> Simulator<'a> {
     fn draw(&mut self, pool: &Pool, trial: &Trial, generator: usize) {
         let nth = self.by_generator[generator];
         self.by_generator[generator] += 1;
-        if let Some(&place) = trial.queues[generator].get(nth) {
+        if let Some(&(place, price)) = trial.queues[generator].get(nth) {
             let ballot = &pool.samples()[place];
-            self.cost += self.trials.price(ballot);
+            self.cost += price;
             self.drawn.push(place);
             self.ballots.push(ballot.answer_alone());
             self.is_open.push(ballot.cluster.is_some());

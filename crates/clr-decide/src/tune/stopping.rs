@@ -1,7 +1,7 @@
 //! Learns when to stop on a route, by backward induction: from the last step to the first, what
 //! going on is worth is regressed on the vote's doubts.
 
-use std::sync::Arc;
+use std::{hint::select_unpredictable, sync::Arc};
 
 use clr_methods::{
     cholesky::{Curvature, Factors},
@@ -87,21 +87,20 @@ impl Path {
         let mut ends = vec![last; values.len()];
         let mut weights = vec![[0.0; DOUBTS]; last];
         for (step, weights) in weights.iter_mut().enumerate().rev() {
-            let pairs = self.columns[step]
-                .iter()
-                .zip(&*self.columns[step + 1])
-                .enumerate();
-            let open = pairs
-                .filter(|(_, (state, next))| state.may_stop_before(next))
-                .map(|(trial, (state, _))| (trial, state));
-            for (trial, state) in open.clone() {
-                add_scaled(weights, values[trial] - net(state), &state.doubts());
+            let pairs = self.columns[step].iter().zip(&*self.columns[step + 1]);
+            // Which trials stop is as good as random, so neither loop branches on it.
+            let mut sums = [0.0; DOUBTS];
+            for ((state, next), value) in pairs.clone().zip(&values) {
+                let gain = f64::from(state.may_stop_before(next)) * (value - net(state));
+                add_scaled(&mut sums, gain, &state.doubts());
             }
-            self.factors[step].solve(weights);
-            for (trial, state) in open.filter(|(_, state)| dot(weights, &state.doubts()) <= 0.0) {
-                values[trial] = net(state);
-                ends[trial] = step;
+            self.factors[step].solve(&mut sums);
+            for (((state, next), value), end) in pairs.zip(&mut values).zip(&mut ends) {
+                let stops = state.may_stop_before(next) & (dot(&sums, &state.doubts()) <= 0.0);
+                *value += f64::from(stops) * (net(state) - *value);
+                *end = select_unpredictable(stops, step, *end);
             }
+            *weights = sums;
         }
         let reached = || {
             ends.iter()

@@ -49,7 +49,7 @@ fn prepare(problem: Problem) -> Prepared {
 
 /// The grade and the cost of replaying `strategy` on the samples of `problem` in a trial's order.
 fn replayed(strategy: &Strategy, problem: &Problem, trial: &Trial) -> (f64, f64) {
-    let in_order = trial.queues.iter().flatten();
+    let in_order = trial.queues.iter().flatten().map(|(place, _)| place);
     let prepared = prepare(Problem::new(
         in_order
             .map(|&place| problem.samples[place].clone())
@@ -80,7 +80,7 @@ fn the_tuner_scores_each_order_as_the_replay_does() {
         .with_m(1)
         .with_verdict_mode(clr_vote::VerdictMode::Binary);
     let training = Training::of(FOLDS, &trials.questions);
-    let learner = Learner::new(&trials, &training, &config, 12.0, &|| ()).unwrap();
+    let learner = Learner::new(&trials, training, &config, 12.0, &|| ()).unwrap();
     let check = |plan: &Plan,
                  model: &clr_methods::FittedModel,
                  tuned: &mut dyn FnMut(&Pool, &Trial) -> Score| {

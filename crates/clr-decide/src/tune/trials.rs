@@ -32,7 +32,8 @@ pub(super) struct Generator<'a> {
 
 /// One problem, with each generator's samples in one random order.
 pub(super) struct Trial {
-    pub(super) queues: Vec<Vec<usize>>,
+    /// Each sample's place in the pool, and its price.
+    pub(super) queues: Vec<Vec<(usize, f64)>>,
 }
 
 pub(super) struct Trials<'a> {
@@ -51,6 +52,13 @@ pub(super) struct Trials<'a> {
 
 fn is_from(name: Option<&str>, ballot: &Ballot) -> bool {
     name.is_none() || ballot.generator.as_deref() == name
+}
+
+fn price_of(ballot: &Ballot, prices: &Prices) -> f64 {
+    if ballot.failed {
+        return 0.0;
+    }
+    prices.of_sample(ballot.generator.as_deref(), ballot.cost)
 }
 
 fn check_names(prices: &Prices, known: &[&str]) -> Result<()> {
@@ -164,7 +172,7 @@ impl<'a> Trials<'a> {
                 .iter()
                 .flat_map(own)
                 .filter(|ballot| !ballot.failed)
-                .map(|ballot| prices.of_sample(ballot.generator.as_deref(), ballot.cost));
+                .map(|ballot| price_of(ballot, prices));
             Generator {
                 name,
                 price: mean(each),
@@ -189,7 +197,8 @@ impl<'a> Trials<'a> {
                     .collect();
                 let depth = generator.depth.min(own.len());
                 shuffle_first(depth, &mut own, &mut rng);
-                own[..depth].to_vec()
+                let priced = |&place: &usize| (place, price_of(&ballots[place], prices));
+                own[..depth].iter().map(priced).collect()
             };
             trials.extend((0..orders).map(|_| Trial {
                 queues: generators.iter().map(&mut queue).collect(),
@@ -209,14 +218,6 @@ impl<'a> Trials<'a> {
 
     pub(super) fn of_problem(&self, problem: usize) -> &[Trial] {
         &self.trials[problem * self.orders..][..self.orders]
-    }
-
-    pub(super) fn price(&self, ballot: &Ballot) -> f64 {
-        if ballot.failed {
-            return 0.0;
-        }
-        self.prices
-            .of_sample(ballot.generator.as_deref(), ballot.cost)
     }
 
     /// The place among `generators` of one that a plan names.
