@@ -15,7 +15,7 @@ const COMPLETION_LISTS: [&str; 4] = ["completions", "responses", "generations", 
 /// What the layouts read besides the columns that have a role.
 const LAYOUT_FIELDS: &str = "trajectories clr_format clr_m clr_answer choices usage custom_id object status \
     resps doc_hash reward_model code _async_position samples error attachments \
-    step doc predictions example full_prompt";
+    step doc predictions example full_prompt eval epoch uuid model_response";
 /// NeMo-Skills writes at least one of these beside `generation`.
 const NEMO_FIELDS: [&str; 4] = [
     "num_generated_tokens",

@@ -269,8 +269,15 @@ impl<'a> FileReader<'a> {
 
     /// The problem that `row` is, or `None` if it is only a part of one.
     fn read_row(&mut self, row: Row) -> Result<Option<Problem>, Error> {
+        // A problems file's samples are read straight from the line.
+        let is_used = |name: &str| match name {
+            "trajectories" => self.options.is_column(name),
+            _ => self.options.is_used(name),
+        };
         let (record, line) = match row {
-            Row::Json(line, location) => (Record::from_json(&line, location)?, Some(line)),
+            Row::Json(line, location) => {
+                (Record::from_json(&line, &is_used, location)?, Some(line))
+            }
             Row::Fields(record) => (record, None),
         };
         let problem = self

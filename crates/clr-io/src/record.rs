@@ -10,6 +10,8 @@ use clr_record::{
 use indexmap::IndexMap;
 use serde_json::{Value, value::RawValue};
 
+use crate::row::IsColumn;
+
 /// A message lists at most this many names, and shows this many bytes of a name or a value.
 const MOST_NAMES_SHOWN: usize = 40;
 const MOST_BYTES_SHOWN: usize = 60;
@@ -37,11 +39,28 @@ impl Record {
         }
     }
 
-    pub(crate) fn from_json(text: &str, location: Location) -> Result<Self, Error> {
+    /// A list or an object in a column that `is_used` does not know becomes null. As values, its
+    /// numbers would take twenty times the memory of their text.
+    pub(crate) fn from_json(
+        text: &str,
+        is_used: IsColumn<'_>,
+        location: Location,
+    ) -> Result<Self, Error> {
         let fields = parse_leniently(text, |text| {
             let raw: IndexMap<String, &RawValue> = serde_json::from_str(text)?;
             raw.iter()
-                .map(|(name, raw)| Ok((field_name(name), value_of(raw)?)))
+                .map(|(name, raw)| {
+                    let name = field_name(name);
+                    let is_skipped = raw.get().starts_with(['[', '{']) && !is_used(&name);
+                    Ok((
+                        name,
+                        if is_skipped {
+                            Value::Null
+                        } else {
+                            value_of(raw)?
+                        },
+                    ))
+                })
                 .collect()
         });
         Ok(Self::new(
@@ -178,4 +197,12 @@ pub(crate) fn digest(text: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
     hasher.finish()
+}
+
+#[test]
+fn an_unused_list_is_named_but_not_kept() {
+    let line = r#"{"Scores": [1], "hidden state": [0, 0], "note": "kept"}"#;
+    let record = Record::from_json(line, &|name| name == "scores", Location::default()).unwrap();
+    let expected = serde_json::json!({"scores": [1], "hidden_state": null, "note": "kept"});
+    assert_eq!(Value::from_iter(record.fields), expected);
 }

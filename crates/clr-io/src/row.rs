@@ -18,7 +18,7 @@ pub(crate) enum Row {
 impl Row {
     pub(crate) fn into_record(self) -> Result<Record, Error> {
         match self {
-            Self::Json(text, location) => Record::from_json(&text, location),
+            Self::Json(text, location) => Record::from_json(&text, &|_| true, location),
             Self::Fields(record) => Ok(record),
         }
     }
