@@ -104,31 +104,45 @@ impl Objects {
         };
         let mut strings = Strings::default();
         let mut depth = 0usize;
-        for byte in (&mut self.reader).bytes() {
-            let byte = byte.map_err(unreadable)?;
-            if byte == self.line_end {
-                self.line += 1;
+        loop {
+            let buffer = self.reader.fill_buf().map_err(unreadable)?;
+            if buffer.is_empty() {
+                break;
             }
-            if depth == 0 {
-                match byte {
-                    b'{' => object.line = self.line,
-                    b' ' | b'\t' | b'\r' | b'\n' | b',' => continue,
-                    b'[' | b']' if self.in_array == (byte == b']') => {
-                        self.in_array = !self.in_array;
-                        continue;
+            let mut start = 0;
+            let mut end = None;
+            for (at, &byte) in buffer.iter().enumerate() {
+                self.line += usize::from(byte == self.line_end);
+                if depth == 0 {
+                    start = at + usize::from(byte != b'{');
+                    match byte {
+                        b'{' => object.line = self.line,
+                        b' ' | b'\t' | b'\r' | b'\n' | b',' => continue,
+                        b'[' | b']' if self.in_array == (byte == b']') => {
+                            self.in_array = !self.in_array;
+                            continue;
+                        }
+                        _ => return Err(malformed("expected a JSON object")),
                     }
-                    _ => return Err(malformed("expected a JSON object")),
+                }
+                match (strings.is_outside(byte), byte) {
+                    (true, b'{') => depth += 1,
+                    (true, b'}') if depth == 1 => {
+                        end = Some(at + 1);
+                        break;
+                    }
+                    (true, b'}') => depth -= 1,
+                    _ => {}
                 }
             }
-            if object.bytes.len() >= MAX_RECORD_BYTES {
+            let taken = end.unwrap_or(buffer.len());
+            object.bytes.extend_from_slice(&buffer[start..taken]);
+            self.reader.consume(taken);
+            if object.bytes.len() > MAX_RECORD_BYTES {
                 return Err(too_long());
             }
-            object.bytes.push(byte);
-            match (strings.is_outside(byte), byte) {
-                (true, b'{') => depth += 1,
-                (true, b'}') if depth == 1 => return Ok(Some(object)),
-                (true, b'}') => depth -= 1,
-                _ => {}
+            if end.is_some() {
+                return Ok(Some(object));
             }
         }
         if self.in_array || depth > 0 {

@@ -139,3 +139,18 @@ fn a_record_keeps_the_order_of_its_columns() {
         .unwrap();
     assert_eq!(record.names().collect::<Vec<_>>(), ["z", "a_b"]);
 }
+
+#[test]
+fn an_array_gives_the_same_problems_wherever_a_buffer_ends() {
+    let row = |id: usize| {
+        let text = format!(r#"{} \"}} {id}"#, "{".repeat(id % 700));
+        format!(r#"{{"id": {id}, "trajectories": [{{"text": "{text}"}}]}}"#)
+    };
+    let rows: Vec<String> = (0..4000).map(row).collect();
+    let (problems, errors) = read_text(&format!("[{}]", rows.join(",\n")), &ReadOptions::default());
+    assert_eq!((problems.len(), errors), (rows.len(), vec![]));
+    for (id, problem) in problems.iter().enumerate() {
+        assert_eq!(problem.samples[0].answer, Some(id.to_string()));
+        assert_eq!(problem.location.line(), Some(id + 1));
+    }
+}

@@ -14,6 +14,7 @@ pub struct Strings {
 
 impl Strings {
     /// Takes the next byte. The quotes of a string count as inside it.
+    #[inline]
     pub fn is_outside(&mut self, byte: u8) -> bool {
         let was_inside = self.inside;
         if byte == b'"' && !self.escaped {

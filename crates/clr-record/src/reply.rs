@@ -213,6 +213,10 @@ impl Reply {
     /// How it ended.
     pub fn ending(&self) -> Ending {
         let reason = self.finish_reason.as_deref().unwrap_or_default().trim();
+        // vLLM's `stop_reason` is the token or the string at which it stopped.
+        if !reason.starts_with(char::is_alphabetic) {
+            return Ending::Finished;
+        }
         // Python prints an enum with its type, as in `FinishReason.STOP`.
         let word = reason
             .rsplit('.')
@@ -224,8 +228,7 @@ impl Reply {
                 .split(' ')
                 .any(|known| known.eq_ignore_ascii_case(&word))
         };
-        // vLLM's `stop_reason` is the token or the string at which it stopped.
-        if !reason.starts_with(char::is_alphabetic) || is_among(FINISHED) {
+        if is_among(FINISHED) {
             Ending::Finished
         } else if is_among(FAILED) {
             Ending::Failed

@@ -352,5 +352,19 @@ pub fn are_mostly_free<'a>(answers: impl Iterator<Item = &'a str> + Clone) -> bo
     };
     let count = answers.clone().count();
     let long = answers.filter(|answer| answer.len() >= SHORTEST);
-    2 * long.clone().count() > count && long.filter(is_free).nth(count / 2).is_some()
+    let mut undecided = long.clone().count();
+    if 2 * undecided <= count {
+        return false;
+    }
+    let mut spellings = std::collections::BTreeMap::<&str, usize>::new();
+    long.for_each(|answer| *spellings.entry(answer).or_default() += 1);
+    let mut free = 0;
+    for (answer, times) in spellings {
+        undecided -= times;
+        free += if is_free(&answer) { times } else { 0 };
+        if 2 * free > count || 2 * (free + undecided) <= count {
+            break;
+        }
+    }
+    2 * free > count
 }

@@ -148,34 +148,33 @@ impl<'de> Visitor<'de> for SamplesSeed<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
         let Self(reading) = self;
         let mut samples = Vec::with_capacity(USUAL_SAMPLES);
-        while let Some(sample) = list.next_element_seed(SampleSeed {
+        while let Some(()) = list.next_element_seed(SampleSeed {
             reading,
-            index: samples.len(),
-        })? {
-            samples.push(sample);
-        }
+            samples: &mut samples,
+        })? {}
         samples.shrink_to_fit();
         Ok(samples)
     }
 }
 
+/// It adds its sample to the list itself. Handed back through serde, a sample is copied four times.
 struct SampleSeed<'a> {
     reading: Reading<'a>,
-    index: usize,
+    samples: &'a mut Vec<Sample>,
 }
 
 impl<'de> DeserializeSeed<'de> for SampleSeed<'_> {
-    type Value = Sample;
+    type Value = ();
 
     #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Sample, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_map(self)
     }
 }
 
 impl SampleSeed<'_> {
     fn refusal<E: Error>(&self, rule: &str) -> E {
-        E::custom(format_args!("trajectory {}: {rule}", self.index))
+        E::custom(format_args!("trajectory {}: {rule}", self.samples.len()))
     }
 
     fn tokens<E: Error>(&self, value: Option<Number>) -> Result<Option<u64>, E> {
@@ -196,14 +195,14 @@ impl SampleSeed<'_> {
 }
 
 impl<'de> Visitor<'de> for SampleSeed<'_> {
-    type Value = Sample;
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a trajectory, which is an object")
     }
 
     #[inline]
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Sample, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         let mut reply = Reply::default();
         // An `answer` of null is still a statement, and then the text is not searched.
         let mut stated_answer = None;
@@ -249,10 +248,10 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
             seen.add(field as u32, field)?;
         }
 
-        let mut sample = match stated_answer {
+        let sample = self.samples.push_mut(match stated_answer {
             Some(answer) => Sample::measuring(&reply, answer),
             None => Sample::searching(&reply, self.reading.find_answer),
-        };
+        });
         sample.verdicts = verdicts;
         sample.correct = correct;
         sample.form = form.unwrap_or(sample.form);
@@ -275,12 +274,12 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         }
         let claim_count = claims.as_ref().map_or(0, Vec::len);
         if let Some(claims) = claims {
-            add_claims(&mut sample, claims);
+            add_claims(sample, claims);
         }
         if fallback.is_some() {
-            mark_unchecked(&mut sample, claim_count);
+            mark_unchecked(sample, claim_count);
         }
-        Ok(sample)
+        Ok(())
     }
 }
 
