@@ -4,6 +4,7 @@
 
 mod answers;
 mod batch;
+mod columns;
 mod curiosity;
 mod directions;
 mod engine;
@@ -21,6 +22,7 @@ mod _core {
     use super::{
         answers::{Rules, closes_reasoning, is_reasoning, join_parts},
         batch::vote_batch,
+        columns::vote_columns,
         curiosity::{
             allocate_budget, learning_potential, long2short_shifts, mgpo_kl_weight,
             mgpo_sampling_weight, should_write_memory,
@@ -30,6 +32,6 @@ mod _core {
         fitting::{evaluate, fit, tune},
         stored::{Model, Policy},
         strategy::{Run, Strategy},
-        voting::{Lazy, Vote},
+        voting::{Lazy, Settings, Vote},
     };
 }

@@ -3,43 +3,106 @@
 use std::collections::BTreeSet;
 
 use clr_decide::{
-    Audit, Familiarity, LazyDecision, Learned, Outcome, Preparation, unmatched_field,
+    Audit, Familiarity, LazyDecision, Learned, Outcome, Preparation, Prepared, SignalChoice,
+    unmatched_field,
 };
 use clr_pipeline::{Preparer, Voter};
 use clr_record::{Problem, Signal};
+use clr_vote::{Error, ErrorKind};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::{
     answers::{Rules, Weighting},
-    errors::{from_vote, invalid},
+    errors::from_vote,
     samples::{GivenSample, problem_of},
     stored::Model,
 };
 
-/// Refuses a `chosen` signal that was neither `named` by the caller nor found in a reply.
-fn check_signals(
-    chosen: &clr_decide::Rules,
-    named: &BTreeSet<String>,
-    problem: &Problem,
-) -> PyResult<()> {
-    let is_given = |name: &str| {
-        let mut measured = problem.samples.iter().map(|sample| &sample.signals);
-        name == Signal::VERDICTS
-            || named.contains(name)
-            || measured.any(|own| own.get(name).is_some())
-    };
-    match chosen
-        .signals
-        .iter()
-        .find(|choice| !is_given(choice.name()))
-    {
-        Some(absent) => Err(invalid(format_args!(
-            "no sample has the signal `{}`",
-            absent.name()
-        ))),
-        None => Ok(()),
+/// The settings of `vote`, for any number of problems.
+#[pyclass(frozen)]
+pub(crate) struct Settings {
+    voter: Voter,
+    pub(crate) preparer: Preparer,
+    /// The signals that the caller chose, before a model added its own.
+    chosen: Vec<SignalChoice>,
+}
+
+#[pymethods]
+impl Settings {
+    #[new]
+    fn new(
+        weights: (Weighting, Vec<String>),
+        method: &str,
+        rules: &Rules,
+        model: Option<&Model>,
+        min_confidence: f64,
+    ) -> PyResult<Self> {
+        let mut voter = Voter::default();
+        voter.method = method.parse().map_err(from_vote)?;
+        voter.learned = model.map(|model| Learned::Model(model.0.clone()));
+        voter.min_confidence = min_confidence;
+        let mut preparer = Preparer::default();
+        preparer.rules = rules.with(weights.0, &weights.1)?;
+        let chosen = preparer.rules.signals.clone();
+        voter.adapt(&mut preparer).map_err(from_vote)?;
+        Ok(Self {
+            voter,
+            preparer,
+            chosen,
+        })
     }
+}
+
+impl Settings {
+    /// Refuses a chosen signal that was neither `named` by the caller nor found in a reply.
+    fn check_signals(&self, named: &BTreeSet<String>, problem: &Problem) -> clr_vote::Result<()> {
+        let is_given = |name: &str| {
+            let mut measured = problem.samples.iter().map(|sample| &sample.signals);
+            name == Signal::VERDICTS
+                || named.contains(name)
+                || measured.any(|own| own.get(name).is_some())
+        };
+        match self.chosen.iter().find(|choice| !is_given(choice.name())) {
+            Some(absent) => Err(Error::new(
+                ErrorKind::Input,
+                format_args!("no sample has the signal `{}`", absent.name()),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Votes on one problem. The `named` signals were given for it, measured or not.
+    pub(crate) fn vote(
+        &self,
+        problem: Problem,
+        named: &BTreeSet<String>,
+    ) -> clr_vote::Result<(Prepared, Outcome)> {
+        self.check_signals(named, &problem)?;
+        let prepared = self.preparer.prepare(problem)?;
+        let outcome = self.voter.vote(&prepared)?;
+        // An unfamiliar outcome says so itself, and must not end a job on many problems.
+        if let (Some(learned), None) = (&self.voter.learned, &outcome.unfamiliar) {
+            let mut familiarity = Familiarity::of(learned.model());
+            outcome
+                .observation
+                .iter()
+                .for_each(|seen| familiarity.add(seen));
+            named.iter().for_each(|name| familiarity.excuse(name));
+            familiarity.check()?;
+        }
+        Ok((prepared, outcome))
+    }
+}
+
+/// What a caller should know of an `outcome`, whose answers had none of the `unmatched_fields`.
+pub(crate) fn warnings(outcome: &Outcome, unmatched_fields: &[String]) -> Vec<String> {
+    let unfamiliar = outcome
+        .unfamiliar
+        .iter()
+        .map(|why| format!("the model gives no confidence, since {why}"));
+    let unmatched = unmatched_fields.iter().map(|path| unmatched_field(path));
+    unfamiliar.chain(unmatched).collect()
 }
 
 /// An outcome, and the means to work out its audit trail if that is ever asked for.
@@ -65,44 +128,16 @@ impl Vote {
 #[pymethods]
 impl Vote {
     #[new]
-    fn new(
-        py: Python<'_>,
-        samples: Vec<GivenSample>,
-        weights: (Weighting, Vec<String>),
-        method: &str,
-        rules: &Rules,
-        model: Option<&Model>,
-        min_confidence: f64,
-    ) -> PyResult<Self> {
-        let mut voter = Voter::default();
-        voter.method = method.parse().map_err(from_vote)?;
-        voter.learned = model.map(|model| Learned::Model(model.0.clone()));
-        voter.min_confidence = min_confidence;
+    fn new(py: Python<'_>, samples: Vec<GivenSample>, settings: &Settings) -> PyResult<Self> {
         let named: BTreeSet<String> = samples
             .iter()
             .flat_map(GivenSample::signal_names)
             .cloned()
             .collect();
-        let (weighting, chosen_signals) = weights;
-        let given = rules.with(weighting, &chosen_signals)?;
-        let mut preparer = Preparer::default();
-        preparer.rules = given.clone();
-        voter.adapt(&mut preparer).map_err(from_vote)?;
         py.detach(|| {
-            let problem = problem_of(samples, &preparer.rules.answers());
-            check_signals(&given, &named, &problem)?;
-            let prepared = preparer.prepare(problem).map_err(from_vote)?;
-            let outcome = voter.vote(&prepared).map_err(from_vote)?;
-            // An unfamiliar outcome says so itself, and must not end a job on many problems.
-            if let (Some(learned), None) = (&voter.learned, &outcome.unfamiliar) {
-                let mut familiarity = Familiarity::of(learned.model());
-                outcome
-                    .observation
-                    .iter()
-                    .for_each(|seen| familiarity.add(seen));
-                named.iter().for_each(|name| familiarity.excuse(name));
-                familiarity.check().map_err(from_vote)?;
-            }
+            let problem = problem_of(samples, &settings.preparer.rules.answers());
+            let (prepared, outcome) = settings.vote(problem, &named).map_err(from_vote)?;
+            let mut voter = settings.voter.clone();
             voter.audit = true;
             let unmatched_fields = prepared.unmatched_fields();
             let audit = move || Ok(voter.vote(&prepared)?.audit.unwrap_or_default());
@@ -119,16 +154,7 @@ impl Vote {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let unfamiliar = self
-            .outcome
-            .unfamiliar
-            .iter()
-            .map(|why| format!("the model gives no confidence, since {why}"));
-        let unmatched = self
-            .unmatched_fields
-            .iter()
-            .map(|path| unmatched_field(path));
-        unfamiliar.chain(unmatched).collect()
+        warnings(&self.outcome, &self.unmatched_fields)
     }
 
     /// Its fields, and its text.

@@ -51,3 +51,61 @@ def test_the_recipe_equals_a_single_process(data, snippets, tmp_path, monkeypatc
     votes = pq.read_table("votes").to_pylist()
     assert len(votes) == len(expected)
     assert {row["id"]: (row["answer"], row["index"], row["score"]) for row in votes} == expected
+
+
+COLUMNS = ["problem_id", "sample_id", "answer", "score", "tokens"]
+
+
+def block(answer, score, seed=0):
+    import pyarrow as pa
+
+    rng = random.Random(seed)
+    rows = [(f"p{p}", at, answer(rng), score(rng), rng.randrange(3)) for p in range(30) for at in range(1 + p % 7)]
+    shuffled = rng.sample(rows, len(rows))
+    return rows, pa.Table.from_pylist([dict(zip(COLUMNS, row, strict=True)) for row in shuffled])
+
+
+@pytest.mark.parametrize(
+    "answer, options",
+    [
+        (lambda rng: rng.choice(["0.5", "1/2", "3", " ", None]), {}),
+        (lambda rng: rng.choice([1, 2, None]), {"m": 2, "method": "best-min"}),
+        (lambda rng: rng.choice(["Answer: B", "(b)", "C"]), {"choices": "A,B,C", "binary": True}),
+        (lambda rng: {"team": rng.choice("ab"), "why": rng.choice("xyz")}, {}),
+        (lambda rng: [rng.randrange(2), rng.randrange(2)], {}),
+        (lambda rng: rng.choice(["a", "A", "b"]), {"key": str.lower}),
+        (lambda rng: None, {}),
+    ],
+)
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda rng: rng.choice([None, rng.random()]),
+        lambda rng: rng.choice([None, [], [rng.random()], [rng.random(), 1.0]]),
+        lambda rng: rng.choice(["0.25", "1", ""]),
+        lambda rng: rng.random() < 0.5,
+        lambda rng: None,
+    ],
+)
+def test_a_block_votes_as_each_of_its_problems_does(answer, options, score):
+    from clr_vote.ray import _vote_on_block
+
+    rows, table = block(answer, score)
+    outcomes = _vote_on_block(table, COLUMNS, options).to_pylist()
+    assert len(outcomes) == 30
+    for outcome in outcomes:
+        name = outcome.pop("id")
+        answers, scores, tokens = zip(*(row[2:] for row in rows if row[0] == name), strict=True)
+        alone = clr_vote.vote(answers, scores, tokens=tokens, **options)
+        assert outcome == {field: getattr(alone, field) for field in outcome}
+
+
+@pytest.mark.parametrize("score, tokens", [([0.5, 1.5], [1, 1]), ([[1.0], [None]], [1, 1]), ([1, 1], [1, None])])
+def test_an_error_in_a_block_names_its_problem_and_sample(score, tokens):
+    import pyarrow as pa
+    from clr_vote.ray import _vote_on_block
+
+    table = pa.table([["a", "b", "b"], [0, 0, 1], ["1"] * 3, score[:1] + score, tokens[:1] + tokens], COLUMNS)
+    with pytest.raises(clr_vote.ClrError, match="problem b: trajectory 1") as raised:
+        _vote_on_block(table, COLUMNS, {})
+    assert raised.value.trajectory == 1

@@ -9,6 +9,10 @@ class ClrError(ValueError):
         self.trajectory = trajectory
         self.claim = claim
 
+    def in_problem(self, name: str) -> "ClrError":
+        """The same error, saying which problem it is of."""
+        return ClrError(f"problem {name}: {self}", self.trajectory, self.claim)
+
 
 class ServerError(RuntimeError):
     """No sample could be had. `status` is the server's HTTP status, or None if it gave none."""

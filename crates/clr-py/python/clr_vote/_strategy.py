@@ -9,7 +9,7 @@ from . import _core
 from ._errors import ClrError, count, weighting
 from ._messages import field, rules
 from ._reading import FilePath, Problems, Reading, named_prices, run
-from ._vote import VoteResult, _measured, _read, _result, _weighed
+from ._vote import VoteResult, _measured, _result, _weighed, read_samples
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,7 +59,7 @@ class StrategyRun:
         is_record = isinstance(value, Mapping) and "answer" in value and not self._reads_json
         record = value if is_record else {"answer": value}
         items = [record["answer"]]
-        samples, _ = _read(items, self._kind, None, None, self._strategy)
+        samples, _ = read_samples(items, self._kind, None, None, self._strategy)
         tokens = record.get("tokens") or field(field(value, "usage"), "completion_tokens") or 0
         [sample] = _measured(_weighed(samples, None, [tokens]), items, [record.get("signals")], None)
         self._native.deliver_sample(index, sample, record.get("cost"))

@@ -143,7 +143,7 @@ def _number(verdict: Any) -> float:
         return math.nan  # The engine refuses it, and names its place.
 
 
-def _row(verdicts: Verdicts | None) -> list[float]:
+def verdict_row(verdicts: Verdicts | None) -> list[float]:
     if verdicts is None or (isinstance(verdicts, str) and not verdicts.strip()):
         return []
     if isinstance(verdicts, Mapping):
@@ -157,14 +157,16 @@ def _weighed(
 ) -> list[Sample]:
     if isinstance(verdicts, Mapping):
         raise TypeError("verdicts must be a list with an entry for each sample, in the order of the answers")
-    rows = [None if row is None else _row(row) for row in ([None] * len(samples) if verdicts is None else verdicts)]
+    rows = [
+        None if row is None else verdict_row(row) for row in ([None] * len(samples) if verdicts is None else verdicts)
+    ]
     lengths = [0] * len(samples) if tokens is None else [count(n, "tokens", at) for at, n in enumerate(tokens)]
     if not len(samples) == len(rows) == len(lengths):
         raise ClrError(f"there are {len(samples)} answers, {len(rows)} rows of verdicts and {len(lengths)} lengths")
     return [own._replace(verdicts=row, length=n) for own, row, n in zip(samples, rows, lengths, strict=True)]
 
 
-def _read(
+def read_samples(
     items: list[Any],
     kind: dict[str, Any],
     key: Callable[[Any], Any] | None,
@@ -177,6 +179,26 @@ def _read(
     native = rules(**kind) if learned is None else rules(**kind).under(learned)
     name = native.kind()
     return [_answers.said(item, name) for item in items], kind
+
+
+def settings(
+    kind: dict[str, Any],
+    *,
+    m: int = 5,
+    binary: bool = False,
+    method: str = "clr",
+    any_order: bool = False,
+    merge_fields: bool = False,
+    model: FittedModel | None = None,
+    min_confidence: float = 0.0,
+    signal: str | Iterable[str] | None = None,
+) -> _core.Settings:
+    """The arguments of `vote` that hold for any number of problems. `kind` comes from `read_samples`."""
+    if min_confidence and model is None:
+        raise ClrError("min_confidence needs a model")
+    comparing = rules(**kind, merge_fields=merge_fields, any_order=any_order)
+    native = None if model is None else model._native
+    return _core.Settings((weighting(m, binary), listed(signal)), method, comparing, native, min_confidence)
 
 
 def _measured(
@@ -254,25 +276,23 @@ def vote(
     Raises:
         ClrError: If a verdict is outside [0, 1], or any other argument is unusable.
     """
-    if min_confidence and model is None:
-        raise ClrError("min_confidence needs a model")
     items = _answers.originals(answers)
     kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
     native = None if model is None else model._native
-    samples, kind = _read(items, kind, key, same, native)
+    samples, kind = read_samples(items, kind, key, same, native)
     samples = _measured(_weighed(samples, verdicts, tokens), items, signals, generators)
-    weights = (weighting(m, binary), listed(signal))
-    return _result(
-        _core.Vote(
-            samples,
-            weights,
-            method,
-            rules(**kind, merge_fields=merge_fields, any_order=any_order),
-            native,
-            min_confidence,
-        ),
-        items,
+    chosen = settings(
+        kind,
+        m=m,
+        binary=binary,
+        method=method,
+        any_order=any_order,
+        merge_fields=merge_fields,
+        model=model,
+        min_confidence=min_confidence,
+        signal=signal,
     )
+    return _result(_core.Vote(samples, chosen), items)
 
 
 class LazyVote:
@@ -297,7 +317,7 @@ class LazyVote:
     ) -> None:
         items = _answers.originals(answers)
         kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
-        samples, kind = _read(items, kind, key, same)
+        samples, kind = read_samples(items, kind, key, same)
         self.__setstate__(((_weighed(samples, None, tokens), weighting(m, binary), kind), {}))
         self._originals = items
 
@@ -319,7 +339,7 @@ class LazyVote:
 
     def report(self, trajectory: int, verdicts: Verdicts | None) -> None:
         """Record a sample's verdicts, or None if its check failed."""
-        row = _row(verdicts)
+        row = verdict_row(verdicts)
         self._native.report(count(trajectory, "trajectory"), row)
         self._reported[trajectory] = row
 
