@@ -1,45 +1,44 @@
-"""Repeats a problems file to 200 MB, and votes on it with `clr` and in plain Python. It needs GNU time."""
+"""Repeats a problems file to 200 MB, and votes on it with `clr` and with a short script on orjson.
 
-import json
+Then it gives `clr` one long line with an unused column. It needs GNU time.
+"""
+
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import TextIO
+
+# It compares answers as strings, breaks no ties and checks nothing.
+SCRIPT = """
+import sys, orjson
+for problem in map(orjson.loads, open(sys.argv[1], "rb")):
+    totals = {}
+    for sample in problem["trajectories"]:
+        if sample["answer"] is not None and (verdicts := sample["verdicts"]):
+            totals[sample["answer"]] = totals.get(sample["answer"], 0) + (sum(verdicts) / len(verdicts)) ** 5
+    sys.stdout.buffer.write(orjson.dumps({"id": problem["id"], "answer": max(totals, key=totals.get)}) + b"\\n")
+"""
 
 
-def with_python(path: Path, out: TextIO) -> None:
-    """The same vote, except that it compares answers as strings and checks nothing."""
-    for problem in map(json.loads, path.open()):
-        clusters: dict[str, list[tuple[float, int, int]]] = {}
-        for index, sample in enumerate(problem["trajectories"]):
-            if sample["answer"] is not None:
-                reliability = (sum(sample["verdicts"]) / max(len(sample["verdicts"]), 1)) ** 5
-                clusters.setdefault(sample["answer"].strip(), []).append((reliability, sample["tokens"], index))
-        totals = {answer: sum(member[0] for member in members) for answer, members in clusters.items()}
-        best, tied = max(totals.values()), []
-        for answer, members in clusters.items():
-            if totals[answer] >= best - 1e-3 * min(1, best):
-                floor = 0.999 * max(members)[0]
-                tied.append((*min(member[1:] for member in members if member[0] >= floor), answer))
-        _, index, answer = min(tied)
-        print(json.dumps({"id": problem["id"], "answer": answer, "index": index, "score": totals[answer]}), file=out)
+def measured(*command: str | Path) -> tuple[float, float, float]:
+    """The seconds on the clock, the CPU seconds and the peak megabytes of `command`."""
+    timed = ["/usr/bin/time", "-f", "%e %U %S %M", *command]
+    run = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    clock, user, system, kibibytes = map(float, run.stderr.split()[-4:])
+    return clock, user + system, kibibytes * 1024 / 1e6
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "out").open("w") as out:
-        large, source = Path(folder, "large.jsonl"), Path(sys.argv[1]).read_bytes()
-        large.write_bytes(source * -(-200_000_000 // len(source)))
+    with tempfile.TemporaryDirectory() as folder:
+        file, source = Path(folder, "large.jsonl"), Path(sys.argv[1]).read_bytes()
+        file.write_bytes(source * -(-200_000_000 // len(source)))
         for _ in range(3):
-            start = time.perf_counter()
-            with_python(large, out)
-            theirs = time.perf_counter() - start
-            command = ["/usr/bin/time", "-f", "%e %M", "clr", "vote", str(large), "--json"]
-            ours, peak = map(
-                float, subprocess.run(command, stdout=out, stderr=subprocess.PIPE, check=True).stderr.split()[-2:]
-            )
-            print(f"Python {theirs:.2f} s, clr {ours:.2f} s in {peak / 1024:.1f} MB: {theirs / ours:.1f}x")
+            their_clock, their_cpu, _ = measured(sys.executable, "-c", SCRIPT, file)
+            clock, cpu, peak = measured("clr", "vote", file, "--json")
+            ratios = f"{their_cpu / cpu:.1f}x in CPU time, {their_clock / clock:.1f}x on the clock"
+            print(f"the script {their_cpu:.2f} CPU s, clr {cpu:.2f} CPU s in {peak:.0f} MB: {ratios}")
+        file.write_text('{"id": 1, "answer": 2, "unused": [' + "0.25," * 20_000_000 + "0]}")
+        print(f"a line of 100 MB: {measured('clr', 'vote', file)[2] / 100:.1f} times its size")
 
 
 if __name__ == "__main__":
