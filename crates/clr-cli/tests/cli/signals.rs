@@ -339,3 +339,22 @@ fn names_stay_text_in_tables() {
             .contains("\n'=1+1,1,1,0,,'=a|<b>_\\x,'@x,0")
     );
 }
+
+#[test]
+fn one_thing_has_one_colour_in_every_chart() {
+    let folder = tempfile::tempdir().unwrap();
+    clr_in(
+        &folder,
+        "eval data/graded.jsonl --no-frontier --html @/page.html",
+    )
+    .ends(0, "");
+    let page = std::fs::read_to_string(folder.path().join("page.html")).unwrap();
+    let legends = page.split("<b class=").skip(1);
+    let mut of_the_fitted_vote = 0;
+    for (class, name) in legends.filter_map(|rest| rest.split_once(">●</b> ")) {
+        assert!(page.contains(&format!(".{class} {{ color:")), "{class}");
+        assert_eq!(class == "fitted", name.starts_with("fitted"));
+        of_the_fitted_vote += usize::from(class == "fitted");
+    }
+    assert_eq!(of_the_fitted_vote, 3);
+}

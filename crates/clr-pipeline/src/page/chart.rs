@@ -87,8 +87,26 @@ pub(super) struct Point {
     pub(super) interval: Option<[f64; 2]>,
 }
 
+/// What a series shows. Each is a class in the style sheet, so it has one colour in every chart.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Subject {
+    Majority,
+    Clr,
+    Lazy,
+    EarlyStop,
+    OtherMethod,
+    Fitted,
+    Learned,
+    FixedK,
+    BestGenerator,
+    Split,
+    Perfect,
+}
+
 pub(super) struct Series {
     pub(super) name: String,
+    pub(super) subject: Subject,
     pub(super) points: Vec<Point>,
 }
 

@@ -3,7 +3,7 @@
 use clr_decide::Method;
 use clr_eval::{Approach, AtBudget, AtCoverage, AtK, Calibration, CalibrationBin, Evaluation};
 
-use super::chart::{Axis, Chart, Point, Series};
+use super::chart::{Axis, Chart, Point, Series, Subject};
 
 /// A point on a curve, and one that stands alone.
 const CURVE_RADIUS: f64 = 3.0;
@@ -81,6 +81,14 @@ fn accuracy_series(evaluation: &Evaluation, method: Method) -> Option<Series> {
     }
     Some(Series {
         name: method.to_string(),
+        subject: match method {
+            Method::Majority => Subject::Majority,
+            Method::Clr => Subject::Clr,
+            Method::ClrLazy => Subject::Lazy,
+            Method::ClrAdaptive => Subject::EarlyStop,
+            Method::Fitted => Subject::Fitted,
+            _ => Subject::OtherMethod,
+        },
         points,
     })
 }
@@ -104,7 +112,7 @@ fn accuracy(evaluation: &Evaluation) -> Chart {
 }
 
 fn frontier(budgets: &[AtBudget]) -> Option<Chart> {
-    let of = |approach: Approach| {
+    let of = |(approach, subject): (Approach, Subject)| {
         let figures = budgets
             .iter()
             .filter_map(|at| at.approaches.get(&approach))
@@ -122,15 +130,16 @@ fn frontier(budgets: &[AtBudget]) -> Option<Chart> {
         points.dedup_by_key(|point| (point.x, point.y));
         Series {
             name: approach.to_string(),
+            subject,
             points,
         }
     };
     let series: Vec<Series> = [
-        Approach::FixedK,
-        Approach::Learned,
-        Approach::EarlyStop,
-        Approach::BestGenerator,
-        Approach::Split,
+        (Approach::FixedK, Subject::FixedK),
+        (Approach::Learned, Subject::Learned),
+        (Approach::EarlyStop, Subject::EarlyStop),
+        (Approach::BestGenerator, Subject::BestGenerator),
+        (Approach::Split, Subject::Split),
     ]
     .map(of)
     .into_iter()
@@ -154,6 +163,7 @@ fn coverage(curve: &[AtCoverage]) -> Option<Chart> {
         .collect();
     let series = vec![Series {
         name: "fitted, answering only its surest problems".into(),
+        subject: Subject::Fitted,
         points,
     }];
     Some(Chart {
@@ -195,10 +205,12 @@ fn calibration(calibration: &Calibration) -> Chart {
         series: vec![
             Series {
                 name: "perfect".into(),
+                subject: Subject::Perfect,
                 points: diagonal.into(),
             },
             Series {
                 name: format!("fitted, cross-validated (ECE {ece:.3}); size shows count"),
+                subject: Subject::Fitted,
                 points: calibration.bins.iter().map(point).collect(),
             },
         ],
