@@ -9,8 +9,8 @@ use crate::output::{cell, percent};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Answers")]
 pub(crate) struct AnswerArgs {
-    /// The kind of answer: math, choice, text, json, tool-call, code or auto [default: math, but
-    /// auto for conversations and for given answers that are JSON, code or sentences]
+    /// The kind of answer: math, choice, text, json, tool-call, code or auto [default: what the
+    /// file says, else auto where most answers are JSON, code or sentences, else math]
     #[arg(long, value_name = "KIND")]
     answer: Option<AnswerKind>,
     /// The only answers that count, such as positive,negative,neutral
@@ -26,7 +26,7 @@ pub(crate) struct AnswerArgs {
     /// Build a JSON answer from each field's winner, though no sample may have said just that
     #[arg(long, conflicts_with = "exact")]
     merge_fields: bool,
-    /// Compare answers as strings, for code, labels and actions
+    /// Compare answers only as whole strings
     #[arg(long)]
     exact: bool,
     /// Take the last number of a sample that marks no answer

@@ -38,7 +38,7 @@ pub(crate) struct FitArgs {
     /// The feature of the rule to beat, which calls the helper when it is low
     #[arg(long, value_name = "COLUMN")]
     rule: String,
-    /// A new or empty folder for the heads and results.json
+    /// A new or empty folder for the policies and results.json
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// A TOML file of settings that overrule the defaults
@@ -57,7 +57,7 @@ pub(crate) struct FitArgs {
 
 #[derive(clap::Args)]
 pub(crate) struct ApplyArgs {
-    /// A head file from `clr cost fit`
+    /// A policy file from `clr cost fit`
     policy: PathBuf,
     /// Rows with the policy's features
     table: PathBuf,
@@ -116,7 +116,7 @@ fn apply(args: ApplyArgs, out: &mut impl Write) -> Ran {
         .filter(|&promotion| *promotion != Promotion::Promoted)
     {
         note(format_args!(
-            "warning: this head was not promoted, since {}",
+            "warning: this policy was not promoted, since {}",
             plain(&why.to_string())
         ));
     }

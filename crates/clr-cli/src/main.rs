@@ -7,12 +7,15 @@ mod directions;
 mod eval;
 mod fit;
 mod input;
+#[cfg(feature = "live")]
 mod live;
 mod output;
 mod overwrite;
 mod prices;
 mod progress;
+#[cfg(feature = "live")]
 mod serve;
+#[cfg(feature = "live")]
 mod solve;
 mod status;
 mod table;
@@ -37,26 +40,31 @@ enum Command {
     Eval(eval::Args),
     /// Learn which signals and generators to trust
     Fit(fit::Args),
-    /// Learn what to buy next and when to stop
+    /// Learn which calls to make within a budget, and when to stop
     Tune(tune::Args),
     /// Learn the directions that turn embeddings into verdicts
     #[command(subcommand)]
     Directions(directions::Command),
-    /// Say what to sample and learn from next
+    /// Share a budget of samples among problems, and list the samples worth learning from
     Curiosity(curiosity::Args),
     /// Learn when a costly helper is worth calling
     #[command(subcommand)]
     Cost(cost::Command),
     /// Sample, verify and vote against an OpenAI-compatible server
+    #[cfg(feature = "live")]
     Solve(Box<solve::Args>),
     /// Answer requests to a model with the winner of a vote
+    #[cfg(feature = "live")]
     Serve(Box<serve::Args>),
 }
 
 fn main() -> ExitCode {
-    let arguments = Command::command()
-        .mut_subcommand("serve", |serve| serve.mut_args(serve::with_a_variable))
-        .get_matches();
+    let command = Command::command();
+    #[cfg(feature = "live")]
+    let command = command
+        .mut_subcommand("solve", solve::with_its_defaults)
+        .mut_subcommand("serve", serve::with_its_defaults);
+    let arguments = command.get_matches();
     let ran = match Command::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit()) {
         Command::Vote(args) => vote::run(args),
         Command::Eval(args) => eval::run(args),
@@ -65,7 +73,9 @@ fn main() -> ExitCode {
         Command::Curiosity(args) => curiosity::run(args),
         Command::Cost(command) => cost::run(command),
         Command::Tune(args) => tune::run(args),
+        #[cfg(feature = "live")]
         Command::Serve(args) => serve::run(&args),
+        #[cfg(feature = "live")]
         Command::Solve(args) => solve::run(&args),
     };
     status::exit_code(ran)

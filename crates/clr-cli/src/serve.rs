@@ -2,13 +2,13 @@
 
 use std::{env, net::ToSocketAddrs, path::PathBuf, time::Duration};
 
-use clap::{Arg, ArgAction, builder::BoolishValueParser};
+use clap::{Arg, ArgAction, Command, builder::BoolishValueParser};
 use clr_llm::{Endpoint, Engine, Limits, Settings};
 use clr_serve::{Error, Options, Server};
 use tracing::Level;
 
 use crate::{
-    live::{EngineArgs, allow_many_connections, ctrl_c, seconds},
+    live::{EngineArgs, allow_many_connections, ctrl_c, seconds, showing_defaults},
     output::note,
     status::{Failure, Ran, Status},
 };
@@ -75,8 +75,13 @@ fn default_limits() -> Limits {
     Settings::for_serving(Endpoint::new("", ""), 1).limits
 }
 
+/// Gives the flags their variables, and shows the defaults of serving.
+pub(crate) fn with_its_defaults(command: Command) -> Command {
+    showing_defaults(command, "none", TIMEOUT, "auto").mut_args(with_a_variable)
+}
+
 /// Lets `CLR_SERVE_MAX_IN_FLIGHT` stand for `--max-in-flight`. Several values go on a line each.
-pub(crate) fn with_a_variable(flag: Arg) -> Arg {
+fn with_a_variable(flag: Arg) -> Arg {
     let Some(name) = flag.get_long().filter(|_| flag.get_env().is_none()) else {
         return flag;
     };

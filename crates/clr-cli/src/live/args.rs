@@ -2,6 +2,7 @@
 
 use std::{env, fs, path::PathBuf, time::Duration};
 
+use clap::{Arg, Command};
 use clr_decide::SignalChoice;
 use clr_io::Location;
 use clr_llm::{Checks, Claims, Endpoint, Scorer, Settings};
@@ -26,14 +27,15 @@ pub(crate) struct EngineArgs {
     /// The most samples for each problem, from each generator
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     k: u16,
-    /// Claims for each sample, and the exponent [default: 5, or what the strategy says]
+    /// How many claims each sample makes, which is also the exponent of its mean verdict
+    /// [default: 5, or what the strategy says]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..=100))]
     m: Option<u16>,
-    /// What is checked: claims, to weigh each sample by its verdicts, or none, to count [default:
-    /// claims in solve, none in serve]
+    /// What to verify: `claims` weighs each sample by its verdicts, and `none` only counts answers
     #[arg(long, value_name = "WHAT")]
     verify: Option<Checks>,
-    /// Verify every sample, as `clr eval`, `fit` and `tune` like
+    /// Verify every sample, even after the winner is certain. Use it to collect data for `clr eval`,
+    /// `fit` and `tune`
     #[arg(long)]
     verify_all: bool,
     /// A strategy from `clr tune`, or a model from `clr fit`. Either gives a confidence
@@ -81,22 +83,22 @@ pub(crate) struct EngineArgs {
     /// A file with your own verifying prompt, holding {problem}, {claims} and perhaps {m}
     #[arg(long, value_name = "FILE", help_heading = "Requests")]
     verify_prompt: Option<PathBuf>,
-    /// In our own prompts, ask for JSON by schema instead of free text
+    /// In the built-in prompts, ask for JSON by schema instead of free text
     #[arg(long, help_heading = "Requests")]
     json_schema: bool,
-    /// Sent only if given, and unless a conversation has its own
+    /// The sampling temperature. A conversation's own wins [default: the server's]
     #[arg(long, help_heading = "Requests")]
     temperature: Option<f64>,
-    /// Sent only if given, and unless a conversation has its own
+    /// The probability mass to sample from. A conversation's own wins [default: the server's]
     #[arg(long, help_heading = "Requests")]
     top_p: Option<f64>,
-    /// Sent only if given; -1 turns it off on vLLM and SGLang
+    /// How many tokens to sample from; -1 means all on vLLM and SGLang [default: the server's]
     #[arg(long, allow_negative_numbers = true, value_parser = -1..=i64::from(u32::MAX), help_heading = "Requests")]
     top_k: Option<i64>,
-    /// The token limit of one reply, sent only if given
+    /// The token limit of one reply [default: the server's]
     #[arg(long, value_name = "N", help_heading = "Requests")]
     max_tokens: Option<u32>,
-    /// Its name in a request; OpenAI's reasoning models need max_completion_tokens
+    /// The name of that limit in a request; OpenAI's reasoning models need max_completion_tokens
     #[arg(
         long,
         default_value = "max_tokens",
@@ -114,11 +116,32 @@ pub(crate) struct EngineArgs {
     /// Decide a question on what has arrived after so many tokens, prompts included
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
     max_question_tokens: Option<u64>,
-    /// How long one request may take [default: 1800 in solve, 600 in serve]
+    /// How long one request may take
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
     pub(crate) timeout: Option<u32>,
     #[command(flatten)]
     answers: AnswerArgs,
+}
+
+/// Shows the defaults of one command on the flags that both have. They are not clap's own, since a
+/// flag that is not given may be settled by a strategy or by another flag.
+pub(crate) fn showing_defaults(
+    command: Command,
+    verify: &str,
+    timeout: Duration,
+    answer: &str,
+) -> Command {
+    let showing = |default: String| {
+        move |flag: Arg| {
+            let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+            let text = help.split(" [default").next().unwrap_or_default();
+            flag.help(format!("{text} [default: {default}]"))
+        }
+    };
+    command
+        .mut_arg("verify", showing(verify.into()))
+        .mut_arg("timeout", showing(timeout.as_secs().to_string()))
+        .mut_arg("answer", showing(answer.into()))
 }
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -67,6 +67,19 @@ fn temporary_output() -> io::Result<PathBuf> {
     Ok(path)
 }
 
+/// Shows the defaults of solving.
+pub(crate) fn with_its_defaults(command: clap::Command) -> clap::Command {
+    let timeout = clr_llm::Settings::new(clr_llm::Endpoint::new("", ""), 1)
+        .limits
+        .timeout;
+    crate::live::showing_defaults(
+        command,
+        "claims",
+        timeout,
+        "math, but auto for a conversation",
+    )
+}
+
 pub(crate) fn run(args: &Args) -> Ran {
     let settings = args.settings()?;
     let has_confidence = settings

@@ -519,3 +519,17 @@ fn a_journal_and_a_temporary_output_are_for_their_owner_alone() {
         .map(|name| made.join(name).metadata().unwrap().permissions().mode() & 0o777);
     assert_eq!(modes, [0o700, 0o600, 0o600]);
 }
+
+#[test]
+fn help_shows_each_commands_own_defaults() {
+    for (command, own, others) in [
+        ("solve", ["claims", "1800"], ["none", "600"]),
+        ("serve", ["none", "600"], ["claims", "1800"]),
+    ] {
+        let help = crate::clr(&format!("{command} -h"), "").ends(0, "").out;
+        let help = Vec::from_iter(help.split_whitespace()).join(" ");
+        let shows = |default: &str| help.contains(&format!("[default: {default}"));
+        assert!(own.into_iter().all(shows), "{help}");
+        assert!(!others.into_iter().any(shows), "{help}");
+    }
+}

@@ -20,7 +20,7 @@ const COVERAGE_STEPS: usize = 20;
 pub struct FittedAtK {
     /// The share that it gets right.
     pub accuracy: f64,
-    /// Its 95% interval over problems.
+    /// The 95% interval of the accuracy, over problems.
     pub interval: [f64; 2],
     /// The expected calibration error of its confidence.
     pub ece: f64,
@@ -36,7 +36,7 @@ pub struct AtCoverage {
     pub min_confidence: f64,
     /// The share of them that are right.
     pub accuracy: f64,
-    /// Its 95% interval, by Wilson's method.
+    /// The 95% interval of the accuracy, by Wilson's method.
     pub interval: [f64; 2],
 }
 

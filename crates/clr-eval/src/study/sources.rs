@@ -17,7 +17,7 @@ pub struct SignalReport {
     /// The chance that a right sample scores above a wrong one of the same problem, averaged over
     /// the problems that have both.
     pub auc: Option<f64>,
-    /// Its 95% interval.
+    /// The 95% interval of the AUC.
     pub auc_interval: Option<[f64; 2]>,
     /// The accuracy of the sample that scores highest.
     pub best_of_n: f64,
