@@ -63,11 +63,11 @@ pub struct AgainstPlain {
     pub minimal: f64,
 }
 
-/// Times the single votes on `shape`.
-pub fn against_plain(shape: Shape) -> AgainstPlain {
+/// Times the single votes on `shape`, with `backend`.
+pub fn against_plain(shape: Shape, backend: Backend) -> AgainstPlain {
     let workload = Workload::new(ROTATING_POOLS, shape);
     let pools = &workload.pools;
-    let [mut flat, mut minimal] = [workload.voter(), workload.voter()];
+    let [mut flat, mut minimal] = [(); 2].map(|()| workload.voter().on(backend));
     let times = race([
         &mut over(pools, |pool| workload.plain(pool)),
         &mut over(pools, |pool| flat.flat(pool)),
@@ -180,11 +180,11 @@ impl Source {
 }
 
 /// How many times as long as merely reading its embeddings the flat vote takes.
-pub fn against_reading(dim: usize, source: Source) -> f64 {
+pub fn against_reading(dim: usize, source: Source, backend: Backend) -> f64 {
     let workload = Workload::new(1, Shape { dim, ..LONG_SHAPE });
     let pool = &workload.pools[0];
     let copies = source.copies(pool, |value| value);
-    let mut voter = workload.voter();
+    let mut voter = workload.voter().on(backend);
     race([
         &mut over(&copies, |copy| voter.flat_on(pool, copy[..].into())),
         &mut over(&copies, |copy| read(copy)),

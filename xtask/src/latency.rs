@@ -8,6 +8,7 @@ use clr_benches::{
     speed::{self, AgainstPlain, Source},
 };
 use clr_gates::{Check, Finding, Gate, GradedPool, Subject};
+use clr_kernels::Backend;
 use clr_vote::{Equivalence, SigmoidProjectionVerifier, StoredClaims};
 use serde_json::{Value, json};
 
@@ -27,7 +28,8 @@ Gated at K = 32, M = 5 and dimension 8: the median `clr_vote_minimal` may take 2
 The plain vote is `benches/src/plain_vote.rs`: scalar, with no allocation and no checks. Ours
 include their input checks. Votes rotate over 64 pools with 4 outcomes. The contenders take turns
 of 2 ms, and a figure is the median over 21 rounds of the ratio between neighbouring turns. The grid
-is K in {16, 24, 32} by M in {1, 3, 5, 8} by dimension in {4, 8, 10, 24, 64}.";
+is K in {4, 8, 16, 24, 32} by M in {1, 3, 5, 8} by dimension in {4, 8, 10, 24, 32, 64, 128, 256}.
+A CPU with AVX-512 also reports AVX2. Merely reading always uses the widest loads.";
 
 /// Their grades play no part in G3 and G4.
 pub(crate) fn graded(workload: &Workload) -> Vec<GradedPool<u32>> {
@@ -55,18 +57,24 @@ fn spread(ratios: impl Iterator<Item = f64>) -> [f64; 3] {
     [ratios[0], mean_log.exp(), ratios[ratios.len() - 1]]
 }
 
-fn write_grid(details: &mut String, grid: &[AgainstPlain]) -> Result<Value> {
+fn write_grid(details: &mut String, backend: Backend) -> Result<Value> {
+    let cell = |shape| speed::against_plain(shape, backend);
+    let grid: Vec<_> = speed::grid().into_iter().map(cell).collect();
     let flat = spread(grid.iter().map(|cell| cell.flat));
     let several_claims = spread(
         grid.iter()
-            .filter(|cell| cell.shape.m >= 3)
+            .filter(|cell| cell.shape.k >= 16 && cell.shape.m >= 3)
             .map(|cell| cell.flat),
     );
     let minimal = spread(grid.iter().map(|cell| cell.minimal));
-    *details += "\n| Times as fast as plain, over the grid | Least | Geometric mean | Greatest |\n|---|---|---|---|\n";
+    let name = backend.name();
+    writeln!(
+        details,
+        "\n| Times as fast as plain over the grid, with {name} | Least | Geometric mean | Greatest |\n|---|---|---|---|"
+    )?;
     for (name, [least, mean, greatest]) in [
         ("`clr_vote_flat`", flat),
-        ("`clr_vote_flat`, M of 3 or more", several_claims),
+        ("`clr_vote_flat`, K from 16 and M from 3", several_claims),
         ("`clr_vote_minimal`", minimal),
     ] {
         writeln!(
@@ -80,14 +88,14 @@ fn write_grid(details: &mut String, grid: &[AgainstPlain]) -> Result<Value> {
 
 fn write_times(details: &mut String) -> Result<()> {
     *details += "\n\n| Nanoseconds for one vote, at M = 5 and dimension 8 | Plain | `clr_vote_flat` | `clr_vote_minimal` | By similarity, on points in a plane | The same with a closure |\n|---|---|---|---|---|---|\n";
-    for k in [8, 16, 32] {
+    for k in [4, 8, 16, 32] {
         let shape = Shape { k, ..GATED_SHAPE };
         let AgainstPlain {
             plain_ns,
             flat,
             minimal,
             ..
-        } = speed::against_plain(shape);
+        } = speed::against_plain(shape, Backend::detect());
         let [simd, closure] = speed::similar_ns(shape);
         let cells = [plain_ns, plain_ns / flat, plain_ns / minimal, simd, closure]
             .map(|time| format!("{time:.0}"));
@@ -105,15 +113,17 @@ fn write_other_work(details: &mut String) -> Result<()> {
             "| `clr_vote_many` on 1,000 pools, K = {k}, dimension 8 | {speedup:.1} times as fast as plain |"
         )?;
     }
-    for dim in [384, 1024] {
+    let backends = speed::simd_backends().into_iter();
+    for (backend, dim) in backends.flat_map(|backend| [(backend, 384), (backend, 1024)]) {
+        let name = backend.name();
         for (source, words) in [
             (Source::Cache, "in cache"),
             (Source::Memory, "from 512 MB of memory"),
         ] {
-            let ratio = speed::against_reading(dim, source);
+            let ratio = speed::against_reading(dim, source, backend);
             writeln!(
                 details,
-                "| K = 32, dimension {dim}, {words} | {ratio:.2} times as long as merely reading |"
+                "| K = 32, dimension {dim}, {words}, with {name} | {ratio:.2} times as long as merely reading |"
             )?;
         }
     }
@@ -135,7 +145,7 @@ pub(crate) fn gate() -> Result<(Gate, Value)> {
     let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
     let mut gate = Subject::new(&mut StoredClaims, verifier, &Equivalence::ids())
         .latency(&graded(&workload))?;
-    let gated = speed::against_plain(GATED_SHAPE);
+    let gated = speed::against_plain(GATED_SHAPE, Backend::detect());
     let repeated = speed::repeated_flat_against_plain(GATED_SHAPE, CONTROL_REPEATS);
     let control = fast_enough(repeated).of(&format!("run {CONTROL_REPEATS} times over"));
     gate.checks
@@ -143,16 +153,18 @@ pub(crate) fn gate() -> Result<(Gate, Value)> {
 
     let mut details = METHOD.to_string();
     write_times(&mut details)?;
-    let grid: Vec<_> = speed::grid()
+    let over_grids: Vec<Value> = speed::simd_backends()
         .into_iter()
-        .map(speed::against_plain)
-        .collect();
-    let over_grid = write_grid(&mut details, &grid)?;
+        .map(|backend| write_grid(&mut details, backend))
+        .collect::<Result<_>>()?;
     write_other_work(&mut details)?;
-    let long = speed::against_plain(Shape {
-        dim: 384,
-        ..GATED_SHAPE
-    });
-    let speedups = json!({"flat": gated.flat, "traits": gated.minimal, "flat_dim384": long.flat, "grid": over_grid});
+    let long = speed::against_plain(
+        Shape {
+            dim: 384,
+            ..GATED_SHAPE
+        },
+        Backend::detect(),
+    );
+    let speedups = json!({"flat": gated.flat, "traits": gated.minimal, "flat_dim384": long.flat, "grid": over_grids[0]});
     Ok((gate.with_details(details), speedups))
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use clr_decide::{Prepared, Procedure};
 use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, tune};
+use clr_methods::{Questions, numbers::mean};
 use clr_vote::ClrConfig;
 
 use super::percent;
@@ -50,7 +51,7 @@ const INVENTED_PRICES: [(&str, f64); 4] = [
 
 pub(super) const HEADLINE_POOL: &str = "math500-qwen";
 const HEADLINE_BUDGET: f64 = 5.0;
-const HEADLINE_HEAD: &str =
+pub(super) const HEADLINE_HEAD: &str =
     "| On 500 MATH problems with 32 samples each | Accuracy | 95% interval | Calls per problem |";
 
 pub(super) fn fitted_row(evaluation: &Evaluation) -> Option<String> {
@@ -152,17 +153,30 @@ pub(super) fn headline(
             interval.map(percent).join(" to ")
         )
     };
-    let mut table = format!(
-        "### In the README\n\nIntervals are by the normal approximation.\n\n{HEADLINE_HEAD}\n|---|---|---|---|\n"
-    );
+    let mut table = format!("{HEADLINE_HEAD}\n|---|---|---|---|\n");
+    let right_in_each = problems.iter().map(|prepared| {
+        mean(
+            prepared
+                .pool
+                .samples()
+                .iter()
+                .map(|ballot| ballot.correct.into()),
+        )
+    });
+    let (one, interval) =
+        Questions::of(problems.iter().map(|prepared| &prepared.pool)).mean_interval(right_in_each);
+    table += &row("One sample", one, interval, 1.0);
     for (name, method) in [
         ("Majority vote", Method::Majority),
         ("CLR", Method::Clr),
         (
-            "CLR, verifying lazily, one sample at a time: always the same winner",
+            "CLR, verifying only until the winner is certain",
             Method::ClrLazy,
         ),
-        ("CLR, also stopping early: approximate", Method::ClrAdaptive),
+        (
+            "CLR, also drawing only until the lead is safe",
+            Method::ClrAdaptive,
+        ),
         (
             "The best single sample by product of verdicts",
             Method::BestProduct,
@@ -181,7 +195,7 @@ pub(super) fn headline(
         if method == Method::ClrLazy {
             let (accuracy, calls) = in_waves(problems)?;
             table += &row(
-                "The same in at most three waves, as `clr solve` buys it",
+                "The same in at most three rounds, as `clr solve` does it",
                 accuracy,
                 calls,
             );
@@ -220,17 +234,4 @@ fn in_waves(problems: &[Prepared]) -> Result<(f64, f64)> {
     }
     let count = problems.len() as f64;
     Ok((right as f64 / count, calls as f64 / count))
-}
-
-#[test]
-fn the_readmes_figures_are_those_of_the_report() {
-    let table = |page: &'static str| {
-        page.lines()
-            .skip_while(|line| *line != HEADLINE_HEAD)
-            .take_while(|line| !line.is_empty())
-            .collect::<Vec<_>>()
-    };
-    let quoted = table(include_str!("../../../README.md"));
-    assert!(quoted.len() > 2);
-    assert_eq!(quoted, table(include_str!("../../../docs/benchmarks.md")));
 }

@@ -140,12 +140,15 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
             table.extend(row.map(|row| format!("| `{name}` | {row} |\n")));
         }
     }
+    let [by_group, by_kind] = parts::tables(folder)?;
     let parts = [
         SOURCES,
         learned::SOURCES,
         &(self_verified::table(&folder.join("self"))? + &tables.join("\n")),
         &tuned,
-        &parts::tables(folder)?,
+        &by_group,
+        "### In the README\n\nIntervals are by the normal approximation.\n",
+        &by_kind,
         &headline,
     ];
     Ok(parts.join("\n"))
@@ -266,4 +269,17 @@ fn cost_row(problems: &[Prepared], evaluation: &Evaluation) -> Result<String> {
         count * lazy.verifications / lazy.samples,
         count * (1.0 - lazy.accuracy)
     ))
+}
+
+#[test]
+fn the_readmes_figures_are_those_of_the_report() {
+    for head in [parts::HEADLINE_HEAD, learned::HEADLINE_HEAD] {
+        let table = |page: &'static str| {
+            let from_the_head = page.lines().skip_while(|line| *line != head);
+            Vec::from_iter(from_the_head.take_while(|line| !line.is_empty()))
+        };
+        let quoted = table(include_str!("../../../README.md"));
+        assert!(quoted.len() > 2);
+        assert_eq!(quoted, table(include_str!("../../../docs/benchmarks.md")));
+    }
 }
