@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import ray
 from ray.data import Dataset
 
 from . import ClrError, vote
@@ -26,6 +27,15 @@ _FIELDS = {
 
 
 _BLOCK = "__clr_block"
+# Each block is a task, which costs Ray about as much as voting on a thousand problems.
+_BLOCKS_PER_CPU = 4
+# A cluster that scales itself may have no CPUs yet.
+_FEWEST_BLOCKS = 16
+
+
+def _default_blocks() -> int:
+    cpus = ray.cluster_resources().get("CPU", 0) if ray.is_initialized() else 0
+    return max(_FEWEST_BLOCKS, _BLOCKS_PER_CPU * int(cpus))
 
 
 def _with_block(rows: pa.Table, id: str, blocks: int) -> pa.Table:
@@ -73,19 +83,23 @@ def vote_dataset(
     answer: str = "answer",
     score: str | None = "score",
     tokens: str | None = "tokens",
-    blocks: int = 128,
+    blocks: int | None = None,
     **options: Any,
 ) -> Dataset:
     """Group `samples` by problem and vote, giving a row for each problem, in no set order.
 
     The named arguments are columns; `score` holds one verdict or a list. `order` ranks a problem's samples, so that
     ties fall the same way however they were sharded. `options` go to `clr_vote.vote`. The problems are dealt into
-    so many `blocks`, each of which is voted on in one call and must fit in a worker's memory.
+    so many `blocks`, each of which is voted on in one call and must fit in a worker's memory. By default there
+    are four for each CPU of the cluster, and at least 16.
     """
+    if blocks is None:
+        blocks = _default_blocks()
     if blocks < 1:
         raise ClrError("blocks must be at least 1")
     names = [id, order, answer, score, tokens]
     dealt = samples.select_columns([name for name in names if name is not None]).map_batches(
         lambda rows: _with_block(rows, id, blocks), batch_format="pyarrow", batch_size=None
     )
-    return dealt.groupby(_BLOCK).map_groups(lambda rows: _vote_on_block(rows, names, options), batch_format="pyarrow")
+    grouped = dealt.groupby(_BLOCK, num_partitions=blocks)
+    return grouped.map_groups(lambda rows: _vote_on_block(rows, names, options), batch_format="pyarrow")
