@@ -1,9 +1,11 @@
 //! An answer in canonical form, and which answers count as one.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::BTreeSet,
     hash::{Hash, Hasher},
 };
+
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     expr::Expr,
@@ -206,7 +208,7 @@ pub(crate) fn cluster_with<'a>(
     answers: impl IntoIterator<Item = &'a str>,
     parse: impl Fn(&str) -> Answer,
 ) -> Vec<u32> {
-    let mut spellings = BTreeMap::new();
+    let mut spellings = HashMap::default();
     let mut distinct = Vec::new();
     let spelling_of = |text: &'a str| {
         *spellings.entry(text).or_insert_with(|| {
@@ -220,7 +222,7 @@ pub(crate) fn cluster_with<'a>(
     }
     let parsed: Vec<Answer> = distinct.into_iter().map(parse).collect();
 
-    let mut with_unit: HashMap<&Value, Option<&Value>> = HashMap::new();
+    let mut with_unit: HashMap<&Value, Option<&Value>> = HashMap::default();
     for answer in &parsed {
         if let Some(bare) = answer.without_unit() {
             let only = with_unit.entry(bare).or_insert(Some(&answer.value));
@@ -229,8 +231,8 @@ pub(crate) fn cluster_with<'a>(
     }
     let joined = |value| with_unit.get(value).copied().flatten().unwrap_or(value);
     // Only details of one sort can contradict each other, so the first of each sort tells.
-    let mut firsts = HashMap::new();
-    let mut disputed: HashSet<&Value> = HashSet::new();
+    let mut firsts = HashMap::default();
+    let mut disputed: HashSet<&Value> = HashSet::default();
     for answer in &parsed {
         if let Some(detail) = &answer.detail {
             let value = joined(&answer.value);
@@ -243,7 +245,7 @@ pub(crate) fn cluster_with<'a>(
             }
         }
     }
-    let mut numbers = HashMap::new();
+    let mut numbers = HashMap::default();
     let mut clusters = Vec::with_capacity(parsed.len());
     for answer in &parsed {
         let value = joined(&answer.value);
