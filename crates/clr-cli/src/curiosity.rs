@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use clr_pipeline::{Budget, Curiosity, WeightForm, fault_in, share_budget};
+use clr_pipeline::{Budget, Curiosity, Prepared, WeightForm, fault_in, share_budget};
 
 use crate::{
     input::{Grading, Input},
@@ -48,13 +48,19 @@ pub(crate) fn run(args: Args) -> Ran {
     };
     let mut problems = Vec::new();
     let mut has_log_probs = false;
+    let weigh = |prepared: Prepared| {
+        let curiosity = Curiosity::of(&prepared, &prepared.rules().config(), form)
+            .map_err(|cause| fault_in(&prepared, cause))?;
+        let samples = &prepared.problem.samples;
+        let with_log_probs = samples.iter().any(|sample| sample.mean_log_prob.is_some());
+        Ok((curiosity, with_log_probs))
+    };
+    let preparer = args.input.preparer(Grading::On)?;
     let reading = args
         .input
-        .read(&args.input.preparer(Grading::On)?, |prepared| {
-            let samples = &prepared.problem.samples;
-            has_log_probs |= samples.iter().any(|sample| sample.mean_log_prob.is_some());
-            let curiosity = Curiosity::of(&prepared, &prepared.rules().config(), form);
-            problems.push(curiosity.map_err(|cause| fault_in(&prepared, cause))?);
+        .read(&preparer, weigh, |(curiosity, with_log_probs), _| {
+            has_log_probs |= with_log_probs;
+            problems.push(curiosity);
             Ok(())
         })?;
     if problems.is_empty() {

@@ -45,12 +45,14 @@ pub(crate) fn run(Command::Fit(args): Command) -> Ran {
     args.input
         .check_output(&args.out, args.force.replacing(Kind::Directions))?;
     let mut problems = Vec::new();
-    let reading = args
-        .input
-        .read(&args.input.preparer(Grading::OfClaims)?, |prepared| {
+    let reading = args.input.read(
+        &args.input.preparer(Grading::OfClaims)?,
+        Ok,
+        |prepared, _| {
             problems.push(prepared);
             Ok(())
-        })?;
+        },
+    )?;
     let fitted =
         clr_pipeline::fit_directions(&problems, &FitOptions::default().with_penalty(args.penalty))?;
     clr_io::write_atomically(&args.out, serde_json::to_string(&fitted.directions)? + "\n")?;

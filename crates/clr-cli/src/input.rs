@@ -2,7 +2,6 @@
 
 use std::{
     error::Error,
-    io,
     ops::ControlFlow,
     path::{Path, PathBuf},
     time::Duration,
@@ -86,26 +85,6 @@ pub(crate) enum Grading {
     Off,
 }
 
-/// Why a command could not deal with a problem.
-pub(crate) enum Setback {
-    /// It is reported, and the rest go on.
-    BadProblem(clr_io::Error),
-    /// It ends the command.
-    Fatal(Failure),
-}
-
-impl From<clr_io::Error> for Setback {
-    fn from(error: clr_io::Error) -> Self {
-        Self::BadProblem(error)
-    }
-}
-
-impl From<io::Error> for Setback {
-    fn from(error: io::Error) -> Self {
-        Self::Fatal(error.into())
-    }
-}
-
 /// What a pass over the input saw.
 pub(crate) struct Reading {
     pub(crate) summary: Summary,
@@ -141,11 +120,6 @@ impl Input {
         Ok(preparer)
     }
 
-    /// The signals that were chosen on the command line.
-    pub(crate) fn signals(&self) -> &[SignalChoice] {
-        &self.signal
-    }
-
     /// Fails if writing to `path` would destroy one of the user's files.
     pub(crate) fn check_output(&self, path: &Path, replacing: Replacing) -> Result<(), Failure> {
         let files = clr_io::files_of(&self.files)?;
@@ -173,11 +147,13 @@ impl Input {
         Ok(ProgressBar::new(size.unwrap_or(0)).with_style(ProgressStyle::with_template(template)?))
     }
 
-    /// Passes each problem to `each`.
-    pub(crate) fn read(
+    /// Does `work` on the problems, perhaps on several threads. `each` gets the results in order, with the
+    /// summary so far. A fault in `work` costs only its problem, and a failure of `each` ends the command.
+    pub(crate) fn read<T: Send>(
         &self,
         preparer: &Preparer,
-        mut each: impl FnMut(Prepared) -> Result<(), Setback>,
+        work: impl Fn(Prepared) -> Result<T, clr_io::Error> + Sync,
+        mut each: impl FnMut(T, &Summary) -> Result<(), Failure>,
     ) -> Result<Reading, Failure> {
         let bar = self.progress_bar()?;
         let show_progress = |bytes| {
@@ -191,26 +167,26 @@ impl Input {
         };
         let mut written = Ok(());
         let mut faults = 0;
-        preparer.read(&self.files, show_progress, |prepared| {
-            let handled = prepared.map_err(Setback::from).and_then(|prepared| {
-                reading.summary.add(&prepared);
-                each(prepared)
+        let count_and_work = |prepared| (Summary::of(&prepared, &self.signal), work(prepared));
+        preparer.read_and(&self.files, count_and_work, show_progress, |read| {
+            let done = read.and_then(|(summary, done)| {
+                reading.summary.merge(summary);
+                done
             });
-            match handled {
-                Ok(()) => {}
-                Err(Setback::BadProblem(fault)) => {
+            match done {
+                Ok(done) => written = each(done, &reading.summary),
+                Err(fault) => {
                     faults += 1;
                     if faults <= MOST_FAULTS_SHOWN {
                         bar.suspend(|| report(&fault));
                     }
                     reading.status = Status::Faulty;
                 }
-                Err(Setback::Fatal(error)) => {
-                    written = Err(error);
-                    return ControlFlow::Break(());
-                }
             }
-            ControlFlow::Continue(())
+            match written {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            }
         });
         bar.finish_and_clear();
         if faults > MOST_FAULTS_SHOWN {
@@ -233,7 +209,7 @@ impl Input {
         preparer: &Preparer,
     ) -> Result<(Vec<Prepared>, Reading), Failure> {
         let mut problems = Vec::new();
-        let reading = self.read(preparer, |prepared| {
+        let reading = self.read(preparer, Ok, |prepared, _| {
             problems.push(prepared);
             Ok(())
         })?;

@@ -6,11 +6,11 @@ use std::{
 };
 
 use clr_decide::{Learned, Method, Outcome, rounded};
-use clr_pipeline::Voter;
+use clr_pipeline::{Voter, fault_in};
 
 use crate::{
     answers::{answer_cell, confidence_cell, decided_by_cell, probability, share_cell},
-    input::{Grading, Input, Setback},
+    input::{Grading, Input},
     output::{cell, json_line, note, percent, plain, stdout, warn},
     status::{Failure, Ran},
     table::{Table, left, right},
@@ -136,15 +136,14 @@ pub(crate) fn run(args: Args) -> Ran {
         verified: 0,
         cost: 0.0,
     };
-    let mut voting = voter.start(args.input.signals());
-    let reading = args.input.read(&preparer, |prepared| {
-        voting.add(&prepared)?;
-        let ready = voting
-            .take_ready()
-            .map_err(|cause| Setback::Fatal(cause.into()))?;
-        Ok(ready
-            .into_iter()
-            .try_for_each(|outcome| printer.print(outcome))?)
+    let mut voting = voter.start();
+    let vote = |prepared| (voter.vote(&prepared)).map_err(|cause| fault_in(&prepared, cause));
+    let reading = args.input.read(&preparer, vote, |outcome, so_far| {
+        voting.add(outcome, so_far);
+        for outcome in voting.take_ready()? {
+            printer.print(outcome)?;
+        }
+        Ok(())
     })?;
     let (held, warnings) = voting.finish()?;
     held.into_iter()

@@ -52,7 +52,9 @@ impl Dataset {
     /// The `problems` that `preparer` made. It fails if none has a signal that was chosen.
     pub fn new(problems: Vec<Prepared>, preparer: &Preparer) -> Result<Self, Error> {
         let mut summary = Summary::watching(&preparer.rules.signals);
-        problems.iter().for_each(|problem| summary.add(problem));
+        for problem in &problems {
+            summary.merge(Summary::of(problem, &preparer.rules.signals));
+        }
         summary.check_signals()?;
         Ok(Self {
             problems,

@@ -62,8 +62,20 @@ impl Preparer {
     pub fn read(
         &self,
         paths: &[impl AsRef<Path>],
+        on_progress: impl FnMut(u64),
+        on_problem: impl FnMut(Result<Prepared, clr_io::Error>) -> ControlFlow<()>,
+    ) {
+        self.read_and(paths, |prepared| prepared, on_progress, on_problem);
+    }
+
+    /// [`read`](Self::read), which also does some `work` on each problem. That runs on the thread that
+    /// read the problem, while it is still in that thread's cache.
+    pub fn read_and<T: Send>(
+        &self,
+        paths: &[impl AsRef<Path>],
+        work: impl Fn(Prepared) -> T + Sync,
         mut on_progress: impl FnMut(u64),
-        mut on_problem: impl FnMut(Result<Prepared, clr_io::Error>) -> ControlFlow<()>,
+        mut on_problem: impl FnMut(Result<T, clr_io::Error>) -> ControlFlow<()>,
     ) {
         let rules = self.rules.answers();
         let find_answer = |reply: &Reply| clr_decide::find_answer(&rules, reply);
@@ -71,6 +83,7 @@ impl Preparer {
             let location = problem.location.clone();
             let id = problem.id.clone();
             self.prepare(problem)
+                .map(&work)
                 .map_err(|cause| fault(&id, &location, cause))
         };
         let mut options = self.read.clone();
@@ -83,7 +96,7 @@ impl Preparer {
             Search::Reply(&find_answer),
             prepare,
             |event| match event {
-                Event::Problem(prepared) => on_problem(prepared),
+                Event::Problem(done) => on_problem(done),
                 Event::Error(error) => on_problem(Err(error)),
                 Event::Progress(bytes) => {
                     on_progress(bytes);

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use clr_decide::{Confidence, Prepared, SignalChoice, unmatched_field};
+use clr_decide::{Ballot, Confidence, Prepared, SignalChoice, unmatched_field};
 use clr_record::{Advice, Error, Setting, is_same_name};
 
 /// Up to this many problems of one sample each may well be meant so.
@@ -22,7 +22,7 @@ pub struct Summary {
     failed: usize,
     unused_embeddings: bool,
     ignored_score: bool,
-    /// The names of the first signals, while no sample has verdicts.
+    /// The names of the first signals in problems without verdicts.
     signals: BTreeSet<String>,
     misshapen: BTreeSet<&'static str>,
     /// The chosen signals that no sample has had so far.
@@ -98,63 +98,72 @@ impl Summary {
         }
     }
 
-    /// Counts one problem.
-    pub fn add(&mut self, prepared: &Prepared) {
-        self.problems += 1;
-        self.confidence = self
-            .confidence
-            .into_iter()
-            .chain([Confidence::of(&prepared.pool)])
-            .min();
-        self.ignored_score |= prepared.problem.has_ignored_score;
-        self.misshapen.extend(
-            prepared
-                .problem
-                .samples
-                .iter()
-                .filter_map(|sample| sample.misshapen),
-        );
-        let names = || {
-            prepared
-                .pool
-                .samples()
-                .iter()
-                .flat_map(|ballot| ballot.signal_names())
+    /// That of one problem, with the signals that the user has `chosen`.
+    pub fn of(prepared: &Prepared, chosen: &[SignalChoice]) -> Self {
+        let Prepared { pool, problem, .. } = prepared;
+        let names = || pool.samples().iter().flat_map(Ballot::signal_names);
+        let mut summary = Self {
+            problems: 1,
+            ungraded: usize::from(!prepared.graded),
+            samples: pool.samples().len(),
+            answered: pool.answered(),
+            verified: pool.verified(),
+            unused_embeddings: prepared.has_unused_embeddings(),
+            ignored_score: problem.has_ignored_score,
+            confidence: Some(Confidence::of(pool)),
+            fewest_samples: prepared.graded.then_some(pool.samples().len()),
+            ..Self::watching(chosen)
         };
-        if self.verified == 0 {
-            for name in names() {
-                if self.signals.len() < MOST_SIGNALS_NAMED && !self.signals.contains(name) {
-                    self.signals.insert(name.into());
-                }
+        summary
+            .unseen
+            .retain(|name| !names().any(|own| is_same_name(own, name)));
+        if summary.verified == 0 {
+            summary.name_signals(names());
+        }
+        summary.unmatched_fields = (summary.answered > 0).then(|| prepared.unmatched_fields());
+        for sample in &problem.samples {
+            summary.misshapen.extend(sample.misshapen);
+            if sample.answer.is_none() {
+                summary.cut_off += usize::from(sample.cut_off);
+                summary.failed += usize::from(sample.failed);
             }
         }
-        self.unseen
-            .retain(|name| !names().any(|own| is_same_name(own, name)));
-        if prepared.pool.answered() > 0
-            && self
-                .unmatched_fields
-                .as_ref()
-                .is_none_or(|paths| !paths.is_empty())
-        {
-            let here = prepared.unmatched_fields();
-            let so_far = self.unmatched_fields.get_or_insert_with(|| here.clone());
-            so_far.retain(|path| here.contains(path));
+        summary
+    }
+
+    /// Adds that of `later` problems, which watched for the same signals.
+    pub fn merge(&mut self, later: Self) {
+        self.problems += later.problems;
+        self.ungraded += later.ungraded;
+        self.samples += later.samples;
+        self.answered += later.answered;
+        self.verified += later.verified;
+        self.cut_off += later.cut_off;
+        self.failed += later.failed;
+        self.unused_embeddings |= later.unused_embeddings;
+        self.ignored_score |= later.ignored_score;
+        self.name_signals(later.signals.iter().map(String::as_str));
+        self.misshapen.extend(later.misshapen);
+        self.unseen.retain(|name| later.unseen.contains(name));
+        match (&mut self.unmatched_fields, later.unmatched_fields) {
+            (Some(so_far), Some(here)) => so_far.retain(|path| here.contains(path)),
+            (so_far @ None, here) => *so_far = here,
+            (Some(_), None) => {}
         }
-        let size = prepared.graded.then_some(prepared.pool.samples().len());
-        self.fewest_samples = self.fewest_samples.into_iter().chain(size).min();
-        self.ungraded += usize::from(!prepared.graded);
-        self.samples += prepared.pool.samples().len();
-        self.answered += prepared.pool.answered();
-        self.verified += prepared.pool.verified();
-        self.unused_embeddings |= prepared.has_unused_embeddings();
-        for sample in prepared
-            .problem
-            .samples
-            .iter()
-            .filter(|sample| sample.answer.is_none())
-        {
-            self.cut_off += usize::from(sample.cut_off);
-            self.failed += usize::from(sample.failed);
+        self.confidence = self.confidence.into_iter().chain(later.confidence).min();
+        self.fewest_samples = (self.fewest_samples.into_iter())
+            .chain(later.fewest_samples)
+            .min();
+    }
+
+    fn name_signals<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
+        for name in names {
+            if self.signals.len() == MOST_SIGNALS_NAMED {
+                return;
+            }
+            if !self.signals.contains(name) {
+                self.signals.insert(name.into());
+            }
         }
     }
 

@@ -1,14 +1,9 @@
 //! `clr vote`, for the command and for Python.
 
-use clr_decide::{
-    Decider, Familiarity, Learned, Method, Outcome, Prepared, Procedure, SignalChoice,
-};
+use clr_decide::{Decider, Familiarity, Learned, Method, Outcome, Prepared, Procedure};
 use clr_vote::Result;
 
-use crate::{
-    preparer::{Preparer, fault_in},
-    summary::Summary,
-};
+use crate::{preparer::Preparer, summary::Summary};
 
 /// The most outcomes that a [`Voting`] holds back.
 const MOST_HELD: usize = 1000;
@@ -43,15 +38,13 @@ impl Voter {
         Decider::by_model(learned.model(), self.min_confidence).validate()
     }
 
-    /// Begins to vote on the problems of some files. `chosen` are the signals that the user named.
-    pub fn start(&self, chosen: &[SignalChoice]) -> Voting<'_> {
+    /// Begins to vote on the problems of some files.
+    pub fn start(&self) -> Voting {
         Voting {
-            voter: self,
             familiarity: self
                 .learned
                 .as_ref()
                 .map(|learned| Familiarity::of(learned.model())),
-            seen: Summary::watching(chosen),
             held: Vec::new(),
             is_holding: true,
         }
@@ -74,26 +67,19 @@ impl Voter {
     }
 }
 
-/// A vote on many problems, as they are read.
+/// The outcomes of many problems, as they are read.
 ///
 /// Under a model, or while a chosen signal has not been seen, it holds the first outcomes back, so
 /// that the wrong file is refused before it gives any.
-pub struct Voting<'a> {
-    voter: &'a Voter,
+pub struct Voting {
     familiarity: Option<Familiarity>,
-    /// Of the problems so far, while outcomes are held.
-    seen: Summary,
     held: Vec<Outcome>,
     is_holding: bool,
 }
 
-impl Voting<'_> {
-    /// Votes on one more problem. After an error, the others can go on.
-    pub fn add(&mut self, prepared: &Prepared) -> Result<(), clr_io::Error> {
-        let outcome = self
-            .voter
-            .vote(prepared)
-            .map_err(|cause| fault_in(prepared, cause))?;
+impl Voting {
+    /// Takes the outcome of one more problem, and the summary of all `so_far`.
+    pub fn add(&mut self, outcome: Outcome, so_far: &Summary) {
         if let (Some(familiarity), Some(observation)) =
             (&mut self.familiarity, &outcome.observation)
         {
@@ -101,11 +87,9 @@ impl Voting<'_> {
         }
         self.held.push(outcome);
         if self.is_holding {
-            self.seen.add(prepared);
-            let is_in_doubt = self.familiarity.is_some() || self.seen.check_signals().is_err();
+            let is_in_doubt = self.familiarity.is_some() || so_far.check_signals().is_err();
             self.is_holding = is_in_doubt && self.held.len() < MOST_HELD;
         }
-        Ok(())
     }
 
     /// The outcomes that can be given now. It fails if the problems do not suit the model.

@@ -2,7 +2,7 @@
 
 use clr_decide::{Learned, Rules};
 use clr_eval::{Study, Supervision};
-use clr_pipeline::{Dataset, Measured, Preparer, Voter};
+use clr_pipeline::{Dataset, Measured, Preparer, Summary, Voter};
 use clr_record::{Problem, Schema};
 use serde_json::json;
 
@@ -53,4 +53,34 @@ fn without_grades_agreement_is_measured_unless_grades_are_needed() {
             .to_string()
             .contains("no problem is graded")
     );
+}
+
+#[test]
+fn summaries_merge_to_the_same_in_either_order() {
+    let chosen = ["judge".parse().unwrap()];
+    let mut preparer = Preparer::default();
+    preparer.rules.ignored_fields = vec!["why".into(), "when".into()];
+    let [plain, judged] = [
+        json!([{"answer": {"a": 1, "why": "x"}}, {"text": "", "finish_reason": "length"}]),
+        json!([{"answer": {"a": 1}, "signals": {"judge": 0.5}}]),
+    ]
+    .map(|samples| {
+        let line = json!({"trajectories": samples}).to_string();
+        let problem = Schema::new(&|_, _| None).parse(&line).unwrap();
+        Summary::of(&preparer.prepare(problem).unwrap(), &chosen)
+    });
+    assert!(plain.check_signals().is_err());
+    for parts in [[&plain, &judged], [&judged, &plain]] {
+        let mut all = Summary::watching(&chosen);
+        parts.into_iter().for_each(|part| all.merge(part.clone()));
+        assert!(all.check_signals().is_ok());
+        assert_eq!(
+            all.to_string(),
+            "2 problems, 3 samples, 1 left out with no answer (1 cut off, 0 failed requests)"
+        );
+        let [warning] = &all.reading_warnings()[..] else {
+            panic!("only one field is in no answer");
+        };
+        assert!(warning.to_string().contains("\"when\""));
+    }
 }
