@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-# .ci/run has steps of its own for these.
-SLOW = ("cargo test", "cargo xtask", "cargo install", "pip install", ".ci/run")
+# These take minutes, and .ci/run has steps of its own for most.
+SLOW = ("cargo test", "cargo bench", "cargo xtask", "cargo install", "pip install", ".ci/run")
 # These go on until they are stopped.
 ENDLESS = ("clr serve",)
 # The live model is so small that it may give no answer or no verdict, which a run reports with status 1.
