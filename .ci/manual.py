@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,15 @@ def check(page: Path, folder: Path) -> None:
     print(f"{page.name}: ok")
 
 
+def main() -> None:
+    with tempfile.TemporaryDirectory() as installed:
+        # The README's first command builds a smaller `clr` in the place of the whole one.
+        shutil.copy(shutil.which("clr") or sys.exit("there is no clr on the PATH"), installed)
+        os.environ["PATH"] = installed + os.pathsep + os.environ["PATH"]
+        for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+            with tempfile.TemporaryDirectory() as folder:
+                check(page, Path(folder))
+
+
 if __name__ == "__main__":
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        with tempfile.TemporaryDirectory() as folder:
-            check(page, Path(folder))
+    main()
