@@ -15,6 +15,8 @@ import openai
 
 # A schema and a low temperature, because so small a model cannot keep to a format by itself.
 SOLVE = "clr solve crates/clr-cli/data/questions.jsonl --k 3 --m 2 --verify-all --json-schema --temperature 0.5 --json"
+# The model gives the wrong number of verdicts over half of the time, so a whole run may have none.
+MOST_RUNS = 4
 
 
 def wait_until_ready(url: str, process: int) -> None:
@@ -37,7 +39,8 @@ def answers(command: list[str]) -> dict[str, str | None]:
     return {line["id"]: line["answer"] for line in map(json.loads, done.stdout.splitlines())}
 
 
-def check_solve(claims: str) -> None:
+def solve_once(claims: str) -> int:
+    """Checks one run, and counts the samples for which every stage ran and parsed."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "solved.jsonl")
         flags = f"--claims {claims} --logprobs --max-tokens 300 --model {os.environ['MODEL']}"
@@ -46,7 +49,12 @@ def check_solve(claims: str) -> None:
         samples = [sample for line in out.read_text().splitlines() for sample in json.loads(line)["trajectories"]]
     parsed = [s for s in samples if s["answer"] and s["claims"] and "verdicts" in s and "fallback" not in s]
     print(f"with {claims} claims, every stage ran and parsed for {len(parsed)} of {len(samples)} samples")
-    assert parsed and all(sample["signals"]["logprob:certainty"] > 0 for sample in samples), samples
+    assert all(sample["signals"]["logprob:certainty"] > 0 for sample in samples), samples
+    return len(parsed)
+
+
+def check_solve(claims: str) -> None:
+    assert any(solve_once(claims) for _ in range(MOST_RUNS)), "no reply was parsed"
 
 
 def check_other_apis(url: str) -> None:
