@@ -75,7 +75,7 @@ impl fmt::Display for Warning {
 }
 
 impl Summary {
-    /// One that also watches for the `chosen` signals.
+    /// An empty summary that watches for the `chosen` signals.
     pub fn watching(chosen: &[SignalChoice]) -> Self {
         Self {
             unseen: chosen.iter().map(|choice| choice.name().into()).collect(),
@@ -98,7 +98,7 @@ impl Summary {
         }
     }
 
-    /// That of one problem, with the signals that the user has `chosen`.
+    /// Counts one problem, and notes which of the `chosen` signals it lacks.
     pub fn of(prepared: &Prepared, chosen: &[SignalChoice]) -> Self {
         let Prepared { pool, problem, .. } = prepared;
         let names = || pool.samples().iter().flat_map(Ballot::signal_names);
@@ -131,7 +131,7 @@ impl Summary {
         summary
     }
 
-    /// Adds that of `later` problems, which watched for the same signals.
+    /// Adds the counts of `later` problems. Both summaries must watch for the same signals.
     pub fn merge(&mut self, later: Self) {
         self.problems += later.problems;
         self.ungraded += later.ungraded;
