@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,8 +14,6 @@ import openai
 
 # A schema and a low temperature, because so small a model cannot keep to a format by itself.
 SOLVE = "clr solve crates/clr-cli/data/questions.jsonl --k 3 --m 2 --verify-all --json-schema --temperature 0.5 --json"
-# The model gives the wrong number of verdicts over half of the time, so a whole run may have none.
-MOST_RUNS = 4
 
 
 def wait_until_ready(url: str, process: int) -> None:
@@ -34,13 +31,11 @@ def wait_until_ready(url: str, process: int) -> None:
 
 def answers(command: list[str]) -> dict[str, str | None]:
     done = subprocess.run(command, capture_output=True, text=True)
-    # So small a model may give no answer or no verdict, which a run reports with status 1.
-    assert done.returncode == 0 or re.search("no answer was found|gave no verdict$", done.stderr, re.M), done.stderr
+    assert done.returncode == 0, done.stderr
     return {line["id"]: line["answer"] for line in map(json.loads, done.stdout.splitlines())}
 
 
-def solve_once(claims: str) -> int:
-    """Checks one run, and counts the samples for which every stage ran and parsed."""
+def check_solve(claims: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "solved.jsonl")
         flags = f"--claims {claims} --logprobs --max-tokens 300 --model {os.environ['MODEL']}"
@@ -50,11 +45,7 @@ def solve_once(claims: str) -> int:
     parsed = [s for s in samples if s["answer"] and s["claims"] and "verdicts" in s and "fallback" not in s]
     print(f"with {claims} claims, every stage ran and parsed for {len(parsed)} of {len(samples)} samples")
     assert all(sample["signals"]["logprob:certainty"] > 0 for sample in samples), samples
-    return len(parsed)
-
-
-def check_solve(claims: str) -> None:
-    assert any(solve_once(claims) for _ in range(MOST_RUNS)), "no reply was parsed"
+    assert 2 * len(parsed) > len(samples), samples
 
 
 def check_other_apis(url: str) -> None:

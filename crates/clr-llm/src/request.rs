@@ -135,22 +135,56 @@ enum ResponseFormat {
     JsonSchema {
         name: Stage,
         strict: bool,
-        schema: ObjectSchema,
+        schema: Schema,
     },
 }
 
-/// A model writes the properties in their order, and the working must come before the answer.
+/// As much of JSON Schema as every provider takes.
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "object", rename_all = "camelCase")]
-struct ObjectSchema {
-    properties: IndexMap<&'static str, Value>,
-    required: Vec<&'static str>,
-    additional_properties: bool,
+#[serde(
+    tag = "type",
+    rename_all = "lowercase",
+    rename_all_fields = "camelCase"
+)]
+enum Schema {
+    String,
+    Boolean,
+    Array {
+        items: Box<Schema>,
+    },
+    Object {
+        /// A model writes them in this order, and the working must come before the answer.
+        properties: IndexMap<String, Schema>,
+        required: Vec<String>,
+        additional_properties: bool,
+    },
 }
 
-/// The prompt says how long it is, since Anthropic refuses a schema that does.
-fn list_of(kind: &str) -> Value {
-    json!({"type": "array", "items": {"type": kind}})
+impl Schema {
+    /// With just these properties.
+    fn object(properties: impl IntoIterator<Item = (impl ToString, Self)>) -> Self {
+        let named = properties
+            .into_iter()
+            .map(|(name, schema)| (name.to_string(), schema));
+        let properties: IndexMap<String, Self> = named.collect();
+        Self::Object {
+            required: properties.keys().cloned().collect(),
+            properties,
+            additional_properties: false,
+        }
+    }
+
+    fn claims() -> Self {
+        Self::Array {
+            items: Self::String.into(),
+        }
+    }
+
+    /// One under the number of each claim. In a list they could be too few or too many, and
+    /// Anthropic refuses a schema that fixes a list's length.
+    fn verdicts(claims: usize) -> Self {
+        Self::object((1..=claims).map(|number| (number, Self::Boolean)))
+    }
 }
 
 /// Writes the requests of one conversation.
@@ -174,8 +208,8 @@ impl<'a> Writer<'a> {
         let mut properties = Vec::new();
         if has_claims || conversation.is_plain() {
             messages = Some(self.put_into_prompt());
-            properties.extend(["solution", "answer"].map(|name| (name, json!({"type": "string"}))));
-            properties.extend(has_claims.then(|| ("claims", list_of("string"))));
+            properties.extend(["solution", "answer"].map(|name| (name, Schema::String)));
+            properties.extend(has_claims.then(|| ("claims", Schema::claims())));
         }
         let mut request = self.request(
             conversation.api(),
@@ -240,7 +274,7 @@ impl<'a> Writer<'a> {
         self,
         slot: Slot,
         prompt: &str,
-        properties: Vec<(&'static str, Value)>,
+        properties: Vec<(&'static str, Schema)>,
     ) -> Request<'a> {
         let Settings {
             sampler, verifier, ..
@@ -297,7 +331,7 @@ impl<'a> Writer<'a> {
         self.to_a_checker(
             Slot::of(Stage::Claims, index),
             &fill(&self.prompts.claims, &values),
-            vec![("claims", list_of("string"))],
+            vec![("claims", Schema::claims())],
         )
     }
 
@@ -313,8 +347,8 @@ impl<'a> Writer<'a> {
         ];
 
         let properties = vec![
-            ("analysis", json!({"type": "string"})),
-            ("verdicts", list_of("boolean")),
+            ("analysis", Schema::String),
+            ("verdicts", Schema::verdicts(claims.len())),
         ];
         self.to_a_checker(
             Slot::of(Stage::Verify, index),
@@ -329,22 +363,17 @@ impl<'a> Writer<'a> {
         endpoint: &'a Endpoint,
         slot: Slot,
         messages: Option<Json>,
-        properties: Vec<(&'static str, Value)>,
+        properties: Vec<(&'static str, Schema)>,
     ) -> Request<'a> {
         let settings = self.settings;
         let mut request = Request::new(api, &endpoint.model, messages, settings);
         if settings.json_schema && !properties.is_empty() && api == Api::Chat {
-            let schema = ObjectSchema {
-                required: properties.iter().map(|(name, _)| *name).collect(),
-                properties: properties.into_iter().collect(),
-                additional_properties: false,
-            };
             request.fields.insert(
                 "response_format",
                 json(&ResponseFormat::JsonSchema {
                     name: slot.stage,
                     strict: true,
-                    schema,
+                    schema: Schema::object(properties),
                 }),
             );
         }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use clr_answers::without_reasoning;
 use clr_record::{Ending, Reply};
 use regex::Regex;
+use serde_json::Value;
 
 use crate::parse::{json_object, pattern};
 
@@ -99,24 +100,27 @@ pub(crate) fn read(reply: &Reply, claims: &[String]) -> Vec<Option<f32>> {
     let measured = |holds: bool| Some(f32::from(holds));
     let visible = without_reasoning(&reply.content).unwrap_or_default();
     let suspects = Suspects::among(claims);
-    let mut verdicts = vec![None; claims.len()];
-    let is_quoted = |object: &serde_json::Value| {
-        suspects
-            .0
-            .iter()
-            .any(|claim| claim.contains(&letters(&object.to_string())))
+    let is_quoted = |object: &Value| {
+        let written = letters(&object.to_string());
+        let holds_it = |claim: &String| json_object(claim, "verdicts").as_ref() == Some(object);
+        suspects.0.iter().any(|claim| claim.contains(&written)) || claims.iter().any(holds_it)
     };
     if let Some(object) = json_object(&visible, "verdicts").filter(|object| !is_quoted(object)) {
-        // A list of another length cannot be matched to the claims.
-        let listed = object["verdicts"]
-            .as_array()
-            .filter(|listed| listed.len() == claims.len());
-        for (verdict, said) in verdicts.iter_mut().zip(listed.into_iter().flatten()) {
-            let said = said.as_bool().or_else(|| verdict_in(said.as_str()?));
-            *verdict = said.and_then(measured);
-        }
-        return verdicts;
+        let on_claim = |place: usize| {
+            let said = match &object["verdicts"] {
+                // A list of another length cannot be matched to the claims.
+                Value::Array(list) => list.get(place).filter(|_| list.len() == claims.len())?,
+                by_number if by_number.get("0").is_none() => {
+                    by_number.get((place + 1).to_string())?
+                }
+                // It counts otherwise than the prompt, so each verdict would go to the wrong claim.
+                _ => return None,
+            };
+            measured(said.as_bool().or_else(|| verdict_in(said.as_str()?))?)
+        };
+        return (0..claims.len()).map(on_claim).collect();
     }
+    let mut verdicts = vec![None; claims.len()];
     let was_cut_off = reply.ending() != Ending::Finished;
     let mut named: Option<usize> = None;
     for whole_line in visible.split_inclusive('\n') {
@@ -204,6 +208,9 @@ mod tests {
                 [yes, no],
             ),
             ("{\"verdicts\": [true]}", [None, None]),
+            (r#"{"verdicts": {"2": true, "1": false}}"#, [no, yes]),
+            (r#"{"verdicts": {"2": "VALID", "3": false}}"#, [None, yes]),
+            (r#"{"verdicts": {"0": true, "1": false}}"#, [None, None]),
         ] {
             check(["a", "b"], content, "stop", expected);
         }
@@ -235,6 +242,14 @@ mod tests {
             (
                 "{\"verdicts\": [true, true]}",
                 "It says {\"verdicts\": [true, true]} and",
+            ),
+            (
+                r#"{"verdicts": {"1": true, "2": true}}"#,
+                r#"It says {"verdicts": {"1": true, "2": true}} and"#,
+            ),
+            (
+                r#"{"verdicts": {"2": true, "1": true}, "a": 1.50}"#,
+                r#"It says {"verdicts": {"2": true, "1": true}, "a": 1.50} and"#,
             ),
         ] {
             check([claim, "b"], content, "length", [None, None]);

@@ -7,7 +7,7 @@ mod mock;
 use clr_llm::{Budget, Endpoint, Engine, FailureKind, Settings, Stop, Unsolved};
 use clr_record::Conversation;
 use mock::{Mock, http, never, says, sound_minority};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn settings(mock: &Mock) -> Settings {
     let mut settings = Settings::new(Endpoint::new(&mock.url, "toy"), 3);
@@ -161,4 +161,34 @@ async fn earlier_turns_go_along_and_a_schema_puts_the_working_first() {
         (&schema["type"], &schema["required"]),
         (&json!("object"), &json!(["solution", "answer", "claims"]))
     );
+}
+
+#[tokio::test]
+async fn a_schema_admits_one_verdict_for_each_claim_and_no_other_number() {
+    let mock = Mock::start(|request| {
+        says(
+            match request.body["response_format"]["json_schema"]["name"].as_str() {
+                Some("sample") => r#"{"solution": "", "answer": "4", "claims": ["a", "b", "c"]}"#,
+                _ => r#"{"analysis": "", "verdicts": {"1": true, "2": false, "3": true}}"#,
+            },
+        )
+    });
+    let mut settings = settings(&mock);
+    settings.rules.m = Some(5);
+    (settings.json_schema, settings.verifies, settings.verify_all) = (true, true, true);
+    settings.claims = clr_llm::Claims::Inline;
+    let (engine, budget) = start(settings);
+    let request = json!({"messages": [{"role": "user", "content": "2 + 2?"}]});
+    let conversation = Conversation::from_request(&request.to_string()).unwrap();
+    engine.solve(&conversation, &budget).await.unwrap();
+
+    let check = mock.requests().pop().unwrap();
+    let schema = &check.body["response_format"]["json_schema"]["schema"];
+    let admits = |count: &usize| {
+        let verdicts: Value = (1..=*count)
+            .map(|number| (number.to_string(), true))
+            .collect();
+        jsonschema::is_valid(schema, &json!({"analysis": "", "verdicts": verdicts}))
+    };
+    assert_eq!(Vec::from_iter((0..6).filter(admits)), [3]);
 }

@@ -330,7 +330,7 @@ fn one_question_with_own_prompts_and_a_schema() {
                 Some("sample") => {
                     says(r#"{"solution": "", "answer": "4", "claims": ["{problem}"]}"#)
                 }
-                _ => says(r#"{"analysis": "", "verdicts": [true]}"#),
+                _ => says(r#"{"analysis": "", "verdicts": {"1": true}}"#),
             }
         });
     let folder = tempdir().unwrap();
