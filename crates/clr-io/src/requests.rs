@@ -10,24 +10,57 @@ const HOLDERS: [&str; 3] = ["body", "request", "extra_body"];
 
 /// A row's other columns may hold its solution, so only these are sent. First those that are
 /// text, and then those whose cells spell JSON.
-const TEXT_FIELDS: &str = "user reasoning_effort verbosity service_tier prompt_cache_key \
-    safety_identifier grammar guided_regex guided_grammar";
-const JSON_FIELDS: &str = "tools tool_choice parallel_tool_calls functions function_call \
-    response_format temperature top_p top_k min_p typical_p max_tokens max_completion_tokens \
-    min_tokens stop stop_token_ids presence_penalty frequency_penalty repetition_penalty \
-    repeat_penalty logit_bias logprobs top_logprobs seed store modalities \
-    web_search_options chat_template_kwargs guided_json guided_choice structured_outputs";
+const TEXT_FIELDS: &[&str] = &[
+    "user",
+    "reasoning_effort",
+    "verbosity",
+    "service_tier",
+    "prompt_cache_key",
+    "safety_identifier",
+    "grammar",
+    "guided_regex",
+    "guided_grammar",
+];
+const JSON_FIELDS: &[&str] = &[
+    "tools",
+    "tool_choice",
+    "parallel_tool_calls",
+    "functions",
+    "function_call",
+    "response_format",
+    "temperature",
+    "top_p",
+    "top_k",
+    "min_p",
+    "typical_p",
+    "max_tokens",
+    "max_completion_tokens",
+    "min_tokens",
+    "stop",
+    "stop_token_ids",
+    "presence_penalty",
+    "frequency_penalty",
+    "repetition_penalty",
+    "repeat_penalty",
+    "logit_bias",
+    "logprobs",
+    "top_logprobs",
+    "seed",
+    "store",
+    "modalities",
+    "web_search_options",
+    "chat_template_kwargs",
+    "guided_json",
+    "guided_choice",
+    "structured_outputs",
+];
 
 /// Datasets use these names too, for text. Only an object is a request's.
 const OBJECT_FIELDS: [&str; 3] = ["reasoning", "thinking", "provider"];
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
-}
-
 pub(crate) fn is_field(name: &str) -> bool {
-    is_among(TEXT_FIELDS, name)
-        || is_among(JSON_FIELDS, name)
+    TEXT_FIELDS.contains(&name)
+        || JSON_FIELDS.contains(&name)
         || HOLDERS.contains(&name)
         || ["messages", "system", "system_prompt"].contains(&name)
 }
@@ -58,10 +91,11 @@ pub(crate) fn of_row(record: &Record, column: &str) -> Result<Option<String>, Er
     let system = given("system").or(given("system_prompt"));
     let mut request = Map::new();
     for (name, cell) in record.fields.iter().filter(|(_, cell)| !is_blank(cell)) {
-        if is_among(JSON_FIELDS, name) || OBJECT_FIELDS.contains(&name.as_str()) && cell.is_object()
+        if JSON_FIELDS.contains(&name.as_str())
+            || OBJECT_FIELDS.contains(&name.as_str()) && cell.is_object()
         {
             request.insert(name.clone(), as_json(cell));
-        } else if is_among(TEXT_FIELDS, name) {
+        } else if TEXT_FIELDS.contains(&name.as_str()) {
             request.insert(name.clone(), cell.clone());
         }
     }
