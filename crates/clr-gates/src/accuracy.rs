@@ -39,6 +39,7 @@ impl Comparison {
         let [low, high] = points_over(&self.majority);
         let [linear_low, linear_high] = points_over(&self.exponent_one);
         let [shuffled_low, shuffled_high] = points_over(shuffled);
+        let least = format!("at least {}", limits.points_over_majority);
         let beats_shuffled = shuffled_low > 0.0 && shuffled_low >= limits.points_over_majority;
         Finding::new(
             low >= limits.points_over_majority
@@ -48,6 +49,12 @@ impl Comparison {
                 "{low:+.1} to {high:+.1} points over majority, {linear_low:+.1} to {linear_high:+.1} over exponent 1, \
                  {shuffled_low:+.1} to {shuffled_high:+.1} over shuffled verdicts"
             ),
+        )
+        .with_figure(format!("{low:+.1} to {high:+.1} points over majority"), &least)
+        .with_figure(format!("{shuffled_low:+.1} to {shuffled_high:+.1} points over shuffled verdicts"), &least)
+        .with_figure(
+            format!("{linear_low:+.1} to {linear_high:+.1} points over exponent 1"),
+            format!("above {}", limits.points_over_exponent_one),
         )
     }
 }

@@ -74,10 +74,12 @@ impl<T, E, V> Subject<'_, T, E, V> {
         });
         voted?;
         let votes = pools.len() as u64;
-        let holds = count <= self.limits.allocations.saturating_mul(votes);
-        Ok(Finding::new(
-            holds,
-            format!("{count} allocations in {votes} votes"),
-        ))
+        let most = self.limits.allocations.saturating_mul(votes);
+        let measured = format!("{count} allocations in {votes} votes");
+        let limit = match most {
+            0 => "none".into(),
+            _ => format!("at most {most}"),
+        };
+        Ok(Finding::new(count <= most, &measured).with_figure(measured, limit))
     }
 }

@@ -26,6 +26,15 @@ fn calibrated(predictions: &[(f64, bool)], limits: &Limits) -> Finding {
         ece <= limits.ece && brier_skill >= limits.brier_skill && limits.slope.contains(&slope),
         format!("ECE {ece:.3}, Brier skill {brier_skill:.3}, slope {slope:.2}"),
     )
+    .with_figure(format!("ECE {ece:.3}"), format!("at most {}", limits.ece))
+    .with_figure(
+        format!("Brier skill {brier_skill:.3}"),
+        format!("at least {}", limits.brier_skill),
+    )
+    .with_figure(
+        format!("slope {slope:.2}"),
+        format!("{} to {}", limits.slope.start(), limits.slope.end()),
+    )
 }
 
 /// Verdicts at one place, each with whether its claim was sound.
@@ -75,13 +84,19 @@ fn at_every_place(places: &BTreeMap<usize, Predictions>, limits: &Limits) -> Fin
         ))
     };
     let faults: Vec<String> = places.iter().filter_map(fault).collect();
-    match faults[..] {
+    let finding = match faults[..] {
         [] => Finding::new(
             true,
             format!("each of {} places is within the limits", places.len()),
         ),
         _ => Finding::new(false, faults.join("; ")),
-    }
+    };
+    let figure = format!(
+        "{} of {} places miss those limits",
+        faults.len(),
+        places.len()
+    );
+    finding.with_figure(figure, "none")
 }
 
 /// Its control gives every claim at one place the same verdict, as a direction of zeros does.
@@ -108,6 +123,13 @@ fn agreeing(single: &[Verdict], batch: impl Iterator<Item = Verdict>, limits: &L
     Finding::new(
         agreeing == count,
         format!("{agreeing} of {count} batch verdicts agree with single ones"),
+    )
+    .with_figure(
+        format!(
+            "{} batch verdicts differ from single ones",
+            count - agreeing
+        ),
+        "none",
     )
 }
 

@@ -85,6 +85,11 @@ impl Isolation {
         let own = Finding::new(
             off.symbols == 0 && off.listed.is_empty(),
             format!("with `{name}` off, {}", off.describe()),
+        )
+        .with_figure(format!("{} symbols with `{name}` off", off.symbols), "none")
+        .with_figure(
+            format!("{} dependencies with `{name}` off", off.listed.len()),
+            "none",
         );
         // If either tool sees nothing with the feature on, its silence above proves nothing.
         let control = Finding::new(

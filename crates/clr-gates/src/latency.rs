@@ -65,7 +65,11 @@ impl<T, E, V> Subject<'_, T, E, V> {
         let relation = if holds { "at most" } else { "over" };
         Ok(
             Finding::new(holds, format!("a vote takes {relation} {limit:?}"))
-                .with_timing(format!("{median:.2?}")),
+                .with_timing(format!("{median:.2?}"))
+                .with_figure(
+                    format!("{median:.2?} for a vote"),
+                    format!("at most {limit:?}"),
+                ),
         )
     }
 }

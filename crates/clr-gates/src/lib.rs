@@ -11,6 +11,7 @@ mod limits;
 mod markdown;
 mod programs;
 mod report;
+mod scorecard;
 mod slope;
 mod statistics;
 mod subject;

@@ -6,6 +6,10 @@ use clr_vote::{Error, Result};
 
 use crate::{programs::output, report::Report};
 
+const CONTROLS: &str = "\
+A control is a subject that was broken on purpose. A gate fails unless it rejects its controls, since
+a check that cannot fail proves nothing.";
+
 fn processor() -> String {
     let linux = fs::read_to_string("/proc/cpuinfo").ok().and_then(|info| {
         let field = |name: &str| {
@@ -27,14 +31,15 @@ fn processor() -> String {
 }
 
 impl Report {
-    /// The machine, the scorecard with its timings, and a section for each gate that has
-    /// [details](crate::Gate::details).
+    /// The [scorecard](Self::scorecard), the machine, a section for each gate that has
+    /// [details](crate::Gate::details), and the [controls](Self::controls).
     pub fn to_markdown(&self) -> String {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let backend = clr_kernels::Backend::detect().name();
         let compiler = output(Command::new("rustc").arg("--version")).unwrap_or("unknown".into());
         let mut page = format!(
-            "Hardware: {}, {cores} cores. SIMD backend: {backend}.\nCompiler: {}.\n\n```text\n{self:#}```\n",
+            "{}\nHardware: {}, {cores} cores. SIMD backend: {backend}.\nCompiler: {}.\n",
+            self.scorecard(),
             processor(),
             compiler.trim()
         );
@@ -46,7 +51,10 @@ impl Report {
                 gate.details.trim_end()
             );
         }
-        page
+        page + &format!(
+            "\n## Controls\n\n{CONTROLS}\n\n```text\n{}```\n",
+            self.controls()
+        )
     }
 
     /// Writes [`to_markdown`](Self::to_markdown) under a `title`. The crate's front page has an

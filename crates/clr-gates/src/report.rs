@@ -12,6 +12,10 @@ pub struct Finding {
     pub measured: String,
     /// The figure that differs from run to run, if there is one.
     pub timing: Option<String>,
+    /// Whether it could not be measured here. It then holds, and a report says so.
+    pub is_skipped: bool,
+    /// Its rows in the [scorecard](Report::scorecard): each figure, and its limit.
+    pub(crate) figures: Vec<[String; 2]>,
 }
 
 impl Finding {
@@ -21,7 +25,25 @@ impl Finding {
             holds,
             measured: measured.into(),
             timing: None,
+            is_skipped: false,
+            figures: Vec::new(),
         }
+    }
+
+    /// A measurement that could not be made here, and `why`.
+    pub fn skipped(why: impl Into<String>) -> Self {
+        Self {
+            is_skipped: true,
+            ..Self::new(true, why)
+        }
+    }
+
+    /// Gives it a row in the [scorecard](Report::scorecard), such as `"3 collisions"` and
+    /// `"at most 5"`.
+    #[must_use]
+    pub fn with_figure(mut self, figure: impl Into<String>, limit: impl Into<String>) -> Self {
+        self.figures.push([figure.into(), limit.into()]);
+        self
     }
 
     /// Sets [`Self::timing`].
@@ -39,6 +61,15 @@ impl Finding {
         Self {
             measured: format!("{subject}, {}", self.measured),
             ..self
+        }
+    }
+
+    /// What became of it, as a control.
+    pub(crate) fn fate(&self) -> &'static str {
+        if self.holds {
+            "WRONGLY ACCEPTED"
+        } else {
+            "rejected"
         }
     }
 }
@@ -69,6 +100,14 @@ impl Check {
         Self {
             subject,
             controls: vec![control],
+        }
+    }
+
+    /// A check whose method the control of another one has tried.
+    pub(crate) fn alone(subject: Finding) -> Self {
+        Self {
+            subject,
+            controls: Vec::new(),
         }
     }
 }
@@ -107,17 +146,22 @@ impl Gate {
         }
     }
 
+    pub(crate) fn subjects(&self) -> impl Iterator<Item = &Finding> {
+        self.checks.iter().map(|check| &check.subject)
+    }
+
+    pub(crate) fn controls(&self) -> impl Iterator<Item = &Finding> {
+        self.checks.iter().flat_map(|check| &check.controls)
+    }
+
     /// Whether every control was rejected.
     pub fn rejects_controls(&self) -> bool {
-        self.checks
-            .iter()
-            .flat_map(|check| &check.controls)
-            .all(|control| !control.holds)
+        self.controls().all(|control| !control.holds)
     }
 
     /// Whether the subject holds in every check, and no control does.
     pub fn passes(&self) -> bool {
-        self.checks.iter().all(|check| check.subject.holds) && self.rejects_controls()
+        self.subjects().all(|subject| subject.holds) && self.rejects_controls()
     }
 }
 
@@ -126,19 +170,16 @@ impl fmt::Display for Gate {
         let verdict = if self.passes() { "pass" } else { "FAIL" };
         write!(f, "{} {verdict}  {}", self.id, self.title)?;
         for Check { subject, controls } in &self.checks {
-            f.write_str(if subject.holds {
-                "\n  holds: "
-            } else {
-                "\n  FAILS: "
+            f.write_str(match subject {
+                Finding { holds: false, .. } => "\n  FAILS: ",
+                Finding {
+                    is_skipped: true, ..
+                } => "\n  skipped: ",
+                _ => "\n  holds: ",
             })?;
             subject.fmt(f)?;
             for control in controls {
-                let fate = if control.holds {
-                    "WRONGLY ACCEPTED"
-                } else {
-                    "rejected"
-                };
-                write!(f, "\n    control {fate}: ")?;
+                write!(f, "\n    control {}: ", control.fate())?;
                 control.fmt(f)?;
             }
         }

@@ -35,7 +35,7 @@ fn the_planner_passes_its_gates() -> Result<()> {
     insta::assert_snapshot!("gates", report);
     let page = concat!(env!("CARGO_TARGET_TMPDIR"), "/planner/gates.md");
     report.write_markdown("The planner's gates", page)?;
-    assert!(std::fs::read_to_string(page).is_ok_and(|text| text.contains("G4 pass")));
+    assert!(std::fs::read_to_string(page).is_ok_and(|text| text.contains("G4 allocations | pass")));
 
     let too_sure = gates(&mut MarginVerifier { steepness: 4.0 })?;
     assert!(!too_sure.passes() && !too_sure.gates[1].passes());

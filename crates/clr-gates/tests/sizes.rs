@@ -29,7 +29,7 @@ fn a_good_verifier_passes_on_few_pools() -> Result<()> {
 }
 
 #[test]
-#[ignore = "it takes minutes unoptimised, so `.ci/run` runs it with --release"]
+#[ignore = "it takes minutes unoptimised, so `.ci/full` runs it with --release"]
 fn more_data_never_fails_a_good_verifier() -> Result<()> {
     let sizes = [500, 1000, 3000, 10_000, 20_000];
     sizes.into_iter().try_for_each(passes_on_ten_seeds)

@@ -9,12 +9,18 @@ use crate::markdown::write_file;
 
 const HEADER: &str = "clr baseline, format 1";
 
-#[derive(Default)]
-pub(super) struct Stored(BTreeMap<String, String>);
+/// The variable that makes a run store what it finds.
+pub(super) const ACCEPT: &str = "CLR_GATES_ACCEPT";
 
-impl Stored {
+pub(super) struct Stored<'a> {
+    pub(super) path: &'a Path,
+    accepts: bool,
+    figures: BTreeMap<String, String>,
+}
+
+impl<'a> Stored<'a> {
     /// A file that is not there yet holds nothing.
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub(super) fn read(path: &'a Path, accepts: bool) -> Result<Self> {
         let fault = |cause: String| {
             Error::new(
                 ErrorKind::Input,
@@ -22,7 +28,7 @@ impl Stored {
             )
         };
         let text = match fs::read_to_string(path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => String::new(),
             text => text.map_err(|cause| fault(cause.to_string()))?,
         };
         let mut lines = (1..)
@@ -35,23 +41,27 @@ impl Stored {
             Some((name, value)) => Ok((name.into(), value.trim().into())),
             None => Err(fault(format!("line {number}: expected `name: value`"))),
         };
-        lines.map(entry).collect::<Result<_>>().map(Self)
+        Ok(Self {
+            path,
+            accepts,
+            figures: lines.map(entry).collect::<Result<_>>()?,
+        })
     }
 
-    pub(super) fn write(&self, path: &Path) -> Result<()> {
-        let lines: String = self
-            .0
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}\n"))
-            .collect();
-        write_file(path, &format!("{HEADER}\n{lines}"))
+    pub(super) fn write_if_accepted(&self) -> Result<()> {
+        if !self.accepts {
+            return Ok(());
+        }
+        let line = |(name, value)| format!("{name}: {value}\n");
+        let lines: String = self.figures.iter().map(line).collect();
+        write_file(self.path, &format!("{HEADER}\n{lines}"))
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
-    }
-
-    pub(super) fn set(&mut self, name: String, value: String) {
-        self.0.insert(name, value);
+    /// What to hold `now` against. A run that accepts stores it first, and so gets it back.
+    pub(super) fn figure(&mut self, name: &str, now: String) -> Option<&str> {
+        if self.accepts {
+            self.figures.insert(name.into(), now);
+        }
+        self.figures.get(name).map(String::as_str)
     }
 }

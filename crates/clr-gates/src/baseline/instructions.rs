@@ -1,13 +1,14 @@
 //! Counts the instructions of some work, which no other load on the machine changes.
 //!
 //! The program starts itself again under valgrind, with an order in its environment. That copy runs
-//! until it comes to the same work, does it inside one marked function, and ends.
+//! until it comes to the same work, does each piece of it inside one marked function, and ends.
+//! Starting valgrind takes far longer than the work, so one copy counts every piece.
 
 use std::{
     cell::Cell,
     env, fs,
     hint::black_box,
-    process::{self, Command, Stdio},
+    process::{Command, Stdio},
     thread,
 };
 
@@ -37,23 +38,30 @@ fn clr_gates_counted_work(work: &mut dyn FnMut()) {
     black_box(());
 }
 
-/// Carries out the [`order`]. The first pass warms up caches and lazy statics.
-pub(super) fn obey(work: &mut dyn FnMut()) -> ! {
-    work();
-    clr_gates_counted_work(black_box(work));
-    process::exit(0)
+/// valgrind writes out its count when it meets this name. It takes only one order for each function.
+#[inline(never)]
+fn end_of_a_counted_piece() {
+    // A body of its own, or the compiler might merge it with another function.
+    black_box(ORDER);
 }
 
-/// The instructions of the work that a copy does on this `order`. `None` if valgrind is not
-/// installed or cannot run this program, or the program has no symbols.
-pub(super) fn count(order: &str) -> Option<u64> {
+/// Does one piece of the work that was [ordered](order). The first pass warms up caches and lazy
+/// statics.
+pub(super) fn run_counted(work: &mut dyn FnMut()) {
+    work();
+    clr_gates_counted_work(black_box(work));
+    end_of_a_counted_piece();
+}
+
+/// The instructions of each of the `pieces` of work that a copy does on this `order`. `None` if
+/// valgrind is not installed or cannot run this program, or the program has no symbols.
+pub(super) fn count(order: &str, pieces: usize) -> Option<Vec<u64>> {
     let folder = tempfile::tempdir().ok()?;
     let profile = folder.path().join("profile");
     Command::new("valgrind")
-        .args([
-            "--tool=callgrind",
-            "--toggle-collect=*clr_gates_counted_work*",
-        ])
+        .arg("--tool=callgrind")
+        .arg("--toggle-collect=*clr_gates_counted_work*")
+        .arg("--dump-before=*end_of_a_counted_piece*")
         .arg(format!("--callgrind-out-file={}", profile.display()))
         .arg(env::current_exe().ok()?)
         .args(env::args_os().skip(1))
@@ -62,7 +70,10 @@ pub(super) fn count(order: &str) -> Option<u64> {
         .output()
         .ok()
         .filter(|ran| ran.status.success())?;
-    let text = fs::read_to_string(profile).ok()?;
-    let total = text.lines().find_map(|line| line.strip_prefix("totals:"))?;
-    total.trim().parse().ok().filter(|&total| total > 0)
+    let total = |piece: usize| {
+        let text = fs::read_to_string(profile.with_extension(piece.to_string())).ok()?;
+        let total = text.lines().find_map(|line| line.strip_prefix("totals:"))?;
+        total.trim().parse().ok().filter(|&total| total > 0)
+    };
+    (1..=pieces).map(total).collect()
 }
