@@ -1,4 +1,4 @@
-//! The vote under criterion, for work on one shape at a time. `cargo xtask goat` reports on the
+//! The vote under criterion, for work on one shape at a time. `cargo xtask bench` reports on the
 //! whole grid.
 
 use std::{hint::black_box, time::Duration};
@@ -70,7 +70,10 @@ fn main() {
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_millis(500));
     let criterion = &mut quick.sample_size(20).nresamples(2000).configure_from_args();
-    for (k, m, dim) in [(8, 5, 8), (16, 1, 4), (20, 6, 12), (32, 5, 8), (32, 5, 384)] {
+    for k in [8, 16, 32] {
+        entry_points(criterion, Shape { k, ..Shape::GATED });
+    }
+    for (k, m, dim) in [(16, 1, 4), (20, 6, 12), (32, 5, 384)] {
         entry_points(criterion, Shape { k, m, dim });
     }
     for k in [1_000, 10_000, 100_000] {

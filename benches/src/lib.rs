@@ -7,3 +7,8 @@ pub mod speed;
 mod workload;
 
 pub use workload::{Pool, Shape, Voter, Workload};
+
+/// An interval of a difference in accuracy, as the report writes it.
+pub fn points([low, high]: [f64; 2]) -> String {
+    format!("{:+.1} to {:+.1}", 100.0 * low, 100.0 * high)
+}

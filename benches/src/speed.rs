@@ -15,12 +15,6 @@ pub const ROTATING_POOLS: usize = 64;
 const MANY_POOLS: usize = 1000;
 /// As `f32`. Even as `i8` that is several times any last-level cache that one core has the use of.
 const FROM_MEMORY_BYTES: usize = 512 << 20;
-/// The shape of the paper, at another dimension.
-const LONG_SHAPE: Shape = Shape {
-    k: 32,
-    m: 5,
-    dim: 384,
-};
 
 /// The shapes that the report covers.
 pub fn grid() -> Vec<Shape> {
@@ -181,7 +175,7 @@ impl Source {
 
 /// How many times as long as merely reading its embeddings the flat vote takes.
 pub fn against_reading(dim: usize, source: Source, backend: Backend) -> f64 {
-    let workload = Workload::new(1, Shape { dim, ..LONG_SHAPE });
+    let workload = Workload::new(1, Shape { dim, ..Shape::LONG });
     let pool = &workload.pools[0];
     let copies = source.copies(pool, |value| value);
     let mut voter = workload.voter().on(backend);
@@ -194,7 +188,7 @@ pub fn against_reading(dim: usize, source: Source, backend: Backend) -> f64 {
 
 /// How many times as fast as on `f32` the flat vote is on `f16`, `bf16` and `i8`, from memory.
 pub fn narrow_against_f32() -> [f64; 3] {
-    let workload = Workload::new(1, LONG_SHAPE);
+    let workload = Workload::new(1, Shape::LONG);
     let pool = &workload.pools[0];
     let wide = Source::Memory.copies(pool, |value| value);
     let halves = Source::Memory.copies(pool, f16::from_f32);

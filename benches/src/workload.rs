@@ -21,6 +21,20 @@ pub struct Shape {
     pub dim: usize,
 }
 
+impl Shape {
+    /// The paper's K and M, with short embeddings. The gates hold the vote to their limits on it.
+    pub const GATED: Self = Self {
+        k: 32,
+        m: 5,
+        dim: 8,
+    };
+    /// The same, with the embeddings of a small language model.
+    pub const LONG: Self = Self {
+        dim: 384,
+        ..Self::GATED
+    };
+}
+
 /// Random pools with four outcomes each, and their directions.
 pub struct Workload {
     /// The size of each pool.

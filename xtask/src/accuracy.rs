@@ -1,6 +1,7 @@
 //! G1: CLR against a majority vote, on a synthetic suite.
 
 use anyhow::Result;
+use clr_benches::points;
 use clr_gates::{Comparison, Gate, GradedPool, Subject, paired_interval};
 use clr_vote::*;
 use fastrand::Rng;
@@ -63,10 +64,6 @@ fn suite(directions: &[[f32; DIM]], strength: f32) -> Vec<GradedPool<u32>> {
         (0..PROBLEMS).map(move |_| problem(&mut rng, directions, strength))
     };
     (0..SEEDS).flat_map(of_seed).collect()
-}
-
-pub(crate) fn points([low, high]: [f64; 2]) -> String {
-    format!("{:+.1} to {:+.1}", 100.0 * low, 100.0 * high)
 }
 
 fn mean_and_deviation(right: &[bool]) -> String {

@@ -3,11 +3,11 @@
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
-use clr_benches::{Pool, Workload};
+use clr_benches::{Pool, Shape, Workload};
 use clr_gates::{Check, Finding, Gate, Subject, count_allocations};
 use clr_vote::*;
 
-use crate::latency::{GATED_SHAPE, graded};
+use crate::latency::graded;
 
 #[global_allocator]
 static ALLOCATOR: clr_gates::Alloc = clr_gates::Alloc;
@@ -22,8 +22,8 @@ There must be none.";
 /// trajectories.
 fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
     let config = &ClrConfig::default();
-    let scratch = &mut ClrScratch::new(k, GATED_SHAPE.m);
-    let lazy = &mut LazyScratch::new(k, GATED_SHAPE.m);
+    let scratch = &mut ClrScratch::new(k, Shape::GATED.m);
+    let lazy = &mut LazyScratch::new(k, Shape::GATED.m);
     let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
     let clusterings = [
         Equivalence::ids(),
@@ -42,7 +42,7 @@ fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
             scratch,
         )?);
         black_box(clr_vote_flat(batch, config, eq, scratch)?);
-        let points = Batch::new(&pool.embeddings[..GATED_SHAPE.k], &pool.lengths)
+        let points = Batch::new(&pool.embeddings[..Shape::GATED.k], &pool.lengths)
             .with_embeddings(&pool.embeddings, &workload.directions);
         black_box(clr_vote_similar_flat(
             points,
@@ -53,7 +53,7 @@ fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
         black_box(lazy.vote(&pool.trajectories, &mut StoredClaims, verifier, config, eq)?);
         clr_vote_many(
             batch,
-            GATED_SHAPE.k / 4,
+            Shape::GATED.k / 4,
             config,
             eq,
             scratch,
@@ -68,10 +68,8 @@ fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
             .try_for_each(vote)
     });
     voted?;
-    Ok(Finding::new(
-        count == 0,
-        format!("{count} allocations over all entry points"),
-    ))
+    let measured = format!("{count} allocations over all entry points");
+    Ok(Finding::new(count == 0, &measured).with_figure(measured, "none"))
 }
 
 pub(crate) fn gate() -> Result<Gate> {
@@ -79,13 +77,13 @@ pub(crate) fn gate() -> Result<Gate> {
         !cfg!(debug_assertions),
         "G4 must run in release mode; use `cargo xtask goat`"
     );
-    let workload = Workload::new(1000, GATED_SHAPE);
+    let workload = Workload::new(1000, Shape::GATED);
     let verifier = &mut SigmoidProjectionVerifier::new(&workload.directions);
     let mut gate = Subject::new(&mut StoredClaims, verifier, &Equivalence::ids())
         .allocations(&graded(&workload))?;
     let control = from_the_first_vote(&workload, 1)?.of("scratches that are too small");
     gate.checks.push(Check::new(
-        from_the_first_vote(&workload, GATED_SHAPE.k)?,
+        from_the_first_vote(&workload, Shape::GATED.k)?,
         control,
     ));
     Ok(gate.with_details(METHOD))

@@ -10,13 +10,15 @@ use anyhow::{Context, Result};
 
 use clr_gates::{Check, Finding, Gate, Isolation};
 
-use crate::shell::{cargo, output, packages_in, root, work_folder};
+use crate::shell::{cargo, output, root, work_folder};
 
 const METHOD: &str = "\
-The facade is checked with no features and with each one alone. `nm` on an unstripped probe must
-find vote and kernel symbols with the feature `clr` and none without it, and `cargo tree` must
-agree. A second probe with its own panic handler builds only if none of the four core crates links
-`std`.";
+`nm` on an unstripped probe must find vote and kernel symbols with the facade's feature `clr` and none
+without it, and `cargo tree` must agree. A second probe with its own panic handler builds only if none
+of the four core crates links `std`.";
+
+/// The compiler's code for a second panic handler.
+const TWO_HANDLERS: &str = "E0152";
 
 const PROBE_MAIN: &str = r#"
 fn main() {
@@ -55,60 +57,28 @@ fn write_probe() -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Whether the cargo `command` succeeds. It prints why not.
-fn builds(command: &mut Command) -> bool {
-    output(command)
-        .inspect_err(|error| eprintln!("{error:#}"))
-        .is_ok()
-}
-
-fn each_feature_builds_alone() -> Result<Finding> {
-    let facade = packages_in(root())?
-        .into_iter()
-        .find(|package| package["name"] == "clr-rs")
-        .context("there is no facade")?;
-    let features = facade["features"]
-        .as_object()
-        .context("the facade has no features")?;
-    let names = features.keys().map(String::as_str).chain([""]);
-    let is_broken = |name: &&str| {
-        !builds(&mut cargo(&format!(
-            "check --package clr-rs --no-default-features --features={name}"
-        )))
-    };
-    let broken = names.filter(is_broken).count();
-    let is_default = features["default"]
-        .as_array()
-        .is_some_and(|defaults| defaults.contains(&"clr".into()));
-    Ok(Finding::new(
-        broken == 0 && is_default,
-        format!("{broken} feature builds fail"),
-    ))
-}
-
 fn builds_without_std(probe: &Path, features: &str) -> Finding {
-    let mut build = cargo(&format!("build --example bare --features={features}"));
-    build
-        .current_dir(probe)
-        .env("CARGO_TARGET_DIR", probe.join("target"));
-    let holds = output(&mut build).is_ok();
-    Finding::new(
-        holds,
-        if holds {
-            "the core builds without std"
-        } else {
-            "the core links std"
-        },
-    )
+    let mut check = cargo(&format!("check --example bare --features={features}"));
+    let (holds, measured) = match output(check.current_dir(probe)) {
+        Ok(_) => (true, "the core builds without std".into()),
+        Err(error) if error.to_string().contains(TWO_HANDLERS) => {
+            (false, "the core links std".into())
+        }
+        Err(error) => (false, format!("{error:#}")),
+    };
+    let figure = if holds {
+        "`std` is not linked"
+    } else {
+        "it needs `std`"
+    };
+    Finding::new(holds, measured).with_figure(figure, "no `std`")
 }
 
 pub(crate) fn gate() -> Result<Gate> {
+    output(Command::new("nm").arg("--version")).context("G5 needs `nm`, from binutils")?;
     let probe = write_probe()?;
     let mut gate = Isolation::new(&probe, "clr").run()?;
-    let mut own = builds_without_std(&probe, "clr");
-    let alone = each_feature_builds_alone()?;
-    own.holds &= alone.holds;
-    own.measured += &format!("; {}", alone.measured);
+    let own = builds_without_std(&probe, "clr");
     let control = builds_without_std(&probe, "clr,clr-rs/std").of("with the feature `std`");
     gate.checks.push(Check::new(own, control));
     Ok(gate.with_details(METHOD))

@@ -3,12 +3,13 @@
 mod accuracy;
 mod allocations;
 mod baseline;
+mod bench;
 mod calibration;
 mod features;
+mod gates;
 mod goat;
 mod latency;
-mod real_pools;
-
+mod page;
 mod shell;
 
 use std::process::ExitCode;
@@ -18,16 +19,23 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
 enum Task {
-    /// Run gates G1 to G6 with their negative controls, and write the benchmark report
+    /// Run gates G1 to G6 on the core crates, with their negative controls
     Goat(goat::Args),
+    /// Write the whole benchmark report: the gates, the timings and the real pools. It takes minutes
+    Bench(bench::Args),
 }
 
 fn main() -> ExitCode {
-    let Task::Goat(args) = Task::parse();
-    let passed = goat::run(&args);
-    ExitCode::from(u8::from(
-        !passed
-            .inspect_err(|error| eprintln!("error: {error:#}"))
-            .unwrap_or(false),
-    ))
+    let scorecard = match Task::parse() {
+        Task::Goat(args) => goat::run(&args),
+        Task::Bench(args) => bench::run(&args),
+    };
+    match scorecard {
+        Ok(scorecard) if scorecard.passes() => ExitCode::SUCCESS,
+        Ok(_) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
 }

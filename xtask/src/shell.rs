@@ -42,10 +42,3 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     );
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
-
-/// What cargo knows of each package of the workspace at `tree`.
-pub(crate) fn packages_in(tree: &Path) -> Result<Vec<serde_json::Value>> {
-    let text = output(cargo("metadata --no-deps --format-version 1").current_dir(tree))?;
-    let mut metadata: serde_json::Value = serde_json::from_str(&text)?;
-    Ok(serde_json::from_value(metadata["packages"].take())?)
-}

@@ -50,3 +50,19 @@ fn the_guide_for_planners_quotes_its_example() {
         assert!(source.contains(&without_spaces(code)), "{code}");
     }
 }
+
+#[test]
+fn the_readmes_figures_are_those_of_the_report() {
+    let (_, quoted) = include_str!("../../docs/benchmarks.md")
+        .split_once("### In the README")
+        .unwrap();
+    let tables: Vec<&str> = quoted
+        .split("\n\n")
+        .filter(|part| part.starts_with('|'))
+        .collect();
+    assert_eq!(tables.len(), 2);
+    for table in tables {
+        let whole = format!("\n\n{}\n\n", table.trim_end());
+        assert!(include_str!("../../README.md").contains(&whole), "{table}");
+    }
+}

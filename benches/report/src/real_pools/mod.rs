@@ -12,11 +12,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use clr_benches::points;
 use clr_eval::{Calibration, Evaluation, Method, Pool, evaluate};
 use clr_pipeline::{Prepared, Preparer, read_cost_table, verification_cost_table};
 use clr_vote::ClrConfig;
-
-use crate::{accuracy::points, shell::work_folder};
 
 const SOURCES: &str = "Reported, not gated. **These verdicts are step scores from reward models**, not the paper's self-verified claims, of \
 which no public record was found. The `math500` and `gsm8k` pools come from StrictPRMBench (github.com/staged-benchmark-2026/StrictPRMBench, \
@@ -241,7 +240,8 @@ fn calibration_row(pools: &[Pool]) -> String {
 }
 
 fn cost_row(problems: &[Prepared], evaluation: &Evaluation) -> Result<String> {
-    let path = work_folder().join("cost-table.csv");
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("cost-table.csv");
     fs::write(
         &path,
         verification_cost_table(problems, &ClrConfig::default())?,
@@ -269,17 +269,4 @@ fn cost_row(problems: &[Prepared], evaluation: &Evaluation) -> Result<String> {
         count * lazy.verifications / lazy.samples,
         count * (1.0 - lazy.accuracy)
     ))
-}
-
-#[test]
-fn the_readmes_figures_are_those_of_the_report() {
-    for head in [parts::HEADLINE_HEAD, learned::HEADLINE_HEAD] {
-        let table = |page: &'static str| {
-            let from_the_head = page.lines().skip_while(|line| *line != head);
-            Vec::from_iter(from_the_head.take_while(|line| !line.is_empty()))
-        };
-        let quoted = table(include_str!("../../../README.md"));
-        assert!(quoted.len() > 2);
-        assert_eq!(quoted, table(include_str!("../../../docs/benchmarks.md")));
-    }
 }

@@ -22,7 +22,7 @@ A merged answer that no sample gave is graded by the gold answer. `humaneval-cod
 `tau-airline` from github.com/sierra-research/tau-bench (59a200c, MIT).\n\n\
 | Pool | Votes | One sample | The vote | Its gain (95%) | Equal answers only | With `--merge-fields` |\n|---|---|---|---|---|---|---|\n";
 
-pub(super) const HEADLINE_HEAD: &str =
+const HEADLINE_HEAD: &str =
     "| Answers | Pool | One sample | The vote | Gain, at 95% | Does it help? |";
 /// The pools that the README shows, and what their answers are.
 const HEADLINE_POOLS: [(&str, &str); 8] = [

@@ -6,7 +6,7 @@ use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning
 use clr_methods::{Questions, numbers::mean};
 use clr_vote::ClrConfig;
 
-use super::percent;
+use super::{percent, points};
 
 pub(super) const SOURCES: &str = "\
 The pools with several signals or generators: `gsm8k-5scorers` is from StrictPRMBench too, and \
@@ -51,7 +51,7 @@ const INVENTED_PRICES: [(&str, f64); 4] = [
 
 pub(super) const HEADLINE_POOL: &str = "math500-qwen";
 const HEADLINE_BUDGET: f64 = 5.0;
-pub(super) const HEADLINE_HEAD: &str =
+const HEADLINE_HEAD: &str =
     "| On 500 MATH problems with 32 samples each | Accuracy | 95% interval | Calls per problem |";
 
 pub(super) fn fitted_row(evaluation: &Evaluation) -> Option<String> {
@@ -81,7 +81,7 @@ pub(super) fn fitted_row(evaluation: &Evaluation) -> Option<String> {
         }),
         percent(evaluation.method(Method::Unlabelled)?.accuracy),
         percent(fitted.accuracy),
-        crate::accuracy::points(fitted.vs_majority),
+        points(fitted.vs_majority),
         errors
             .map(|ece| ece.map_or("-".into(), |ece| format!("{ece:.3}")))
             .join(", "),

@@ -6,8 +6,7 @@ use clr_eval::{Method, Pool};
 use clr_gates::grouped_interval;
 use clr_vote::ClrConfig;
 
-use super::percent;
-use crate::accuracy::points;
+use super::{percent, points};
 
 const FIRST_SAMPLES: usize = 3;
 const MEAN_SAMPLES: usize = 6;

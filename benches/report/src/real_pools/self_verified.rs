@@ -6,8 +6,7 @@ use anyhow::Result;
 use clr_eval::{Method, evaluate};
 use clr_vote::ClrConfig;
 
-use super::{files_in, load, percent, pools_of};
-use crate::accuracy::points;
+use super::{files_in, load, percent, points, pools_of};
 
 const HEAD: &str = "### A model's verdicts on its own steps\n\n\
 These are the nearest public records to the paper's procedure. The models are from 2023, and they judge steps and not extracted \

@@ -1,6 +1,7 @@
 //! The whole flat vote beside libraries that work out only its dot products.
 //!
-//! Run it with `cargo bench -p clr-benches --bench peers`. Dimensions to try may follow `--`.
+//! Run it with `cargo bench --manifest-path benches/peers/Cargo.toml`. Dimensions to try may follow
+//! `--`.
 
 use std::hint::black_box;
 
