@@ -9,35 +9,29 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  checks:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        include:
+          - os: ubuntu-latest
+            script: .ci/run
+          - os: macos-latest
+            script: .ci/run tests goat && .ci/full wheel
+          # The fifth gate needs `nm`.
+          - os: windows-latest
+            script: .ci/run tests && .ci/full wheel
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
-    defaults:
-      run:
-        shell: bash
-    env:
-      PYTHONUTF8: "1"
     steps:
       # Fixtures and snapshots are compared byte for byte.
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
-      - run: rustup update --no-self-update stable && rustup default stable
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
-      - run: cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
-      - run: cargo test --workspace
-      - run: pip install ./crates/clr-py openai pandas polars pyarrow pytest scikit-learn
-      - run: pytest crates/clr-py/tests --ignore crates/clr-py/tests/test_ray.py
-      # Its fifth gate needs `nm`.
-      - run: cargo xtask goat
-        if: runner.os != 'Windows'
+      - uses: ./.github/actions/tools
+      - run: ${{ matrix.script }}
+        shell: bash
       - uses: actions/upload-artifact@v4
-        if: runner.os != 'Windows'
+        if: ${{ !cancelled() && runner.os != 'Windows' }}
         with:
-          name: benchmarks-${{ matrix.os }}
+          name: gates-${{ matrix.os }}
           path: target/goat/benchmarks.md
