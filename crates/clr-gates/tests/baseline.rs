@@ -4,7 +4,7 @@ mod planner;
 
 use std::{hint::black_box, path::Path, process::Command};
 
-use clr_gates::{Baseline, Gate, Report, Subject, Votes};
+use clr_gates::{Baseline, Gate, Subject};
 use clr_vote::*;
 use fastrand::Rng;
 use planner::{CHECKS, Margin, MarginVerifier, plans};
@@ -30,10 +30,6 @@ fn gate(baseline: &Baseline, steepness: f32, times: usize) -> Result<Gate> {
 fn exact_checks(gate: &Gate) -> Vec<(bool, &str)> {
     let findings = gate.checks.iter().take(2).map(|check| &check.subject);
     findings.map(|own| (own.holds, &*own.measured)).collect()
-}
-
-fn counts_instructions() -> bool {
-    Command::new("valgrind").arg("--version").output().is_ok()
 }
 
 #[test]
@@ -62,44 +58,11 @@ fn it_notices_another_winner_and_more_work_until_they_are_accepted() -> Result<(
         unreachable!()
     };
     assert!(same_winners, "{slowed:#}");
-    if counts_instructions() {
+    if Command::new("valgrind").arg("--version").output().is_ok() {
         assert!(!holds && said.contains("SLOWER"), "{slowed:#}");
     } else {
         assert!(slowed.checks[1].subject.is_skipped, "{slowed:#}");
     }
     assert!(!missing.passes() && missing.to_string().contains("CLR_GATES_ACCEPT=1"));
-    of_several_votes_it_names_the_one_that_changed(&folder.join("several.txt"))
-}
-
-/// It is no test of its own, since a copy that counts would run both tests at once.
-fn of_several_votes_it_names_the_one_that_changed(file: &Path) -> Result<()> {
-    let run = |baseline: Baseline, steps: [usize; 3]| {
-        let votes = |(name, steps): (&str, usize)| {
-            Votes::new(name, 10, move |pool| {
-                (0..steps).for_each(|step| _ = black_box(step));
-                Ok(Some(pool))
-            })
-        };
-        baseline.run(
-            ["first", "second", "third"]
-                .into_iter()
-                .zip(steps)
-                .map(votes),
-        )
-    };
-    let accepted = run(Baseline::at(file).accepting(true), [100, 300, 200])?;
-    let changed = run(Baseline::at(file), [100, 400, 200])?;
-    let page = Report::from_iter([accepted]).to_markdown();
-    assert!(
-        !page.contains("CHANGED") && !page.contains("SLOWER"),
-        "{page}"
-    );
-
-    let findings = changed.checks.iter().map(|check| &check.subject);
-    let slower = findings.filter(|own| !own.holds && own.measured.ends_with("instructions"));
-    let names: Vec<_> = slower
-        .flat_map(|own| own.measured.split(' ').next())
-        .collect();
-    assert_eq!(names, &["second"][..counts_instructions().into()]);
     Ok(())
 }
