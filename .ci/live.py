@@ -14,6 +14,8 @@ import openai
 
 # A schema and a low temperature, because so small a model cannot keep to a format by itself.
 SOLVE = "clr solve crates/clr-cli/data/questions.jsonl --k 3 --m 2 --verify-all --json-schema --temperature 0.5 --json"
+# One request at a time, so that the same seeds give the same replies in every run.
+SOLVE += " --concurrency 1"
 
 
 def wait_until_ready(url: str, process: int) -> None:
@@ -42,10 +44,12 @@ def check_solve(claims: str) -> None:
         solved = answers([*SOLVE.split(), *flags.split(), "--out", str(out)])
         assert len(solved) == 2 and solved == answers(["clr", "vote", str(out), "--json"]), solved
         samples = [sample for line in out.read_text().splitlines() for sample in json.loads(line)["trajectories"]]
+        cut_off = Path(f"{out}.journal").read_text().count('"finish_reason":"length"')
     parsed = [s for s in samples if s["answer"] and s["claims"] and "verdicts" in s and "fallback" not in s]
     print(f"with {claims} claims, every stage ran and parsed for {len(parsed)} of {len(samples)} samples")
     assert all(sample["signals"]["logprob:certainty"] > 0 for sample in samples), samples
-    assert 2 * len(parsed) > len(samples), samples
+    # So small a model may repeat itself until it is cut off. Every other reply must be understood.
+    assert parsed and len(parsed) + cut_off >= len(samples), samples
 
 
 def check_other_apis(url: str) -> None:
