@@ -2,6 +2,8 @@
 
 use std::{env, process};
 
+use clr_kernels::Backend;
+
 use super::{file::Stored, instructions, votes::Votes, yardstick};
 use crate::report::{Check, Finding};
 
@@ -52,14 +54,11 @@ impl Measure {
         }
     }
 
-    /// Its name in the file.
-    fn key(self) -> String {
+    /// Its name in the file, on a machine whose fastest backend is `backend`.
+    fn key(self, backend: Backend) -> String {
         match self {
             Self::Instructions => format!("instructions on {} in {PROFILE}", env::consts::ARCH),
-            Self::Yardsticks => {
-                let backend = clr_kernels::Backend::detect().name();
-                format!("yardsticks with {backend} in {PROFILE}")
-            }
+            Self::Yardsticks => format!("yardsticks with {} in {PROFILE}", backend.name()),
         }
     }
 
@@ -138,13 +137,16 @@ impl Costs {
                 "instructions were NOT counted, which takes valgrind and a build with symbols";
             return vec![measure.skipped(why.into())];
         };
-        let key = measure.key();
+        let key = measure.key(Backend::detect());
         let mut checks = Vec::new();
         let mut worst = 0.0_f64;
         for (votes, total) in all.iter().zip(&totals) {
             let now = total / votes.measured() as f64;
-            let before = stored.figure(&format!("{}, {key}", votes.name), format!("{now:.3}"));
-            if let Some(before) = before.and_then(|figure| figure.parse::<f64>().ok()) {
+            let name = |backend| format!("{}, {}", votes.name, measure.key(backend));
+            stored.offer(name(Backend::detect()), format!("{now:.3}"));
+            // A vote must be no slower than it was with a lesser backend, so that figure serves too.
+            let figures = Backend::available().filter_map(|backend| stored.get(&name(backend)));
+            if let Some(before) = figures.last().and_then(|figure| figure.parse::<f64>().ok()) {
                 checks.push(Check::alone(measure.judge(&votes.name, now / before)));
                 worst = worst.max(now / before);
             }

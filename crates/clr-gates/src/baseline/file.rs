@@ -57,11 +57,14 @@ impl<'a> Stored<'a> {
         write_file(self.path, &format!("{HEADER}\n{lines}"))
     }
 
-    /// What to hold `now` against. A run that accepts stores it first, and so gets it back.
-    pub(super) fn figure(&mut self, name: &str, now: String) -> Option<&str> {
+    /// A run that accepts takes it, and so is then held against its own figure.
+    pub(super) fn offer(&mut self, name: String, figure: String) {
         if self.accepts {
-            self.figures.insert(name.into(), now);
+            self.figures.insert(name, figure);
         }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
         self.figures.get(name).map(String::as_str)
     }
 }

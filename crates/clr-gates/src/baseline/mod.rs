@@ -26,7 +26,8 @@ pub use votes::Votes;
 /// and is the same on every machine of one architecture. A vote also fails if it takes over 2.5
 /// times as long, measured against fixed work in the same run. Without valgrind only that second
 /// check is left. The file has figures for each architecture, SIMD backend and build profile that
-/// was accepted, and the report names whatever could not be compared.
+/// was accepted. Where it has none for this CPU's fastest backend, that of a slower one serves. The
+/// report names whatever could not be compared.
 ///
 /// To make the file, or to accept a change, run once with `CLR_GATES_ACCEPT=1`.
 ///

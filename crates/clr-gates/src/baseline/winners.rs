@@ -16,7 +16,8 @@ pub(super) fn checks(all: &mut [Votes<'_>], stored: &mut Stored<'_>) -> Result<V
     for votes in all.iter_mut() {
         let key = format!("{}, winners", votes.name);
         let now = votes.winners()?;
-        let mut check = Check::alone(match stored.figure(&key, now.join(" ")) {
+        stored.offer(key.clone(), now.join(" "));
+        let mut check = Check::alone(match stored.get(&key) {
             Some(before) => same_winners(&votes.name, before, &now),
             None => {
                 let path = stored.path.display();
