@@ -94,6 +94,20 @@ impl Suspects {
     }
 }
 
+/// What `verdicts` says on each of so many `claims`. We ask for an object by number, but a server may
+/// ignore the schema, and older journals hold lists. If it does not fit the claims, it says nothing,
+/// since a verdict could land on the wrong one.
+fn on_each_claim(verdicts: &Value, claims: usize) -> Vec<Option<&Value>> {
+    let numbers: Vec<String> = (1..=claims).map(|number| number.to_string()).collect();
+    match verdicts {
+        Value::Array(list) if list.len() == claims => list.iter().map(Some).collect(),
+        Value::Object(by_number) if by_number.keys().all(|key| numbers.contains(key)) => {
+            numbers.iter().map(|number| by_number.get(number)).collect()
+        }
+        _ => vec![None; claims],
+    }
+}
+
 /// The verdict on each of the `claims`, `None` where the reply does not say. The last word on a
 /// claim counts.
 pub(crate) fn read(reply: &Reply, claims: &[String]) -> Vec<Option<f32>> {
@@ -106,19 +120,12 @@ pub(crate) fn read(reply: &Reply, claims: &[String]) -> Vec<Option<f32>> {
         suspects.0.iter().any(|claim| claim.contains(&written)) || claims.iter().any(holds_it)
     };
     if let Some(object) = json_object(&visible, "verdicts").filter(|object| !is_quoted(object)) {
-        let on_claim = |place: usize| {
-            let said = match &object["verdicts"] {
-                // A list of another length cannot be matched to the claims.
-                Value::Array(list) => list.get(place).filter(|_| list.len() == claims.len())?,
-                by_number if by_number.get("0").is_none() => {
-                    by_number.get((place + 1).to_string())?
-                }
-                // It counts otherwise than the prompt, so each verdict would go to the wrong claim.
-                _ => return None,
-            };
+        let verdict = |said: Option<&Value>| {
+            let said = said?;
             measured(said.as_bool().or_else(|| verdict_in(said.as_str()?))?)
         };
-        return (0..claims.len()).map(on_claim).collect();
+        let said = on_each_claim(&object["verdicts"], claims.len());
+        return said.into_iter().map(verdict).collect();
     }
     let mut verdicts = vec![None; claims.len()];
     let was_cut_off = reply.ending() != Ending::Finished;
@@ -209,7 +216,8 @@ mod tests {
             ),
             ("{\"verdicts\": [true]}", [None, None]),
             (r#"{"verdicts": {"2": true, "1": false}}"#, [no, yes]),
-            (r#"{"verdicts": {"2": "VALID", "3": false}}"#, [None, yes]),
+            (r#"{"verdicts": {"2": "VALID"}}"#, [None, yes]),
+            (r#"{"verdicts": {"2": "VALID", "3": false}}"#, [None, None]),
             (r#"{"verdicts": {"0": true, "1": false}}"#, [None, None]),
         ] {
             check(["a", "b"], content, "stop", expected);
