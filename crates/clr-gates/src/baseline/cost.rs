@@ -23,13 +23,6 @@ pub(super) enum Measure {
     Yardsticks,
 }
 
-/// What one measure found.
-pub(super) struct Costs {
-    measure: Measure,
-    /// Of each [piece](Measure::pieces) of work. `None` if it cannot be measured here.
-    totals: Option<Vec<f64>>,
-}
-
 impl Measure {
     /// A vote may cost this many times what was stored.
     fn allowed(self) -> f64 {
@@ -69,10 +62,11 @@ impl Measure {
         each.chain([(0, self.control_tenths())])
     }
 
-    /// Measures `all`, in the run of a baseline that is named `run`.
-    pub(super) fn take(self, all: &mut [Votes<'_>], run: &str) -> Costs {
+    /// The cost of each [piece](Self::pieces) of work, in the run of a baseline that is named `run`.
+    /// `None` if it cannot be measured here.
+    fn totals(self, all: &mut [Votes<'_>], run: &str) -> Option<Vec<f64>> {
         let pieces = self.pieces(all.len());
-        let totals = match self {
+        match self {
             Self::Instructions => instructions::count(run, pieces.count())
                 .map(|counts| counts.into_iter().map(|count| count as f64).collect()),
             Self::Yardsticks => {
@@ -81,10 +75,6 @@ impl Measure {
                 };
                 Some(pieces.map(time).collect())
             }
-        };
-        Costs {
-            measure: self,
-            totals,
         }
     }
 
@@ -103,10 +93,11 @@ impl Measure {
 
     /// It has words of its own, so that a search of a log for a failure does not find it.
     fn control(self, ratio: f64) -> Finding {
-        let mut finding = self.judge("", ratio);
         let times = self.control_tenths() as f64 / 10.0;
-        finding.measured = format!("a vote that does {times} times the work");
-        finding
+        Finding {
+            measured: format!("a vote that does {times} times the work"),
+            ..self.judge("the control", ratio)
+        }
     }
 
     fn limit(self) -> String {
@@ -127,45 +118,46 @@ pub(super) fn obey(all: &mut [Votes<'_>]) -> ! {
     process::exit(0)
 }
 
-impl Costs {
-    /// A check for each of `all` that has a stored figure, and one for those that have none. The
-    /// first has the control, and the worst figure.
-    pub(super) fn checks(self, all: &[Votes<'_>], stored: &mut Stored<'_>) -> Vec<Check> {
-        let Self { measure, totals } = self;
-        let Some(totals) = totals else {
-            let why =
-                "instructions were NOT counted, which takes valgrind and a build with symbols";
-            return vec![measure.skipped(why.into())];
-        };
-        let key = measure.key(Backend::detect());
-        let mut checks = Vec::new();
-        let mut worst = 0.0_f64;
-        for (votes, total) in all.iter().zip(&totals) {
-            let now = total / votes.measured() as f64;
-            let name = |backend| format!("{}, {}", votes.name, measure.key(backend));
-            stored.offer(name(Backend::detect()), format!("{now:.3}"));
-            // A vote must be no slower than it was with a lesser backend, so that figure serves too.
-            let figures = Backend::available().filter_map(|backend| stored.get(&name(backend)));
-            if let Some(before) = figures.last().and_then(|figure| figure.parse::<f64>().ok()) {
-                checks.push(Check::alone(measure.judge(&votes.name, now / before)));
-                worst = worst.max(now / before);
-            }
+/// A check for each of `all` that has a stored figure, and one for those that have none. The
+/// first has the control, and the worst figure.
+pub(super) fn checks(
+    measure: Measure,
+    all: &mut [Votes<'_>],
+    run: &str,
+    stored: &mut Stored<'_>,
+) -> Vec<Check> {
+    let Some(totals) = measure.totals(all, run) else {
+        let why = "instructions were NOT counted, which takes valgrind and a build with symbols";
+        return vec![measure.skipped(why.into())];
+    };
+    let key = measure.key(Backend::detect());
+    let mut checks = Vec::new();
+    let mut worst = 0.0_f64;
+    for (votes, total) in all.iter().zip(&totals) {
+        let now = total / votes.measured() as f64;
+        let name = |backend| format!("{}, {}", votes.name, measure.key(backend));
+        stored.offer(name(Backend::detect()), format!("{now:.3}"));
+        // A vote must be no slower than it was with a lesser backend, so that figure serves too.
+        let figures = Backend::available().filter_map(|backend| stored.get(&name(backend)));
+        if let Some(before) = figures.last().and_then(|figure| figure.parse::<f64>().ok()) {
+            checks.push(Check::alone(measure.judge(&votes.name, now / before)));
+            worst = worst.max(now / before);
         }
-        if let Some(first) = checks.first_mut() {
-            let figure = format!("{worst:.2} times the {}, at worst", measure.noun());
-            first.subject.figures.push([figure, measure.limit()]);
-            first
-                .controls
-                .push(measure.control(totals[all.len()] / totals[0]));
-        }
-        if checks.len() < all.len() {
-            checks.push(measure.skipped(format!(
-                "`{key}` were NOT compared for {} of {} ways to vote, since the file has none; \
-                 accept once on this machine to add them",
-                all.len() - checks.len(),
-                all.len()
-            )));
-        }
-        checks
     }
+    if let Some(first) = checks.first_mut() {
+        let figure = format!("{worst:.2} times the {}, at worst", measure.noun());
+        first.subject.figures.push([figure, measure.limit()]);
+        first
+            .controls
+            .push(measure.control(totals[all.len()] / totals[0]));
+    }
+    if checks.len() < all.len() {
+        checks.push(measure.skipped(format!(
+            "`{key}` were NOT compared for {} of {} ways to vote, since the file has none; \
+                 accept once on this machine to add them",
+            all.len() - checks.len(),
+            all.len()
+        )));
+    }
+    checks
 }

@@ -106,10 +106,9 @@ impl Baseline {
         }
         let mut stored = Stored::read(&self.path, self.accepts)?;
         gate.checks = winners::checks(&mut all, &mut stored)?;
-        let instructions = Measure::Instructions.take(&mut all, &run);
-        let yardsticks = Measure::Yardsticks.take(&mut all, &run);
-        for costs in [instructions, yardsticks] {
-            gate.checks.extend(costs.checks(&all, &mut stored));
+        for measure in [Measure::Instructions, Measure::Yardsticks] {
+            let checks = cost::checks(measure, &mut all, &run, &mut stored);
+            gate.checks.extend(checks);
         }
         stored.write_if_accepted()?;
         Ok(gate)
