@@ -1,7 +1,7 @@
 //! Finding the answers in whole replies, and the vote on their parts. All replies are invented, and no
 //! two are the same.
 
-use clr_decide::{AnswerKind, Decider, Method, Preparation, Rules, find_answer};
+use clr_decide::{AnswerKind, Decider, Method, Preparation, Rules, read_answer};
 use clr_record::{Problem, Reply, Sample};
 use criterion::{
     BatchSize, BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
@@ -56,15 +56,16 @@ fn parts(criterion: &mut Criterion) {
     rules.kind = Some(AnswerKind::Auto);
     let answers = rules.answers();
     let find = |replies: &[Reply]| {
-        let sample =
-            |reply| Sample::measuring(reply, None).with_finding(find_answer(&answers, reply));
+        let sample = |reply: &Reply| {
+            let mut sample = Sample::unread(reply.clone());
+            read_answer(&mut sample, &answers);
+            sample.without_transcript()
+        };
         Problem::new(replies.iter().map(sample).collect())
     };
     let vote = |problem: Problem| {
         let prepared = Preparation::new(&rules).prepare(problem).unwrap();
-        Decider::by_method(Method::Clr, rules.config())
-            .decide(&prepared)
-            .unwrap()
+        Decider::new(Method::Clr).decide(&prepared).unwrap()
     };
     let mut group = criterion.benchmark_group("parts");
     group.sample_size(10).sampling_mode(SamplingMode::Flat);

@@ -3,22 +3,16 @@
 
 use strum::{Display, IntoStaticStr};
 
-/// An answer, and how it was found.
+/// What a search comes to. Graders take it as it is, and a vote makes a [`Reading`](crate::Reading) of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Found {
+pub(crate) struct Found {
     /// As it is written.
-    pub answer: String,
-    /// What marked it.
-    pub rule: Rule,
+    pub(crate) answer: String,
+    pub(crate) rule: Rule,
     /// Another form in which the reply gives it, which grading accepts too: the text of its option,
     /// or the sentence that holds it.
-    pub restated: Option<String>,
-    /// The sample was cut off with no sign that its reasoning had ended, so this may be a passing
-    /// thought.
-    pub tentative: bool,
-    /// It calls a tool with arguments that are no JSON.
-    pub is_broken: bool,
+    pub(crate) restated: Option<String>,
+    pub(crate) flaw: Option<NoAnswer>,
 }
 
 impl Found {
@@ -27,8 +21,7 @@ impl Found {
             answer: answer.into(),
             rule,
             restated: None,
-            tentative: false,
-            is_broken: false,
+            flaw: None,
         }
     }
 }
@@ -78,6 +71,8 @@ pub enum Rule {
     Declining,
     /// The whole of a long reply that marks nothing. Only a vote takes that.
     Prose,
+    /// What its server marks as a refusal. Only a vote takes that.
+    Refusal,
 }
 
 /// Why a sample has no answer. It displays as audit trails say it.
@@ -114,8 +109,21 @@ pub enum NoAnswer {
     /// Its JSON is over 1 MiB, or nested more than 64 deep.
     #[strum(serialize = "its JSON is too large or too deep")]
     PastLimits,
+    /// Its server marks it as a refusal.
+    #[strum(serialize = "it was refused")]
+    Refused,
+    /// Its answer may be a passing thought.
+    #[strum(serialize = "it was cut off with no sign that its reasoning had ended")]
+    Tentative,
+    /// A value that was marked before a cut is whole, but a program or a text may have gone on.
+    #[strum(serialize = "it is unfinished")]
+    Unfinished,
+    /// It is not what its request asked for.
+    #[strum(serialize = "it breaks the request's format or a tool's schema")]
+    BreaksFormat,
+    /// No reply came.
+    #[strum(serialize = "its request failed")]
+    Failed,
 }
 
 impl std::error::Error for NoAnswer {}
-
-pub(crate) type Search = Result<Found, NoAnswer>;

@@ -17,6 +17,7 @@ mod normalise;
 mod parse;
 mod poly;
 mod power;
+mod reading;
 mod rules;
 mod scripts;
 mod split;
@@ -27,9 +28,10 @@ pub use answer::{Answer, cluster_answers, same_answer};
 pub use extract::{
     Opened, closed_reasoning, extract_answer, last_number, may_be_cut_short, without_reasoning,
 };
-pub use found::{Found, NoAnswer, Rule};
+pub use found::{NoAnswer, Rule};
 pub use grade::Grade;
 pub use kinds::{AnswerKind, UnknownKind};
 pub use merge::merge_fields;
+pub use reading::{Basis, Form, Reading};
 pub use rules::{AnswerRules, Pattern, PatternError, Said, asks_for_any_order};
 pub use split::{Act, Body, Field, Parts, Sort, Split, are_mostly_free};

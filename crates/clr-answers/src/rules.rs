@@ -143,14 +143,20 @@ impl AnswerRules {
     /// The answer in `text`. If that was `cut_off`, an answer that runs to its very end may be
     /// incomplete, and is none.
     pub fn find(&self, text: &str, cut_off: bool) -> Option<String> {
-        self.search(text, None, cut_off)
-            .ok()
-            .map(|found| found.answer)
+        self.find_with_calls(text, None, cut_off)
     }
 
-    /// [`find`](Self::find), which also sees a message's `tool_calls`, as JSON, and says how it
-    /// came to its result.
-    pub fn search(
+    /// [`find`](Self::find), for a message that may have `tool_calls`, as JSON.
+    pub fn find_with_calls(
+        &self,
+        text: &str,
+        tool_calls: Option<&str>,
+        cut_off: bool,
+    ) -> Option<String> {
+        Some(self.search(text, tool_calls, cut_off).ok()?.answer)
+    }
+
+    pub(crate) fn search(
         &self,
         text: &str,
         tool_calls: Option<&str>,
@@ -184,7 +190,9 @@ impl AnswerRules {
         match found {
             Ok(found) if cut_off && is_cut_short(&found) => Err(NoAnswer::CutShort),
             Ok(found) => Ok(Found {
-                tentative: cut_off && visible.reasoning == Reasoning::NoSign,
+                flaw: (cut_off && visible.reasoning == Reasoning::NoSign)
+                    .then_some(NoAnswer::Tentative)
+                    .or(found.flaw),
                 ..found
             }),
             // A guess must not overrule a reply that hedges, denies or gives up.

@@ -98,8 +98,8 @@ fn json_values() {
         format!("[{}1]", "1,".repeat(1 << 19)),
     ] {
         assert_eq!(
-            rules.search(&past_limits, None, false),
-            Err(NoAnswer::PastLimits)
+            rules.read(&past_limits, None, false).1.basis,
+            Basis::Lacking(NoAnswer::PastLimits)
         );
     }
 }
@@ -142,8 +142,8 @@ fn tool_calls() {
     ];
     assert_eq!(clusters(&rules(ToolCall), &replies), "aabc-");
     assert_eq!(
-        rules(Math).search("", Some(replies[0]), false),
-        Err(NoAnswer::OnlyToolCalls)
+        rules(Math).read("", Some(replies[0]), false).1.basis,
+        Basis::Lacking(NoAnswer::OnlyToolCalls)
     );
 }
 
@@ -178,7 +178,7 @@ fn a_grid_keeps_its_rows() {
 
 #[test]
 fn only_a_sample_with_no_sign_of_having_finished_its_reasoning_is_tentative() {
-    let tentative = |text| rules(Math).search(text, None, true).unwrap().tentative;
+    let tentative = |text| rules(Math).read(text, None, true).1.flaw == Some(NoAnswer::Tentative);
     assert!(tentative(r"Maybe \boxed{1}, but"));
     assert!(!tentative(r"hm</think>\boxed{1}, since") && !tentative(r"\boxed{1}<eos> more"));
 }

@@ -5,8 +5,8 @@ use std::{
     path::PathBuf,
 };
 
-use clr_decide::{Learned, Method, Outcome, rounded};
-use clr_pipeline::{Voter, fault_in};
+use clr_decide::{Decider, Learned, Method, Outcome, Procedure, rounded};
+use clr_pipeline::{Voting, fault_in};
 
 use crate::{
     answers::{answer_cell, confidence_cell, decided_by_cell, probability, share_cell},
@@ -72,17 +72,24 @@ impl Args {
         })
     }
 
-    fn voter(&self) -> Result<Voter, Failure> {
-        let mut voter = Voter::default();
-        voter.method = if self.lazy {
-            Method::ClrLazy
-        } else {
-            self.method
+    fn decider<'a>(&self, learned: Option<&'a Learned>) -> Decider<'a> {
+        let decider = match learned {
+            Some(learned) => Decider::by_model(learned.model(), self.min_confidence.unwrap_or(0.0)),
+            None if self.lazy => Decider::new(Method::ClrLazy),
+            None => Decider::new(self.method),
         };
-        voter.learned = self.learned()?;
-        voter.min_confidence = self.min_confidence.unwrap_or(0.0);
-        voter.audit = self.audit;
-        Ok(voter)
+        decider.with_audit(self.audit)
+    }
+
+    /// What replays a strategy.
+    fn procedure(&self, learned: Option<&Learned>) -> Option<Procedure> {
+        let Learned::Strategy(strategy) = learned? else {
+            return None;
+        };
+        let mut procedure = Procedure::following(strategy.clone());
+        procedure.min_confidence = self.min_confidence.unwrap_or(0.0);
+        procedure.audit = self.audit;
+        Some(procedure)
     }
 }
 
@@ -122,22 +129,31 @@ impl<W: Write> Printer<W> {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    let voter = args.voter()?;
-    let learned = &voter.learned;
+    let learned = args.learned()?;
+    let learned = learned.as_ref();
     let mut preparer = args.input.preparer(Grading::Off)?;
-    voter.adapt(&mut preparer)?;
+    match learned {
+        Some(learned) => preparer.adapt_to(learned)?,
+        None => preparer.rules.scale_signals_for(args.method),
+    }
+    let (decider, procedure) = (args.decider(learned), args.procedure(learned));
+    decider.validate()?;
     let mut printer = Printer {
         out: stdout(),
-        table: (!args.json).then(|| table(&args, learned.as_ref())),
-        has_confidence: learned
-            .as_ref()
-            .is_some_and(|learned| learned.model().is_calibrated()),
+        table: (!args.json).then(|| table(&args, learned)),
+        has_confidence: learned.is_some_and(|learned| learned.model().is_calibrated()),
         abstained: 0,
         verified: 0,
         cost: 0.0,
     };
-    let mut voting = voter.start();
-    let vote = |prepared| (voter.vote(&prepared)).map_err(|cause| fault_in(&prepared, cause));
+    let mut voting = Voting::new(learned.map(Learned::model));
+    let vote = |prepared| {
+        let outcome = match &procedure {
+            Some(procedure) => procedure.replay(&prepared),
+            None => decider.decide(&prepared),
+        };
+        outcome.map_err(|cause| fault_in(&prepared, cause))
+    };
     let reading = args.input.read(&preparer, vote, |outcome, so_far| {
         voting.add(outcome, so_far);
         for outcome in voting.take_ready()? {

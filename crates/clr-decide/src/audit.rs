@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clr_answers::Split;
+use clr_answers::{Basis, NoAnswer, Split};
 use clr_methods::{Method, PartsVote, Step};
 use clr_vote::VoteResult;
 use serde::Serialize;
@@ -103,8 +103,11 @@ impl Audit {
                 generator: ballot.generator.clone(),
                 signals: ballot.signals.clone(),
                 answer: sample.answer.clone(),
-                found_by: sample.answer.as_ref().and(sample.remark).map(String::from),
-                left_out_because: why_left_out(sample).map(String::from),
+                found_by: match sample.reading.basis {
+                    Basis::Found(rule) => Some(rule.to_string()),
+                    _ => None,
+                },
+                left_out_because: why_left_out(sample).map(|why| why.to_string()),
                 removed_by: None,
                 reliability: None,
                 verdicts: Vec::new(),
@@ -248,11 +251,11 @@ fn gap_lines(trajectories: &[AuditedTrajectory], vote: &VoteResult<&str>) -> Str
     lines
 }
 
-fn why_left_out(sample: &clr_record::Sample) -> Option<&'static str> {
-    match (&sample.answer, sample.remark) {
-        (Some(_), _) => None,
-        (None, _) if sample.failed => Some("its request failed"),
-        (None, remark) => remark,
+fn why_left_out(sample: &clr_record::Sample) -> Option<NoAnswer> {
+    match sample.reading.basis {
+        _ if sample.answer.is_none() && sample.has_failed() => Some(NoAnswer::Failed),
+        Basis::Lacking(why) => Some(why),
+        _ => None,
     }
 }
 

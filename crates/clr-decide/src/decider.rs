@@ -13,7 +13,8 @@ use crate::{
 
 #[derive(Clone, Copy, Debug)]
 enum Judge<'a> {
-    Method(Method, ClrConfig),
+    /// Without settings of its own, it has those of each problem's rules.
+    Method(Method, Option<ClrConfig>),
     Model(&'a FittedModel),
 }
 
@@ -30,10 +31,20 @@ pub struct Decider<'a> {
 }
 
 impl<'a> Decider<'a> {
-    /// Any number of claims is accepted, whatever `config.claim_count` says.
+    /// Weighs each problem as its own rules say.
+    pub fn new(method: Method) -> Self {
+        Self::of(Judge::Method(method, None))
+    }
+
+    /// Weighs every problem by `config`. Any number of claims is accepted, whatever
+    /// `config.claim_count` says.
     pub fn by_method(method: Method, config: ClrConfig) -> Self {
+        Self::of(Judge::Method(method, Some(config)))
+    }
+
+    fn of(judge: Judge<'a>) -> Self {
         Self {
-            judge: Judge::Method(method, config),
+            judge,
             assessor: None,
             min_confidence: 0.0,
             always_answers: false,
@@ -45,11 +56,8 @@ impl<'a> Decider<'a> {
     /// own.
     pub fn by_model(model: &'a FittedModel, min_confidence: f64) -> Self {
         Self {
-            judge: Judge::Model(model),
-            assessor: None,
             min_confidence,
-            always_answers: false,
-            audit: false,
+            ..Self::of(Judge::Model(model))
         }
     }
 
@@ -84,7 +92,7 @@ impl<'a> Decider<'a> {
                 "a model fitted without labels has no confidence to abstain by"
             }
             Judge::Model(_) => return Ok(()),
-            Judge::Method(_, config) => return config.validate(),
+            Judge::Method(_, config) => return config.unwrap_or_default().validate(),
         };
         Err(Error::new(ErrorKind::Config, fault))
     }
@@ -163,21 +171,21 @@ impl<'a> Decider<'a> {
         let pool = &prepared.pool;
         // Only the whole vote has the bounds that samples without verdicts leave, and the weights of parts.
         let winner_is_enough = !(self.audit || pool.is_partly_verified() || pool.has_parts());
-        let outcome = match self.judge {
-            Judge::Method(method, config) => match winner_is_enough
-                .then(|| method.picker(pool, &config))
-                .flatten()
-            {
-                Some(mut picker) => {
-                    let winner = picker.pick(0..pool.samples().len())?;
-                    Outcome {
-                        tied: picker.was_tied(),
-                        ..Outcome::of(prepared, winner)
-                    }
-                }
-                None => self.report(prepared, method.vote(pool, &config)?),
-            },
+        let (method, config) = match self.judge {
+            Judge::Method(method, config) => (method, config.unwrap_or(prepared.rules().config())),
             Judge::Model(model) => return self.ask(model, prepared, least),
+        };
+        config.validate()?;
+        let picker = winner_is_enough.then(|| method.picker(pool, &config));
+        let outcome = match picker.flatten() {
+            Some(mut picker) => {
+                let winner = picker.pick(0..pool.samples().len())?;
+                Outcome {
+                    tied: picker.was_tied(),
+                    ..Outcome::of(prepared, winner)
+                }
+            }
+            None => self.report(prepared, method.vote(pool, &config)?),
         };
         let Some(model) = self.assessor else {
             return Ok(outcome);

@@ -3,11 +3,11 @@
 mod audit;
 mod buying;
 mod decider;
-mod finding;
 mod lazy;
 mod merge;
 mod outcome;
 mod prepare;
+mod reading;
 mod rules;
 mod tune;
 
@@ -22,10 +22,10 @@ pub use clr_methods::{
     ProblemError, SignalChoice,
 };
 pub use decider::Decider;
-pub use finding::{find_answer, find_or_take_answer};
 pub use lazy::LazyDecision;
 pub use outcome::{Outcome, PickedBy, StoppedBy};
 pub use prepare::{Preparation, Prepared, unmatched_field};
+pub use reading::read_answer;
 pub use rules::Rules;
 pub use tune::{
     Approach, AtBudget, Condition, Figures, Gate, Goal, Tuning, frontier, rounded, tune,

@@ -11,8 +11,8 @@ use clr_vote::{
 };
 
 use crate::{
-    finding::{said, withdraw_unsound_answers},
     outcome::Outcome,
+    reading::{read_answer, said, withdraw_unsound_answers},
     rules::Rules,
 };
 
@@ -111,13 +111,14 @@ impl<'a> Preparation<'a> {
 
     /// Makes the pool of one problem.
     pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
+        let rules = self.rules.or(&Rules::from_fields(&problem.rules)?);
+        let answers = rules.answers();
         for sample in &mut problem.samples {
+            read_answer(sample, &answers);
             sample.answer.take_if(|answer| answer.trim().is_empty());
         }
-        let rules = self
-            .rules
-            .or(&Rules::from_fields(&problem.rules)?)
-            .fitted_to(&problem.samples);
+        problem.drop_words();
+        let rules = rules.fitted_to(&problem.samples);
         // Few answers are lists, and only for those is the question read.
         let mut given = problem
             .samples
@@ -206,7 +207,7 @@ fn grades(problem: &Problem, rules: &AnswerRules) -> Option<Vec<bool>> {
                         .entry(form)
                         .or_insert_with(|| rules.is_right_among(form, gold, &problem.gold_items))
                 };
-                is_right(answer) || sample.restated.as_deref().is_some_and(is_right)
+                is_right(answer) || sample.reading.restated.as_deref().is_some_and(is_right)
             }
         });
     }
@@ -232,7 +233,7 @@ pub(crate) fn ballots_of(
         ballot.signals = std::mem::take(&mut sample.signals);
         ballot.generator = sample.generator.take();
         ballot.cost = sample.cost;
-        ballot.failed = sample.failed;
+        ballot.failed = sample.has_failed();
         ballot
     };
     (samples.iter_mut().map(ballot).collect(), split)

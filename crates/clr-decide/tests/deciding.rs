@@ -1,7 +1,7 @@
 //! Each way to an outcome, on invented problems.
 
 use clr_decide::*;
-use clr_record::{Problem, Reply, Sample, Schema};
+use clr_record::{Problem, Reply, Sample};
 use clr_vote::ClrConfig;
 use fastrand::Rng;
 
@@ -49,7 +49,7 @@ fn a_procedure_ends_as_a_vote_on_its_own_record_does() {
         let (decision, asked) = solve(&procedure, &mut rng);
 
         let line = serde_json::to_string(&decision.problem).unwrap();
-        let problem = Schema::new(&|_, _| None).parse(&line).unwrap();
+        let problem = Problem::parse(&line).unwrap();
         let prepared = Preparation::new(&Rules::default())
             .prepare(problem)
             .unwrap();

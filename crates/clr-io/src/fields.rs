@@ -1,7 +1,7 @@
 //! A row seen through its columns' roles, and the sample that such a row holds.
 
 use clr_record::{
-    Advice, Error, ErrorKind, Problem, Reply, Sample, Search, Setting, Signal,
+    Advice, Error, ErrorKind, Problem, Reply, Sample, Setting, Signal,
     numbers::{count, is_grouped_by, number, numbers},
 };
 use serde_json::Value;
@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::{
     layout::Column,
     options::{ReadOptions, is_from_verl, signal_in_column, unknown_layout},
+    read::ReadAnswer,
     record::{Record, field_name, is_blank, not_a, text},
 };
 
@@ -96,14 +97,14 @@ impl<'a> Fields<'a> {
 
     /// What the text says, where `answer` stands beside it without a gold column and so could
     /// itself be the gold.
-    pub(crate) fn second_opinion(&self, find_answer: Search<'_>) -> Option<String> {
+    pub(crate) fn second_opinion(&self, read_answer: ReadAnswer<'_>) -> Option<String> {
         let is_settled = self.is_mapped(Column::Answer) || self.value(Column::Gold).is_some();
         if is_settled || !self.answer_has_the_doubtful_name() {
             return None;
         }
-        find_answer
-            .run(&Reply::new(self.value(Column::Text)?.as_str()?))
-            .answer
+        let mut sample = Sample::unread(Reply::new(self.value(Column::Text)?.as_str()?));
+        read_answer(&mut sample);
+        sample.answer
     }
 
     /// Whether this is a row of verl or NeMo Gym, whose score is the reward from the gold answer.
@@ -114,7 +115,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The sample in a row that holds just one.
-    pub(crate) fn sample(&self, find_answer: Search<'_>) -> Result<Sample, Error> {
+    pub(crate) fn sample(&self) -> Result<Sample, Error> {
         if self.value(Column::Text).is_none() && self.value(Column::Answer).is_none() {
             return Err(unknown_layout(self.record));
         }
@@ -124,7 +125,7 @@ impl<'a> Fields<'a> {
                 &reply,
                 text(stated).filter(|answer| self.is_an_answer(answer)),
             ),
-            None => Sample::searching(&reply, find_answer),
+            None => Sample::unread(reply),
         };
         let is_measured = |score| Signal::read(score) != Ok(None);
         if !self.score_is_a_grade() && self.value(Column::Score).is_some_and(is_measured) {

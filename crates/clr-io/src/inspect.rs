@@ -1,6 +1,6 @@
 //! The logs of Inspect, in which the epochs of a sample are the samples of a problem.
 
-use clr_record::{Error, Problem, Reply, Sample, Search};
+use clr_record::{Error, Problem, Reply, Sample};
 use serde_json::{Value, json};
 
 use crate::{nested::problem, record::text};
@@ -8,9 +8,9 @@ use crate::{nested::problem, record::text};
 pub(crate) const NO_SAMPLES: &str = "this log of Inspect's has no samples";
 
 /// One epoch of one of Inspect's samples.
-pub(crate) fn epoch(entry: &Value, search: Search<'_>) -> Result<Problem, Error> {
+pub(crate) fn epoch(entry: &Value) -> Result<Problem, Error> {
     let id = text(&entry["id"]).ok_or_else(|| Error::invalid("a sample of the log has no `id`"))?;
-    let mut sample = Sample::searching(&reply(entry), search);
+    let mut sample = Sample::unread(reply(entry));
     sample.read_generator(&entry["output"]["model"]);
     // With several scorers, nothing says which is the grade.
     let mut scores = entry["scores"]

@@ -27,14 +27,14 @@ mod requests;
 mod row;
 mod writing;
 
-pub use clr_record::{Error, ErrorKind, FindAnswer, Location, Problem, Question, Sample};
+pub use clr_record::{Error, ErrorKind, Location, Problem, Question, Sample};
 pub use files::read_json;
 pub use folders::files_of;
 pub use gold::GoldAnswers;
 pub use layout::{Column, Layout};
 pub use options::{IdPattern, ReadOptions};
 pub use questions::{read_questions, read_table};
-pub use read::{Event, read_problems, read_problems_with};
+pub use read::{Event, ReadAnswer, read_problems};
 pub use record::Record;
 pub use writing::write_atomically;
 pub use writing::{Replacing, check_output, private_file, replace_file};

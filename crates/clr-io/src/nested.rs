@@ -2,7 +2,7 @@
 //! lm-eval logs.
 
 use clr_record::{
-    Error, Problem, Reply, Sample, Search, Signal, log_probs,
+    Error, Problem, Reply, Sample, Signal, log_probs,
     numbers::{count, number, numbers},
 };
 use serde_json::{Value, json};
@@ -83,10 +83,7 @@ fn read_offline_log_probs(output: &Value, reply: &mut Reply) {
     }
 }
 
-pub(crate) fn completion_list(
-    fields: &Fields<'_>,
-    find_answer: Search<'_>,
-) -> Result<Problem, Error> {
+pub(crate) fn completion_list(fields: &Fields<'_>) -> Result<Problem, Error> {
     let record = fields.record;
     let predictions = fields.options.predictions(record);
     let texts = fields.options.completions(record);
@@ -123,7 +120,7 @@ pub(crate) fn completion_list(
                 &reply,
                 text(completion).filter(|answer| fields.is_an_answer(answer)),
             ),
-            _ => Sample::searching(&reply, find_answer),
+            _ => Sample::unread(reply),
         };
         sample.correct = grades[index].as_bool();
         if let (Some(_), Value::Bool(grade), false) =
@@ -155,30 +152,22 @@ pub(crate) fn completion_list(
 }
 
 /// `None` if `choices` is no list.
-fn samples_in(choices: &Value, usage: &Value, find_answer: Search<'_>) -> Option<Vec<Sample>> {
+fn samples_in(choices: &Value, usage: &Value) -> Option<Vec<Sample>> {
     let replies = Reply::all_in(choices, usage)?;
-    Some(
-        replies
-            .iter()
-            .map(|reply| Sample::searching(reply, find_answer))
-            .collect(),
-    )
+    Some(replies.into_iter().map(Sample::unread).collect())
 }
 
-fn response_sample(response: &Value, find_answer: Search<'_>) -> Sample {
-    Sample::searching(
-        &Reply::of_response(response).unwrap_or_else(Reply::failed),
-        find_answer,
-    )
+fn response_sample(response: &Value) -> Sample {
+    Sample::unread(Reply::of_response(response).unwrap_or_else(Reply::failed))
 }
 
-pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
+pub(crate) fn chat(fields: &Fields<'_>) -> Result<Problem, Error> {
     let record = fields.record;
-    let mut samples = match samples_in(record.get("choices"), record.get("usage"), find_answer) {
+    let mut samples = match samples_in(record.get("choices"), record.get("usage")) {
         Some(samples) => samples,
         None if record.get("output").is_array() => {
             let response = record.fields.clone().into_iter().collect();
-            vec![response_sample(&response, find_answer)]
+            vec![response_sample(&response)]
         }
         None if record.has("error") => vec![failed_sample()],
         None => return Err(missing("choices", record)),
@@ -199,7 +188,7 @@ pub(crate) fn chat(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Probl
     ))
 }
 
-pub(crate) fn batch(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
+pub(crate) fn batch(fields: &Fields<'_>) -> Result<Problem, Error> {
     let record = fields.record;
     let named = fields
         .text(Column::Id)
@@ -211,15 +200,15 @@ pub(crate) fn batch(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Prob
         )));
     };
     let body = &record.get("response")["body"];
-    let samples = samples_in(&body["choices"], &body["usage"], find_answer);
-    let mut samples = samples.unwrap_or_else(|| vec![response_sample(body, find_answer)]);
+    let samples = samples_in(&body["choices"], &body["usage"]);
+    let mut samples = samples.unwrap_or_else(|| vec![response_sample(body)]);
     for sample in &mut samples {
         sample.read_generator(&body["model"]);
     }
     Ok(problem(Some(id), None, samples))
 }
 
-pub(crate) fn lm_eval(record: &Record, find_answer: Search<'_>) -> Result<Problem, Error> {
+pub(crate) fn lm_eval(record: &Record) -> Result<Problem, Error> {
     let requests = record
         .get("resps")
         .as_array()
@@ -230,7 +219,7 @@ pub(crate) fn lm_eval(record: &Record, find_answer: Search<'_>) -> Result<Proble
         ));
     };
     let sample = |response: &Value| match response.as_str() {
-        Some(text) => Ok(Sample::searching(&Reply::new(text), find_answer)),
+        Some(text) => Ok(Sample::unread(Reply::new(text))),
         None => Err(Error::invalid(
             "`resps` holds likelihoods, and only generated text can be voted on",
         )),
@@ -249,13 +238,6 @@ pub(crate) fn lm_eval(record: &Record, find_answer: Search<'_>) -> Result<Proble
     {
         problem.note_question(question);
     }
-    // Some tasks keep the whole worked solution as their target.
-    if let Some(solution) = problem.gold.take_if(|gold| gold.contains('\n')) {
-        problem.gold = find_answer
-            .run(&Reply::new(&solution))
-            .answer
-            .or(Some(solution));
-    }
     Ok(problem)
 }
 
@@ -267,7 +249,7 @@ pub(crate) fn lighteval_texts(record: &Record) -> Option<&Vec<Value>> {
     now.or(before.map(|texts| texts.first().and_then(Value::as_array).unwrap_or(texts)))
 }
 
-pub(crate) fn lighteval(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<Problem, Error> {
+pub(crate) fn lighteval(fields: &Fields<'_>) -> Result<Problem, Error> {
     let record = fields.record;
     let texts = lighteval_texts(record).ok_or_else(|| missing("predictions", record))?;
     let texts: Option<Vec<&str>> = texts.iter().map(Value::as_str).collect();
@@ -276,7 +258,7 @@ pub(crate) fn lighteval(fields: &Fields<'_>, find_answer: Search<'_>) -> Result<
     })?;
     let samples = texts
         .into_iter()
-        .map(|text| Sample::searching(&Reply::new(text), find_answer));
+        .map(|text| Sample::unread(Reply::new(text)));
     let doc = record.get("doc");
     let indices = numbers(&doc["gold_index"]).unwrap_or_default();
     let chosen = indices.iter().map(|&index| &doc["choices"][index as usize]);

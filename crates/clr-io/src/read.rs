@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::ControlFlow, path::Path};
 
 use clr_record::{
-    Error, ErrorKind, FindAnswer, Location, Problem, Schema, Search,
+    Error, ErrorKind, Location, Problem, Sample,
     numbers::{count, number},
 };
 
@@ -13,7 +13,7 @@ use crate::{
     container,
     fields::Fields,
     folders::{Copies, extension},
-    grouping::{Groups, Key},
+    grouping::{Group, Groups, Key},
     layout::{Column, Layout},
     nested::{self, failed_sample},
     options::{ReadOptions, is_from_verl},
@@ -28,6 +28,9 @@ const MOST_UNRECOGNISED_ROWS: usize = 100;
 const FEWEST_SAMPLES_OF_A_COPY: usize = 20;
 /// Progress is reported about once for this many bytes.
 const PROGRESS_STEP: u64 = 1 << 20;
+
+/// Gives a sample the answer in its transcript, if it is [unread](Sample::unread).
+pub type ReadAnswer<'a> = &'a (dyn Fn(&mut Sample) + Sync);
 
 /// What [`read_problems`] reports as it goes.
 #[derive(Debug)]
@@ -45,25 +48,15 @@ pub enum Event<T> {
 ///
 /// Layouts with a row for each problem stream in constant memory. In the others the rows of a
 /// problem may be anywhere in any of the files, so those problems come at the end, in order of
-/// first appearance.
+/// first appearance. Their samples go through `read_answer` and lose their words, so that memory does
+/// not grow with the texts. The samples of a problem that streams may still be unread.
 ///
 /// Each problem goes through `convert`, for a large problems file on several threads. Events keep
 /// the file's order. The crate's front page has an example.
 pub fn read_problems<T: Send>(
     paths: &[impl AsRef<Path>],
     options: &ReadOptions,
-    find_answer: FindAnswer<'_>,
-    convert: impl Fn(Problem) -> T + Sync,
-    on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
-) {
-    read_problems_with(paths, options, Search::Text(find_answer), convert, on_event);
-}
-
-/// [`read_problems`], with any way to find answers.
-pub fn read_problems_with<T: Send>(
-    paths: &[impl AsRef<Path>],
-    options: &ReadOptions,
-    find_answer: Search<'_>,
+    read_answer: ReadAnswer<'_>,
     convert: impl Fn(Problem) -> T + Sync,
     mut on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
 ) {
@@ -85,7 +78,7 @@ pub fn read_problems_with<T: Send>(
     let mut summaries = Vec::new();
     for path in &files {
         let samples_before = groups.samples();
-        let file = FileReader::new(options, find_answer, &mut groups);
+        let file = FileReader::new(options, read_answer, &mut groups);
         let was_named = paths.iter().any(|named| named.as_ref() == path);
         match file.read(path, was_named, &mut events) {
             ControlFlow::Break(()) => return,
@@ -113,10 +106,8 @@ pub fn read_problems_with<T: Send>(
     };
 }
 
-fn parse_line(json: &str, location: Location, find_answer: Search<'_>) -> Result<Problem, Error> {
-    let mut problem = Schema::searching(find_answer)
-        .parse(json)
-        .map_err(|error| error.at(&location))?;
+fn parse_line(json: &str, location: Location) -> Result<Problem, Error> {
+    let mut problem = Problem::parse(json).map_err(|error| error.at(&location))?;
     problem.location = location;
     Ok(problem)
 }
@@ -150,7 +141,7 @@ impl<T> Events<'_, T> {
 /// Reads one file.
 struct FileReader<'a> {
     options: &'a ReadOptions,
-    find_answer: Search<'a>,
+    read_answer: ReadAnswer<'a>,
     groups: &'a mut Groups,
     /// Known from the first row that has one.
     layout: Option<Layout>,
@@ -171,10 +162,10 @@ fn named(mut problem: Problem, place: usize) -> Problem {
 }
 
 impl<'a> FileReader<'a> {
-    fn new(options: &'a ReadOptions, find_answer: Search<'a>, groups: &'a mut Groups) -> Self {
+    fn new(options: &'a ReadOptions, read_answer: ReadAnswer<'a>, groups: &'a mut Groups) -> Self {
         Self {
             options,
-            find_answer,
+            read_answer,
             groups,
             layout: None,
             place: 0,
@@ -245,16 +236,12 @@ impl<'a> FileReader<'a> {
 
     /// The rest of a problems file, whose lines need nothing from each other.
     fn stream_problems<T: Send>(&self, rows: Rows, events: &mut Events<'_, T>) -> ControlFlow<()> {
-        let Self {
-            find_answer,
-            place: rows_before,
-            ..
-        } = *self;
+        let rows_before = self.place;
         let convert = events.convert;
         let parse = |place: usize, row: Result<Row, Error>| {
             let problem = row.and_then(|row| match row {
-                Row::Json(line, location) => parse_line(&line, location, find_answer),
-                Row::Fields(record) => record.to_problem(find_answer),
+                Row::Json(line, location) => parse_line(&line, location),
+                Row::Fields(record) => record.to_problem(),
             });
             match problem {
                 Ok(problem) => Event::Problem(convert(named(problem, rows_before + place))),
@@ -310,24 +297,23 @@ impl<'a> FileReader<'a> {
             record,
             options: self.options,
         };
-        let find_answer = self.find_answer;
         match (self.layout_of(record)?, line) {
             (Layout::Problems, Some(line)) => {
-                return Schema::searching(find_answer).parse(line).map(Some);
+                return Problem::parse(line).map(Some);
             }
-            (Layout::Problems, None) => return record.to_problem(find_answer).map(Some),
+            (Layout::Problems, None) => return record.to_problem().map(Some),
             (Layout::SearchAndLearn, _) => {
-                let mut problem = nested::completion_list(&fields, find_answer)?;
+                let mut problem = nested::completion_list(&fields)?;
                 fields.add_fields(&mut problem);
                 return Ok(Some(problem));
             }
             (Layout::Lighteval, _) => {
-                let mut problem = nested::lighteval(&fields, find_answer)?;
+                let mut problem = nested::lighteval(&fields)?;
                 fields.add_fields(&mut problem);
                 return Ok(Some(problem));
             }
-            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields, find_answer)?, &fields)?,
-            (Layout::Batch, _) => self.add_by_id(nested::batch(&fields, find_answer)?, &fields)?,
+            (Layout::Chat, _) => self.add_by_id(nested::chat(&fields)?, &fields)?,
+            (Layout::Batch, _) => self.add_by_id(nested::batch(&fields)?, &fields)?,
             (Layout::Inspect, _) => self.add_epochs(record)?,
             (Layout::LmEval, _) => self.add_document(&fields)?,
             (Layout::NemoSkills, _) => self.add_seed(&fields)?,
@@ -336,12 +322,17 @@ impl<'a> FileReader<'a> {
         Ok(None)
     }
 
+    fn add(&mut self, key: Key, mut part: Problem, location: &Location) -> &mut Group {
+        part.samples.iter_mut().for_each(self.read_answer);
+        part.drop_words();
+        self.groups.add(key, part, location)
+    }
+
     fn add_by_id(&mut self, part: Problem, fields: &Fields<'_>) -> Result<(), Error> {
         let mut part = named(part, self.place);
         fields.add_fields(&mut part);
         part.id = self.options.problem_name(part.id)?;
-        self.groups
-            .add(Key::Name(part.id.clone()), part, &fields.record.location);
+        self.add(Key::Name(part.id.clone()), part, &fields.record.location);
         Ok(())
     }
 
@@ -361,14 +352,14 @@ impl<'a> FileReader<'a> {
             if text(&entry["uuid"]).is_some_and(|uuid| !self.groups.is_new(uuid)) {
                 continue;
             }
-            let mut part = crate::inspect::epoch(entry, self.find_answer)?;
+            let mut part = crate::inspect::epoch(entry)?;
             for name in &self.options.fields {
                 part.keep_field(name, &text(&entry["metadata"][name]).unwrap_or_default());
             }
             let key = Key::Name(part.id.clone());
             self.groups
                 .check_is_one_problem(&key, &part, None, &record.location);
-            self.groups.add(key, part, &record.location);
+            self.add(key, part, &record.location);
         }
         Ok(())
     }
@@ -380,9 +371,9 @@ impl<'a> FileReader<'a> {
             hash: record.get("doc_hash").to_string(),
         };
         if self.documents.insert(key.clone()) {
-            let mut part = nested::lm_eval(record, self.find_answer)?;
+            let mut part = nested::lm_eval(record)?;
             fields.add_fields(&mut part);
-            self.groups.add(key, part, &record.location);
+            self.add(key, part, &record.location);
         }
         Ok(())
     }
@@ -400,9 +391,10 @@ impl<'a> FileReader<'a> {
         let question = fields.text(Column::Problem).map(|text| digest(&text));
         self.groups
             .check_is_one_problem(&key, &part, question, &fields.record.location);
-        let group = self.groups.add(key, part, &fields.record.location);
+        let second_opinion = fields.second_opinion(self.read_answer);
+        let group = self.add(key, part, &fields.record.location);
         group.question = group.question.or(question);
-        if let Some(answer) = fields.second_opinion(self.find_answer) {
+        if let Some(answer) = second_opinion {
             group.hear(answer);
         }
         Ok(())
@@ -423,12 +415,12 @@ impl<'a> FileReader<'a> {
             ));
         }
         let part = self.one_sample(fields, text(record.get("id")).unwrap_or(place.to_string()))?;
-        self.groups.add(key, part, &record.location).question = question;
+        self.add(key, part, &record.location).question = question;
         Ok(())
     }
 
     fn one_sample(&mut self, fields: &Fields<'_>, id: String) -> Result<Problem, Error> {
-        let sample = fields.sample(self.find_answer)?;
+        let sample = fields.sample()?;
         if let Err(error) = fields.check_scale(&sample) {
             self.groups.refuse(error.at(&fields.record.location));
         }

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use clr_record::{
-    Error, ErrorKind, Location, Problem, Schema, Search,
+    Error, ErrorKind, Location, Problem,
     json::parse_leniently,
     numbers::{is_ambiguous, number},
 };
@@ -70,14 +70,12 @@ impl Record {
     }
 
     /// The problem that a row in the problems layout is.
-    pub(crate) fn to_problem(&self, find_answer: Search<'_>) -> Result<Problem, Error> {
+    pub(crate) fn to_problem(&self) -> Result<Problem, Error> {
         let fields = self
             .fields
             .iter()
             .map(|(name, value)| (name.as_str(), value));
-        let mut problem = Schema::searching(find_answer)
-            .convert(fields)
-            .map_err(|error| error.at(&self.location))?;
+        let mut problem = Problem::from_fields(fields).map_err(|error| error.at(&self.location))?;
         problem.location = self.location.clone();
         Ok(problem)
     }

@@ -2,12 +2,18 @@
 
 use std::{error::Error as _, fmt::Write, ops::ControlFlow, path::Path};
 
-use clr_io::{Column, Error, ErrorKind, Event, Layout, Problem, ReadOptions, read_problems};
+use clr_io::{
+    Column, Error, ErrorKind, Event, Layout, Problem, ReadOptions, Sample, read_problems,
+};
 
 fn read(path: &Path, options: &ReadOptions) -> (Vec<Problem>, Vec<Error>) {
     let mut problems = Vec::new();
     let mut errors = Vec::new();
-    let last_word = |text: &str, _| text.rsplit(' ').next().map(String::from);
+    let last_word = |sample: &mut Sample| {
+        if let Some(words) = &sample.transcript {
+            sample.answer = words.text.rsplit(' ').next().map(String::from);
+        }
+    };
     read_problems(
         &[path],
         options,
@@ -150,7 +156,8 @@ fn an_array_gives_the_same_problems_wherever_a_buffer_ends() {
     let (problems, errors) = read_text(&format!("[{}]", rows.join(",\n")), &ReadOptions::default());
     assert_eq!((problems.len(), errors), (rows.len(), vec![]));
     for (id, problem) in problems.iter().enumerate() {
-        assert_eq!(problem.samples[0].answer, Some(id.to_string()));
+        let words = problem.samples[0].transcript.as_ref().unwrap();
+        assert!(words.text.ends_with(&format!("\"}} {id}")));
         assert_eq!(problem.location.line(), Some(id + 1));
     }
 }

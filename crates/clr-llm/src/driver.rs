@@ -250,8 +250,8 @@ impl Buying<'_> {
         let troubles = &mut self.troubles;
         let delivery = match supplied {
             Supplied::Sample(sample, refusal) => {
-                troubles.replies += usize::from(!sample.failed);
-                troubles.samples.add(!sample.failed);
+                troubles.replies += usize::from(!sample.has_failed());
+                troubles.samples.add(!sample.has_failed());
                 troubles.refusals.extend(refusal);
                 self.run.deliver(purchase, Delivery::Sample(sample))?;
                 return self.recall_verdicts(index);

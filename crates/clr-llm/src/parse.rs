@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use clr_answers::{AnswerKind, AnswerRules, without_reasoning};
-use clr_decide::find_answer;
-use clr_record::{Ending, Reply, Sample, Search};
+use clr_answers::{
+    AnswerKind, AnswerRules, NoAnswer, Reading, closed_reasoning, without_reasoning,
+};
+use clr_decide::read_answer;
+use clr_record::{Ending, Reply, Sample};
 use regex::Regex;
 use serde_json::Value;
 
@@ -28,6 +30,7 @@ const MOST_JSON_TRIES: usize = 64;
 #[derive(Default)]
 struct Solution {
     answer: Option<String>,
+    reading: Reading,
     claims: Vec<String>,
 }
 
@@ -55,8 +58,9 @@ pub(crate) fn json_object(text: &str, field: &str) -> Option<Value> {
 
 /// The sample that `reply` is, where it was not asked for claims.
 pub(crate) fn plain_sample(reply: Reply, rules: &AnswerRules) -> Sample {
-    let finding = Search::Reply(&|reply| find_answer(rules, reply)).run(&reply);
-    Sample::from_reply(reply, None).with_finding(finding)
+    let mut sample = Sample::unread(reply);
+    read_answer(&mut sample, rules);
+    sample
 }
 
 /// The one claim of a reply that shows no working, such as a label or a tool call.
@@ -121,24 +125,25 @@ pub(crate) fn sample(reply: Reply, m: usize, rules: &AnswerRules) -> Sample {
     let is_ours = |object: &Value| {
         object["claims"].is_array() || rules.kind == AnswerKind::Math && starts_as_json
     };
-    let Solution { answer, mut claims } = match json_object(&visible, "answer").filter(is_ours) {
+    let Solution {
+        answer,
+        mut reading,
+        mut claims,
+    } = match json_object(&visible, "answer").filter(is_ours) {
         _ if reply.refusal.is_some() => Solution::default(),
         Some(object) => from_json(&object, rules),
         None if starts_as_json && rules.kind == AnswerKind::Math => Solution::default(),
         _ => from_text(&visible, &reply, rules),
     };
-    // A list of claims is a sign that the reasoning had ended.
-    let whole = if claims.is_empty() {
-        find_answer(rules, &reply)
-    } else {
-        Default::default()
-    };
+    // The reasoning was dropped before the answer was read. Claims are a sign that it had ended too.
+    if reading.flaw == Some(NoAnswer::Tentative)
+        && (!claims.is_empty() || closed_reasoning(&reply.content).is_some())
+    {
+        reading.flaw = None;
+    }
     claims.truncate(m);
     let mut sample = Sample::from_reply(reply, answer);
-    sample.tentative = whole.tentative;
-    if sample.answer == whole.answer {
-        (sample.form, sample.is_broken) = (whole.form, whole.is_broken);
-    }
+    sample.reading = reading;
     sample.transcript.get_or_insert_default().claims = claims;
     sample
 }
@@ -157,6 +162,7 @@ fn from_json(object: &Value, rules: &AnswerRules) -> Solution {
     };
     Solution {
         answer,
+        reading: Reading::default(),
         claims: listed_claims(object),
     }
 }
@@ -170,11 +176,10 @@ fn from_text(text: &str, reply: &Reply, rules: &AnswerRules) -> Solution {
     let (working, list) = text.split_at(list_start);
     // A claim may mention a result on the way, so the answer is sought around the claims.
     let around_claims = [working, &item.replace_all(list, "")].concat();
+    let (answer, reading) = rules.read(&around_claims, reply.tool_calls.as_deref(), cut_off);
     Solution {
-        answer: rules
-            .search(&around_claims, reply.tool_calls.as_deref(), cut_off)
-            .ok()
-            .map(|found| found.answer),
+        answer,
+        reading,
         claims: items(item, list, reply),
     }
 }

@@ -1,7 +1,8 @@
 //! A solved conversation, and its winning completion as a client gets it.
 
+use clr_answers::{Form, NoAnswer};
 use clr_decide::{Decision, StoppedBy, unmatched_field};
-use clr_record::{Api, Form};
+use clr_record::Api;
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
@@ -118,10 +119,10 @@ impl Solution {
                 .map(|why| format!("the plain vote decided, with no confidence, since {why}")),
         );
         let shown = &self.decision.problem.samples[self.decision.shown];
-        if shown.form == Form::Prose {
+        if shown.reading.form == Form::Prose {
             notes.push(LONG_PROSE.into());
         }
-        if shown.is_broken {
+        if shown.reading.flaw == Some(NoAnswer::BreaksFormat) {
             notes.push("no reply keeps to the request's format or tool schema".into());
         }
         if outcome.closest.is_some() {
@@ -164,7 +165,7 @@ impl Solution {
         let mut summary = json!({
             "answer": outcome.answer,
             "votes": outcome.votes,
-            "samples": problem.samples.iter().filter(|sample| !sample.failed).count(),
+            "samples": problem.samples.iter().filter(|sample| !sample.has_failed()).count(),
             "calls": self.calls,
             "decided_by": outcome.decided_by,
             "stopped_by": outcome.stopped_by,

@@ -19,7 +19,7 @@ use crate::{
 /// use clr_pipeline::{Graded, Preparer};
 ///
 /// let line = r#"{"gold": "42", "trajectories": [{"answer": "42.0"}, {"answer": "41"}]}"#;
-/// let problem = clr_record::Schema::new(&|_, _| None).parse(line)?;
+/// let problem = clr_record::Problem::parse(line)?;
 /// let mut preparer = Preparer::default();
 /// preparer.grade = true;
 /// let graded = Graded::new(vec![preparer.prepare(problem)?])?;
@@ -169,8 +169,7 @@ impl Graded {
     fn accuracy_of_the_vote(&self) -> Result<f64> {
         let mut right = 0;
         for prepared in &self.problems {
-            let outcome =
-                Decider::by_method(Method::Clr, prepared.rules().config()).decide(prepared)?;
+            let outcome = Decider::new(Method::Clr).decide(prepared)?;
             right += usize::from(prepared.is_right(&outcome));
         }
         Ok(right as f64 / self.problems.len() as f64)

@@ -11,7 +11,7 @@ mod preparer;
 mod repeats;
 mod summary;
 mod tables;
-mod voter;
+mod voting;
 
 pub use clr_curiosity::Budget;
 pub use clr_decide::{Outcome, Prepared};
@@ -28,4 +28,4 @@ pub use page::html_report;
 pub use preparer::{Preparer, fault_in};
 pub use summary::{Summary, Warning};
 pub use tables::{RowFormat, TableFormat, table};
-pub use voter::{Voter, Voting};
+pub use voting::Voting;

@@ -2,9 +2,8 @@
 
 use std::{ops::ControlFlow, path::Path, sync::Arc};
 
-use clr_decide::{Preparation, Prepared, Rules};
+use clr_decide::{Learned, Preparation, Prepared, Rules, read_answer};
 use clr_io::{Event, GoldAnswers, Location, Problem, ReadOptions};
-use clr_record::{Reply, Search};
 use clr_vote::{DirectionPool, Error, Result};
 
 use crate::summary::Warning;
@@ -37,6 +36,15 @@ pub struct Preparer {
 }
 
 impl Preparer {
+    /// Reads problems as `learned` needs them: with its signals, and under its rules where the user's
+    /// leave something open.
+    pub fn adapt_to(&mut self, learned: &Learned) -> Result<()> {
+        self.rules = self.rules.or(&learned.rules()?);
+        let signals = learned.signals().into_iter().map(String::from);
+        self.read.signals.extend(signals);
+        Ok(())
+    }
+
     /// Makes the pool of one problem.
     pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
         self.gold.iter().for_each(|gold| gold.join(&mut problem));
@@ -78,7 +86,6 @@ impl Preparer {
         mut on_problem: impl FnMut(Result<T, clr_io::Error>) -> ControlFlow<()>,
     ) {
         let rules = self.rules.answers();
-        let find_answer = |reply: &Reply| clr_decide::find_answer(&rules, reply);
         let prepare = |problem: Problem| {
             let location = problem.location.clone();
             let id = problem.id.clone();
@@ -90,10 +97,10 @@ impl Preparer {
         options
             .signals
             .extend(self.rules.signals.iter().map(|choice| choice.name().into()));
-        clr_io::read_problems_with(
+        clr_io::read_problems(
             paths,
             &options,
-            Search::Reply(&find_answer),
+            &|sample| read_answer(sample, &rules),
             prepare,
             |event| match event {
                 Event::Problem(done) => on_problem(done),

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fmt};
 
 use clr_decide::{Ballot, Confidence, Prepared, SignalChoice, unmatched_field};
-use clr_record::{Advice, Error, Setting, is_same_name};
+use clr_record::{Advice, Ending, Error, Setting, is_same_name};
 
 /// Up to this many problems of one sample each may well be meant so.
 const FEW_PROBLEMS: usize = 3;
@@ -124,8 +124,9 @@ impl Summary {
         for sample in &problem.samples {
             summary.misshapen.extend(sample.misshapen);
             if sample.answer.is_none() {
-                summary.cut_off += usize::from(sample.cut_off);
-                summary.failed += usize::from(sample.failed);
+                summary.cut_off +=
+                    usize::from(!matches!(sample.ending, Ending::Finished | Ending::Failed));
+                summary.failed += usize::from(sample.has_failed());
             }
         }
         summary

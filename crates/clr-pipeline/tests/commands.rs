@@ -1,9 +1,9 @@
 //! The commands as a Rust caller runs them, on invented problems.
 
-use clr_decide::{Learned, Rules};
+use clr_decide::{Decider, Learned, Rules};
 use clr_eval::{Study, Supervision};
-use clr_pipeline::{Dataset, Measured, Preparer, Summary, Voter};
-use clr_record::{Problem, Schema};
+use clr_pipeline::{Dataset, Measured, Preparer, Summary};
+use clr_record::Problem;
 use serde_json::json;
 
 /// Every problem was solved with `exact`, and each with an exponent of its own.
@@ -11,7 +11,7 @@ fn problem(place: usize) -> Problem {
     let answers = ["0.5", "1/2", "7", "7", "0.50", "2/4"]
         .map(|answer| json!({"answer": answer, "tokens": place}));
     let line = json!({"id": place, "clr_exact": true, "clr_m": 1 + place % 2, "gold": "7", "trajectories": answers});
-    Schema::new(&|_, _| None).parse(&line.to_string()).unwrap()
+    Problem::parse(&line.to_string()).unwrap()
 }
 
 fn dataset(grade: bool) -> Dataset {
@@ -28,14 +28,12 @@ fn a_model_takes_on_the_rules_that_its_problems_share() {
         .unwrap();
     assert!(Rules::of_model(&model).unwrap().exact);
 
-    let mut voter = Voter::default();
-    voter.learned = Some(Learned::Model(model));
     let mut preparer = Preparer::default();
-    voter.adapt(&mut preparer).unwrap();
+    preparer.adapt_to(&Learned::Model(model.clone())).unwrap();
     let mut without_rules = problem(0);
     without_rules.rules.clear();
-    let outcome = voter
-        .vote(&preparer.prepare(without_rules).unwrap())
+    let outcome = Decider::by_model(&model, 0.0)
+        .decide(&preparer.prepare(without_rules).unwrap())
         .unwrap();
     assert_eq!((outcome.answer.as_deref(), outcome.votes), (Some("7"), 2));
 }
@@ -66,7 +64,7 @@ fn summaries_merge_to_the_same_in_either_order() {
     ]
     .map(|samples| {
         let line = json!({"trajectories": samples}).to_string();
-        let problem = Schema::new(&|_, _| None).parse(&line).unwrap();
+        let problem = Problem::parse(&line).unwrap();
         Summary::of(&preparer.prepare(problem).unwrap(), &chosen)
     });
     assert!(plain.check_signals().is_err());

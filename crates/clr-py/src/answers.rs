@@ -2,74 +2,26 @@
 
 use std::num::NonZeroUsize;
 
-use clr_answers::{AnswerKind, AnswerRules, Opened, asks_for_any_order};
-use clr_record::{Form, Reply};
-use pyo3::{prelude::*, types::PyString};
+use clr_answers::{AnswerKind, AnswerRules, asks_for_any_order};
+use clr_record::Ending;
+use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::{errors::invalid, stored::Model, strategy::Strategy, values};
+use crate::{
+    errors::invalid,
+    replies::{Completion, Text},
+    stored::Model,
+    strategy::Strategy,
+    values,
+};
 
 /// Fewer completions are graded sooner than a thread starts.
 const LEAST_PER_THREAD: usize = 64;
-
-/// Half of a surrogate pair, which models do write, becomes a replacement character.
-pub(crate) struct Text(String);
-
-impl<'py> FromPyObject<'_, 'py> for Text {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self(
-            object.cast::<PyString>()?.to_string_lossy().into_owned(),
-        ))
-    }
-}
-
-impl AsRef<str> for Text {
-    fn as_ref(&self) -> &str {
-        &self.0
-    }
-}
-
-/// A message's text, its tool calls as JSON, why it ended, and its refusal.
-pub(crate) type Message = (Text, Option<Text>, Option<String>, Option<Text>);
-
-/// Plain strings cross as they are, since wrapping each would cost as much as grading it.
-#[derive(FromPyObject)]
-enum Completion {
-    Text(Text),
-    Message(Message),
-}
 
 #[derive(FromPyObject)]
 enum Gold {
     One(Text),
     Several(Vec<Text>),
-}
-
-pub(crate) fn reply((text, tool_calls, finish_reason, refusal): Message) -> Reply {
-    let mut reply = Reply::new(text.0);
-    reply.tool_calls = tool_calls.map(|calls| calls.0);
-    reply.finish_reason = finish_reason;
-    reply.refusal = refusal.map(|words| words.0);
-    reply
-}
-
-/// `None` if `text` closes no reasoning, and else whether its template had opened that.
-#[pyfunction]
-pub(crate) fn closes_reasoning(text: Text) -> Option<bool> {
-    clr_answers::closed_reasoning(&text.0).map(|opened| opened == Opened::ByItsTemplate)
-}
-
-#[pyfunction]
-pub(crate) fn join_parts(parts: Vec<Text>) -> String {
-    clr_record::join_parts(parts.iter().map(Text::as_ref))
-}
-
-/// Whether `text` ends inside its reasoning.
-#[pyfunction]
-pub(crate) fn is_reasoning(text: Text) -> bool {
-    clr_answers::without_reasoning(&text.0).is_none()
 }
 
 #[pyclass(frozen)]
@@ -170,12 +122,16 @@ impl Rules {
         self.given.kind.or(implied).map(|kind| kind.to_string())
     }
 
-    fn find(&self, py: Python<'_>, message: Message) -> Option<String> {
-        let finding = py.detach(|| clr_decide::find_answer(&self.answers, &reply(message)));
-        // These two take part in a vote, but are no answer to grade or reward.
-        finding
-            .answer
-            .filter(|_| !matches!(finding.form, Form::Prose | Form::Refusal))
+    fn find(&self, py: Python<'_>, completion: Completion) -> Option<String> {
+        let reply = completion.reply.unwrap_or_default();
+        let (calls, cut_off) = (
+            reply.tool_calls.as_deref(),
+            reply.ending() != Ending::Finished,
+        );
+        py.detach(|| {
+            self.answers
+                .find_with_calls(&completion.text, calls, cut_off)
+        })
     }
 
     fn are_same(&self, py: Python<'_>, a: Text, b: Text) -> bool {
@@ -201,10 +157,7 @@ impl Rules {
                 Gold::One(only) => std::slice::from_ref(only),
                 Gold::Several(all) => all,
             };
-            let (text, calls) = match completion {
-                Completion::Text(text) => (text, None),
-                Completion::Message((text, calls, ..)) => (text, calls.as_ref()),
-            };
+            let calls = (completion.reply.as_ref()).and_then(|reply| reply.tool_calls.as_deref());
             let question = questions.get(*place).and_then(Option::as_ref);
             let rules = if question.is_some_and(|question| asks_for_any_order(&question.0)) {
                 &unordered
@@ -212,7 +165,7 @@ impl Rules {
                 &self.answers
             };
             rules
-                .grade_with_calls(text.as_ref(), calls.map(Text::as_ref), accepted)
+                .grade_with_calls(&completion.text, calls, accepted)
                 .into()
         };
         let cases: Vec<_> = completions.into_iter().zip(golds).enumerate().collect();

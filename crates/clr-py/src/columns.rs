@@ -25,6 +25,7 @@ pub(crate) struct Columns<'py> {
     verdicts: PyReadonlyArray1<'py, f32>,
     /// For each row, where its verdicts end.
     verdict_ends: PyReadonlyArray1<'py, usize>,
+    /// Empty if there are none.
     lengths: PyReadonlyArray1<'py, usize>,
 }
 
@@ -43,15 +44,14 @@ pub(crate) fn vote_columns<'py>(
     );
     let (outcomes, all_warnings) = py.detach(|| {
         let rules = settings.preparer.rules.answers();
-        let answers: Vec<Sample> =
-            (answers.into_iter().map(|given| given.searched(&rules))).collect();
+        let answers: Vec<Sample> = (answers.into_iter().map(|given| given.read(&rules))).collect();
         let sample = |row: usize| {
             let start = row
                 .checked_sub(1)
                 .map_or(Some(&0), |before| ends.get(before))?;
             let mut sample = answers.get(*answer_of.get(row)?)?.clone();
             sample.verdicts = Some(verdicts.get(*start..*ends.get(row)?)?.to_vec());
-            sample.length = *lengths.get(row)?;
+            sample.length = lengths.get(row).copied().unwrap_or(sample.length);
             Some(sample)
         };
         let (mut outcomes, mut all_warnings) = (Vec::new(), BTreeSet::new());

@@ -5,7 +5,7 @@ use std::{ops::ControlFlow, path::PathBuf};
 use clr_decide::{Prepared, Prices};
 use clr_eval::{Goal, Study, Supervision};
 use clr_pipeline::{Dataset, Measured, OnWarning, Preparer};
-use clr_record::{Reply, Schema, Search};
+use clr_record::Problem;
 use pyo3::{prelude::*, types::PyMapping};
 use pythonize::pythonize;
 
@@ -126,10 +126,7 @@ fn read_files(preparer: &Preparer, paths: &[PathBuf]) -> PyResult<Vec<Prepared>>
 
 fn read_dict(preparer: &Preparer, place: usize, dict: &Bound<'_, PyMapping>) -> PyResult<Prepared> {
     let fields = values::fields(dict)?;
-    let answers = preparer.rules.answers();
-    let find_answer = |reply: &Reply| clr_decide::find_answer(&answers, reply);
-    let problem = Schema::searching(Search::Reply(&find_answer))
-        .convert(fields.iter().map(|(name, value)| (name.as_str(), value)))
+    let problem = Problem::from_fields(fields.iter().map(|(name, value)| (name.as_str(), value)))
         .map_err(|error| invalid(format_args!("problem {place}: {error}")))?;
     preparer
         .prepare(problem)

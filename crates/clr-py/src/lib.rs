@@ -10,6 +10,7 @@ mod directions;
 mod engine;
 mod errors;
 mod fitting;
+mod replies;
 mod samples;
 mod stored;
 mod strategy;
@@ -20,7 +21,7 @@ mod voting;
 mod _core {
     #[pymodule_export]
     use super::{
-        answers::{Rules, closes_reasoning, is_reasoning, join_parts},
+        answers::Rules,
         batch::vote_batch,
         columns::vote_columns,
         curiosity::{
@@ -30,6 +31,7 @@ mod _core {
         directions::{Directions, fit_directions, fit_directions_to_arrays},
         engine::{Engine, Scoring, Solving, holds_key},
         fitting::{evaluate, fit, tune},
+        replies::{closes_reasoning, is_reasoning, question_in, whole_sample},
         stored::{Model, Policy},
         strategy::{Run, Strategy},
         voting::{Lazy, Settings, Vote},

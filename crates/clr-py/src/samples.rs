@@ -1,44 +1,49 @@
 //! A sample as Python hands it over, and the record that it becomes.
 
-use clr_answers::AnswerRules;
-use clr_decide::{find_answer, find_or_take_answer};
-use clr_record::{Finding, Reply, Sample, Signal, json::parse_leniently};
+use clr_answers::{AnswerRules, Basis, Form, NoAnswer, Reading, Rule};
+use clr_decide::read_answer;
+use clr_record::{Problem, Reply, Sample, Signal};
 use pyo3::prelude::*;
+use serde_json::Value;
 
 use crate::{
-    answers::{Message, Text, reply},
-    errors::from_input,
+    errors::{from_input, invalid},
+    replies::{Text, Whole},
     values,
 };
 
-/// The Python class `Sample`. At most one of `answer`, `message` and `text` is set.
+/// The Python class `Sample`. At most one of `answer`, `whole` and `text` is set.
 #[derive(FromPyObject)]
 struct Fields<'py> {
     answer: Option<String>,
-    /// A reply, in which the answer is to be found.
-    message: Option<Message>,
+    /// The JSON of a [`Whole`].
+    whole: Option<String>,
     /// A string that is either a reply or the answer itself.
     text: Option<Text>,
     verdicts: Option<Vec<f32>>,
-    length: usize,
+    length: Option<usize>,
     signals: Vec<(String, Bound<'py, PyAny>)>,
     generator: Option<String>,
-    /// The `logprobs` of its choice, as JSON.
-    log_probs: Option<String>,
 }
 
-enum Said {
-    Answer(Option<String>),
-    Reply(Box<Reply>),
-    ReplyOrAnswer(Text),
-}
-
-/// A sample whose answer has yet to be found, which can be done without holding the interpreter.
+/// A sample whose answer has yet to be read, which can be done without holding the interpreter.
 pub(crate) struct GivenSample {
-    said: Said,
-    measured: Sample,
-    /// Each signal that was named, with `None` where it was not measured.
-    signals: Vec<(String, Option<Signal>)>,
+    sample: Sample,
+    may_be_its_answer: bool,
+    length: Option<usize>,
+    /// Each signal that was named, whether or not it was measured.
+    signal_names: Vec<String>,
+}
+
+fn whole_sample(json: &str) -> PyResult<Sample> {
+    match serde_json::from_str(json).map_err(invalid)? {
+        Whole::Reply(reply) => Ok(Sample::unread(*reply)),
+        Whole::Record(record) => {
+            let samples = Value::from(vec![record]);
+            let problem = Problem::from_fields([("trajectories", &samples)].into_iter());
+            Ok(problem.map_err(from_input)?.samples.remove(0))
+        }
+    }
 }
 
 impl<'py> FromPyObject<'_, 'py> for GivenSample {
@@ -46,62 +51,52 @@ impl<'py> FromPyObject<'_, 'py> for GivenSample {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let fields: Fields<'py> = object.extract()?;
-        let is_a_reply = fields.message.is_some();
-        let mut reply = fields.message.map(reply).unwrap_or_default();
-        if let Some(json) = &fields.log_probs {
-            let log_probs = parse_leniently(json, |json| serde_json::from_str(json));
-            reply.read_log_probs(&log_probs.map_err(from_input)?);
-        }
-        let mut measured = Sample::measuring(&reply, None);
-        measured.verdicts = fields.verdicts;
-        measured.length = fields.length;
-        measured.generator = fields.generator;
-        let read = |(name, value): (String, Bound<'py, PyAny>)| {
-            values::signal(&name, &value).map(|signal| (name, signal))
+        let may_be_its_answer = fields.text.is_some();
+        let mut sample = match (fields.whole, fields.text) {
+            (Some(json), _) => whole_sample(&json)?,
+            (_, Some(text)) => Sample::unread(Reply::new(text.0)),
+            _ => Sample::measuring(&Reply::default(), fields.answer),
         };
+        sample.verdicts = fields.verdicts.or(sample.verdicts);
+        sample.generator = fields.generator.or(sample.generator);
+        for (name, value) in &fields.signals {
+            let signal: Option<Signal> = values::signal(name, value)?;
+            (signal.into_iter()).for_each(|signal| sample.signals.set(name, signal));
+        }
         Ok(Self {
-            said: match fields.text {
-                _ if is_a_reply => Said::Reply(reply.into()),
-                Some(text) => Said::ReplyOrAnswer(text),
-                None => Said::Answer(fields.answer),
-            },
-            measured,
-            signals: fields
-                .signals
-                .into_iter()
-                .map(read)
-                .collect::<PyResult<_>>()?,
+            sample,
+            may_be_its_answer,
+            length: fields.length,
+            signal_names: fields.signals.into_iter().map(|(name, _)| name).collect(),
         })
     }
 }
 
 impl GivenSample {
     /// The signals that the caller named, whether or not they were measured.
-    pub(crate) fn signal_names(&self) -> impl Iterator<Item = &String> {
-        self.signals.iter().map(|(name, _)| name)
+    pub(crate) fn signal_names(&self) -> &[String] {
+        &self.signal_names
     }
 
-    pub(crate) fn searched(self, rules: &AnswerRules) -> Sample {
-        let mut sample = self.measured.with_finding(match self.said {
-            Said::Reply(reply) => find_answer(rules, &reply),
-            Said::ReplyOrAnswer(text) => find_or_take_answer(rules, text.as_ref()),
-            Said::Answer(answer) => {
-                let mut given = Finding::default();
-                given.answer = answer;
-                given
-            }
-        });
-        for (name, signal) in self.signals {
-            if let Some(signal) = signal {
-                sample.signals.set(&name, signal);
-            }
+    pub(crate) fn read(self, rules: &AnswerRules) -> Sample {
+        let mut sample = self.sample;
+        read_answer(&mut sample, rules);
+        let marks_nothing = sample.reading.form == Form::Unmarked
+            || matches!(
+                sample.reading.basis,
+                Basis::Found(Rule::WholeReply)
+                    | Basis::Lacking(NoAnswer::Unmarked | NoAnswer::GivenUp)
+            );
+        if self.may_be_its_answer && marks_nothing {
+            sample.answer = (sample.answer).or(sample.transcript.take().map(|words| words.text));
+            (sample.reading, sample.length) = (Reading::default(), 0);
         }
+        sample.length = self.length.unwrap_or(sample.length);
         sample
     }
 }
 
-/// The problem that `samples` make, with their answers found by `rules`.
-pub(crate) fn problem_of(samples: Vec<GivenSample>, rules: &AnswerRules) -> clr_record::Problem {
-    let searched = samples.into_iter().map(|sample| sample.searched(rules));
-    clr_record::Problem::new(searched.collect())
+/// The problem that `samples` make, with their answers read by `rules`.
+pub(crate) fn problem_of(samples: Vec<GivenSample>, rules: &AnswerRules) -> Problem {
+    Problem::new(samples.into_iter().map(|given| given.read(rules)).collect())
 }

@@ -102,8 +102,8 @@ impl Run {
         if cost.is_some_and(|cost| !(cost.is_finite() && cost >= 0.0)) {
             return Err(invalid("cost must be a number from 0 up"));
         }
-        let mut sample = given.searched(&self.answers);
-        sample.cost = cost;
+        let mut sample = given.read(&self.answers);
+        sample.cost = cost.or(sample.cost);
         self.deliver(&(index, None), Delivery::Sample(sample.into()))
     }
 

@@ -23,12 +23,36 @@ pub(crate) fn signal(
     name: &str,
     object: &Bound<'_, PyAny>,
 ) -> PyResult<Option<clr_record::Signal>> {
-    let read = clr_record::Signal::read(&value(object, MOST_DEPTH)?);
+    let read = clr_record::Signal::read(&of(object)?);
     read.map_err(|_| {
         invalid(format_args!(
             "the signal `{name}` must be a number, a truth value, a list of numbers or None"
         ))
     })
+}
+
+pub(crate) fn of(object: &Bound<'_, PyAny>) -> PyResult<Value> {
+    value(object, MOST_DEPTH)
+}
+
+/// The public fields of a client's object, a dataclass or a named tuple. Any other object has none.
+fn attributes(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Map<String, Value>> {
+    let holders = [
+        "__dataclass_fields__",
+        "_fields",
+        "__dict__",
+        "__pydantic_extra__",
+    ];
+    let names = holders.iter().filter_map(|name| object.getattr(name).ok());
+    let mut fields = Map::new();
+    for name in names.filter_map(|names| names.try_iter().ok()).flatten() {
+        let name = name?.str()?.to_string();
+        if !name.starts_with('_') && !fields.contains_key(&name) {
+            let field = value(&object.getattr(&name)?, depth)?;
+            fields.insert(name, field);
+        }
+    }
+    Ok(fields)
 }
 
 pub(crate) fn fields(mapping: &Bound<'_, PyMapping>) -> PyResult<Map<String, Value>> {
@@ -65,7 +89,9 @@ fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     } else if object.is_instance_of::<PyFloat>() {
         let number: f64 = object.extract()?;
         Ok(Number::from_f64(number).map_or_else(|| number.to_string().into(), Value::from))
-    } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
+    } else if object.is_instance_of::<PyList>()
+        || object.is_instance_of::<PyTuple>() && !object.hasattr("_fields")?
+    {
         object
             .try_iter()?
             .map(|item| value(&item?, depth))
@@ -76,6 +102,9 @@ fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         // NumPy's arrays and numbers.
         value(&object.call_method0("tolist")?, depth)
     } else {
-        as_text()
+        match attributes(object, depth)? {
+            none if none.is_empty() => as_text(),
+            fields => Ok(fields.into()),
+        }
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use clr_decide::{
-    Audit, Familiarity, LazyDecision, Learned, Outcome, Preparation, Prepared, SignalChoice,
-    unmatched_field,
+    Audit, Decider, Familiarity, FittedModel, LazyDecision, Learned, Method, Outcome, Preparation,
+    Prepared, SignalChoice, unmatched_field,
 };
-use clr_pipeline::{Preparer, Voter};
+use clr_pipeline::Preparer;
 use clr_record::{Problem, Signal};
 use clr_vote::{Error, ErrorKind};
 use pyo3::prelude::*;
@@ -22,7 +22,9 @@ use crate::{
 /// The settings of `vote`, for any number of problems.
 #[pyclass(frozen)]
 pub(crate) struct Settings {
-    voter: Voter,
+    method: Method,
+    model: Option<FittedModel>,
+    min_confidence: f64,
     pub(crate) preparer: Preparer,
     /// The signals that the caller chose, before a model added its own.
     chosen: Vec<SignalChoice>,
@@ -38,23 +40,35 @@ impl Settings {
         model: Option<&Model>,
         min_confidence: f64,
     ) -> PyResult<Self> {
-        let mut voter = Voter::default();
-        voter.method = method.parse().map_err(from_vote)?;
-        voter.learned = model.map(|model| Learned::Model(model.0.clone()));
-        voter.min_confidence = min_confidence;
+        let method: Method = method.parse().map_err(from_vote)?;
+        let model = model.map(|model| model.0.clone());
         let mut preparer = Preparer::default();
         preparer.rules = rules.with(weights.0, &weights.1)?;
         let chosen = preparer.rules.signals.clone();
-        voter.adapt(&mut preparer).map_err(from_vote)?;
-        Ok(Self {
-            voter,
+        match model.clone().map(Learned::Model) {
+            Some(learned) => preparer.adapt_to(&learned).map_err(from_vote)?,
+            None => preparer.rules.scale_signals_for(method),
+        }
+        let settings = Self {
+            method,
+            model,
+            min_confidence,
             preparer,
             chosen,
-        })
+        };
+        settings.decider().validate().map_err(from_vote)?;
+        Ok(settings)
     }
 }
 
 impl Settings {
+    fn decider(&self) -> Decider<'_> {
+        match &self.model {
+            Some(model) => Decider::by_model(model, self.min_confidence),
+            None => Decider::new(self.method),
+        }
+    }
+
     /// Refuses a chosen signal that was neither `named` by the caller nor found in a reply.
     fn check_signals(&self, named: &BTreeSet<String>, problem: &Problem) -> clr_vote::Result<()> {
         let is_given = |name: &str| {
@@ -80,10 +94,10 @@ impl Settings {
     ) -> clr_vote::Result<(Prepared, Outcome)> {
         self.check_signals(named, &problem)?;
         let prepared = self.preparer.prepare(problem)?;
-        let outcome = self.voter.vote(&prepared)?;
+        let outcome = self.decider().decide(&prepared)?;
         // An unfamiliar outcome says so itself, and must not end a job on many problems.
-        if let (Some(learned), None) = (&self.voter.learned, &outcome.unfamiliar) {
-            let mut familiarity = Familiarity::of(learned.model());
+        if let (Some(model), None) = (&self.model, &outcome.unfamiliar) {
+            let mut familiarity = Familiarity::of(model);
             outcome
                 .observation
                 .iter()
@@ -128,19 +142,20 @@ impl Vote {
 #[pymethods]
 impl Vote {
     #[new]
-    fn new(py: Python<'_>, samples: Vec<GivenSample>, settings: &Settings) -> PyResult<Self> {
+    fn new(py: Python<'_>, samples: Vec<GivenSample>, settings: Py<Settings>) -> PyResult<Self> {
         let named: BTreeSet<String> = samples
             .iter()
             .flat_map(GivenSample::signal_names)
             .cloned()
             .collect();
         py.detach(|| {
-            let problem = problem_of(samples, &settings.preparer.rules.answers());
-            let (prepared, outcome) = settings.vote(problem, &named).map_err(from_vote)?;
-            let mut voter = settings.voter.clone();
-            voter.audit = true;
+            let problem = problem_of(samples, &settings.get().preparer.rules.answers());
+            let (prepared, outcome) = settings.get().vote(problem, &named).map_err(from_vote)?;
             let unmatched_fields = prepared.unmatched_fields();
-            let audit = move || Ok(voter.vote(&prepared)?.audit.unwrap_or_default());
+            let audit = move || {
+                let decider = settings.get().decider().with_audit(true);
+                Ok(decider.decide(&prepared)?.audit.unwrap_or_default())
+            };
             Ok(Self {
                 outcome,
                 unmatched_fields,

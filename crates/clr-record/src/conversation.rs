@@ -60,6 +60,12 @@ fn words_of(turn: &Value) -> String {
     words
 }
 
+/// The words of the last of `turns` that is the user's.
+pub fn last_question(mut turns: impl DoubleEndedIterator<Item = Value>) -> Option<String> {
+    let turn = turns.rfind(|turn| turn["role"] == "user")?;
+    Some(text_of(&turn["content"]))
+}
+
 fn parsed<T: DeserializeOwned>(raw: &RawValue) -> Option<T> {
     parse_leniently(raw.get(), |text| serde_json::from_str(text)).ok()
 }
@@ -174,14 +180,8 @@ impl Conversation {
     /// The last words of the user's last message.
     pub fn question_end(&self) -> String {
         let messages = self.messages();
-        let mut turns = messages
-            .iter()
-            .rev()
-            .filter_map(|message| parsed::<Value>(message));
-        let words = turns
-            .find(|turn| turn["role"] == "user")
-            .map(|turn| text_of(&turn["content"]));
-        end_of(&words.unwrap_or_default()).into()
+        let turns = messages.iter().filter_map(|message| parsed(message));
+        end_of(&last_question(turns).unwrap_or_default()).into()
     }
 
     /// The parts of its messages that are no text, such as pictures.

@@ -18,7 +18,7 @@ const LONGEST_FIELD: usize = 256;
 pub struct Problem {
     /// Its name in the file, or else its place.
     pub id: String,
-    /// What was asked. Readers of files drop it, with the other words that no vote needs.
+    /// What was asked, until [`drop_words`](Self::drop_words).
     pub question: Option<String>,
     /// Stands for a question that was dropped: its digest, and its end.
     dropped_question: Option<(u64, Box<str>)>,
@@ -64,6 +64,16 @@ impl Problem {
     /// Notes what was asked, keeping only its end.
     pub fn note_question(&mut self, question: &str) {
         self.dropped_question = digest(question).map(|digest| (digest, end_of(question).into()));
+    }
+
+    /// Drops the samples' transcripts, and all but the end of the question.
+    pub fn drop_words(&mut self) {
+        if let Some(question) = self.question.take() {
+            self.note_question(&question);
+        }
+        for sample in &mut self.samples {
+            sample.transcript = None;
+        }
     }
 
     /// The last words of what was asked. After any examples, they are the question itself.

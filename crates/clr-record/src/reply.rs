@@ -10,10 +10,11 @@ use crate::{
 };
 
 /// How a reply came to its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
     /// The model had said all that it meant to.
+    #[default]
     Finished,
     /// A token limit, a filter, or anything that is not known stopped it.
     CutOff,
@@ -154,18 +155,29 @@ impl Reply {
         }
     }
 
-    /// The reply in whatever a client gave back: a completion of one choice, a choice, an object of the
-    /// Responses API, a message, or a conversation that ends in one.
+    /// The reply in whatever a client gave back: a completion, a choice, an object of the Responses
+    /// API, a message, or a conversation. `None` for any other value, which may be an answer itself.
     pub fn of_any(value: &Value) -> Option<Self> {
-        let of_message =
-            |message: &Value| (message["role"] == "assistant").then(|| Self::of_message(message));
+        let is_a_choice = |choice: &Value| {
+            choice["message"].is_object() && has_words(&choice["message"])
+                || choice["finish_reason"].is_string()
+                    && (choice["text"].is_string() || choice.get("message").is_some())
+        };
         match value {
-            Value::Array(turns) => of_message(turns.last()?),
-            _ if value["message"].is_object() => Some(Self::of_choice(value)),
-            _ => Self::all_in(&value["choices"], &value["usage"])
-                .and_then(|mut replies| replies.pop().filter(|_| replies.is_empty()))
-                .or_else(|| Self::of_response(value))
-                .or_else(|| of_message(value)),
+            Value::Array(turns) if is_a_message(turns.last()?) => {
+                let is_own = |turn: &&Value| turn["role"] == "assistant" || turn["role"] == "model";
+                let last = turns.iter().rfind(is_own);
+                Some(last.map(Self::of_message).unwrap_or_default())
+            }
+            _ if is_a_choice(value) => Some(Self::of_choice(value)),
+            _ if is_a_choice(&value["choices"][0]) => {
+                let replies = Self::all_in(&value["choices"], &value["usage"])?;
+                replies.into_iter().next()
+            }
+            _ if value["object"] == "response" || value["output"][0]["type"].is_string() => {
+                Self::of_response(value)
+            }
+            _ => is_a_message(value).then(|| Self::of_message(value)),
         }
     }
 
@@ -247,6 +259,16 @@ impl Reply {
     }
 }
 
+fn has_words(message: &Value) -> bool {
+    let names = ["content", "tool_calls", "function_call", "refusal"];
+    names.iter().any(|name| message.get(name).is_some())
+}
+
+fn is_a_message(value: &Value) -> bool {
+    const ROLES: [&str; 6] = ["assistant", "model", "user", "system", "tool", "developer"];
+    ROLES.iter().any(|role| value["role"] == *role) && has_words(value)
+}
+
 /// With a user's own key, OpenRouter's `cost` is only its fee, and the provider's bill stands beside it.
 fn cost_in(usage: &Value) -> Option<f64> {
     let amount = |value: &Value| number(value).filter(|cost| cost.is_finite() && *cost >= 0.0);
@@ -273,18 +295,15 @@ fn visible_text(part: &Value) -> Option<&str> {
         part["type"].as_str(),
         None | Some("text" | "input_text" | "output_text")
     );
-    part["text"].as_str().filter(|_| is_visible)
-}
-
-fn joined<'a>(parts: impl Iterator<Item = &'a Value>) -> String {
-    join_parts(parts.filter_map(visible_text))
+    part.as_str()
+        .or(part["text"].as_str().filter(|_| is_visible))
 }
 
 /// The text of a message that comes in parts. A line break keeps `42` and `7 rows` from becoming
 /// `427`. Citations split a sentence at its spaces and marks, and there none is added.
-pub fn join_parts<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+fn joined<'a>(parts: impl Iterator<Item = &'a Value>) -> String {
     let mut text = String::new();
-    for part in parts {
+    for part in parts.filter_map(visible_text) {
         let is_a_joint = |c: char| c.is_whitespace() || ",;:)".contains(c);
         let ends_a_sentence = part
             .strip_prefix('.')

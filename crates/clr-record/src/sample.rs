@@ -1,43 +1,29 @@
 //! One sample of a problem, and the verdicts on its claims.
 
+use clr_answers::{Basis, Reading};
 use serde_json::Value;
 
 use crate::{
     log_probs,
     numbers::number,
     reply::{Ending, Reply},
-    search::{Finding, Search},
     signals::{Misshapen, Signal, Signals},
 };
 
-/// The words of a sample, which no vote reads.
+/// The words of a sample, which a vote needs only until its answer has been read from them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Transcript {
     /// All that the model said.
     pub text: String,
+    /// The JSON of the calls that came with that.
+    pub tool_calls: Option<String>,
+    /// What its server marks as a refusal.
+    pub refusal: Option<String>,
     /// Why it ended, in the server's word.
     pub finish_reason: Option<String>,
     /// The claims on which its answer depends.
     pub claims: Vec<String>,
-}
-
-/// How an answer stands to its reply, where that bears on the vote.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Form {
-    /// The reply marks it, or it was given as the answer.
-    #[default]
-    Marked,
-    /// Only bold type or a long clause marks it, as may happen in any essay.
-    Loose,
-    /// It is the whole of a short reply.
-    Unmarked,
-    /// It is the whole of a long reply.
-    Prose,
-    /// It is a refusal, or says that the model does not know.
-    Refusal,
 }
 
 /// One attempt at a problem.
@@ -54,17 +40,8 @@ pub enum Form {
 pub struct Sample {
     /// The answer as written; `None` if there is none.
     pub answer: Option<String>,
-    /// For grading alone: another form in which its reply gives the answer, such as its option's text.
-    pub restated: Option<String>,
-    /// For the audit trail alone: the rule that found the answer in its reply, or why there is none.
-    pub remark: Option<&'static str>,
-    /// How its answer stands to its reply.
-    pub form: Form,
-    /// It breaks the format or the tool schema of its request, or its tool's arguments are no JSON.
-    pub is_broken: bool,
-    /// It was cut off with no sign that its reasoning had ended, so its answer may be a passing
-    /// thought.
-    pub tentative: bool,
+    /// How it came by that answer.
+    pub reading: Reading,
     /// Tokens if given, else the number of log-probs, else of words, else 0.
     pub length: usize,
     /// The verdicts on its claims; `None` if it has none. A value that is no number is NaN, which a
@@ -87,11 +64,9 @@ pub struct Sample {
     pub misshapen: Option<&'static str>,
     /// Its grade, if it has one.
     pub correct: Option<bool>,
-    /// Whether it ran into the token limit.
-    pub cut_off: bool,
-    /// Whether its request failed.
-    pub failed: bool,
-    /// Its words. Readers of files drop them, so that memory does not grow with the texts.
+    /// How its reply came to its end.
+    pub ending: Ending,
+    /// Its words. They are dropped once they have been read, so that memory does not grow with them.
     pub transcript: Option<Box<Transcript>>,
 }
 
@@ -101,6 +76,8 @@ impl Sample {
         let measured = Self::measuring(&reply, answer);
         let transcript = Transcript {
             text: reply.content,
+            tool_calls: reply.tool_calls,
+            refusal: reply.refusal,
             finish_reason: reply.finish_reason,
             claims: Vec::new(),
         };
@@ -113,7 +90,6 @@ impl Sample {
     /// [`from_reply`](Self::from_reply) without the transcript.
     #[inline]
     pub fn measuring(reply: &Reply, answer: Option<String>) -> Self {
-        let ending = reply.ending();
         let mut signals = Signals::default();
         if !reply.log_probs.is_empty() || !reply.signals.is_empty() {
             signals.clone_from(&reply.signals);
@@ -127,29 +103,22 @@ impl Sample {
                 .map(|mean| mean.values()[0] as f32),
             signals,
             cost: reply.cost,
-            cut_off: ending == Ending::CutOff,
-            failed: ending == Ending::Failed,
+            ending: reply.ending(),
             ..Self::default()
         }
     }
 
-    /// [`measuring`](Self::measuring), with the answer that `search` finds.
-    pub fn searching(reply: &Reply, search: Search<'_>) -> Self {
-        Self::measuring(reply, None).with_finding(search.run(reply))
+    /// The sample that `reply` is, whose answer has yet to be read from its transcript.
+    pub fn unread(reply: Reply) -> Self {
+        Self {
+            reading: Reading::of(Basis::Unread),
+            ..Self::from_reply(reply, None)
+        }
     }
 
-    /// The same sample with what a search of its reply came to.
-    #[must_use]
-    pub fn with_finding(self, finding: Finding) -> Self {
-        Self {
-            answer: finding.answer.filter(|answer| !answer.trim().is_empty()),
-            restated: finding.restated,
-            remark: finding.remark,
-            form: finding.form,
-            is_broken: finding.is_broken,
-            tentative: finding.tentative,
-            ..self
-        }
+    /// Whether its request failed.
+    pub fn has_failed(&self) -> bool {
+        self.ending == Ending::Failed
     }
 
     /// A copy of all that a vote reads.
@@ -157,7 +126,7 @@ impl Sample {
     pub fn without_transcript(&self) -> Self {
         Self {
             answer: self.answer.clone(),
-            restated: self.restated.clone(),
+            reading: self.reading.clone(),
             verdicts: self.verdicts.clone(),
             unchecked: self.unchecked.clone(),
             embeddings: self.embeddings.clone(),

@@ -1,16 +1,7 @@
 //! The problems file, read and written. All data is invented.
 
-use clr_record::{ErrorKind, Problem, Reply, Sample, Schema};
+use clr_record::{Ending, ErrorKind, Problem, Reply, Sample};
 use serde_json::{Value, json};
-
-fn schema() -> Schema<'static> {
-    Schema::new(&|text, cut_off| {
-        text.rsplit(' ')
-            .next()
-            .filter(|_| !cut_off)
-            .map(String::from)
-    })
-}
 
 #[test]
 fn a_line_as_solve_writes_it_comes_back_byte_for_byte() {
@@ -20,7 +11,7 @@ fn a_line_as_solve_writes_it_comes_back_byte_for_byte() {
         r#"{"text":"b"}],"verdicts":[1.0,null],"fallback":"no_verdicts"},"#,
         r#"{"answer":"6","text":"6","tokens":1,"finish_reason":null,"claims":[],"fallback":"no_claims"}]}"#
     );
-    let problem = schema().keeping_words().parse(line).unwrap();
+    let problem = Problem::parse(line).unwrap();
     assert_eq!(serde_json::to_string(&problem).unwrap(), line);
     assert_eq!(problem.samples[0].verdicts_by_claim(), [Some(1.0), None]);
     assert_eq!(problem.samples[1].verdicts, None);
@@ -40,15 +31,15 @@ fn every_field_of_a_sample_survives_without_its_words() {
     reply.log_probs = vec![-1.0, f32::NAN, -9999.0, -2.0];
     let mut sample = Sample::measuring(&reply, Some("7".into()));
     assert_eq!(
-        (sample.length, sample.mean_log_prob, sample.cut_off),
-        (4, Some(-1.5), true)
+        (sample.length, sample.mean_log_prob, sample.ending),
+        (4, Some(-1.5), Ending::CutOff)
     );
     sample.embeddings = vec![vec![0.1, 0.2]];
     sample.correct = Some(false);
     sample.set_verdicts([None]);
     let problem = Problem::new(vec![sample, Sample::measuring(&Reply::failed(), None)]);
     let line = serde_json::to_string(&problem).unwrap();
-    assert_eq!(schema().parse(&line).unwrap(), problem);
+    assert_eq!(Problem::parse(&line).unwrap(), problem);
 }
 
 #[test]
@@ -63,14 +54,16 @@ fn text_and_values_read_alike() {
         .unwrap()
         .iter()
         .map(|(name, field)| (name.as_str(), field));
-    let problem = schema().convert(fields).unwrap();
-    assert_eq!(problem, schema().parse(&value.to_string()).unwrap());
+    let problem = Problem::from_fields(fields).unwrap();
+    assert_eq!(problem, Problem::parse(&value.to_string()).unwrap());
     let answers: Value = problem
         .samples
         .iter()
         .map(|sample| sample.answer.clone())
         .collect();
-    assert_eq!(answers, json!(["4", null, "0.25"]));
+    assert_eq!(answers, json!([null, null, "0.25"]));
+    let is_unread = |at: usize| problem.samples[at].reading.basis == clr_answers::Basis::Unread;
+    assert_eq!([0, 1, 2].map(is_unread), [true, false, false]);
     assert_eq!(problem.samples[0].verdicts, Some(vec![1.0, 0.5]));
     assert!(problem.gold.is_none() && problem.samples[0].unchecked.is_empty());
 }
@@ -99,7 +92,7 @@ fn faults_have_a_kind_a_source_and_a_place() {
             "ends too early",
         ),
     ] {
-        let error = schema().parse(line).unwrap_err();
+        let error = Problem::parse(line).unwrap_err();
         assert!(
             error.kind() == kind && error.to_string().contains(words),
             "{error}"
@@ -113,7 +106,7 @@ fn signals_generators_costs_and_fields_are_read_and_written() {
     let line = r#"{"id": "a", "level": 3, "tags": [1], "trajectories": [
 {"answer": "1", "generator": "small", "cost": 0.5, "signals": {"prm": [0.9, null], "rm": -3.1, "judge": true, "lost": null}},
 {"answer": "2", "cost": {"usd": 1}, "signals": {"rm": 2, "note": "words"}}]}"#;
-    let read = |line: &str| Schema::new(&|_, _| None).parse(line).unwrap();
+    let read = |line: &str| Problem::parse(line).unwrap();
     let problem = read(line);
     let [first, second] = &problem.samples[..] else {
         panic!()

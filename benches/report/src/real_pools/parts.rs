@@ -63,7 +63,7 @@ fn groups(problems: &[Prepared], rules: &Rules) -> Result<Vec<Prepared>> {
 
 /// For each group, 1 if the default vote is right and else 0.
 fn grades(groups: &[Prepared]) -> Result<Vec<f64>> {
-    let decider = Decider::by_method(Method::Clr, ClrConfig::default());
+    let decider = Decider::new(Method::Clr);
     let grade = |group: &Prepared| Ok(group.is_right(&decider.decide(group)?).into());
     groups.iter().map(grade).collect()
 }

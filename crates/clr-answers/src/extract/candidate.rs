@@ -75,9 +75,9 @@ pub(super) enum Stance {
 }
 
 /// What a mark holds.
-pub(super) struct Reading {
+pub(super) struct Holding {
     pub(super) answer: Result<String, NoAnswer>,
-    /// See [`Found::restated`](crate::Found::restated).
+    /// See [`Reading::restated`](crate::Reading::restated).
     pub(super) restated: Option<String>,
     pub(super) look: Look,
     /// Where its own words settle that.
@@ -86,11 +86,11 @@ pub(super) struct Reading {
 
 pub(super) struct Candidate<'a> {
     pub(super) mark: Mark<'a>,
-    pub(super) reading: Reading,
+    pub(super) holding: Holding,
     pub(super) stance: Stance,
 }
 
-impl Reading {
+impl Holding {
     pub(super) fn answer(&self) -> Option<&str> {
         self.answer.as_deref().ok()
     }

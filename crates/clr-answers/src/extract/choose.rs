@@ -3,13 +3,13 @@
 use std::{borrow::Cow, cmp::Ordering};
 
 use super::{
-    candidate::{Candidate, Look, MOST_CANDIDATES, Mark, Reading, Sought, Stance, Strength},
-    enclosed, phrases,
-    reading::{read, say_the_same},
-    run_on,
+    candidate::{Candidate, Holding, Look, MOST_CANDIDATES, Mark, Sought, Stance, Strength},
+    enclosed,
+    holding::{read, say_the_same},
+    phrases, run_on,
     stance::stance,
 };
-use crate::found::{Found, NoAnswer, Rule, Search};
+use crate::found::{Found, NoAnswer, Rule};
 
 const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
@@ -19,13 +19,13 @@ fn prevails(later: &Candidate<'_>, earlier: &Candidate<'_>) -> bool {
     use {Ordering::*, Stance::*};
     let rank = |candidate: &Candidate<'_>| candidate.mark.strength.min(Strength::Final);
     let strength = rank(later).cmp(&rank(earlier));
-    let look = later.reading.look;
-    let is_as_plain = look >= earlier.reading.look;
+    let look = later.holding.look;
+    let is_as_plain = look >= earlier.holding.look;
     match (later.stance, strength) {
         (Mentioned, _) => false,
         (_, Less) if later.mark.strength == Strength::Passing => earlier.result().is_err(),
         (Hedged, _) => true,
-        (Denied, _) => say_the_same(&later.reading, &earlier.reading),
+        (Denied, _) => say_the_same(&later.holding, &earlier.holding),
         (GivenUp, _) => strength != Less,
         _ if earlier.result().is_err() => look == Look::Value || strength != Less,
         // After a value has been worked out, "the answer is (C)" names its option.
@@ -40,7 +40,7 @@ impl Candidate<'_> {
     fn result(&self) -> Result<&str, NoAnswer> {
         match self.stance {
             Stance::Stated | Stance::Corrected => {
-                self.reading.answer.as_deref().map_err(|&why| why)
+                self.holding.answer.as_deref().map_err(|&why| why)
             }
             Stance::Hedged => Err(NoAnswer::Hedged),
             Stance::Denied => Err(NoAnswer::Denied),
@@ -50,29 +50,29 @@ impl Candidate<'_> {
     }
 
     fn is_an_option(&self) -> bool {
-        self.result().is_ok() && self.reading.is_an_option()
+        self.result().is_ok() && self.holding.is_an_option()
     }
 
-    fn into_search(self) -> Search {
+    fn into_search(self) -> Result<Found, NoAnswer> {
         self.result()?;
         Ok(Found {
-            restated: self.reading.restated,
-            ..Found::new(self.reading.answer?, self.mark.rule)
+            restated: self.holding.restated,
+            ..Found::new(self.holding.answer?, self.mark.rule)
         })
     }
 }
 
 /// Tags and fields may hold a box or a marker of their own, which then says what they hold.
-fn read_nested(mark: &Mark<'_>, sought: Sought, nesting: usize) -> Reading {
+fn read_nested(mark: &Mark<'_>, sought: Sought, nesting: usize) -> Holding {
     let content = mark.content.as_deref().unwrap_or_default();
     let may_hold_a_marker = nesting == 0 && content.contains([' ', '\\']);
     match may_hold_a_marker
         .then(|| best(content, sought, nesting + 1))
         .flatten()
     {
-        Some(inner) => Reading {
+        Some(inner) => Holding {
             stance: inner.result().is_err().then_some(inner.stance),
-            ..inner.reading
+            ..inner.holding
         },
         None => read(mark, sought),
     }
@@ -82,21 +82,21 @@ fn read_nested(mark: &Mark<'_>, sought: Sought, nesting: usize) -> Reading {
 fn candidates(text: &str, sought: Sought, nesting: usize) -> Vec<Candidate<'_>> {
     let mut all = Vec::new();
     let mut start = 0;
-    let with_reading = |mark| (read_nested(&mark, sought, nesting), mark);
+    let with_holding = |mark| (read_nested(&mark, sought, nesting), mark);
     let mut marks = enclosed::from_the_last(text)
         .take(MOST_CANDIDATES)
-        .map(with_reading)
+        .map(with_holding)
         .peekable();
-    while let Some((reading, mark)) = marks.next() {
-        let before = marks.peek().map(|(reading, mark)| (mark, reading));
-        let stance = stance(text, (&mark, &reading), before, sought);
+    while let Some((holding, mark)) = marks.next() {
+        let before = marks.peek().map(|(holding, mark)| (mark, holding));
+        let stance = stance(text, (&mark, &holding), before, sought);
         let is_meant = !matches!(stance, Stance::Mentioned | Stance::Denied);
         start = if is_meant { mark.span.end } else { 0 };
         all.insert(
             0,
             Candidate {
                 mark,
-                reading,
+                holding,
                 stance,
             },
         );
@@ -109,18 +109,18 @@ fn candidates(text: &str, sought: Sought, nesting: usize) -> Vec<Candidate<'_>> 
         let before = all[..place]
             .iter()
             .rfind(|other| other.stance != Stance::Mentioned);
-        let reading = read(&mark, sought);
+        let holding = read(&mark, sought);
         let stance = stance(
             text,
-            (&mark, &reading),
-            before.map(|other| (&other.mark, &other.reading)),
+            (&mark, &holding),
+            before.map(|other| (&other.mark, &other.holding)),
             sought,
         );
         all.insert(
             place,
             Candidate {
                 mark,
-                reading,
+                holding,
                 stance,
             },
         );
@@ -137,8 +137,8 @@ fn best(text: &str, sought: Sought, nesting: usize) -> Option<Candidate<'_>> {
             return earlier;
         }
         if later.is_an_option() && !earlier.is_an_option() && later.stance == Stance::Stated {
-            later.reading.restated = later
-                .reading
+            later.holding.restated = later
+                .holding
                 .restated
                 .or(earlier.result().ok().map(String::from));
         }
@@ -158,7 +158,7 @@ fn best_before_a_run_on(text: &str, sought: Sought) -> Option<Candidate<'_>> {
         };
         let ends_the_reply = |found: &Candidate<'_>| {
             found.mark.strength >= needed
-                && found.reading.answer.is_ok()
+                && found.holding.answer.is_ok()
                 && found.stance != Stance::Denied
         };
         if let Some(found) = best(&text[start..question], sought, 0).filter(ends_the_reply) {
@@ -170,7 +170,7 @@ fn best_before_a_run_on(text: &str, sought: Sought) -> Option<Candidate<'_>> {
 }
 
 /// The answer that the visible `text` marks.
-pub(crate) fn marked(text: &str, sought: Sought) -> Search {
+pub(crate) fn marked(text: &str, sought: Sought) -> Result<Found, NoAnswer> {
     let text: Cow<'_, str> = if text.is_ascii() {
         text.into()
     } else {
@@ -182,12 +182,12 @@ pub(crate) fn marked(text: &str, sought: Sought) -> Search {
     let mark = enclosed::last_json_field(&text)
         .or_else(|| phrases::last_bold(&text))
         .ok_or(NoAnswer::Unmarked)?;
-    let reading = read_nested(&mark, sought, 0);
-    let stance = stance(&text, (&mark, &reading), None, sought);
+    let holding = read_nested(&mark, sought, 0);
+    let stance = stance(&text, (&mark, &holding), None, sought);
     let rule = mark.rule;
     match (Candidate {
         mark,
-        reading,
+        holding,
         stance,
     })
     .into_search()

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::{
     clean::{is_decoration, is_placeholder},
     fences::opening_block,
+    holding::is_a_value,
     options,
-    reading::is_a_value,
 };
 use crate::{
     languages::{Role::*, expressions},

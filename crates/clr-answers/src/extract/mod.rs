@@ -2,7 +2,7 @@
 //!
 //! 1. `visible` drops the reasoning, and `run_on` a question that the model goes on to set itself.
 //! 2. `enclosed` and `phrases` collect marks, each with the strength of its marker.
-//! 3. `reading` says what each mark holds: a value, options, a name, or only words.
+//! 3. `holding` says what each mark holds: a value, options, a name, or only words.
 //! 4. `stance` says how the reply stands to it: stated, corrected, hedged, denied, given up or
 //!    only mentioned.
 //! 5. `choose` goes through these candidates in order, with one table.
@@ -17,10 +17,10 @@ pub(crate) mod declining;
 mod delimiters;
 mod enclosed;
 pub(crate) mod fences;
+mod holding;
 mod last_number;
 pub(crate) mod options;
 mod phrases;
-mod reading;
 mod run_on;
 mod scan;
 mod sentence;

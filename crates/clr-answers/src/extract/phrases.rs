@@ -6,8 +6,9 @@ use regex::Match;
 
 use super::{
     candidate::{Admits, MOST_CANDIDATES, Mark, Strength},
-    clause, options,
-    reading::is_a_value,
+    clause,
+    holding::is_a_value,
+    options,
 };
 use crate::{
     Answer,

@@ -1,6 +1,6 @@
 //! The value of a sentence that holds just one, or that ends by saying what something is.
 
-use super::reading::is_a_value;
+use super::holding::is_a_value;
 use crate::{
     languages::{Role::*, expressions},
     normalise::{undelimit, unwrap},

@@ -1,9 +1,10 @@
 //! How a reply stands to something that it marks, by the words around that.
 
 use super::{
-    candidate::{Admits, Look, Mark, Reading, Sought, Stance, Strength},
-    clause, options,
-    reading::{is_an_alternative, say_the_same},
+    candidate::{Admits, Holding, Look, Mark, Sought, Stance, Strength},
+    clause,
+    holding::{is_an_alternative, say_the_same},
+    options,
 };
 use crate::{
     found::Rule,
@@ -36,17 +37,17 @@ expressions! {
 }
 
 /// A mark, and what it holds.
-pub(super) type Read<'a, 'b> = (&'b Mark<'a>, &'b Reading);
+pub(super) type Read<'a, 'b> = (&'b Mark<'a>, &'b Holding);
 
 /// `before` is the candidate that comes before it.
 pub(super) fn stance(
     text: &str,
-    (mark, reading): Read<'_, '_>,
+    (mark, holding): Read<'_, '_>,
     before: Option<Read<'_, '_>>,
     sought: Sought,
 ) -> Stance {
-    let Some(answer) = reading.answer() else {
-        return reading.stance.unwrap_or(Stance::Stated);
+    let Some(answer) = holding.answer() else {
+        return holding.stance.unwrap_or(Stance::Stated);
     };
     let lead =
         &text[text.floor_char_boundary(mark.span.start.saturating_sub(REACH))..mark.span.start];
@@ -56,11 +57,11 @@ pub(super) fn stance(
     if is_a_phrase && SUPPOSED.is_match(lead) || is_an_amendment && before.is_none() {
         return Stance::Mentioned;
     }
-    if let Some(own) = reading.stance {
+    if let Some(own) = holding.stance {
         return own;
     }
     let rival = before.filter(|(_, other)| {
-        other.answer.is_ok() && other.stance.is_none() && !say_the_same(reading, other)
+        other.answer.is_ok() && other.stance.is_none() && !say_the_same(holding, other)
     });
     let gap = |earlier: &Mark<'_>| &text[earlier.span.end.min(mark.span.start)..mark.span.start];
     let has_doubt = ANY_DOUBT.is_match(lead);
@@ -74,7 +75,7 @@ pub(super) fn stance(
         }
         // A value and then its option are one answer, and so is a marker inside another's clause.
         Some((earlier, other))
-            if reading.is_an_option() && !other.is_an_option()
+            if holding.is_an_option() && !other.is_an_option()
                 || earlier.span.end > mark.span.start =>
         {
             false
@@ -82,7 +83,7 @@ pub(super) fn stance(
         // Nothing tells the two apart.
         Some((earlier, _))
             if earlier.rule == mark.rule
-                && reading.look > Look::Prose
+                && holding.look > Look::Prose
                 && IDLE_GAP.is_match(gap(earlier)) =>
         {
             !is_an_amendment

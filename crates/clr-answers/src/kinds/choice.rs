@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     extract::{Sought, marked, options},
-    found::{Found, NoAnswer, Rule, Search},
+    found::{Found, NoAnswer, Rule},
     json::Json,
     languages::{Role::Denial, expressions},
     normalise::unwrap,
@@ -92,7 +92,7 @@ pub(super) fn in_calls(calls: &str, choices: &[String]) -> Option<Found> {
     in_fields(&Json::List(arguments.collect()), choices)
 }
 
-pub(super) fn find(text: &str, choices: &[String]) -> Search {
+pub(super) fn find(text: &str, choices: &[String]) -> Result<Found, NoAnswer> {
     let marked = marked(text, Sought::Values);
     if !marked
         .as_ref()

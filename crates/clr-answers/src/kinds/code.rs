@@ -2,7 +2,7 @@
 
 use crate::{
     extract::fences::{Block, blocks, opening_block},
-    found::{Found, NoAnswer, Rule, Search},
+    found::{Found, NoAnswer, Rule},
 };
 
 /// Blocks in these languages show how to run a program or what it prints, unless there is no other.
@@ -149,7 +149,7 @@ pub(super) fn unfenced(text: &str) -> Found {
     )
 }
 
-pub(super) fn find(text: &str) -> Search {
+pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
     let code = match program(text) {
         Err(NoAnswer::Unmarked) if is_code(text) => return Ok(unfenced(text)),
         block => block?.content.trim_end(),

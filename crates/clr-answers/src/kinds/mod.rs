@@ -14,7 +14,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use crate::{
     Answer,
     extract::{Sought, declining::declines, fences, marked, without_reasoning},
-    found::{Found, NoAnswer, Rule, Search},
+    found::{Found, NoAnswer, Rule},
     json::Json,
     rules::AnswerRules,
 };
@@ -105,7 +105,11 @@ impl AnswerRules {
     }
 
     /// The answer in a visible `text`, and in the `tool_calls` that came with it.
-    pub(crate) fn search_by_kind(&self, text: &str, tool_calls: Option<&str>) -> Search {
+    pub(crate) fn search_by_kind(
+        &self,
+        text: &str,
+        tool_calls: Option<&str>,
+    ) -> Result<Found, NoAnswer> {
         let kind = self.effective_kind();
         if let (AnswerKind::Choice, Some(calls)) = (kind, tool_calls)
             && let Some(found) = choice::in_calls(calls, &self.choices)
@@ -163,7 +167,7 @@ impl AnswerRules {
     /// What takes part in a vote for a finished reply in which [`search`](Self::search) finds no answer,
     /// for this reason. Giving up is voted on as what a reply does, and of several long replies a
     /// vote can pick the most central. `None` unless answers are `text` or `auto`.
-    pub fn stand_in(&self, text: &str, why: NoAnswer) -> Option<Found> {
+    pub(crate) fn stand_in(&self, text: &str, why: NoAnswer) -> Option<Found> {
         let takes_words = matches!(self.effective_kind(), AnswerKind::Text | AnswerKind::Auto);
         let visible = without_reasoning(text).filter(|_| takes_words && self.pattern.is_none())?;
         let whole = visible.trim();
@@ -184,7 +188,7 @@ impl AnswerRules {
     }
 }
 
-fn find_any(text: &str) -> Search {
+fn find_any(text: &str) -> Result<Found, NoAnswer> {
     if structured::is_only_calls(text) {
         return structured::find_calls(text);
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::calls;
 use crate::{
     extract::fences::{last_block, opening_block},
-    found::{Found, NoAnswer, Rule, Search},
+    found::{Found, NoAnswer, Rule},
     json::{self, Json},
 };
 
@@ -26,7 +26,7 @@ pub(crate) fn is_only_a_value(text: &str) -> bool {
     text.starts_with(['{', '[']) && Json::is_valid(text)
 }
 
-pub(super) fn find_value(text: &str) -> Search {
+pub(super) fn find_value(text: &str) -> Result<Found, NoAnswer> {
     let fenced = std::iter::once_with(|| Some(last_block(text).ok()?.content));
     for whole in std::iter::once(text).chain(fenced.flatten()) {
         if Json::is_valid(whole.trim()) {
@@ -152,7 +152,7 @@ pub(crate) fn is_only_calls(text: &str) -> bool {
             && calls_in(text).is_ok_and(has_arguments)
 }
 
-pub(crate) fn find_calls(text: &str) -> Search {
+pub(crate) fn find_calls(text: &str) -> Result<Found, NoAnswer> {
     let calls = calls_in(text)?;
     if calls.is_empty() {
         return Err(NoAnswer::Unmarked);
@@ -160,7 +160,7 @@ pub(crate) fn find_calls(text: &str) -> Search {
     let is_broken = calls.iter().any(Call::is_broken);
     let calls = calls.into_iter().map(|call| call.into_value(&[]));
     Ok(Found {
-        is_broken,
+        flaw: is_broken.then_some(NoAnswer::BreaksFormat),
         ..Found::new(Json::List(calls.collect()).to_string(), Rule::ToolCalls)
     })
 }

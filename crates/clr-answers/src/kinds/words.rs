@@ -6,7 +6,7 @@ use super::lines;
 use crate::{
     Answer,
     extract::{Sought, clean, declining::declines, marked},
-    found::{Found, NoAnswer, Rule, Search},
+    found::{Found, NoAnswer, Rule},
     normalise::{case_matters, unwrap},
 };
 
@@ -19,7 +19,7 @@ const MOST_WORDS_OF_A_LABEL: usize = 3;
 const OUTER_PUNCTUATION: &str = ".,;:!?¿¡…\"'`*_()[]«»“”‘’。、「」『』";
 const ARTICLES: [&str; 3] = ["the", "a", "an"];
 
-pub(super) fn find(text: &str) -> Search {
+pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
     match marked(text, Sought::Words) {
         Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
             Ok(Found::new(text.trim(), Rule::Lines))
@@ -33,7 +33,7 @@ pub(super) fn is_long(text: &str) -> bool {
     text.chars().nth(LONGEST_SHORT_REPLY).is_some()
 }
 
-pub(super) fn whole_reply(text: &str) -> Search {
+pub(super) fn whole_reply(text: &str) -> Result<Found, NoAnswer> {
     let text = text.trim();
     if text.is_empty() || is_long(text) {
         return Err(NoAnswer::Unmarked);

@@ -126,7 +126,7 @@ impl Procedure {
     }
 
     pub(super) fn decider(&self) -> Decider<'_> {
-        let plain = Decider::by_method(Method::Clr, self.rules.config());
+        let plain = Decider::new(Method::Clr);
         let decider = match (
             &self.learned,
             self.strategy().map(|strategy| &strategy.contents().plan),

@@ -4,9 +4,9 @@
 //! the steps of the plan that need nothing which is still awaited. It is done when the plan stops
 //! and the last signal has come, or when its caller stops it.
 
-use clr_answers::AnswerKind;
+use clr_answers::{AnswerKind, Form};
 use clr_methods::{Ballot, Method, Pool, lead};
-use clr_record::{Form, Problem, Sample, Signal, log_probs};
+use clr_record::{Ending, Problem, Sample, Signal, log_probs};
 use clr_vote::Result;
 
 use super::{
@@ -17,9 +17,9 @@ use super::{
     strategy::Contents,
 };
 use crate::{
-    finding::{are_mostly, withdraw_unsound_answers},
     outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
+    reading::{are_mostly, withdraw_unsound_answers},
 };
 
 /// Says what to buy for one problem, and takes the results in any order. It holds nothing but what
@@ -178,9 +178,10 @@ impl Run {
             self.state
                 .arrived()
                 .map(|(_, sample)| sample)
-                .filter(|sample| !sample.failed)
+                .filter(|sample| !sample.has_failed())
         };
-        let is_an_answer = |sample: &&Sample| sample.answer.is_some() && sample.form != Form::Prose;
+        let is_an_answer =
+            |sample: &&Sample| sample.answer.is_some() && sample.reading.form != Form::Prose;
         // A few short answers that agree, or can be weighed, are worth going on for.
         let least = if can_weigh { 1 } else { 2 };
         let has_hope = replies().filter(is_an_answer).count() >= least && lead(ballots)[0] >= least;
@@ -265,7 +266,13 @@ impl Run {
         let answers = procedure.rules.clone().fitted_to(&samples).answers();
         withdraw_unsound_answers(&mut samples, &answers);
         let prepared = prepare(&procedure, &samples)?;
-        let flaws = |sample: &Sample| (sample.failed, sample.cut_off, sample.is_broken);
+        let flaws = |sample: &Sample| {
+            (
+                sample.has_failed(),
+                sample.ending != Ending::Finished,
+                sample.reading.flaw.is_some(),
+            )
+        };
         let soundest_reply = (0..samples.len()).min_by_key(|&index| flaws(&samples[index]));
         let mut outcome = procedure.decider().decide_on(&prepared, purchases)?;
         outcome.stopped_by = stopped_by;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use clr_answers::Form;
 use clr_methods::{Input, Pool};
-use clr_record::{Form, Reply, Sample, Signal, is_same_name, log_probs};
+use clr_record::{Reply, Sample, Signal, is_same_name, log_probs};
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{plan::Prices, step::Awaited, strategy::Strategy};
-use crate::{finding::withdraw_unsound_answers, prepare::ballots_of, rules::Rules};
+use crate::{prepare::ballots_of, reading::withdraw_unsound_answers, rules::Rules};
 
 /// What a [`Purchase`] is of.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -217,7 +218,7 @@ impl RunState {
                 || name == Signal::VERDICTS && sample.verdicts.is_some()
         };
         let is_worth_it = |sample: &Sample| {
-            sample.answer.is_some() && !matches!(sample.form, Form::Prose | Form::Refusal)
+            sample.answer.is_some() && !matches!(sample.reading.form, Form::Prose | Form::Refusal)
         };
         self.sample(place)
             .is_some_and(|sample| is_worth_it(sample) && !has_it(sample))
@@ -284,7 +285,7 @@ impl RunState {
                 sample.set_verdicts([]);
             }
             sample.correct = None;
-            if !sample.failed {
+            if !sample.has_failed() {
                 self.costs[place] = prices.of_sample(sample.generator.as_deref(), sample.cost);
             }
         }

@@ -22,10 +22,12 @@ fn problem(rng: &mut Rng) -> Problem {
         for _ in 0..if rng.u8(..15) == 0 { 2 } else { 6 } {
             let is_right = rng.f64() < ease * skill;
             let mut sample = Sample::default();
-            sample.failed = rng.u8(..25) == 0;
+            if rng.u8(..25) == 0 {
+                sample.ending = clr_record::Ending::Failed;
+            }
             let answer = if is_right { 0 } else { rng.u8(1..4) };
-            sample.answer = (!sample.failed).then(|| answer.to_string());
-            sample.correct = Some(is_right && !sample.failed && rng.u8(..10) > 0);
+            sample.answer = (!sample.has_failed()).then(|| answer.to_string());
+            sample.correct = Some(is_right && !sample.has_failed() && rng.u8(..10) > 0);
             sample.length = rng.usize(10..200);
             sample.generator = Some(generator.into());
             sample.cost = Some(cost);

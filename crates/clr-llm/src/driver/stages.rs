@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use clr_answers::NoAnswer;
 use clr_decide::{Item, Procedure, Purchase};
 use clr_record::{Sample, Signal, is_same_name};
 
@@ -103,13 +104,15 @@ impl Supplier<'_> {
         } else {
             parse::plain_sample(reply, rules)
         };
-        sample.is_broken |= breaks_the_format;
-        sample.generator = (!sample.failed).then(|| {
+        if breaks_the_format {
+            sample.reading.flaw.get_or_insert(NoAnswer::BreaksFormat);
+        }
+        sample.generator = (!sample.has_failed()).then(|| {
             generator
                 .map_or(&endpoint.model, |generator| &generator.name)
                 .clone()
         });
-        sample.cost = cost.or(sample.cost).filter(|_| !sample.failed);
+        sample.cost = cost.or(sample.cost).filter(|_| !sample.has_failed());
         Ok(Supplied::Sample(sample.into(), refusal))
     }
 

@@ -5,27 +5,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _core
 from ._errors import ClrError
-from ._messages import Message, as_json, as_text, choices_of, message_in
+from ._values import as_json, as_text, field
 
 
 class Sample(NamedTuple):
     """One sample as the engine takes it. At most one of the first three fields is set."""
 
     answer: str | None = None
-    message: Message | None = None
+    # A reply or a sample of a problems file, from `_core.whole_sample`.
+    whole: str | None = None
     # Either a reply or the answer itself.
     text: str | None = None
     verdicts: list[float] | None = None
-    length: int = 0
+    length: int | None = None
     signals: tuple[tuple[str, Any], ...] = ()
     generator: str | None = None
-    log_probs: str | None = None
+
+
+def _choices_of(item: Any) -> list[Any] | None:
+    """The choices of a chat completion; None for anything else."""
+    choices = None if isinstance(item, str) else field(item, "choices")
+    return choices if isinstance(choices, list) and choices and _core.whole_sample(choices[0], False) else None
 
 
 def originals(answers: Any) -> list[Any]:
     """The samples. Those of one chat completion are its choices."""
-    if choices := choices_of(answers):
+    if hasattr(answers, "columns") or hasattr(answers, "column_names"):
+        raise TypeError("answers must be a list for one problem, not a table; pass one of its columns")
+    if choices := _choices_of(answers):
         return choices
     if isinstance(answers, str):
         raise ClrError("answers must be a list with an entry for each sample, not one string")
@@ -33,18 +42,19 @@ def originals(answers: Any) -> list[Any]:
         raise TypeError("answers must be a list or a chat completion; for a dict, pass list(answers.values())")
     if isinstance(answers, np.ma.MaskedArray):
         return list(answers.tolist())
-    return [choice for item in answers for choice in choices_of(item) or [item]]
+    return [choice for item in answers for choice in _choices_of(item) or [item]]
 
 
 def said(item: Any, kind: str | None) -> Sample:
     """The answer that `item` is, or the reply in which the engine is to find it."""
-    if message := message_in(item):
-        return Sample(message=message)
-    if kind is None or item is None:
-        return Sample(as_text(item))
     if isinstance(item, str):
-        return Sample(text=item)
-    is_structured = isinstance(item, Mapping | list | tuple) or hasattr(item, "model_dump")
+        return Sample(text=item) if kind else Sample(as_text(item))
+    if isinstance(item, int | float | None):
+        return Sample(as_text(item))
+    if whole := _core.whole_sample(item, kind != "json"):
+        return Sample(whole=whole)
+    is_structured = isinstance(item, Mapping | list) or hasattr(item, "model_dump")
+    is_structured |= isinstance(item, tuple) and kind not in (None, "auto")
     return Sample(as_json(item) if is_structured and kind != "math" else as_text(item))
 
 

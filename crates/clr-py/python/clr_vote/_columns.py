@@ -78,7 +78,7 @@ def vote_columns(
     items, answer_of = distinct(answers)
     samples, kind = read_samples(items, kind, None, None, model and model._native)
     verdicts, ends = _verdicts(pa.chunked_array([pa.nulls(len(answers), pa.float32())]) if scores is None else scores)
-    lengths = np.zeros(len(answers), np.uintp) if tokens is None else _lengths(tokens, problems)
+    lengths = np.zeros(0, np.uintp) if tokens is None else _lengths(tokens, problems)
     columns = Columns(problems, samples, answer_of, verdicts, ends, lengths)
     outcomes, said = _core.vote_columns(columns, settings(kind, **options))
     for warning in sorted(said):

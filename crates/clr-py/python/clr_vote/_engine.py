@@ -14,7 +14,7 @@ from . import _core
 from ._errors import ClrError, ServerError, count
 from ._fitting import FittedModel
 from ._keys import Key, guarded, revealed
-from ._messages import as_json, rules
+from ._values import as_json, rules
 from ._reading import listed
 from ._strategy import Strategy
 

@@ -6,8 +6,9 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._errors import ClrError, count
-from ._messages import as_json, as_text, completion, question_in, rules
+from ._values import as_json, as_text, rules
 
 Grade = Literal["right", "wrong", "no_answer", "could_not_compare"]
 _DEFAULT_RULES = rules("math")
@@ -39,12 +40,12 @@ def _grades(
         raise ClrError("completions and golds must be lists with an entry for each sample")
     if threads is not None and count(threads, "threads") == 0:
         raise ClrError("threads must be at least 1")
-    messages = [item if isinstance(item, str) else completion(item) for item in completions]
+    messages = list(completions)
     accepted = [gold if isinstance(gold, str) else accepted_answers(gold, answer) for gold in golds]
     if len(messages) != len(accepted):
         raise ClrError(f"there are {len(messages)} completions and {len(accepted)} gold answers")
     given = [questions] * len(messages) if isinstance(questions, str) else questions
-    asked = [] if given is None else [question_in(question) for question in given]
+    asked = [] if given is None else [_core.question_in(question) for question in given]
     if asked and len(asked) != len(messages):
         raise ClrError(f"there are {len(messages)} completions and {len(asked)} questions")
     native = rules(answer, choices, ignore_field, exact, tolerance, any_order=any_order)
@@ -93,7 +94,7 @@ def grade_batch(
 
 def extract_answer(text: Any, *, answer: str = "math", choices: Iterable[Any] | None = None) -> str | None:
     """The final answer in a completion or a message, as written there, or None. Reasoning is ignored."""
-    return rules(answer, choices).find(completion(text))
+    return rules(answer, choices).find(text)
 
 
 def same_answer(a: str, b: str, **options: Any) -> bool:

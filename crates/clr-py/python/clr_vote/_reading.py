@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from ._messages import rules
+from ._values import rules
 from ._tables import T, is_table, run_on
 
 if TYPE_CHECKING:

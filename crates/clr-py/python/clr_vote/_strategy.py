@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ClrError, count, weighting
-from ._messages import field, rules
+from ._values import rules
 from ._reading import FilePath, Problems, Reading, named_prices, run
 from ._vote import VoteResult, _measured, _result, _weighed, read_samples
 
@@ -60,8 +60,8 @@ class StrategyRun:
         record = value if is_record else {"answer": value}
         items = [record["answer"]]
         samples, _ = read_samples(items, self._kind, None, None, self._strategy)
-        tokens = record.get("tokens") or field(field(value, "usage"), "completion_tokens") or 0
-        [sample] = _measured(_weighed(samples, None, [tokens]), items, [record.get("signals")], None)
+        tokens = record.get("tokens")
+        [sample] = _measured(_weighed(samples, None, [tokens] if tokens else None), [record.get("signals")], None)
         self._native.deliver_sample(index, sample, record.get("cost"))
         self._originals[index] = value
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ._messages import as_json, as_text
+from ._values import as_json, as_text
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.1

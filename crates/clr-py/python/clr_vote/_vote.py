@@ -13,7 +13,7 @@ from . import _answers, _core
 from ._answers import Sample
 from ._errors import ClrError, count, weighting
 from ._fitting import FittedModel
-from ._messages import log_probs_in, rules
+from ._values import rules
 from ._reading import listed
 
 Answer = Any
@@ -160,7 +160,7 @@ def _weighed(
     rows = [
         None if row is None else verdict_row(row) for row in ([None] * len(samples) if verdicts is None else verdicts)
     ]
-    lengths = [0] * len(samples) if tokens is None else [count(n, "tokens", at) for at, n in enumerate(tokens)]
+    lengths = [None] * len(samples) if tokens is None else [count(n, "tokens", at) for at, n in enumerate(tokens)]
     if not len(samples) == len(rows) == len(lengths):
         raise ClrError(f"there are {len(samples)} answers, {len(rows)} rows of verdicts and {len(lengths)} lengths")
     return [own._replace(verdicts=row, length=n) for own, row, n in zip(samples, rows, lengths, strict=True)]
@@ -202,7 +202,7 @@ def settings(
 
 
 def _measured(
-    samples: list[Sample], items: list[Any], signals: Any, generators: Iterable[str | None] | None
+    samples: list[Sample], signals: Any, generators: Iterable[str | None] | None
 ) -> list[Sample]:
     if signals is None:
         columns = {}
@@ -211,15 +211,14 @@ def _measured(
     else:
         rows = [row or {} for row in signals]
         columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(n for row in rows for n in row)}
-    names = [None] * len(items) if generators is None else [None if name is None else str(name) for name in generators]
+    names = [None] * len(samples) if generators is None else [None if name is None else str(name) for name in generators]
     for what, values in [*columns.items(), ("generators", names)]:
-        if len(values) != len(items):
-            raise ClrError(f"there are {len(items)} answers, but {what} has {len(values)} values")
+        if len(values) != len(samples):
+            raise ClrError(f"there are {len(samples)} answers, but {what} has {len(values)} values")
     return [
         sample._replace(
             signals=tuple((name, values[at]) for name, values in columns.items()),
             generator=names[at],
-            log_probs=log_probs_in(items[at]),
         )
         for at, sample in enumerate(samples)
     ]
@@ -280,7 +279,7 @@ def vote(
     kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
     native = None if model is None else model._native
     samples, kind = read_samples(items, kind, key, same, native)
-    samples = _measured(_weighed(samples, verdicts, tokens), items, signals, generators)
+    samples = _measured(_weighed(samples, verdicts, tokens), signals, generators)
     chosen = settings(
         kind,
         m=m,

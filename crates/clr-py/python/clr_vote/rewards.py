@@ -9,7 +9,7 @@ import numpy as np
 from . import _core, _groups
 from ._errors import ClrError
 from ._grading import accepted_answers, cluster_ids, extract_answer, grade_batch
-from ._messages import completion, field, question_in
+from ._values import field
 
 __all__ = ["AccuracyReward", "VoteReward", "accuracy_reward", "compute_score", "vote_reward"]
 
@@ -22,7 +22,7 @@ _GRADING_OPTIONS = ("tolerance", "answer", "choices", "ignore_field", "any_order
 
 def _without_cut_off_reasoning(completions: Sequence[Any], prompts: Sequence[Any] | None, must_end: bool) -> list[Any]:
     """Blanks each completion that never leaves the reasoning which its chat template opened."""
-    closings = [_core.closes_reasoning(completion(item).text) for item in completions]
+    closings = [_core.closes_reasoning(item) for item in completions]
     all_must = must_end or any(closings)
 
     def is_cut_off(place: int) -> bool:
@@ -103,7 +103,7 @@ class VoteReward:
         asked = list(prompts) if prompts is not None and has_prompts else [None] * len(completions)
         media = [columns[name] for name in _MEDIA_COLUMNS if name in columns]
         keys = [_groups.key_of(*parts) for parts in zip(asked, *media, strict=True)]
-        rows, own = _groups.gathered(list(zip(keys, map(question_in, asked), completions, strict=True)))
+        rows, own = _groups.gathered(list(zip(keys, map(_core.question_in, asked), completions, strict=True)))
         questions = [question for _, question, _ in rows]
         ended = _without_cut_off_reasoning([item for *_, item in rows], questions, self.must_end_reasoning)
         if self.group_size is None:

@@ -51,6 +51,13 @@ pub(super) enum SampleField {
     Unknown,
 }
 
+impl SampleField {
+    pub(super) fn named(name: &str) -> Self {
+        let name = de::value::StrDeserializer::<de::value::Error>::new(name);
+        Self::deserialize(name).unwrap_or(Self::Unknown)
+    }
+}
+
 /// Why a sample that was put to a check lacks some or all of its verdicts.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -8,8 +8,6 @@ mod read;
 mod values;
 mod write;
 
-use std::fmt;
-
 use serde::{Deserializer, de::DeserializeSeed};
 use serde_json::Value;
 
@@ -17,83 +15,50 @@ use crate::{
     error::Error,
     json::{in_a_record, parse_leniently},
     problem::Problem,
-    search::{FindAnswer, Search},
+    sample::Sample,
 };
-use read::{ProblemSeed, Reading};
+use fields::SampleField;
+use read::ProblemSeed;
 use values::Source;
 
-/// Reads problems. To write one, serialise the [`Problem`] itself.
-///
-/// ```
-/// use clr_record::Schema;
-///
-/// let last_word = |text: &str, _cut_off: bool| text.rsplit(' ').next().map(String::from);
-/// let line = r#"{"id": 7, "trajectories": [{"text": "It is 42", "verdicts": [1, true]}]}"#;
-/// let problem = Schema::new(&last_word).parse(line)?;
-/// assert_eq!(problem.id, "7");
-/// assert_eq!(problem.samples[0].answer.as_deref(), Some("42"));
-/// # Ok::<(), clr_record::Error>(())
-/// ```
-#[derive(Clone, Copy)]
-pub struct Schema<'a> {
-    find_answer: Search<'a>,
-    keeps_words: bool,
-}
-
-impl fmt::Debug for Schema<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Schema").finish_non_exhaustive()
-    }
-}
-
-impl<'a> Schema<'a> {
-    /// `find_answer` is used on the samples that have a text and no `answer` field.
-    pub fn new(find_answer: FindAnswer<'a>) -> Self {
-        Self::searching(Search::Text(find_answer))
-    }
-
-    /// [`new`](Self::new), with any way to find answers.
-    pub fn searching(find_answer: Search<'a>) -> Self {
-        Self {
-            find_answer,
-            keeps_words: false,
-        }
-    }
-
-    /// Also keeps the question, and each sample's [`Transcript`](crate::Transcript).
-    #[must_use]
-    pub fn keeping_words(self) -> Self {
-        Self {
-            keeps_words: true,
-            ..self
-        }
-    }
-
-    /// One line of a problems file. The id is empty if the line has none.
-    pub fn parse(self, line: &str) -> Result<Problem, Error> {
+impl Problem {
+    /// Reads one line of a problems file. The id is empty if the line has none. A sample with a text
+    /// and no `answer` is left [unread](crate::Sample::unread). To write a line, serialise the problem.
+    ///
+    /// ```
+    /// let line = r#"{"id": 7, "trajectories": [{"answer": 42, "verdicts": [1, true]}]}"#;
+    /// let problem = clr_record::Problem::parse(line)?;
+    /// assert_eq!(problem.id, "7");
+    /// assert_eq!(problem.samples[0].answer.as_deref(), Some("42"));
+    /// # Ok::<(), clr_record::Error>(())
+    /// ```
+    pub fn parse(line: &str) -> Result<Self, Error> {
         parse_leniently(line, |line| {
             let mut deserializer = serde_json::Deserializer::from_str(line);
-            let problem = self.seed(Source::Text).deserialize(&mut deserializer)?;
+            let problem = ProblemSeed(Source::Text).deserialize(&mut deserializer)?;
             deserializer.end()?;
             Ok(problem)
         })
     }
 
-    /// The problem whose fields are already values, as in a Parquet row or a Python dict.
-    pub fn convert<'v>(
-        self,
+    /// [`parse`](Self::parse), for fields that are already values, as in a Parquet row or a Python dict.
+    pub fn from_fields<'v>(
         fields: impl Iterator<Item = (&'v str, &'v Value)>,
-    ) -> Result<Problem, Error> {
+    ) -> Result<Self, Error> {
         let fields = serde::de::value::MapDeserializer::new(fields);
-        let problem = fields.deserialize_map(self.seed(Source::Values));
+        let problem = fields.deserialize_map(ProblemSeed(Source::Values));
         problem.map_err(in_a_record)
     }
+}
 
-    fn seed(self, source: Source) -> ProblemSeed<'a> {
-        ProblemSeed(Reading {
-            find_answer: self.find_answer,
-            keeps_words: self.keeps_words,
-            source,
+impl Sample {
+    /// Whether `value` is a sample of a problems file: it has a text or an answer, and no field that
+    /// such a sample could not have.
+    pub fn is_record(value: &Value) -> bool {
+        let is_ours = |name: &String| !matches!(SampleField::named(name), SampleField::Unknown);
+        value.as_object().is_some_and(|fields| {
+            (value["text"].is_string() || fields.contains_key("answer"))
+                && fields.keys().all(is_ours)
         })
     }
 }

@@ -1,5 +1,4 @@
-//! Reads a problem field by field, so that a sample's text can be dropped as soon as it has been
-//! searched.
+//! Reads a problem field by field, straight into its samples.
 
 use std::fmt;
 
@@ -13,38 +12,15 @@ use super::{
     fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField, Seen},
     values::{AsWritten, IfShaped, Label, Loose, Number, Numbers, Scalar, Source, Written},
 };
-use crate::{
-    log_probs,
-    numbers::count,
-    problem::Problem,
-    reply::Reply,
-    sample::{Sample, Transcript},
-    search::Search,
-};
+use crate::{log_probs, numbers::count, problem::Problem, reply::Reply, sample::Sample};
 
 /// The commonest K. Samples are large enough for it to matter that their list is not moved as it
 /// grows.
 const USUAL_SAMPLES: usize = 32;
 
-#[derive(Clone, Copy)]
-pub(super) struct Reading<'a> {
-    pub(super) find_answer: Search<'a>,
-    pub(super) keeps_words: bool,
-    pub(super) source: Source,
-}
+pub(super) struct ProblemSeed(pub(super) Source);
 
-impl Reading<'_> {
-    fn scalar(self, field: impl Into<&'static str>) -> Scalar {
-        Scalar {
-            source: self.source,
-            field: field.into(),
-        }
-    }
-}
-
-pub(super) struct ProblemSeed<'a>(pub(super) Reading<'a>);
-
-impl<'de> DeserializeSeed<'de> for ProblemSeed<'_> {
+impl<'de> DeserializeSeed<'de> for ProblemSeed {
     type Value = Problem;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Problem, D::Error> {
@@ -52,7 +28,7 @@ impl<'de> DeserializeSeed<'de> for ProblemSeed<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for ProblemSeed<'_> {
+impl<'de> Visitor<'de> for ProblemSeed {
     type Value = Problem;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -60,7 +36,7 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Problem, A::Error> {
-        let Self(reading) = self;
+        let Self(source) = self;
         let mut problem = Problem::default();
         let mut samples = None;
         let mut seen = Seen::default();
@@ -79,13 +55,13 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
                 }
                 ProblemField::Id => {
                     problem.id = map
-                        .next_value_seed(reading.scalar(field))?
+                        .next_value_seed(Scalar {
+                            source,
+                            field: field.into(),
+                        })?
                         .unwrap_or_default()
                 }
-                ProblemField::Problem if reading.keeps_words => {
-                    problem.question = map.next_value::<IfShaped<_>>()?.get();
-                }
-                ProblemField::Gold => match map.next_value_seed(AsWritten(reading.source))? {
+                ProblemField::Gold => match map.next_value_seed(AsWritten(source))? {
                     Written::Nested(json) => {
                         problem.set_gold(&serde_json::from_str(&json).map_err(A::Error::custom)?);
                         problem.gold = Some(json);
@@ -93,10 +69,10 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
                     plain => problem.gold = plain.text(),
                 },
                 ProblemField::Trajectories => {
-                    samples = Some(map.next_value_seed(SamplesSeed(reading))?)
+                    samples = Some(map.next_value_seed(SamplesSeed(source))?)
                 }
                 ProblemField::Unknown => {
-                    if let Some(text) = map.next_value_seed(Label(reading.source))? {
+                    if let Some(text) = map.next_value_seed(Label(source))? {
                         if name == "question" && problem.question_digest().is_none() {
                             problem.note_question(&text);
                         }
@@ -105,8 +81,7 @@ impl<'de> Visitor<'de> for ProblemSeed<'_> {
                     continue;
                 }
                 ProblemField::Problem => {
-                    let text = map.next_value_seed(AsWritten(reading.source))?.text();
-                    problem.note_question(&text.unwrap_or_default());
+                    problem.question = map.next_value_seed(AsWritten(source))?.text();
                     continue;
                 }
             }
@@ -128,9 +103,9 @@ fn check_format<E: Error>(format: Option<u32>) -> Result<(), E> {
     }
 }
 
-struct SamplesSeed<'a>(Reading<'a>);
+struct SamplesSeed(Source);
 
-impl<'de> DeserializeSeed<'de> for SamplesSeed<'_> {
+impl<'de> DeserializeSeed<'de> for SamplesSeed {
     type Value = Vec<Sample>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
@@ -138,7 +113,7 @@ impl<'de> DeserializeSeed<'de> for SamplesSeed<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for SamplesSeed<'_> {
+impl<'de> Visitor<'de> for SamplesSeed {
     type Value = Vec<Sample>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -146,10 +121,10 @@ impl<'de> Visitor<'de> for SamplesSeed<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let Self(reading) = self;
+        let Self(source) = self;
         let mut samples = Vec::with_capacity(USUAL_SAMPLES);
         while let Some(()) = list.next_element_seed(SampleSeed {
-            reading,
+            source,
             samples: &mut samples,
         })? {}
         samples.shrink_to_fit();
@@ -159,7 +134,7 @@ impl<'de> Visitor<'de> for SamplesSeed<'_> {
 
 /// It adds its sample to the list itself. Handed back through serde, a sample is copied four times.
 struct SampleSeed<'a> {
-    reading: Reading<'a>,
+    source: Source,
     samples: &'a mut Vec<Sample>,
 }
 
@@ -206,6 +181,7 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         let mut reply = Reply::default();
         // An `answer` of null is still a statement, and then the text is not searched.
         let mut stated_answer = None;
+        let mut has_text = false;
         let mut claims: Option<Vec<Claim>> = None;
         let mut verdicts = None;
         let mut fallback: Option<Fallback> = None;
@@ -215,15 +191,15 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         let mut signals = Value::Null;
         let mut generator = Value::Null;
         let mut cost = Value::Null;
-        let loose = Loose(self.reading.source);
+        let loose = Loose(self.source);
         let mut seen = Seen::default();
         while let Some(field) = map.next_key()? {
             match field {
                 SampleField::Answer => {
-                    stated_answer =
-                        Some(map.next_value_seed(AsWritten(self.reading.source))?.text())
+                    stated_answer = Some(map.next_value_seed(AsWritten(self.source))?.text())
                 }
                 SampleField::Text => {
+                    has_text = true;
                     reply.content = map.next_value::<Option<_>>()?.unwrap_or_default()
                 }
                 SampleField::Tokens => reply.completion_tokens = self.tokens(map.next_value()?)?,
@@ -249,12 +225,13 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         }
 
         let sample = self.samples.push_mut(match stated_answer {
-            Some(answer) => Sample::measuring(&reply, answer),
-            None => Sample::searching(&reply, self.reading.find_answer),
+            Some(answer) if !has_text => Sample::measuring(&reply, answer),
+            Some(answer) => Sample::from_reply(reply, answer),
+            None => Sample::unread(reply),
         });
         sample.verdicts = verdicts;
         sample.correct = correct;
-        sample.form = form.unwrap_or(sample.form);
+        sample.reading.form = form.unwrap_or_default();
         if let (None, Some(mean)) = (sample.mean_log_prob, mean_log_prob) {
             sample.mean_log_prob = Some(mean);
             sample.signals.set(log_probs::MEAN, f64::from(mean));
@@ -263,14 +240,6 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
             sample.read_signals(&signals);
             sample.read_generator(&generator);
             sample.read_cost(&cost);
-        }
-        if self.reading.keeps_words {
-            let transcript = Transcript {
-                text: reply.content,
-                finish_reason: reply.finish_reason,
-                claims: Vec::new(),
-            };
-            sample.transcript = Some(Box::new(transcript));
         }
         let claim_count = claims.as_ref().map_or(0, Vec::len);
         if let Some(claims) = claims {

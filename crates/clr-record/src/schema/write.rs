@@ -1,9 +1,10 @@
 //! Writes a problem so that reading it gives the same one.
 
+use clr_answers::{Basis, Form};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField};
-use crate::{problem::Problem, sample::Sample};
+use crate::{problem::Problem, reply::Ending, sample::Sample};
 
 fn put<M: SerializeMap>(
     map: &mut M,
@@ -53,21 +54,23 @@ impl Serialize for Sample {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         let transcript = self.transcript.as_deref();
-        put(&mut map, SampleField::Answer, &self.answer)?;
+        if self.reading.basis != Basis::Unread {
+            put(&mut map, SampleField::Answer, &self.answer)?;
+        }
         put_if_any(
             &mut map,
             SampleField::Text,
             transcript.map(|words| &words.text),
         )?;
-        if self.form != crate::Form::Marked {
-            put(&mut map, SampleField::ClrForm, self.form)?;
+        if self.reading.form != Form::Marked {
+            put(&mut map, SampleField::ClrForm, self.reading.form)?;
         }
         put(&mut map, SampleField::Tokens, self.length)?;
-        match transcript {
-            Some(words) => put(&mut map, SampleField::FinishReason, &words.finish_reason)?,
-            None if self.failed => put(&mut map, SampleField::FinishReason, "error")?,
-            None if self.cut_off => put(&mut map, SampleField::FinishReason, "length")?,
-            None => {}
+        match (transcript, self.ending) {
+            (Some(words), _) => put(&mut map, SampleField::FinishReason, &words.finish_reason)?,
+            (None, Ending::Failed) => put(&mut map, SampleField::FinishReason, "error")?,
+            (None, Ending::CutOff) => put(&mut map, SampleField::FinishReason, "length")?,
+            (None, Ending::Finished) => {}
         }
         if transcript.is_some() || !self.embeddings.is_empty() {
             put(&mut map, SampleField::Claims, claims(self))?;

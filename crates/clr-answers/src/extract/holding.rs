@@ -1,7 +1,7 @@
 //! What a mark holds: a value, options, a name, or only words.
 
 use super::{
-    candidate::{Admits, Look, Mark, Reading, Sought, Stance},
+    candidate::{Admits, Holding, Look, Mark, Sought, Stance},
     clause::without_softeners,
     clean::clean,
     declining::declines,
@@ -41,9 +41,9 @@ fn are_the_same(a: &str, b: &str) -> bool {
     a == b || Answer::parse(a).matches_gold(&Answer::parse(b))
 }
 
-pub(super) fn say_the_same(a: &Reading, b: &Reading) -> bool {
-    let forms = |reading: &'_ Reading| {
-        [reading.answer(), reading.restated.as_deref()].map(|form| form.map(String::from))
+pub(super) fn say_the_same(a: &Holding, b: &Holding) -> bool {
+    let forms = |holding: &'_ Holding| {
+        [holding.answer(), holding.restated.as_deref()].map(|form| form.map(String::from))
     };
     let [own, others] = [forms(a), forms(b)];
     own.iter().flatten().any(|own| {
@@ -72,7 +72,7 @@ pub(super) fn is_an_alternative(answer: &str, other: &str) -> bool {
     is_of_its_sort && !own.matches_gold(&parsed) && !is_rounded
 }
 
-impl Reading {
+impl Holding {
     fn of(answer: &str, look: Look) -> Self {
         Self {
             answer: clean(answer).map(String::from),
@@ -110,7 +110,7 @@ fn has_words(text: &str) -> bool {
             .any(is_a_word)
 }
 
-fn as_options(text: &str) -> Option<Reading> {
+fn as_options(text: &str) -> Option<Holding> {
     if let Some(letters) = options::several(text) {
         // Mathematics reads a list only with commas or English words.
         let written = if text.is_ascii() {
@@ -118,21 +118,21 @@ fn as_options(text: &str) -> Option<Reading> {
         } else {
             letters.join(", ")
         };
-        return Some(Reading::of(&written, Look::Value));
+        return Some(Holding::of(&written, Look::Value));
     }
     let (letter, rest) = options::labelled(text)?;
     Some(match rest {
         // A letter alone stays as it was written, with its style.
-        "" if unwrap(text).len() <= "(A)".len() => Reading::of(text, Look::Value),
+        "" if unwrap(text).len() <= "(A)".len() => Holding::of(text, Look::Value),
         _ if options::name_another(letter, rest) => {
-            Reading::of(text, Look::Value).taking(Stance::Hedged)
+            Holding::of(text, Look::Value).taking(Stance::Hedged)
         }
-        _ => Reading::of(letter, Look::Value).restated_as(options::text_of(rest)),
+        _ => Holding::of(letter, Look::Value).restated_as(options::text_of(rest)),
     })
 }
 
 /// A value, without a qualifier or a second form of it in brackets.
-fn as_a_value(text: &str, is_in_prose: bool) -> Option<Reading> {
+fn as_a_value(text: &str, is_in_prose: bool) -> Option<Holding> {
     if let Some(groups) = text
         .ends_with(')')
         .then(|| IN_BRACKETS.captures(text))
@@ -140,10 +140,10 @@ fn as_a_value(text: &str, is_in_prose: bool) -> Option<Reading> {
     {
         let [first, second] = [1, 2].map(|group| undelimit(&groups[group]));
         if is_a_value(first) && is_a_value(second) && !is_an_alternative(first, second) {
-            return Some(Reading::of(first, Look::Value).restated_as(second));
+            return Some(Holding::of(first, Look::Value).restated_as(second));
         }
         if Answer::parse(first).has_another_unit_than(&Answer::parse(second)) {
-            return Some(Reading::of(first, Look::Value));
+            return Some(Holding::of(first, Look::Value));
         }
     }
     let qualifier = is_in_prose.then(|| QUALIFIER.find(text)).flatten();
@@ -152,11 +152,11 @@ fn as_a_value(text: &str, is_in_prose: bool) -> Option<Reading> {
         .into_iter()
         .chain([text])
         .find(|text| is_a_value(text))?;
-    Some(Reading::of(value, Look::Value))
+    Some(Holding::of(value, Look::Value))
 }
 
 /// "Not 5" denies a value, and "not guilty" is an answer.
-fn as_a_denial(text: &str) -> Option<Reading> {
+fn as_a_denial(text: &str) -> Option<Holding> {
     let groups = DENIAL.captures(text)?;
     let plainly = |group| {
         let text = undelimit(groups.get(group)?.as_str());
@@ -165,15 +165,15 @@ fn as_a_denial(text: &str) -> Option<Reading> {
     let denied = plainly(1).or_else(|| {
         groups[1]
             .contains(char::is_numeric)
-            .then(|| Reading::of(&groups[1], Look::Prose))
+            .then(|| Holding::of(&groups[1], Look::Prose))
     })?;
     Some(plainly(2).unwrap_or(denied.taking(Stance::Denied)))
 }
 
-fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Reading {
+fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
     let is_a_phrase = matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer);
     if is_a_phrase && REMARK.is_match(text) {
-        return Reading::of(text, Look::Prose).taking(Stance::Mentioned);
+        return Holding::of(text, Look::Prose).taking(Stance::Mentioned);
     }
     // What is in a box is mathematics, even if the grammar does not know it.
     let is_a_sentence =
@@ -182,7 +182,7 @@ fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Reading {
         .then(|| sentence::value(mark.sentence.unwrap_or(text)))
         .flatten()
     {
-        return Reading::of(value, Look::Name).restated_as(text);
+        return Holding::of(value, Look::Name).restated_as(text);
     }
     let is_a_formula =
         text.is_ascii() && !text.starts_with(char::is_alphabetic) && !has_words(text);
@@ -201,13 +201,13 @@ fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Reading {
                 .trim_start()
                 .starts_with(char::is_uppercase)
     });
-    match Reading::of(text, look) {
-        reading if is_a_phrase && starts_a_sentence => reading.taking(Stance::Mentioned),
-        reading => reading,
+    match Holding::of(text, look) {
+        holding if is_a_phrase && starts_a_sentence => holding.taking(Stance::Mentioned),
+        holding => holding,
     }
 }
 
-fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Reading {
+fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
     let is_in_prose = matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer);
     if let Some(options) = (sought == Sought::Values)
         .then(|| as_options(text))
@@ -216,17 +216,17 @@ fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Reading {
         return options;
     }
     if !is_in_prose && !has_words(text) && !text.ends_with(')') {
-        return Reading::of(text, Look::Value);
+        return Holding::of(text, Look::Value);
     }
     let words = unwrap(text);
     if declines(words) {
-        return Reading::of(text, Look::Prose).taking(Stance::GivenUp);
+        return Holding::of(text, Look::Prose).taking(Stance::GivenUp);
     }
-    if let Some(reading) = as_a_denial(words).or_else(|| as_a_value(text, is_in_prose)) {
-        return reading;
+    if let Some(holding) = as_a_denial(words).or_else(|| as_a_value(text, is_in_prose)) {
+        return holding;
     }
     if !is_in_prose && sought == Sought::Values && SECOND_GUESS.is_match(words) {
-        return Reading::of(text, Look::Prose).taking(Stance::Hedged);
+        return Holding::of(text, Look::Prose).taking(Stance::Hedged);
     }
     let plainer = undelimit(without_softeners(words));
     let plainly = || {
@@ -240,30 +240,30 @@ fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Reading {
         .unwrap_or_else(|| as_words(mark, text, sought))
 }
 
-pub(super) fn read(mark: &Mark<'_>, sought: Sought) -> Reading {
-    let nothing = |why: NoAnswer| Reading {
+pub(super) fn read(mark: &Mark<'_>, sought: Sought) -> Holding {
+    let nothing = |why: NoAnswer| Holding {
         answer: Err(why),
         restated: None,
         look: Look::Value,
         stance: None,
     };
-    let reading = match mark.content.as_deref().map_err(|&why| why).and_then(clean) {
+    let holding = match mark.content.as_deref().map_err(|&why| why).and_then(clean) {
         Ok(text) => read_text(mark, text, sought),
         Err(why) => nothing(why),
     };
-    let is_admitted = match (mark.admits, reading.answer()) {
+    let is_admitted = match (mark.admits, holding.answer()) {
         (_, None) => !matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer | Rule::Hashes),
         (Admits::OnlyOptions, Some(answer)) => {
-            reading.stance.is_some() && reading.look == Look::Value
+            holding.stance.is_some() && holding.look == Look::Value
                 || options::letter(answer).is_some()
                 || options::several(answer).is_some()
         }
-        (Admits::OnlyAmendments, _) => reading.look == Look::Value && reading.stance.is_none(),
+        (Admits::OnlyAmendments, _) => holding.look == Look::Value && holding.stance.is_none(),
         (_, Some(answer)) => !answer.ends_with(['?', '？']),
     };
     if is_admitted {
-        reading
+        holding
     } else {
-        reading.taking(Stance::Mentioned)
+        holding.taking(Stance::Mentioned)
     }
 }
