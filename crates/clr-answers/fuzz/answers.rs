@@ -12,6 +12,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert!(rules.are_same(text, text));
         rules.grade(text, &["1"]);
         rules.grade("1", &[text]);
-        rules.cluster_and_split(&[Said::new(text), Said::new("{\"a\": 1}")]);
+        for cut_off in [false, true] {
+            let (answer, reading) = rules.read(text, None, cut_off);
+            let said = Said { text: answer.as_deref().unwrap_or(text), form: reading.form };
+            rules.compare(&[said, Said::new("{\"a\": 1}")], false);
+        }
     }
 });

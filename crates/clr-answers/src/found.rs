@@ -51,7 +51,7 @@ pub enum Rule {
     Bold,
     /// The last number.
     LastNumber,
-    /// The whole of a short reply.
+    /// The whole of a reply.
     WholeReply,
     /// The only one of the given choices that the reply names.
     OnlyChoice,
@@ -121,6 +121,9 @@ pub enum NoAnswer {
     /// It is not what its request asked for.
     #[strum(serialize = "it breaks the request's format or a tool's schema")]
     BreaksFormat,
+    /// The provider blocked it.
+    #[strum(serialize = "it was blocked")]
+    Blocked,
     /// No reply came.
     #[strum(serialize = "its request failed")]
     Failed,

@@ -7,7 +7,7 @@ use crate::{
     extract::without_reasoning,
     found::{NoAnswer, Rule},
     json::Json,
-    kinds::{AnswerKind, Key},
+    kinds::{AnswerKind, Key, words::has_a_string},
     normalise::unwrap,
     rules::AnswerRules,
 };
@@ -43,7 +43,7 @@ impl AnswerRules {
     /// Whether `answer` is right, given the `gold` one, which may be a worked solution that marks
     /// its answer.
     pub fn is_right(&self, answer: &str, gold: &str) -> bool {
-        self.compare(answer, gold) == Grade::Right
+        self.grade_answer(answer, gold) == Grade::Right
     }
 
     /// [`is_right`](Self::is_right), where the gold answer may be a list of `items`. Each of those
@@ -79,7 +79,7 @@ impl AnswerRules {
         let best = |answer: &str| {
             accepted
                 .iter()
-                .map(|gold| self.compare(answer, gold.as_ref()))
+                .map(|gold| self.grade_answer(answer, gold.as_ref()))
                 .max()
         };
         match self.search(completion, tool_calls, false) {
@@ -111,7 +111,7 @@ impl AnswerRules {
         }
     }
 
-    fn compare(&self, answer: &str, gold: &str) -> Grade {
+    fn grade_answer(&self, answer: &str, gold: &str) -> Grade {
         let as_given = self.compare_forms(answer, gold);
         let may_be_a_solution = !self.exact
             && (gold.contains([' ', '\n', '#', '`', '<', ':']) || gold.contains("\\boxed"));
@@ -155,13 +155,42 @@ impl AnswerRules {
     }
 
     fn compare_forms(&self, answer: &str, gold: &str) -> Grade {
-        match (self.key(answer), self.key(gold)) {
+        let selection = self.selection();
+        let is_auto = self.effective_kind() == AnswerKind::Auto && !self.exact;
+        match [answer, gold].map(|text| self.key(text, &selection)) {
             _ if gold.trim().is_empty() => Grade::CouldNotCompare,
-            (answer, gold) if answer == gold => Grade::Right,
-            (Key::Math(answer), Key::Math(gold)) => self.compare_math(answer, gold),
-            (_, Key::Foreign(_)) => Grade::CouldNotCompare,
+            [answer, gold] if answer == gold => Grade::Right,
+            [Key::Math(answer), Key::Math(gold)] => self.compare_math(answer, gold),
+            [own, Key::Math(_) | Key::Words(_) | Key::Foreign(_)]
+                if let Some(value) = self.sole_field(&own) =>
+            {
+                self.compare_math(&value, gold)
+            }
+            [_, Key::Foreign(_)] => Grade::CouldNotCompare,
+            // What an answer looks like is a guess, and must not cost it its grade.
+            [Key::Math(_) | Key::Words(_), _] | [_, Key::Math(_) | Key::Words(_)]
+                if is_auto && !(has_a_string(answer) && has_a_string(gold)) =>
+            {
+                self.compare_math(answer, gold)
+            }
             _ => Grade::Wrong,
         }
+    }
+
+    /// Where only one field counts, the gold answer may be just its value.
+    fn sole_field(&self, key: &Key<'_>) -> Option<String> {
+        let mut value = match (key, self.fields.len()) {
+            (Key::Json(value) | Key::Lines(value), 1) => value,
+            (Key::Calls(calls), 1) if calls.len() == 1 => calls[0].field("arguments")?,
+            _ => return None,
+        };
+        while let Json::Object(fields) = value {
+            value = fields.values().next().filter(|_| fields.len() == 1)?;
+        }
+        Some(match value {
+            Json::Text(text) => text.clone(),
+            other => other.to_string(),
+        })
     }
 
     fn compare_math(&self, answer: &str, gold: &str) -> Grade {

@@ -1,7 +1,7 @@
 //! JSON values as answers: finding them in text, and their canonical form. Python's spelling is
 //! read too.
 
-use std::{borrow::Cow, collections::BTreeMap, fmt};
+use std::{borrow::Cow, collections::BTreeMap, fmt, ops::Range};
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -74,54 +74,10 @@ impl Json {
         })
     }
 
-    /// Removes the field at `path`. A list's items are all meant, unless the path names one by its
-    /// number.
-    pub(crate) fn remove(&mut self, path: &[&str]) {
-        match (self, path) {
-            (Self::Object(fields), ["*", rest @ ..]) => {
-                fields.values_mut().for_each(|field| field.remove(rest))
-            }
-            (Self::Object(fields), [name]) => drop(fields.remove(*name)),
-            (Self::Object(fields), [name, rest @ ..]) => {
-                if let Some(field) = fields.get_mut(*name) {
-                    field.remove(rest);
-                }
-            }
-            (Self::List(items), [step, rest @ ..]) => match step.parse::<usize>() {
-                Ok(index) => items
-                    .iter_mut()
-                    .skip(index)
-                    .take(1)
-                    .for_each(|item| item.remove(rest)),
-                Err(_) => items
-                    .iter_mut()
-                    .for_each(|item| item.remove(if *step == "*" { rest } else { path })),
-            },
-            _ => {}
-        }
-    }
-
     /// The field of this name, if it is an object that has one.
     pub(crate) fn field(&self, name: &str) -> Option<&Self> {
         match self {
             Self::Object(fields) => fields.get(name),
-            _ => None,
-        }
-    }
-
-    /// The names of its fields, if it is an object.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
-        let fields = match self {
-            Self::Object(fields) => Some(fields.keys()),
-            _ => None,
-        };
-        fields.into_iter().flatten()
-    }
-
-    /// The item at `place`, if it is a list that has one.
-    pub(crate) fn item(&self, place: usize) -> Option<&Self> {
-        match self {
-            Self::List(items) => items.get(place),
             _ => None,
         }
     }
@@ -218,6 +174,60 @@ fn string_len(text: &str) -> Option<usize> {
         closes
     });
     close.map(|close| close + 1)
+}
+
+/// The strings in `text` between two of the same `quotes`. An apostrophe or a prime opens none.
+pub(crate) fn quoted_spans(
+    text: &str,
+    quotes: &'static [u8],
+) -> impl Iterator<Item = Range<usize>> {
+    let bytes = text.as_bytes();
+    // Python's `f'...'` and `b'...'` are strings, and `f'(x)` and `b's` are not.
+    let is_a_prime = move |at: usize| {
+        let is_in_a_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        let has_a_prefix = matches!(
+            &bytes[..at],
+            [b'b' | b'f' | b'r'] | [.., b' ' | b'(' | b'[' | b'=', b'b' | b'f' | b'r']
+        ) && !matches!(bytes.get(at + 1), Some(b'(' | b'\''));
+        bytes[at] == b'\''
+            && !has_a_prefix
+            && bytes[..at]
+                .last()
+                .is_some_and(|last| is_in_a_word(last) || b")}'".contains(last))
+    };
+    let mut quotes = quotes.to_vec();
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start =
+                (next..bytes.len()).find(|&at| quotes.contains(&bytes[at]) && !is_a_prime(at))?;
+            match string_len(&text[start..]) {
+                Some(len) => {
+                    next = start + len;
+                    return Some(start..next);
+                }
+                // No later one of these is closed either.
+                None => quotes.retain(|&quote| quote != bytes[start]),
+            }
+            next = start + 1;
+        }
+    })
+}
+
+/// Each item of a JSON or Python `list`, in a spelling that two items share exactly when they are equal.
+///
+/// ```
+/// assert_eq!(clr_answers::canonical_items("[1.0, None, 'a']").unwrap(), ["1", "null", r#""a""#]);
+/// ```
+pub fn canonical_items(list: &str) -> Option<Vec<String>> {
+    let canonical = |item: &RawValue| {
+        Json::parse(item.get()).map_or_else(|_| item.get().into(), |value| value.to_string())
+    };
+    let read = |list: &str| {
+        let items: Vec<&RawValue> = serde_json::from_str(list).ok()?;
+        Some(items.into_iter().map(canonical).collect())
+    };
+    read(list).or_else(|| read(&from_python(list)))
 }
 
 /// Single quotes, `True`, `False` and `None` as JSON has them.

@@ -3,6 +3,7 @@
 mod answer;
 mod budget;
 mod calendar;
+mod compare;
 mod expr;
 mod extract;
 mod found;
@@ -14,24 +15,28 @@ mod languages;
 mod lexer;
 mod merge;
 mod normalise;
+mod numbering;
 mod parse;
 mod poly;
 mod power;
 mod reading;
 mod rules;
 mod scripts;
+mod selection;
 mod split;
 mod units;
 mod value;
 
 pub use answer::{Answer, cluster_answers, same_answer};
+pub use compare::{Compared, Comparison, Said, Standing};
 pub use extract::{
     Opened, closed_reasoning, extract_answer, last_number, may_be_cut_short, without_reasoning,
 };
 pub use found::{NoAnswer, Rule};
 pub use grade::Grade;
+pub use json::canonical_items;
 pub use kinds::{AnswerKind, UnknownKind};
 pub use merge::merge_fields;
 pub use reading::{Basis, Form, Reading};
-pub use rules::{AnswerRules, Pattern, PatternError, Said, asks_for_any_order};
-pub use split::{Act, Body, Field, Parts, Sort, Split, are_mostly_free};
+pub use rules::{AnswerRules, Pattern, PatternError, asks_for_any_order};
+pub use split::{Body, Field, Names, Parts, Sort};

@@ -1,32 +1,44 @@
 //! What a vote reads from one reply: its answer, and how that stands to the reply.
+//!
+//! A user who names a kind has said what an answer is, and a reply without one has none. Under `auto`
+//! every finished reply has an answer. Where only a guess could pick one out, it is the whole reply.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    extract::{Sought, Visible, declining::declines, marked, starts_by_reasoning, with_closed_tag},
     found::{Found, NoAnswer, Rule},
-    kinds::AnswerKind,
+    json::Json,
+    kinds::{AnswerKind, code, structured, words},
     rules::AnswerRules,
 };
-
-/// A marked answer of more words is a clause, and no label.
-const LONGEST_LABEL: usize = 3;
 
 /// How an answer stands to its reply, where that bears on the vote.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Form {
-    /// The reply marks it, or it was given as the answer.
+    /// The reply marks it plainly, or it was given as the answer.
     #[default]
     Marked,
-    /// Only bold type or a long clause marks it, as may happen in any essay.
-    Loose,
-    /// It is the whole of a short reply.
+    /// The reply marks it and puts it in quotes, so it is a string and no maths.
+    Quoted,
+    /// It is the whole of a reply that is short, or is code or has fields.
     Unmarked,
-    /// It is the whole of a long reply.
+    /// It is the whole of a reply in which bold type or a long clause may be the answer.
+    Loose,
+    /// It is the whole of a long text.
     Prose,
+    /// It is the whole of a reply that never gets past its reasoning.
+    Reasoning,
     /// It is a refusal, or says that the model does not know.
     Refusal,
+    /// It is a call whose arguments are no JSON, or break the tool's schema.
+    BrokenCall,
+    /// There is none, since the reply was cut off inside its JSON or its call.
+    Unfinished,
+    /// There is none, since the provider blocked the reply.
+    Blocked,
 }
 
 /// Why a sample has the answer that it has.
@@ -67,58 +79,163 @@ impl Reading {
     }
 }
 
+/// An answer, if there is one, and what else was read.
+type Read = (Option<String>, Reading);
+
+impl Found {
+    fn in_form(self, form: Form) -> Read {
+        let reading = Reading {
+            basis: Basis::Found(self.rule),
+            form,
+            restated: self.restated,
+            flaw: self.flaw,
+        };
+        (Some(self.answer), reading)
+    }
+
+    /// `whole` takes the place of what was picked out of it, which grading still accepts.
+    fn widened_to(self, whole: &str) -> Self {
+        Self {
+            answer: whole.into(),
+            restated: Some(self.answer).filter(|picked| picked != whole),
+            ..self
+        }
+    }
+}
+
+fn lacking(why: NoAnswer, form: Form) -> Read {
+    let basis = Basis::Lacking(why);
+    let reading = Reading {
+        form,
+        ..Reading::of(basis)
+    };
+    (None, reading)
+}
+
+/// A finished reply in which nothing was found, for this reason.
+fn read_whole(text: &str, why: NoAnswer) -> Read {
+    let text = text.trim();
+    let (rule, form) = if why == NoAnswer::GivenUp || declines(text) {
+        (Rule::Declining, Form::Refusal)
+    } else if is_prose(text) {
+        (Rule::Prose, Form::Prose)
+    } else {
+        (Rule::WholeReply, Form::Unmarked)
+    };
+    Found::new(text, rule).in_form(form)
+}
+
+fn is_prose(text: &str) -> bool {
+    words::is_long(text) && words::is_sentence(text) && structured::fields_in(text).is_none()
+}
+
+/// What `auto` found in the `visible` part of a reply. Only what the reply plainly marks is taken out of it.
+fn read_found(found: Found, visible: &str) -> Read {
+    match found.rule {
+        Rule::ToolCalls if found.flaw == Some(NoAnswer::BreaksFormat) => Found {
+            flaw: None,
+            ..found
+        }
+        .in_form(Form::BrokenCall),
+        Rule::ToolCalls => found.in_form(Form::Marked),
+        Rule::Json => {
+            let field = marked(&found.answer, Sought::Values).ok();
+            let restated = field.map(|field| field.answer);
+            Found { restated, ..found }.in_form(Form::Unmarked)
+        }
+        Rule::Unfenced | Rule::Lines => found.in_form(Form::Unmarked),
+        Rule::Fence => (found.widened_to(&code::all_of(visible))).in_form(Form::Unmarked),
+        Rule::WholeReply => found.widened_to(visible).in_form(Form::Unmarked),
+        Rule::Bold | Rule::Phrase
+            if found.rule == Rule::Bold || !words::is_short(&found.answer) =>
+        {
+            let is_all = words::form(visible) == words::form(&found.answer);
+            let form = if is_all || structured::fields_in(visible).is_some() {
+                Form::Unmarked
+            } else {
+                Form::Loose
+            };
+            let rule = Rule::WholeReply;
+            Found { rule, ..found }.widened_to(visible).in_form(form)
+        }
+        _ if words::is_quoted_in(visible, &found.answer) => found.in_form(Form::Quoted),
+        _ => found.in_form(Form::Marked),
+    }
+}
+
+/// Whether a reply that was cut off stops inside JSON.
+fn stops_inside_json(visible: &str) -> bool {
+    let json = visible.strip_prefix("```json").unwrap_or(visible).trim();
+    let inside = json.trim_start_matches(['[', ' ', '\n']);
+    let opens = inside.starts_with('{')
+        || json.starts_with('[') && inside.starts_with(|c: char| c == '"' || c.is_ascii_digit());
+    opens && !Json::is_valid(json.trim_end_matches('`').trim_end())
+}
+
 impl AnswerRules {
     /// What a reply puts into a vote. `tool_calls` is the JSON of those that came with its `text`.
-    pub fn read(
-        &self,
-        text: &str,
-        tool_calls: Option<&str>,
-        cut_off: bool,
-    ) -> (Option<String>, Reading) {
-        let searched = match self.search(text, tool_calls, cut_off) {
-            Err(why) if !cut_off => self.stand_in(text, why).ok_or(why),
-            searched => searched,
+    pub fn read(&self, text: &str, tool_calls: Option<&str>, cut_off: bool) -> Read {
+        let kind = self.kind_sought(tool_calls);
+        if kind == AnswerKind::Auto {
+            return self.read_any(text, tool_calls, cut_off);
+        }
+        let visible = Visible::of(text);
+        let why = match self.search_in(text, visible.as_ref(), tool_calls, cut_off) {
+            Ok(found) => return found.in_form(Form::Marked),
+            Err(why) => why,
         };
-        match searched {
-            Ok(found) => {
-                let reading = Reading {
-                    basis: Basis::Found(found.rule),
-                    form: self.form_of(&found),
-                    restated: found.restated,
-                    flaw: found.flaw,
-                };
-                (Some(found.answer), reading)
+        // Any words are a text, even if they are too many to be graded.
+        let takes_words = kind == AnswerKind::Text && self.pattern.is_none() && !cut_off;
+        match (visible.filter(|_| takes_words), why) {
+            (Some(visible), NoAnswer::Unmarked | NoAnswer::GivenUp) => {
+                read_whole(&visible.text, why)
             }
-            Err(why) => (None, Reading::of(Basis::Lacking(why))),
+            _ => lacking(why, Form::Marked),
+        }
+    }
+
+    fn read_any(&self, text: &str, tool_calls: Option<&str>, cut_off: bool) -> Read {
+        let visible = Visible::of(text);
+        let searched = self.search_in(text, visible.as_ref(), tool_calls, cut_off);
+        let cut_off = cut_off && !visible.as_ref().is_some_and(|visible| visible.is_whole);
+        let words = visible.as_ref().map_or("", |visible| visible.text.trim());
+        let has_broken_calls = || tool_calls.is_some_and(structured::has_broken_calls);
+        if cut_off && (stops_inside_json(words) || has_broken_calls()) {
+            return lacking(NoAnswer::Unfinished, Form::Unfinished);
+        }
+        let why = match searched {
+            Ok(found) => return read_found(found, words),
+            Err(why) => why,
+        };
+        if cut_off {
+            // A classifier is often allowed only the tokens of its label.
+            if words.is_empty() || words::is_long(words) || words.contains(char::is_whitespace) {
+                return lacking(why, Form::Marked);
+            }
+            let mut label = Found::new(words, Rule::WholeReply);
+            label.flaw = Some(NoAnswer::Tentative);
+            return label.in_form(Form::Unmarked);
+        }
+        // A stop sequence is left out of the reply.
+        let closed =
+            with_closed_tag(words).and_then(|closed| self.search(&closed, None, false).ok());
+        match (closed, words) {
+            (Some(found), _) => read_found(found, words),
+            (None, "") if starts_by_reasoning(text) => {
+                Found::new(text.trim(), Rule::WholeReply).in_form(Form::Reasoning)
+            }
+            (None, "") => read_whole(tool_calls.unwrap_or(text), why),
+            (None, _) => read_whole(words, why),
         }
     }
 
     /// [`read`](Self::read) for a reply that its server marks as a refusal. It takes part in a vote on
     /// what the replies do.
-    pub fn read_refusal(&self, words: &str, cut_off: bool) -> (Option<String>, Reading) {
+    pub fn read_refusal(&self, words: &str, cut_off: bool) -> Read {
         let is_a_value = matches!(self.effective_kind(), AnswerKind::Math | AnswerKind::Choice);
         if is_a_value || self.exact || cut_off {
-            return (None, Reading::of(Basis::Lacking(NoAnswer::Refused)));
+            return lacking(NoAnswer::Refused, Form::Marked);
         }
-        let reading = Reading {
-            form: Form::Refusal,
-            ..Reading::of(Basis::Found(Rule::Refusal))
-        };
-        (Some(words.into()), reading)
-    }
-
-    fn form_of(&self, found: &Found) -> Form {
-        match found.rule {
-            Rule::Prose => Form::Prose,
-            Rule::Declining => Form::Refusal,
-            // With any other kind, the user has said what an answer is.
-            _ if self.effective_kind() != AnswerKind::Auto => Form::Marked,
-            Rule::WholeReply | Rule::Json | Rule::Unfenced => Form::Unmarked,
-            Rule::Bold => Form::Loose,
-            Rule::Phrase if found.answer.split_whitespace().nth(LONGEST_LABEL).is_some() => {
-                Form::Loose
-            }
-            _ => Form::Marked,
-        }
+        Found::new(words, Rule::Refusal).in_form(Form::Refusal)
     }
 }

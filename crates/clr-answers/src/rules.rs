@@ -3,19 +3,17 @@
 
 use std::{fmt, str::FromStr, sync::Arc};
 
-use foldhash::HashMap;
 use regex::Regex;
 
 use crate::{
-    answer::{Answer, cluster_with},
+    answer::Answer,
     extract::{Reasoning, Visible, last_number, may_be_cut_short},
     found::{Found, NoAnswer, Rule},
-    kinds::{AnswerKind, Key, calls, structured},
+    kinds::{AnswerKind, calls, structured},
     languages::{
         Role::{AnyOrder, SomeOrder},
         expressions,
     },
-    split::Split,
 };
 
 /// A regular expression that finds answers: its last match, or that match's first group.
@@ -83,29 +81,6 @@ pub fn asks_for_any_order(question: &str) -> bool {
     ANY_ORDER.is_match(question) && !SOME_ORDER.is_match(question)
 }
 
-/// One answer of a pool. Start from `new` and set fields.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Said<'a> {
-    /// As it is written.
-    pub text: &'a str,
-    /// It is a whole reply that marked nothing, so under `auto` the rules of maths do not apply.
-    pub is_unmarked: bool,
-    /// Its server said that it is a refusal, whatever its words.
-    pub is_refusal: bool,
-}
-
-impl<'a> Said<'a> {
-    /// An answer that was marked or given as one.
-    pub fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            is_unmarked: false,
-            is_refusal: false,
-        }
-    }
-}
-
 /// How answers are found and compared. Start from `default()` and set fields.
 ///
 /// ```
@@ -126,6 +101,8 @@ pub struct AnswerRules {
     /// Fields of JSON answers, or of a tool's arguments, that do not count, such as `meta.id` or
     /// `items.*.id`. With any, the default kind is [`AnswerKind::Json`].
     pub ignored_fields: Vec<String>,
+    /// If there are any, the only such fields that count.
+    pub fields: Vec<String>,
     /// In grading alone, a number within this share of the gold one is right, or within this much
     /// of a gold 0.
     pub tolerance: Option<f64>,
@@ -162,18 +139,31 @@ impl AnswerRules {
         tool_calls: Option<&str>,
         cut_off: bool,
     ) -> Result<Found, NoAnswer> {
+        self.search_in(text, Visible::of(text).as_ref(), tool_calls, cut_off)
+    }
+
+    /// `visible` is that part of `text`, unless it ends inside its reasoning.
+    pub(crate) fn search_in(
+        &self,
+        text: &str,
+        visible: Option<&Visible<'_>>,
+        tool_calls: Option<&str>,
+        cut_off: bool,
+    ) -> Result<Found, NoAnswer> {
         let takes_calls = matches!(
             self.effective_kind(),
             AnswerKind::ToolCall | AnswerKind::Auto
         );
-        if let Some(start) = takes_calls
-            .then(|| text.rfind(calls::ON_A_CHANNEL))
-            .flatten()
+        let is_all_visible = visible.is_some_and(|visible| visible.text.len() == text.len());
+        if takes_calls
+            && !is_all_visible
+            && let Some(start) =
+                memchr::memmem::rfind(text.as_bytes(), calls::ON_A_CHANNEL.as_bytes())
             && let Ok(found) = structured::find_calls(&text[start..])
         {
             return Ok(found);
         }
-        let visible = Visible::of(text).ok_or(NoAnswer::StillReasoning)?;
+        let visible = visible.ok_or(NoAnswer::StillReasoning)?;
         let cut_off = cut_off && !visible.is_whole;
         let by_pattern = self
             .pattern
@@ -218,121 +208,10 @@ impl AnswerRules {
         marked.map(|found| found.answer).or_else(whole)
     }
 
-    /// Whether two answers have the same canonical form.
-    pub fn are_same(&self, a: &str, b: &str) -> bool {
-        match (self.key(a), self.key(b)) {
-            (Key::Math(a), Key::Math(b)) => self.parse(a).is_same(&self.parse(b)),
-            (a, b) => a == b,
-        }
-    }
-
-    /// A cluster number for each answer, from 0 in order of appearance.
-    pub fn cluster<'a>(&self, answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
-        if self.is_plain_maths() {
-            return self.cluster_maths(answers);
-        }
-        let keys: Vec<Key<'a>> = answers.into_iter().map(|answer| self.key(answer)).collect();
-        self.clusters_of(&keys)
-    }
-
-    /// The [`cluster`](Self::cluster) numbers of the `answers` of one pool, and their parts. There are
-    /// none if all are numbers, options or short labels, which are the same or not. It takes time linear
-    /// in their length.
-    pub fn cluster_and_split(&self, answers: &[Said<'_>]) -> (Vec<u32>, Option<Split>) {
-        if self.is_plain_maths() {
-            return (
-                self.cluster_maths(answers.iter().map(|said| said.text)),
-                None,
-            );
-        }
-        let mut keys: Vec<Key<'_>> = answers.iter().map(|said| self.key(said.text)).collect();
-        let kind = self.effective_kind();
-        if kind == AnswerKind::Auto {
-            self.keep_maths_for_marked(answers, &mut keys);
-        }
-        let may_have_parts = !self.exact && kind != AnswerKind::Choice;
-        (
-            self.clusters_of(&keys),
-            may_have_parts.then(|| Split::of(answers, &keys)).flatten(),
-        )
-    }
-
     pub(crate) fn parse(&self, answer: &str) -> Answer {
         match Answer::parse(answer) {
             parsed if self.any_order => parsed.in_any_order(),
             parsed => parsed,
         }
-    }
-
-    fn cluster_maths<'a>(&self, answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
-        cluster_with(answers, |answer| self.parse(answer))
-    }
-
-    fn is_plain_maths(&self) -> bool {
-        self.effective_kind() == AnswerKind::Math && !self.exact
-    }
-
-    /// An answer that was not marked joins one that was and is spelt as it is. Otherwise it goes by
-    /// its spelling alone.
-    fn keep_maths_for_marked<'a>(&self, answers: &[Said<'a>], keys: &mut [Key<'a>]) {
-        let is_maths = |key: &Key<'_>| matches!(key, Key::Math(_));
-        let mut marked = HashMap::default();
-        for (said, key) in answers
-            .iter()
-            .zip(&*keys)
-            .filter(|(said, key)| !said.is_unmarked && is_maths(key))
-        {
-            marked
-                .entry(self.literal_key(said.text))
-                .or_insert_with(|| key.clone());
-        }
-        for (said, key) in answers
-            .iter()
-            .zip(keys)
-            .filter(|(said, key)| said.is_unmarked && is_maths(key))
-        {
-            let literal = self.literal_key(said.text);
-            *key = marked.get(&literal).cloned().unwrap_or(literal);
-        }
-    }
-
-    /// The [`ignored_fields`](Self::ignored_fields) that none of `answers` has.
-    pub fn unmatched_fields<'a>(
-        &self,
-        answers: impl Iterator<Item = &'a str> + Clone,
-    ) -> Vec<String> {
-        let with = |ignored: &[String]| Self {
-            ignored_fields: ignored.to_vec(),
-            kind: self.effective_kind(),
-            exact: false,
-            ..self.clone()
-        };
-        let whole = with(&[]);
-        let is_unmatched = |path: &&String| {
-            let without = with(std::slice::from_ref(path));
-            answers
-                .clone()
-                .all(|answer| whole.key(answer) == without.key(answer))
-        };
-        self.ignored_fields
-            .iter()
-            .filter(is_unmatched)
-            .cloned()
-            .collect()
-    }
-
-    fn clusters_of<'a>(&self, keys: &[Key<'a>]) -> Vec<u32> {
-        let math = |key: &Key<'a>| match key {
-            Key::Math(answer) => Some(*answer),
-            _ => None,
-        };
-        let mut math_clusters = self.cluster_maths(keys.iter().filter_map(math)).into_iter();
-        let mut numbers = HashMap::default();
-        let number_of = |key| {
-            let identity = math(key).and_then(|_| math_clusters.next()).ok_or(key);
-            let next = numbers.len() as u32;
-            *numbers.entry(identity).or_insert(next)
-        };
-        keys.iter().map(number_of).collect()
     }
 }

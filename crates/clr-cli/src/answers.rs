@@ -1,7 +1,7 @@
 //! What every command that picks answers shares: the options for finding them, and how they are
 //! shown.
 
-use clr_decide::{AnswerKind, Outcome, Pattern, PickedBy, Rules};
+use clr_decide::{AnswerKind, NoteKind, Outcome, Pattern, PickedBy, Rules};
 use clr_vote::DecidedBy;
 
 use crate::output::{cell, percent};
@@ -10,12 +10,16 @@ use crate::output::{cell, percent};
 #[command(next_help_heading = "Answers")]
 pub(crate) struct AnswerArgs {
     /// The kind of answer: math, choice, text, json, tool-call, code or auto [default: what the
-    /// file says, else auto where most answers are JSON, code or sentences, else math]
+    /// file says, else auto; math for a plain question to solve]
     #[arg(long, value_name = "KIND")]
     answer: Option<AnswerKind>,
     /// The only answers that count, such as positive,negative,neutral
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     choices: Vec<String>,
+    /// A field of JSON answers, or of a tool's arguments, that counts in the vote and in grading. No
+    /// other then does (repeatable)
+    #[arg(long, value_name = "PATH")]
+    field: Vec<String>,
     /// A field of JSON answers, or of a tool's arguments, that does not count, such as meta.id
     /// (repeatable)
     #[arg(long, value_name = "PATH")]
@@ -47,6 +51,7 @@ impl AnswerArgs {
             .map(|choice| choice.trim().into())
             .collect();
         rules.ignored_fields = self.ignore_field.clone();
+        rules.fields = self.field.clone();
         rules.exact = self.exact;
         rules.any_order = self.any_order;
         rules.merge_fields = self.merge_fields;
@@ -64,7 +69,12 @@ pub(crate) fn probability(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn answer_cell(outcome: &Outcome) -> String {
-    cell(outcome.answer.as_deref().unwrap_or("(abstains)"))
+    let lacking = match outcome.notes.first().map(|note| note.kind) {
+        Some(NoteKind::Blocked) => "(blocked)",
+        Some(NoteKind::Unfinished) => "(cut off)",
+        _ => "(abstains)",
+    };
+    cell(outcome.answer.as_deref().unwrap_or(lacking))
 }
 
 pub(crate) fn decided_by_cell(outcome: &Outcome) -> String {

@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use clr_decide::{Decider, Learned, Method, Outcome, Procedure, rounded};
+use clr_decide::{Decider, Learned, Method, Outcome, Procedure, Rules, rounded};
 use clr_pipeline::{Voting, fault_in};
 
 use crate::{
@@ -82,11 +82,12 @@ impl Args {
     }
 
     /// What replays a strategy.
-    fn procedure(&self, learned: Option<&Learned>) -> Option<Procedure> {
+    fn procedure(&self, learned: Option<&Learned>, rules: &Rules) -> Option<Procedure> {
         let Learned::Strategy(strategy) = learned? else {
             return None;
         };
         let mut procedure = Procedure::following(strategy.clone());
+        procedure.rules = rules.clone();
         procedure.min_confidence = self.min_confidence.unwrap_or(0.0);
         procedure.audit = self.audit;
         Some(procedure)
@@ -136,7 +137,10 @@ pub(crate) fn run(args: Args) -> Ran {
         Some(learned) => preparer.adapt_to(learned)?,
         None => preparer.rules.scale_signals_for(args.method),
     }
-    let (decider, procedure) = (args.decider(learned), args.procedure(learned));
+    let (decider, procedure) = (
+        args.decider(learned),
+        args.procedure(learned, &preparer.rules),
+    );
     decider.validate()?;
     let mut printer = Printer {
         out: stdout(),

@@ -1,16 +1,11 @@
 //! The audit trail of one problem: the vote's own, and all that went into it.
 
-use std::collections::BTreeMap;
-
-use clr_answers::{Basis, NoAnswer, Split};
-use clr_methods::{Method, PartsVote, Step};
+use clr_answers::{Basis, Body, NoAnswer};
+use clr_methods::{FieldTally, FittedChoice, FittedModel, Method, Step, Vote, field_tallies};
 use clr_vote::VoteResult;
 use serde::Serialize;
 
-use crate::prepare::Prepared;
-
-/// An audit lists at most so many fields.
-const MOST_FIELDS: usize = 200;
+use crate::{fields::MOST_FIELDS, prepare::Prepared};
 
 /// Everything behind an [`Outcome`](crate::Outcome).
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -25,7 +20,7 @@ pub struct Audit {
     pub directions: Option<String>,
     /// Where answers have fields, the tally of each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fields: Vec<AuditedField>,
+    pub field_tallies: Vec<AuditedField>,
     /// All of it as text, one fact a line.
     #[serde(skip)]
     pub text: String,
@@ -97,10 +92,10 @@ pub struct AuditedTrajectory {
 }
 
 impl Audit {
-    pub(crate) fn of(prepared: &Prepared, vote: Option<VoteResult<u32>>, method: Method) -> Self {
+    pub(crate) fn of(prepared: &Prepared, vote: Option<&Vote>, method: Method) -> Self {
         let unverified =
             |(sample, ballot): (&clr_record::Sample, &crate::Ballot)| AuditedTrajectory {
-                generator: ballot.generator.clone(),
+                generator: ballot.generator.as_deref().map(String::from),
                 signals: ballot.signals.clone(),
                 answer: sample.answer.clone(),
                 found_by: match sample.reading.basis {
@@ -121,14 +116,14 @@ impl Audit {
             .zip(prepared.pool.samples())
             .map(unverified)
             .collect();
-        let Some(vote) = vote else {
+        let Some(decided) = vote else {
             return Self {
                 text: format!("no trajectory has an answer{}", search_lines(&trajectories)),
                 trajectories,
                 ..Self::default()
             };
         };
-        let mut vote = vote.map_outcomes(|cluster| {
+        let mut vote = VoteResult::clone(decided).map_outcomes(|cluster| {
             prepared
                 .answer(cluster.representative_idx)
                 .unwrap_or_default()
@@ -139,16 +134,10 @@ impl Audit {
         add_weights(&mut trajectories, prepared, &vote);
         text += &gap_lines(&trajectories, &vote);
         text += &search_lines(&trajectories);
-        let mut fields = Vec::new();
-        let ballots = prepared.pool.samples();
-        if let Some(names) = &prepared.part_names
-            && let Ok(by_parts) = PartsVote::of(&vote, |index| &ballots[index])
-        {
-            fields = audited_fields(prepared, &vote, &by_parts, names);
-            text.extend(fields.iter().map(field_line));
-            if method.votes_on_parts() {
-                text += &add_removals(&mut trajectories, prepared, &vote, &by_parts, names);
-            }
+        let field_tallies = audited_fields(prepared, decided);
+        text.extend(field_tallies.iter().map(field_line));
+        if method.votes_on_parts() {
+            text += &add_removals(&mut trajectories, prepared, decided);
         }
         let clusters = vote.all_clusters.iter().map(|cluster| AuditedCluster {
             answer: cluster.outcome.into(),
@@ -160,18 +149,25 @@ impl Audit {
             clusters: clusters.collect(),
             trajectories,
             directions: vote.directions.map(|id| id.to_string()),
-            fields,
+            field_tallies,
             text,
         }
     }
 
-    /// Puts a model's choice first, and adds what the model went by.
-    pub(crate) fn add_choice(
-        &mut self,
+    /// That of the plain vote, with the model's choice first and what the model went by.
+    pub(crate) fn of_model(
         prepared: &Prepared,
-        cluster: usize,
-        model: &crate::FittedModel,
-    ) {
+        choice: Option<&FittedChoice>,
+        model: &FittedModel,
+    ) -> Self {
+        let mut audit = Self::of(prepared, choice.map(|choice| &choice.vote), Method::Fitted);
+        if let Some(choice) = choice {
+            audit.add_choice(prepared, choice.cluster, model);
+        }
+        audit
+    }
+
+    fn add_choice(&mut self, prepared: &Prepared, cluster: usize, model: &FittedModel) {
         let ballots = prepared.pool.samples();
         for (index, ballot) in ballots.iter().enumerate() {
             if model.reads_named_signals() {
@@ -270,48 +266,54 @@ fn search_lines(trajectories: &[AuditedTrajectory]) -> String {
     trajectories.iter().enumerate().map(line).collect()
 }
 
-/// The answers that have one value in a field.
-#[derive(Clone, Copy, Default)]
-struct Side {
-    score: f64,
-    count: usize,
-}
-
-fn audited_fields(
-    prepared: &Prepared,
-    vote: &VoteResult<&str>,
-    by_parts: &PartsVote,
-    names: &Split,
-) -> Vec<AuditedField> {
-    let mut tallies: BTreeMap<&str, BTreeMap<u32, Side>> = BTreeMap::new();
-    for (cluster, weight) in vote.all_clusters.iter().zip(&by_parts.weights) {
-        let parts = &prepared.pool.samples()[cluster.representative_idx].parts;
-        for field in parts.iter().flat_map(|parts| &parts.fields) {
-            let tally = tallies
-                .entry(&names.paths[field.path as usize])
-                .or_default();
-            let side = tally.entry(field.value).or_default();
-            side.score += weight;
-            side.count += cluster.member_indices().len();
-        }
-    }
-    let audited = |(path, tally): (&str, BTreeMap<u32, Side>)| {
-        let mut sides: Vec<(u32, Side)> = tally.into_iter().collect();
-        sides.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
-        let value = |number: u32| names.values[number as usize].clone();
-        AuditedField {
-            path: path.into(),
-            value: value(sides[0].0),
-            score: sides[0].1.score,
-            agree: sides[0].1.count,
-            present: sides.iter().map(|(_, side)| side.count).sum(),
-            rivals: sides[1..]
+fn audited_fields(prepared: &Prepared, vote: &Vote) -> Vec<AuditedField> {
+    let Prepared { pool, names, .. } = prepared;
+    let fields = vote
+        .all_clusters
+        .iter()
+        .enumerate()
+        .filter_map(|(place, cluster)| {
+            Some((
+                place,
+                &pool.samples()[cluster.representative_idx]
+                    .parts
+                    .as_ref()?
+                    .fields[..],
+            ))
+        });
+    let audited = |tally: FieldTally| {
+        let side = |(field, clusters): &(clr_answers::Field, Vec<usize>)| {
+            let score: f64 = clusters.iter().map(|&place| vote.weights()[place]).sum();
+            let members = clusters
                 .iter()
-                .map(|&(number, side)| (value(number), side.score))
+                .map(|&place| vote.all_clusters[place].member_indices().len());
+            (
+                names.value(field.value).to_string(),
+                score,
+                members.sum::<usize>(),
+            )
+        };
+        let mut sides: Vec<_> = tally.sides.iter().map(side).collect();
+        sides.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let present = sides.iter().map(|side| side.2).sum();
+        let (value, score, agree) = sides.remove(0);
+        AuditedField {
+            path: names.path(tally.path),
+            value,
+            score,
+            agree,
+            present,
+            rivals: sides
+                .into_iter()
+                .map(|(value, score, _)| (value, score))
                 .collect(),
         }
     };
-    tallies.into_iter().take(MOST_FIELDS).map(audited).collect()
+    field_tallies(fields)
+        .into_iter()
+        .take(MOST_FIELDS)
+        .map(audited)
+        .collect()
 }
 
 fn field_line(field: &AuditedField) -> String {
@@ -336,21 +338,21 @@ fn field_line(field: &AuditedField) -> String {
 fn add_removals(
     trajectories: &mut [AuditedTrajectory],
     prepared: &Prepared,
-    vote: &VoteResult<&str>,
-    by_parts: &PartsVote,
-    names: &Split,
+    vote: &Vote,
 ) -> String {
-    // The winner has come first since, which can turn a tie. It was not removed in any case.
-    for (cluster, step) in vote.all_clusters.iter().zip(&by_parts.removed_by).skip(1) {
-        let parts = &prepared.pool.samples()[cluster.representative_idx].parts;
-        let act = parts
-            .as_ref()
-            .and_then(|parts| names.acts.get(parts.act as usize));
-        let why = match (step, act) {
-            (Some(Step::Majority), _) => "another answer's majority".into(),
-            (Some(Step::Act), Some(act)) => format!("what it does: it {act}"),
-            (Some(Step::Field(path)), _) => format!("the field {}", names.paths[*path as usize]),
-            _ => "overlap".to_string(),
+    for (cluster, step) in vote.all_clusters.iter().zip(vote.removed_by()) {
+        let why = match *step {
+            None => continue,
+            Some(Step::Majority) => "another answer's majority".into(),
+            Some(Step::Body(Body::Calls)) => "whether it calls a tool".into(),
+            Some(Step::Body(Body::Refusal)) => "whether it declines".into(),
+            Some(Step::Body(_)) => "whether it gives JSON".into(),
+            Some(Step::Tool(path)) => format!("the tool {}", prepared.names.path(path)),
+            Some(Step::Broken) => "its broken arguments".into(),
+            Some(Step::Outputs) => "its outputs".into(),
+            Some(Step::Field(path)) => format!("the field {}", prepared.names.path(path)),
+            Some(Step::Tie) => "length or order".into(),
+            Some(_) => "overlap".to_string(),
         };
         for &member in cluster.member_indices() {
             trajectories[member].removed_by = Some(why.clone());

@@ -1,15 +1,9 @@
 //! From a prepared problem to its outcome, by a method or by a model.
 
-use clr_methods::{Familiarity, FittedModel, Input, Method, Observation};
-use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult};
+use clr_methods::{Familiarity, FittedModel, Input, Method, Observation, Vote};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
-use crate::{
-    audit::Audit,
-    lazy::lazy_outcome,
-    merge::merged,
-    outcome::{Outcome, PickedBy},
-    prepare::Prepared,
-};
+use crate::{audit::Audit, outcome::Outcome, pick::Pick, prepare::Prepared};
 
 #[derive(Clone, Copy, Debug)]
 enum Judge<'a> {
@@ -180,12 +174,10 @@ impl<'a> Decider<'a> {
         let outcome = match picker.flatten() {
             Some(mut picker) => {
                 let winner = picker.pick(0..pool.samples().len())?;
-                Outcome {
-                    tied: picker.was_tied(),
-                    ..Outcome::of(prepared, winner)
-                }
+                let pick = winner.map(|winner| Pick::of_winner(winner, picker.was_tied()));
+                Outcome::of(prepared, pick, pool.verified())
             }
-            None => self.report(prepared, method.vote(pool, &config)?),
+            None => self.report(prepared, method, method.vote(pool, &config)?.as_ref()),
         };
         let Some(model) = self.assessor else {
             return Ok(outcome);
@@ -198,58 +190,44 @@ impl<'a> Decider<'a> {
         ))
     }
 
-    /// The outcome of a `vote` on `prepared` that the caller ran. `None` is abstaining.
-    pub fn report(&self, prepared: &Prepared, vote: Option<VoteResult<u32>>) -> Outcome {
-        let plain = || Outcome::of_vote(prepared, vote.as_ref());
-        let mut outcome = match self.judge {
-            Judge::Method(method, _) if method.is_fixed() => plain(),
-            Judge::Method(..) => lazy_outcome(prepared, vote.as_ref()),
-            Judge::Model(model) => Outcome {
-                confidence: model.is_calibrated().then_some(0.0),
-                ..plain()
-            },
-        };
-        let method = match self.judge {
-            Judge::Method(method, _) => method,
-            Judge::Model(_) => Method::Fitted,
-        };
-        if let Some(vote) = vote
-            .as_ref()
-            .filter(|_| prepared.rules().merge_fields && method.votes_on_parts())
-        {
-            outcome = merged(outcome, prepared, vote);
+    /// The outcome of a `vote` by `method`. `None` is abstaining.
+    pub(crate) fn report(
+        &self,
+        prepared: &Prepared,
+        method: Method,
+        vote: Option<&Vote>,
+    ) -> Outcome {
+        let merges = prepared.rules().merge_fields && method.votes_on_parts();
+        let pick = vote.map(|vote| {
+            let merged = merges.then(|| Pick::of_merging(prepared, vote));
+            merged.flatten().unwrap_or_else(|| Pick::of_vote(vote))
+        });
+        let verified = method
+            .saves_calls()
+            .then(|| vote.map_or(0, |vote| vote.verified()));
+        Outcome {
+            verified,
+            audit: self.audit.then(|| Audit::of(prepared, vote, method)),
+            ..Outcome::of(prepared, pick, verified.unwrap_or(prepared.pool.verified()))
         }
-        if self.audit {
-            outcome.audit = Some(Audit::of(prepared, vote, method));
-        }
-        outcome
     }
 
     fn ask(&self, model: &FittedModel, prepared: &Prepared, least: f64) -> Result<Outcome> {
-        let Some(choice) = model.choose(&prepared.pool)? else {
-            return Ok(self.report(prepared, None));
+        let choice = model.choose(&prepared.pool)?;
+        let choice = choice.as_ref();
+        let outcome = Outcome {
+            audit: self.audit.then(|| Audit::of_model(prepared, choice, model)),
+            confidence: model.is_calibrated().then_some(0.0),
+            ..Outcome::of(
+                prepared,
+                choice.map(Pick::of_model),
+                prepared.pool.verified(),
+            )
         };
-        let chosen = &choice.vote.all_clusters[choice.cluster];
-        let [share, max_share] = choice.vote.share_bounds(chosen);
-        let mut outcome = Outcome {
-            answer: prepared.answer(choice.index()).map(String::from),
-            index: Some(choice.index()),
-            score: chosen.total_reliability,
-            share,
-            max_share,
-            votes: chosen.member_indices().len(),
-            tied: false,
-            agreement: prepared.pool.agreement(choice.index()),
-            decided_by: Some(PickedBy::Model),
-            ..self.report(prepared, Some(choice.vote))
-        };
-        if let Some(audit) = &mut outcome.audit {
-            audit.add_choice(prepared, choice.cluster, model);
-        }
-        if !model.is_calibrated() {
-            return Ok(outcome);
-        }
-        Ok(with_confidence(outcome, choice.confidence, least))
+        Ok(match choice.filter(|_| model.is_calibrated()) {
+            Some(choice) => with_confidence(outcome, choice.confidence, least),
+            None => outcome,
+        })
     }
 }
 

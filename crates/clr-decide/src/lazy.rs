@@ -1,13 +1,9 @@
 //! A vote on samples that are all there, for which the caller buys verdicts one by one.
 
 use clr_methods::{LazyPool, Method};
-use clr_vote::{ClrConfig, Result, Verdict, VoteResult};
+use clr_vote::{ClrConfig, Result, Verdict};
 
-use crate::{
-    audit::Audit,
-    outcome::{Outcome, unverified},
-    prepare::Prepared,
-};
+use crate::{decider::Decider, outcome::Outcome, prepare::Prepared};
 
 /// A vote on one problem that asks for verdicts only while they can change the winning cluster.
 ///
@@ -61,24 +57,16 @@ impl LazyDecision {
 
     /// The outcome on what has been reported.
     pub fn outcome(&self) -> Result<Outcome> {
-        Ok(lazy_outcome(&self.prepared, self.result()?.as_ref()))
+        self.report_by(Decider::new(Method::ClrLazy))
     }
 
-    /// The audit trail of [`outcome`](Self::outcome).
-    pub fn audit(&self) -> Result<Audit> {
-        Ok(Audit::of(&self.prepared, self.result()?, Method::ClrLazy))
+    /// [`outcome`](Self::outcome), with its audit trail.
+    pub fn audited(&self) -> Result<Outcome> {
+        self.report_by(Decider::new(Method::ClrLazy).with_audit(true))
     }
 
-    fn result(&self) -> Result<Option<VoteResult<u32>>> {
-        self.vote.clone().finish()
-    }
-}
-
-pub(crate) fn lazy_outcome(prepared: &Prepared, vote: Option<&VoteResult<u32>>) -> Outcome {
-    let verified = vote.map_or(0, VoteResult::verified);
-    Outcome {
-        verified: Some(verified),
-        unverified: unverified(verified, prepared.pool.answered()),
-        ..Outcome::of_vote(prepared, vote)
+    fn report_by(&self, decider: Decider<'_>) -> Result<Outcome> {
+        let vote = self.vote.clone().finish()?;
+        Ok(decider.report(&self.prepared, Method::ClrLazy, vote.as_ref()))
     }
 }

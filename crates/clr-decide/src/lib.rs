@@ -1,11 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod audit;
+mod ballots;
 mod buying;
 mod decider;
+mod fields;
 mod lazy;
-mod merge;
+mod notes;
 mod outcome;
+mod pick;
 mod prepare;
 mod reading;
 mod rules;
@@ -23,6 +26,7 @@ pub use clr_methods::{
 };
 pub use decider::Decider;
 pub use lazy::LazyDecision;
+pub use notes::{Note, NoteKind};
 pub use outcome::{Outcome, PickedBy, StoppedBy};
 pub use prepare::{Preparation, Prepared, unmatched_field};
 pub use reading::read_answer;

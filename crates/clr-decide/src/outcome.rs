@@ -1,10 +1,18 @@
 //! One problem's answer, as every front end reports it.
 
+use std::collections::BTreeMap;
+
 use clr_methods::Observation;
-use clr_vote::{DecidedBy, VoteResult, Winner};
+use clr_vote::DecidedBy;
 use serde::Serialize;
 
-use crate::{audit::Audit, prepare::Prepared};
+use crate::{
+    audit::Audit,
+    fields,
+    notes::{Note, note_on},
+    pick::Pick,
+    prepare::Prepared,
+};
 
 /// The answer to one problem. Serde gives a line of `clr vote --json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -12,7 +20,8 @@ use crate::{audit::Audit, prepare::Prepared};
 pub struct Outcome {
     /// The problem's id.
     pub id: String,
-    /// The representative's answer, as written; `None` on abstaining.
+    /// The representative's answer, as written; `None` on abstaining, and where replies that were blocked
+    /// or cut off have won.
     pub answer: Option<String>,
     /// The representative's place in the pool; `None` on abstaining, and for a merged answer that no
     /// sample gave.
@@ -40,6 +49,14 @@ pub struct Outcome {
     pub unverified: usize,
     /// Whether another cluster was as strong, so that length or order decided.
     pub tied: bool,
+    /// Whether the answer differs from the first sample's.
+    pub changed: bool,
+    /// For each field that is not free text, the share of the samples that agree with the winner.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, f64>,
+    /// Why the answer is not simply what most samples said, if it is not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
     /// For JSON, tool calls, code and sentences: from 0 to 1, how much the other samples have in
     /// common with the winner.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,15 +130,6 @@ pub enum StoppedBy {
     Unfamiliar,
 }
 
-/// Where nothing was verified, members are counted and nobody borrows.
-pub(crate) fn unverified(verified: usize, answered: usize) -> usize {
-    if verified == 0 {
-        0
-    } else {
-        answered - verified
-    }
-}
-
 impl Outcome {
     /// This outcome with its answer withheld.
     pub(crate) fn abstaining(self) -> Self {
@@ -129,6 +137,9 @@ impl Outcome {
             answer: None,
             index: None,
             votes: 0,
+            changed: false,
+            fields: BTreeMap::new(),
+            notes: Vec::new(),
             agreement: None,
             closest: None,
             decided_by: None,
@@ -136,41 +147,59 @@ impl Outcome {
         }
     }
 
-    /// Without a `winner`, it abstains.
-    pub(crate) fn of(prepared: &Prepared, winner: Option<Winner>) -> Self {
+    /// Without a `pick`, it abstains. So many samples were `verified` for it.
+    pub(crate) fn of(prepared: &Prepared, pick: Option<Pick>, verified: usize) -> Self {
+        let ballots = prepared.pool.samples();
+        let answered = prepared.pool.answered();
         let abstaining = Self {
             id: prepared.problem.id.clone(),
-            left_out: prepared.pool.samples().len() - prepared.pool.answered(),
-            answered: prepared.pool.answered(),
-            unverified: unverified(prepared.pool.verified(), prepared.pool.answered()),
+            left_out: ballots.len() - answered,
+            answered,
+            // Where nothing was verified, members are counted and nobody borrows.
+            unverified: if verified == 0 {
+                0
+            } else {
+                answered - verified
+            },
             ..Self::default()
         };
-        let Some(winner) = winner else {
+        let Some(pick) = pick else {
             return abstaining;
         };
+        let is_merged = pick.merged.is_some();
+        let first = ballots.iter().find(|ballot| !ballot.failed);
         Self {
-            answer: prepared.answer(winner.index).map(String::from),
-            index: Some(winner.index),
-            score: winner.total_reliability,
-            share: winner.share,
-            max_share: winner.share,
-            votes: winner.members,
-            agreement: prepared.pool.agreement(winner.index),
-            decided_by: Some(PickedBy::Vote(winner.decided_by)),
+            answer: pick
+                .merged
+                .or_else(|| prepared.answer(pick.index).map(String::from)),
+            index: (!is_merged).then_some(pick.index),
+            closest: is_merged.then_some(pick.index),
+            score: pick.score,
+            share: pick.shares[0],
+            max_share: pick.shares[1],
+            votes: pick.votes,
+            tied: pick.tied,
+            changed: is_merged
+                || first.is_some_and(|first| first.cluster != ballots[pick.index].cluster),
+            fields: fields::shares(prepared, pick.index),
+            notes: note_on(prepared, pick.index).into_iter().collect(),
+            agreement: prepared.pool.agreement(pick.index),
+            decided_by: Some(pick.decided_by),
             ..abstaining
         }
     }
+}
 
-    pub(crate) fn of_vote(prepared: &Prepared, vote: Option<&VoteResult<u32>>) -> Self {
-        Self {
-            max_share: vote.map_or(0.0, VoteResult::max_share),
-            tied: vote.is_some_and(|vote| {
-                matches!(
-                    vote.winner.decided_by,
-                    DecidedBy::Brevity | DecidedBy::Order
-                ) || !vote.tied_clusters().is_empty()
-            }),
-            ..Self::of(prepared, vote.map(|vote| vote.winner))
+impl Prepared {
+    /// Whether `outcome` has a right answer. One that no sample gave needs a gold answer for that.
+    pub fn is_right(&self, outcome: &Outcome) -> bool {
+        match (outcome.index, &outcome.answer) {
+            (Some(index), _) => self
+                .pool
+                .samples()
+                .get(index)
+                .is_some_and(|ballot| ballot.correct),
+            (None, answer) => answer.as_ref().is_some_and(|answer| self.accepts(answer)),
         }
     }
 }

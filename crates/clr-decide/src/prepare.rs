@@ -3,16 +3,16 @@
 
 use std::collections::HashMap;
 
-use clr_answers::{AnswerRules, Said, Split};
-use clr_methods::{Ballot, Pool};
+use clr_answers::{AnswerRules, Names, asks_for_any_order};
+use clr_methods::Pool;
 use clr_record::{Problem, Sample};
 use clr_vote::{
     ClaimRef, ClaimVerifier, DirectionPool, DirectionsId, Result, SigmoidProjectionVerifier,
 };
 
 use crate::{
-    outcome::Outcome,
-    reading::{read_answer, said, withdraw_unsound_answers},
+    ballots::ballots_of,
+    reading::{forget_answer, read_answer, settle_voters},
     rules::Rules,
 };
 
@@ -43,7 +43,8 @@ pub struct Prepared {
     pub graded: bool,
     pub(crate) directions: Option<DirectionsId>,
     /// What the numbers in its ballots' parts stand for.
-    pub(crate) part_names: Option<Split>,
+    pub(crate) names: Names,
+    unmatched_fields: Vec<String>,
     rules: Rules,
     has_unused_embeddings: bool,
     has_chosen_signals: bool,
@@ -60,31 +61,21 @@ impl Prepared {
         self.problem.samples.get(index)?.answer.as_deref()
     }
 
-    /// Whether `outcome` has a right answer. One that no sample gave needs a gold answer for that.
-    pub fn is_right(&self, outcome: &Outcome) -> bool {
-        match (outcome.index, &outcome.answer, &self.problem.gold) {
-            (Some(index), ..) => self
-                .pool
-                .samples()
-                .get(index)
-                .is_some_and(|ballot| ballot.correct),
-            (None, Some(answer), Some(gold)) => {
-                self.rules
-                    .answers()
-                    .is_right_among(answer, gold, &self.problem.gold_items)
-            }
-            _ => false,
-        }
+    /// Whether an `answer` that no sample gave is right. That takes a gold answer.
+    pub(crate) fn accepts(&self, answer: &str) -> bool {
+        let Problem {
+            gold, gold_items, ..
+        } = &self.problem;
+        (gold.as_ref()).is_some_and(|gold| {
+            self.rules
+                .answers()
+                .is_right_among(answer, gold, gold_items)
+        })
     }
 
-    /// The fields to ignore that none of its answers has.
+    /// The fields to count or to ignore that none of its answers has.
     pub fn unmatched_fields(&self) -> Vec<String> {
-        let answers = self
-            .problem
-            .samples
-            .iter()
-            .filter_map(|sample| sample.answer.as_deref());
-        self.rules.answers().unmatched_fields(answers)
+        self.unmatched_fields.clone()
     }
 
     /// Whether the user chose its signals: by name, or by giving directions to make its verdicts.
@@ -109,29 +100,36 @@ impl<'a> Preparation<'a> {
         }
     }
 
-    /// Makes the pool of one problem.
-    pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
-        let rules = self.rules.or(&Rules::from_fields(&problem.rules)?);
-        let answers = rules.answers();
+    /// Resolves the rules of `problem`, and reads its answers under them.
+    fn read(&self, problem: &mut Problem) -> Result<(Rules, AnswerRules)> {
+        let stored = Rules::from_fields(&problem.rules)?;
+        let rules = self.rules.or(&stored);
+        let mut answers = rules.answers();
+        // A line with rules has the answers that those found, and any other has its user's.
+        let found_under = (!problem.rules.is_empty()).then(|| stored.answers());
         for sample in &mut problem.samples {
+            if let Some(stored) = &found_under {
+                forget_answer(sample, stored, &answers);
+            }
             read_answer(sample, &answers);
             sample.answer.take_if(|answer| answer.trim().is_empty());
         }
         problem.drop_words();
-        let rules = rules.fitted_to(&problem.samples);
         // Few answers are lists, and only for those is the question read.
         let mut given = problem
             .samples
             .iter()
             .filter_map(|sample| sample.answer.as_deref());
-        let question = problem
-            .question_end()
+        let question = (problem.question_end())
             .filter(|_| given.any(|answer| answer.contains([',', ';', '、', '，'])));
-        let answers = rules
-            .clone()
-            .for_question(question.unwrap_or_default())
-            .answers();
-        withdraw_unsound_answers(&mut problem.samples, &answers);
+        answers.any_order |= question.is_some_and(asks_for_any_order);
+        settle_voters(&mut problem.samples, &answers);
+        Ok((rules, answers))
+    }
+
+    /// Makes the pool of one problem.
+    pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
+        let (rules, answers) = self.read(&mut problem)?;
         let has_embeddings = problem
             .samples
             .iter()
@@ -140,7 +138,7 @@ impl<'a> Preparation<'a> {
         if let Some(directions) = directions {
             project(&mut problem.samples, directions)?;
         }
-        let (mut ballots, part_names) = ballots_of(&mut problem.samples, &answers);
+        let (mut ballots, comparison) = ballots_of(&mut problem.samples, &answers);
         let has_chosen_signals = !self.rules.signals.is_empty();
         if has_chosen_signals {
             clr_methods::choose_signals(&rules.signals, &mut ballots)?;
@@ -171,7 +169,8 @@ impl<'a> Preparation<'a> {
             problem,
             pool,
             graded: grades.is_some(),
-            part_names,
+            names: comparison.names,
+            unmatched_fields: comparison.unmatched_fields,
             rules,
             directions: directions.map(DirectionsId::of),
         })
@@ -180,7 +179,7 @@ impl<'a> Preparation<'a> {
 
 /// What to tell a user about one of the [unmatched fields](Prepared::unmatched_fields).
 pub fn unmatched_field(path: &str) -> String {
-    format!("no answer has the field {path:?} that was to be ignored")
+    format!("no answer has the field {path:?} that was named")
 }
 
 /// A sample's own grade comes first, then the gold answer. A sample with no answer needs
@@ -212,31 +211,6 @@ fn grades(problem: &Problem, rules: &AnswerRules) -> Option<Vec<bool>> {
         });
     }
     Some(grades)
-}
-
-/// Moves the evidence out of `samples`. Where their answers were split, the names of the parts come
-/// with the ballots.
-pub(crate) fn ballots_of(
-    samples: &mut [Sample],
-    rules: &AnswerRules,
-) -> (Vec<Ballot>, Option<Split>) {
-    let answers: Vec<Said<'_>> = samples.iter().filter_map(said).collect();
-    let (clusters, mut split) = rules.cluster_and_split(&answers);
-    let mut clusters = clusters.into_iter();
-    let mut parts = split
-        .iter_mut()
-        .flat_map(|split| std::mem::take(&mut split.parts));
-    let ballot = |sample: &mut Sample| {
-        let cluster = sample.answer.as_ref().and_then(|_| clusters.next());
-        let mut ballot = Ballot::new(cluster, sample.length).with_verdicts(sample.verdicts.take());
-        ballot.parts = cluster.and_then(|_| parts.next()).map(Into::into);
-        ballot.signals = std::mem::take(&mut sample.signals);
-        ballot.generator = sample.generator.take();
-        ballot.cost = sample.cost;
-        ballot.failed = sample.has_failed();
-        ballot
-    };
-    (samples.iter_mut().map(ballot).collect(), split)
 }
 
 fn project(samples: &mut [Sample], directions: &DirectionPool) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use clr_answers::{AnswerKind, AnswerRules, Pattern, are_mostly_free, asks_for_any_order};
+use clr_answers::{AnswerKind, AnswerRules, Pattern, asks_for_any_order};
 use clr_methods::{FittedModel, Method, SignalChoice};
-use clr_record::{Sample, Signal, is_same_name};
+use clr_record::{Signal, is_same_name};
 use clr_vote::{ClrConfig, Error, ErrorKind, Result, VerdictMode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,8 +29,7 @@ use serde_json::Value;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Rules {
-    /// What sort of thing an answer is. Left open it is maths, unless most of the answers that a problem
-    /// comes with are plainly JSON, programs or sentences.
+    /// What sort of thing an answer is. Left open, it is `auto`.
     #[serde(rename = "answer", with = "as_text")]
     pub kind: Option<AnswerKind>,
     /// The only answers that count.
@@ -38,6 +37,9 @@ pub struct Rules {
     /// Fields of JSON answers, or of a tool's arguments, that do not count.
     #[serde(rename = "ignore_field")]
     pub ignored_fields: Vec<String>,
+    /// If there are any, the only such fields that count.
+    #[serde(rename = "field")]
+    pub fields: Vec<String>,
     /// Compare answers as trimmed strings.
     pub exact: bool,
     /// Take the last number of a finished sample that marks no answer.
@@ -65,7 +67,7 @@ impl Rules {
         fn either<T: Clone>(own: &[T], other: &[T]) -> Vec<T> {
             if own.is_empty() { other } else { own }.to_vec()
         }
-        // Choices or ignored fields would turn the maths that was asked for into another kind.
+        // Choices or fields would turn the maths that was asked for into another kind.
         let options = if self.kind == Some(AnswerKind::Math) {
             self
         } else {
@@ -75,6 +77,7 @@ impl Rules {
             kind: self.kind.or(others.kind),
             choices: either(&self.choices, &options.choices),
             ignored_fields: either(&self.ignored_fields, &options.ignored_fields),
+            fields: either(&self.fields, &options.fields),
             exact: self.exact || others.exact,
             last_number: self.last_number || others.last_number,
             pattern: self.pattern.as_ref().or(others.pattern.as_ref()).cloned(),
@@ -84,20 +87,6 @@ impl Rules {
             binary: self.binary || others.binary,
             signals: either(&self.signals, &others.signals),
         }
-    }
-
-    /// These rules for `samples`. If they name no kind, and most answers are plainly JSON, programs
-    /// or sentences, the kind is `auto`. As maths, no two would match and the shortest would win.
-    pub(crate) fn fitted_to(mut self, samples: &[Sample]) -> Self {
-        let is_open = self.kind.is_none()
-            && !self.exact
-            && self.choices.is_empty()
-            && self.ignored_fields.is_empty();
-        if is_open && are_mostly_free(samples.iter().filter_map(|sample| sample.answer.as_deref()))
-        {
-            self.kind = Some(AnswerKind::Auto);
-        }
-        self
     }
 
     /// These rules for a `question`, which may say that the order of a list does not count.
@@ -110,9 +99,10 @@ impl Rules {
     /// How answers are found and compared.
     pub fn answers(&self) -> AnswerRules {
         let mut answers = AnswerRules::default();
-        answers.kind = self.kind.unwrap_or_default();
+        answers.kind = self.kind.unwrap_or(AnswerKind::Auto);
         answers.choices.clone_from(&self.choices);
         answers.ignored_fields.clone_from(&self.ignored_fields);
+        answers.fields.clone_from(&self.fields);
         answers.exact = self.exact;
         answers.any_order = self.any_order;
         answers.last_number = self.last_number;

@@ -4,9 +4,10 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use clr_decide::{Prices, frontier};
 use clr_methods::{
-    Confidence, CrossValidated, FittedChoice, Method, OnProgress, Pool, Questions, numbers::mean,
+    Confidence, CrossValidated, FittedChoice, Method, OnProgress, Pool, Questions, Vote,
+    numbers::mean,
 };
-use clr_vote::{ClrConfig, Cluster, Error, ErrorKind, Result, VoteResult};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
 use crate::{
     advice::advise,
@@ -43,12 +44,10 @@ enum Tie {
 }
 
 impl Tie {
-    fn of(vote: &VoteResult<u32>, pool: &Pool) -> Self {
+    fn of(vote: &Vote, pool: &Pool) -> Self {
         let is_right = |index: usize| pool.samples()[index].correct;
-        let differs = |rival: &&Cluster<u32>| {
-            is_right(rival.representative_idx) != is_right(vote.winner.index)
-        };
-        match &vote.tied_clusters()[..] {
+        let differs = |&rival: &usize| is_right(rival) != is_right(vote.winner.index);
+        match vote.tied_with() {
             [] => Self::None,
             rivals if rivals.iter().any(differs) => Self::Decisive,
             _ => Self::Harmless,

@@ -1,7 +1,7 @@
 //! A row seen through its columns' roles, and the sample that such a row holds.
 
 use clr_record::{
-    Advice, Error, ErrorKind, Problem, Reply, Sample, Setting, Signal,
+    Advice, Error, ErrorKind, Problem, Reply, Sample, Setting, Signal, finish_reason_of,
     numbers::{count, is_grouped_by, number, numbers},
 };
 use serde_json::Value;
@@ -13,11 +13,12 @@ use crate::{
     record::{Record, field_name, is_blank, not_a, text},
 };
 
-/// What tools write in place of an answer that they could not find.
-const NO_ANSWER: [&str; 2] = ["[invalid]", "[invalidanswer]"];
-/// A missing value that was printed into a column. Only where the gold answer is the same word is
-/// it an answer.
-const PRINTED_NULLS: [&str; 7] = ["None", "null", "NULL", "nan", "NaN", "<NA>", "N/A"];
+/// What tools write in place of an answer that they could not find, and what pandas prints for a gap.
+const NO_ANSWER: [&str; 4] = ["[invalid]", "[invalidanswer]", "nan", "<NA>"];
+/// Harnesses fill these columns from a reply, and print a null where they find nothing. In any other
+/// column, `None` may well be what a program returns.
+const EXTRACTED: [&str; 3] = ["predicted_answer", "extracted_answer", "pred"];
+const PRINTED_NULLS: [&str; 2] = ["None", "null"];
 /// Datasets use this name for the right answer, and other tools for the sample's own.
 const DOUBTFUL_NAME: &str = "answer";
 
@@ -102,9 +103,13 @@ impl<'a> Fields<'a> {
         if is_settled || !self.answer_has_the_doubtful_name() {
             return None;
         }
-        let mut sample = Sample::unread(Reply::new(self.value(Column::Text)?.as_str()?));
+        let text = self.value(Column::Text)?.as_str()?;
+        let mut sample = Sample::unread(Reply::new(text));
         read_answer(&mut sample);
-        sample.answer
+        // Whole replies differ whatever their answers are.
+        sample
+            .answer
+            .filter(|answer| !text.trim().eq(answer) || !answer.contains(' '))
     }
 
     /// Whether this is a row of verl or NeMo Gym, whose score is the reward from the gold answer.
@@ -136,6 +141,7 @@ impl<'a> Fields<'a> {
             )?;
         }
         sample.correct = self.grade()?;
+        sample.read_outputs(self.value(Column::Outputs).unwrap_or(&Value::Null));
         self.add_origin(&mut sample, |value| value);
         self.add_signals(&mut sample, |value| value);
         Ok(sample)
@@ -213,14 +219,26 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn is_an_answer(&self, answer: &str) -> bool {
-        let is_a_sign = NO_ANSWER
-            .iter()
-            .any(|none| none.eq_ignore_ascii_case(answer));
-        let is_a_null = PRINTED_NULLS.contains(&answer)
-            && !self
-                .gold()
-                .is_some_and(|gold| gold.eq_ignore_ascii_case(answer));
-        !is_a_sign && !is_a_null
+        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(answer));
+        let is_extracted = || {
+            self.find(Column::Answer)
+                .is_some_and(|(name, _)| EXTRACTED.contains(&name))
+        };
+        !(is_among(&NO_ANSWER) || is_among(&PRINTED_NULLS) && is_extracted())
+    }
+
+    /// The finish reason in a column, or in the entry of it that `own` picks.
+    pub(crate) fn finish_reason(&self, own: impl Fn(&Value) -> &Value) -> Option<String> {
+        let (name, value) = self.find(Column::FinishReason)?;
+        let reason = own(value).as_str()?;
+        Some(
+            if name == "stop_reason" {
+                finish_reason_of(reason)
+            } else {
+                reason
+            }
+            .into(),
+        )
     }
 
     /// Refuses the scores of `sample` unless they are verdicts. Only here is the column's name
@@ -272,11 +290,8 @@ impl<'a> Fields<'a> {
     }
 
     fn reply(&self) -> Result<Reply, Error> {
-        let string = |column| self.value(column).and_then(Value::as_str);
         let mut reply = self.value(Column::Text).map(reply_in).unwrap_or_default();
-        reply.finish_reason = string(Column::FinishReason)
-            .map(String::from)
-            .or(reply.finish_reason);
+        reply.finish_reason = self.finish_reason(|value| value).or(reply.finish_reason);
         reply.completion_tokens = self
             .parsed(Column::Tokens, "whole number", token_count)?
             .or(reply.completion_tokens);

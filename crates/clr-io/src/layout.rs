@@ -70,6 +70,8 @@ pub enum Column {
     Cost,
     /// An object of named signals. Columns named `signals.NAME` hold one each.
     Signals,
+    /// A list with what the sample's program gave on each of some inputs.
+    Outputs,
 }
 
 impl FromStr for Column {
@@ -149,6 +151,7 @@ impl Column {
             Self::Generator => &["generator", "model", "model_name", "model_id"],
             Self::Cost => &["cost", "cost_usd"],
             Self::Signals => &["signals"],
+            Self::Outputs => &["outputs"],
             Self::Correct => &["correct", "is_correct", "symbolic_correct", "acc"],
         }
     }

@@ -93,16 +93,15 @@ pub(crate) fn completion_list(fields: &Fields<'_>) -> Result<Problem, Error> {
     let grades = list_beside(fields, Column::Correct, completions.len())?;
     let scores = list_beside(fields, Column::Score, completions.len())?;
     let tokens = list_beside(fields, Column::Tokens, completions.len())?;
-    let reasons = list_beside(fields, Column::FinishReason, completions.len())?;
+    list_beside(fields, Column::FinishReason, completions.len())?;
 
     let mut samples = Vec::new();
     for (index, completion) in completions.iter().enumerate() {
         let mut reply = reply_in(completion);
         // vLLM's outputs are objects.
-        let reason = reasons[index]
-            .as_str()
-            .or(completion["finish_reason"].as_str());
-        reply.finish_reason = reason.map(String::from).or(reply.finish_reason);
+        let reason = completion["finish_reason"].as_str().map(String::from);
+        reply.finish_reason =
+            (fields.finish_reason(|all| &all[index]).or(reason)).or(reply.finish_reason);
         // search-and-learn writes 0 where it did not count.
         let counted = number(&tokens[index])
             .and_then(count)
@@ -135,6 +134,11 @@ pub(crate) fn completion_list(fields: &Fields<'_>) -> Result<Problem, Error> {
                 ))
             };
             sample.verdicts = Some(numbers(&scores[index]).ok_or_else(refusal)?);
+        }
+        if let Some(outputs @ Value::Array(_)) =
+            fields.value(Column::Outputs).and_then(|all| all.get(index))
+        {
+            sample.read_outputs(outputs);
         }
         let own = entry_of(index, completions.len());
         fields.add_origin(&mut sample, &own);

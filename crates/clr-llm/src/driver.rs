@@ -260,9 +260,9 @@ impl Buying<'_> {
                 troubles.count_check(&verdicts, &claims);
                 Delivery::Verdicts(verdicts, claims)
             }
-            Supplied::Signal(signal) => {
+            Supplied::Score(score) => {
                 troubles.scores.add(true);
-                signal.map_or(Delivery::Failed, Delivery::Signal)
+                Delivery::Score(score)
             }
             Supplied::Unchecked(failure, claims) => {
                 troubles.checks.add(false);

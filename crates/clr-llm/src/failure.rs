@@ -83,8 +83,6 @@ pub enum FailureKind {
     Fatal,
     /// There was no room for the reply in the [`Memory`](crate::Memory).
     OutOfMemory,
-    /// A cache gave a reply that had come before.
-    Repeated,
 }
 
 /// What our own side can do about a failure.
@@ -185,13 +183,6 @@ impl Failure {
         Self::of_kind(
             FailureKind::OutOfMemory,
             "there was no room for the reply in the memory budget",
-        )
-    }
-
-    pub(crate) fn repeated() -> Self {
-        Self::of_kind(
-            FailureKind::Repeated,
-            "a cache gave the same reply again, and it counts once",
         )
     }
 

@@ -1,50 +1,22 @@
 //! Whether a reply keeps to the format and the tool schemas that its request asked for.
 
-use std::{collections::HashMap, sync::OnceLock};
+mod schema;
+
+use std::collections::HashMap;
 
 use clr_answers::without_reasoning;
 use clr_record::{Api, Conversation, Reply};
-use jsonschema::Validator;
 use serde_json::Value;
 
-/// A larger schema is not checked. The largest that providers take have a fraction of this.
-const MOST_SCHEMA_BYTES: usize = 1 << 20;
+use schema::Schema;
 
-/// A schema that cannot be compiled, as one with a remote reference cannot, lets any JSON pass.
-struct Schema {
-    written: Value,
-    /// Most of a request's tools are never called.
-    compiled: OnceLock<Option<Validator>>,
-}
-
-impl Schema {
-    fn new(written: &Value) -> Self {
-        Self {
-            written: written.clone(),
-            compiled: OnceLock::new(),
-        }
-    }
-
-    fn compile(&self) -> Option<Validator> {
-        let is_usable =
-            self.written.is_object() && self.written.to_string().len() <= MOST_SCHEMA_BYTES;
-        // This engine takes linear time on any pattern.
-        let options =
-            jsonschema::options().with_pattern_options(jsonschema::PatternOptions::regex());
-        is_usable
-            .then(|| options.build(&self.written).ok())
-            .flatten()
-    }
-
-    fn admits(&self, json: &str) -> bool {
-        let compiled = self.compiled.get_or_init(|| self.compile());
-        let is_valid = |value: Value| {
-            compiled
-                .as_ref()
-                .is_none_or(|schema| schema.is_valid(&value))
-        };
-        serde_json::from_str(json).is_ok_and(is_valid)
-    }
+/// How a reply fails its request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Breach {
+    /// It is not the JSON that was asked for, or does not call as `tool_choice` says.
+    Format,
+    /// It calls a tool that it may, with arguments that break the tool's schema.
+    Arguments,
 }
 
 /// What `tool_choice` asks for.
@@ -120,41 +92,81 @@ impl Format {
     }
 
     /// A refusal that the server marks as one breaks nothing.
-    pub(crate) fn is_broken_by(&self, reply: &Reply) -> bool {
+    pub(crate) fn breach_by(&self, reply: &Reply) -> Option<Breach> {
         let calls = reply
             .tool_calls
             .as_deref()
             .and_then(|calls| serde_json::from_str(calls).ok());
-        match calls {
-            _ if reply.refusal.is_some() => false,
-            Some(Value::Array(calls)) => !calls.iter().all(|call| self.admits_call(tool_in(call))),
-            Some(call) => !self.admits_call(&call),
-            None if matches!(self.calling, Calling::Required | Calling::Named(_)) => true,
-            None => self.content.as_ref().is_some_and(|schema| {
-                !schema.admits(&without_reasoning(&reply.content).unwrap_or_default())
+        let calls = match calls {
+            _ if reply.refusal.is_some() => return None,
+            Some(Value::Array(calls)) => calls,
+            call => Vec::from_iter(call),
+        };
+        let keeps_the_format = match &self.calling {
+            Calling::Required | Calling::Named(_) if calls.is_empty() => false,
+            _ if calls.is_empty() => self.content.as_ref().is_none_or(|schema| {
+                schema.admits(&without_reasoning(&reply.content).unwrap_or_default())
             }),
+            Calling::Never => false,
+            Calling::Named(wanted) => calls.iter().all(|call| tool_in(call)["name"] == **wanted),
+            Calling::Free | Calling::Required => true,
+        };
+        let is_sound = |call: &Value| {
+            self.schema_of(call)
+                .is_none_or(|schema| schema.admits(&arguments_of(call)))
+        };
+        match keeps_the_format {
+            true => (!calls.iter().all(is_sound)).then_some(Breach::Arguments),
+            false => Some(Breach::Format),
         }
     }
 
-    fn admits_call(&self, call: &Value) -> bool {
-        let name = call["name"].as_str().unwrap_or_default();
-        let is_wanted = match &self.calling {
-            Calling::Never => false,
-            Calling::Named(wanted) => wanted == name,
-            Calling::Free | Calling::Required => true,
+    /// A tool that `tools` does not name may be declared in the conversation, or be part of a set.
+    fn schema_of(&self, call: &Value) -> Option<&Schema> {
+        let tool = tool_in(call);
+        let is_in_a_set = ["namespace", "toolset_name"]
+            .iter()
+            .any(|name| call[name].is_string() || tool[name].is_string());
+        self.tools
+            .get(tool["name"].as_str().filter(|_| !is_in_a_set)?)?
+            .as_ref()
+    }
+
+    /// The JSON of `calls`, with each argument that they leave out at its schema's default. To leave one
+    /// out is to ask for that.
+    pub(crate) fn with_defaults(&self, calls: String) -> String {
+        let Ok(Value::Array(mut all)) = serde_json::from_str(&calls) else {
+            return calls;
         };
-        let has_sound_arguments = |schema: &Schema| match &call["arguments"] {
-            Value::Null => schema.admits("{}"),
-            Value::String(text) if text.trim().is_empty() => schema.admits("{}"),
-            Value::String(text) => schema.admits(text),
-            value => schema.admits(&value.to_string()),
-        };
-        is_wanted
-            && self
-                .tools
-                .get(name)
-                .map_or(self.tools.is_empty(), |schema| {
-                    schema.as_ref().is_none_or(has_sound_arguments)
-                })
+        let mut has_changed = false;
+        for call in &mut all {
+            if let Some(filled) = self
+                .schema_of(call)
+                .and_then(|schema| schema.with_defaults(&arguments_of(call)))
+            {
+                let tool = if call.get("function").is_some() {
+                    &mut call["function"]
+                } else {
+                    call
+                };
+                tool["arguments"] = filled.into();
+                has_changed = true;
+            }
+        }
+        if has_changed {
+            Value::from(all).to_string()
+        } else {
+            calls
+        }
+    }
+}
+
+/// As JSON.
+fn arguments_of(call: &Value) -> String {
+    match &tool_in(call)["arguments"] {
+        Value::Null => "{}".into(),
+        Value::String(text) if text.trim().is_empty() => "{}".into(),
+        Value::String(text) => text.clone(),
+        value => value.to_string(),
     }
 }

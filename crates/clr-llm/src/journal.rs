@@ -10,7 +10,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use clr_record::{Ending, Reply, Signals};
+use clr_record::{Ending, Reply, Score};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -327,7 +327,12 @@ impl Journal {
                     at,
                     index,
                     signals,
-                } => drop(page.scores.insert((scorer, at, index), signals)),
+                    outputs,
+                } => {
+                    let signal = signals.get(&scorer).cloned();
+                    page.scores
+                        .insert((scorer, at, index), Score { signal, outputs });
+                }
                 Kept::End { end } => page.end = Some(end),
             }
         }
@@ -341,7 +346,7 @@ pub(crate) struct Page<'a> {
     problem: usize,
     replies: HashMap<Slot, Reply>,
     /// By the scorer's name and fingerprint, and the sample.
-    scores: HashMap<(String, Option<String>, usize), Signals>,
+    scores: HashMap<(String, Option<String>, usize), Score>,
     end: Option<EarlyEnd>,
 }
 
@@ -350,7 +355,7 @@ impl Store for Page<'_> {
         self.replies.get(&slot)
     }
 
-    fn score(&self, scorer: &Scorer, index: usize) -> Option<&Signals> {
+    fn score(&self, scorer: &Scorer, index: usize) -> Option<&Score> {
         let from = |at| self.scores.get(&(scorer.name.clone(), at, index));
         from(scorer.fingerprint()).or_else(|| from(None))
     }

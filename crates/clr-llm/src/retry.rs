@@ -11,7 +11,7 @@ use std::{
 };
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use clr_record::{Conversation, Reply, Signal, Signals};
+use clr_record::{Conversation, Reply, Score, Signals};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -159,18 +159,6 @@ impl Calls<'_> {
         }
         account.slowest = account.slowest.max(sent.map(|sent| sent.elapsed()));
         if self.are_for_a_caller() {
-            let output = self.conversation.api().output_field();
-            let is_the_same = |earlier: &Completion| {
-                ["id", output]
-                    .iter()
-                    .all(|name| earlier.body[name] == completion.body[name])
-            };
-            if is_sample
-                && completion.body["id"].is_string()
-                && account.completions.values().any(is_the_same)
-            {
-                return Err(Setback::Failed(Failure::repeated()));
-            }
             add_usage(&mut account.usage, &completion.body["usage"]);
             account
                 .completions
@@ -190,10 +178,10 @@ impl Calls<'_> {
         scorer: &Scorer,
         index: usize,
         reply: String,
-    ) -> Result<Option<Signal>, Setback> {
-        if let Some(signals) = self.store.and_then(|store| store.score(scorer, index)) {
+    ) -> Result<Score, Setback> {
+        if let Some(score) = self.store.and_then(|store| store.score(scorer, index)) {
             self.account().calls += 1;
-            return Ok(signals.get(&scorer.name).cloned());
+            return Ok(score.clone());
         }
         let attempt = || async {
             let given = ToScore {
@@ -206,8 +194,9 @@ impl Calls<'_> {
             };
             scored.map_err(|failure| failure.of_scorer(&scorer.name))
         };
+        let score = self.persist(attempt).await?;
         let mut signals = Signals::default();
-        if let Some(signal) = self.persist(attempt).await? {
+        if let Some(signal) = score.signal.clone() {
             signals.set(&scorer.name, signal);
         }
         self.budget.ledger().bill.scores += 1;
@@ -215,9 +204,10 @@ impl Calls<'_> {
             scorer: scorer.name.clone(),
             at: scorer.fingerprint(),
             index,
-            signals: signals.clone(),
+            signals,
+            outputs: score.outputs.clone(),
         });
-        Ok(signals.get(&scorer.name).cloned())
+        Ok(score)
     }
 
     /// What cannot be stored is still used, but nothing more is bought.

@@ -429,8 +429,11 @@ impl Settings {
 
     pub(crate) fn procedure_for(&self, conversation: &Conversation) -> Procedure {
         let mut procedure = self.procedure();
-        let is_as_it_came = !conversation.is_plain() && !self.has_inline_claims(conversation);
-        procedure.rules.kind = self.kind().or(is_as_it_came.then_some(AnswerKind::Auto));
+        // Our own prompt asks for a marked answer.
+        procedure.rules.kind = self.kind().or(Some(match conversation.is_plain() {
+            true => AnswerKind::Math,
+            false => AnswerKind::Auto,
+        }));
         procedure.rules = procedure.rules.for_question(&conversation.question_end());
         procedure
     }

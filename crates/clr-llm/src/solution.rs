@@ -8,8 +8,6 @@ use serde_json::{Value, json};
 
 use crate::{failure::Failure, transport::Completion};
 
-const INCOMPARABLE: &str =
-    "the replies cannot be compared, so there was no vote and this is the first finished one";
 const LONG_PROSE: &str = "the replies are long prose, so this is only the most central finished \
     one; nothing shows that it is better";
 
@@ -91,18 +89,17 @@ impl Solution {
             None => fault,
         })
     }
-    /// Free text has no answer to find, so it lacks none.
+
     fn lacks_an_answer(&self) -> bool {
-        let outcome = &self.decision.outcome;
-        outcome.answered == 0 && outcome.stopped_by != Some(StoppedBy::Incomparable)
+        let samples = &self.decision.problem.samples;
+        samples.iter().all(|sample| sample.answer.is_none())
     }
 
     /// In sentences, whatever made this less than a clear vote.
     pub fn notes(&self) -> Vec<String> {
         let outcome = &self.decision.outcome;
-        let mut notes: Vec<String> = Vec::new();
+        let mut notes: Vec<String> = outcome.notes.iter().map(ToString::to_string).collect();
         notes.extend(match outcome.stopped_by {
-            Some(StoppedBy::Incomparable) if outcome.answered == 0 => Some(INCOMPARABLE.into()),
             Some(StoppedBy::Temperature) => {
                 Some("at temperature 0 the samples cannot differ, so only one was drawn".into())
             }
@@ -122,7 +119,9 @@ impl Solution {
         if shown.reading.form == Form::Prose {
             notes.push(LONG_PROSE.into());
         }
-        if shown.reading.flaw == Some(NoAnswer::BreaksFormat) {
+        if shown.reading.form == Form::BrokenCall {
+            notes.push("no reply keeps to the schema of the tool that most replies call".into());
+        } else if shown.reading.flaw == Some(NoAnswer::BreaksFormat) && shown.answer.is_some() {
             notes.push("no reply keeps to the request's format or tool schema".into());
         }
         if outcome.closest.is_some() {
@@ -130,10 +129,10 @@ impl Solution {
         }
         let unmatched = self.decision.unmatched_fields.iter();
         notes.extend(unmatched.map(|path| unmatched_field(path)));
-        if self.lacks_an_answer() {
+        if outcome.answered == 0 {
             notes
                 .push("no answer was found in any reply, so this is the first finished one".into());
-        } else if outcome.answer.is_none() && outcome.confidence.is_some() {
+        } else if outcome.decided_by.is_none() && outcome.confidence.is_some() {
             notes.push(
                 "the confidence is too low, so the vote abstains; this is its likeliest reply"
                     .into(),
@@ -170,10 +169,14 @@ impl Solution {
             "decided_by": outcome.decided_by,
             "stopped_by": outcome.stopped_by,
             "tied": outcome.tied,
+            "changed": outcome.changed,
             "unverified": outcome.unverified,
             "notes": self.notes(),
             "usage": self.counted(&self.usage),
         });
+        if !outcome.fields.is_empty() {
+            summary["fields"] = json!(outcome.fields);
+        }
         for (name, value) in [
             ("agreement", outcome.agreement),
             ("confidence", outcome.confidence),
@@ -214,11 +217,8 @@ impl Solution {
     pub fn take_completion(&mut self) -> Value {
         let mut completion = self.completion.body.take();
         let outcome = &self.decision.outcome;
-        if outcome.closest.is_some() {
-            let mut merged = outcome.answer.clone();
-            for text in self.api.texts_in(&mut completion) {
-                *text = merged.take().unwrap_or_default().into();
-            }
+        if let (Some(_), Some(merged)) = (outcome.closest, &outcome.answer) {
+            self.api.replace_answer(&mut completion, merged);
         }
         let mut usage = self.counted(&completion["usage"]);
         for name in ["cost", "cost_details"] {

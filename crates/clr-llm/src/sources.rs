@@ -2,7 +2,7 @@
 
 use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 
-use clr_record::{Reply, Signal};
+use clr_record::{Reply, Score};
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -62,13 +62,13 @@ pub struct ToScore {
     pub reply: String,
 }
 
-type Score = dyn Fn(ToScore) -> BoxFuture<'static, Result<Option<Signal>, String>> + Send + Sync;
+type Scoring = dyn Fn(ToScore) -> BoxFuture<'static, Result<Score, String>> + Send + Sync;
 
 #[derive(Clone)]
 pub(crate) enum Way {
     Url(String),
     /// It is only ever called, so no panic can leave it half changed by us.
-    Function(Arc<AssertUnwindSafe<Box<Score>>>),
+    Function(Arc<AssertUnwindSafe<Box<Scoring>>>),
 }
 
 /// Gives a signal on a reply: a reward model, a test runner, a judge.
@@ -79,8 +79,8 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    /// A service that takes a [`ToScore`] and gives `{"score": number or [numbers]}`. It is sent no
-    /// key.
+    /// A service that takes a [`ToScore`] and gives `{"score": number or [numbers]}`,
+    /// `{"outputs": [...]}` or both. It is sent no key.
     pub fn at(name: impl Into<String>, url: impl Into<String>) -> Self {
         Self {
             name: name.into(),
@@ -102,13 +102,13 @@ impl Scorer {
         }
     }
 
-    /// A function, which gives `None` for "not measured", or says why it failed.
+    /// A function, which gives a score or says why it failed.
     pub fn function<F>(
         name: impl Into<String>,
         score: impl Fn(ToScore) -> F + Send + Sync + 'static,
     ) -> Self
     where
-        F: Future<Output = Result<Option<Signal>, String>> + Send + 'static,
+        F: Future<Output = Result<Score, String>> + Send + 'static,
     {
         Self {
             name: name.into(),

@@ -1,7 +1,7 @@
 //! Where a conversation's replies are kept, so that none is bought twice.
 
 use clr_decide::StoppedBy;
-use clr_record::{Reply, Signals};
+use clr_record::{Outputs, Reply, Score, Signals};
 use serde::{Deserialize, Serialize};
 
 use crate::{error::Error, sources::Scorer};
@@ -53,6 +53,8 @@ pub(crate) enum Kept {
         at: Option<String>,
         index: usize,
         signals: Signals,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outputs: Option<Outputs>,
     },
     End {
         end: EarlyEnd,
@@ -65,7 +67,7 @@ pub(crate) trait Store: Sync {
     fn reply(&self, slot: Slot) -> Option<&Reply>;
 
     /// From an earlier run, unless another service had this name then.
-    fn score(&self, scorer: &Scorer, index: usize) -> Option<&Signals>;
+    fn score(&self, scorer: &Scorer, index: usize) -> Option<&Score>;
 
     fn end(&self) -> Option<EarlyEnd>;
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use clr_record::{Api, Ending, Reply, Signal, json::parse_leniently};
+use clr_record::{Api, Ending, Reply, Score, json::parse_leniently};
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use reqwest::{
     Body, Client, Method, RequestBuilder, Response, StatusCode, Url,
@@ -308,17 +308,20 @@ impl Transport {
         ))
     }
 
-    pub(crate) async fn score(&self, given: &ToScore) -> Result<Option<Signal>, Failure> {
+    pub(crate) async fn score(&self, given: &ToScore) -> Result<Score, Failure> {
         let mut secrets = Secrets::default();
         secrets.add_from_url(self.url.as_str());
         let response = send(self.http.post(self.url.clone()).json(given)).await?;
         let body = Received::read(response, MOST_REPLY_BYTES, None)
             .await?
             .into_body(&secrets)?;
-        let score = body.get("score").and_then(|score| Signal::read(score).ok());
-        score.ok_or_else(|| {
-            Failure::rejected(r#"a scorer must answer {"score": number or [numbers]}"#.into())
-        })
+        Score::read(&body)
+            .ok()
+            .filter(|_| body.is_object())
+            .ok_or_else(|| {
+                let shapes = r#"{"score": number or [numbers]} or {"outputs": [...]}"#;
+                Failure::rejected(format!("a scorer must answer {shapes}"))
+            })
     }
 
     /// The list of models beside the completions.

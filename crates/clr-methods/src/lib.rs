@@ -13,6 +13,8 @@ mod pool;
 mod questions;
 mod scoring;
 mod signal_filter;
+mod ties;
+mod vote;
 
 pub use arrays::{Evidence, IdArrays, ProblemError};
 pub use fit::{
@@ -29,8 +31,9 @@ pub use model::{
     SubsetJudge,
 };
 pub use parallel::{OnProgress, Progress, in_parallel};
-pub use parts::{PartsVote, Step, lead, samples_wanted};
+pub use parts::{FieldTally, Step, field_tallies, guesses_compete, lead, samples_wanted};
 pub use pool::{Ballot, Pool, unless_abstaining};
 pub use questions::{FOLDS, Questions};
 pub use scoring::Scoring;
 pub use signal_filter::{SignalChoice, choose_signals, make_verdicts};
+pub use vote::Vote;

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use clr_answers::Parts;
+use clr_answers::{Parts, Standing};
 use clr_record::{Signal, Signals, is_same_name};
 use clr_vote::{ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, Result, Verdict};
 
@@ -18,7 +18,13 @@ pub struct Ballot {
     pub cluster: Option<u32>,
     /// The parts of its answer, in a pool whose answers seldom match.
     pub parts: Option<Arc<Parts>>,
-    /// Its length in tokens.
+    /// A checksum of its answer as written.
+    pub spelling: u32,
+    /// What its answer is worth in a tie.
+    pub standing: Standing,
+    /// What its program gave on each input. Equal outputs share a number, and `None` is a crash.
+    pub outputs: Option<Arc<[Option<u32>]>>,
+    /// Its length in tokens; 0 if that is not known.
     pub length: usize,
     /// `None`, or an empty list, if it was not verified.
     pub verdicts: Option<Vec<Verdict>>,
@@ -27,7 +33,7 @@ pub struct Ballot {
     /// What was measured of it besides its verdicts.
     pub signals: Signals,
     /// The model or prompt that it came from.
-    pub generator: Option<String>,
+    pub generator: Option<Arc<str>>,
     /// Its price. No vote reads this.
     pub cost: Option<f64>,
     /// Whether its request failed, so that it cost nothing.
@@ -37,10 +43,14 @@ pub struct Ballot {
 }
 
 impl Ballot {
-    /// Its answer and length, with nothing that was measured or graded.
+    /// Its answer, length, generator and outputs, with no verdict, signal or grade.
     pub fn answer_alone(&self) -> Self {
         Self {
             parts: self.parts.clone(),
+            spelling: self.spelling,
+            standing: self.standing,
+            outputs: self.outputs.clone(),
+            generator: self.generator.clone(),
             ..Self::new(self.cluster, self.length)
         }
     }
@@ -50,6 +60,9 @@ impl Ballot {
         Self {
             cluster,
             parts: None,
+            spelling: cluster.unwrap_or(0),
+            standing: Standing::Marked,
+            outputs: None,
             length,
             verdicts: None,
             correct: false,

@@ -30,8 +30,8 @@ pub fn verification_cost_table(problems: &[Prepared], config: &ClrConfig) -> Res
     for (place, Prepared { problem, pool, .. }) in problems.iter().enumerate() {
         let majority = Method::Majority.vote(pool, config)?;
         let verified = Method::Clr.vote(pool, &pool.own_config(config))?;
-        let costs = [&majority, &verified].map(|vote| cost(pool, vote.as_ref()));
-        let numbers = features(pool, majority.as_ref()).into_iter().chain(costs);
+        let costs = [&majority, &verified].map(|vote| cost(pool, vote.as_deref()));
+        let numbers = features(pool, majority.as_deref()).into_iter().chain(costs);
         let mut cells = vec![
             inert(&problem.id),
             format!("part-{}", pool.question().unwrap_or(place as u64) % GROUPS),

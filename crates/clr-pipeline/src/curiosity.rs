@@ -55,7 +55,7 @@ impl Curiosity {
         let p = if prepared.graded {
             samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
         } else {
-            vote.as_ref().map_or(0.0, likely_share)
+            vote.as_deref().map_or(0.0, likely_share)
         };
         let weigh = if form == WeightForm::Kl {
             mgpo_kl_weight

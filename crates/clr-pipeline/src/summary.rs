@@ -27,7 +27,7 @@ pub struct Summary {
     misshapen: BTreeSet<&'static str>,
     /// The chosen signals that no sample has had so far.
     unseen: Vec<String>,
-    /// The fields to ignore that no answer has had so far. `None` until there is an answer.
+    /// The fields to count or to ignore that no answer has had so far. `None` until there is an answer.
     unmatched_fields: Option<Vec<String>>,
     confidence: Option<Confidence>,
     fewest_samples: Option<usize>,
@@ -192,6 +192,7 @@ impl Summary {
         for field in &self.misshapen {
             let shape = match *field {
                 "signals" => "an object of at most 256 numbers, truth values and lists of numbers",
+                "outputs" => "a list",
                 "cost" => "a number from 0 up",
                 _ => "a name",
             };

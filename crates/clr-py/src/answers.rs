@@ -73,6 +73,7 @@ impl Rules {
     fn new(
         kind: Option<&str>,
         choices: Vec<String>,
+        fields: Vec<String>,
         ignored_fields: Vec<String>,
         exact: bool,
         tolerance: Option<f64>,
@@ -85,6 +86,7 @@ impl Rules {
         rules.kind = kind.map(str::parse).transpose().map_err(invalid)?;
         rules.choices = choices;
         rules.ignored_fields = ignored_fields;
+        rules.fields = fields;
         rules.exact = exact;
         rules.merge_fields = merge_fields;
         let mut rules = Self::of(rules);
@@ -116,7 +118,9 @@ impl Rules {
     fn kind(&self) -> Option<String> {
         let implied = match &self.given {
             rules if !rules.choices.is_empty() => Some(AnswerKind::Choice),
-            rules if !rules.ignored_fields.is_empty() => Some(AnswerKind::Json),
+            rules if !(rules.fields.is_empty() && rules.ignored_fields.is_empty()) => {
+                Some(AnswerKind::Json)
+            }
             _ => None,
         };
         self.given.kind.or(implied).map(|kind| kind.to_string())

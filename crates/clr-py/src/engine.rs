@@ -9,7 +9,7 @@ use std::{
 use clr_llm::{
     Budget, Conversation, Endpoint, Generator, Price, Scorer, Secrets, Settings, ToScore, Unsolved,
 };
-use clr_record::Signal;
+use clr_record::Score;
 use pyo3::{IntoPyObjectExt, prelude::*};
 use tokio::{runtime::Runtime, sync::oneshot, task::AbortHandle};
 
@@ -98,7 +98,7 @@ impl Options<'_> {
         // Each question puts its own functions in the place of these.
         let scorer = |(name, url)| match url {
             Some(url) => Scorer::at(name, url),
-            None => Scorer::function(name, async |_| Ok(None)),
+            None => Scorer::function(name, async |_| Ok(Score::default())),
         };
         settings.scorers = self.scorers.into_iter().map(scorer).collect();
         settings.seed = self.seed.unwrap_or(0);
@@ -145,20 +145,20 @@ pub(crate) struct Scoring {
     messages: String,
     #[pyo3(get)]
     reply: String,
-    sender: Mutex<Option<oneshot::Sender<Option<Signal>>>>,
+    sender: Mutex<Option<oneshot::Sender<Score>>>,
 }
 
 #[pymethods]
 impl Scoring {
     fn answer(&self, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        let signal = values::signal(&self.name, value)?;
+        let score = values::score(&self.name, value)?;
         let sender = self
             .sender
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .take();
         // Nobody waits for it once the question is decided.
-        let _ = sender.map(|sender| sender.send(signal));
+        let _ = sender.map(|sender| sender.send(score));
         Ok(())
     }
 }

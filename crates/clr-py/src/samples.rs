@@ -2,7 +2,7 @@
 
 use clr_answers::{AnswerRules, Basis, Form, NoAnswer, Reading, Rule};
 use clr_decide::read_answer;
-use clr_record::{Problem, Reply, Sample, Signal};
+use clr_record::{Outputs, Problem, Reply, Sample, Signal};
 use pyo3::prelude::*;
 use serde_json::Value;
 
@@ -24,6 +24,8 @@ struct Fields<'py> {
     length: Option<usize>,
     signals: Vec<(String, Bound<'py, PyAny>)>,
     generator: Option<String>,
+    /// The JSON of a list.
+    outputs: Option<String>,
 }
 
 /// A sample whose answer has yet to be read, which can be done without holding the interpreter.
@@ -59,6 +61,11 @@ impl<'py> FromPyObject<'_, 'py> for GivenSample {
         };
         sample.verdicts = fields.verdicts.or(sample.verdicts);
         sample.generator = fields.generator.or(sample.generator);
+        if let Some(json) = fields.outputs {
+            let outputs = Outputs::read(&json.into());
+            sample.outputs =
+                outputs.map_err(|_| invalid("a sample's outputs must be a list or None"))?;
+        }
         for (name, value) in &fields.signals {
             let signal: Option<Signal> = values::signal(name, value)?;
             (signal.into_iter()).for_each(|signal| sample.signals.set(name, signal));

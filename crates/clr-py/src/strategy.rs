@@ -113,7 +113,7 @@ impl Run {
         name: String,
         value: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
-        let delivery = values::signal(&name, value)?.map_or(Delivery::Failed, Delivery::Signal);
+        let delivery = Delivery::Score(values::score(&name, value)?);
         self.deliver(&(index, Some(name)), delivery)
     }
 

@@ -31,6 +31,14 @@ pub(crate) fn signal(
     })
 }
 
+pub(crate) fn score(name: &str, object: &Bound<'_, PyAny>) -> PyResult<clr_record::Score> {
+    clr_record::Score::read(&of(object)?).map_err(|_| {
+        invalid(format_args!(
+            "the signal `{name}` must be a number, a truth value, a list of numbers, None, or a dict with `score` or `outputs`"
+        ))
+    })
+}
+
 pub(crate) fn of(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     value(object, MOST_DEPTH)
 }

@@ -231,7 +231,7 @@ impl Lazy {
         Ok(Vote {
             outcome: decision.outcome().map_err(from_vote)?,
             unmatched_fields: decision.prepared().unmatched_fields(),
-            audit: Box::new(move || decision.audit()),
+            audit: Box::new(move || Ok(decision.audited()?.audit.unwrap_or_default())),
         })
     }
 }

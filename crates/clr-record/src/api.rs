@@ -1,8 +1,9 @@
 //! The APIs in which a model can be asked, and how their requests and replies differ.
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
 
-use crate::reply::Reply;
+use crate::{calls, reply::Reply};
 
 /// A request is answered in the API in which it came.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,11 +70,52 @@ impl Api {
         }
     }
 
-    /// The places in `body` of the text that [`reply_in`](Self::reply_in) reads.
-    pub fn texts_in(self, body: &mut Value) -> Vec<&mut Value> {
-        fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
-            list.and_then(Value::as_array_mut).into_iter().flatten()
+    /// Puts `answer` in the place of the one that `body` has: the arguments of its calls, or its text.
+    pub fn replace_answer(self, body: &mut Value, answer: &str) {
+        #[derive(Deserialize)]
+        struct Call<'a> {
+            name: String,
+            #[serde(borrow)]
+            arguments: &'a RawValue,
         }
+        let calls = self.calls_in(body);
+        if calls.is_empty() {
+            for (place, text) in self.texts_in(body).into_iter().enumerate() {
+                *text = if place == 0 { answer } else { "" }.into();
+            }
+            return;
+        }
+        let mut others: Vec<Call<'_>> = serde_json::from_str(answer).unwrap_or_default();
+        for call in calls {
+            // The answer names a tool together with its namespace.
+            let group = call["namespace"].as_str().or(call["toolset_name"].as_str());
+            let name = group
+                .into_iter()
+                .chain([calls::name_of(call)])
+                .collect::<Vec<_>>()
+                .join(".");
+            if let Some(place) = others.iter().position(|other| other.name == name) {
+                calls::set_arguments(call, others.remove(place).arguments.get());
+            }
+        }
+    }
+
+    fn calls_in(self, body: &mut Value) -> Vec<&mut Value> {
+        let output = items(body.get_mut(self.output_field()));
+        match self {
+            Self::Chat => output
+                .flat_map(|choice| items(choice.pointer_mut("/message/tool_calls")))
+                .filter_map(|call| {
+                    let is_custom = call.get("custom").is_some();
+                    call.get_mut(if is_custom { "custom" } else { "function" })
+                })
+                .collect(),
+            Self::Messages => output.filter(|block| block["type"] == "tool_use").collect(),
+            Self::Responses => output.filter(|item| calls::is_a_call(item)).collect(),
+        }
+    }
+
+    fn texts_in(self, body: &mut Value) -> Vec<&mut Value> {
         let output = items(body.get_mut(self.output_field()));
         match self {
             Self::Chat => output
@@ -88,4 +130,8 @@ impl Api {
             }
         }
     }
+}
+
+fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
+    list.and_then(Value::as_array_mut).into_iter().flatten()
 }

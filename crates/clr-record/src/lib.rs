@@ -2,11 +2,14 @@
 
 mod advice;
 mod api;
+mod calls;
 mod conversation;
+mod ending;
 mod error;
 pub mod json;
 pub mod log_probs;
 pub mod numbers;
+mod outputs;
 mod problem;
 mod reply;
 mod sample;
@@ -16,8 +19,10 @@ mod signals;
 pub use advice::{Advice, Setting};
 pub use api::Api;
 pub use conversation::{Conversation, last_question};
+pub use ending::{Ending, finish_reason_of};
 pub use error::{Error, ErrorKind, Location};
+pub use outputs::{Outputs, Score};
 pub use problem::{Problem, Question};
-pub use reply::{Ending, Reply};
+pub use reply::Reply;
 pub use sample::{Sample, Transcript};
 pub use signals::{Misshapen, Signal, Signals, is_same_name};

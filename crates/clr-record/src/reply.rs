@@ -4,29 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
+    calls,
+    ending::{Ending, finish_reason_of},
     log_probs,
     numbers::{count, number},
     signals::Signals,
 };
-
-/// How a reply came to its end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending {
-    /// The model had said all that it meant to.
-    #[default]
-    Finished,
-    /// A token limit, a filter, or anything that is not known stopped it.
-    CutOff,
-    /// The server failed.
-    Failed,
-}
-
-/// Finish reasons that are known to mean [`Ending::Finished`], or that say that none was given.
-const FINISHED: &str = "stop stopped end end_turn stop_sequence stop_word word matched eos eos_token end_of_text \
-    tool_calls tool_call tool_use function_call complete completed finish finished done normal success \
-    unknown none null nan";
-const FAILED: &str = "error abort aborted cancelled canceled failed insufficient_system_resource";
 
 /// One choice of a chat completion. Serde gives it as a journal holds it.
 ///
@@ -110,18 +93,17 @@ impl Reply {
             .filter(|message| message["phase"] != "commentary")
             .filter_map(|message| message["content"].as_array())
             .flatten();
-        let is_a_call =
-            |item: &&Value| item["type"] == "function_call" || item["type"] == "custom_tool_call";
-        let calls: Vec<Value> = output.iter().filter(is_a_call).cloned().collect();
+        let calls: Vec<Value> = calls::in_output(output).map(calls::of_item).collect();
         let tokens = |name: &str| Some(count(number(&response["usage"][name])?)? as u64);
-        let finish_reason = match response["status"].as_str() {
-            Some("incomplete") => "length",
-            Some("failed" | "cancelled") => "error",
-            _ => "stop",
+        let ending = match response["status"].as_str() {
+            _ if response["incomplete_details"]["reason"] == "content_filter" => Ending::Blocked,
+            Some("incomplete") => Ending::CutOff,
+            Some("failed" | "cancelled") => Ending::Failed,
+            _ => Ending::Finished,
         };
         Some(Self {
             tool_calls: (!calls.is_empty()).then(|| Value::from(calls).to_string()),
-            finish_reason: Some(finish_reason.into()),
+            finish_reason: Some(ending.reason().into()),
             prompt_tokens: tokens("input_tokens"),
             completion_tokens: tokens("output_tokens"),
             refusal: parts
@@ -136,14 +118,14 @@ impl Reply {
     /// The reply in a message of Anthropic's API, or in any other message of the assistant's.
     pub(crate) fn of_message(message: &Value) -> Self {
         let blocks = message["content"].as_array().into_iter().flatten();
-        let call = |block: &Value| json!({"name": block["name"], "arguments": block["input"]});
+        let call = |block: &Value| json!({"name": block["name"], "toolset_name": block["toolset_name"], "arguments": block["input"]});
         let calls: Vec<Value> = blocks
             .filter(|block| block["type"] == "tool_use")
             .map(call)
             .collect();
         let tokens = |name: &str| Some(count(number(&message["usage"][name])?)? as u64);
-        let plain =
-            Self::of_choice(&json!({"message": message, "finish_reason": message["stop_reason"]}));
+        let finish_reason = message["stop_reason"].as_str().map(finish_reason_of);
+        let plain = Self::of_choice(&json!({"message": message, "finish_reason": finish_reason}));
         Self {
             tool_calls: (!calls.is_empty())
                 .then(|| Value::from(calls).to_string())
@@ -224,29 +206,8 @@ impl Reply {
 
     /// How it ended.
     pub fn ending(&self) -> Ending {
-        let reason = self.finish_reason.as_deref().unwrap_or_default().trim();
-        // vLLM's `stop_reason` is the token or the string at which it stopped.
-        if !reason.starts_with(char::is_alphabetic) {
-            return Ending::Finished;
-        }
-        // Python prints an enum with its type, as in `FinishReason.STOP`.
-        let word = reason
-            .rsplit('.')
-            .next()
-            .unwrap_or_default()
-            .replace(['-', ' '], "_");
-        let is_among = |words: &str| {
-            words
-                .split(' ')
-                .any(|known| known.eq_ignore_ascii_case(&word))
-        };
-        if is_among(FINISHED) {
-            Ending::Finished
-        } else if is_among(FAILED) {
-            Ending::Failed
-        } else {
-            Ending::CutOff
-        }
+        let reason = self.finish_reason.as_deref().unwrap_or_default();
+        Ending::named(reason).unwrap_or(Ending::CutOff)
     }
 
     /// The server's count of its tokens, else the number of log-probs, else of words.

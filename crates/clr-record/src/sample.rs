@@ -4,9 +4,11 @@ use clr_answers::{Basis, Reading};
 use serde_json::Value;
 
 use crate::{
+    ending::Ending,
     log_probs,
     numbers::number,
-    reply::{Ending, Reply},
+    outputs::Outputs,
+    reply::Reply,
     signals::{Misshapen, Signal, Signals},
 };
 
@@ -56,6 +58,8 @@ pub struct Sample {
     pub mean_log_prob: Option<f32>,
     /// What was measured of it besides its verdicts, and what its log-probs give.
     pub signals: Signals,
+    /// What its program gave, if that was run.
+    pub outputs: Option<Outputs>,
     /// The model or prompt that it came from.
     pub generator: Option<String>,
     /// What it cost, in any one unit. That is a price, and never evidence for a vote.
@@ -131,6 +135,7 @@ impl Sample {
             unchecked: self.unchecked.clone(),
             embeddings: self.embeddings.clone(),
             signals: self.signals.clone(),
+            outputs: self.outputs.clone(),
             generator: self.generator.clone(),
             transcript: None,
             ..*self
@@ -187,6 +192,12 @@ impl Sample {
     pub fn read_signal(&mut self, name: &str, value: &Value) {
         let read = self.signals.read_one(name, value);
         self.note("signals", read);
+    }
+
+    /// Sets the outputs from a list, or from a text that spells one.
+    pub fn read_outputs(&mut self, value: &Value) {
+        let read = Outputs::read(value).map(|outputs| self.outputs = outputs);
+        self.note("outputs", read);
     }
 
     /// Sets the generator from a name or a number.

@@ -32,13 +32,14 @@ const RETURNED: [&str; 9] = [
     "openai-version",
 ];
 /// The fields of `clr` that headers repeat. None holds a model's text.
-const OF_THE_VOTE: [&str; 9] = [
+const OF_THE_VOTE: [&str; 10] = [
     "votes",
     "samples",
     "calls",
     "decided_by",
     "stopped_by",
     "tied",
+    "changed",
     "agreement",
     "confidence",
     "log_id",

@@ -23,6 +23,7 @@ struct Overrides {
     deadline: Option<f64>,
     answer: Option<String>,
     choices: Option<Vec<String>>,
+    field: Option<Vec<String>>,
     ignore_field: Option<Vec<String>>,
     exact: Option<bool>,
     any_order: Option<bool>,
@@ -110,6 +111,7 @@ pub(crate) fn apply(
     rules = rules.or(&settings.rules);
     rules.choices = asked.choices.unwrap_or(rules.choices);
     rules.ignored_fields = asked.ignore_field.unwrap_or(rules.ignored_fields);
+    rules.fields = asked.field.unwrap_or(rules.fields);
     rules.exact = asked.exact.unwrap_or(rules.exact);
     rules.merge_fields = asked.merge_fields.unwrap_or(rules.merge_fields);
     rules.any_order = asked.any_order.unwrap_or(rules.any_order);

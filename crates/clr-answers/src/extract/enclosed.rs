@@ -189,6 +189,12 @@ fn between<'a>(
     }
 }
 
+/// `text` with the closing tag that its last `<answer>` lacks.
+pub(crate) fn with_closed_tag(text: &str) -> Option<String> {
+    let opening = OPENING.find_iter(text).last()?;
+    (!CLOSING.is_match(&text[opening.end()..])).then(|| [text, CLOSING_TAG].concat())
+}
+
 /// The last tags and box tokens.
 fn tagged(text: &str) -> Vec<Mark<'_>> {
     let openings: Vec<_> = OPENING.find_iter(text).map(|tag| tag.range()).collect();

@@ -19,6 +19,7 @@ mod enclosed;
 pub(crate) mod fences;
 mod holding;
 mod last_number;
+mod literals;
 pub(crate) mod options;
 mod phrases;
 mod run_on;
@@ -30,9 +31,10 @@ mod visible;
 pub(crate) use candidate::Sought;
 pub(crate) use choose::marked;
 pub(crate) use clean::clean;
+pub(crate) use enclosed::with_closed_tag;
 pub use last_number::last_number;
 pub use visible::{Opened, closed_reasoning, without_reasoning};
-pub(crate) use visible::{Reasoning, Visible};
+pub(crate) use visible::{Reasoning, Visible, starts_by_reasoning};
 
 /// The final answer in `text`, as it is written there.
 ///

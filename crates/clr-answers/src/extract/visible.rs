@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 use super::delimiters::{
     BARE_DELIMITERS_START, BARE_REASONING_CHANNEL, BRACKETS, DELIMITERS, Signal,
 };
-use super::scan::places;
+use super::{literals::Literals, scan::places};
 
 /// Finds any delimiter, and says what each signals.
 static FINDER: LazyLock<(AhoCorasick, Vec<Signal>)> = LazyLock::new(|| {
@@ -88,8 +88,16 @@ impl<'a> Visible<'a> {
             Place::Reply
         };
         let mut from = 0;
+        let mut literals = None;
         for (delimiter, signal) in delimiters(text) {
             if place == Place::Reply {
+                let is_at_the_edge = delimiter.start == from || delimiter.end == text.len();
+                if !is_at_the_edge
+                    && (literals.get_or_insert_with(|| Literals::from(from, text)))
+                        .contain(delimiter.start)
+                {
+                    continue;
+                }
                 visible.add(&text[from..delimiter.start]);
             }
             from = delimiter.end;
@@ -141,6 +149,14 @@ impl<'a> Visible<'a> {
 /// opening.
 pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
     Visible::of(text).map(|visible| visible.text)
+}
+
+/// Whether the first thing in `text` opens its reasoning.
+pub(crate) fn starts_by_reasoning(text: &str) -> bool {
+    let text = text.trim_start();
+    text.starts_with(BARE_REASONING_CHANNEL)
+        || (delimiters(text).next())
+            .is_some_and(|(at, signal)| at.start == 0 && signal == Signal::Reasoning)
 }
 
 /// Where the reasoning of a completion was opened, if the completion closes it.

@@ -46,8 +46,26 @@ fn any_of(patterns: &[&str]) -> Regex {
 static HEAD: LazyLock<Regex> = LazyLock::new(|| any_of(&HEADS));
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| any_of(&PARAMETERS));
 
+/// A tag that holds no value of its own.
+static BARE_TAG: LazyLock<Regex> = LazyLock::new(|| any_of(&["<[^<>=]*>"]));
+/// Every call that is no Python list has one of these. Seeking them is far faster than seeking calls.
+static SIGN: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        "<function",
+        "invoke name",
+        "tool[_▁]c",
+        "TOOL_CALLS",
+        "=functions",
+        "\\|python_",
+    ])
+});
+
 /// gpt-oss calls tools on a channel that is otherwise reasoning, and this starts such a call.
 pub(crate) const ON_A_CHANNEL: &str = "to=functions.";
+
+pub(crate) fn may_have_any(text: &str) -> bool {
+    text.starts_with('[') || SIGN.is_match(text)
+}
 
 /// A tool's name and its arguments.
 pub(super) type Written = (String, Json);
@@ -57,7 +75,15 @@ fn untyped(value: &str) -> Json {
     Json::parse(value.trim()).unwrap_or_else(|_| Json::Text(value.trim().into()))
 }
 
-/// `None` if they were cut off.
+/// Whether `rest` has nothing but bare tags, up to the last of them.
+fn is_idle(rest: &str) -> bool {
+    let tagged = &rest[..rest.rfind('>').map_or(0, |last| last + 1)];
+    !BARE_TAG
+        .replace_all(tagged, "")
+        .contains(char::is_alphanumeric)
+}
+
+/// `None` if they were cut off, or if some of them may be in a form that is not known.
 fn arguments_in(body: &str) -> Option<Json> {
     let pair = |groups: regex::Captures<'_>| {
         let mut parts = groups.iter().skip(1).flatten();
@@ -67,14 +93,16 @@ fn arguments_in(body: &str) -> Option<Json> {
         ))
     };
     let tagged: BTreeMap<String, Json> = PARAMETER.captures_iter(body).filter_map(pair).collect();
-    if tagged.is_empty() && body.contains('{') {
-        return json::all_in(&body[body.find('{')?..])
+    if let (true, Some((before, _))) = (tagged.is_empty(), body.split_once('{')) {
+        let (written, value) = json::all_in(&body[before.len()..])
             .ok()?
             .into_iter()
-            .next()
-            .map(|(_, value)| value);
+            .next()?;
+        let after = &body[before.len() + written.len()..];
+        return (!before.contains("</") && is_idle(after)).then_some(value);
     }
-    body.contains("</").then_some(Json::Object(tagged))
+    let is_all = body.contains("</") && is_idle(&PARAMETER.replace_all(body, ">"));
+    is_all.then_some(Json::Object(tagged))
 }
 
 fn after_heads(text: &str) -> Option<Vec<Written>> {
@@ -132,8 +160,7 @@ fn as_python(mut rest: &str) -> Option<Vec<Written>> {
 /// as a list, since `f(x=1)` may as well be code or mathematics.
 pub(super) fn in_text(text: &str) -> Option<Vec<Written>> {
     let text = text.trim();
-    // This spares most replies the search.
-    if memchr::memchr2(b'<', b'=', text.as_bytes()).is_none() && !text.starts_with(['[', '`']) {
+    if !may_have_any(text) {
         return None;
     }
     let wrapped = AROUND_PYTHON.iter().find_map(|(open, close)| {

@@ -12,6 +12,7 @@ use crate::{
     json::Json,
     languages::{Role::Denial, expressions},
     normalise::unwrap,
+    selection::Selection,
 };
 
 expressions! {
@@ -85,7 +86,7 @@ fn in_fields(value: &Json, choices: &[String]) -> Option<Found> {
 
 /// The choice in the arguments of `calls`.
 pub(super) fn in_calls(calls: &str, choices: &[String]) -> Option<Found> {
-    let calls = structured::calls(calls, &[])?;
+    let calls = structured::calls(calls, &Selection::default())?;
     let arguments = calls
         .iter()
         .filter_map(|call| call.field("arguments").cloned());
@@ -98,9 +99,8 @@ pub(super) fn find(text: &str, choices: &[String]) -> Result<Found, NoAnswer> {
         .as_ref()
         .is_ok_and(|found| option(&found.answer, choices).is_some())
     {
-        let fields = lines::form(text).or_else(|| {
-            structured::value(text, &[]).filter(|value| matches!(value, Json::Object(_)))
-        });
+        let fields = lines::form(text)
+            .or_else(|| structured::value(text).filter(|value| matches!(value, Json::Object(_))));
         if let Some(found) = fields.and_then(|fields| in_fields(&fields, choices)) {
             return Ok(found);
         }

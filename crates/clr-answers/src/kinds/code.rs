@@ -1,7 +1,7 @@
 //! Code: the block of a reply that holds the program, or the whole of a reply that is code.
 
 use crate::{
-    extract::fences::{Block, blocks, opening_block},
+    extract::fences::{Block, around, blocks, opening_block},
     found::{Found, NoAnswer, Rule},
 };
 
@@ -92,7 +92,39 @@ pub(super) fn program(text: &str) -> Result<Block<'_>, NoAnswer> {
     blocks.pop().ok_or(NoAnswer::Unmarked)
 }
 
-fn is_a_line_of_code(line: &str) -> bool {
+/// All the blocks of a reply, with their fences. If it is in doubt where they end, that is the reply.
+pub(crate) fn all_of(text: &str) -> String {
+    let blocks = blocks(text).unwrap_or_default();
+    let ends_in_a_string = |block: &Block<'_>| {
+        [r#"""""#, "'''"]
+            .iter()
+            .any(|quotes| block.content.matches(quotes).count() % 2 == 1)
+    };
+    if blocks.is_empty()
+        || blocks.iter().any(ends_in_a_string)
+        || around(text, &blocks).contains("```")
+    {
+        return text.into();
+    }
+    let wholes: Vec<&str> = blocks.iter().map(|block| block.whole).collect();
+    wholes.join("\n")
+}
+
+/// Whether `text` starts as a unified diff does, or as a patch for `apply_patch`.
+pub(super) fn is_patch(text: &str) -> bool {
+    let text = text.trim_start();
+    let starts = ["diff --git ", "diff -", "Index: ", "--- ", "@@ -", "From "];
+    text.starts_with("*** Begin Patch")
+        || starts.iter().any(|start| text.starts_with(start))
+            && (text.starts_with("diff --git ") || text.lines().any(|line| line.starts_with("@@")))
+}
+
+pub(super) fn is_a_comment(line: &str) -> bool {
+    let marks = ["# ", "//", "/*", "* ", "-- ", "```"];
+    marks.iter().any(|mark| line.trim().starts_with(mark))
+}
+
+pub(super) fn is_a_line_of_code(line: &str) -> bool {
     let bare = line.trim();
     let word = first_word(bare);
     let has_symbols = || bare.contains(['(', '[', '=', ';', '{', '*', '+', '_']);
@@ -118,24 +150,18 @@ fn is_a_line_of_code(line: &str) -> bool {
             || line.starts_with("  ") && starts_small && has_symbols())
 }
 
-/// Whether at least half of the lines of `text` that are no comments read as code.
+/// Whether `text` is a patch, or at least half of its lines that are no comments read as code.
 pub(crate) fn is_code(text: &str) -> bool {
     /// So many lines tell.
     const ENOUGH_LINES: usize = 40;
-    let is_blank_or_a_comment = |line: &str| {
-        line.is_empty()
-            || ["# ", "//", "/*", "* ", "-- ", "```"]
-                .iter()
-                .any(|mark| line.starts_with(mark))
-    };
     let lines = text
         .lines()
-        .filter(|line| !is_blank_or_a_comment(line.trim()))
+        .filter(|line| !line.trim().is_empty() && !is_a_comment(line))
         .take(ENOUGH_LINES);
     let (all, code) = lines.fold((0, 0), |(all, code), line| {
         (all + 1, code + usize::from(is_a_line_of_code(line)))
     });
-    code > 0 && 2 * code >= all
+    code > 0 && 2 * code >= all || is_patch(text)
 }
 
 /// The whole of a reply, with the indentation of its first line. The prompt may have opened a fence.
@@ -151,6 +177,7 @@ pub(super) fn unfenced(text: &str) -> Found {
 
 pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
     let code = match program(text) {
+        _ if is_patch(text) => return Ok(unfenced(text)),
         Err(NoAnswer::Unmarked) if is_code(text) => return Ok(unfenced(text)),
         block => block?.content.trim_end(),
     };

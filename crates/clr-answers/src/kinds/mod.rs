@@ -1,5 +1,6 @@
 //! The kinds of answer: for each, how one is found in a reply and when two are the same.
 
+pub(crate) mod any;
 pub(crate) mod calls;
 mod choice;
 pub(crate) mod code;
@@ -12,11 +13,12 @@ use std::{fmt, str::FromStr};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{
-    Answer,
-    extract::{Sought, declining::declines, fences, marked, without_reasoning},
-    found::{Found, NoAnswer, Rule},
+    extract::{Sought, marked},
+    found::{Found, NoAnswer},
     json::Json,
+    reading::Form,
     rules::AnswerRules,
+    selection::Selection,
 };
 
 /// What sort of thing an answer is. It displays and parses as `--answer` names it.
@@ -41,7 +43,7 @@ pub enum AnswerKind {
     /// of line ends do not count.
     Code,
     /// For each reply, the first that it has of: tool calls, nothing but JSON, a marked answer, code,
-    /// lines of `Name: value`, and a short text.
+    /// lines of `Name: value`, and text. Every vote takes this unless its user names another.
     Auto,
 }
 
@@ -82,7 +84,7 @@ pub(crate) enum Key<'a> {
     Math(&'a str),
     /// An option, or under `exact` its spelling.
     Label(String),
-    /// Its canonical words.
+    /// Its canonical words, or its spelling.
     Words(String),
     /// Its canonical lines.
     Code(String),
@@ -92,6 +94,8 @@ pub(crate) enum Key<'a> {
     Calls(Vec<Json>),
     /// It is not of the kind sought, and equals only its own spelling.
     Foreign(&'a str),
+    /// The reply was stopped in this way before it had an answer.
+    Stopped(Form),
 }
 
 impl AnswerRules {
@@ -99,7 +103,16 @@ impl AnswerRules {
     pub fn effective_kind(&self) -> AnswerKind {
         match self.kind {
             AnswerKind::Math | AnswerKind::Auto if !self.choices.is_empty() => AnswerKind::Choice,
-            AnswerKind::Math if !self.ignored_fields.is_empty() => AnswerKind::Json,
+            AnswerKind::Math if !self.selection().is_empty() => AnswerKind::Json,
+            kind => kind,
+        }
+    }
+
+    /// A user who gives a pattern, or asks for the last number, wants no whole reply.
+    pub(crate) fn kind_sought(&self, tool_calls: Option<&str>) -> AnswerKind {
+        let wants_a_value = self.pattern.is_some() || self.last_number;
+        match self.effective_kind() {
+            AnswerKind::Auto if wants_a_value && tool_calls.is_none() => AnswerKind::Math,
             kind => kind,
         }
     }
@@ -110,7 +123,7 @@ impl AnswerRules {
         text: &str,
         tool_calls: Option<&str>,
     ) -> Result<Found, NoAnswer> {
-        let kind = self.effective_kind();
+        let kind = self.kind_sought(tool_calls);
         if let (AnswerKind::Choice, Some(calls)) = (kind, tool_calls)
             && let Some(found) = choice::in_calls(calls, &self.choices)
         {
@@ -128,54 +141,17 @@ impl AnswerRules {
             (AnswerKind::Json, _) => structured::find_value(text),
             (AnswerKind::ToolCall, _) => structured::find_calls(text),
             (AnswerKind::Code, _) => code::find(text),
-            (AnswerKind::Auto, _) => find_any(text),
+            (AnswerKind::Auto, _) => any::find(text),
         }
     }
 
-    pub(crate) fn key<'a>(&self, answer: &'a str) -> Key<'a> {
-        if self.exact {
-            return Key::Label(answer.trim().into());
-        }
-        let ignored = &self.ignored_fields;
-        let kind = match self.effective_kind() {
-            AnswerKind::Auto => kind_of(answer),
-            kind => kind,
-        };
-        let key = match kind {
-            AnswerKind::Math | AnswerKind::Auto => Some(Key::Math(answer)),
-            AnswerKind::Choice => choice::option(answer, &self.choices).map(Key::Label),
-            AnswerKind::Text => Some(match lines::form(answer) {
-                Some(form) => Key::Lines(structured::without(form, ignored)),
-                None => Key::Words(words::form(answer)),
-            }),
-            AnswerKind::Json => structured::value(answer, ignored).map(Key::Json),
-            AnswerKind::ToolCall => structured::calls(answer, ignored).map(Key::Calls),
-            AnswerKind::Code => Some(Key::Code(code::form(answer))),
-        };
-        key.unwrap_or(Key::Foreign(answer.trim()))
-    }
-
-    /// What an answer that no reply marked is compared by: its spelling, and never its value as
-    /// maths. `3.10` may be a version, and `02134` a postcode.
-    pub(crate) fn literal_key(&self, answer: &str) -> Key<'static> {
-        match structured::value(answer, &self.ignored_fields) {
-            Some(list @ Json::List(_)) => Key::Json(list),
-            _ => Key::Words(words::literal(answer)),
-        }
-    }
-
-    /// What takes part in a vote for a finished reply in which [`search`](Self::search) finds no answer,
-    /// for this reason. Giving up is voted on as what a reply does, and of several long replies a
-    /// vote can pick the most central. `None` unless answers are `text` or `auto`.
-    pub(crate) fn stand_in(&self, text: &str, why: NoAnswer) -> Option<Found> {
-        let takes_words = matches!(self.effective_kind(), AnswerKind::Text | AnswerKind::Auto);
-        let visible = without_reasoning(text).filter(|_| takes_words && self.pattern.is_none())?;
-        let whole = visible.trim();
-        match why {
-            NoAnswer::GivenUp => Some(Found::new(whole, Rule::Declining)),
-            NoAnswer::Unmarked if declines(whole) => Some(Found::new(whole, Rule::Declining)),
-            NoAnswer::Unmarked => words::is_long(whole).then(|| Found::new(whole, Rule::Prose)),
-            _ => None,
+    pub(crate) fn key<'a>(&self, answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
+        match self.effective_kind() {
+            _ if self.exact => Key::Label(answer.trim().into()),
+            AnswerKind::Choice => choice::option(answer, &self.choices)
+                .map_or(Key::Foreign(answer.trim()), Key::Label),
+            AnswerKind::Auto => any::key(answer, selection),
+            kind => key_of_kind(kind, answer, selection),
         }
     }
 
@@ -188,57 +164,16 @@ impl AnswerRules {
     }
 }
 
-fn find_any(text: &str) -> Result<Found, NoAnswer> {
-    if structured::is_only_calls(text) {
-        return structured::find_calls(text);
-    }
-    if structured::is_only_a_value(text) {
-        return Ok(Found::new(structured::unfenced(text), Rule::Json));
-    }
-    match (marked(text, Sought::Values), code::program(text)) {
-        // Its fences stay on, so that it is compared as code.
-        (Ok(found), Ok(block))
-            if found.rule == Rule::Bold
-                || block.content.contains(&found.answer) && block.content.trim().contains('\n') =>
-        {
-            Ok(Found::new(block.whole, Rule::Fence))
-        }
-        (Ok(found), _) if found.rule == Rule::JsonField => {
-            structured::find_value(text).or(Ok(found))
-        }
-        (Err(NoAnswer::Unmarked), Ok(block)) => Ok(Found::new(block.whole, Rule::Fence)),
-        (
-            Ok(Found {
-                rule: Rule::Bold, ..
-            })
-            | Err(NoAnswer::Unmarked),
-            _,
-        ) if lines::form(text).is_some() => Ok(Found::new(text.trim(), Rule::Lines)),
-        (Err(NoAnswer::Unmarked), Err(NoAnswer::Unmarked)) if code::is_code(text) => {
-            Ok(code::unfenced(text))
-        }
-        (Err(NoAnswer::Unmarked), Err(NoAnswer::Unmarked)) => words::whole_reply(text),
-        (marked, _) => marked,
-    }
-}
-
-/// The kind that an answer is by its looks.
-fn kind_of(answer: &str) -> AnswerKind {
-    let is_no_maths = || words::is_long(answer) || Answer::parse(answer).is_text();
-    if structured::is_only_calls(answer) {
-        AnswerKind::ToolCall
-    } else if structured::is_only_a_value(answer)
-        && (answer.contains(['"', '\'', '`']) || ["{}", "[]"].contains(&answer.trim()))
-    {
-        AnswerKind::Json
-    } else if fences::opening_block(answer).is_some() || code::is_code(answer) && is_no_maths() {
-        AnswerKind::Code
-    } else if words::is_sentence(answer) && is_no_maths()
-        || words::is_prose(answer)
-        || lines::form(answer).is_some()
-    {
-        AnswerKind::Text
-    } else {
-        AnswerKind::Math
-    }
+fn key_of_kind<'a>(kind: AnswerKind, answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
+    let key = match kind {
+        AnswerKind::Text => Some(match lines::form(answer) {
+            Some(form) => Key::Lines(selection.of_lines(form)),
+            None => Key::Words(words::form(answer)),
+        }),
+        AnswerKind::Json => structured::value(answer).map(|value| Key::Json(selection.of(value))),
+        AnswerKind::ToolCall => structured::calls(answer, selection).map(Key::Calls),
+        AnswerKind::Code => Some(Key::Code(code::form(answer))),
+        AnswerKind::Math | AnswerKind::Choice | AnswerKind::Auto => Some(Key::Math(answer)),
+    };
+    key.unwrap_or(Key::Foreign(answer.trim()))
 }

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::calls;
+use super::{calls, lines};
 use crate::{
     extract::fences::{last_block, opening_block},
     found::{Found, NoAnswer, Rule},
     json::{self, Json},
+    selection::Selection,
 };
 
 /// What providers and chat templates call a call's arguments.
 const ARGUMENTS: [&str; 4] = ["arguments", "parameters", "args", "input"];
+/// Tools of one name are different tools if they differ in one of these.
+const TOOL_GROUPS: [&str; 2] = ["namespace", "toolset_name"];
 const CALL_MARKERS: [&str; 3] = ["<tool_call>", "[TOOL_CALLS]", "<|python_tag|>"];
 
 pub(super) fn unfenced(text: &str) -> &str {
@@ -42,18 +45,21 @@ pub(super) fn find_value(text: &str) -> Result<Found, NoAnswer> {
         .ok_or(NoAnswer::Unmarked)
 }
 
-pub(crate) fn without(mut value: Json, ignored: &[String]) -> Json {
-    for path in ignored {
-        let steps = path.trim_start_matches('$').split(['.', '/', '[', ']']);
-        value.remove(&steps.filter(|step| !step.is_empty()).collect::<Vec<_>>());
-    }
-    value
+pub(crate) fn value(answer: &str) -> Option<Json> {
+    Json::parse(unfenced(answer)).ok()
 }
 
-pub(crate) fn value(answer: &str, ignored: &[String]) -> Option<Json> {
-    Json::parse(unfenced(answer))
-        .ok()
-        .map(|value| without(value, ignored))
+/// The fields in a text that is more than those: its last lines, or its last JSON object.
+pub(crate) fn fields_in(text: &str) -> Option<Json> {
+    let last_object = || {
+        let may_have_one = text.contains("\":") && text.contains('{');
+        let mut values = json::all_in(may_have_one.then_some(text)?)
+            .ok()?
+            .into_iter();
+        let is_filled = |value: &Json| matches!(value, Json::Object(fields) if !fields.is_empty());
+        Some(values.rfind(|(_, value)| is_filled(value))?.1)
+    };
+    lines::at_the_end(text).or_else(last_object)
 }
 
 struct Call {
@@ -63,19 +69,24 @@ struct Call {
     are_free_text: bool,
 }
 
-fn collect_calls(value: Json, calls: &mut Vec<Call>) {
+fn collect_calls(value: Json, group: Option<&str>, calls: &mut Vec<Call>) {
     match value {
         Json::List(items) => items
             .into_iter()
-            .for_each(|item| collect_calls(item, calls)),
+            .for_each(|item| collect_calls(item, group, calls)),
         Json::Object(mut fields) => {
+            let own_group = TOOL_GROUPS.iter().find_map(|name| match fields.get(*name) {
+                Some(Json::Text(group)) => Some(group.clone()),
+                _ => None,
+            });
+            let group = own_group.as_deref().or(group);
             let mut wrapped = ["tool_calls", "function", "function_call", "custom"]
                 .into_iter()
                 .filter_map(|name| fields.remove(name));
             if let Some(inner) =
                 wrapped.find(|inner| matches!(inner, Json::List(_) | Json::Object(_)))
             {
-                return collect_calls(inner, calls);
+                return collect_calls(inner, group, calls);
             }
             let Some(Json::Text(name)) = fields.remove("name") else {
                 return;
@@ -89,7 +100,7 @@ fn collect_calls(value: Json, calls: &mut Vec<Call>) {
                     .all(|field| ["id", "type"].contains(&field.as_str()))
             {
                 calls.push(Call {
-                    name,
+                    name: group.map_or(name.clone(), |group| format!("{group}.{name}")),
                     arguments,
                     are_free_text,
                 });
@@ -111,7 +122,7 @@ fn calls_in(text: &str) -> Result<Vec<Call>, NoAnswer> {
     }
     let mut calls = Vec::new();
     for (_, value) in json::all_in(text)? {
-        collect_calls(value, &mut calls);
+        collect_calls(value, None, &mut calls);
     }
     Ok(calls)
 }
@@ -123,17 +134,15 @@ impl Call {
     }
 
     /// Its name, and its arguments as a value even where they came as a string.
-    fn into_value(self, ignored: &[String]) -> Json {
+    fn into_value(self, selection: &Selection<'_>) -> Json {
         let none = || Json::Object(BTreeMap::new());
         let arguments = match self.arguments {
             Some(Json::Text(text)) if text.trim().is_empty() => none(),
             Some(Json::Text(text)) => Json::parse(&text).unwrap_or(Json::Text(text)),
             other => other.unwrap_or_else(none),
         };
-        let fields = [
-            ("name", Json::Text(self.name)),
-            ("arguments", without(arguments, ignored)),
-        ];
+        let arguments = selection.of_arguments(&self.name, arguments);
+        let fields = [("name", Json::Text(self.name)), ("arguments", arguments)];
         Json::Object(fields.map(|(name, value)| (name.into(), value)).into())
     }
 }
@@ -148,8 +157,13 @@ pub(crate) fn is_only_calls(text: &str) -> bool {
         return has_their_words && calls_in(text).is_ok_and(has_arguments);
     }
     calls::in_text(text).is_some()
-        || CALL_MARKERS.iter().any(|marker| text.contains(marker))
+        || calls::may_have_any(text)
+            && CALL_MARKERS.iter().any(|marker| text.contains(marker))
             && calls_in(text).is_ok_and(has_arguments)
+}
+
+pub(crate) fn has_broken_calls(calls: &str) -> bool {
+    calls_in(calls).is_ok_and(|calls| calls.iter().any(Call::is_broken))
 }
 
 pub(crate) fn find_calls(text: &str) -> Result<Found, NoAnswer> {
@@ -158,20 +172,19 @@ pub(crate) fn find_calls(text: &str) -> Result<Found, NoAnswer> {
         return Err(NoAnswer::Unmarked);
     }
     let is_broken = calls.iter().any(Call::is_broken);
-    let calls = calls.into_iter().map(|call| call.into_value(&[]));
+    let calls = calls
+        .into_iter()
+        .map(|call| call.into_value(&Selection::default()));
     Ok(Found {
         flaw: is_broken.then_some(NoAnswer::BreaksFormat),
         ..Found::new(Json::List(calls.collect()).to_string(), Rule::ToolCalls)
     })
 }
 
-/// Each call as an object of its name and arguments, in one order. An ignored path counts from a
-/// call's arguments.
-pub(crate) fn calls(answer: &str, ignored: &[String]) -> Option<Vec<Json>> {
+/// Each call as an object of its name and arguments, in one order.
+pub(crate) fn calls(answer: &str, selection: &Selection<'_>) -> Option<Vec<Json>> {
     let calls = calls_in(answer).ok()?.into_iter();
-    let mut calls: Vec<Json> = calls
-        .map(|call| without(call.into_value(ignored), ignored))
-        .collect();
+    let mut calls: Vec<Json> = calls.map(|call| call.into_value(selection)).collect();
     calls.sort_by(|a, b| a.field("name").cmp(&b.field("name")).then(a.cmp(b)));
     (!calls.is_empty()).then_some(calls)
 }

@@ -7,6 +7,7 @@ use crate::{
     Answer,
     extract::{Sought, clean, declining::declines, marked},
     found::{Found, NoAnswer, Rule},
+    json::{Json, quoted_spans},
     normalise::{case_matters, unwrap},
 };
 
@@ -17,6 +18,7 @@ const MOST_WORDS_OF_A_VALUE: usize = 8;
 const MOST_WORDS_OF_A_LABEL: usize = 3;
 /// Not `#`, `+`, `-`, `%` or `$`, which tell `C#` from `C` and `-5` from `5`.
 const OUTER_PUNCTUATION: &str = ".,;:!?¿¡…\"'`*_()[]«»“”‘’。、「」『』";
+const SIGNS_OF_CODE: [char; 12] = ['(', ')', '[', ']', '{', '}', '<', '>', '=', '_', '\\', '\n'];
 const ARTICLES: [&str; 3] = ["the", "a", "an"];
 
 pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
@@ -29,7 +31,15 @@ pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
     }
 }
 
-pub(super) fn is_long(text: &str) -> bool {
+/// Whether it has no more words than a label or a name.
+pub(crate) fn is_short(answer: &str) -> bool {
+    answer
+        .split_whitespace()
+        .nth(MOST_WORDS_OF_A_LABEL)
+        .is_none()
+}
+
+pub(crate) fn is_long(text: &str) -> bool {
     text.chars().nth(LONGEST_SHORT_REPLY).is_some()
 }
 
@@ -72,10 +82,48 @@ pub(super) fn is_only_a_value(reply: &str) -> bool {
     }
 }
 
-/// Its [`form`], unless it has a symbol such as `CO`, whose case counts.
-pub(super) fn literal(answer: &str) -> String {
-    if !is_sentence(answer) && case_matters(answer.trim_end_matches('.')) {
+pub(crate) fn has_a_string(answer: &str) -> bool {
+    quoted_spans(answer, b"\"'").next().is_some()
+}
+
+/// The string that `answer` is, if it is all in quotes.
+pub(crate) fn unquoted(answer: &str) -> Option<String> {
+    let answer = answer.trim().trim_end_matches('.');
+    match answer
+        .starts_with(['"', '\''])
+        .then(|| Json::parse(answer))?
+    {
+        Ok(Json::Text(string)) => Some(string),
+        _ => None,
+    }
+}
+
+/// Whether the last `answer` in `text` stands in quotes.
+pub(crate) fn is_quoted_in(text: &str, answer: &str) -> bool {
+    let last = memchr::memmem::rfind(text.as_bytes(), answer.as_bytes());
+    last.is_some_and(|start| {
+        let after = text[start + answer.len()..].trim_start_matches('.');
+        ['"', '\'']
+            .into_iter()
+            .any(|quote| text[..start].ends_with(quote) && after.starts_with(quote))
+    })
+}
+
+/// What an answer that is no maths is compared by. Plain words have their [`form`]. Case and
+/// punctuation count in anything else: a string, a symbol such as `CO`, and what may be code or data.
+pub(crate) fn literal(answer: &str) -> String {
+    if let Some(string) = unquoted(answer) {
+        return Json::Text(string).to_string();
+    }
+    let whole = unwrap(answer);
+    let inner = whole.trim_matches(|c| OUTER_PUNCTUATION.contains(c));
+    let is_an_option = inner.len() == 1 && inner.starts_with(char::is_uppercase);
+    if has_a_string(answer) {
         answer.trim().into()
+    } else if whole.contains(SIGNS_OF_CODE) && !is_an_option {
+        whole.replace(", ", ",")
+    } else if !inner.is_empty() && case_matters(inner) {
+        inner.into()
     } else {
         form(answer)
     }
@@ -106,7 +154,7 @@ pub(crate) fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
-pub(super) fn form(answer: &str) -> String {
+pub(crate) fn form(answer: &str) -> String {
     let composed = ComposingNormalizerBorrowed::new_nfc().normalize(unwrap(answer));
     let is_outer = |c: char| c.is_whitespace() || OUTER_PUNCTUATION.contains(c);
     let end_trimmed = composed.trim_end_matches(is_outer);
@@ -143,8 +191,9 @@ pub(super) fn form(answer: &str) -> String {
 
 /// Whether it is words and nothing else, none of which is a symbol such as `CO`.
 pub(super) fn is_prose(answer: &str) -> bool {
+    let answer = unwrap(answer);
     let is_words = answer
         .chars()
         .all(|c| c.is_alphabetic() || " .,!?'’\"-".contains(c));
-    is_words && !case_matters(answer.trim_end_matches('.')) && Answer::parse(answer).is_text()
+    is_words && !case_matters(answer) && Answer::parse(answer).is_text()
 }

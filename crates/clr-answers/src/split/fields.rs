@@ -1,9 +1,65 @@
 //! The fields and the leaves of a JSON value.
 
-use std::fmt;
+use super::tokens;
+use crate::{
+    extract::declining::declines,
+    json::Json,
+    kinds::words::{is_long, is_sentence},
+    numbering::Numbering,
+};
 
-use super::{Sort, tokens};
-use crate::{extract::declining::declines, json::Json, kinds::words::is_sentence};
+/// In bytes. A path shows no more of one name.
+const LONGEST_NAME: usize = 100;
+
+/// What sort of value a field has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    /// Null, a blank, an empty list or object, or "I don't know".
+    Empty,
+    /// A number, a truth value, a list, or a string of a few words.
+    Value,
+    /// A longer string, which no other reply is likely to repeat.
+    FreeText,
+    /// What a guess picked out of a reply, which has no such field.
+    Guess,
+}
+
+/// One field of an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// See [`Names::path`].
+    pub path: u32,
+    /// See [`Names::value`]. Two fields share it only if both path and value are the same.
+    pub value: u32,
+    /// What sort of value that is.
+    pub sort: Sort,
+}
+
+/// What the numbers in the fields of one pool stand for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Names {
+    /// Each path is one step from another. Written out, they could take far more room than the answers.
+    steps: Vec<(Option<u32>, String)>,
+    values: Vec<String>,
+}
+
+impl Names {
+    /// Such as `address.city`, or `search.query` for an argument of the tool `search`. A second call of
+    /// that tool has `search#2.query`, and a value that is all of its answer has `$`.
+    pub fn path(&self, path: u32) -> String {
+        let step = |path: u32| self.steps.get(path as usize);
+        let from_the_end = std::iter::successors(step(path), |(before, _)| step((*before)?));
+        let steps: Vec<&str> = from_the_end.map(|(_, step)| step.as_str()).collect();
+        let whole: String = steps.into_iter().rev().collect();
+        whole.strip_prefix("$.").unwrap_or(&whole).into()
+    }
+
+    /// As JSON, or in words.
+    pub fn value(&self, value: u32) -> &str {
+        self.values.get(value as usize).map_or("", String::as_str)
+    }
+}
 
 pub(crate) fn is_scalar(value: &Json) -> bool {
     matches!(value, Json::Plain(_) | Json::Text(_))
@@ -15,64 +71,103 @@ fn sort_of(value: &Json) -> Sort {
         Json::Text(text) if text.trim().is_empty() || declines(text) => Sort::Empty,
         Json::List(items) if items.is_empty() => Sort::Empty,
         Json::Object(_) => Sort::Empty,
-        Json::Text(text) if is_sentence(text) => Sort::Sentence,
-        Json::List(items) if items.iter().any(|item| sort_of(item) == Sort::Sentence) => {
-            Sort::Sentence
+        Json::Text(text) if is_sentence(text) || is_long(text) => Sort::FreeText,
+        Json::List(items) if items.iter().any(|item| sort_of(item) == Sort::FreeText) => {
+            Sort::FreeText
         }
-        Json::Text(_) => Sort::Label,
         _ => Sort::Value,
     }
 }
 
-/// What a field holds. It displays as JSON, or in words.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Step<'a> {
+    Root,
+    Name(&'a str),
+    Item(usize),
+    /// The so manyth call of this tool.
+    Call(&'a str, usize),
+    Guess,
+}
+
+impl Step<'_> {
+    fn shown(&self) -> String {
+        let clipped = |name: &str| match name.floor_char_boundary(LONGEST_NAME) {
+            end if end < name.len() => format!("{}…", &name[..end]),
+            _ => name.into(),
+        };
+        match *self {
+            Self::Root => "$".into(),
+            // Quoted, a name cannot pass for a path.
+            Self::Name(name) if name.is_empty() || name.contains(['.', '[', '"']) => {
+                format!(".{:?}", clipped(name))
+            }
+            Self::Name(name) => format!(".{}", clipped(name)),
+            Self::Item(place) => format!("[{place}]"),
+            Self::Call(tool, 1) => clipped(tool),
+            Self::Call(tool, nth) => format!("{}#{nth}", clipped(tool)),
+            Self::Guess => "(the likely answer)".into(),
+        }
+    }
+}
+
+/// What a field holds.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Held<'a> {
     Value(&'a Json),
     /// A list of this length, whose items have fields of their own.
     Items(usize),
+    Guess(String),
 }
 
-impl fmt::Display for Held<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Value(value) => value.fmt(f),
-            Self::Items(count) => write!(f, "a list of {count}"),
+/// Numbers the paths and the values of one pool.
+#[derive(Default)]
+pub(super) struct Fields<'a> {
+    paths: Numbering<(Option<u32>, Step<'a>)>,
+    values: Numbering<(u32, Held<'a>)>,
+}
+
+impl<'a> Fields<'a> {
+    pub(super) fn path(&mut self, before: Option<u32>, step: Step<'a>) -> u32 {
+        self.paths.number((before, step))
+    }
+
+    pub(super) fn field(&mut self, path: u32, held: Held<'a>, sort: Sort) -> Field {
+        let value = self.values.number((path, held));
+        Field { path, value, sort }
+    }
+
+    /// Adds each field of `value`, which lies at `path`. A field is a scalar or a whole list of scalars.
+    /// Any other list gives its length and its items' fields.
+    pub(super) fn add(&mut self, value: &'a Json, path: u32, all: &mut Vec<Field>) {
+        match value {
+            Json::Object(fields) if !fields.is_empty() => {
+                for (name, field) in fields {
+                    let path = self.path(Some(path), Step::Name(name));
+                    self.add(field, path, all);
+                }
+            }
+            Json::List(items) if !items.iter().all(is_scalar) => {
+                all.push(self.field(path, Held::Items(items.len()), Sort::Value));
+                for (place, item) in items.iter().enumerate() {
+                    let path = self.path(Some(path), Step::Item(place));
+                    self.add(item, path, all);
+                }
+            }
+            _ => all.push(self.field(path, Held::Value(value), sort_of(value))),
         }
     }
-}
 
-/// Gives `visit` the path, the value and the sort of each field of `value`, which lies at `path`. A
-/// field is a scalar or a whole list of scalars. Any other list gives its length and its items'
-/// fields.
-pub(super) fn each_field<'a>(
-    value: &'a Json,
-    path: &mut String,
-    visit: &mut impl FnMut(&str, Held<'a>, Sort),
-) {
-    let end = path.len();
-    match value {
-        Json::Object(fields) if !fields.is_empty() => {
-            for (name, field) in fields {
-                path.extend((end > 0).then_some('.'));
-                // Quoted, a name cannot pass for a path.
-                if name.is_empty() || name.contains(['.', '[', '"']) {
-                    *path += &format!("{name:?}");
-                } else {
-                    *path += name;
-                }
-                each_field(field, path, visit);
-                path.truncate(end);
-            }
+    pub(super) fn into_names(self) -> Names {
+        let value = |(_, held)| match held {
+            Held::Value(value) => value.to_string(),
+            Held::Items(count) => format!("a list of {count}"),
+            Held::Guess(words) => words,
+        };
+        let steps = self.paths.into_keys().into_iter();
+        Names {
+            steps: steps.map(|(before, step)| (before, step.shown())).collect(),
+            values: self.values.into_keys().into_iter().map(value).collect(),
         }
-        Json::List(items) if !items.iter().all(is_scalar) => {
-            visit(path, Held::Items(items.len()), Sort::Value);
-            for (index, item) in items.iter().enumerate() {
-                *path += &format!("[{index}]");
-                each_field(item, path, visit);
-                path.truncate(end);
-            }
-        }
-        _ => visit(path, Held::Value(value), sort_of(value)),
     }
 }
 

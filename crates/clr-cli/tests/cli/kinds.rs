@@ -32,7 +32,7 @@ fn tool_calls_in_a_chat_completion_vote() {
             json!([1])
         );
     }
-    clr("vote - --json", input.to_string()).ends(0, "--answer");
+    clr("vote - --json --answer math", input.to_string()).ends(0, "--answer");
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_json_audit_shows_agreement_by_field() {
         &input,
     );
     assert_eq!(
-        run.field("fields"),
+        run.field("field_tallies"),
         json!([[{"path": "a.b", "value": "1", "score": 2.0, "agree": 2, "present": 3, "rivals": [["2", 1.0]]}]])
     );
 }

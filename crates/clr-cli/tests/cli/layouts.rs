@@ -30,8 +30,9 @@ fn every_layout_gives_the_same_answers() {
             .join(" ")
     };
     for files in layouts {
-        let run = clr(&format!("vote --json {}", paths(files)), "")
-            .ends(0, "2 problems, 6 samples, 1 left out");
+        let run =
+            clr(&format!("vote --json {}", paths(files)), "").ends(0, "2 problems, 6 samples");
+        clr(&format!("vote --answer math {}", paths(files)), "").ends(0, "1 left out");
         let mut answers: Vec<String> = serde_json::from_value(run.field("answer")).unwrap();
         answers.sort();
         assert_eq!(answers, ["42", "\\frac{3}{8}"], "{files}");

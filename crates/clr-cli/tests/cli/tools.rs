@@ -138,11 +138,12 @@ fn samples_are_found_where_each_tool_keeps_them() {
 fn a_reason_counts_as_finished_only_if_it_is_known_to() {
     let choice = |text, reason| json!({"message": {"content": text}, "finish_reason": reason});
     for (reason, winner) in [
-        ("repetition", "9"),
-        ("content_filter: RECITATION", "9"),
-        ("sensitive", "9"),
-        ("END_TURN", "5"),
-        ("FinishReason.STOP", "5"),
+        ("repetition", Some("9")),
+        ("content_filter: RECITATION", None),
+        ("sensitive", None),
+        ("Observation:", Some("5")),
+        ("END_TURN", Some("5")),
+        ("FinishReason.STOP", Some("5")),
     ] {
         let looping = choice("The answer is 5. Wait, the", reason);
         let input = chat([looping.clone(), looping, choice("Answer: 9", "stop")]);

@@ -88,7 +88,7 @@ fn options_for_finding_and_comparing_answers() {
     );
     assert_eq!(
         [
-            answer("", texts(&["so 12"], "stop")),
+            answer(" --answer math", texts(&["so 12"], "stop")),
             answer(" --last-number", texts(&["so 12"], "stop"))
         ],
         [json!(null), json!("12")]

@@ -32,7 +32,7 @@ impl Shelf<'_> {
         self.sold.push(place);
         let ballot = &ballots[place?];
         let mut sample: Sample = self.prepared.problem.samples[place?].without_transcript();
-        sample.generator.clone_from(&ballot.generator);
+        sample.generator = ballot.generator.as_deref().map(String::from);
         sample.cost = ballot.cost;
         sample.signals.clone_from(&ballot.signals);
         sample.unchecked.clear();
@@ -56,7 +56,7 @@ impl Shelf<'_> {
 
 impl Procedure {
     /// The outcome that it would have come to live, with each generator's samples drawn in the
-    /// order in which `prepared` has them, and under the rules that it was prepared with. `index` and `used` are places there; an audit trail
+    /// order in which `prepared` has them. `index` and `used` are places there; an audit trail
     /// counts along `used`.
     pub fn replay(&self, prepared: &Prepared) -> Result<Outcome> {
         let mut shelf = Shelf {
@@ -64,7 +64,7 @@ impl Procedure {
             sold: Vec::new(),
         };
         let mut procedure = self.clone();
-        procedure.rules = prepared.rules().clone();
+        procedure.rules = self.rules.or(prepared.rules());
         // The pool holds the verdicts that were made of them.
         procedure.rules.signals.clear();
         // The file of a live run holds only the side of a split that its lot fell on.

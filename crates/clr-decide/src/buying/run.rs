@@ -4,8 +4,8 @@
 //! the steps of the plan that need nothing which is still awaited. It is done when the plan stops
 //! and the last signal has come, or when its caller stops it.
 
-use clr_answers::{AnswerKind, Form};
-use clr_methods::{Ballot, Method, Pool, lead};
+use clr_answers::{AnswerKind, AnswerRules, Form};
+use clr_methods::{Ballot, Method, Pool, guesses_compete, lead};
 use clr_record::{Ending, Problem, Sample, Signal, log_probs};
 use clr_vote::Result;
 
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
-    reading::{are_mostly, withdraw_unsound_answers},
+    reading::settle_voters,
 };
 
 /// Says what to buy for one problem, and takes the results in any order. It holds nothing but what
@@ -27,6 +27,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Run {
     procedure: Procedure,
+    answers: AnswerRules,
     plan: Plan,
     state: RunState,
     position: Position,
@@ -45,7 +46,7 @@ pub struct Decision {
     pub outcome: Outcome,
     /// The sample to show: the answer's, or on abstaining the likeliest, or else the first finished reply.
     pub shown: usize,
-    /// The fields to ignore that no answer has.
+    /// The fields to count or to ignore that no answer has.
     pub unmatched_fields: Vec<String>,
 }
 
@@ -60,6 +61,7 @@ struct SignalsToBuy {
 impl Run {
     pub(super) fn new(procedure: Procedure, plan: Plan) -> Self {
         Self {
+            answers: procedure.rules.answers(),
             plan,
             state: RunState::new(
                 procedure
@@ -113,7 +115,7 @@ impl Run {
             if self.plan.waits(&self.position, self.state.awaited()) {
                 return Ok(None);
             }
-            let Stock { places, pool } = self.state.stock(&self.procedure.rules)?;
+            let Stock { places, pool } = self.state.stock(&self.answers)?;
             let ballots = pool.as_ref().map_or(&[][..], Pool::samples);
             if self.position.sampled.is_none() && self.cannot_compare(ballots) {
                 self.position.sampled = Some(StoppedBy::Incomparable);
@@ -174,20 +176,22 @@ impl Run {
         let can_weigh = plan.verify != Verify::None
             || !procedure.rules.signals.is_empty()
             || procedure.learned.is_some();
-        let replies = || {
-            self.state
-                .arrived()
-                .map(|(_, sample)| sample)
-                .filter(|sample| !sample.has_failed())
-        };
-        let is_an_answer =
-            |sample: &&Sample| sample.answer.is_some() && sample.reading.form != Form::Prose;
+        let forms = self
+            .state
+            .arrived()
+            .filter(|(_, sample)| !sample.has_failed() && sample.answer.is_some());
+        let forms: Vec<Form> = forms.map(|(_, sample)| sample.reading.form).collect();
+        let count = |sorts: &[Form]| forms.iter().filter(|form| sorts.contains(form)).count();
+        let essays = count(&[Form::Prose, Form::Loose]);
         // A few short answers that agree, or can be weighed, are worth going on for.
-        let least = if can_weigh { 1 } else { 2 };
-        let has_hope = replies().filter(is_an_answer).count() >= least && lead(ballots)[0] >= least;
-        procedure.rules.kind == Some(AnswerKind::Auto)
+        let has_hope = match can_weigh {
+            true => count(&[Form::Prose]) < forms.len(),
+            false => forms.len() - essays > 1 && lead(ballots)[0] > 1 || guesses_compete(ballots),
+        };
+        self.answers.effective_kind() == AnswerKind::Auto
+            && essays > 1
+            && 2 * essays > forms.len()
             && !has_hope
-            && are_mostly(replies(), &[Form::Prose, Form::Loose])
     }
 
     /// Goes on as without a strategy, on the generator that was asked first.
@@ -256,6 +260,7 @@ impl Run {
     pub fn finish(self) -> Result<Decision> {
         let Self {
             procedure,
+            answers,
             state,
             stopped_by,
             ..
@@ -263,8 +268,7 @@ impl Run {
         let cost = state.cost();
         let purchases = procedure.strategy().map(|strategy| state.inputs(strategy));
         let (ordered_as, mut samples) = state.into_samples();
-        let answers = procedure.rules.clone().fitted_to(&samples).answers();
-        withdraw_unsound_answers(&mut samples, &answers);
+        settle_voters(&mut samples, &answers);
         let prepared = prepare(&procedure, &samples)?;
         let flaws = |sample: &Sample| {
             (

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clr_answers::Form;
+use clr_answers::{AnswerRules, Form};
 use clr_methods::{Input, Pool};
-use clr_record::{Reply, Sample, Signal, is_same_name, log_probs};
+use clr_record::{Reply, Sample, Score, Signal, is_same_name, log_probs};
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{plan::Prices, step::Awaited, strategy::Strategy};
-use crate::{prepare::ballots_of, reading::withdraw_unsound_answers, rules::Rules};
+use crate::{ballots::ballots_of, reading::settle_voters};
 
 /// What a [`Purchase`] is of.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +63,8 @@ pub enum Delivery {
     Sample(Box<Sample>),
     /// A signal.
     Signal(Signal),
+    /// A signal, the outputs of the sample's program, or both.
+    Score(Score),
     /// A verdict for each claim, or `None` where the check gave none; and the claims themselves if
     /// the sample came without any.
     Verdicts(Vec<Option<f32>>, Vec<String>),
@@ -182,13 +184,12 @@ impl RunState {
 
     /// The samples are clustered anew, because a later answer with a unit can change the clusters
     /// of earlier ones.
-    pub(super) fn stock(&self, rules: &Rules) -> Result<Stock> {
+    pub(super) fn stock(&self, rules: &AnswerRules) -> Result<Stock> {
         let without_words =
             |(place, sample): (usize, &Sample)| (place, sample.without_transcript());
         let (places, mut samples): (Vec<usize>, Vec<Sample>) =
             self.arrived().map(without_words).unzip();
-        let rules = &rules.clone().fitted_to(&samples).answers();
-        withdraw_unsound_answers(&mut samples, rules);
+        settle_voters(&mut samples, rules);
         let pool = (!places.is_empty()).then(|| Pool::new(ballots_of(&mut samples, rules).0));
         Ok(Stock {
             places,
@@ -302,6 +303,13 @@ impl RunState {
         };
         *status = Status::Settled;
         let name = &key.1;
+        let delivery = match delivery {
+            Delivery::Score(Score { signal, outputs }) => {
+                sample.outputs = outputs.or(sample.outputs.take());
+                signal.map_or(Delivery::Failed, Delivery::Signal)
+            }
+            other => other,
+        };
         match (delivery, is_same_name(name, Signal::VERDICTS)) {
             (Delivery::Failed, _) => return Ok(()),
             (Delivery::Signal(signal), false) => sample.signals.set(name, signal),

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use clr_answers::NoAnswer;
+use clr_answers::{Basis, Form, NoAnswer, Rule};
 use clr_decide::{Item, Procedure, Purchase};
-use clr_record::{Sample, Signal, is_same_name};
+use clr_record::{Sample, Score, is_same_name};
 
 use crate::{
     failure::Failure,
-    format::Format,
+    format::{Breach, Format},
     parse,
     prompts::Prompts,
     request::Writer,
@@ -24,7 +24,7 @@ pub(super) enum Supplied {
     Verdicts(Vec<Option<f32>>, Vec<String>),
     /// These claims could not be checked.
     Unchecked(Failure, Vec<String>),
-    Signal(Option<Signal>),
+    Score(Score),
     Nothing(Setback),
 }
 
@@ -64,11 +64,11 @@ impl Supplier<'_> {
                     self.calls
                         .score(scorer, index, reply.into())
                         .await
-                        .map(Supplied::Signal)
+                        .map(Supplied::Score)
                 }
                 None => self.check(index, &sample).await,
             },
-            _ => Ok(Supplied::Signal(None)),
+            _ => Ok(Supplied::Score(Score::default())),
         };
         supplied.unwrap_or_else(Supplied::Nothing)
     }
@@ -85,7 +85,7 @@ impl Supplier<'_> {
             .iter()
             .find(|generator| name.is_none_or(|name| is_same_name(&generator.name, name)));
         let endpoint = generator.map_or(&settings.sampler, |generator| &generator.endpoint);
-        let reply = self
+        let mut reply = self
             .calls
             .reply(Slot::of(Stage::Sample, index), endpoint, || {
                 self.writer().sample(endpoint, index)
@@ -95,7 +95,10 @@ impl Supplier<'_> {
             .and_then(|generator| generator.price)
             .map(|price| price.of(&reply));
         let refusal = reply.refusal.clone();
-        let breaks_the_format = self.format.is_broken_by(&reply);
+        let breach = self.format.breach_by(&reply);
+        reply.tool_calls = reply
+            .tool_calls
+            .map(|calls| self.format.with_defaults(calls));
         let rules = &self.procedure.rules.answers();
         let mut sample = if settings.has_inline_claims(conversation)
             || conversation.is_plain() && settings.json_schema
@@ -104,8 +107,14 @@ impl Supplier<'_> {
         } else {
             parse::plain_sample(reply, rules)
         };
-        if breaks_the_format {
-            sample.reading.flaw.get_or_insert(NoAnswer::BreaksFormat);
+        let reading = &mut sample.reading;
+        match breach {
+            None => {}
+            // Where calls are voted on, which tool is called is asked before how.
+            Some(Breach::Arguments) if reading.basis == Basis::Found(Rule::ToolCalls) => {
+                reading.form = Form::BrokenCall
+            }
+            Some(_) => reading.flaw = reading.flaw.or(Some(NoAnswer::BreaksFormat)),
         }
         sample.generator = (!sample.has_failed()).then(|| {
             generator

@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 
-use clr_vote::{ClrConfig, LazyVote, Result, Verdict, VerifyUntil, VoteResult};
+use clr_vote::{ClrConfig, LazyVote, Result, Verdict, VerifyUntil};
 
 use super::Method;
 use crate::{
     parts::samples_wanted,
     pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, unless_abstaining},
+    vote::{Depth, Vote},
 };
 
 /// The two sides of the race where answers have parts.
@@ -24,8 +25,9 @@ const REST: u32 = 1;
 pub struct LazyPool {
     race: LazyVote<u32>,
     config: ClrConfig,
-    /// Where answers have parts, the ballots with the verdicts that were reported.
-    with_parts: Option<Vec<Ballot>>,
+    /// Where answers have parts, they get the verdicts that are reported.
+    ballots: Vec<Ballot>,
+    has_parts: bool,
     /// Whether each sample has an answer, and was neither asked for nor reported.
     is_waiting: Vec<bool>,
     /// How many samples have an answer and were not reported.
@@ -48,7 +50,13 @@ impl LazyPool {
                 .for_each(|&outcome| *sizes.entry(outcome).or_insert(0) += 1);
             let has_most =
                 |outcome: &u32| *outcome != UNANSWERED && 2 * sizes[outcome] > pool.answered();
-            is_racing = outcomes.iter().any(has_most);
+            // A call that cannot be used, or a program whose outputs are poor, may lose with a majority.
+            let is_in_doubt = |ballot: &Ballot| {
+                ballot.outputs.is_some()
+                    || ballot.parts.as_ref().is_some_and(|parts| parts.is_broken)
+            };
+            is_racing = outcomes.iter().any(has_most)
+                && (sizes.len() == 1 || !ballots.iter().any(is_in_doubt));
             for outcome in outcomes
                 .iter_mut()
                 .filter(|outcome| **outcome != UNANSWERED)
@@ -57,14 +65,12 @@ impl LazyPool {
             }
         }
         let race = LazyVote::new(&outcomes, &lengths, &any_claim_count(config), &by_cluster())?;
-        let unverified = |ballot: &Ballot| ballot.clone().with_verdicts(None);
         Ok(Self {
             // Only the answer is used, so its representative need not be sound.
             race: race.until(VerifyUntil::ClusterIsCertain),
             config: *config,
-            with_parts: pool
-                .has_parts()
-                .then(|| ballots.iter().map(unverified).collect()),
+            ballots: ballots.iter().map(Ballot::answer_alone).collect(),
+            has_parts: pool.has_parts(),
             is_waiting: ballots
                 .iter()
                 .map(|ballot| ballot.cluster.is_some())
@@ -110,8 +116,8 @@ impl LazyPool {
         self.race.report(sample, verdicts)?;
         self.is_waiting[sample] = false;
         self.unreported -= 1;
-        if let Some(ballots) = &mut self.with_parts {
-            ballots[sample].verdicts = Some(verdicts.to_vec());
+        if self.has_parts {
+            self.ballots[sample].verdicts = Some(verdicts.to_vec());
             if self.is_racing && self.race.is_decided() {
                 self.is_racing = self.leader_wins_outright();
             }
@@ -139,16 +145,17 @@ impl LazyPool {
     }
 
     /// The vote on what has been reported; `None` if no sample has an answer.
-    pub fn finish(self) -> Result<Option<VoteResult<u32>>> {
-        match self.with_parts {
-            Some(ballots) => Method::Clr.vote(&Pool::new(ballots)?, &self.config),
-            None => unless_abstaining(self.race.finish()),
+    pub fn finish(self) -> Result<Option<Vote>> {
+        if self.has_parts {
+            return Method::Clr.vote(&Pool::new(self.ballots)?, &self.config);
         }
+        let tally = unless_abstaining(self.race.finish())?;
+        Ok(tally.map(|tally| Vote::decide(tally, |place| &self.ballots[place], Depth::Clusters)))
     }
 }
 
 /// The lazy vote, with the verdicts that it asks for taken from `pool`.
-pub(super) fn replay(pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResult<u32>>> {
+pub(super) fn replay(pool: &Pool, config: &ClrConfig) -> Result<Option<Vote>> {
     if pool.verified() == 0 {
         return Method::Majority.vote(pool, config);
     }

@@ -1,12 +1,12 @@
-//! The voting methods. A fixed one is a row of a table, and ends in the one vote of `clr-vote`, so
-//! all share its ties.
+//! The voting methods. A fixed one is a row of a table, and ends in the one [`Vote`], so all share
+//! its ties.
 
 pub(crate) mod lazy;
 pub(crate) mod rules;
 
 use std::str::FromStr;
 
-use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult, Winner};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result, Winner};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
         rules::{Picker, Pooling, Rule, Signal, Summary},
     },
     pool::Pool,
+    vote::Vote,
 };
 
 /// A way to pick an answer. It displays and parses as its name, and sorts as reports list it.
@@ -197,10 +198,10 @@ impl Method {
     /// The weighted and best-of methods show each sample's score as its one verdict, and in best-of
     /// only the best member of each cluster keeps its score. `ClrAdaptive` reports on the samples
     /// that it drew.
-    pub fn vote(self, pool: &Pool, config: &ClrConfig) -> Result<Option<VoteResult<u32>>> {
+    pub fn vote(self, pool: &Pool, config: &ClrConfig) -> Result<Option<Vote>> {
         config.validate()?;
         match way_of(self) {
-            Way::Fixed(rule) => Picker::new(rule, pool, config).audit(),
+            Way::Fixed(rule) => Picker::new(rule, pool, config).vote(),
             Way::NeedsModel => Err(Error::new(
                 ErrorKind::Config,
                 "the fitted vote needs a model",

@@ -7,11 +7,13 @@ use clr_vote::{
     Batch, ClrConfig, ClrScratch, Result, Verdict, VerdictMode, VoteResult, Winner, clr_vote_flat,
     clr_vote_flat_audited,
 };
+use smallvec::SmallVec;
 
 use crate::{
     numbers::mean,
-    parts::PartsVote,
     pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, unless_abstaining},
+    ties::goes_by_length,
+    vote::{Depth, Vote, speaker},
 };
 
 /// Below `e` to this power, a product is near enough to the end of `f32` (`e^-87`) for its rivals
@@ -289,8 +291,12 @@ pub struct Picker<'a> {
     scores: Option<Vec<Option<Verdict>>>,
     rows: Rows,
     scratch: ClrScratch,
-    /// A rule that picks the best single sample has no use for them.
-    votes_on_parts: bool,
+    /// The places in the pool of the samples in `rows`.
+    subset: Vec<usize>,
+    depth: Depth,
+    /// Whether the core breaks every tie in this pool as [`Vote::decide`] does.
+    ties_go_by_length: bool,
+    was_tied: bool,
 }
 
 impl<'a> Picker<'a> {
@@ -316,7 +322,16 @@ impl<'a> Picker<'a> {
             config,
             scores: scores.map(|scores| scores.values),
             rows: Rows::default(),
-            votes_on_parts: pool.has_parts() && rule.pooling != Pooling::Best,
+            subset: Vec::new(),
+            // A rule that picks the best single sample has no use for parts.
+            depth: match pool.has_parts() && rule.pooling != Pooling::Best {
+                true => Depth::Parts,
+                false => Depth::Clusters,
+            },
+            ties_go_by_length: goes_by_length(
+                pool.samples().iter().filter(|own| own.cluster.is_some()),
+            ),
+            was_tied: false,
             scratch: ClrScratch::new(pool.samples().len(), 0),
         }
     }
@@ -334,7 +349,9 @@ impl<'a> Picker<'a> {
         verdicts.clear();
         ends.clear();
         verified.clear();
-        for index in subset {
+        self.subset.clear();
+        self.subset.extend(subset);
+        for &index in &self.subset {
             let ballot = &self.pool.samples()[index];
             outcomes.push(ballot.outcome());
             lengths.push(ballot.length);
@@ -371,11 +388,21 @@ impl<'a> Picker<'a> {
 
     /// The winner among `subset`, with its place there as its index.
     pub fn pick(&mut self, subset: impl Iterator<Item = usize>) -> Result<Option<Winner>> {
-        if self.votes_on_parts {
-            let vote = self.vote_on_parts(&subset.collect::<Vec<_>>())?;
-            return Ok(vote.map(|vote| vote.winner));
-        }
         self.lay_out(subset)?;
+        if self.depth == Depth::Clusters
+            && let Some(clear) = self.clear_winner()?
+        {
+            return Ok(Some(clear));
+        }
+        let vote = self.decide()?;
+        self.was_tied = vote
+            .as_ref()
+            .is_some_and(|vote| !vote.tied_with().is_empty());
+        Ok(vote.map(|vote| vote.winner))
+    }
+
+    /// The winner without a record of the vote, unless there is none or a tie takes that record.
+    fn clear_winner(&mut self) -> Result<Option<Winner>> {
         let Rows {
             outcomes,
             lengths,
@@ -391,30 +418,49 @@ impl<'a> Picker<'a> {
             Batch::new(outcomes, lengths)
         };
         let tally = clr_vote_flat(batch, &self.config, &by_cluster(), &mut self.scratch);
-        unless_abstaining(tally.map(|tally| tally.winner))
+        let Some(tally) =
+            unless_abstaining(tally)?.filter(|tally| self.ties_go_by_length || !tally.is_tied())
+        else {
+            return Ok(None);
+        };
+        self.was_tied = tally.is_tied();
+        let mut winner = tally.winner;
+        let ballot_at = |place: usize| &self.pool.samples()[self.subset[place]];
+        let members =
+            (0..outcomes.len()).filter(|&place| outcomes[place] == outcomes[winner.index]);
+        let spelling = ballot_at(winner.index).spelling;
+        if !self.ties_go_by_length
+            || members
+                .clone()
+                .any(|place| ballot_at(place).spelling != spelling)
+        {
+            let reliabilities: SmallVec<[f64; 32]> = tally.reliabilities().collect();
+            let member = |place: usize| (place, reliabilities[place], verified[place]);
+            let index = speaker(
+                members.map(member),
+                member(winner.index),
+                &self.config,
+                ballot_at,
+            );
+            (winner.index, winner.reliability) = (index, reliabilities[index]);
+        }
+        Ok(Some(winner))
     }
 
-    /// Whether length or order decided the last [`pick`](Self::pick), in a pool without parts.
+    /// Whether another answer was as strong as that of the last [`pick`](Self::pick).
     pub fn was_tied(&self) -> bool {
-        self.scratch.tally().is_some_and(|tally| tally.is_tied())
+        self.was_tied
     }
 
     /// The vote on the whole pool.
-    pub(crate) fn audit(mut self) -> Result<Option<VoteResult<u32>>> {
-        let all = 0..self.pool.samples().len();
-        if self.votes_on_parts {
-            return self.vote_on_parts(&all.collect::<Vec<_>>());
-        }
-        self.lay_out(all)?;
-        self.rows.audit(&self.config, &mut self.scratch)
+    pub(crate) fn vote(mut self) -> Result<Option<Vote>> {
+        self.lay_out(0..self.pool.samples().len())?;
+        self.decide()
     }
 
-    fn vote_on_parts(&mut self, subset: &[usize]) -> Result<Option<VoteResult<u32>>> {
-        self.lay_out(subset.iter().copied())?;
-        let Some(vote) = self.rows.audit(&self.config, &mut self.scratch)? else {
-            return Ok(None);
-        };
-        let by_parts = PartsVote::of(&vote, |index| &self.pool.samples()[subset[index]])?;
-        Ok(Some(by_parts.applied_to(vote)))
+    fn decide(&mut self) -> Result<Option<Vote>> {
+        let tally = self.rows.audit(&self.config, &mut self.scratch)?;
+        let ballot_at = |place: usize| &self.pool.samples()[self.subset[place]];
+        Ok(tally.map(|tally| Vote::decide(tally, ballot_at, self.depth)))
     }
 }

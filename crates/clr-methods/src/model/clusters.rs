@@ -203,13 +203,14 @@ impl<'a> Clusters<'a> {
         let answers = places.iter().map(|&place| {
             let Cluster {
                 members,
+                first_row,
                 shortest: (_, row),
                 ..
             } = self.all[place];
-            (matrix.rows[row].sample, members)
+            (matrix.rows[row].sample, first_row, members)
         });
         match &matrix.overlaps {
-            Some(overlaps) if places.len() > 1 => Some(places[overlaps.majority(answers)?]),
+            Some(overlaps) if places.len() > 1 => Some(places[overlaps.majority(answers)]),
             _ => places.first().copied(),
         }
     }

@@ -13,7 +13,7 @@ mod v1_features;
 use std::{collections::BTreeMap, sync::Arc};
 
 use clr_record::Signal;
-use clr_vote::{ClrConfig, Error, ErrorKind, Result, VoteResult};
+use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
@@ -22,6 +22,7 @@ use crate::{
     method::Method,
     numbers::{dot, place_of_highest},
     pool::Pool,
+    vote::Vote,
 };
 use clusters::{Clusters, Layout};
 use observation::Coverage;
@@ -219,7 +220,7 @@ impl<'de> Deserialize<'de> for FittedModel {
 #[non_exhaustive]
 pub struct FittedChoice {
     /// The plain CLR vote, whose clusters the model judged.
-    pub vote: VoteResult<u32>,
+    pub vote: Vote,
     /// The place in `vote.all_clusters` of the one that is most likely right.
     pub cluster: usize,
     /// The probability that it is. A model that is not [calibrated](FittedModel::is_calibrated) gives the

@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use clr_answers::{Body, Field, Parts, Sort};
 use clr_vote::{DEFAULT_STOP_CONFIDENCE, samples_to_a_safe_lead};
 
+use super::fields::{FieldTally, field_tallies};
 use crate::pool::Ballot;
 
 fn counts<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, usize> {
@@ -35,46 +36,54 @@ pub fn samples_wanted(drawn: &[Ballot], left: usize) -> usize {
     wanted(lead(drawn)).min(by_parts.unwrap_or(left))
 }
 
-/// `None` if only whole answers can agree, as with programs and sentences.
-fn leads_of_parts(drawn: &[Ballot]) -> Option<Vec<[usize; 2]>> {
-    let all = || drawn.iter().filter_map(|ballot| ballot.parts.as_deref());
-    let acts = counts(all().map(|parts| parts.act));
-    let (&leading, _) = acts.iter().max_by_key(|&(_, size)| size)?;
-    let group: Vec<&Parts> = all().filter(|parts| parts.act == leading).collect();
-    let is_mostly =
-        |body: Body| 2 * group.iter().filter(|parts| parts.body == body).count() > group.len();
+fn tallies(group: &[&Parts], fields_of: fn(&Parts) -> &[Field]) -> Vec<FieldTally> {
+    field_tallies(group.iter().map(|parts| fields_of(parts)).enumerate())
+}
 
-    let mut by_path: BTreeMap<u32, Vec<Field>> = BTreeMap::new();
-    for field in group.iter().flat_map(|parts| &parts.fields) {
-        by_path.entry(field.path).or_default().push(*field);
-    }
-    let mut leads: Vec<[usize; 2]> = by_path
-        .values()
-        .filter_map(|fields| lead_of_field(fields, group.len()))
+/// Among so many `answers`, of which those that lack the field are a side too.
+fn lead_in(tally: &FieldTally, answers: usize) -> [usize; 2] {
+    let sizes = tally.sides.iter().map(|(_, members)| members.len());
+    two_largest(sizes.clone().chain([answers - sizes.sum::<usize>()]))
+}
+
+/// The lead on each question that the vote would ask. `None` if only whole answers can agree, as with
+/// programs and sentences.
+fn leads_of_parts(drawn: &[Ballot]) -> Option<Vec<[usize; 2]>> {
+    let mut group: Vec<&Parts> = drawn
+        .iter()
+        .filter_map(|ballot| ballot.parts.as_deref())
         .collect();
+    let mut leads = Vec::new();
+    for body in [Body::Calls, Body::Refusal, Body::Json] {
+        let (yes, no): (Vec<_>, Vec<_>) = group.into_iter().partition(|parts| parts.body == body);
+        leads.push(two_largest([yes.len(), no.len()].into_iter()));
+        group = if yes.len() > no.len() { yes } else { no };
+    }
+    let mut fields = tallies(&group, |parts| &parts.fields);
+    fields.retain(|tally| !tally.is_free_text());
+    let is_mostly_filled = |tally: &FieldTally| {
+        2 * tally
+            .sides
+            .iter()
+            .map(|(_, members)| members.len())
+            .sum::<usize>()
+            > group.len()
+    };
     // The name of a tool is a decision of itself, and so is declining.
-    let can_agree = is_mostly(Body::Calls)
-        || is_mostly(Body::Refusal)
-        || is_mostly(Body::Fields) && !leads.is_empty();
-    leads.push(two_largest(acts.into_values()));
+    let can_agree = matches!(group.first()?.body, Body::Calls | Body::Refusal)
+        || fields.iter().any(is_mostly_filled);
+    fields.extend(tallies(&group, |parts| &parts.tools));
+    leads.extend(fields.iter().map(|tally| lead_in(tally, group.len())));
     can_agree.then_some(leads)
 }
 
-/// `None` if it is free text: mostly sentences, or strings of which no two are the same.
-fn lead_of_field(fields: &[Field], answers: usize) -> Option<[usize; 2]> {
-    let values = counts(fields.iter().map(|field| field.value));
-    let sentences = fields
-        .iter()
-        .filter(|field| field.sort == Sort::Sentence)
-        .count();
-    let never_repeats =
-        values.len() == answers && fields.iter().all(|field| field.sort != Sort::Value);
-    let is_free_text = 2 * sentences >= fields.len() || answers > 2 && never_repeats;
-    (!is_free_text).then(|| {
-        two_largest(
-            values
-                .into_values()
-                .chain([answers.saturating_sub(fields.len())]),
-        )
-    })
+/// Whether some replies, and not all, have the same words in bold type or after "the answer is". More
+/// samples may then tell which those are, where words that all have are only a habit.
+pub fn guesses_compete(drawn: &[Ballot]) -> bool {
+    let parts = drawn.iter().filter_map(|ballot| ballot.parts.as_deref());
+    let guesses = parts
+        .flat_map(|parts| &parts.fields)
+        .filter(|field| field.sort == Sort::Guess);
+    let [first, second] = two_largest(counts(guesses.map(|field| field.value)).into_values());
+    first > 1 && second > 0
 }

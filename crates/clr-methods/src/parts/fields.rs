@@ -1,16 +1,71 @@
-//! The step of a vote on parts that goes field by field.
+//! The step of a vote on parts that goes field by field, or tool by tool.
 //!
 //! Each field holds two contests: whether it is filled at all, and which value it has. The first
-//! keeps two empty lists from beating six that differ a little. Sides are taken in the order of their
-//! support, so free text, which has little, comes last without being named. It takes time linear in
+//! keeps two empty lists from beating six that differ a little. Contests are settled in the order of
+//! their winners' support, so free text, which has little, comes last without being named. Those with
+//! equal support are settled together, so that no field comes first by its name. It takes time linear in
 //! the number of fields, but for sorting them.
 
-use clr_answers::{Field, Sort};
+use std::collections::HashMap;
+
+use clr_answers::{Field, Parts, Sort};
 
 use super::{Round, Step};
 
+/// How the answers of a pool stand on one field.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FieldTally {
+    /// See [`Field::path`].
+    pub path: u32,
+    /// For each of its values, in order of appearance, the places of the answers that have it.
+    pub sides: Vec<(Field, Vec<usize>)>,
+}
+
+impl FieldTally {
+    /// Whether its values are mostly too long to be repeated, or it is only a guess. That they differ
+    /// does not make it so.
+    pub fn is_free_text(&self) -> bool {
+        let count = |sorts: &[Sort]| -> usize {
+            let sides = self
+                .sides
+                .iter()
+                .filter(|(field, _)| sorts.contains(&field.sort));
+            sides.map(|(_, members)| members.len()).sum()
+        };
+        count(&[Sort::FreeText, Sort::Guess]) >= count(&[Sort::Value]).max(1)
+    }
+}
+
+/// The tally of each path, in order of appearance. `answers` has each one's place and fields.
+pub fn field_tallies<'a>(answers: impl Iterator<Item = (usize, &'a [Field])>) -> Vec<FieldTally> {
+    let with_place =
+        |(place, fields): (usize, &'a [Field])| fields.iter().map(move |&field| (field, place));
+    let mut entries: Vec<(Field, usize)> = answers.flat_map(with_place).collect();
+    entries.sort_unstable_by_key(|&(field, place)| (field.path, field.value, place));
+    let side =
+        |same: &[(Field, usize)]| (same[0].0, same.iter().map(|&(_, place)| place).collect());
+    let tally = |of_path: &[(Field, usize)]| FieldTally {
+        path: of_path[0].0.path,
+        sides: of_path
+            .chunk_by(|a, b| a.0.value == b.0.value)
+            .map(side)
+            .collect(),
+    };
+    entries
+        .chunk_by(|a, b| a.0.path == b.0.path)
+        .map(tally)
+        .collect()
+}
+
+/// The tools and the values that an answer has, less its free text.
+pub(super) fn settled_by(parts: &Parts) -> Vec<u32> {
+    let fields = parts.tools.iter().chain(&parts.fields);
+    let settled = fields.filter(|field| matches!(field.sort, Sort::Value | Sort::Empty));
+    settled.map(|field| field.value).collect()
+}
+
 /// The answers that agree on something, and their summed weight.
-#[derive(Default)]
 struct Side {
     members: Vec<usize>,
     support: f64,
@@ -24,23 +79,23 @@ struct Contest {
     is_settled: bool,
 }
 
+/// How one answer has done in some contests that are settled together.
+#[derive(Clone, Copy, Default)]
+struct Record {
+    /// In the contests that those who lack the field win, the path of the first that it lost.
+    first_loss: Option<u32>,
+    /// Its losses in those, less its wins in the others.
+    balance: isize,
+    /// How many of the others it won, from the first on.
+    streak: usize,
+}
+
 impl Round<'_> {
-    /// A contest in which all agree is left out.
-    fn contests(&self) -> Vec<Contest> {
-        let mut entries: Vec<(Field, usize)> = Vec::new();
-        for &answer in &self.group {
-            entries.extend(
-                self.parts(answer)
-                    .fields
-                    .iter()
-                    .map(|&field| (field, answer)),
-            );
-        }
-        entries.sort_unstable_by_key(|&(field, answer)| (field.path, field.value, answer));
-        let weight = |answer: &usize| self.weights[*answer];
-        let whole: f64 = self.group.iter().map(weight).sum();
+    /// A contest in which all of `group` agree is left out.
+    fn contests(&self, group: &[usize], fields_of: fn(&Parts) -> &[Field]) -> Vec<Contest> {
+        let whole = self.weight_of(group.iter().copied());
         let side = |members: Vec<usize>| Side {
-            support: members.iter().map(weight).sum(),
+            support: self.weight_of(members.iter().copied()),
             members,
         };
         let mut contests = Vec::new();
@@ -53,25 +108,22 @@ impl Round<'_> {
                 is_settled: false,
             });
         };
-        for of_path in entries.chunk_by(|a, b| a.0.path == b.0.path) {
-            let path = of_path[0].0.path;
-            let filled = || {
-                of_path
-                    .iter()
-                    .filter(|(field, _)| field.sort != Sort::Empty)
-            };
-            if (1..self.group.len()).contains(&filled().count()) {
-                add(
-                    path,
-                    vec![side(filled().map(|&(_, answer)| answer).collect())],
-                );
+        let fields = group
+            .iter()
+            .map(|&answer| (answer, fields_of(self.answers[answer].parts())));
+        for FieldTally { path, sides } in field_tallies(fields) {
+            let filled = sides.iter().filter(|(field, _)| field.sort != Sort::Empty);
+            let filled: Vec<usize> = filled.flat_map(|(_, members)| members).copied().collect();
+            // With one value, both contests would be the same.
+            if (1..group.len()).contains(&filled.len()) && sides.len() > 1 {
+                add(path, vec![side(filled)]);
             }
-            let by_value = || of_path.chunk_by(|a, b| a.0.value == b.0.value);
-            if by_value().all(|same| same.len() < self.group.len()) {
+            if sides[0].1.len() < group.len() {
                 add(
                     path,
-                    by_value()
-                        .map(|same| side(same.iter().map(|&(_, answer)| answer).collect()))
+                    sides
+                        .into_iter()
+                        .map(|(_, members)| side(members))
                         .collect(),
                 );
             }
@@ -79,10 +131,15 @@ impl Round<'_> {
         contests
     }
 
-    /// Takes the best supported side that a remaining answer is on, keeps the answers that have as
-    /// much support in that contest, and repeats.
-    pub(super) fn vote_on_fields(&mut self) {
-        let mut contests = self.contests();
+    /// Takes the best supported sides that a remaining answer is on, keeps the answers that are on most of
+    /// them, and repeats.
+    pub(super) fn vote_on_fields(
+        &mut self,
+        group: &[usize],
+        fields_of: fn(&Parts) -> &[Field],
+        step: fn(u32) -> Step,
+    ) {
+        let mut contests = self.contests(group, fields_of);
         let mut sides: Vec<(f64, usize, Option<usize>)> = Vec::new();
         for (place, contest) in contests.iter().enumerate() {
             let listed = contest.sides.iter().enumerate();
@@ -90,59 +147,89 @@ impl Round<'_> {
             sides.push((contest.support_of_the_rest, place, None));
         }
         sides.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut remaining = self.group.clone();
-        for (support, place, side) in sides {
-            let contest = &mut contests[place];
-            if remaining.len() < 2 {
-                break;
+        let mut sides = &sides[..];
+        while let ([(best, ..), ..], [_, _, ..]) = (sides, &self.remaining[..]) {
+            let floor = self.floor(*best);
+            let level;
+            (level, sides) = sides.split_at(sides.partition_point(|side| side.0 >= floor));
+            let mut due = Vec::new();
+            for &(_, place, side) in level {
+                if !contests[place].is_settled && self.is_held(&contests[place], side) {
+                    contests[place].is_settled = true;
+                    due.push(place);
+                }
             }
-            if contest.is_settled {
-                continue;
-            }
-            let in_play = |side: &Side| {
-                side.members
+            self.settle(due.iter().map(|&place| &contests[place]), floor, step);
+        }
+    }
+
+    fn in_play<'s>(&'s self, side: &'s Side) -> impl Iterator<Item = usize> {
+        let members = side.members.iter().copied();
+        members.filter(|&answer| self.removed_by[answer].is_none())
+    }
+
+    /// Whether a remaining answer is on this side, or with `None` lacks the field.
+    fn is_held(&self, contest: &Contest, side: Option<usize>) -> bool {
+        match side {
+            Some(side) => self.in_play(&contest.sides[side]).next().is_some(),
+            None => {
+                contest
+                    .sides
                     .iter()
-                    .filter(|&&answer| self.remains(answer))
+                    .flat_map(|side| self.in_play(side))
                     .count()
-            };
-            let is_held = match side {
-                Some(side) => in_play(&contest.sides[side]) > 0,
-                None => contest.sides.iter().map(in_play).sum::<usize>() < remaining.len(),
-            };
-            if is_held {
-                contest.is_settled = true;
-                self.settle(contest, self.floor(support), &mut remaining);
+                    < self.remaining.len()
             }
         }
     }
 
-    /// Removes the answers whose side has less support than `floor`.
-    fn settle(&mut self, contest: &Contest, floor: f64, remaining: &mut Vec<usize>) {
-        let step = Step::Field(contest.path);
-        let members = |holds: bool| {
+    /// Keeps the answers that are on the fewest sides with less support than `floor`. Only listed answers
+    /// are looked at, since most may lack most fields.
+    fn settle<'c>(
+        &mut self,
+        contests: impl Iterator<Item = &'c Contest>,
+        floor: f64,
+        step: fn(u32) -> Step,
+    ) {
+        let mut records: HashMap<usize, Record> = HashMap::new();
+        let mut needed = Vec::new();
+        for contest in contests {
+            let is_needed = contest.support_of_the_rest < floor;
             let sides = contest
                 .sides
                 .iter()
-                .filter(move |side| (side.support >= floor) == holds);
-            sides.flat_map(|side| side.members.iter().copied())
-        };
-        let mut losers: Vec<usize> = members(false)
-            .filter(|&answer| self.remains(answer))
-            .collect();
-        if contest.support_of_the_rest < floor {
-            let mut winners: Vec<usize> = members(true).collect();
-            winners.sort_unstable();
-            losers = remaining
-                .iter()
-                .copied()
-                .filter(|answer| winners.binary_search(answer).is_err())
-                .collect();
+                .filter(|side| (side.support >= floor) == is_needed);
+            for answer in sides.flat_map(|side| self.in_play(side)) {
+                let record = records.entry(answer).or_default();
+                if is_needed {
+                    record.balance -= 1;
+                    record.streak += usize::from(record.streak == needed.len());
+                } else {
+                    record.balance += 1;
+                    record.first_loss.get_or_insert(contest.path);
+                }
+            }
+            needed.extend(is_needed.then_some(contest.path));
         }
-        if !losers.is_empty() {
-            losers
-                .into_iter()
-                .for_each(|answer| self.removed_by[answer] = Some(step));
-            remaining.retain(|&answer| self.remains(answer));
+        if records.is_empty() {
+            return;
+        }
+        let record = |answer: usize| records.get(&answer).copied().unwrap_or_default();
+        let best = self
+            .remaining
+            .iter()
+            .map(|&answer| record(answer).balance)
+            .min();
+        for answer in self
+            .remaining
+            .extract_if(.., |answer| Some(record(*answer).balance) > best)
+        {
+            let Record {
+                first_loss, streak, ..
+            } = record(answer);
+            self.removed_by[answer] = Some(step(
+                needed.get(streak).copied().or(first_loss).unwrap_or(0),
+            ));
         }
     }
 }

@@ -1,29 +1,25 @@
 //! The vote on answers that seldom match, such as JSON, tool calls, code and sentences.
 //!
-//! An answer with more than half of all reliability wins outright. Otherwise the vote is first on
-//! what a reply does, then field by field, and then for the most central reply. Every count is a sum
-//! of reliabilities. Equal answers go through it together, as the clusters of the plain vote.
+//! An answer with more than half of all reliability wins outright. Otherwise each question has a
+//! majority of its own, the broadest first, and the answers on its other side drop out. Every count is a
+//! sum of reliabilities. Equal answers go through it together, as the clusters of the plain vote.
 
 mod agreeing;
+mod central;
 mod fields;
+mod outputs;
 mod overlap;
 
-use std::collections::BTreeMap;
+use clr_answers::{Body, Parts};
+use clr_vote::{ClrConfig, DecidedBy};
 
-use clr_answers::Parts;
-use clr_vote::{
-    Batch, ClrConfig, ClrScratch, DecidedBy, Result, Similarity, VerdictMode, VoteResult,
-    clr_vote_similar_flat,
+use crate::{
+    pool::Ballot,
+    vote::{Ruling, first_of},
 };
-
-use crate::pool::Ballot;
-pub use agreeing::{lead, samples_wanted};
-use overlap::Comparer;
+pub use agreeing::{guesses_compete, lead, samples_wanted};
+pub use fields::{FieldTally, field_tallies};
 pub(crate) use overlap::Overlaps;
-
-/// Of more answers that remain, only so many get their exact support. They are picked by the cosine
-/// of their pieces, whose sum over all answers takes linear time.
-const MOST_CANDIDATES: usize = 128;
 
 /// What took an answer out of a vote on parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,219 +27,152 @@ const MOST_CANDIDATES: usize = 128;
 pub enum Step {
     /// Another answer has more than half of all reliability.
     Majority,
-    /// More reliability is behind doing something else.
-    Act,
+    /// More reliability is on the other side of whether a reply has this body.
+    Body(Body),
+    /// More is behind calling the tool with this [path](clr_answers::Field::path) more or less often.
+    Tool(u32),
+    /// Its arguments cannot be used, and those of another call of the same tools can.
+    Broken,
+    /// Another program's outputs agree more with the rest.
+    Outputs,
     /// More is behind another value of the field with this [path](clr_answers::Field::path).
     Field(u32),
     /// Another answer has more in common with the rest.
     Overlap,
+    /// It was as strong as the winner.
+    Tie,
 }
 
-/// How a vote on parts went. Each list has an entry for each cluster of the plain vote.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PartsVote {
-    /// Its reliability, with what was borrowed. Where nothing is reliable, it is its size.
-    pub weights: Vec<f64>,
-    /// `None` for the winner.
-    pub removed_by: Vec<Option<Step>>,
-    /// `None` where the plain vote's winner won outright.
-    decided_by: Option<DecidedBy>,
+/// One cluster, as a vote sees it.
+pub(crate) struct Answer<'a> {
+    /// That of its representative.
+    pub(crate) ballot: &'a Ballot,
+    /// The place of its first member.
+    pub(crate) first: usize,
+    pub(crate) members: usize,
+    pub(crate) weight: f64,
+    pub(crate) outputs: Option<&'a [Option<u32>]>,
 }
 
-/// A vote in progress. An answer is a place among the clusters.
+impl Answer<'_> {
+    fn parts(&self) -> &Parts {
+        static NONE: Parts = Parts::NONE;
+        self.ballot.parts.as_deref().unwrap_or(&NONE)
+    }
+}
+
+/// A vote in progress. An answer is known by its place.
 struct Round<'a> {
-    /// Each answer's representative.
-    ballots: Vec<&'a Ballot>,
-    weights: Vec<f64>,
+    answers: &'a [Answer<'a>],
     removed_by: Vec<Option<Step>>,
-    /// The answers that do what won. All of them count in every later step.
-    group: Vec<usize>,
-    config: ClrConfig,
+    /// Those that can still win, in rising order.
+    remaining: Vec<usize>,
+    /// Those that lost a tie.
+    tied_with: Vec<usize>,
+    /// Supports tie within this share of the greater.
+    margin: f64,
 }
 
-impl PartsVote {
-    /// Goes on from the plain `vote`, whose trajectories are `ballot_at(0..)`.
-    pub fn of<'a, T>(
-        vote: &VoteResult<T>,
-        ballot_at: impl Fn(usize) -> &'a Ballot,
-    ) -> Result<Self> {
-        let clusters = &vote.all_clusters;
-        let mut weights = vote.totals_with_borrowed();
-        if weights.iter().all(|&weight| weight == 0.0) {
-            weights = clusters
-                .iter()
-                .map(|cluster| cluster.member_indices().len() as f64)
-                .collect();
-        }
-        let ballots = clusters
-            .iter()
-            .map(|cluster| ballot_at(cluster.representative_idx));
-        Self::among(ballots.collect(), weights, &vote.config)
-    }
-
-    /// `ballots` has one for each answer, and starts with the weightiest.
-    fn among(ballots: Vec<&Ballot>, weights: Vec<f64>, config: &ClrConfig) -> Result<Self> {
-        let mut round = Round {
-            removed_by: vec![None; ballots.len()],
-            group: Vec::new(),
-            config: *config,
-            ballots,
-            weights,
-        };
-        let decided_by = if round.weights[1..].iter().sum::<f64>() < round.floor(round.weights[0]) {
-            round.removed_by[1..].fill(Some(Step::Majority));
-            None
+/// The ruling on `answers`, of which the first is the weightiest, as `leads_by` says.
+pub(crate) fn rule(answers: &[Answer<'_>], leads_by: DecidedBy, config: &ClrConfig) -> Ruling {
+    let mut round = Round {
+        answers,
+        removed_by: vec![None; answers.len()],
+        remaining: (0..answers.len()).collect(),
+        tied_with: Vec::new(),
+        margin: config.tiebreak_eps.into(),
+    };
+    let rest: f64 = answers[1..].iter().map(|answer| answer.weight).sum();
+    let is_in_doubt =
+        answers[0].parts().is_broken || answers.iter().any(|own| own.outputs.is_some());
+    let decided_by =
+        if rest < round.floor(answers[0].weight) && (answers.len() == 1 || !is_in_doubt) {
+            round.keep(Step::Majority, |answer| answer == 0);
+            leads_by
         } else {
-            round.vote_on_acts();
-            round.vote_on_fields();
-            Some(round.vote_for_the_most_central()?)
+            round.ask_each_question()
         };
-        Ok(Self {
-            weights: round.weights,
-            removed_by: round.removed_by,
-            decided_by,
-        })
-    }
-
-    fn winner(&self) -> Option<usize> {
-        self.removed_by.iter().position(Option::is_none)
-    }
-
-    /// The plain `vote` that it went on from, with its own winner.
-    pub(crate) fn applied_to<T>(&self, vote: VoteResult<T>) -> VoteResult<T> {
-        match self.decided_by.zip(self.winner()) {
-            Some((decided_by, winner)) => vote.with_winner(winner, decided_by),
-            None => vote,
-        }
+    Ruling {
+        winner: round.remaining[0],
+        decided_by,
+        tied_with: round.tied_with,
+        removed_by: round.removed_by,
     }
 }
 
 impl Round<'_> {
-    fn parts(&self, answer: usize) -> &Parts {
-        static NONE: Parts = Parts::NONE;
-        self.ballots[answer].parts.as_deref().unwrap_or(&NONE)
-    }
-
-    fn remains(&self, answer: usize) -> bool {
-        self.removed_by[answer].is_none()
+    fn ask_each_question(&mut self) -> DecidedBy {
+        self.vote_on_body(Body::Calls);
+        self.vote_on_fields(&self.remaining.clone(), |parts| &parts.tools, Step::Tool);
+        let answers = self.answers;
+        if self
+            .remaining
+            .iter()
+            .any(|&own| !answers[own].parts().is_broken)
+        {
+            self.keep(Step::Broken, |own| !answers[own].parts().is_broken);
+        }
+        self.vote_on_body(Body::Refusal);
+        self.vote_on_body(Body::Json);
+        self.vote_on_outputs();
+        // All who do what won have a say from here on, even once they have dropped out.
+        let group = self.remaining.clone();
+        self.vote_on_fields(&group, |parts| &parts.fields, Step::Field);
+        self.vote_for_the_most_central(&group);
+        self.break_the_last_tie()
     }
 
     /// The least support that ties with `best`.
     fn floor(&self, best: f64) -> f64 {
-        best * (1.0 - f64::from(self.config.tiebreak_eps))
+        best * (1.0 - self.margin)
     }
 
-    /// Acts that tie all go on.
-    fn vote_on_acts(&mut self) {
-        let mut supports: BTreeMap<u32, f64> = BTreeMap::new();
-        for (answer, weight) in self.weights.iter().enumerate() {
-            *supports.entry(self.parts(answer).act).or_default() += weight;
-        }
-        let floor = self.floor(supports.values().copied().fold(0.0, f64::max));
-        for answer in 0..self.weights.len() {
-            if supports[&self.parts(answer).act] >= floor {
-                self.group.push(answer);
-            } else {
-                self.removed_by[answer] = Some(Step::Act);
-            }
-        }
+    fn weight_of(&self, answers: impl IntoIterator<Item = usize>) -> f64 {
+        answers
+            .into_iter()
+            .map(|answer| self.answers[answer].weight)
+            .sum()
     }
 
-    /// The remaining answers, or of very many the likeliest, in rising order.
-    fn candidates(&self) -> Vec<usize> {
-        let mut candidates: Vec<usize> = self
-            .group
-            .iter()
-            .copied()
-            .filter(|&answer| self.remains(answer))
-            .collect();
-        if candidates.len() <= MOST_CANDIDATES {
-            return candidates;
+    fn keep(&mut self, step: Step, stays: impl Fn(usize) -> bool) {
+        let losers = self.remaining.extract_if(.., |answer| !stays(*answer));
+        losers.for_each(|answer| self.removed_by[answer] = Some(step));
+    }
+
+    /// Whether a reply has this `body` or any other. A tie is broken at once, so that no later question
+    /// settles this one.
+    fn vote_on_body(&mut self, body: Body) {
+        let answers = self.answers;
+        let has_it = |answer: usize| answers[answer].parts().body == body;
+        let (yes, no): (Vec<usize>, Vec<usize>) =
+            self.remaining.iter().partition(|&&own| has_it(own));
+        if yes.is_empty() || no.is_empty() {
+            return;
         }
-        let pieces = |answer: usize| {
-            self.parts(answer)
-                .pieces
-                .iter()
-                .map(|&piece| piece as usize)
+        let [with, without] = [&yes, &no].map(|side| self.weight_of(side.iter().copied()));
+        let mut wins = with > without;
+        if with.min(without) >= self.floor(with.max(without)) {
+            wins = has_it(first_of(self.remaining.iter().copied(), answers).0);
+            self.tied_with.extend(if wins { no } else { yes });
+        }
+        self.keep(Step::Body(body), |answer| has_it(answer) == wins);
+    }
+
+    fn break_the_last_tie(&mut self) -> DecidedBy {
+        let (winner, decided_by) = first_of(self.remaining.iter().copied(), self.answers);
+        // Answers that differ only in their free text have agreed, and not tied.
+        let agreed = |answer: usize| fields::settled_by(self.answers[answer].parts());
+        let settled = agreed(winner);
+        let is_a_rival =
+            |&answer: &usize| answer != winner && (settled.is_empty() || agreed(answer) != settled);
+        let rivals: Vec<usize> = self.remaining.iter().copied().filter(is_a_rival).collect();
+        let decided_by = match (rivals.is_empty(), self.tied_with.is_empty()) {
+            (false, _) => decided_by,
+            (true, false) => DecidedBy::Order,
+            (true, true) => DecidedBy::Parts,
         };
-        let length = |answer: usize| (pieces(answer).len().max(1) as f64).sqrt();
-        let mut sums = vec![
-            0.0;
-            self.group
-                .iter()
-                .flat_map(|&answer| pieces(answer))
-                .max()
-                .map_or(0, |last| last + 1)
-        ];
-        for &answer in &self.group {
-            let part = self.weights[answer] / length(answer);
-            pieces(answer).for_each(|piece| sums[piece] += part);
-        }
-        let support =
-            |answer: usize| pieces(answer).map(|piece| sums[piece]).sum::<f64>() / length(answer);
-        let mut ranked: Vec<(f64, usize)> = candidates
-            .iter()
-            .map(|&answer| (support(answer), answer))
-            .collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        candidates = ranked[..MOST_CANDIDATES]
-            .iter()
-            .map(|&(_, answer)| answer)
-            .collect();
-        candidates.sort_unstable();
-        candidates
-    }
-
-    /// The core's vote by similarity, with the overlap of two answers as their similarity.
-    fn vote_for_the_most_central(&mut self) -> Result<DecidedBy> {
-        let candidates = self.candidates();
-        let group = &self.group;
-        let (mut winner, mut decided_by) = (candidates[0], DecidedBy::Parts);
-        if candidates.len() > 1 {
-            let (mut comparer, mut overlaps) = (Comparer::default(), Vec::new());
-            // An outcome is a place in the group, and the row of `overlaps` if it is a candidate.
-            let outcomes: Vec<(usize, Option<usize>)> = group
-                .iter()
-                .map(|answer| candidates.binary_search(answer).ok())
-                .enumerate()
-                .collect();
-            for &candidate in &candidates {
-                comparer.overlaps(
-                    self.ballots[candidate],
-                    group.iter().map(|&other| self.ballots[other]),
-                    &mut overlaps,
-                );
-            }
-            let overlap = |&(_, row): &(usize, Option<usize>), &(other, _): &(usize, _)| {
-                row.map_or(0.0, |row| overlaps[row * group.len() + other])
-            };
-            let similarity = Similarity::by(&overlap).among(&|(_, row)| row.is_some());
-            let heaviest = group
-                .iter()
-                .map(|&answer| self.weights[answer])
-                .fold(0.0, f64::max);
-            let verdicts: Vec<f32> = group
-                .iter()
-                .map(|&answer| (self.weights[answer] / heaviest) as f32)
-                .collect();
-            let lengths: Vec<usize> = group
-                .iter()
-                .map(|&answer| self.ballots[answer].length)
-                .collect();
-            let batch = Batch::new(&outcomes, &lengths).with_verdicts(&verdicts);
-            let config = self.config.with_m(1).with_verdict_mode(VerdictMode::Soft);
-            let central =
-                clr_vote_similar_flat(batch, &config, &similarity, &mut ClrScratch::new(0, 0))?
-                    .winner;
-            winner = group[central.index];
-            if central.decided_by != DecidedBy::Reliability {
-                decided_by = central.decided_by;
-            }
-        }
-        for &answer in group.iter().filter(|&&answer| answer != winner) {
-            self.removed_by[answer].get_or_insert(Step::Overlap);
-        }
-        Ok(decided_by)
+        self.tied_with.extend(rivals);
+        self.keep(Step::Tie, |answer| answer == winner);
+        decided_by
     }
 }

@@ -1,9 +1,9 @@
 //! How much two answers have in common: the pieces that they share, over the mean of what each has.
 
 use clr_answers::{Body, Parts};
-use clr_vote::ClrConfig;
+use clr_vote::{ClrConfig, DecidedBy};
 
-use super::PartsVote;
+use super::{Answer, rule};
 use crate::pool::{Ballot, Pool};
 
 /// Two answers that differ only in the order of their pieces are still not the same.
@@ -47,8 +47,12 @@ impl Comparer {
     }
 
     fn overlap(&self, own: &Parts, other: &Parts) -> f32 {
-        if own.act != other.act || own.body == Body::Label && other.body == Body::Label {
+        if !own.does_the_same_as(other) || own.body == Body::Label && other.body == Body::Label {
             return 0.0;
+        }
+        // A label's one field is its guess. A reply that seems to give just that has all of it.
+        if own.body == Body::Label && !own.fields.is_empty() && own.fields == other.fields {
+            return MOST_OF_DIFFERENT_ANSWERS;
         }
         let last = self.has.len() - 1;
         let shared: usize = other
@@ -110,15 +114,18 @@ impl Overlaps {
         }
     }
 
-    /// The place among `answers` of the one that a vote with no verdicts picks. Each is a sample and the
-    /// size of its cluster, and they come in the plain vote's order.
-    pub(crate) fn majority(&self, answers: impl Iterator<Item = (usize, usize)>) -> Option<usize> {
-        let (ballots, weights) = answers
-            .map(|(sample, size)| (&self.ballots[sample], size as f64))
-            .unzip();
-        PartsVote::among(ballots, weights, &ClrConfig::default())
-            .ok()?
-            .winner()
+    /// The place among `answers` of the one that a vote with no verdicts picks. Each is a sample, the place
+    /// at which its cluster first comes, and that cluster's size. The largest is the first.
+    pub(crate) fn majority(&self, answers: impl Iterator<Item = (usize, usize, usize)>) -> usize {
+        let answer = |(sample, first, members): (usize, usize, usize)| Answer {
+            ballot: &self.ballots[sample],
+            first,
+            members,
+            weight: members as f64,
+            outputs: self.ballots[sample].outputs.as_deref(),
+        };
+        let answers: Vec<_> = answers.map(answer).collect();
+        rule(&answers, DecidedBy::Majority, &ClrConfig::default()).winner
     }
 
     pub(crate) fn has_column(&self, sample: usize) -> bool {

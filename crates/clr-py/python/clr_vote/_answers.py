@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._errors import ClrError
-from ._values import as_json, as_text, field
+from ._values import as_json, as_text, attribute
 
 
 class Sample(NamedTuple):
@@ -22,11 +22,13 @@ class Sample(NamedTuple):
     length: int | None = None
     signals: tuple[tuple[str, Any], ...] = ()
     generator: str | None = None
+    # The JSON of a list.
+    outputs: str | None = None
 
 
 def _choices_of(item: Any) -> list[Any] | None:
     """The choices of a chat completion; None for anything else."""
-    choices = None if isinstance(item, str) else field(item, "choices")
+    choices = None if isinstance(item, str) else attribute(item, "choices")
     return choices if isinstance(choices, list) and choices and _core.whole_sample(choices[0], False) else None
 
 
@@ -48,7 +50,7 @@ def originals(answers: Any) -> list[Any]:
 def said(item: Any, kind: str | None) -> Sample:
     """The answer that `item` is, or the reply in which the engine is to find it."""
     if isinstance(item, str):
-        return Sample(text=item) if kind else Sample(as_text(item))
+        return Sample(text=item)
     if isinstance(item, int | float | None):
         return Sample(as_text(item))
     if whole := _core.whole_sample(item, kind != "json"):

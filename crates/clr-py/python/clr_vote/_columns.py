@@ -13,7 +13,7 @@ from ._answers import Sample
 from ._errors import ClrError, count
 from ._vote import read_samples, settings, verdict_row
 
-_KIND = {"answer": None, "choices": None, "ignore_field": None, "exact": False}
+_KIND = {"answer": None, "choices": None, "field": None, "ignore_field": None, "exact": False}
 
 
 class Columns(NamedTuple):

@@ -14,6 +14,7 @@ class Rules:
         self,
         kind: str | None,
         choices: list[str],
+        fields: list[str],
         ignored_fields: list[str],
         exact: bool,
         tolerance: float | None,

@@ -7,15 +7,15 @@ import os
 import queue
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+import dataclasses
+from dataclasses import dataclass
 from typing import Any
 
 from . import _core
 from ._errors import ClrError, ServerError, count
 from ._fitting import FittedModel
 from ._keys import Key, guarded, revealed
-from ._values import as_json, rules
-from ._reading import listed
+from ._values import as_json, listed, rules
 from ._strategy import Strategy
 
 Scorer = Callable[[list[dict[str, Any]], str], Any]
@@ -33,7 +33,7 @@ class Generator:
     name: str
     base_url: str | None = None
     model: str | None = None
-    api_key: str | None = field(default=None, repr=False)
+    api_key: str | None = dataclasses.field(default=None, repr=False)
     price: float | None = None
     prompt_price: float | None = None
     completion_price: float | None = None
@@ -64,14 +64,16 @@ class Solution:
     decided_by: str | None
     stopped_by: str | None
     tied: bool
+    changed: bool
     unverified: int
     notes: list[str]
-    usage: dict[str, Any] = field(repr=False)
+    usage: dict[str, Any] = dataclasses.field(repr=False)
+    fields: dict[str, float] = dataclasses.field(default_factory=dict)
     agreement: float | None = None
     confidence: float | None = None
     cost: float | None = None
-    completion: dict[str, Any] = field(repr=False)
-    problem: dict[str, Any] = field(repr=False)
+    completion: dict[str, Any] = dataclasses.field(repr=False)
+    problem: dict[str, Any] = dataclasses.field(repr=False)
 
     @property
     def message(self) -> dict[str, Any]:
@@ -90,8 +92,8 @@ class Engine:
     key is gone.
 
     `scorers` maps each signal's name to a URL, or to a function or coroutine function of the messages and the reply's
-    text. That gives a number, a truth value, a list, or None for "not measured". An exception from it cancels the
-    question and comes through unchanged.
+    text. That gives a number, a truth value, a list, or None for "not measured". It may also give a dict with
+    `outputs`, `score` or both. An exception from it cancels the question and comes through unchanged.
     """
 
     def __init__(
@@ -116,6 +118,7 @@ class Engine:
         exact: bool = False,
         answer: str | None = None,
         choices: Iterable[Any] | None = None,
+        field: str | Iterable[str] | None = None,
         ignore_field: str | Iterable[str] | None = None,
         merge_fields: bool = False,
         seed: int | None = None,
@@ -172,7 +175,7 @@ class Engine:
             "timeout": timeout,
         }
         listed_choices = choices if choices is None or isinstance(choices, str) else list(choices)
-        self._kind = (answer, listed_choices, listed(ignore_field), exact, None, merge_fields)
+        self._kind = (answer, listed_choices, listed(ignore_field), exact, None, merge_fields, False, None, listed(field))
         self._connect()
 
     def _connect(self) -> None:

@@ -32,6 +32,7 @@ def _grades(
     tolerance: float | None = None,
     answer: str = "math",
     choices: Iterable[Any] | None = None,
+    field: str | Iterable[str] | None = None,
     ignore_field: str | Iterable[str] | None = None,
     exact: bool = False,
     any_order: bool = False,
@@ -48,7 +49,7 @@ def _grades(
     asked = [] if given is None else [_core.question_in(question) for question in given]
     if asked and len(asked) != len(messages):
         raise ClrError(f"there are {len(messages)} completions and {len(asked)} questions")
-    native = rules(answer, choices, ignore_field, exact, tolerance, any_order=any_order)
+    native = rules(answer or "math", choices, ignore_field, exact, tolerance, any_order=any_order, field=field)
     return native.grade(messages, accepted, asked, threads)
 
 
@@ -66,7 +67,7 @@ def grade(completion: Any, gold: Any, *, detail: bool = False, question: Any = N
         detail: Return "right", "wrong", "no_answer" or "could_not_compare" instead of a bool.
         question: Text or a conversation. It may say that the order of a list does not count.
         options: `tolerance` accepts a number within that share of the gold one, or within that much of 0. `answer`,
-            `choices`, `ignore_field`, `any_order` and `exact` are the flags of the same names.
+            `choices`, `field`, `ignore_field`, `any_order` and `exact` are the flags of the same names.
     """
     if options or question is not None or not (isinstance(completion, str) and isinstance(gold, str)):
         [result] = _grades([completion], [gold], [question], 1, **options)
@@ -94,22 +95,22 @@ def grade_batch(
 
 def extract_answer(text: Any, *, answer: str = "math", choices: Iterable[Any] | None = None) -> str | None:
     """The final answer in a completion or a message, as written there, or None. Reasoning is ignored."""
-    return rules(answer, choices).find(text)
+    return rules(answer or "math", choices).find(text)
 
 
 def same_answer(a: str, b: str, **options: Any) -> bool:
     """Whether two answers have the same canonical form. `6` is not `6 cm`, and `x = 3` is `3` but not `y = 3`.
 
-    The options are `answer`, `choices`, `ignore_field`, `any_order`, `question` and `exact`.
+    The options are `answer`, `choices`, `field`, `ignore_field`, `any_order`, `question` and `exact`.
     """
-    return rules(options.pop("answer", None), **options).are_same(a, b)
+    return rules(options.pop("answer", None) or "math", **options).are_same(a, b)
 
 
 def cluster_ids(answers: Iterable[Any], **options: Any) -> NDArray[np.int64]:
     """The ids that `vote_batch` takes: equal answers of one problem share a number, and no answer is -1.
 
     `answers` is one problem's answers, or a row of them for each problem. Short rows are filled up with -1. The
-    options are those of `same_answer`.
+    options are those of `same_answer`, but the default kind is that of `vote`.
     """
     if isinstance(answers, str | Mapping):
         raise ClrError("answers must be a list with an entry for each sample")

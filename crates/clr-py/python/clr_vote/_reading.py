@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from ._values import rules
+from ._values import listed, rules
 from ._tables import T, is_table, run_on
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ class Reading(TypedDict, total=False):
     exact: bool
     answer: str | None
     choices: Iterable[Any] | None
+    field: str | Iterable[str] | None
     ignore_field: str | Iterable[str] | None
     merge_fields: bool
     any_order: bool
@@ -30,10 +31,6 @@ class Reading(TypedDict, total=False):
     pattern: str | None
     id_pattern: str | None
     signal: str | Iterable[str] | None
-
-
-def listed(names: str | Iterable[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
 
 
 def named_prices(price: Mapping[str, float] | None) -> list[tuple[str, float]]:
@@ -49,7 +46,7 @@ def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Readi
     options = {
         "directions": getattr(directions, "_native", directions),
         "rules": rules(
-            *kind, merge_fields=reading.get("merge_fields", False), any_order=reading.get("any_order", False)
+            *kind, field=reading.get("field"), merge_fields=reading.get("merge_fields", False), any_order=reading.get("any_order", False)
         ),
         "gold": reading.get("gold"),
         "format": reading.get("format"),

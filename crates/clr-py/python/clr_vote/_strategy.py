@@ -112,10 +112,11 @@ class Strategy:
         exact: bool = False,
         answer: str | None = None,
         choices: Iterable[Any] | None = None,
+        field: str | Iterable[str] | None = None,
         ignore_field: str | Iterable[str] | None = None,
     ) -> StrategyRun:
         """Begin on one problem, to do the buying yourself. The arguments are `vote`'s."""
-        kind = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
+        kind = {"answer": answer, "choices": choices, "field": field, "ignore_field": ignore_field, "exact": exact}
         return StrategyRun(self, kind, min_confidence)
 
     def run(

@@ -10,6 +10,10 @@ import numpy as np
 from . import _core
 
 
+def listed(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
 def rules(
     answer: str | None,
     choices: Iterable[Any] | None = None,
@@ -19,18 +23,19 @@ def rules(
     merge_fields: bool = False,
     any_order: bool = False,
     question: Any = None,
+    field: str | Iterable[str] | None = None,
 ) -> _core.Rules:
-    listed = [] if choices is None else choices.split(",") if isinstance(choices, str) else choices
-    ignored = [ignore_field] if isinstance(ignore_field, str) else list(ignore_field or ())
-    named = [str(choice).strip() for choice in listed]
-    native = _core.Rules(answer or None, named, ignored, bool(exact), tolerance, bool(merge_fields))
+    options = [] if choices is None else choices.split(",") if isinstance(choices, str) else choices
+    named = [str(choice).strip() for choice in options]
+    paths = listed(field), listed(ignore_field)
+    native = _core.Rules(answer or None, named, *paths, bool(exact), tolerance, bool(merge_fields))
     if any_order:
         return native.in_any_order(None)
     asked = _core.question_in(question)
     return native if asked is None else native.in_any_order(asked)
 
 
-def field(holder: Any, name: str) -> Any:
+def attribute(holder: Any, name: str) -> Any:
     """Of a dict or of a client's object alike."""
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 

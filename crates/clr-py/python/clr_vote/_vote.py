@@ -4,7 +4,8 @@ import html
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+import dataclasses
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,8 +14,7 @@ from . import _answers, _core
 from ._answers import Sample
 from ._errors import ClrError, count, weighting
 from ._fitting import FittedModel
-from ._values import rules
-from ._reading import listed
+from ._values import as_json, listed, rules
 
 Answer = Any
 Verdicts = Iterable[float] | float
@@ -50,11 +50,11 @@ class Trajectory:
     verdicts: list[float]
     found_by: str | None = None
     left_out_because: str | None = None
-    removed_by: str | None = field(default=None, kw_only=True)
+    removed_by: str | None = dataclasses.field(default=None, kw_only=True)
     generator: str | None = None
-    signals: dict[str, float | list[float]] = field(default_factory=dict)
+    signals: dict[str, float | list[float]] = dataclasses.field(default_factory=dict)
     borrowed: float | None = None
-    unchecked: list[int] = field(default_factory=list)
+    unchecked: list[int] = dataclasses.field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +65,11 @@ class VoteResult:
     a lazy vote. Where some samples were not verified, the share that verifying all would give lies from `share` to
     `max_share`. `unfamiliar` says why a model gave no confidence.
     A strategy adds the samples that it `used`, their `cost`, and what it was `stopped_by`. For JSON, tool calls, code
-    and sentences, `agreement` says how close the others are to the winner, and `fields` has each field's tally.
-    `index` is also None for a merged answer that no sample gave.
-    `clusters`, `trajectories`, `fields` and `audit` are worked out when one of them is first read.
+    and sentences, `agreement` says how close the others are to the winner, and `fields` what share of the samples
+    agrees with it on each field that is not free text. `changed` says whether the answer differs from the first
+    sample's. `index` is also None for a merged answer that no sample gave. Where most replies were blocked, or cut off
+    inside their JSON, `index` is one of those, `answer` is None, and `notes` says so.
+    `clusters`, `trajectories`, `field_tallies` and `audit` are worked out when one of them is first read.
     """
 
     answer: str | None
@@ -81,6 +83,9 @@ class VoteResult:
     answered: int
     unverified: int
     tied: bool
+    changed: bool
+    fields: dict[str, float]
+    notes: list[str]
     agreement: float | None = None
     confidence: float | None = None
     verified: int | None = None
@@ -88,10 +93,10 @@ class VoteResult:
     used: list[int] | None = None
     cost: float | None = None
     stopped_by: str | None = None
-    clusters: list[Cluster] = field(repr=False)
-    trajectories: list[Trajectory] = field(repr=False)
-    fields: list[dict[str, Any]] = field(repr=False)
-    audit: str = field(repr=False)
+    clusters: list[Cluster] = dataclasses.field(repr=False)
+    trajectories: list[Trajectory] = dataclasses.field(repr=False)
+    field_tallies: list[dict[str, Any]] = dataclasses.field(repr=False)
+    audit: str = dataclasses.field(repr=False)
 
     @property
     def original(self) -> Any:
@@ -108,12 +113,12 @@ class VoteResult:
                 clusters=[Cluster(**cluster) for cluster in audit["clusters"]],
                 trajectories=[Trajectory(**trajectory) for trajectory in audit["trajectories"]],
                 audit=text,
-                fields=audit.get("fields", []),
+                field_tallies=audit.get("field_tallies", []),
             )
             return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
 
     def __str__(self) -> str:
         return self.audit
@@ -122,12 +127,12 @@ class VoteResult:
         return f"<pre>{html.escape(self.audit)}</pre>"
 
 
-_AUDIT_FIELDS = ("clusters", "trajectories", "fields", "audit")
+_AUDIT_FIELDS = ("clusters", "trajectories", "field_tallies", "audit")
 
 
 def _result(vote: _core.Vote, originals: list[Any]) -> VoteResult:
     result = object.__new__(VoteResult)
-    vars(result).update(vote.outcome(), _vote=vote)
+    vars(result).update({"fields": {}, "notes": []}, **vote.outcome(), _vote=vote)
     del vars(result)["id"]
     for warning in vote.warnings():
         warnings.warn(warning, stacklevel=3)
@@ -224,6 +229,13 @@ def _measured(
     ]
 
 
+def _with_outputs(samples: list[Sample], outputs: list[Any]) -> list[Sample]:
+    if len(outputs) != len(samples):
+        raise ClrError(f"there are {len(samples)} answers, but outputs has {len(outputs)} values")
+    lists = (None if own is None else as_json(own) for own in outputs)
+    return [sample._replace(outputs=own) for sample, own in zip(samples, lists, strict=True)]
+
+
 def vote(
     answers: Iterable[Answer],
     verdicts: Iterable[Verdicts | None] | None = None,
@@ -235,6 +247,7 @@ def vote(
     exact: bool = False,
     answer: str | None = None,
     choices: Iterable[Any] | None = None,
+    field: str | Iterable[str] | None = None,
     ignore_field: str | Iterable[str] | None = None,
     any_order: bool = False,
     merge_fields: bool = False,
@@ -245,21 +258,22 @@ def vote(
     signals: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any] | None] | None = None,
     generators: Iterable[str | None] | None = None,
     signal: str | Iterable[str] | None = None,
+    outputs: Iterable[Iterable[Any] | None] | None = None,
 ) -> VoteResult:
     """Pick one of `answers`, exactly as `clr vote` does.
 
     Args:
-        answers: For each sample its final answer or None, or its message, choice or chat completion, in which the
-            answer is then found. One chat completion stands for its choices.
+        answers: For each sample its final answer or None, or a reply in which that is then found: a string, a message,
+            a choice, a completion, a response, or a sample of a problems file. One chat completion stands for its
+            choices. A string that marks no answer is the answer itself.
         verdicts: For each sample, its claims' verdicts from 0 to 1, or one score, or None if it was not verified.
             It then borrows the mean reliability of its cluster, or else of the pool. Without any, the majority wins.
-        tokens: Each sample's length. The shorter wins a tie.
+        tokens: Each sample's length. The shorter wins a tie between marked answers of one generator.
         m: The exponent of the mean verdict.
         binary: Count a verdict as 1 above one half and as 0 otherwise.
         method: A name that `clr vote --method` takes.
         exact: Compare answers as strings.
-        answer, choices, ignore_field: The kind of answer, as for the flags of the same names. With a kind, strings
-            are searched too, and dicts and lists are JSON.
+        answer, choices, field, ignore_field: The kind of answer, as for the flags of the same names.
         any_order: Take a bare list such as "1, 2" in any order.
         merge_fields: Build a JSON answer from each field's winner, though no sample may have said just that.
         key: Samples are the same when this gives equal values for them, and have no answer where it gives None.
@@ -271,15 +285,18 @@ def vote(
             a list of step scores, or None. The log-probs of a choice or completion give signals too.
         generators: The name of the model or prompt behind each sample.
         signal: Use only these signals. With a scale, such as "reward:logit", one serves as the verdicts.
+        outputs: For each sample, what its program gave on each of some shared inputs, with None for a crash.
 
     Raises:
         ClrError: If a verdict is outside [0, 1], or any other argument is unusable.
     """
     items = _answers.originals(answers)
-    kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
+    kind = dict[str, Any](answer=answer, choices=choices, field=field, ignore_field=ignore_field, exact=exact)
     native = None if model is None else model._native
     samples, kind = read_samples(items, kind, key, same, native)
     samples = _measured(_weighed(samples, verdicts, tokens), signals, generators)
+    if outputs is not None:
+        samples = _with_outputs(samples, list(outputs))
     chosen = settings(
         kind,
         m=m,
@@ -310,12 +327,13 @@ class LazyVote:
         exact: bool = False,
         answer: str | None = None,
         choices: Iterable[Any] | None = None,
+        field: str | Iterable[str] | None = None,
         ignore_field: str | Iterable[str] | None = None,
         key: Callable[[Any], Any] | None = None,
         same: Callable[[Any, Any], Any] | None = None,
     ) -> None:
         items = _answers.originals(answers)
-        kind: dict[str, Any] = {"answer": answer, "choices": choices, "ignore_field": ignore_field, "exact": exact}
+        kind = dict[str, Any](answer=answer, choices=choices, field=field, ignore_field=ignore_field, exact=exact)
         samples, kind = read_samples(items, kind, key, same)
         self.__setstate__(((_weighed(samples, None, tokens), weighting(m, binary), kind), {}))
         self._originals = items
@@ -363,7 +381,7 @@ def vote_lazy(
 ) -> VoteResult:
     """Name the cluster that `vote` would, calling `verify(index)` for a sample's verdicts only while that matters.
 
-    The options are `answer`, `choices`, `ignore_field`, `key` and `same`, as for `vote`.
+    The options are `answer`, `choices`, `field`, `ignore_field`, `key` and `same`, as for `vote`.
     An exception from `verify` comes through unchanged. To keep the verdicts bought before it, use `LazyVote`.
     """
     lazy = LazyVote(answers, tokens=tokens, m=m, binary=binary, exact=exact, **options)

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core, _groups
 from ._errors import ClrError
 from ._grading import accepted_answers, cluster_ids, extract_answer, grade_batch
-from ._values import field
+from ._values import attribute
 
 __all__ = ["AccuracyReward", "VoteReward", "accuracy_reward", "compute_score", "vote_reward"]
 
@@ -17,7 +17,7 @@ _GOLD_COLUMNS = ("solution", "answer", "gold", "ground_truth", "final_answer", "
 # TRL keeps these beside a prompt, whose words may then be the same for every question.
 _MEDIA_COLUMNS = ("image", "images", "video", "videos", "audio", "audios")
 # verl passes its own things beside the user's, such as the address of a reward model.
-_GRADING_OPTIONS = ("tolerance", "answer", "choices", "ignore_field", "any_order", "exact")
+_GRADING_OPTIONS = ("tolerance", "answer", "choices", "field", "ignore_field", "any_order", "exact")
 
 
 def _without_cut_off_reasoning(completions: Sequence[Any], prompts: Sequence[Any] | None, must_end: bool) -> list[Any]:
@@ -32,7 +32,7 @@ def _without_cut_off_reasoning(completions: Sequence[Any], prompts: Sequence[Any
             isinstance(prompt, str) and prompt.rstrip()[-1:] in (">", "]", "▷") and _core.is_reasoning(prompt[-40:])
         )
         # A trainer that parses replies has put the reasoning into a field of its own.
-        was_parsed = field(item[-1] if isinstance(item, list) and item else item, "reasoning_content")
+        was_parsed = attribute(item[-1] if isinstance(item, list) and item else item, "reasoning_content")
         return (all_must or is_opened) and closings[place] is None and not was_parsed
 
     return ["" if is_cut_off(place) else item for place, item in enumerate(completions)]
@@ -152,7 +152,7 @@ def compute_score(
     texts = list(keywords["solution_strs"]) if is_a_batch else [solution_str]
     golds = keywords["ground_truths"] if is_a_batch else [ground_truth]
     extras = keywords.get("extra_infos") if is_a_batch else [extra_info]
-    questions = None if extras is None else [field(extra, "question") for extra in extras]
+    questions = None if extras is None else [attribute(extra, "question") for extra in extras]
     ended = _without_cut_off_reasoning(texts, None, keywords.get("must_end_reasoning", False))
     options = {name: keywords[name] for name in _GRADING_OPTIONS if name in keywords}
     scores = [float(right) for right in grade_batch(ended, golds, question=questions, **options)]

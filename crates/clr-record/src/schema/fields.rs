@@ -44,6 +44,7 @@ pub(super) enum SampleField {
     ClrMeanLogProb,
     ClrForm,
     Signals,
+    Outputs,
     Generator,
     Cost,
     Correct,

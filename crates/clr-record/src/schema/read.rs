@@ -189,6 +189,7 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
         let mut form = None;
         let mut correct = None;
         let mut signals = Value::Null;
+        let mut outputs = None;
         let mut generator = Value::Null;
         let mut cost = Value::Null;
         let loose = Loose(self.source);
@@ -213,6 +214,10 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
                 SampleField::ClrMeanLogProb => mean_log_prob = map.next_value()?,
                 SampleField::ClrForm => form = map.next_value()?,
                 SampleField::Signals => signals = map.next_value_seed(loose)?,
+                // As text, so that a long number loses no digit.
+                SampleField::Outputs => {
+                    outputs = map.next_value_seed(AsWritten(self.source))?.text()
+                }
                 SampleField::Generator => generator = map.next_value_seed(loose)?,
                 SampleField::Cost => cost = map.next_value_seed(loose)?,
                 SampleField::Correct => correct = self.grade(map.next_value()?)?,
@@ -240,6 +245,9 @@ impl<'de> Visitor<'de> for SampleSeed<'_> {
             sample.read_signals(&signals);
             sample.read_generator(&generator);
             sample.read_cost(&cost);
+        }
+        if let Some(outputs) = outputs {
+            sample.read_outputs(&outputs.into());
         }
         let claim_count = claims.as_ref().map_or(0, Vec::len);
         if let Some(claims) = claims {

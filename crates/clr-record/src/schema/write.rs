@@ -4,7 +4,7 @@ use clr_answers::{Basis, Form};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField};
-use crate::{problem::Problem, reply::Ending, sample::Sample};
+use crate::{ending::Ending, problem::Problem, sample::Sample};
 
 fn put<M: SerializeMap>(
     map: &mut M,
@@ -68,9 +68,8 @@ impl Serialize for Sample {
         put(&mut map, SampleField::Tokens, self.length)?;
         match (transcript, self.ending) {
             (Some(words), _) => put(&mut map, SampleField::FinishReason, &words.finish_reason)?,
-            (None, Ending::Failed) => put(&mut map, SampleField::FinishReason, "error")?,
-            (None, Ending::CutOff) => put(&mut map, SampleField::FinishReason, "length")?,
             (None, Ending::Finished) => {}
+            (None, other) => put(&mut map, SampleField::FinishReason, other.reason())?,
         }
         if transcript.is_some() || !self.embeddings.is_empty() {
             put(&mut map, SampleField::Claims, claims(self))?;
@@ -85,6 +84,7 @@ impl Serialize for Sample {
         if !self.signals.is_empty() {
             put(&mut map, SampleField::Signals, &self.signals)?;
         }
+        put_if_any(&mut map, SampleField::Outputs, self.outputs.as_ref())?;
         put_if_any(&mut map, SampleField::Generator, self.generator.as_ref())?;
         put_if_any(&mut map, SampleField::Cost, self.cost)?;
         put_if_any(&mut map, SampleField::Correct, self.correct)?;

@@ -553,7 +553,7 @@ fn a_header_sets_options_and_headers_give_the_vote() {
 }
 
 #[test]
-fn a_cached_reply_counts_once_and_a_random_seed_stays_random() {
+fn replies_with_one_id_all_count_and_a_random_seed_stays_random() {
     let mock = Mock::start(|_| {
         http(
             "200 OK",
@@ -564,7 +564,7 @@ fn a_cached_reply_counts_once_and_a_random_seed_stays_random() {
         .chat(json!({"seed": -1}))
         .json();
     assert!(
-        reply["clr"]["votes"] == 1 && reply["clr"]["notes"].to_string().contains("cache"),
+        reply["clr"]["votes"] == 4 && reply["clr"]["notes"] == json!([]),
         "{reply}"
     );
     assert!(

@@ -1,0 +1,123 @@
+//! The kind `auto`, under which each reply and each answer is taken for what it looks like.
+
+use super::{AnswerKind, Key, code, key_of_kind, lines, structured, words};
+use crate::{
+    Answer,
+    extract::{Sought, fences, marked},
+    found::{Found, NoAnswer, Rule},
+    json::Json,
+    selection::Selection,
+};
+
+/// Whether a reply is really a program, although `found` is marked in it. The mark is then a comment, a
+/// string or a remark on the code.
+fn is_about_code(found: &Found, text: &str) -> bool {
+    let is_enclosed = matches!(found.rule, Rule::Box | Rule::Boxes | Rule::Tags);
+    let blocks = fences::blocks(text).unwrap_or_default();
+    if blocks.is_empty() {
+        let ends_in_it = text.trim_end().lines().next_back().is_some_and(|last| {
+            last.contains(&found.answer)
+                && !code::is_a_comment(last)
+                && !code::is_a_line_of_code(last)
+        });
+        return !is_enclosed && !ends_in_it && code::is_code(text);
+    }
+    let holds_only_it = |block: &fences::Block<'_>| {
+        let content = block.content.trim();
+        !content.contains('\n')
+            && (content == found.answer || is_enclosed && content.contains(&found.answer))
+    };
+    let is_a_remark = match found.rule {
+        Rule::Phrase => Answer::parse(&found.answer).is_text(),
+        rule => rule == Rule::Bold,
+    };
+    let is_in_a_block = || match marked(&fences::around(text, &blocks), Sought::Values) {
+        Ok(outside) => outside.answer != found.answer,
+        // The tags hold the block.
+        Err(why) => !(why == NoAnswer::Blank && found.rule == Rule::Tags),
+    };
+    !blocks.iter().any(holds_only_it) && (is_a_remark || is_in_a_block())
+}
+
+pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
+    if code::is_patch(text) {
+        return Ok(code::unfenced(text));
+    }
+    if structured::is_only_calls(text) {
+        return structured::find_calls(text);
+    }
+    if structured::is_only_a_value(text) {
+        return Ok(Found::new(structured::unfenced(text), Rule::Json));
+    }
+    let marked = match marked(text, Sought::Values) {
+        Ok(found) if is_about_code(&found, text) => Err(NoAnswer::Unmarked),
+        Ok(found) if found.rule == Rule::JsonField => {
+            return structured::find_value(text).or(Ok(found));
+        }
+        Ok(found) if found.rule != Rule::Bold => return Ok(found),
+        bold_or_none => bold_or_none,
+    };
+    if let Ok(block) = code::program(text) {
+        // Its fences stay on, so that it is compared as code.
+        return Ok(Found::new(block.whole, Rule::Fence));
+    }
+    match marked {
+        Ok(_) | Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
+            Ok(Found::new(text.trim(), Rule::Lines))
+        }
+        Err(NoAnswer::Unmarked) if fences::blocks(text).is_err() => Err(NoAnswer::CutShort),
+        Err(NoAnswer::Unmarked) if code::is_code(text) => Ok(code::unfenced(text)),
+        Err(NoAnswer::Unmarked) => words::whole_reply(text),
+        marked => marked,
+    }
+}
+
+pub(super) fn key<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
+    // Most answers are numbers, and need none of the tests below.
+    if answer
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"-./".contains(&byte))
+    {
+        return Key::Math(answer);
+    }
+    let is_no_maths = || words::is_long(answer) || Answer::parse(answer).is_text();
+    let kind = if structured::is_only_calls(answer) && !code::is_patch(answer) {
+        AnswerKind::ToolCall
+    } else if structured::is_only_a_value(answer)
+        && (answer.contains(['"', '\'', '`']) || ["{}", "[]"].contains(&answer.trim()))
+    {
+        AnswerKind::Json
+    } else if fences::opening_block(answer).is_some() || code::is_code(answer) && is_no_maths() {
+        AnswerKind::Code
+    } else if lines::form(answer).is_some() {
+        AnswerKind::Text
+    } else if let Some(fields) = (!selection.is_empty())
+        .then(|| structured::fields_in(answer))
+        .flatten()
+    {
+        // A user who names fields has said that they are the answer.
+        return Key::Lines(selection.of_lines(fields));
+    } else if words::has_a_string(answer)
+        || words::is_prose(answer)
+        || (words::is_sentence(answer) || answer.contains('\n')) && is_no_maths()
+        || lines::at_the_end(answer).is_some() && is_no_maths()
+    {
+        return Key::Words(words::literal(answer));
+    } else {
+        AnswerKind::Math
+    };
+    key_of_kind(kind, answer, selection)
+}
+
+/// What an answer that no reply marked is compared by: its spelling, and never its value as maths.
+/// `3.10` may be a version, and `02134` a postcode.
+pub(crate) fn literal_key(answer: &str, selection: &Selection<'_>) -> Key<'static> {
+    match answer
+        .trim_start()
+        .starts_with('[')
+        .then(|| structured::value(answer))
+    {
+        Some(Some(list @ Json::List(_))) => Key::Json(selection.of(list)),
+        _ => Key::Words(words::literal(answer)),
+    }
+}

@@ -1,0 +1,40 @@
+//! From samples to ballots, which have numbers in place of answers and outputs.
+
+use std::collections::HashMap;
+
+use clr_answers::{AnswerRules, Comparison, Said};
+use clr_methods::Ballot;
+use clr_record::Sample;
+
+use crate::reading::said;
+
+/// Moves the evidence out of `samples`. What is left of the comparison of their answers comes with the
+/// ballots.
+pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ballot>, Comparison) {
+    let answers: Vec<Said<'_>> = samples.iter().filter_map(said).collect();
+    let were_run = samples.iter().any(|sample| sample.outputs.is_some());
+    let mut comparison = rules.compare(&answers, were_run);
+    let mut compared = std::mem::take(&mut comparison.answers).into_iter();
+    let mut outputs = HashMap::new();
+    let ballot = |sample: &mut Sample| {
+        let mut ballot = Ballot::new(None, sample.length).with_verdicts(sample.verdicts.take());
+        if let Some((said, answer)) = said(sample).and_then(|said| Some((said, compared.next()?))) {
+            ballot.cluster = Some(answer.cluster);
+            ballot.spelling = crc32fast::hash(said.text.as_bytes());
+            ballot.standing = answer.standing;
+            ballot.parts = answer.parts;
+        }
+        let number = |(input, output): (usize, Option<&str>)| {
+            let next = outputs.len() as u32;
+            Some(*outputs.entry((input, output?.to_string())).or_insert(next))
+        };
+        ballot.outputs =
+            (sample.outputs.as_ref()).map(|own| own.iter().enumerate().map(number).collect());
+        ballot.signals = std::mem::take(&mut sample.signals);
+        ballot.generator = sample.generator.take().map(Into::into);
+        ballot.cost = sample.cost;
+        ballot.failed = sample.has_failed();
+        ballot
+    };
+    (samples.iter_mut().map(ballot).collect(), comparison)
+}
