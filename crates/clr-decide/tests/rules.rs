@@ -242,6 +242,8 @@ fn a_cluster_shows_its_commonest_spelling() {
     }
 }
 
+const TOOLS: [&str; 6] = ["refund", "get_order", "a", "b", "c", "d"];
+
 /// What an invented reply does.
 #[derive(Clone, Debug, PartialEq)]
 enum Deed {
@@ -255,10 +257,8 @@ fn deed(rng: &mut Rng, odds: [u8; 3]) -> Deed {
     match odds.iter().position(|&odds| rng.u8(..10) < odds) {
         Some(0) => Deed::Blocked,
         Some(1) => {
-            let main = ["refund", "get_order", "get_order"][rng.usize(..3)];
-            let beside = ["a", "b", "c", "d"]
-                .into_iter()
-                .filter(|_| rng.u8(..5) == 0);
+            let main = TOOLS[rng.usize(..3).min(1)];
+            let beside = TOOLS[2..].iter().copied().filter(|_| rng.u8(..4) == 0);
             Deed::Calls([main].into_iter().chain(beside).collect())
         }
         Some(_) => Deed::Declines,
@@ -309,26 +309,15 @@ fn each_question_has_its_own_majority_the_broadest_first() {
             assert_eq!(question(winner), ruling, "{deeds:?}");
             left.retain(|deed| question(deed) == ruling);
         }
-        // A tool that every caller but a few calls, or shuns, is settled before any other.
         let calls = |deed: &Deed, tool| matches!(deed, Deed::Calls(tools) if tools.contains(&tool));
-        let callers = |tool| left.iter().filter(|deed| calls(deed, tool)).count();
-        let lead = |tool| callers(tool).max(left.len() - callers(tool));
-        let is_contested = |tool: &&str| {
-            (1..left.len()).contains(
-                &left
-                    .iter()
-                    .filter(|deed| matches!(deed, Deed::Calls(tools) if tools.contains(tool)))
-                    .count(),
-            )
-        };
-        let beside = ["a", "b", "c", "d"].into_iter().filter(is_contested);
-        if beside.map(lead).all(|other| other < lead("refund")) && 2 * lead("refund") > left.len() {
-            assert_eq!(
-                calls(winner, "refund"),
-                2 * callers("refund") > left.len(),
-                "{deeds:?}"
-            );
-        }
+        let mut wanted = TOOLS.to_vec();
+        wanted
+            .retain(|&tool| 2 * left.iter().filter(|deed| calls(deed, tool)).count() > left.len());
+        let calls_all = |deed: &Deed| wanted.iter().all(|&tool| calls(deed, tool));
+        assert!(
+            calls_all(winner) || !left.iter().any(|deed| calls_all(deed)),
+            "{deeds:?}"
+        );
         *seen
             .entry(format!("{winner:?}")[..5].to_string())
             .or_insert(0) += 1;

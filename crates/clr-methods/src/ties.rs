@@ -13,11 +13,16 @@ use crate::pool::Ballot;
 /// A sample, or an answer by its first sample, with that one's place in the vote.
 pub(crate) type Placed<'a> = (usize, &'a Ballot);
 
+/// An answer that was given alone has no length, which is not the same as a short one.
+fn is_a_marked_reply(ballot: &Ballot) -> bool {
+    ballot.standing == Standing::Marked && ballot.length > 0
+}
+
 /// Whether the shortest of these wins a tie.
 pub(crate) fn goes_by_length<'a>(mut tied: impl Iterator<Item = &'a Ballot>) -> bool {
-    let is_measured = |ballot: &Ballot| ballot.standing == Standing::Marked && ballot.length > 0;
     tied.next().is_some_and(|first| {
-        is_measured(first) && tied.all(|own| is_measured(own) && own.generator == first.generator)
+        is_a_marked_reply(first)
+            && tied.all(|own| is_a_marked_reply(own) && own.generator == first.generator)
     })
 }
 
@@ -35,7 +40,7 @@ fn lot(tied: &[Placed<'_>]) -> usize {
 /// The place of the winner among `tied` answers, of which there is at least one, and what picked it.
 pub(crate) fn break_tie(mut tied: Vec<Placed<'_>>) -> (usize, DecidedBy) {
     tied.sort_unstable_by_key(|&(place, _)| place);
-    if tied.iter().any(|(_, own)| own.standing == Standing::Marked) {
+    if tied.iter().any(|(_, own)| is_a_marked_reply(own)) {
         tied.retain(|(_, own)| own.standing != Standing::Reasoning);
     }
     let ballots = || tied.iter().map(|&(_, ballot)| ballot);

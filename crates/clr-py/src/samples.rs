@@ -88,12 +88,14 @@ impl GivenSample {
     pub(crate) fn read(self, rules: &AnswerRules) -> Sample {
         let mut sample = self.sample;
         read_answer(&mut sample, rules);
-        let marks_nothing = sample.reading.form == Form::Unmarked
-            || matches!(
-                sample.reading.basis,
-                Basis::Found(Rule::WholeReply)
-                    | Basis::Lacking(NoAnswer::Unmarked | NoAnswer::GivenUp)
-            );
+        let marks_nothing = match sample.reading.basis {
+            Basis::Found(Rule::WholeReply) => {
+                matches!(sample.reading.form, Form::Marked | Form::Unmarked)
+            }
+            Basis::Found(Rule::Json | Rule::Unfenced) => true,
+            Basis::Lacking(why) => matches!(why, NoAnswer::Unmarked | NoAnswer::GivenUp),
+            _ => false,
+        };
         if self.may_be_its_answer && marks_nothing {
             sample.answer = (sample.answer).or(sample.transcript.take().map(|words| words.text));
             (sample.reading, sample.length) = (Reading::default(), 0);

@@ -72,7 +72,7 @@ def test_vote_returns_the_original_object():
     dicts = [{"a": 2}, {"a": 1, "b": True}, {"b": True, "a": 1.0}]
     assert clr_vote.vote(dicts).original is dicts[1]
     tally = {"path": "a", "value": "1", "score": 2, "agree": 2, "present": 3, "rivals": [("2", 1)]}
-    assert clr_vote.vote(dicts, answer="json").fields[0] == tally
+    assert clr_vote.vote(dicts, answer="json").field_tallies[0] == tally
     assert clr_vote.vote(["1", "2", "1+1", "None", "None"], key=eval).original == "2"
     assert clr_vote.vote(["1", "'1'", "[2]", "[1+1]"], key=eval).original == "[2]"
     assert clr_vote.vote([5, 10, 11], same=lambda a, b: abs(a - b) < 2).original == 10

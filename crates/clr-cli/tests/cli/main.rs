@@ -1,10 +1,13 @@
 //! The `clr` command, as a user runs it. All data is invented, except the credited
 //! `code-search.csv`.
 
+mod calls;
 mod conversations;
 mod cost;
 mod directions;
+mod fields;
 mod files;
+mod guesses;
 mod honest;
 mod kinds;
 mod layouts;
@@ -12,12 +15,14 @@ mod limits;
 mod missing;
 #[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;
+mod outputs;
 mod parts;
 mod providers;
 mod rules;
 mod serve;
 mod signals;
 mod solve;
+mod stopped;
 mod stored;
 mod tools;
 mod tune;

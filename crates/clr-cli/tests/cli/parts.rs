@@ -6,7 +6,7 @@ use crate::{clr, clr_in, mock::*, serve::Served};
 
 /// What `serve` gives for `request` where the samples, in order, get `replies`. Its log must vote the
 /// same.
-fn served_with(flags: &str, replies: Vec<String>, mut request: Value) -> Value {
+pub(crate) fn served_with(flags: &str, replies: Vec<String>, mut request: Value) -> Value {
     let mock = Mock::start(move |request| {
         replies[request.body["seed"].as_u64().unwrap() as usize % replies.len()].clone()
     });
@@ -22,29 +22,29 @@ fn served_with(flags: &str, replies: Vec<String>, mut request: Value) -> Value {
     reply
 }
 
-fn served(replies: impl IntoIterator<Item = String>) -> Value {
+pub(crate) fn served(replies: impl IntoIterator<Item = String>) -> Value {
     served_with("", replies.into_iter().collect(), json!({}))
 }
 
-fn texts<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<String> {
+pub(crate) fn texts<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<String> {
     texts.into_iter().map(|text| says(text.as_ref())).collect()
 }
 
-fn calls(name: &str, arguments: &str) -> String {
+pub(crate) fn calls(name: &str, arguments: &str) -> String {
     let call =
         json!({"id": "c", "type": "function", "function": {"name": name, "arguments": arguments}});
     completion(json!({"content": null, "tool_calls": [call]}), "tool_calls")
 }
 
-fn content(reply: &Value) -> &str {
+pub(crate) fn content(reply: &Value) -> &str {
     reply["choices"][0]["message"]["content"].as_str().unwrap()
 }
 
-fn call(reply: &Value) -> &Value {
+pub(crate) fn call(reply: &Value) -> &Value {
     &reply["choices"][0]["message"]["tool_calls"][0]["function"]
 }
 
-fn problem<T: Into<Value>>(field: &str, samples: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn problem<T: Into<Value>>(field: &str, samples: impl IntoIterator<Item = T>) -> String {
     let samples: Vec<Value> = samples
         .into_iter()
         .map(|own| json!({field: own.into()}))
@@ -52,7 +52,7 @@ fn problem<T: Into<Value>>(field: &str, samples: impl IntoIterator<Item = T>) ->
     json!({"trajectories": samples}).to_string()
 }
 
-fn reason(nth: usize) -> String {
+pub(crate) fn reason(nth: usize) -> String {
     format!("The customer was charged {nth} times for one order.")
 }
 

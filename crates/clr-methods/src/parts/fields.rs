@@ -1,10 +1,13 @@
 //! The step of a vote on parts that goes field by field, or tool by tool.
 //!
 //! Each field holds two contests: whether it is filled at all, and which value it has. The first
-//! keeps two empty lists from beating six that differ a little. Contests are settled in the order of
-//! their winners' support, so free text, which has little, comes last without being named. Those with
-//! equal support are settled together, so that no field comes first by its name. It takes time linear in
-//! the number of fields, but for sorting them.
+//! keeps two empty lists from beating six that differ a little.
+//!
+//! What most answers have is settled before what they lack. Otherwise six that each add something of
+//! their own would all drop out, and two that differ from them in the main would win. After that,
+//! contests go by their winners' support, so free text, which has little, comes last without being named.
+//! Those with equal support are settled together, so that no field comes first by its name. It takes
+//! time linear in the number of fields, but for sorting them.
 
 use std::collections::HashMap;
 
@@ -69,6 +72,8 @@ pub(super) fn settled_by(parts: &Parts) -> Vec<u32> {
 struct Side {
     members: Vec<usize>,
     support: f64,
+    /// Whether it is a majority, and for something that is there.
+    comes_first: bool,
 }
 
 /// The sides on one question. Answers that lack the field are a further side, which is not listed.
@@ -94,9 +99,13 @@ impl Round<'_> {
     /// A contest in which all of `group` agree is left out.
     fn contests(&self, group: &[usize], fields_of: fn(&Parts) -> &[Field]) -> Vec<Contest> {
         let whole = self.weight_of(group.iter().copied());
-        let side = |members: Vec<usize>| Side {
-            support: self.weight_of(members.iter().copied()),
-            members,
+        let side = |members: Vec<usize>, sort: Sort| {
+            let support = self.weight_of(members.iter().copied());
+            Side {
+                comes_first: sort != Sort::Empty && whole - support < self.floor(support),
+                support,
+                members,
+            }
         };
         let mut contests = Vec::new();
         let mut add = |path, sides: Vec<Side>| {
@@ -116,14 +125,14 @@ impl Round<'_> {
             let filled: Vec<usize> = filled.flat_map(|(_, members)| members).copied().collect();
             // With one value, both contests would be the same.
             if (1..group.len()).contains(&filled.len()) && sides.len() > 1 {
-                add(path, vec![side(filled)]);
+                add(path, vec![side(filled, Sort::Value)]);
             }
             if sides[0].1.len() < group.len() {
                 add(
                     path,
                     sides
                         .into_iter()
-                        .map(|(_, members)| side(members))
+                        .map(|(field, members)| side(members, field.sort))
                         .collect(),
                 );
             }
@@ -140,20 +149,23 @@ impl Round<'_> {
         step: fn(u32) -> Step,
     ) {
         let mut contests = self.contests(group, fields_of);
-        let mut sides: Vec<(f64, usize, Option<usize>)> = Vec::new();
+        let mut sides: Vec<(bool, f64, usize, Option<usize>)> = Vec::new();
         for (place, contest) in contests.iter().enumerate() {
             let listed = contest.sides.iter().enumerate();
-            sides.extend(listed.map(|(side, own)| (own.support, place, Some(side))));
-            sides.push((contest.support_of_the_rest, place, None));
+            sides.extend(
+                listed.map(|(side, own)| (own.comes_first, own.support, place, Some(side))),
+            );
+            sides.push((false, contest.support_of_the_rest, place, None));
         }
-        sides.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sides.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
         let mut sides = &sides[..];
-        while let ([(best, ..), ..], [_, _, ..]) = (sides, &self.remaining[..]) {
-            let floor = self.floor(*best);
+        while let (&[(comes_first, best, ..), ..], [_, _, ..]) = (sides, &self.remaining[..]) {
+            let floor = self.floor(best);
+            let is_level = |side: &(bool, f64, _, _)| side.0 == comes_first && side.1 >= floor;
             let level;
-            (level, sides) = sides.split_at(sides.partition_point(|side| side.0 >= floor));
+            (level, sides) = sides.split_at(sides.partition_point(is_level));
             let mut due = Vec::new();
-            for &(_, place, side) in level {
+            for &(.., place, side) in level {
                 if !contests[place].is_settled && self.is_held(&contests[place], side) {
                     contests[place].is_settled = true;
                     due.push(place);

@@ -32,19 +32,23 @@ def _choices_of(item: Any) -> list[Any] | None:
     return choices if isinstance(choices, list) and choices and _core.whole_sample(choices[0], False) else None
 
 
-def originals(answers: Any) -> list[Any]:
-    """The samples. Those of one chat completion are its choices."""
+def originals(answers: Any) -> tuple[list[Any], list[Any]]:
+    """The samples, and what each is read from. A chat completion stands for its choices, and has a sole one's usage."""
     if hasattr(answers, "columns") or hasattr(answers, "column_names"):
         raise TypeError("answers must be a list for one problem, not a table; pass one of its columns")
-    if choices := _choices_of(answers):
-        return choices
+    if _choices_of(answers):
+        answers = [answers]
     if isinstance(answers, str):
         raise ClrError("answers must be a list with an entry for each sample, not one string")
     if isinstance(answers, Mapping):
         raise TypeError("answers must be a list or a chat completion; for a dict, pass list(answers.values())")
-    if isinstance(answers, np.ma.MaskedArray):
-        return list(answers.tolist())
-    return [choice for item in answers for choice in _choices_of(item) or [item]]
+    samples: list[Any] = []
+    sources: list[Any] = []
+    for item in answers.tolist() if isinstance(answers, np.ma.MaskedArray) else answers:
+        choices = _choices_of(item) or [item]
+        samples += choices
+        sources += choices if len(choices) > 1 else [item]
+    return samples, sources
 
 
 def said(item: Any, kind: str | None) -> Sample:

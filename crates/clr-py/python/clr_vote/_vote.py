@@ -290,10 +290,10 @@ def vote(
     Raises:
         ClrError: If a verdict is outside [0, 1], or any other argument is unusable.
     """
-    items = _answers.originals(answers)
+    items, sources = _answers.originals(answers)
     kind = dict[str, Any](answer=answer, choices=choices, field=field, ignore_field=ignore_field, exact=exact)
     native = None if model is None else model._native
-    samples, kind = read_samples(items, kind, key, same, native)
+    samples, kind = read_samples(items if key or same else sources, kind, key, same, native)
     samples = _measured(_weighed(samples, verdicts, tokens), signals, generators)
     if outputs is not None:
         samples = _with_outputs(samples, list(outputs))
@@ -332,9 +332,9 @@ class LazyVote:
         key: Callable[[Any], Any] | None = None,
         same: Callable[[Any, Any], Any] | None = None,
     ) -> None:
-        items = _answers.originals(answers)
+        items, sources = _answers.originals(answers)
         kind = dict[str, Any](answer=answer, choices=choices, field=field, ignore_field=ignore_field, exact=exact)
-        samples, kind = read_samples(items, kind, key, same)
+        samples, kind = read_samples(items if key or same else sources, kind, key, same)
         self.__setstate__(((_weighed(samples, None, tokens), weighting(m, binary), kind), {}))
         self._originals = items
 

@@ -127,7 +127,7 @@ impl Served {
         Answer::read(self.open(route, headers, body))
     }
 
-    fn post(&self, path: &str, body: &Value) -> Answer {
+    pub(crate) fn post(&self, path: &str, body: &Value) -> Answer {
         self.send(&format!("POST {path}"), JSON, &body.to_string())
     }
 
