@@ -50,6 +50,8 @@ pub enum Standing {
 pub struct Compared {
     /// Equal answers share this number. They count from 0 in order of appearance.
     pub cluster: u32,
+    /// A checksum of it as written, the same on every machine.
+    pub spelling: u32,
     /// What it is worth in a tie.
     pub standing: Standing,
     /// `None` in a pool of labels, which are the same or not.
@@ -128,13 +130,24 @@ impl AnswerRules {
         let (parts, names) =
             split::split(&distinct, shapes, &places, are_programs && may_have_parts);
 
-        let compared = |&place: &u32| Compared {
-            cluster: clusters[place as usize],
-            standing: standings[place as usize],
-            parts: parts.get(place as usize).cloned(),
+        let mut parts = parts.into_iter();
+        let compared = |((said, cluster), standing): ((&Said<'_>, u32), Standing)| Compared {
+            cluster,
+            spelling: crc32fast::hash(said.text.as_bytes()),
+            standing,
+            parts: parts.next(),
         };
+        let compared: Vec<_> = distinct
+            .iter()
+            .zip(clusters)
+            .zip(standings)
+            .map(compared)
+            .collect();
         Comparison {
-            answers: places.iter().map(compared).collect(),
+            answers: places
+                .iter()
+                .map(|&place| compared[place as usize].clone())
+                .collect(),
             names,
             unmatched_fields: if self.exact {
                 Vec::new()
@@ -147,6 +160,12 @@ impl AnswerRules {
     fn keys<'a>(&self, answers: &[Said<'a>], selection: &Selection<'_>) -> Vec<Key<'a>> {
         let key = |said: &Said<'a>| match said.form {
             Form::Blocked | Form::Unfinished => Key::Stopped(said.form),
+            // Reading has found that such a reply is nothing but words.
+            Form::Loose | Form::Prose | Form::Reasoning
+                if self.effective_kind() == AnswerKind::Auto && words::is_long(said.text) =>
+            {
+                Key::Words(words::literal(said.text))
+            }
             _ => self.key(said.text, selection),
         };
         let mut keys: Vec<Key<'a>> = answers.iter().map(key).collect();

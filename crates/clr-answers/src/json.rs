@@ -176,41 +176,34 @@ fn string_len(text: &str) -> Option<usize> {
     close.map(|close| close + 1)
 }
 
-/// The strings in `text` between two of the same `quotes`. An apostrophe or a prime opens none.
-pub(crate) fn quoted_spans(
-    text: &str,
-    quotes: &'static [u8],
-) -> impl Iterator<Item = Range<usize>> {
-    let bytes = text.as_bytes();
-    // Python's `f'...'` and `b'...'` are strings, and `f'(x)` and `b's` are not.
-    let is_a_prime = move |at: usize| {
-        let is_in_a_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
-        let has_a_prefix = matches!(
-            &bytes[..at],
-            [b'b' | b'f' | b'r'] | [.., b' ' | b'(' | b'[' | b'=', b'b' | b'f' | b'r']
-        ) && !matches!(bytes.get(at + 1), Some(b'(' | b'\''));
-        bytes[at] == b'\''
-            && !has_a_prefix
-            && bytes[..at]
-                .last()
-                .is_some_and(|last| is_in_a_word(last) || b")}'".contains(last))
-    };
-    let mut quotes = quotes.to_vec();
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start =
-                (next..bytes.len()).find(|&at| quotes.contains(&bytes[at]) && !is_a_prime(at))?;
-            match string_len(&text[start..]) {
-                Some(len) => {
-                    next = start + len;
-                    return Some(start..next);
-                }
-                // No later one of these is closed either.
-                None => quotes.retain(|&quote| quote != bytes[start]),
-            }
-            next = start + 1;
+/// Whether the `'` at this place is an apostrophe or a prime, as in `b's` and `f'(x)`. Python's `f'...'`
+/// and `b'...'` are strings.
+fn is_a_prime(bytes: &[u8], at: usize) -> bool {
+    let ends_a_term =
+        |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b")}'".contains(byte);
+    match &bytes[..at] {
+        [b'b' | b'f' | b'r'] | [.., b' ' | b'(' | b'[' | b'=', b'b' | b'f' | b'r'] => {
+            matches!(bytes.get(at + 1), Some(b'(' | b'\''))
         }
+        before => before.last().is_some_and(ends_a_term),
+    }
+}
+
+/// The strings and the code spans in `text`, each with its quotes or backticks.
+pub(crate) fn quoted_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut end = 0;
+    // If one is never closed, no later one of its sort is.
+    let mut unclosed = Vec::new();
+    memchr::memchr3_iter(b'"', b'\'', b'`', bytes).filter_map(move |start| {
+        let quote = bytes[start];
+        if start < end || unclosed.contains(&quote) || quote == b'\'' && is_a_prime(bytes, start) {
+            return None;
+        }
+        let len = string_len(&text[start..]);
+        unclosed.extend(len.is_none().then_some(quote));
+        end = start + len?;
+        Some(start..end)
     })
 }
 

@@ -143,6 +143,10 @@ pub(crate) fn undelimit(text: &str) -> &str {
         .filter(|rest| !rest.is_empty() && !rest.ends_with('.'))
         .unwrap_or(text);
     let inside = |&(open, close): &(&str, &str)| {
+        // One byte rules out most pairs, and costs far less than comparing strings.
+        if text.as_bytes().last() != close.as_bytes().last() {
+            return None;
+        }
         text.strip_prefix(open)?
             .strip_suffix(close)
             .filter(|inner| !inner.replace("\\$", "").contains(close))

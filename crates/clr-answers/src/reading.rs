@@ -149,7 +149,8 @@ fn read_found(found: Found, visible: &str) -> Read {
         Rule::Bold | Rule::Phrase
             if found.rule == Rule::Bold || !words::is_short(&found.answer) =>
         {
-            let is_all = words::form(visible) == words::form(&found.answer);
+            let is_all =
+                !words::is_long(visible) && words::form(visible) == words::form(&found.answer);
             let form = if is_all || structured::fields_in(visible).is_some() {
                 Form::Unmarked
             } else {
@@ -158,6 +159,7 @@ fn read_found(found: Found, visible: &str) -> Read {
             let rule = Rule::WholeReply;
             Found { rule, ..found }.widened_to(visible).in_form(form)
         }
+        Rule::Box => found.in_form(Form::Marked),
         _ if words::is_quoted_in(visible, &found.answer) => found.in_form(Form::Quoted),
         _ => found.in_form(Form::Marked),
     }

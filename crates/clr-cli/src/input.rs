@@ -37,7 +37,7 @@ pub(crate) struct Input {
     #[arg(long, value_name = "LAYOUT")]
     format: Option<Layout>,
     /// Name a column: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold,
-    /// correct, generator, cost or signals. An empty NAME ignores it
+    /// correct, generator, cost, outputs or signals. An empty NAME ignores it
     #[arg(long, value_name = "ROLE=NAME", value_parser = column)]
     column: Vec<(Column, String)>,
     /// The part of a row's id that names its problem, such as '(.*)-\d+' for q1-0 and q1-1

@@ -95,7 +95,7 @@ impl Audit {
     pub(crate) fn of(prepared: &Prepared, vote: Option<&Vote>, method: Method) -> Self {
         let unverified =
             |(sample, ballot): (&clr_record::Sample, &crate::Ballot)| AuditedTrajectory {
-                generator: ballot.generator.as_deref().map(String::from),
+                generator: ballot.generator.clone(),
                 signals: ballot.signals.clone(),
                 answer: sample.answer.clone(),
                 found_by: match sample.reading.basis {
@@ -343,7 +343,7 @@ fn add_removals(
     for (cluster, step) in vote.all_clusters.iter().zip(vote.removed_by()) {
         let why = match *step {
             None => continue,
-            Some(Step::Majority) => "another answer's majority".into(),
+            Some(Step::Majority) => "a majority for another answer".into(),
             Some(Step::Body(Body::Calls)) => "whether it calls a tool".into(),
             Some(Step::Body(Body::Refusal)) => "whether it declines".into(),
             Some(Step::Body(_)) => "whether it gives JSON".into(),

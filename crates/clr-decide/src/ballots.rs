@@ -18,9 +18,9 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
     let mut outputs = HashMap::new();
     let ballot = |sample: &mut Sample| {
         let mut ballot = Ballot::new(None, sample.length).with_verdicts(sample.verdicts.take());
-        if let Some((said, answer)) = said(sample).and_then(|said| Some((said, compared.next()?))) {
+        if let Some(answer) = said(sample).and_then(|_| compared.next()) {
             ballot.cluster = Some(answer.cluster);
-            ballot.spelling = crc32fast::hash(said.text.as_bytes());
+            ballot.spelling = answer.spelling;
             ballot.standing = answer.standing;
             ballot.parts = answer.parts;
         }
@@ -31,7 +31,7 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
         ballot.outputs =
             (sample.outputs.as_ref()).map(|own| own.iter().enumerate().map(number).collect());
         ballot.signals = std::mem::take(&mut sample.signals);
-        ballot.generator = sample.generator.take().map(Into::into);
+        ballot.generator = sample.generator.take();
         ballot.cost = sample.cost;
         ballot.failed = sample.has_failed();
         ballot

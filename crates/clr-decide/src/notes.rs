@@ -6,7 +6,7 @@ use clr_answers::{Basis, Form, NoAnswer};
 use clr_record::{Ending, Sample};
 use serde::{Serialize, Serializer};
 
-use crate::prepare::Prepared;
+use crate::{pick::Pick, prepare::Prepared};
 
 /// Why an answer is not simply what most samples said. It displays as a sentence, and serde gives that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,9 +83,9 @@ fn overruled(prepared: &Prepared, winner: usize, samples: usize) -> usize {
         .unwrap_or(0)
 }
 
-/// The note on a vote that the sample at `winner` has won, if it needs one.
-pub(crate) fn note_on(prepared: &Prepared, winner: usize) -> Option<Note> {
-    let all = &prepared.problem.samples;
+/// The note on `pick`, if it needs one.
+pub(crate) fn note_on(prepared: &Prepared, pick: &Pick) -> Option<Note> {
+    let (all, winner) = (&prepared.problem.samples, pick.index);
     let count = |is_one: &dyn Fn(&Sample) -> bool| {
         all.iter()
             .filter(|own| !own.has_failed() && is_one(own))
@@ -97,6 +97,7 @@ pub(crate) fn note_on(prepared: &Prepared, winner: usize) -> Option<Note> {
     let (kind, count) = match form {
         Form::Blocked => (NoteKind::Blocked, count(&|own| own.reading.form == form)),
         Form::Unfinished => (NoteKind::Unfinished, count(&|own| own.reading.form == form)),
+        _ if 2 * pick.votes > samples => return None,
         _ => most(
             NoteKind::CutOff,
             count(&|own| own.ending != Ending::Finished && own.answer.is_none()),

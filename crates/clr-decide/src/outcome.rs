@@ -114,7 +114,7 @@ pub enum StoppedBy {
     Agreement,
     /// A strategy expected too little from going on.
     Strategy,
-    /// The replies are long prose or hold no answer, so more of them would be wasted.
+    /// The replies are long prose, so more of them would be wasted.
     Incomparable,
     /// A strategy asked for a sample that the file does not have.
     Exhausted,
@@ -171,6 +171,7 @@ impl Outcome {
         Self {
             answer: pick
                 .merged
+                .clone()
                 .or_else(|| prepared.answer(pick.index).map(String::from)),
             index: (!is_merged).then_some(pick.index),
             closest: is_merged.then_some(pick.index),
@@ -182,7 +183,7 @@ impl Outcome {
             changed: is_merged
                 || first.is_some_and(|first| first.cluster != ballots[pick.index].cluster),
             fields: fields::shares(prepared, pick.index),
-            notes: note_on(prepared, pick.index).into_iter().collect(),
+            notes: note_on(prepared, &pick).into_iter().collect(),
             agreement: prepared.pool.agreement(pick.index),
             decided_by: Some(pick.decided_by),
             ..abstaining

@@ -33,7 +33,7 @@ pub struct Ballot {
     /// What was measured of it besides its verdicts.
     pub signals: Signals,
     /// The model or prompt that it came from.
-    pub generator: Option<Arc<str>>,
+    pub generator: Option<String>,
     /// Its price. No vote reads this.
     pub cost: Option<f64>,
     /// Whether its request failed, so that it cost nothing.
@@ -43,14 +43,13 @@ pub struct Ballot {
 }
 
 impl Ballot {
-    /// Its answer, length, generator and outputs, with no verdict, signal or grade.
+    /// Its answer, length and outputs, with no generator, verdict, signal or grade.
     pub fn answer_alone(&self) -> Self {
         Self {
             parts: self.parts.clone(),
             spelling: self.spelling,
             standing: self.standing,
             outputs: self.outputs.clone(),
-            generator: self.generator.clone(),
             ..Self::new(self.cluster, self.length)
         }
     }

@@ -53,9 +53,11 @@ pub(crate) fn break_tie(mut tied: Vec<Placed<'_>>) -> (usize, DecidedBy) {
         };
     }
     // Each generator has one lot, for the first of its answers.
-    let mut seen = std::collections::HashSet::new();
-    tied.retain(|&(_, own)| seen.insert(&own.generator));
-    (tied[lot(&tied)].0, DecidedBy::Order)
+    tied.sort_by_key(|&(_, own)| &own.generator);
+    tied.dedup_by_key(|&mut (_, own)| &own.generator);
+    tied.sort_unstable_by_key(|&(place, _)| place);
+    let lot = if tied.len() > 1 { lot(&tied) } else { 0 };
+    (tied[lot].0, DecidedBy::Order)
 }
 
 /// The place of the one that speaks for a cluster, among those of its `members` that are as reliable as

@@ -171,10 +171,10 @@ fn best_before_a_run_on(text: &str, sought: Sought) -> Option<Candidate<'_>> {
 
 /// The answer that the visible `text` marks.
 pub(crate) fn marked(text: &str, sought: Sought) -> Result<Found, NoAnswer> {
-    let text: Cow<'_, str> = if text.is_ascii() {
-        text.into()
-    } else {
-        text.replace(NO_BREAK_SPACES, " ").into()
+    // Replacing is slow, and seeking their last bytes is not.
+    let text: Cow<'_, str> = match memchr::memchr2(0xa0, 0xaf, text.as_bytes()) {
+        None => text.into(),
+        Some(_) => text.replace(NO_BREAK_SPACES, " ").into(),
     };
     if let Some(chosen) = best_before_a_run_on(&text, sought) {
         return chosen.into_search();

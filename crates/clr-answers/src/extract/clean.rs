@@ -27,7 +27,8 @@ const WRAPPERS: [(char, char); 8] = [
 /// Longer text is neither a placeholder nor worth searching for one.
 const LONGEST_PLACEHOLDER: usize = 60;
 
-const NO_WORD: &str = r"[^\pL\pN]";
+/// Other letters and digits are ruled out first, since a class of all letters is slow to compile.
+const NO_WORD: &str = "[^a-z]";
 
 expressions! {
     PLACEHOLDER = r"^(?:{NO_WORD}|{PlaceholderFiller})*{Placeholder}(?:{NO_WORD}|{Placeholder}|{PlaceholderFiller})*$|^[<\[{{$]{NO_WORD}*(?:{PlaceholderFiller}{NO_WORD}*)+$";
@@ -40,7 +41,7 @@ pub(super) fn is_decoration(c: char) -> bool {
 
 pub(super) fn is_placeholder(answer: &str) -> bool {
     answer.len() <= LONGEST_PLACEHOLDER
-        && !answer.contains(char::is_numeric)
+        && !answer.contains(|c: char| c.is_alphanumeric() && !c.is_ascii_alphabetic())
         && PLACEHOLDER.is_match(unwrap(answer))
 }
 

@@ -38,7 +38,7 @@ impl<'a> Literals<'a> {
                 .rfind('\n')
                 .map_or(start, |at| start + at + 1);
             let end = text[place..].find('\n').map_or(text.len(), |at| place + at);
-            let spans = quoted_spans(&text[first..end], b"\"'`");
+            let spans = quoted_spans(&text[first..end]);
             let spans = spans.map(|span| first + span.start..first + span.end);
             self.line = (end, spans.collect());
         }

@@ -51,6 +51,9 @@ pub(super) fn questions(text: &str) -> impl Iterator<Item = usize> {
         let start = if bytes[at] == b'\n' {
             (may_be_a_heading(&bytes[at + 1..]) && HEADING.is_match(&text[at + 1..]))
                 .then_some(at)?
+        } else if text[..at].ends_with(|c: char| c.is_ascii() && !c.is_alphabetic()) {
+            // Most colons follow a number or bold type, as in "Step 1:".
+            return None;
         } else {
             let from = text.floor_char_boundary(at.saturating_sub(SPEAKER_REACH));
             let before = &text[from..=at];

@@ -17,6 +17,8 @@ const CORRECTION_REACH: usize = 400;
 
 /// Delimiters of mathematics, emphasis and spaces.
 const DRESSING: &str = r"(?:[ $*}]|\\[()\[\] ,;]|\\q?quad|\\text\{)*";
+/// Latin, Greek or Cyrillic, or of a script without case. A class of exactly all letters is slow to compile.
+const LETTER: &str = r"(?-i:[a-zA-Z\u{c0}-\u{1fff}\u{3040}-\u{d7ff}])";
 const PUNCTUATION: &str = r"(?:[\s$*}).,;:!(—–。，；（-]|\\[()\[\] ,;]|\\q?quad|\\text\{)*";
 
 expressions! {
@@ -31,7 +33,7 @@ expressions! {
     ASKED = r"^{DRESSING}[?？]";
     RETRACTED = r"^{PUNCTUATION}{Retraction}";
     /// Up to where another guess would start. A unit and "but it" may come first.
-    ALTERNATIVE = r"^{PUNCTUATION}(?:(?:\pL+{PUNCTUATION}){{0,4}}?{Tentative}|{Or})";
+    ALTERNATIVE = r"^{PUNCTUATION}(?:(?:{LETTER}+{PUNCTUATION}){{0,4}}?{Tentative}|{Or})";
     /// It has no word, but for one before a marker, as "The" is.
     IDLE_GAP = r"^(?:[^\pL=\\]|\\[()\[\] ,;\\]|\\q?quad)*(?:\pL{{1,4}} )?$";
 }

@@ -15,12 +15,14 @@ fn is_about_code(found: &Found, text: &str) -> bool {
     let is_enclosed = matches!(found.rule, Rule::Box | Rule::Boxes | Rule::Tags);
     let blocks = fences::blocks(text).unwrap_or_default();
     if blocks.is_empty() {
-        let ends_in_it = text.trim_end().lines().next_back().is_some_and(|last| {
+        let ends_in_it = |last: &str| {
             last.contains(&found.answer)
                 && !code::is_a_comment(last)
                 && !code::is_a_line_of_code(last)
-        });
-        return !is_enclosed && !ends_in_it && code::is_code(text);
+        };
+        return !is_enclosed
+            && !text.trim_end().lines().next_back().is_some_and(ends_in_it)
+            && code::is_code(text);
     }
     let holds_only_it = |block: &fences::Block<'_>| {
         let content = block.content.trim();
@@ -73,10 +75,11 @@ pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
 }
 
 pub(super) fn key<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
-    // Most answers are numbers, and need none of the tests below.
-    if answer
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || b"-./".contains(&byte))
+    // Most answers are numbers or one formula, and need none of the tests below.
+    let is_of_a_formula = |byte: u8| byte.is_ascii_alphanumeric() || br"\{}^+-./".contains(&byte);
+    if answer.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '\\')
+        && answer.bytes().all(is_of_a_formula)
+        && !answer.starts_with(r"\text")
     {
         return Key::Math(answer);
     }

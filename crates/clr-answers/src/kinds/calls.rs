@@ -64,7 +64,7 @@ static SIGN: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) const ON_A_CHANNEL: &str = "to=functions.";
 
 pub(crate) fn may_have_any(text: &str) -> bool {
-    text.starts_with('[') || SIGN.is_match(text)
+    text.trim_start().starts_with('[') || SIGN.is_match(text)
 }
 
 /// A tool's name and its arguments.
@@ -160,9 +160,6 @@ fn as_python(mut rest: &str) -> Option<Vec<Written>> {
 /// as a list, since `f(x=1)` may as well be code or mathematics.
 pub(super) fn in_text(text: &str) -> Option<Vec<Written>> {
     let text = text.trim();
-    if !may_have_any(text) {
-        return None;
-    }
     let wrapped = AROUND_PYTHON.iter().find_map(|(open, close)| {
         let inside = text.split_once(open)?.1.trim();
         Some(inside.strip_suffix(close).unwrap_or(inside).trim())

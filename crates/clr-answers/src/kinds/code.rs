@@ -158,10 +158,17 @@ pub(crate) fn is_code(text: &str) -> bool {
         .lines()
         .filter(|line| !line.trim().is_empty() && !is_a_comment(line))
         .take(ENOUGH_LINES);
-    let (all, code) = lines.fold((0, 0), |(all, code), line| {
-        (all + 1, code + usize::from(is_a_line_of_code(line)))
-    });
-    code > 0 && 2 * code >= all || is_patch(text)
+    let (mut code, mut other) = (0, 0);
+    for line in lines {
+        match is_a_line_of_code(line) {
+            true => code += 1,
+            false => other += 1,
+        }
+        if 2 * code.max(other) > ENOUGH_LINES {
+            break;
+        }
+    }
+    code > 0 && code >= other || is_patch(text)
 }
 
 /// The whole of a reply, with the indentation of its first line. The prompt may have opened a fence.

@@ -156,10 +156,10 @@ pub(crate) fn is_only_calls(text: &str) -> bool {
             text.contains("name") && ARGUMENTS.iter().any(|name| text.contains(name));
         return has_their_words && calls_in(text).is_ok_and(has_arguments);
     }
-    calls::in_text(text).is_some()
-        || calls::may_have_any(text)
-            && CALL_MARKERS.iter().any(|marker| text.contains(marker))
-            && calls_in(text).is_ok_and(has_arguments)
+    let is_announced = || CALL_MARKERS.iter().any(|marker| text.contains(marker));
+    calls::may_have_any(text)
+        && (calls::in_text(text).is_some()
+            || is_announced() && calls_in(text).is_ok_and(has_arguments))
 }
 
 pub(crate) fn has_broken_calls(calls: &str) -> bool {

@@ -40,7 +40,7 @@ pub(crate) fn is_short(answer: &str) -> bool {
 }
 
 pub(crate) fn is_long(text: &str) -> bool {
-    text.chars().nth(LONGEST_SHORT_REPLY).is_some()
+    text.len() > LONGEST_SHORT_REPLY && text.chars().nth(LONGEST_SHORT_REPLY).is_some()
 }
 
 pub(super) fn whole_reply(text: &str) -> Result<Found, NoAnswer> {
@@ -83,7 +83,7 @@ pub(super) fn is_only_a_value(reply: &str) -> bool {
 }
 
 pub(crate) fn has_a_string(answer: &str) -> bool {
-    quoted_spans(answer, b"\"'").next().is_some()
+    quoted_spans(answer).any(|span| !answer[span].starts_with('`'))
 }
 
 /// The string that `answer` is, if it is all in quotes.
@@ -110,10 +110,13 @@ pub(crate) fn is_quoted_in(text: &str, answer: &str) -> bool {
 }
 
 /// What an answer that is no maths is compared by. Plain words have their [`form`]. Case and
-/// punctuation count in anything else: a string, a symbol such as `CO`, and what may be code or data.
+/// punctuation count in anything else: a string, a symbol such as `CO`, a long text, and what may be code or data.
 pub(crate) fn literal(answer: &str) -> String {
     if let Some(string) = unquoted(answer) {
         return Json::Text(string).to_string();
+    }
+    if is_long(answer) {
+        return answer.trim().into();
     }
     let whole = unwrap(answer);
     let inner = whole.trim_matches(|c| OUTER_PUNCTUATION.contains(c));
@@ -142,8 +145,9 @@ pub(crate) fn is_sentence(answer: &str) -> bool {
                 .chars()
                 .all(|c| c.is_alphabetic() || "'’-".contains(c))
     };
-    let all = || answer.split_whitespace().take(ENOUGH_WORDS);
-    let (count, words) = (all().count(), all().filter(is_a_word).count());
+    let mut count = 0;
+    let all = answer.split_whitespace().take(ENOUGH_WORDS);
+    let words = all.inspect(|_| count += 1).filter(is_a_word).count();
     let unspaced = answer.chars().filter(|&c| is_unspaced(c));
     count > MOST_WORDS_OF_A_LABEL && words > 1 && 2 * words >= count
         || !answer.is_ascii() && unspaced.count() > CHARACTERS_OF_A_WORD * MOST_WORDS_OF_A_LABEL

@@ -32,7 +32,7 @@ impl Shelf<'_> {
         self.sold.push(place);
         let ballot = &ballots[place?];
         let mut sample: Sample = self.prepared.problem.samples[place?].without_transcript();
-        sample.generator = ballot.generator.as_deref().map(String::from);
+        sample.generator.clone_from(&ballot.generator);
         sample.cost = ballot.cost;
         sample.signals.clone_from(&ballot.signals);
         sample.unchecked.clear();

@@ -196,7 +196,14 @@ impl<'a> Simulator<'a> {
         if let Some(is_right) = self.common_grade(pool, |_| true) {
             return Ok(self.score_of(is_right));
         }
-        let winner = Method::Clr.winner(&Pool::new(self.ballots.clone())?, &config)?;
+        // Only a tie needs the generators, so most trials do without copying them.
+        let mut ballots = self.ballots.clone();
+        for (ballot, &place) in ballots.iter_mut().zip(&self.drawn) {
+            ballot
+                .generator
+                .clone_from(&pool.samples()[place].generator);
+        }
+        let winner = Method::Clr.winner(&Pool::new(ballots)?, &config)?;
         Ok(self.score_of(self.is_right(pool, winner.map(|winner| winner.index))))
     }
 

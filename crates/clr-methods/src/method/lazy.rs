@@ -69,7 +69,10 @@ impl LazyPool {
             // Only the answer is used, so its representative need not be sound.
             race: race.until(VerifyUntil::ClusterIsCertain),
             config: *config,
-            ballots: ballots.iter().map(Ballot::answer_alone).collect(),
+            ballots: ballots
+                .iter()
+                .map(|own| own.clone().with_verdicts(None))
+                .collect(),
             has_parts: pool.has_parts(),
             is_waiting: ballots
                 .iter()

@@ -9,8 +9,6 @@
 //! Those with equal support are settled together, so that no field comes first by its name. It takes
 //! time linear in the number of fields, but for sorting them.
 
-use std::collections::HashMap;
-
 use clr_answers::{Field, Parts, Sort};
 
 use super::{Round, Step};
@@ -159,6 +157,7 @@ impl Round<'_> {
         }
         sides.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
         let mut sides = &sides[..];
+        let mut records = vec![Record::default(); self.answers.len()];
         while let (&[(comes_first, best, ..), ..], [_, _, ..]) = (sides, &self.remaining[..]) {
             let floor = self.floor(best);
             let is_level = |side: &(bool, f64, _, _)| side.0 == comes_first && side.1 >= floor;
@@ -171,7 +170,8 @@ impl Round<'_> {
                     due.push(place);
                 }
             }
-            self.settle(due.iter().map(|&place| &contests[place]), floor, step);
+            let due = due.iter().map(|&place| &contests[place]);
+            self.settle(due, floor, step, &mut records);
         }
     }
 
@@ -196,14 +196,15 @@ impl Round<'_> {
     }
 
     /// Keeps the answers that are on the fewest sides with less support than `floor`. Only listed answers
-    /// are looked at, since most may lack most fields.
+    /// are looked at, since most may lack most fields. `records` is blank before and after.
     fn settle<'c>(
         &mut self,
         contests: impl Iterator<Item = &'c Contest>,
         floor: f64,
         step: fn(u32) -> Step,
+        records: &mut [Record],
     ) {
-        let mut records: HashMap<usize, Record> = HashMap::new();
+        let mut is_any_listed = false;
         let mut needed = Vec::new();
         for contest in contests {
             let is_needed = contest.support_of_the_rest < floor;
@@ -212,7 +213,8 @@ impl Round<'_> {
                 .iter()
                 .filter(|side| (side.support >= floor) == is_needed);
             for answer in sides.flat_map(|side| self.in_play(side)) {
-                let record = records.entry(answer).or_default();
+                let record = &mut records[answer];
+                is_any_listed = true;
                 if is_needed {
                     record.balance -= 1;
                     record.streak += usize::from(record.streak == needed.len());
@@ -223,25 +225,15 @@ impl Round<'_> {
             }
             needed.extend(is_needed.then_some(contest.path));
         }
-        if records.is_empty() {
+        if !is_any_listed {
             return;
         }
-        let record = |answer: usize| records.get(&answer).copied().unwrap_or_default();
-        let best = self
-            .remaining
-            .iter()
-            .map(|&answer| record(answer).balance)
-            .min();
-        for answer in self
-            .remaining
-            .extract_if(.., |answer| Some(record(*answer).balance) > best)
-        {
-            let Record {
-                first_loss, streak, ..
-            } = record(answer);
-            self.removed_by[answer] = Some(step(
-                needed.get(streak).copied().or(first_loss).unwrap_or(0),
-            ));
-        }
+        let best = self.remaining.iter().map(|&own| records[own].balance).min();
+        self.remaining.retain(|&answer| {
+            let record = std::mem::take(&mut records[answer]);
+            let path = needed.get(record.streak).copied().or(record.first_loss);
+            self.removed_by[answer] = path.filter(|_| Some(record.balance) > best).map(step);
+            self.removed_by[answer].is_none()
+        });
     }
 }

@@ -107,7 +107,13 @@ impl Overlaps {
             comparer.overlaps(own, ballots.iter().step_by(stride), &mut values);
         }
         Self {
-            ballots: ballots.iter().map(Ballot::answer_alone).collect(),
+            ballots: ballots
+                .iter()
+                .map(|own| Ballot {
+                    generator: own.generator.clone(),
+                    ..own.answer_alone()
+                })
+                .collect(),
             stride,
             columns: ballots.len().div_ceil(stride),
             values,
