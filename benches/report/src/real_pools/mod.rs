@@ -1,8 +1,9 @@
 //! Figures on real sample pools. They are reported and never gated.
 
+mod agreement;
 mod curiosity;
+mod default_vote;
 mod learned;
-mod parts;
 mod self_verified;
 
 use std::{
@@ -139,13 +140,14 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
             table.extend(row.map(|row| format!("| `{name}` | {row} |\n")));
         }
     }
-    let [by_group, by_kind] = parts::tables(folder)?;
+    let [by_group, by_kind] = default_vote::tables(folder)?;
     let parts = [
         SOURCES,
         learned::SOURCES,
         &(self_verified::table(&folder.join("self"))? + &tables.join("\n")),
         &tuned,
         &by_group,
+        &agreement::table(&folder.join("free"))?,
         "### In the README\n\nIntervals are by the normal approximation.\n",
         &by_kind,
         &headline,
