@@ -147,7 +147,8 @@ fn an_argument_that_is_left_out_has_its_default() {
 #[test]
 fn a_call_is_all_that_it_does() {
     let item = |item: Value| json!({"object": "response", "output": [item]});
-    let ways: [&dyn Fn(&str, usize) -> Value; 6] = [
+    type Way<'a> = &'a dyn Fn(&str, usize) -> Value;
+    let ways: [Way<'_>; 6] = [
         &|own, nth| {
             item(
                 json!({"type": "function_call", "call_id": nth.to_string(), "namespace": own, "name": "delete", "arguments": "{}"}),

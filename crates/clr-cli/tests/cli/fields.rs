@@ -7,7 +7,8 @@ use crate::{clr, parts::*};
 
 #[test]
 fn a_last_line_or_a_tag_is_a_field() {
-    let forms: [(fn(&str, &str) -> String, &str); 6] = [
+    type Form = fn(&str, &str) -> String;
+    let forms: [(Form, &str); 6] = [
         (
             |value, words| format!("{words}\n\nRating: [[{value}]]"),
             "rating",
@@ -57,7 +58,8 @@ fn a_last_line_or_a_tag_is_a_field() {
 
 #[test]
 fn a_field_that_always_differs_is_no_free_text() {
-    let ways: [(fn(usize) -> String, &str); 2] = [
+    type Way = fn(usize) -> String;
+    let ways: [(Way, &str); 2] = [
         (
             |nth| texts([json!({"team": format!("t{nth}"), "urgent": true}).to_string()]).remove(0),
             "team",

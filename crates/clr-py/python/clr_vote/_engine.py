@@ -1,13 +1,13 @@
 """The engine of `clr solve` and `clr serve`, in this process."""
 
 import asyncio
+import dataclasses
 import inspect
 import json
 import os
 import queue
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +15,8 @@ from . import _core
 from ._errors import ClrError, ServerError, count
 from ._fitting import FittedModel
 from ._keys import Key, guarded, revealed
-from ._values import as_json, listed, rules
 from ._strategy import Strategy
+from ._values import as_json, listed, rules
 
 Scorer = Callable[[list[dict[str, Any]], str], Any]
 Question = str | Iterable[Any] | Mapping[str, Any]
@@ -175,7 +175,17 @@ class Engine:
             "timeout": timeout,
         }
         listed_choices = choices if choices is None or isinstance(choices, str) else list(choices)
-        self._kind = (answer, listed_choices, listed(ignore_field), exact, None, merge_fields, False, None, listed(field))
+        self._kind = (
+            answer,
+            listed_choices,
+            listed(ignore_field),
+            exact,
+            None,
+            merge_fields,
+            False,
+            None,
+            listed(field),
+        )
         self._connect()
 
     def _connect(self) -> None:

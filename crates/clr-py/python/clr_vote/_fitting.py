@@ -102,8 +102,8 @@ def evaluate(
     dicts that are rows or problems. Without grades, it measures agreement.
 
     The other arguments are the flags of the same names, as are `directions`, `exact`, `answer`, `choices`,
-    `field`, `ignore_field`, `format`, `last_number`, `pattern`, `id_pattern` and `signal`. `column` maps each role to its name
-    in the file, and `price` each generator or signal to its price.
+    `field`, `ignore_field`, `format`, `last_number`, `pattern`, `id_pattern` and `signal`. `column` maps each role to
+    its name in the file, and `price` each generator or signal to its price.
     """
     study = {
         "seed": count(seed, "seed"),

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from ._values import listed, rules
 from ._tables import T, is_table, run_on
+from ._values import listed, rules
 
 if TYPE_CHECKING:
     from ._directions import Directions
@@ -46,7 +46,10 @@ def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Readi
     options = {
         "directions": getattr(directions, "_native", directions),
         "rules": rules(
-            *kind, field=reading.get("field"), merge_fields=reading.get("merge_fields", False), any_order=reading.get("any_order", False)
+            *kind,
+            field=reading.get("field"),
+            merge_fields=reading.get("merge_fields", False),
+            any_order=reading.get("any_order", False),
         ),
         "gold": reading.get("gold"),
         "format": reading.get("format"),

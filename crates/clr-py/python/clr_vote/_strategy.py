@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ClrError, count, weighting
-from ._values import rules
 from ._reading import FilePath, Problems, Reading, named_prices, run
+from ._values import rules
 from ._vote import VoteResult, _measured, _result, _weighed, read_samples
 
 if TYPE_CHECKING:

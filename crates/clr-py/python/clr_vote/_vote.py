@@ -1,10 +1,10 @@
 """Votes on one problem."""
 
+import dataclasses
 import html
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -206,9 +206,7 @@ def settings(
     return _core.Settings((weighting(m, binary), listed(signal)), method, comparing, native, min_confidence)
 
 
-def _measured(
-    samples: list[Sample], signals: Any, generators: Iterable[str | None] | None
-) -> list[Sample]:
+def _measured(samples: list[Sample], signals: Any, generators: Iterable[str | None] | None) -> list[Sample]:
     if signals is None:
         columns = {}
     elif hasattr(signals, "items"):
@@ -216,7 +214,9 @@ def _measured(
     else:
         rows = [row or {} for row in signals]
         columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(n for row in rows for n in row)}
-    names = [None] * len(samples) if generators is None else [None if name is None else str(name) for name in generators]
+    names = (
+        [None] * len(samples) if generators is None else [None if name is None else str(name) for name in generators]
+    )
     for what, values in [*columns.items(), ("generators", names)]:
         if len(values) != len(samples):
             raise ClrError(f"there are {len(samples)} answers, but {what} has {len(values)} values")
