@@ -1,7 +1,7 @@
 //! Finding the answers in whole replies, and the vote on their parts. All replies are invented, and no
 //! two are the same.
 
-use clr_decide::{AnswerKind, Decider, Method, Preparation, Rules, read_answer};
+use clr_decide::{Decider, Method, Preparation, Rules, read_answer};
 use clr_record::{Problem, Reply, Sample};
 use criterion::{
     BatchSize, BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
@@ -52,8 +52,7 @@ fn reply(sort: &Sort, bytes: usize, rng: &mut Rng) -> Reply {
 }
 
 fn parts(criterion: &mut Criterion) {
-    let mut rules = Rules::default();
-    rules.kind = Some(AnswerKind::Auto);
+    let rules = Rules::default();
     let answers = rules.answers();
     let find = |replies: &[Reply]| {
         let sample = |reply: &Reply| {

@@ -157,7 +157,10 @@ fn open_text(
 ) -> Result<Rows, Error> {
     let mut text = decoded(bytes);
     let start = first_bytes(&mut text, PREVIEW_BYTES).map_err(|cause| location.io_error(cause))?;
-    let preview = String::from_utf8_lossy(&start).into_owned();
+    let preview = encoding_rs::UTF_8
+        .decode_without_bom_handling(&start)
+        .0
+        .into_owned();
     if preview.trim().is_empty() && preview.len() < PREVIEW_BYTES {
         return Err(location.error("the file is empty"));
     }
