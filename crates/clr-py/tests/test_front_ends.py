@@ -78,6 +78,24 @@ def test_strings_and_samples_of_a_problems_file_are_read_as_the_command_reads_th
     assert clr_vote.vote([{"text": "hi", "lang": "en"}]).fields == {"lang": 1.0, "text": 1.0}
 
 
+@pytest.mark.parametrize("n", [1, 2])
+def test_a_tie_between_the_models_that_completions_name_favours_neither(clr, tmp_path, n):
+    def completion(model, text):
+        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        return {"model": model, "choices": [choice] * n}
+
+    pairs = [
+        [completion("wordy", rf"All in all, \boxed{{{i}}}"), completion("terse", r"\boxed{99}")] for i in range(40)
+    ]
+    winners = [clr_vote.vote(pair).index for pair in pairs]
+    assert 10 <= winners.count(0) <= 30
+    rows = [{"custom_id": str(id), "response": {"body": own}} for id, pair in enumerate(pairs) for own in pair]
+    (tmp_path / "batch.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert [line["index"] for line in clr("vote", tmp_path / "batch.jsonl", "--json")] == winners
+    if n == 1:
+        assert by_command(clr, tmp_path, pairs) == winners
+
+
 def test_a_table_is_refused():
     frame = pd.DataFrame({"id": [1, 1], "answer": ["4", "4"]})
     with pytest.raises(TypeError, match="not a table"):

@@ -49,6 +49,9 @@ pub struct Reply {
     /// What the server says that it cost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
+    /// The model that [a client's whole reply](Self::of_any) names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
 }
 
 impl Reply {
@@ -145,7 +148,7 @@ impl Reply {
                 || choice["finish_reason"].is_string()
                     && (choice["text"].is_string() || choice.get("message").is_some())
         };
-        match value {
+        let reply = match value {
             Value::Array(turns) if is_a_message(turns.last()?) => {
                 let is_own = |turn: &&Value| turn["role"] == "assistant" || turn["role"] == "model";
                 let last = turns.iter().rfind(is_own);
@@ -160,7 +163,12 @@ impl Reply {
                 Self::of_response(value)
             }
             _ => is_a_message(value).then(|| Self::of_message(value)),
-        }
+        };
+        let model = value["model"].as_str().filter(|name| !name.is_empty());
+        Some(Self {
+            model: model.map(String::from),
+            ..reply?
+        })
     }
 
     fn of_choice(choice: &Value) -> Self {

@@ -106,6 +106,7 @@ impl Sample {
                 .get(log_probs::MEAN)
                 .map(|mean| mean.values()[0] as f32),
             signals,
+            generator: reply.model.clone(),
             cost: reply.cost,
             ending: reply.ending(),
             ..Self::default()

@@ -47,7 +47,10 @@ def originals(answers: Any) -> tuple[list[Any], list[Any]]:
     for item in answers.tolist() if isinstance(answers, np.ma.MaskedArray) else answers:
         choices = _choices_of(item) or [item]
         samples += choices
-        sources += choices if len(choices) > 1 else [item]
+        if len(choices) > 1:
+            sources += [{"choices": [choice], "model": attribute(item, "model")} for choice in choices]
+        else:
+            sources.append(item)
     return samples, sources
 
 

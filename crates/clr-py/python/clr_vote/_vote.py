@@ -283,7 +283,7 @@ def vote(
         min_confidence: With a model, abstain below this.
         signals: For each name a value for each sample, or for each sample a dict. A value is a number, a truth value,
             a list of step scores, or None. The log-probs of a choice or completion give signals too.
-        generators: The name of the model or prompt behind each sample.
+        generators: The name of the model or prompt behind each sample. By default, the model that a reply names.
         signal: Use only these signals. With a scale, such as "reward:logit", one serves as the verdicts.
         outputs: For each sample, what its program gave on each of some shared inputs, with None for a crash.
 
