@@ -1,6 +1,6 @@
 //! Recognises a file's layout and its columns, unless the user has named them.
 
-use clr_record::{Advice, Error, ErrorKind, Reply, Setting, Signal};
+use clr_record::{Advice, Error, ErrorKind, Setting, Signal, are_outputs_of};
 use serde_json::Value;
 use strum::VariantArray;
 
@@ -175,6 +175,7 @@ impl ReadOptions {
             _ if record.has("resps") && record.has("doc_id") => Layout::LmEval,
             _ if self
                 .completions(record)
+                .filter(|_| !self.has_outputs_of_a_program(record))
                 .or(self.predictions(record))
                 .is_some() =>
             {
@@ -193,27 +194,26 @@ impl ReadOptions {
             && !is_grouped_by_id
     }
 
-    /// Whether the list `outputs` is what one sample's program gave. It may also be the samples, beside
-    /// the dataset's own `answer` or `solution`. A program is longer than what it gives, and a gold
-    /// answer is no longer than a reply.
+    /// Whether the row's only list of samples would be `outputs`, and that is really what one program gave.
+    /// `answer` and `solution` are often the gold answer, which must never pass for a sample. So beside
+    /// those, it takes outputs that cannot be replies.
     fn has_outputs_of_a_program(&self, record: &Record) -> bool {
-        let outputs = record
-            .get("outputs")
-            .as_array()
-            .map_or(&[][..], Vec::as_slice);
+        let is_the_list = |list: &&Vec<Value>| {
+            (record.get("outputs").as_array()).is_some_and(|outputs| std::ptr::eq(outputs, *list))
+        };
+        let Some(outputs) = self.completions(record).filter(is_the_list) else {
+            return false;
+        };
         let is_a_program = |(name, value): (&str, &Value)| {
-            let is_shorter = |output: &Value| match output {
-                Value::String(text) => text.len() < value.as_str().map_or(0, str::len),
-                other => other.get("text").is_none() && Reply::of_any(other).is_none(),
-            };
-            value.is_string()
-                && (!["answer", "solution"].contains(&name) || outputs.iter().all(is_shorter))
+            let may_be_gold = ["answer", "solution"].contains(&name);
+            (value.as_str()).is_some_and(|text| !may_be_gold || are_outputs_of(outputs, text))
         };
         let mut columns = [Column::Answer, Column::Text]
             .into_iter()
             .filter_map(|column| self.find(column, record))
             .peekable();
-        self.gives_a_role_to("outputs") || columns.peek().is_some() && columns.all(is_a_program)
+        self.mapped(Column::Outputs).is_some()
+            || columns.peek().is_some() && columns.all(is_a_program)
     }
 
     pub(crate) fn completions<'r>(&self, record: &'r Record) -> Option<&'r Vec<Value>> {
@@ -221,7 +221,6 @@ impl ReadOptions {
             Some(name) => record.get(&name).as_array(),
             None => COMPLETION_LISTS
                 .iter()
-                .filter(|name| **name != "outputs" || !self.has_outputs_of_a_program(record))
                 .find_map(|name| record.get(name).as_array())
                 .or_else(|| {
                     self.find(Column::Text, record)?

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::ControlFlow, path::Path};
 
 use clr_record::{
-    Error, ErrorKind, Location, Problem, Sample,
+    Advice, Error, ErrorKind, Location, Problem, Sample, Setting,
     numbers::{count, number},
 };
 
@@ -151,6 +151,8 @@ struct FileReader<'a> {
     empty_rows: Vec<usize>,
     /// lm-eval has a row for each filter of a document, and the document counts once.
     documents: HashSet<Key>,
+    /// The id and the gold answer of the last row that had a list `outputs`.
+    last_with_outputs: Option<(String, Option<String>)>,
 }
 
 /// A problem without an id gets its place in the file.
@@ -171,6 +173,7 @@ impl<'a> FileReader<'a> {
             place: 0,
             empty_rows: Vec::new(),
             documents: HashSet::new(),
+            last_with_outputs: None,
         }
     }
 
@@ -304,6 +307,9 @@ impl<'a> FileReader<'a> {
             (Layout::Problems, None) => return record.to_problem().map(Some),
             (Layout::SearchAndLearn, _) => {
                 let mut problem = nested::completion_list(&fields)?;
+                if record.has("outputs") {
+                    self.check_outputs_are_samples(&problem)?;
+                }
                 fields.add_fields(&mut problem);
                 return Ok(Some(problem));
             }
@@ -320,6 +326,24 @@ impl<'a> FileReader<'a> {
             (Layout::Flat, _) => self.add_flat_row(&fields)?,
         }
         Ok(None)
+    }
+
+    /// Rows of one id with different "gold answers" are really programs, each with its outputs.
+    fn check_outputs_are_samples(&mut self, problem: &Problem) -> Result<(), Error> {
+        let own = (problem.id.clone(), problem.gold.clone());
+        match self.last_with_outputs.replace(own) {
+            Some((id, gold)) if !id.is_empty() && id == problem.id && gold != problem.gold => {
+                let advice = Advice::new(
+                    "If each row is one program with its outputs, pass {}",
+                    [Setting::with_value("format", "flat")],
+                );
+                let cause = format!(
+                    "problem {id} comes again with another gold answer; `outputs` was read as its samples"
+                );
+                Err(Error::new(ErrorKind::Ambiguous, cause).with_advice(advice))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn add(&mut self, key: Key, mut part: Problem, location: &Location) -> &mut Group {

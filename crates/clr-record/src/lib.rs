@@ -21,7 +21,7 @@ pub use api::Api;
 pub use conversation::{Conversation, last_question};
 pub use ending::{Ending, finish_reason_of};
 pub use error::{Error, ErrorKind, Location};
-pub use outputs::{Outputs, Score};
+pub use outputs::{Outputs, Score, are_outputs_of};
 pub use problem::{Problem, Question};
 pub use reply::Reply;
 pub use sample::{Sample, Transcript};

@@ -1,9 +1,13 @@
 //! What a sample's program gave on some inputs, and what a scorer says of a sample.
 
+use clr_answers::{AnswerKind, AnswerRules};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Value, value::RawValue};
 
-use crate::signals::{Misshapen, Signal};
+use crate::{
+    reply::Reply,
+    signals::{Misshapen, Signal},
+};
 
 /// What a program gave on each of some inputs that all samples of its problem share. Serde gives a list.
 ///
@@ -55,6 +59,21 @@ impl<'de> Deserialize<'de> for Outputs {
         let list = Value::deserialize(deserializer)?.to_string();
         Self::parse(&list).map_err(|_| D::Error::custom("`outputs` must be a list"))
     }
+}
+
+/// Whether `items` are plainly what running `text` gave, and not replies to which it is the gold answer.
+/// Either one of them is a value that no reply can be, or `text` is code and none of them is.
+pub fn are_outputs_of(items: &[Value], text: &str) -> bool {
+    let mut code = AnswerRules::default();
+    code.kind = AnswerKind::Code;
+    let is_code = |text: &str| code.find(text, false).is_some();
+    let is_a_whole_reply = |item: &Value| item["text"].is_string() || Reply::of_any(item).is_some();
+    if items.iter().any(is_a_whole_reply) {
+        return false;
+    }
+    let is_a_value = |item: &Value| !item.is_null() && !item.is_string();
+    items.iter().any(is_a_value)
+        || is_code(text) && !items.iter().filter_map(Value::as_str).any(is_code)
 }
 
 /// What a scorer says of one sample. It may have measured nothing.

@@ -63,6 +63,70 @@ fn outputs_come_from_any_layout() {
 }
 
 #[test]
+fn a_gold_answer_beside_a_list_of_samples_is_no_program() {
+    for (column, gold, outputs, answer) in [
+        (
+            "answer",
+            "The Old Man and the Sea",
+            json!(["Jaws", "Jaws", "Emma"]),
+            json!("Jaws"),
+        ),
+        (
+            "solution",
+            "Two and three make five.",
+            json!(["4", null, "4"]),
+            json!("4"),
+        ),
+        (
+            "answer",
+            "return max(v)",
+            json!(["return v[0]", "return v[0]"]),
+            json!("return v[0]"),
+        ),
+        ("answer", "5", json!([null, null]), Value::Null),
+    ] {
+        let row = json!({"id": 1, column: gold, "outputs": outputs});
+        assert_eq!(
+            clr("vote - --json", row.to_string()).field("answer"),
+            json!([answer])
+        );
+    }
+    // Only the first row tells the layout.
+    let rows = [("5", "5"), ("total = f(3);", "7")]
+        .map(|(gold, reply)| json!({"answer": gold, "outputs": [reply]}).to_string());
+    assert_eq!(
+        clr("vote - --json", rows.join("\n")).field("answer"),
+        json!(["5", "7"])
+    );
+}
+
+#[test]
+fn outputs_that_are_texts_are_not_taken_for_samples_in_silence() {
+    let rows = |programs: [&str; 3]| {
+        let outputs = [
+            "[]",
+            "[('Alice',), ('Bob',), ('Carol',)]",
+            "[('Alice',), ('Bob',), ('Carol',)]",
+        ];
+        let row =
+            |place: usize| json!({"id": 1, "answer": programs[place], "outputs": [outputs[place]]});
+        [1, 0, 2].map(|place| row(place).to_string()).join("\n")
+    };
+    let queries = ["SELECT b FROM t", "SELECT a FROM t", "SELECT t.a FROM t"];
+    assert_eq!(
+        clr("vote - --json", rows(queries)).field("answer"),
+        json!([queries[1]])
+    );
+
+    let unknown_language = rows(["t b", "t a", "a of t"]);
+    clr("vote -", &unknown_language).ends(1, "--format flat");
+    assert_ne!(
+        clr("vote - --json --format flat", &unknown_language).field("answer"),
+        json!(["t b"])
+    );
+}
+
+#[test]
 fn a_few_that_were_run_do_not_put_out_the_rest() {
     let mut samples = PROGRAMS.map(|own| json!({"answer": own}));
     samples[3]["outputs"] = json!([1]);
