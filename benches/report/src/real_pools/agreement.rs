@@ -7,7 +7,7 @@ use clr_decide::{Method, Prepared};
 use clr_eval::evaluate;
 use clr_vote::ClrConfig;
 
-use super::{accuracy_of, files_in, load, percent, pools_of};
+use super::{accuracy_of, load, percent, pools_of, table_of};
 
 const HEAD: &str = "### Agreement as a signal\n\n\
 On all samples of each problem. The fitted vote reads each answer's agreement beside the pool's signals and generators, and is \
@@ -33,15 +33,6 @@ fn row(problems: &[Prepared]) -> Result<String> {
     Ok(cells.join(" | "))
 }
 
-/// It is empty if there is no such `folder`.
 pub(super) fn table(folder: &Path) -> Result<String> {
-    if !folder.is_dir() {
-        return Ok(String::new());
-    }
-    let mut table = String::from(HEAD);
-    for path in files_in(folder)? {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        table += &format!("| `{name}` | {} |\n", row(&load(&path, &name, false)?)?);
-    }
-    Ok(table)
+    table_of(folder, HEAD, |path, name| row(&load(path, name, false)?))
 }

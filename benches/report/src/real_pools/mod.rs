@@ -78,6 +78,24 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// A table with the cells that `row` gives for each pool of `folder`, by its path and name. It is empty if there
+/// is no such folder.
+fn table_of(
+    folder: &Path,
+    head: &str,
+    row: impl Fn(&Path, &str) -> Result<String>,
+) -> Result<String> {
+    if !folder.is_dir() {
+        return Ok(String::new());
+    }
+    let mut table = String::from(head);
+    for path in files_in(folder)? {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        table += &format!("| `{name}` | {} |\n", row(&path, &name)?);
+    }
+    Ok(table)
+}
+
 pub(crate) fn report(folder: &Path) -> Result<String> {
     let mut files = files_in(folder)?;
     for part in ["votes", "signals"]
@@ -144,7 +162,8 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
     let parts = [
         SOURCES,
         learned::SOURCES,
-        &(self_verified::table(&folder.join("self"))? + &tables.join("\n")),
+        &self_verified::table(&folder.join("self"))?,
+        &tables.join("\n"),
         &tuned,
         &by_group,
         &agreement::table(&folder.join("free"))?,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clr_eval::{Method, evaluate};
 use clr_vote::ClrConfig;
 
-use super::{files_in, load, percent, points, pools_of};
+use super::{load, percent, points, pools_of, table_of};
 
 const HEAD: &str = "### A model's verdicts on its own steps\n\n\
 These are the nearest public records to the paper's procedure. The models are from 2023, and they judge steps and not extracted \
@@ -37,32 +37,24 @@ const KNOWN: [Notes; 2] = [
     },
 ];
 
-/// It is empty if there is no such `folder`.
+fn row(path: &Path, name: &str) -> Result<String> {
+    let notes = KNOWN.iter().find(|notes| notes.name == name);
+    let is_exact = notes.is_some_and(|notes| notes.is_exact);
+    let pools = pools_of(&load(path, name, is_exact)?);
+    let evaluation = evaluate(&pools, &ClrConfig::default(), 0)?;
+    let [majority, clr] =
+        [Method::Majority, Method::Clr].map(|method| &evaluation.methods[&method]);
+    let accuracies = [evaluation.pass_at_1, majority.accuracy, clr.accuracy].map(percent);
+    Ok(format!(
+        "{} | {} | {} | {} | {}",
+        evaluation.problems,
+        accuracies.join(" | "),
+        points(clr.vs_majority),
+        majority.ties,
+        notes.map_or("", |notes| notes.limits),
+    ))
+}
+
 pub(super) fn table(folder: &Path) -> Result<String> {
-    if !folder.is_dir() {
-        return Ok(String::new());
-    }
-    let mut table = String::from(HEAD);
-    for path in files_in(folder)? {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let notes = KNOWN.iter().find(|notes| notes.name == name);
-        let pools = pools_of(&load(
-            &path,
-            &name,
-            notes.is_some_and(|notes| notes.is_exact),
-        )?);
-        let evaluation = evaluate(&pools, &ClrConfig::default(), 0)?;
-        let [majority, clr] =
-            [Method::Majority, Method::Clr].map(|method| &evaluation.methods[&method]);
-        let accuracies = [evaluation.pass_at_1, majority.accuracy, clr.accuracy].map(percent);
-        table += &format!(
-            "| `{name}` | {} | {} | {} | {} | {} |\n",
-            evaluation.problems,
-            accuracies.join(" | "),
-            points(clr.vs_majority),
-            majority.ties,
-            notes.map_or("", |notes| notes.limits),
-        );
-    }
-    Ok(table + "\n")
+    table_of(folder, HEAD, row)
 }

@@ -12,6 +12,8 @@ use super::{
 use crate::found::{Found, NoAnswer, Rule};
 
 const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
+/// The last byte of each of those in UTF-8. Seeking them is far faster than replacing nothing.
+const ENDS_OF_NO_BREAK_SPACES: [u8; 2] = [0xa0, 0xaf];
 
 /// Whether `later` takes the place of `earlier`. If it is hedged, denied or given up, the reply then
 /// has no answer.
@@ -171,8 +173,8 @@ fn best_before_a_run_on(text: &str, sought: Sought) -> Option<Candidate<'_>> {
 
 /// The answer that the visible `text` marks.
 pub(crate) fn marked(text: &str, sought: Sought) -> Result<Found, NoAnswer> {
-    // Replacing is slow, and seeking their last bytes is not.
-    let text: Cow<'_, str> = match memchr::memchr2(0xa0, 0xaf, text.as_bytes()) {
+    let [a, b] = ENDS_OF_NO_BREAK_SPACES;
+    let text: Cow<'_, str> = match memchr::memchr2(a, b, text.as_bytes()) {
         None => text.into(),
         Some(_) => text.replace(NO_BREAK_SPACES, " ").into(),
     };

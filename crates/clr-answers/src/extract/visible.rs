@@ -48,6 +48,11 @@ fn delimiters(text: &str) -> impl Iterator<Item = (Range<usize>, Signal)> {
     })
 }
 
+fn opens_bare_reasoning(text: &str) -> bool {
+    let rest = text.trim_start().strip_prefix(BARE_REASONING_CHANNEL);
+    rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}
+
 /// What a completion shows of its reasoning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reasoning {
@@ -78,11 +83,7 @@ impl<'a> Visible<'a> {
             reasoning: Reasoning::NoSign,
             is_whole: false,
         };
-        let opens_bare = text
-            .trim_start()
-            .strip_prefix(BARE_REASONING_CHANNEL)
-            .is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        let mut place = if opens_bare {
+        let mut place = if opens_bare_reasoning(text) {
             Place::Reasoning
         } else {
             Place::Reply
@@ -154,7 +155,7 @@ pub fn without_reasoning(text: &str) -> Option<Cow<'_, str>> {
 /// Whether the first thing in `text` opens its reasoning.
 pub(crate) fn starts_by_reasoning(text: &str) -> bool {
     let text = text.trim_start();
-    text.starts_with(BARE_REASONING_CHANNEL)
+    opens_bare_reasoning(text)
         || (delimiters(text).next())
             .is_some_and(|(at, signal)| at.start == 0 && signal == Signal::Reasoning)
 }

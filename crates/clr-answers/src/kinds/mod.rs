@@ -101,9 +101,10 @@ pub(crate) enum Key<'a> {
 impl AnswerRules {
     /// The kind that they name or imply.
     pub fn effective_kind(&self) -> AnswerKind {
+        let names_fields = !(self.fields.is_empty() && self.ignored_fields.is_empty());
         match self.kind {
             AnswerKind::Math | AnswerKind::Auto if !self.choices.is_empty() => AnswerKind::Choice,
-            AnswerKind::Math if !self.selection().is_empty() => AnswerKind::Json,
+            AnswerKind::Math if names_fields => AnswerKind::Json,
             kind => kind,
         }
     }

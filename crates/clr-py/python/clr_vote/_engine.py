@@ -175,22 +175,19 @@ class Engine:
             "timeout": timeout,
         }
         listed_choices = choices if choices is None or isinstance(choices, str) else list(choices)
-        self._kind = (
-            answer,
-            listed_choices,
-            listed(ignore_field),
-            exact,
-            None,
-            merge_fields,
-            False,
-            None,
-            listed(field),
-        )
+        self._kind: dict[str, Any] = {
+            "answer": answer,
+            "choices": listed_choices,
+            "field": listed(field),
+            "ignore_field": listed(ignore_field),
+            "exact": exact,
+            "merge_fields": merge_fields,
+        }
         self._connect()
 
     def _connect(self) -> None:
         self._process = os.getpid()
-        self._native = _core.Engine(revealed(self._options) | {"rules": rules(*self._kind)})
+        self._native = _core.Engine(revealed(self._options) | {"rules": rules(**self._kind)})
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_native"} | {"_process": None}
