@@ -31,6 +31,16 @@ PATTERN = r"\\boxed\{(\d+)\}"
 APIS = ["chat/completions", "responses", "messages"]
 # A limit for the server, how many clients come at once, and the size of their bodies.
 CROWDS = [("--as=unlimited", 200, 10**6), ("--nofile=1024", 1024, 0), ("--as=3000000000", 40, 15 << 20)]
+# Requests that take far more room once they, or their replies, are parsed; and how many clients send them at once.
+SCHEMA = {"type": "object", "properties": {f"p{n}": {"type": "string", "description": "A word."} for n in range(40)}}
+TOOLS = [{"type": "function", "function": {"name": f"f{n}", "parameters": SCHEMA}} for n in range(128)]
+HEAVY: list[tuple[str, int, dict[str, Any]]] = [
+    ("20 top log-probs on 8,000 tokens", 24, {"logprobs": True, "top_logprobs": 20}),
+    ("the same, with all 8 samples", 24, {"logprobs": True, "top_logprobs": 20, "clr": {"adaptive": False}}),
+    ("128 tools", 1000, {"tools": TOOLS}),
+]
+TOKEN = {"token": " word", "logprob": -0.123456, "bytes": list(b" word")}
+LOG_PROBS = json.dumps({"content": [TOKEN | {"top_logprobs": [TOKEN] * 20}] * 8000}).encode()
 FAULTS = ["status", "drop", "garbage", "slow"]
 
 
@@ -60,10 +70,13 @@ async def upstream(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -
             question = re.search(rb'"content": ?"(\d+)( faulty| held)?', request[:1000])
             assert question
             streams = b'"stream"' in request[-100:]
+            has_log_probs = b'"top_logprobs"' in request[-100:]
             del request
             fault = random.choice(FAULTS) if question[2] == b" faulty" and random.random() < 0.1 else None
             await asyncio.sleep(20 if fault == "slow" else HELD if question[2] == b" held" else DELAY)
             body = json.dumps(written(head[1], "Working. " * 100 + f"\\boxed{{{question[1].decode()}}}")).encode()
+            if has_log_probs:
+                body = body.replace(b'"index": 0', b'"index": 0, "logprobs": ' + LOG_PROBS)
             if fault == "drop":
                 return
             whole = response("503 Busy" if fault == "status" else "200 OK", b"<>" if fault else body)
@@ -196,6 +209,9 @@ async def main(url: str) -> None:
         for limit, clients, size in CROWDS:
             async with started(session, ["prlimit", limit, *clr]) as server:
                 print(f"{limit}: {await crowd(server, clients, size)}", flush=True)
+        for name, clients, fields in HEAVY:
+            async with started(session, ["prlimit", "--as=4000000000", *clr], **fields) as server:
+                print(f"{name}: {await crowd(server, clients, 0)}", flush=True)
         async with started(session, clr) as server:
             await endure(server)
 

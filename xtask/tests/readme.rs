@@ -60,7 +60,7 @@ fn the_readmes_figures_are_those_of_the_report() {
         .split("\n\n")
         .filter(|part| part.starts_with('|'))
         .collect();
-    assert_eq!(tables.len(), 2);
+    assert_eq!(tables.len(), 3);
     for table in tables {
         let whole = format!("\n\n{}\n\n", table.trim_end());
         assert!(include_str!("../../README.md").contains(&whole), "{table}");

@@ -4,7 +4,7 @@ use std::{env, net::ToSocketAddrs, path::PathBuf, time::Duration};
 
 use clap::{Arg, ArgAction, Command, builder::BoolishValueParser};
 use clr_llm::{Endpoint, Engine, Limits, Settings};
-use clr_serve::{Error, Options, Server};
+use clr_serve::{Error, Options, Server, When};
 use tracing::Level;
 
 use crate::{
@@ -14,8 +14,6 @@ use crate::{
 };
 
 const KEY_VARIABLE: &str = "CLR_SERVE_API_KEY";
-/// OpenAI's and Anthropic's clients give up after as long.
-const TIMEOUT: Duration = Duration::from_secs(600);
 /// If so many lines wait for a reader of standard error, more are dropped.
 const MOST_LINES_WAITING: usize = 4096;
 
@@ -34,6 +32,10 @@ pub(crate) struct Args {
     /// Use this model, whichever a request names
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// When to vote: auto, always or never. auto relays a stream that has no tools and no format, and a
+    /// temperature above 1, unless you name a kind of answer, choices, a verifier or a strategy
+    #[arg(long, default_value = "auto", value_name = "WHEN", value_parser = when)]
+    vote: When,
     /// Append every question, its samples and their signals to this problems file
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
@@ -49,7 +51,7 @@ pub(crate) struct Args {
     /// A larger request gets a 413
     #[arg(long, default_value_t = Options::default().max_body_bytes, value_name = "N", help_heading = "Limits")]
     max_body_bytes: usize,
-    /// The budget for all bodies that are held at once; past it a request gets a 429
+    /// The budget for all requests and replies that are held at once; past it a request gets a 429
     #[arg(long, default_value_t = Options::default().max_memory_bytes, value_name = "N", help_heading = "Limits")]
     max_memory_bytes: usize,
     /// Close a connection whose next headers take longer, or whose client reads nothing for so long
@@ -64,11 +66,15 @@ pub(crate) struct Args {
     /// Upstream calls in flight; the rest wait
     #[arg(long, default_value_t = default_limits().concurrency as u16, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000), help_heading = "Limits")]
     concurrency: u16,
-    /// How often an upstream call is tried again
+    /// How often an upstream call is tried again, once another sample has come
     #[arg(long, default_value_t = default_limits().retries, value_name = "N", help_heading = "Limits")]
     retries: usize,
     #[command(flatten)]
     engine: EngineArgs,
+}
+
+fn when(text: &str) -> Result<When, &'static str> {
+    text.parse().map_err(|_| "expected auto, always or never")
 }
 
 fn default_limits() -> Limits {
@@ -77,7 +83,14 @@ fn default_limits() -> Limits {
 
 /// Gives the flags their variables, and shows the defaults of serving.
 pub(crate) fn with_its_defaults(command: Command) -> Command {
-    showing_defaults(command, "none", TIMEOUT, "auto").mut_args(with_a_variable)
+    showing_defaults(
+        command,
+        "none",
+        default_limits().timeout,
+        "auto",
+        "0.8, but 0.95 where anything is verified",
+    )
+    .mut_args(with_a_variable)
 }
 
 /// Lets `CLR_SERVE_MAX_IN_FLIGHT` stand for `--max-in-flight`. Several values go on a line each.
@@ -99,6 +112,7 @@ impl Args {
     fn options(&self, share: usize) -> Options {
         let mut options = Options::default();
         options.api_key = env::var(KEY_VARIABLE).ok();
+        options.vote = self.vote;
         options.log = self.log.clone();
         options.max_in_flight = self.max_in_flight;
         options.max_connections = options.max_connections.max(self.max_in_flight).min(share);
@@ -117,11 +131,6 @@ impl Args {
         settings.adaptive &= !self.no_adaptive;
         let limits = &mut settings.limits;
         limits.concurrency = share.min(self.concurrency.into());
-        if self.engine.timeout.is_none() {
-            limits.timeout = TIMEOUT.max(limits.deadline.unwrap_or_default());
-        }
-        // Retries must not multiply the wait for an upstream that hangs.
-        limits.deadline.get_or_insert(limits.timeout);
         limits.retries = self.retries;
         Ok(settings)
     }

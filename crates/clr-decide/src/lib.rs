@@ -17,7 +17,7 @@ mod tune;
 pub use audit::{Audit, AuditedCluster, AuditedField, AuditedTrajectory};
 pub use buying::{
     Decision, Delivery, Item, Learned, Procedure, Purchase, Run, Strategy,
-    plan::{Prices, Verify},
+    plan::{Drawing, Prices, Verify},
 };
 pub use clr_answers::{AnswerKind, AnswerRules, Pattern};
 pub use clr_methods::{

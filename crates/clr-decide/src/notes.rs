@@ -58,7 +58,7 @@ impl Serialize for Note {
     }
 }
 
-fn is_broken(sample: &Sample) -> bool {
+pub(crate) fn is_broken(sample: &Sample) -> bool {
     let reading = &sample.reading;
     reading.form == Form::BrokenCall
         || reading.flaw == Some(NoAnswer::BreaksFormat)

@@ -126,6 +126,8 @@ pub enum StoppedBy {
     Failures,
     /// The temperature is 0, so samples cannot differ.
     Temperature,
+    /// The request changes state upstream or lets the provider run tools, so it was sent once.
+    SideEffects,
     /// The problem is unlike those that the strategy was tuned on.
     Unfamiliar,
 }

@@ -44,7 +44,7 @@ fn a_procedure_ends_as_a_vote_on_its_own_record_does() {
         procedure.rules.m = Some(2);
         procedure.rules.binary = rng.bool();
         procedure.verify = [Verify::Lazily, Verify::All, Verify::None][case % 3];
-        procedure.stops_early = rng.bool();
+        procedure.drawing = [Drawing::All, Drawing::Doubling(Default::default())][rng.usize(..2)];
         procedure.rules.exact = rng.bool();
         let (decision, asked) = solve(&procedure, &mut rng);
 

@@ -365,7 +365,10 @@ fn the_order_of_arrival_never_matters() {
             .collect();
         let verdicts: Vec<f32> = texts.iter().map(|_| rng.f32()).collect();
         let mut procedure = Procedure::new(texts.len());
-        procedure.stops_early = case % 3 > 0;
+        let rule = clr_vote::EarlyStop::new([0.8, 0.95][rng.usize(..2)]).unwrap();
+        let rules = [rule, rule.with_first_round(rng.usize(1..=12))].map(Drawing::Doubling);
+        procedure.drawing = [Drawing::All, rules[0], rules[1]][case % 3];
+        procedure.caller_waits = case % 5 > 0;
         procedure.verify = [Verify::None, Verify::Lazily][case % 2];
         let rules = procedure.rules.answers();
         let mut solve = || {
@@ -385,9 +388,15 @@ fn the_order_of_arrival_never_matters() {
                 };
                 run.deliver(purchase, delivery).unwrap();
             }
-            run.finish().unwrap().outcome
+            run.finish().unwrap()
         };
-        assert_eq!(solve(), solve(), "{texts:?}");
+        let [one, other] = [solve(), solve()];
+        if one.ordered_as == other.ordered_as {
+            assert_eq!(one.outcome, other.outcome, "{texts:?}");
+        }
+        let served = |end: &clr_decide::Decision| texts[end.ordered_as[end.shown]];
+        let both = vote(vec![says(served(&one)), says(served(&other))]);
+        assert!(served(&one) == served(&other) || !both.tied, "{texts:?}");
     }
 }
 

@@ -5,9 +5,9 @@ use std::{borrow::Cow, collections::BTreeMap};
 use clr_decide::{Prices, frontier};
 use clr_methods::{
     Confidence, CrossValidated, FittedChoice, Method, OnProgress, Pool, Questions, Vote,
-    numbers::mean,
+    numbers::mean, vote_stopping_early,
 };
-use clr_vote::{ClrConfig, Error, ErrorKind, Result};
+use clr_vote::{ClrConfig, EarlyStop, Error, ErrorKind, Result};
 
 use crate::{
     advice::advise,
@@ -32,6 +32,8 @@ pub struct Study {
     /// Signals that are measured, but that nothing is fitted to and no advice goes by. See
     /// [`leaked_signals`](crate::leaked_signals).
     pub leaked: Vec<String>,
+    /// The rule of [`Method::ClrAdaptive`].
+    pub early_stop: EarlyStop,
 }
 
 /// Whether length or order picked among clusters that were as strong.
@@ -67,8 +69,12 @@ struct Run {
 }
 
 impl Run {
-    fn of(method: Method, pool: &Pool, config: &ClrConfig) -> Result<Self> {
-        let vote = method.vote(pool, &pool.own_config(config))?;
+    fn of(method: Method, pool: &Pool, config: &ClrConfig, study: &Study) -> Result<Self> {
+        let config = &pool.own_config(config);
+        let vote = match method {
+            Method::ClrAdaptive => vote_stopping_early(pool, config, &study.early_stop)?,
+            _ => method.vote(pool, config)?,
+        };
         let samples = vote.as_ref().map_or(pool.samples().len(), |vote| {
             vote.per_trajectory_reliability.len()
         });
@@ -143,7 +149,7 @@ pub fn evaluate_study(
     for method in Method::all().filter(|method| method.is_fixed() || method.saves_calls()) {
         let of_method: Result<Vec<Run>> = pools
             .iter()
-            .map(|pool| Run::of(method, pool, config))
+            .map(|pool| Run::of(method, pool, config, study))
             .collect();
         runs.insert(method, of_method?);
     }

@@ -37,4 +37,4 @@ pub use questions::{read_questions, read_table};
 pub use read::{Event, ReadAnswer, read_problems};
 pub use record::Record;
 pub use writing::write_atomically;
-pub use writing::{Replacing, check_output, private_file, replace_file};
+pub use writing::{Replacing, check_output, link_target, private_file, replace_file};

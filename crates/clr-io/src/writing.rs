@@ -84,7 +84,7 @@ pub fn private_file() -> fs::OpenOptions {
 }
 
 /// Where the links at `path` lead, even if nothing is there yet.
-fn link_target(path: &Path) -> io::Result<PathBuf> {
+pub fn link_target(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_path_buf();
     for _ in 0..MOST_LINKS {
         let Ok(next) = target.read_link() else {

@@ -26,7 +26,7 @@ pub struct Bill {
     pub resumed: u64,
     /// Requests that were tried again in this run.
     pub retries: u64,
-    /// How many of 2K calls the solved problems did without.
+    /// How many calls the solved problems did without, of K samples and any checks and scores of each.
     pub calls_saved: u64,
     /// Samples without an answer, which cast no vote.
     pub without_answer: u64,
@@ -91,8 +91,8 @@ impl Bill {
         bill.completion_tokens = bill.completion_tokens.saturating_add(reply.length());
     }
 
-    /// Counts a problem that was decided with at most `k` samples.
-    pub(crate) fn add_solved(&mut self, solution: &Solution, k: usize) {
+    /// Counts a problem that was decided.
+    pub(crate) fn add_solved(&mut self, solution: &Solution) {
         for sample in &solution.decision.problem.samples {
             let has_claims = !sample.claims().is_empty();
             let fell_back = !sample.unchecked.is_empty();
@@ -104,7 +104,7 @@ impl Bill {
             Some(_) => self.failed += 1,
             None => self.solved += 1,
         }
-        self.calls_saved += (2 * k as u64).saturating_sub(solution.calls);
+        self.calls_saved += solution.most_calls.saturating_sub(solution.calls);
         self.refused += solution.refusals.len() as u64;
         self.refusal = solution.refusals.last().cloned().or(self.refusal.take());
         self.lost += solution.failures.len() as u64;

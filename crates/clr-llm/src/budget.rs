@@ -6,8 +6,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     bill::{Bill, Stop},
+    habits::Habits,
+    limits::Limits,
     memory::Allowance,
-    settings::Limits,
 };
 
 /// The caps and the bill of one conversation, or of several that should stop together.
@@ -31,6 +32,7 @@ pub(crate) struct Ledger {
     pub(crate) bill: Bill,
     /// The latest reason for a retry that nobody has been told of.
     pub(crate) retry_reason: Option<String>,
+    pub(crate) habits: Habits,
     sent: u64,
 }
 

@@ -10,43 +10,52 @@
 //! 3. **Concluding.** A caller who waits gets a decision on whatever came. A halted job gives none
 //!    unless it is to vote at its cap, because a later run can finish the problem from the journal.
 //!
-//! A resumed job holds back the requests that an earlier run decided without, so that it comes to
-//! the same answer.
+//! A resumed job starts with the round that an earlier run had reached, and withdraws the requests
+//! that it decided without. So it comes to the same answer.
 
 mod stages;
 mod timing;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
-use clr_decide::{Delivery, Item, Purchase, Run, StoppedBy};
+use clr_decide::{Delivery, Drawing, Item, Procedure, Purchase, Run, StoppedBy, Verify};
 use clr_record::{Conversation, Reply};
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::time::Instant;
 
 use crate::{
+    asker::Asker,
     bill::Stop,
     budget::Budget,
-    engine::{Engine, Unsolved},
-    failure::Failure,
+    calls::{Calls, Samples, Setback},
+    failure::{Failure, FailureKind},
     format::Format,
     prompts::Prompts,
-    retry::{Calls, Setback},
+    servers::Servers,
+    settings::Settings,
+    side_effects::has_side_effects,
     solution::{Solution, Tries},
-    store::{EarlyEnd, Kept, Stage, Store},
+    store::{EarlyEnd, Kept, Stage},
 };
 use stages::{Supplied, Supplier};
 use timing::until;
 
-/// Where a conversation is solved.
-#[derive(Clone, Copy)]
-pub(crate) enum Asker<'a> {
-    /// A job of many questions, which another run can finish.
-    Job {
-        store: &'a dyn Store,
-        prompts: &'a Prompts,
-    },
-    /// Someone who waits for whatever answer there is.
-    Caller,
+/// Why a conversation has no outcome.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unsolved {
+    /// Its budget stopped buying.
+    #[error("{0}")]
+    Stopped(Stop),
+    /// Every request that it needed was refused, or ran out of retries.
+    #[error(transparent)]
+    Failed(Failure),
+    /// No reply came before the deadline.
+    #[error("no reply came before the deadline")]
+    Deadline,
+    /// What was bought cannot be voted on.
+    #[error(transparent)]
+    Vote(#[from] clr_vote::Error),
 }
 
 pub(crate) struct Driver<'a> {
@@ -62,10 +71,12 @@ struct Troubles {
     /// After this, nothing more is ordered, and what is on its way still reaches the store.
     halt: Option<Setback>,
     failures: Vec<Failure>,
-    /// The samples that the server refused, with its reasons.
+    /// The samples of a question that the server will never take, with its reasons.
     rejections: Vec<(usize, Failure)>,
     refusals: Vec<String>,
     replies: usize,
+    /// Whether a check was left out, because it would not have seen the question.
+    lacks_the_question: bool,
     samples: Tries,
     checks: Tries,
     scores: Tries,
@@ -78,7 +89,11 @@ impl Troubles {
             return self.failures.push(failure);
         };
         self.samples.add(false);
-        if failure.is_refusal() {
+        // More replies would be paid for and find no room either.
+        if failure.kind() == FailureKind::OutOfMemory {
+            self.halt.get_or_insert(Setback::Capped);
+        }
+        if failure.kind() == FailureKind::Unfit {
             self.rejections.push((purchase.sample(), failure));
         } else {
             self.failures.push(failure);
@@ -93,47 +108,84 @@ impl Troubles {
     }
 }
 
+/// Cuts `procedure` down where more samples would do harm or be the same, and says why.
+fn limit(
+    procedure: &mut Procedure,
+    settings: &Settings,
+    request: &Conversation,
+) -> Option<StoppedBy> {
+    if has_side_effects(request) {
+        (procedure.k, procedure.learned, procedure.min_confidence) = (1, None, 0.0);
+        procedure.generators.truncate(1);
+        return Some(StoppedBy::SideEffects);
+    }
+    let temperature = request.field("temperature").or(settings.temperature);
+    if !procedure.caller_waits || temperature != Some(0.0) {
+        return None;
+    }
+    (procedure.k, procedure.is_deterministic) = (1, true);
+    let strategy = procedure.strategy();
+    let generators = strategy.map_or(procedure.generators.len(), |own| own.generators().len());
+    (generators < 2).then_some(StoppedBy::Temperature)
+}
+
+/// Has a job's `procedure` draw as the run did that filled its store.
+fn resume(procedure: &mut Procedure, asker: Asker<'_>) {
+    let (
+        Asker::Job {
+            store,
+            draws_sparingly,
+            ..
+        },
+        Drawing::Doubling(rule),
+    ) = (asker, procedure.drawing)
+    else {
+        return;
+    };
+    let reached = rule.pool_after(store.last_sample().unwrap_or(0), procedure.most_samples());
+    procedure.drawing = match draws_sparingly {
+        true => Drawing::Sparingly,
+        false => Drawing::Doubling(rule.with_first_round(reached)),
+    };
+}
+
 impl<'a> Driver<'a> {
     pub(crate) fn new(
-        engine: &'a Engine,
+        settings: &'a Settings,
+        servers: &'a Arc<Servers>,
         conversation: &'a Conversation,
         budget: &'a Budget,
         asker: Asker<'a>,
     ) -> Self {
-        let settings = &engine.settings;
-        let (store, prompts) = match asker {
-            Asker::Job { store, prompts } => (Some(store), Cow::Borrowed(prompts)),
-            Asker::Caller => (None, Cow::Owned(Prompts::new(settings))),
+        let mut procedure = settings.procedure_for(conversation, asker.waits());
+        let limited_by = limit(&mut procedure, settings, conversation);
+        resume(&mut procedure, asker);
+        let (run, prompts) = match asker {
+            // A job's lots must fall as they did before it was resumed.
+            Asker::Job { prompts, .. } => (
+                procedure.start_on(&conversation.as_text()),
+                Cow::Borrowed(prompts),
+            ),
+            Asker::Caller | Asker::Client => {
+                (procedure.start(), Cow::Owned(Prompts::new(settings)))
+            }
         };
         let calls = Calls {
-            engine,
+            settings,
+            servers,
             conversation,
             budget,
-            store,
+            asker,
+            samples: match limited_by {
+                Some(StoppedBy::SideEffects) => Samples::OneTry,
+                Some(_) => Samples::One,
+                None => Samples::Several,
+            },
             account: Default::default(),
         };
-        let mut procedure = settings.procedure_for(conversation);
-        procedure.always_answers = calls.are_for_a_caller();
-        let temperature = conversation
-            .field::<f64>("temperature")
-            .or(settings.temperature);
-        procedure.is_deterministic = calls.are_for_a_caller() && temperature == Some(0.0);
-        let generators = procedure
-            .strategy()
-            .map_or(procedure.generators.len(), |strategy| {
-                strategy.generators().len()
-            });
-        if procedure.is_deterministic {
-            procedure.k = 1;
-        }
         Self {
-            // A job's lots must fall as they did before it was resumed.
-            run: match store {
-                Some(_) => procedure.start_on(&conversation.as_text()),
-                None => procedure.start(),
-            },
-            limited_by: (procedure.is_deterministic && generators < 2)
-                .then_some(StoppedBy::Temperature),
+            run,
+            limited_by,
             supplier: Supplier {
                 format: Format::of(conversation),
                 calls,
@@ -154,49 +206,41 @@ impl<'a> Driver<'a> {
             run,
             troubles: Troubles::default(),
             earlier_end: supplier.earlier_end(),
-            held_back: 0,
+            has_withdrawn: false,
         };
         let (cut_short_by, abandoned) = buying.buy().await?;
         buying.conclude(cut_short_by.or(limited_by), abandoned)
     }
 }
 
-struct Buying<'a> {
-    supplier: &'a Supplier<'a>,
+struct Buying<'a, 'b> {
+    supplier: &'b Supplier<'a>,
     run: Run,
     troubles: Troubles,
     /// An earlier run decided without some requests, so this one does not send them either.
     earlier_end: Option<EarlyEnd>,
-    held_back: usize,
+    has_withdrawn: bool,
 }
 
-impl Buying<'_> {
+impl Buying<'_, '_> {
     /// Says what ended the run before its plan did, and whether requests were still on their way.
     async fn buy(&mut self) -> Result<(Option<StoppedBy>, bool), Unsolved> {
         let supplier = self.supplier;
-        let deadline = supplier
-            .calls
-            .engine
-            .settings
-            .limits
-            .deadline
-            .and_then(|allowed| Instant::now().checked_add(allowed));
+        let Calls {
+            settings, asker, ..
+        } = supplier.calls;
+        let limits = &settings.limits;
+        let allowed = limits.deadline.or(asker.waits().then_some(limits.timeout));
+        let deadline = allowed.and_then(|allowed| Instant::now().checked_add(allowed));
         let mut in_flight = FuturesUnordered::new();
         loop {
-            let held_back = self.held_back;
-            for purchase in self.purchases(in_flight.is_empty())? {
+            for purchase in self.purchases()? {
                 let sample = self.run.sample(purchase.sample()).cloned();
                 in_flight.push(async move { (supplier.supply(&purchase, sample).await, purchase) });
             }
-            if self.run.is_done() || in_flight.is_empty() && held_back == self.held_back {
-                let earlier = self
-                    .earlier_end
-                    .map(|end| end.stopped_by)
-                    .filter(|_| self.held_back > 0);
-                return Ok((earlier, !in_flight.is_empty()));
-            }
-            if in_flight.is_empty() {
-                continue;
+            if self.run.is_done() || in_flight.is_empty() {
+                let earlier = self.earlier_end.filter(|_| self.has_withdrawn);
+                return Ok((earlier.map(|end| end.stopped_by), !in_flight.is_empty()));
             }
             let first = tokio::select! {
                 biased;
@@ -215,34 +259,36 @@ impl Buying<'_> {
     }
 
     /// Those of the run's purchases that are to be made now.
-    fn purchases(&mut self, is_idle: bool) -> Result<Vec<Purchase>, Unsolved> {
-        let Troubles {
-            halt,
-            failures,
-            rejections,
-            replies,
-            ..
-        } = &self.troubles;
-        let has_one_generator = self.supplier.calls.engine.settings.generators.len() < 2;
-        // More of the same request would fail as all of these did.
-        let is_hopeless =
-            is_idle && *replies == 0 && failures.len() + rejections.len() > 0 && has_one_generator;
-        if halt.is_some() || is_hopeless {
+    fn purchases(&mut self) -> Result<Vec<Purchase>, Unsolved> {
+        let troubles = &self.troubles;
+        let generators = self.supplier.calls.settings.generators.len().max(1);
+        // Until a sample has come, more of the same request would fail as these did.
+        let failed = troubles.failures.len() + troubles.rejections.len();
+        if troubles.halt.is_some() || troubles.replies == 0 && failed >= generators {
             return Ok(Vec::new());
         }
-        let mut purchases = self.run.purchases()?;
-        if let Some(end) = self.earlier_end {
-            let is_held_back = |purchase: &Purchase| {
-                let is_sample = matches!(purchase.item(), Item::Sample(_));
-                (is_sample || end.stopped_by == StoppedBy::Deadline)
-                    && !self.supplier.has_stored(purchase)
-            };
-            for purchase in purchases.extract_if(.., |purchase| is_held_back(purchase)) {
-                self.run.mark_late(purchase.sample());
-                self.held_back += 1;
+        let mut to_make = Vec::new();
+        loop {
+            let mut has_withdrawn = false;
+            for purchase in self.run.purchases()? {
+                if self.was_done_without(&purchase) {
+                    self.run.withdraw(purchase);
+                    has_withdrawn = true;
+                } else {
+                    to_make.push(purchase);
+                }
             }
+            if !has_withdrawn {
+                return Ok(to_make);
+            }
+            self.has_withdrawn = true;
         }
-        Ok(purchases)
+    }
+
+    fn was_done_without(&self, purchase: &Purchase) -> bool {
+        let is_sample = matches!(purchase.item(), Item::Sample(_));
+        let applies = |end: EarlyEnd| is_sample || end.stopped_by == StoppedBy::Deadline;
+        self.earlier_end.is_some_and(applies) && !self.supplier.has_stored(purchase)
     }
 
     fn take(&mut self, purchase: Purchase, supplied: Supplied) -> Result<(), Unsolved> {
@@ -268,6 +314,10 @@ impl Buying<'_> {
                 troubles.checks.add(false);
                 troubles.failures.push(failure);
                 Delivery::Verdicts(vec![None; claims.len().max(1)], claims)
+            }
+            Supplied::WithoutTheQuestion => {
+                troubles.lacks_the_question = true;
+                Delivery::Failed
             }
             Supplied::Nothing(Setback::Failed(failure)) => {
                 troubles.count_failure(&purchase, failure);
@@ -309,8 +359,8 @@ impl Buying<'_> {
             ..
         } = self;
         let calls = &supplier.calls;
-        let limits = &calls.engine.settings.limits;
-        let caller_waits = calls.are_for_a_caller();
+        let limits = &calls.settings.limits;
+        let caller_waits = calls.asker.waits();
         let mut stopped_by = cut_short_by;
         match troubles.halt.take() {
             None => {}
@@ -335,10 +385,7 @@ impl Buying<'_> {
                 .pop()
                 .or(troubles.rejections.pop().map(|(_, failure)| failure));
             return Err(match (failure, stopped_by) {
-                (Some(mut failure), _) => {
-                    failure.was_retried = calls.budget.ledger().bill.retries > 0;
-                    Unsolved::Failed(failure)
-                }
+                (Some(failure), _) => Unsolved::Failed(failure),
                 (None, Some(StoppedBy::Deadline)) => Unsolved::Deadline,
                 (None, _) => Unsolved::Stopped(Stop::Cap),
             });
@@ -368,10 +415,9 @@ impl Buying<'_> {
         }
         let mut account = calls.account();
         Ok(Solution {
-            completion: account
-                .completions
-                .remove(&decision.ordered_as[decision.shown])
-                .unwrap_or_default(),
+            completion: account.take_winner(decision.ordered_as[decision.shown]),
+            most_calls: most_calls(&supplier.procedure),
+            lacks_the_question: troubles.lacks_the_question,
             api: calls.conversation.api(),
             usage: account.usage.take(),
             calls: account.calls,
@@ -383,4 +429,13 @@ impl Buying<'_> {
             decision,
         })
     }
+}
+
+/// How many calls `procedure` makes if it saves none, with one for the check of each sample.
+fn most_calls(procedure: &Procedure) -> u64 {
+    let signals = match procedure.strategy() {
+        Some(strategy) => strategy.signals().len(),
+        None => procedure.scorers.len() + usize::from(procedure.verify != Verify::None),
+    };
+    (procedure.most_samples() * (1 + signals)) as u64
 }

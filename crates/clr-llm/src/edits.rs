@@ -1,15 +1,29 @@
-//! Carries what a user added to a line of the output, such as `gold`, over to its next version.
+//! Carries what a user added to a line of the output, or changed there, over to its next version.
+//!
+//! A resumed run makes the same of a reply as the run before it did. So where the two versions of a sample
+//! differ, the earlier one was edited, unless the options for answers have changed.
 
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
 /// Values stay as they were written, so that no number loses a digit.
 type Object = IndexMap<String, Box<RawValue>>;
 
-/// A run writes these fields of a sample only where they apply, so one that it leaves out is gone.
-const OF_THE_RUN: [&str; 4] = ["answer", "verdicts", "fallback", "cost"];
+/// The field of a line that holds the options for answers that its rules leave out.
+pub(crate) const FOUND_BY: &str = "found_by";
+
+/// The fields of a sample that belong together: its answer, and its check.
+const OF_THE_ANSWER: [&str; 2] = ["answer", "clr_form"];
+const OF_THE_CHECK: [&str; 3] = ["verdicts", "claims", "fallback"];
+
+fn is_an_option(name: &str) -> bool {
+    name.starts_with("clr_") || name == FOUND_BY
+}
 
 fn parsed<T: serde::de::DeserializeOwned + Default>(object: &Object, name: &str) -> T {
     let value = object.get(name).map(|raw| serde_json::from_str(raw.get()));
@@ -25,35 +39,89 @@ fn fill_gaps(new: &mut Object, old: &Object, is_the_users: impl Fn(&str) -> bool
     }
 }
 
-fn fill_sample(new: &mut Object, old: &Object) -> serde_json::Result<()> {
+/// Gives `new` these fields just as `old` has or lacks them.
+fn take_over(new: &mut Object, old: &Object, names: &[&str]) {
+    for &name in names {
+        match old.get(name) {
+            Some(value) => new.insert(name.into(), value.clone()),
+            None => new.shift_remove(name),
+        };
+    }
+}
+
+fn has_verdicts(sample: &Object) -> bool {
+    let claims: Vec<Object> = parsed(sample, "claims");
+    let of_claims = claims.iter().map(|claim| parsed(claim, "verdict"));
+    let listed: Vec<Option<f64>> = parsed(sample, "verdicts");
+    // Early releases wrote a half where a check gave none.
+    let is_measured = |verdict: f64| verdict != 0.5 || !sample.contains_key("fallback");
+    listed
+        .into_iter()
+        .chain(of_claims)
+        .flatten()
+        .any(is_measured)
+}
+
+fn fill_sample(new: &mut Object, old: &Object, has_new_options: bool) -> serde_json::Result<()> {
     let mut signals: Object = parsed(new, "signals");
     fill_gaps(&mut signals, &parsed(old, "signals"), |_| true);
     if !signals.is_empty() {
         new.insert("signals".into(), to_raw_value(&signals)?);
     }
-    fill_gaps(new, old, |name| !OF_THE_RUN.contains(&name));
+    if !has_new_options && old.contains_key("answer") {
+        take_over(new, old, &OF_THE_ANSWER);
+    }
+    // A check that failed or was left out may have been made since.
+    if has_verdicts(old) {
+        take_over(new, old, &OF_THE_CHECK);
+    }
+    if old.contains_key("cost") {
+        take_over(new, old, &["cost"]);
+    }
+    fill_gaps(new, old, |name| {
+        !OF_THE_ANSWER.contains(&name) && !OF_THE_CHECK.contains(&name)
+    });
     Ok(())
 }
 
-/// The `new` line of a problem, with the fields that only its `old` one has. A sample is known by
-/// its text, since its place can change between runs.
+/// The `new` line of a problem, with the edits of its `old` one. A sample is known by its text, since
+/// its place can change between runs.
 pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>> {
     let mut new: Object = serde_json::from_slice(new)?;
     let old: Object = serde_json::from_slice(old)?;
-    fill_gaps(&mut new, &old, |name| !name.starts_with("clr_"));
+    let differs = |name: &String| parsed::<Value>(&old, name) != parsed::<Value>(&new, name);
+    let names = old.keys().chain(new.keys());
+    let has_new_options = names.filter(|name| is_an_option(name)).any(differs);
+    fill_gaps(&mut new, &old, |name| !is_an_option(name));
 
     let text_of = |sample: &Object| parsed::<String>(sample, "text");
-    let mut by_text: HashMap<String, Vec<Object>> = HashMap::new();
-    for sample in parsed::<Vec<Object>>(&old, "trajectories")
-        .into_iter()
-        .rev()
-    {
-        by_text.entry(text_of(&sample)).or_default().push(sample);
+    let mut by_text: HashMap<String, Vec<(usize, Object)>> = HashMap::new();
+    let earlier = parsed::<Vec<Object>>(&old, "trajectories").into_iter();
+    for (place, sample) in earlier.enumerate().rev() {
+        if parsed::<String>(&sample, "finish_reason") != "error" {
+            by_text
+                .entry(text_of(&sample))
+                .or_default()
+                .push((place, sample));
+        }
     }
     let mut samples: Vec<Object> = parsed(&new, "trajectories");
-    for sample in &mut samples {
-        if let Some(old) = by_text.get_mut(&text_of(sample)).and_then(Vec::pop) {
-            fill_sample(sample, &old)?;
+    let mut is_new = vec![true; samples.len()];
+    for (sample, is_new) in samples.iter_mut().zip(&mut is_new) {
+        let has_failed = parsed::<String>(sample, "finish_reason") == "error";
+        let alike = by_text.get_mut(&text_of(sample)).filter(|_| !has_failed);
+        if let Some((_, old)) = alike.and_then(Vec::pop) {
+            fill_sample(sample, &old, has_new_options)?;
+            *is_new = false;
+        }
+    }
+    // What is left had its text edited, or was added by hand.
+    let mut left: Vec<(usize, Object)> = by_text.into_values().flatten().collect();
+    left.sort_unstable_by_key(|&(place, _)| place);
+    for (place, sample) in left {
+        match is_new.get(place) {
+            Some(true) => samples[place] = sample,
+            _ => samples.push(sample),
         }
     }
     new.insert("trajectories".into(), to_raw_value(&samples)?);

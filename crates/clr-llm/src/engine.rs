@@ -1,95 +1,25 @@
 //! The engine for one conversation: its settings, and its connections.
 
-use std::{collections::HashMap, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
 use clr_decide::Learned;
 use clr_record::{Conversation, is_same_name};
 use reqwest::{Body, Method};
 use serde_json::Value;
-use tokio::sync::Semaphore;
 
 use crate::{
-    bill::Stop,
+    asker::Asker,
     budget::Budget,
-    driver::{Asker, Driver},
+    driver::{Driver, Unsolved},
     error::Error,
-    failure::Failure,
-    request::Request,
-    settings::{Endpoint, Settings},
+    failure::{Failure, Relayed},
+    request::{self, Request},
+    servers::Servers,
+    settings::Settings,
     solution::Solution,
-    sources::{Generator, Way},
-    transport::{Clients, Relayed, Transport},
+    sources::Generator,
 };
-
-/// Why a conversation has no outcome.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Unsolved {
-    /// Its budget stopped buying.
-    #[error("{0}")]
-    Stopped(Stop),
-    /// Every request that it needed was refused, or ran out of retries.
-    #[error(transparent)]
-    Failed(Failure),
-    /// No reply came before the deadline.
-    #[error("no reply came before the deadline")]
-    Deadline,
-    /// What was bought cannot be voted on.
-    #[error(transparent)]
-    Vote(#[from] clr_vote::Error),
-}
-
-/// The connections, which are fixed when an engine is made.
-pub(crate) struct Servers {
-    /// By base URL.
-    chat: HashMap<String, Transport>,
-    scorers: HashMap<String, Transport>,
-    /// One for each request in flight.
-    pub(crate) permits: Arc<Semaphore>,
-}
-
-impl Servers {
-    fn new(settings: &Settings) -> Result<Self, Error> {
-        let mut clients = Clients::new(settings.limits.timeout);
-        let mut servers = Self {
-            chat: HashMap::new(),
-            scorers: HashMap::new(),
-            permits: Semaphore::new(settings.limits.concurrency).into(),
-        };
-        for url in base_urls(settings) {
-            servers.chat.insert(url.clone(), clients.for_chat(url)?);
-        }
-        for url in scorer_urls(settings) {
-            servers
-                .scorers
-                .insert(url.clone(), clients.for_scorer(url)?);
-        }
-        Ok(servers)
-    }
-
-    pub(crate) fn chat(&self, base_url: &str) -> &Transport {
-        &self.chat[base_url]
-    }
-
-    pub(crate) fn scorer(&self, url: &str) -> &Transport {
-        &self.scorers[url]
-    }
-}
-
-fn base_urls(settings: &Settings) -> impl Iterator<Item = &String> {
-    settings.endpoints().map(|endpoint| &endpoint.base_url)
-}
-
-fn scorer_urls(settings: &Settings) -> impl Iterator<Item = &String> {
-    settings
-        .scorers
-        .iter()
-        .filter_map(|scorer| match &scorer.way {
-            Way::Url(url) => Some(url),
-            Way::Function(_) => None,
-        })
-}
 
 /// A strategy's generator that nobody has declared is the model of that name on the sampler's
 /// server.
@@ -166,9 +96,7 @@ impl Engine {
             settings.rules = settings.rules.or(&held);
         }
         settings.validate()?;
-        let are_known = base_urls(&settings).all(|url| self.servers.chat.contains_key(url))
-            && scorer_urls(&settings).all(|url| self.servers.scorers.contains_key(url));
-        if !are_known {
+        if !self.servers.suffice_for(&settings) {
             return Err(Error::Settings(
                 "an engine's servers cannot be changed".into(),
             ));
@@ -186,14 +114,43 @@ impl Engine {
         conversation: &Conversation,
         budget: &Budget,
     ) -> Result<Solution, Unsolved> {
-        let solution = Driver::new(self, conversation, budget, Asker::Caller)
+        self.solve_for(Asker::Caller, conversation, budget).await
+    }
+
+    /// [`solve`](Self::solve) for a client that tries again by itself. Until a sample has come, no request
+    /// is repeated here.
+    pub async fn solve_for_a_client(
+        &self,
+        conversation: &Conversation,
+        budget: &Budget,
+    ) -> Result<Solution, Unsolved> {
+        self.solve_for(Asker::Client, conversation, budget).await
+    }
+
+    pub(crate) async fn solve_for(
+        &self,
+        asker: Asker<'_>,
+        conversation: &Conversation,
+        budget: &Budget,
+    ) -> Result<Solution, Unsolved> {
+        let solution = Driver::new(&self.settings, &self.servers, conversation, budget, asker)
             .solve()
             .await?;
-        budget
-            .ledger()
-            .bill
-            .add_solved(&solution, self.most_samples());
+        if asker.waits() {
+            budget.ledger().bill.add_solved(&solution);
+        }
         Ok(solution)
+    }
+
+    /// Whether the request for a sample differs from `conversation` in what a server might refuse.
+    pub fn changes(&self, conversation: &Conversation) -> bool {
+        request::changes(&self.settings, conversation)
+    }
+
+    /// Completes once the replies that lost their votes have been deleted upstream.
+    pub async fn tidied(&self) {
+        self.servers.chores.close();
+        self.servers.chores.wait().await;
     }
 
     /// What the sampler's server says to `GET /models`.
@@ -205,7 +162,8 @@ impl Engine {
     /// Sends `body` once to `path` below the sampler's base URL, with the headers that its endpoint
     /// forwards.
     pub async fn relay(&self, method: Method, path: &str, body: Bytes) -> Result<Relayed, Failure> {
-        self.relay_to(&self.settings.sampler, method, path, body.into())
+        self.servers
+            .relay(&self.settings.sampler, method, path, body.into())
             .await
     }
 
@@ -223,30 +181,13 @@ impl Engine {
             _ => &settings.sampler,
         };
         let request = Request::as_it_came(conversation, &endpoint.model, settings);
-        self.relay_to(
-            endpoint,
-            Method::POST,
-            request.api.path(),
-            Body::wrap(request.body()),
-        )
-        .await
-    }
-
-    async fn relay_to(
-        &self,
-        endpoint: &Endpoint,
-        method: Method,
-        path: &str,
-        body: Body,
-    ) -> Result<Relayed, Failure> {
-        let permit = self.servers.permits.clone().acquire_owned().await.ok();
         self.servers
-            .chat(&endpoint.base_url)
-            .relay(endpoint, method, path, body, permit)
+            .relay(
+                endpoint,
+                Method::POST,
+                request.api.path(),
+                Body::wrap(request.body()),
+            )
             .await
-    }
-
-    pub(crate) fn most_samples(&self) -> usize {
-        self.settings.procedure().most_samples()
     }
 }

@@ -2,11 +2,12 @@
 
 mod schema;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::OnceLock};
 
 use clr_answers::without_reasoning;
 use clr_record::{Api, Conversation, Reply};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
 
 use schema::Schema;
 
@@ -28,12 +29,45 @@ enum Calling {
 }
 
 /// What one request asks of its replies.
-pub(crate) struct Format {
+pub(crate) struct Format<'a> {
     /// If the text must be JSON.
     content: Option<Schema>,
-    /// By name. A custom tool takes any text, and has none.
-    tools: HashMap<String, Option<Schema>>,
+    declared: Option<&'a RawValue>,
+    /// Those by name, once one is called.
+    tools: OnceLock<HashMap<String, Tool<'a>>>,
     calling: Calling,
+}
+
+/// A declaration. It is parsed only if it is called, since a request may have hundreds.
+struct Tool<'a> {
+    written: &'a RawValue,
+    /// A custom tool takes any text, and has none.
+    schema: OnceLock<Option<Box<Schema>>>,
+}
+
+impl<'a> Tool<'a> {
+    fn named(written: &'a RawValue) -> Option<(String, Self)> {
+        #[derive(Deserialize)]
+        struct Named {
+            name: Option<String>,
+            #[serde(alias = "custom")]
+            function: Option<Box<Named>>,
+        }
+        let holder: Named = serde_json::from_str(written.get()).ok()?;
+        let name = holder.function.map_or(holder.name, |tool| tool.name)?;
+        let schema = OnceLock::new();
+        Some((name, Self { written, schema }))
+    }
+
+    fn schema(&self) -> Option<&Schema> {
+        let parse = || {
+            let holder: Value = serde_json::from_str(self.written.get()).ok()?;
+            let tool = tool_in(&holder);
+            let parameters = (holder["type"] != "custom").then(|| &tool["parameters"]);
+            Some(Schema::new(tool.get("input_schema").or(parameters)?).into())
+        };
+        self.schema.get_or_init(parse).as_deref()
+    }
 }
 
 /// The function or custom tool in a declaration, a choice or a call. Only chat completions wrap it.
@@ -44,8 +78,8 @@ fn tool_in(holder: &Value) -> &Value {
         .unwrap_or(holder)
 }
 
-impl Format {
-    pub(crate) fn of(conversation: &Conversation) -> Self {
+impl<'a> Format<'a> {
+    pub(crate) fn of(conversation: &'a Conversation) -> Self {
         let field = |names: &[&str]| {
             names
                 .iter()
@@ -61,24 +95,15 @@ impl Format {
                 .unwrap_or_else(|| field(&["output_format"])),
         };
         let asks_for_json = format["type"] == "json_schema" || format["type"] == "json_object";
-        let declared = |holder: &Value| {
-            let tool = tool_in(holder);
-            let schema = tool
-                .get("input_schema")
-                .or((holder["type"] != "custom").then(|| &tool["parameters"]))
-                .map(Schema::new);
-            Some((tool["name"].as_str()?.to_string(), schema))
-        };
+        let declared = ["tools", "functions"]
+            .into_iter()
+            .find(|name| conversation.has_field(name));
         let choice = field(&["tool_choice", "function_call"]);
         Self {
             content: asks_for_json
                 .then(|| Schema::new(&format.get("json_schema").unwrap_or(&format)["schema"])),
-            tools: field(&["tools", "functions"])
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(declared)
-                .collect(),
+            declared: declared.and_then(|name| conversation.written_field(name)),
+            tools: OnceLock::new(),
             calling: match (
                 choice.as_str().or(choice["type"].as_str()),
                 tool_in(&choice)["name"].as_str(),
@@ -127,9 +152,15 @@ impl Format {
         let is_in_a_set = ["namespace", "toolset_name"]
             .iter()
             .any(|name| call[name].is_string() || tool[name].is_string());
-        self.tools
-            .get(tool["name"].as_str().filter(|_| !is_in_a_set)?)?
-            .as_ref()
+        let by_name = || {
+            let tools = self
+                .declared
+                .and_then(|own| serde_json::from_str(own.get()).ok());
+            let tools: Vec<&RawValue> = tools.unwrap_or_default();
+            tools.into_iter().filter_map(Tool::named).collect()
+        };
+        let name = tool["name"].as_str().filter(|_| !is_in_a_set)?;
+        self.tools.get_or_init(by_name).get(name)?.schema()
     }
 
     /// The JSON of `calls`, with each argument that they leave out at its schema's default. To leave one

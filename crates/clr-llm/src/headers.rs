@@ -5,10 +5,7 @@ use reqwest::{
     header::{HeaderMap, HeaderName, HeaderValue},
 };
 
-use crate::{error::Error, secrets::Secrets, settings::Endpoint};
-
-/// Where OpenAI, Anthropic and Azure take a key.
-pub const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
+use crate::{endpoint::Endpoint, error::Error, forwarded::KEY_HEADERS};
 
 /// Anthropic refuses a request without one, and its clients send this.
 const ANTHROPIC_VERSION: (&str, &str) = ("anthropic-version", "2023-06-01");
@@ -22,35 +19,21 @@ const NO_CACHE: [(&str, &str); 3] = [
 /// With one of these a server gives its first reply again.
 const IDEMPOTENCY: [&str; 2] = ["idempotency-key", "x-idempotency-key"];
 
-/// What a client sent beside its body, to be passed on.
-#[derive(Clone)]
-pub struct Forwarded {
-    headers: HeaderMap,
-    query: Option<String>,
-}
+/// A server may take these for the id of its reply, or refuse a second request that has the same.
+const REQUEST_IDS: [&str; 2] = ["x-request-id", "x-client-request-id"];
 
-/// Shows nothing, since either may hold a key.
-impl std::fmt::Debug for Forwarded {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Forwarded").finish_non_exhaustive()
-    }
-}
-
-impl Forwarded {
-    /// A key among the `headers` is sent only to an endpoint that has none of its own.
-    pub fn new(headers: HeaderMap, query: Option<&str>) -> Self {
-        Self {
-            headers,
-            query: query.map(String::from),
-        }
-    }
-
-    pub(crate) fn add_keys_to(&self, secrets: &mut Secrets) {
-        let values = KEY_HEADERS
-            .iter()
-            .filter_map(|name| self.headers.get(*name)?.to_str().ok());
-        values.for_each(|value| secrets.add_from_header(value));
-    }
+/// Whether a header of the user's is named like a key, or has the form of one.
+pub(crate) fn is_a_credential(name: &str, value: &str) -> bool {
+    const WORDS: &str =
+        "key apikey accesskey sig signature cookie credential credentials jwt pat pass";
+    const PARTS: [&str; 4] = ["auth", "token", "secret", "passw"];
+    const STARTS: [&str; 3] = ["bearer ", "basic ", "sk-"];
+    let [name, value] = [name, value].map(|text| text.trim().to_lowercase());
+    let is_a_word = |word: &str| WORDS.split(' ').any(|known| known == word);
+    name.split(['-', '_']).any(is_a_word)
+        || name.ends_with("key")
+        || PARTS.iter().any(|part| name.contains(part))
+        || STARTS.iter().any(|start| value.starts_with(start))
 }
 
 /// One of the user's own headers. An error does not show its value.
@@ -78,12 +61,16 @@ fn is_azure(url: &Url) -> bool {
 /// `path` below `base`, with those parameters of a client's query that `base` does not set.
 pub(crate) fn url_for(endpoint: &Endpoint, base: &Url, path: &str) -> Url {
     let mut url = base.clone();
-    url.set_path(&format!("{}{path}", base.path().trim_end_matches('/')));
-    let Some(query) = endpoint
-        .forwarded
-        .as_ref()
-        .and_then(|forwarded| forwarded.query.as_deref())
-    else {
+    let forwarded = endpoint.forwarded.as_deref();
+    let above = base.path().trim_end_matches('/');
+    url.set_path(&match forwarded.and_then(|own| own.deployment.as_ref()) {
+        Some(name) if above.is_empty() => format!("/openai/deployments/{name}{path}"),
+        Some(name) if !above.contains("/deployments/") => {
+            format!("{above}/deployments/{name}{path}")
+        }
+        _ => format!("{above}{path}"),
+    });
+    let Some(query) = forwarded.and_then(|own| own.query.as_deref()) else {
         return url;
     };
     let mut given = base.clone();
@@ -140,12 +127,34 @@ pub(crate) fn for_request(endpoint: &Endpoint, url: &Url) -> Option<HeaderMap> {
     Some(headers)
 }
 
-/// For one of several requests that may be the same.
-pub(crate) fn ask_for_a_fresh_reply(headers: &mut HeaderMap) {
+/// For the call with this `number`, among several that may be the same.
+pub(crate) fn ask_for_a_fresh_reply(headers: &mut HeaderMap, number: u64) {
     IDEMPOTENCY
         .iter()
         .for_each(|name| drop(headers.remove(*name)));
-    for (name, value) in NO_CACHE.into_iter().chain([("accept", "application/json")]) {
+    for (name, value) in NO_CACHE {
         headers.insert(name, HeaderValue::from_static(value));
+    }
+    for name in REQUEST_IDS {
+        if let Some(id) = headers.get_mut(name) {
+            let own = [id.as_bytes(), format!("-{number}").as_bytes()].concat();
+            *id = HeaderValue::from_bytes(&own).unwrap_or(id.clone());
+        }
+    }
+}
+
+/// Where `received` repeats the id of one call, the client gets its own again.
+pub(crate) fn restore_request_id(received: &mut HeaderMap, endpoint: &Endpoint) {
+    let [name, ..] = REQUEST_IDS;
+    if let Some(given) = endpoint
+        .forwarded
+        .as_ref()
+        .and_then(|own| own.headers.get(name))
+        && let Some(id) = received.get_mut(name)
+        && id
+            .as_bytes()
+            .starts_with(&[given.as_bytes(), b"-"].concat())
+    {
+        *id = given.clone();
     }
 }

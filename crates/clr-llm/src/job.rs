@@ -11,10 +11,12 @@ use clr_record::{Conversation, Question};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use crate::{
+    asker::Asker,
     bill::{Bill, Stop},
     budget::Budget,
-    driver::{Asker, Driver},
-    engine::{Engine, Unsolved},
+    driver::Unsolved,
+    edits::FOUND_BY,
+    engine::Engine,
     error::Error,
     journal::Journal,
     output::Output,
@@ -251,10 +253,24 @@ impl Job {
         let asker = Asker::Job {
             store: &page,
             prompts: &self.journal.prompts,
+            draws_sparingly: self.journal.draws_sparingly,
         };
-        Driver::new(&self.engine, &conversation, &self.budget, asker)
-            .solve()
+        self.engine
+            .solve_for(asker, &conversation, &self.budget)
             .await
+    }
+
+    /// The options for answers that a line's rules leave out, if there are any.
+    fn found_by(&self) -> Option<(String, String)> {
+        let rules = &self.engine.settings.rules;
+        let pattern = rules
+            .pattern
+            .iter()
+            .map(|pattern| format!("the pattern {pattern}"));
+        let options: Vec<String> = pattern
+            .chain(rules.last_number.then(|| "the last number".into()))
+            .collect();
+        (!options.is_empty()).then(|| (FOUND_BY.into(), options.join(", or ")))
     }
 
     fn conclude(&self, attempt: Attempt, output: &mut Output) -> Option<Event> {
@@ -271,6 +287,8 @@ impl Job {
             decision.problem.id = id.clone();
             decision.problem.gold = gold;
             decision.problem.fields = fields;
+            decision.problem.fields.retain(|(name, _)| name != FOUND_BY);
+            decision.problem.fields.extend(self.found_by());
             decision.outcome.id = id.clone();
             match output.add(place, &decision.problem) {
                 Ok(()) => Ok(solution),
@@ -280,7 +298,7 @@ impl Job {
         let bill = &mut self.budget.ledger().bill;
         match written {
             Ok(solution) => {
-                bill.add_solved(&solution, self.engine.most_samples());
+                bill.add_solved(&solution);
                 Some(Event::Solved(Solved {
                     id,
                     fault: solution.fault(),

@@ -18,11 +18,11 @@ use crate::{
     bill::Bill,
     error::Error,
     prompts::Prompts,
-    resume::Identity,
+    resume::{Identity, STOP_AT},
     secrets::Secrets,
     settings::Settings,
     sources::Scorer,
-    store::{EarlyEnd, Kept, Slot, Store},
+    store::{EarlyEnd, Kept, Slot, Stage, Store},
     syncer::Syncer,
 };
 
@@ -95,6 +95,8 @@ pub(crate) struct Journal {
     pub(crate) prompts: Prompts,
     /// A run of format 1 took every question for a plain one, and goes on so.
     pub(crate) knows_conversations: bool,
+    /// Likewise, a run from before pools doubled.
+    pub(crate) draws_sparingly: bool,
 }
 
 fn conflict(output: &Path, why: &str) -> Error {
@@ -179,6 +181,18 @@ fn starts_as_ours(output: &Path) -> bool {
         && start == OUR_START
 }
 
+/// Beside the file that `output` leads to, so that all its names share one journal and one lock.
+fn place_for(output: &Path) -> io::Result<PathBuf> {
+    let beside = |file: &Path| file.with_added_extension("journal");
+    let (path, beside_the_link) = (beside(&clr_io::link_target(output)?), beside(output));
+    // That is where released versions kept it.
+    if !path.exists() && beside_the_link.is_file() {
+        std::fs::rename(&beside_the_link, &path)
+            .or_else(|_| std::fs::copy(&beside_the_link, &path).map(drop))?;
+    }
+    Ok(path)
+}
+
 impl Journal {
     /// Locks the journal beside `output` and checks that it is of this run. The bill is of what it
     /// holds.
@@ -187,7 +201,7 @@ impl Journal {
         identity: &Identity,
         settings: &Settings,
     ) -> Result<(Self, Bill), Error> {
-        let path = output.with_added_extension("journal");
+        let path = place_for(output).map_err(Error::in_file(output))?;
         let output_is_taken = output
             .metadata()
             .is_ok_and(|existing| existing.len() > 0 || !existing.is_file());
@@ -246,6 +260,9 @@ impl Journal {
             marks,
             secrets: Secrets::of(settings),
             knows_conversations: header.as_ref().is_none_or(|header| header.clr_format > 1),
+            draws_sparingly: header
+                .as_ref()
+                .is_some_and(|header| header.settings.get(STOP_AT).is_none()),
             prompts: match &header {
                 Some(header) => header
                     .prompts
@@ -358,6 +375,14 @@ impl Store for Page<'_> {
     fn score(&self, scorer: &Scorer, index: usize) -> Option<&Score> {
         let from = |at| self.scores.get(&(scorer.name.clone(), at, index));
         from(scorer.fingerprint()).or_else(|| from(None))
+    }
+
+    fn last_sample(&self) -> Option<usize> {
+        let samples = self
+            .replies
+            .keys()
+            .filter(|slot| slot.stage == Stage::Sample);
+        samples.map(|slot| slot.index).max()
     }
 
     fn end(&self) -> Option<EarlyEnd> {

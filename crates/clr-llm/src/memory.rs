@@ -5,9 +5,15 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
+use clr_record::{Conversation, json::Strings};
+use serde_json::value::RawValue;
+
 /// New requests may fill so many quarters. The rest is for the replies to those that were let in,
 /// which are paid for.
 const QUARTERS_FOR_REQUESTS: usize = 3;
+
+/// With what any request is counted for, this is about 16 KiB of replies or 24 KiB of a request.
+const LARGE_BYTES: usize = 112 << 10;
 
 /// The budget. Its clones share it.
 #[derive(Clone, Debug)]
@@ -21,6 +27,87 @@ pub struct Memory {
 pub struct Allowance {
     memory: Memory,
     own: AtomicUsize,
+}
+
+/// Part of an [`Allowance`] that is given back when it is dropped, unless it is kept.
+pub(crate) struct Loan<'a> {
+    allowance: Option<&'a Allowance>,
+    bytes: usize,
+}
+
+impl<'a> Loan<'a> {
+    /// Without an `allowance`, there is always room.
+    pub(crate) fn from(allowance: Option<&'a Allowance>) -> Self {
+        Self {
+            allowance,
+            bytes: 0,
+        }
+    }
+
+    /// Makes it so many `bytes`, if there is room.
+    pub(crate) fn resize(&mut self, bytes: usize) -> bool {
+        let Some(allowance) = self.allowance else {
+            return true;
+        };
+        if bytes <= self.bytes {
+            allowance.own.fetch_sub(self.bytes - bytes, Relaxed);
+            allowance
+                .memory
+                .taken
+                .fetch_sub(self.bytes - bytes, Relaxed);
+        } else if !allowance.take_within(bytes - self.bytes, allowance.memory.most) {
+            return false;
+        }
+        self.bytes = bytes;
+        true
+    }
+
+    pub(crate) fn keep(mut self) {
+        self.bytes = 0;
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.resize(0);
+    }
+}
+
+/// About how many bytes `json` takes once it is parsed.
+pub(crate) fn tree_bytes(json: &str) -> usize {
+    /// A map allocates room for eleven fields at once, and a list for four items.
+    const OF_AN_OBJECT: usize = 640;
+    const OF_A_LIST: usize = 128;
+    const OF_AN_ITEM: usize = 64;
+    let mut strings = Strings::default();
+    let marks = json.bytes().filter(|&byte| strings.is_outside(byte));
+    let nodes = marks.map(|byte| match byte {
+        b'{' => OF_AN_OBJECT,
+        b'[' => OF_A_LIST,
+        b',' => OF_AN_ITEM,
+        _ => 0,
+    });
+    json.len() + nodes.sum::<usize>()
+}
+
+/// About how many bytes a vote on `request` takes beyond its text, and before any reply. All of it may be
+/// parsed, but of its tools only those that are called.
+pub fn bytes_to_vote_on(request: &Conversation) -> usize {
+    /// A schema is held as it was written, as it was mended, and compiled.
+    const COPIES_OF_A_SCHEMA: usize = 3;
+    let of_field = |(name, json): (&str, &Arc<RawValue>)| match name {
+        "tools" | "functions" => {
+            let tools: Vec<&RawValue> = serde_json::from_str(json.get()).unwrap_or_default();
+            let largest = tools
+                .iter()
+                .map(|tool| tool.get())
+                .max_by_key(|tool| tool.len());
+            COPIES_OF_A_SCHEMA * tree_bytes(largest.unwrap_or_default())
+        }
+        _ => COPIES_OF_A_SCHEMA * (tree_bytes(json.get()) - json.get().len()),
+    };
+    let messages = request.written_messages().map_or("", |own| own.get());
+    tree_bytes(messages) - messages.len() + request.fields().map(of_field).sum::<usize>()
 }
 
 impl Memory {
@@ -58,14 +145,27 @@ impl Allowance {
         fits
     }
 
-    /// Takes `bytes` for a request, if there is room for it and for replies.
-    pub fn admit(&self, bytes: usize) -> bool {
-        self.take_within(bytes, self.memory.most / 4 * QUARTERS_FOR_REQUESTS)
+    fn most_for_requests(&self) -> usize {
+        self.memory.most / 4 * QUARTERS_FOR_REQUESTS
     }
 
-    /// Takes `bytes` for a reply, if there is any room.
-    pub(crate) fn take(&self, bytes: usize) -> bool {
-        self.take_within(bytes, self.memory.most)
+    /// Takes `bytes` for a request, if there is room for it and for replies.
+    pub fn admit(&self, bytes: usize) -> bool {
+        self.take_within(bytes, self.most_for_requests())
+    }
+
+    /// Whether so many more `bytes` would be admitted if no other conversation held any.
+    pub fn could_admit(&self, bytes: usize) -> bool {
+        self.held().saturating_add(bytes) <= self.most_for_requests()
+    }
+
+    /// Whether it holds so much that work on it may take long.
+    pub fn is_large(&self) -> bool {
+        self.held() > LARGE_BYTES
+    }
+
+    fn held(&self) -> usize {
+        self.own.load(Relaxed)
     }
 
     /// Holds just so many `bytes` from now on, which are in memory already.

@@ -35,7 +35,7 @@ pub(crate) fn answer_form(settings: &Settings) -> Option<&'static str> {
 impl Prompts {
     pub(crate) fn new(settings: &Settings) -> Self {
         let lists_claims = settings.claims == Claims::Inline
-            || settings.claims == Claims::Auto && settings.verifies;
+            || settings.claims == Claims::Auto && settings.verifies();
         let sample = match (settings.json_schema, lists_claims) {
             (true, true) => text!("solve", "answer-json", "list-json", "good-claims"),
             (true, false) => text!("solve", "answer-json"),

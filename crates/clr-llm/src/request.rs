@@ -9,9 +9,10 @@ use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
+    endpoint::Endpoint,
     pieces::Pieces,
     prompts::{Prompts, fill},
-    settings::{Endpoint, Settings},
+    settings::Settings,
     store::{Slot, Stage},
 };
 
@@ -37,6 +38,14 @@ fn json(value: &impl Serialize) -> Json {
     serde_json::value::to_raw_value(value)
         .expect("it has only strings for keys")
         .into()
+}
+
+/// Whether a sample of `conversation` is asked for in another form than it came in.
+pub(crate) fn changes(settings: &Settings, conversation: &Conversation) -> bool {
+    conversation.field("stream") == Some(true)
+        || settings.wants_log_probs()
+        || settings.has_inline_claims(conversation)
+        || settings.seed.is_some()
 }
 
 pub(crate) struct Request<'a> {
@@ -112,6 +121,19 @@ impl<'a> Request<'a> {
                 .is_some_and(|value| value.get().contains(word))
         };
         has("logprobs", "true") || has("include", "logprobs")
+    }
+
+    pub(crate) fn without_a_seed(self) -> Self {
+        Self { seed: None, ..self }
+    }
+
+    /// The same with a question that any model takes, and with no field of `conversation`.
+    pub(crate) fn without(mut self, conversation: &Conversation) -> Self {
+        self.messages = Some(json(
+            &json!([{"role": "user", "content": "Reply with OK."}]),
+        ));
+        self.fields.retain(|name, _| !conversation.has_field(name));
+        self
     }
 
     pub(crate) fn body(&self) -> Pieces {
@@ -383,8 +405,9 @@ impl<'a> Writer<'a> {
             Stage::Claims => 2,
         };
         let number = (stages_before * self.most_samples + slot.index) as u64;
-        let seed = settings.seed.wrapping_mul(SEED_STRIDE).wrapping_add(number) % SEED_LIMIT;
-        request.seed = (settings.sends_seed && api == Api::Chat).then_some(seed as i64);
+        let own =
+            |seed: u64| (seed.wrapping_mul(SEED_STRIDE).wrapping_add(number) % SEED_LIMIT) as i64;
+        request.seed = settings.seed.filter(|_| api == Api::Chat).map(own);
         request
     }
 }

@@ -1,11 +1,14 @@
 //! What must stay the same for the replies in a journal to be of use.
 
+use clr_decide::Verify;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::settings::{Endpoint, Settings};
+use crate::{endpoint::Endpoint, secrets::BLANK, settings::Settings};
 
 const REQUESTS: &str = "requests";
+/// A journal without this name began before pools doubled.
+pub(crate) const STOP_AT: &str = "stop_at";
 
 struct Fact {
     name: &'static str,
@@ -19,7 +22,7 @@ struct Fact {
 pub(crate) struct Identity(Vec<Fact>);
 
 /// Our own prompts are left out. A journal holds those that it began with.
-fn named_settings(settings: &Settings) -> [(&'static str, Value); 20] {
+fn named_settings(settings: &Settings) -> [(&'static str, Value); 22] {
     let generators = settings
         .generators
         .iter()
@@ -29,8 +32,8 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 20] {
         ("verifier_model", json!(settings.verifier.model)),
         ("k", json!(settings.k)),
         ("m", json!(settings.m())),
-        ("seed", json!(settings.seed)),
-        ("verify_all", json!(settings.verify_all)),
+        ("seed", json!(settings.seed.unwrap_or(0))),
+        ("verify_all", json!(settings.verify == Verify::All)),
         ("adaptive", json!(settings.adaptive)),
         ("json_schema", json!(settings.json_schema)),
         (
@@ -47,7 +50,7 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 20] {
         ("top_p", json!(settings.top_p)),
         ("top_k", json!(settings.top_k)),
         ("max_tokens", json!(settings.max_tokens)),
-        ("verifies", json!(settings.verifies)),
+        ("verifies", json!(settings.verifies())),
         ("claims", json!(settings.claims)),
         ("logprobs", json!(settings.wants_log_probs())),
         ("generators", generators.collect()),
@@ -55,12 +58,14 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 20] {
             "strategy",
             json!(
                 settings
-                    .procedure()
+                    .procedure(false)
                     .strategy()
                     .map(clr_decide::Strategy::hash)
             ),
         ),
-        ("sends_seed", json!(settings.sends_seed)),
+        ("sends_seed", json!(settings.seed.is_some())),
+        (STOP_AT, json!(settings.stop_at)),
+        ("first", json!(settings.first)),
     ]
 }
 
@@ -111,7 +116,9 @@ impl Identity {
                 let now: Value = serde_json::from_str(&value.to_string()).ok()?;
                 let is_too_long_to_show =
                     ["questions", REQUESTS, "strategy"].contains(name) || name.ends_with("prompt");
-                match (*before == now, is_too_long_to_show) {
+                // Released journals may have a model's name blanked, if a header had it too.
+                let was_blanked = before.to_string().contains(BLANK);
+                match (*before == now || was_blanked, is_too_long_to_show) {
                     (true, _) => None,
                     (false, true) => Some(format!("the {name} changed")),
                     (false, false) => Some(format!("{name} was {before} and is now {now}")),

@@ -4,12 +4,9 @@ use regex::Regex;
 use reqwest::Url;
 use serde_json::Value;
 
-use crate::{
-    settings::{Endpoint, Settings},
-    sources::Way,
-};
+use crate::{endpoint::Endpoint, headers, settings::Settings, sources::Way};
 
-const BLANK: &str = "[key]";
+pub(crate) const BLANK: &str = "[key]";
 
 /// A shorter key is blanked only where it stands alone, since it may be a part of any word.
 const SHORTEST_DISTINCT_KEY: usize = 8;
@@ -79,27 +76,27 @@ impl Secrets {
         secrets
     }
 
+    /// For an error, which can do without the value of any header that the user gave.
     pub(crate) fn of_endpoint(endpoint: &Endpoint) -> Self {
         let mut secrets = Self::default();
         secrets.add_endpoint(endpoint);
+        let own = endpoint.headers.iter();
+        own.for_each(|(_, value)| secrets.add_from_header(value));
         secrets
     }
 
     fn add_endpoint(&mut self, endpoint: &Endpoint) {
         self.add(endpoint.api_key.as_deref().unwrap_or_default());
         self.add_from_url(&endpoint.base_url);
-        endpoint
-            .headers
-            .iter()
+        let own = endpoint.headers.iter();
+        own.filter(|(name, value)| headers::is_a_credential(name, value))
             .for_each(|(_, value)| self.add_from_header(value));
-        endpoint
-            .forwarded
-            .iter()
-            .for_each(|forwarded| forwarded.add_keys_to(self));
+        let forwarded = endpoint.forwarded.iter().flat_map(|own| own.keys());
+        forwarded.for_each(|value| self.add_from_header(value));
     }
 
     /// Adds a header's value, without a scheme such as `Bearer`.
-    pub(crate) fn add_from_header(&mut self, value: &str) {
+    fn add_from_header(&mut self, value: &str) {
         self.add(value.trim().split_once(' ').map_or(value, |(_, key)| key));
     }
 
@@ -153,24 +150,6 @@ impl Secrets {
                 Err(_) => message.replace(key, BLANK),
             }
         })
-    }
-
-    /// Blanks the keys in every string of an error's body.
-    pub(crate) fn blank_all(&self, error: &mut Value) {
-        match error {
-            Value::String(text) => *text = self.blanked(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.blank_all(item)),
-            Value::Object(fields) => {
-                let is_a_key = |name: &str| {
-                    self.0
-                        .iter()
-                        .any(|key| is_random(key) && name.contains(key))
-                };
-                fields.retain(|name, _| !is_a_key(name));
-                fields.values_mut().for_each(|field| self.blank_all(field));
-            }
-            _ => {}
-        }
     }
 }
 

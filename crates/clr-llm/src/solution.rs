@@ -3,10 +3,13 @@
 use clr_answers::{Form, NoAnswer};
 use clr_decide::{Decision, StoppedBy, unmatched_field};
 use clr_record::Api;
-use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use crate::{failure::Failure, transport::Completion};
+use crate::{
+    account::add_usage,
+    completion::{Completion, Received},
+    failure::Failure,
+};
 
 const LONG_PROSE: &str = "the replies are long prose, so this is only the most central finished \
     one; nothing shows that it is better";
@@ -24,7 +27,10 @@ pub struct Solution {
     /// The other requests that brought nothing.
     pub failures: Vec<Failure>,
     /// The completion of the sample to show. A job keeps none.
-    pub(crate) completion: Completion,
+    pub(crate) completion: Option<Received>,
+    /// How many calls there would have been if none were saved.
+    pub(crate) most_calls: u64,
+    pub(crate) lacks_the_question: bool,
     pub(crate) api: Api,
     pub(crate) usage: Value,
     pub(crate) samples: Tries,
@@ -49,25 +55,6 @@ impl Tries {
     fn fault(self, what_happened: &str) -> Option<String> {
         (2 * self.in_vain > self.made)
             .then(|| format!("{} of {} {what_happened}", self.in_vain, self.made))
-    }
-}
-
-/// Adds every number in `more` to its like in `sums`, at any depth.
-pub(crate) fn add_usage(sums: &mut Value, more: &Value) {
-    match (&mut *sums, more) {
-        (Value::Object(sums), Value::Object(more)) => {
-            for (name, value) in more {
-                add_usage(sums.entry(name).or_insert(Value::Null), value);
-            }
-        }
-        (Value::Number(sum), Value::Number(value)) => {
-            *sums = match sum.as_u64().zip(value.as_u64()) {
-                Some((sum, value)) => sum.saturating_add(value).into(),
-                None => (sum.as_f64().unwrap_or(0.0) + value.as_f64().unwrap_or(0.0)).into(),
-            };
-        }
-        (Value::Null, _) => *sums = more.clone(),
-        _ => {}
     }
 }
 
@@ -107,8 +94,19 @@ impl Solution {
                 Some("the deadline came, and what had arrived decided".into())
             }
             Some(StoppedBy::Cap) => Some("a cap was reached, and what had arrived decided".into()),
+            Some(StoppedBy::SideEffects) => {
+                Some("the request has side effects, so it was sent only once".into())
+            }
             _ => None,
         });
+        if let out @ 1.. = self.decision.still_out {
+            notes.push(format!(
+                "{out} of the samples had not come and were cancelled; `usage` lacks their tokens"
+            ));
+        }
+        if self.lacks_the_question {
+            notes.push("the question is stored upstream, so no reply was checked or scored".into());
+        }
         notes.extend(
             outcome
                 .unfamiliar
@@ -201,24 +199,15 @@ impl Solution {
         counted
     }
 
-    /// Whether the winner's completion is there. One that was too large, or no JSON, is not.
-    pub fn has_a_completion(&self) -> bool {
-        self.completion.body.is_object()
-    }
-
-    /// The headers that came with the winner.
-    pub fn headers(&self) -> &HeaderMap {
-        &self.completion.headers
-    }
-
     /// Takes out the winning completion as its server sent it, with a `clr` object about the vote.
     /// `usage` has the winner's own tokens, from which clients tell how long a conversation is, and
-    /// the cost of all calls. `clr.usage` sums everything.
-    pub fn take_completion(&mut self) -> Value {
-        let mut completion = self.completion.body.take();
+    /// the cost of all calls. `clr.usage` sums everything. It is there only once, and not in a job.
+    pub fn take_completion(&mut self) -> Option<Completion> {
+        let mut winner = self.completion.take()?.opened();
+        let completion = &mut winner.body;
         let outcome = &self.decision.outcome;
         if let (Some(_), Some(merged)) = (outcome.closest, &outcome.answer) {
-            self.api.replace_answer(&mut completion, merged);
+            self.api.replace_answer(completion, merged);
         }
         let mut usage = self.counted(&completion["usage"]);
         for name in ["cost", "cost_details"] {
@@ -227,6 +216,6 @@ impl Solution {
             }
         }
         (completion["usage"], completion["clr"]) = (usage, self.summary());
-        completion
+        Some(winner)
     }
 }

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::settings::Endpoint;
+use crate::endpoint::Endpoint;
 
 /// What a sample costs, in any one unit. Start from `default()` and set fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -69,6 +69,9 @@ pub(crate) trait Store: Sync {
     /// From an earlier run, unless another service had this name then.
     fn score(&self, scorer: &Scorer, index: usize) -> Option<&Score>;
 
+    /// The highest place of a sample from an earlier run.
+    fn last_sample(&self) -> Option<usize>;
+
     fn end(&self) -> Option<EarlyEnd>;
 
     /// Keeps what has just arrived.

@@ -1,58 +1,41 @@
 //! One request to one server: a reply, or a typed failure. It never tries again.
 
-use std::{
-    collections::{HashMap, HashSet},
-    net::IpAddr,
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, net::IpAddr, time::Duration};
 
-use bytes::Bytes;
-use clr_record::{Api, Ending, Reply, Score, json::parse_leniently};
-use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
+use clr_record::{Api, Ending, Reply, Score};
+use http_body_util::BodyExt;
 use reqwest::{
     Body, Client, Method, RequestBuilder, Response, StatusCode, Url,
-    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue},
     redirect,
 };
 use serde_json::Value;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
+    completion::{Received, Splitter},
+    endpoint::Endpoint,
     error::Error,
-    failure::{Failure, with_causes},
+    failure::{Failure, FailureKind, Relayed, with_causes},
     headers,
-    memory::Allowance,
+    memory::{Allowance, Loan, tree_bytes},
     request::Request,
     secrets::Secrets,
-    settings::Endpoint,
     sources::ToScore,
 };
-
-/// An upstream's reply, whose body has yet to come. That of an error holds no key.
-pub type Relayed = http::Response<UnsyncBoxBody<Bytes, Failure>>;
-
-/// A reply as its server sent it.
-#[derive(Debug, Default)]
-pub(crate) struct Completion {
-    /// Null if it was too large or could not be read.
-    pub(crate) body: Value,
-    pub(crate) headers: HeaderMap,
-}
 
 /// Several times the longest completion that any model writes, and likewise with its log-probs.
 const MOST_REPLY_BYTES: usize = 16 << 20;
 const MOST_BYTES_WITH_LOG_PROBS: usize = 256 << 20;
+/// Far above any error's.
+const MOST_ERROR_BYTES: usize = 1 << 20;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// An idle connection holds a file handle, which one to another server may be waiting for.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// So many models are remembered to refuse a seed. Clients of a server choose the names.
-const MOST_SEEDLESS_MODELS: usize = 1024;
-
-/// A reply is held as its text, as a tree, and as a sample.
+/// A reply's words are held in its text, in its sample and in its answer.
 const COPIES_OF_A_REPLY: usize = 3;
 
 /// What sets one HTTP client apart from another.
@@ -121,7 +104,8 @@ impl Clients {
                 .redirect(redirect::Policy::none())
                 .connect_timeout(CONNECT_TIMEOUT)
                 .pool_idle_timeout(IDLE_TIMEOUT)
-                .timeout(self.timeout);
+                // A relayed stream may flow for any time. Every other request has a limit of its own.
+                .read_timeout(self.timeout);
             if route.is_plain {
                 // Plain HTTP must work on a machine that has no certificates.
                 builder = builder.tls_certs_only([]);
@@ -139,7 +123,7 @@ impl Clients {
         Ok(Transport {
             http: self.by_route[&route].clone(),
             url,
-            seedless_models: Mutex::default(),
+            timeout: self.timeout,
         })
     }
 }
@@ -147,67 +131,83 @@ impl Clients {
 pub(crate) struct Transport {
     http: Client,
     url: Url,
-    seedless_models: Mutex<HashSet<String>>,
+    timeout: Duration,
 }
 
-/// All of a response, as it came.
-struct Received {
-    status: StatusCode,
-    headers: HeaderMap,
-    text: String,
-    /// Null if the text is no JSON.
-    body: Value,
-    is_oversized: bool,
+/// A whole reply.
+pub(crate) struct Bought {
+    pub(crate) reply: Reply,
+    /// Its completion, as a tree for a moment and as it is kept.
+    pub(crate) body: Value,
+    pub(crate) received: Received,
 }
 
-impl Received {
-    /// It stops a little past `limit`.
-    async fn read(
-        mut response: Response,
-        limit: usize,
-        allowance: Option<&Allowance>,
-    ) -> Result<Self, Failure> {
-        let mut bytes = Vec::new();
-        while bytes.len() <= limit
-            && let Some(chunk) = response.chunk().await.map_err(Failure::of_connection)?
-        {
-            if allowance.is_some_and(|allowance| !allowance.take(chunk.len() * COPIES_OF_A_REPLY)) {
-                return Err(Failure::out_of_memory());
-            }
-            bytes.extend_from_slice(&chunk);
+fn out_of_memory() -> Failure {
+    let message = "there was no room for the reply in the memory budget";
+    Failure::new(FailureKind::OutOfMemory, message)
+}
+
+/// Reads at most `limit` bytes. Only a reply that `has_bulk` may have any set aside.
+async fn receive(
+    mut response: Response,
+    limit: usize,
+    has_bulk: bool,
+    loan: &mut Loan<'_>,
+) -> Result<Received, Failure> {
+    // Room for all of it comes first, or many large replies would each get only a part.
+    let stated = response
+        .content_length()
+        .map_or(0, |length| length.min(limit as u64) as usize);
+    let (mut splitter, mut length) = (Splitter::default(), 0);
+    loop {
+        let [text, aside] = splitter.sizes();
+        if !loan.resize(stated.max(text * COPIES_OF_A_REPLY + aside)) {
+            return Err(out_of_memory());
         }
-        let is_oversized = bytes.len() > limit;
-        let text = String::from_utf8(bytes)
-            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into());
-        Ok(Self {
-            status: response.status(),
-            headers: std::mem::take(response.headers_mut()),
-            body: parse_leniently(text.trim_start_matches('\u{feff}'), |text| {
-                serde_json::from_str(text)
-            })
-            .unwrap_or_default(),
-            is_oversized,
-            text,
-        })
+        let Some(chunk) = response.chunk().await.map_err(Failure::of_connection)? else {
+            return Ok(splitter.finish(std::mem::take(response.headers_mut())));
+        };
+        length += chunk.len();
+        if length > limit {
+            let message = format!("the reply has over {limit} bytes");
+            return Err(Failure::new(FailureKind::Oversized, message));
+        }
+        match has_bulk {
+            true => splitter.add(&chunk),
+            false => splitter.add_whole(&chunk),
+        }
     }
+}
 
-    /// `secrets` are the keys that the request held.
-    fn failure(&self, secrets: &Secrets) -> Failure {
-        Failure::of_response(
-            self.status.as_u16(),
-            &self.headers,
-            &self.body,
-            &self.text,
+/// What a `response` that is no success says. `secrets` are the keys that its request held.
+async fn failure_in(mut response: Response, secrets: &Secrets) -> Failure {
+    let (status, mut start) = (response.status(), Splitter::default());
+    while start.sizes()[0] < MOST_ERROR_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        start.add_whole(&chunk);
+    }
+    let received = start.finish(std::mem::take(response.headers_mut()));
+    let body = received.tree();
+    Failure::of_response(status, received.headers, &body, &received.text, secrets)
+}
+
+/// The JSON of a `response` that is no reply of a model's.
+async fn json_in(response: Response, secrets: &Secrets) -> Result<Value, Failure> {
+    let status = response.status();
+    if !status.is_success() {
+        return Err(failure_in(response, secrets).await);
+    }
+    let received = receive(response, MOST_REPLY_BYTES, false, &mut Loan::from(None)).await?;
+    match received.tree() {
+        body if body["error"].is_null() => Ok(body),
+        body => Err(Failure::of_response(
+            status,
+            received.headers,
+            &body,
+            &received.text,
             secrets,
-        )
-    }
-
-    fn into_body(self, secrets: &Secrets) -> Result<Value, Failure> {
-        if self.status.is_success() && self.body["error"].is_null() {
-            Ok(self.body)
-        } else {
-            Err(self.failure(secrets))
-        }
+        )),
     }
 }
 
@@ -216,23 +216,6 @@ async fn send(request: RequestBuilder) -> Result<Response, Failure> {
 }
 
 impl Transport {
-    fn seedless_models(&self) -> MutexGuard<'_, HashSet<String>> {
-        self.seedless_models
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn refuses_seeds(&self, model: &str) -> bool {
-        self.seedless_models().contains(model)
-    }
-
-    pub(crate) fn note_that_seeds_are_refused(&self, model: &str) {
-        let mut models = self.seedless_models();
-        if models.len() < MOST_SEEDLESS_MODELS {
-            models.insert(model.into());
-        }
-    }
-
     /// A request to `path` below the base URL, with its headers as `adjust` leaves them.
     fn to(
         &self,
@@ -242,94 +225,109 @@ impl Transport {
         adjust: impl FnOnce(&mut HeaderMap),
     ) -> Result<RequestBuilder, Failure> {
         let url = headers::url_for(endpoint, &self.url, path);
-        let mut headers =
-            headers::for_request(endpoint, &url).ok_or_else(Failure::of_an_unusable_key)?;
+        let mut headers = headers::for_request(endpoint, &url).ok_or_else(|| {
+            let message = "the key has characters that a header cannot hold";
+            Failure::new(FailureKind::Fatal, message)
+        })?;
         adjust(&mut headers);
         Ok(self.http.request(method, url).headers(headers))
     }
 
-    /// The reply, and the whole completion that holds it.
+    /// `number` tells this call from others of its conversation, if there can be any.
     pub(crate) async fn complete(
         &self,
         request: &Request<'_>,
         endpoint: &Endpoint,
+        number: Option<u64>,
         allowance: Option<&Allowance>,
-    ) -> Result<(Reply, Completion), Failure> {
+    ) -> Result<Bought, Failure> {
+        let sending = self.to(endpoint, Method::POST, request.api.path(), |headers| {
+            for name in [CONTENT_TYPE, ACCEPT] {
+                headers.insert(name, HeaderValue::from_static("application/json"));
+            }
+            if let Some(number) = number {
+                headers::ask_for_a_fresh_reply(headers, number);
+            }
+        })?;
+        let mut response = send(
+            sending
+                .timeout(self.timeout)
+                .body(Body::wrap(request.body())),
+        )
+        .await?;
+        headers::restore_request_id(response.headers_mut(), endpoint);
+        if response.status() != StatusCode::OK {
+            return Err(failure_in(response, &Secrets::of_endpoint(endpoint)).await);
+        }
+        let is_a_stream = |kind: &HeaderValue| kind.as_bytes().starts_with(b"text/event-stream");
+        if response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(is_a_stream)
+        {
+            let message = "the server sent a stream where a whole reply was asked for";
+            return Err(Failure::new(FailureKind::Unreadable, message));
+        }
         let limit = if request.asks_for_log_probs() {
             MOST_BYTES_WITH_LOG_PROBS
         } else {
             MOST_REPLY_BYTES
         };
-        let sending = self.to(endpoint, Method::POST, request.api.path(), |headers| {
-            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-            headers::ask_for_a_fresh_reply(headers);
-        })?;
-        let received = Received::read(
-            send(sending.body(Body::wrap(request.body()))).await?,
-            limit,
-            allowance,
-        )
-        .await?;
-        let failure = || received.failure(&Secrets::of_endpoint(endpoint));
-        let Received { body, text, .. } = &received;
-        if received.status != StatusCode::OK
-            || !body["error"].is_null()
-            || !body["choices"][0]["error"].is_null()
-        {
-            return Err(failure());
+        // Anthropic's has no log-probs, and a tool's arguments could be taken for them.
+        let has_bulk = request.api != Api::Messages;
+        let [mut for_its_text, mut for_its_tree] = [allowance; 2].map(Loan::from);
+        let received = receive(response, limit, has_bulk, &mut for_its_text).await?;
+        if allowance.is_some_and(Allowance::is_large) {
+            // The next turn of a large conversation may be run apart from small ones.
+            tokio::task::yield_now().await;
         }
-        if received.is_oversized
-            || body.is_null() && text.contains(&format!("\"{}\"", request.api.output_field()))
-        {
-            // It was paid for, so it is kept as a sample without an answer, and not bought again.
-            let mut reply = Reply::default();
-            reply.finish_reason = Some(
-                if received.is_oversized {
-                    "oversized"
-                } else {
-                    "unreadable"
-                }
-                .into(),
-            );
-            return Ok((reply, Completion::default()));
+        if allowance.is_some() && !for_its_tree.resize(tree_bytes(&received.text)) {
+            return Err(out_of_memory());
         }
-        let reply = request
-            .api
-            .reply_in(body)
-            .filter(|reply| reply.ending() != Ending::Failed);
-        let mut reply = reply.ok_or_else(failure)?;
-        reply.condense();
-        Ok((
-            reply,
-            Completion {
-                body: received.body,
-                headers: received.headers,
-            },
-        ))
+        let bought = read_reply(request.api, received, endpoint)?;
+        for_its_text.keep();
+        Ok(bought)
     }
 
     pub(crate) async fn score(&self, given: &ToScore) -> Result<Score, Failure> {
         let mut secrets = Secrets::default();
         secrets.add_from_url(self.url.as_str());
-        let response = send(self.http.post(self.url.clone()).json(given)).await?;
-        let body = Received::read(response, MOST_REPLY_BYTES, None)
-            .await?
-            .into_body(&secrets)?;
+        let request = self.http.post(self.url.clone()).timeout(self.timeout);
+        let body = json_in(send(request.json(given)).await?, &secrets).await?;
         Score::read(&body)
             .ok()
             .filter(|_| body.is_object())
             .ok_or_else(|| {
                 let shapes = r#"{"score": number or [numbers]} or {"outputs": [...]}"#;
-                Failure::rejected(format!("a scorer must answer {shapes}"))
+                Failure::new(
+                    FailureKind::Rejected,
+                    format!("a scorer must answer {shapes}"),
+                )
             })
     }
 
     /// The list of models beside the completions.
     pub(crate) async fn models(&self, endpoint: &Endpoint) -> Result<Value, Failure> {
-        let response = send(self.to(endpoint, Method::GET, "/models", |_| ())?).await?;
-        Received::read(response, MOST_REPLY_BYTES, None)
-            .await?
-            .into_body(&Secrets::of_endpoint(endpoint))
+        let request = self.to(endpoint, Method::GET, "/models", |_| ())?;
+        let response = send(request.timeout(self.timeout)).await?;
+        json_in(response, &Secrets::of_endpoint(endpoint)).await
+    }
+
+    /// Deletes what is stored at `path`, once one of the `permits` is free.
+    pub(crate) async fn delete(
+        &self,
+        endpoint: &Endpoint,
+        path: &str,
+        permits: &Semaphore,
+    ) -> Result<Value, Failure> {
+        let _permit = permits.acquire().await;
+        let is_fresh = |headers: &mut HeaderMap| headers::ask_for_a_fresh_reply(headers, 0);
+        let request = self.to(endpoint, Method::DELETE, path, is_fresh)?;
+        json_in(
+            send(request.timeout(CONNECT_TIMEOUT)).await?,
+            &Secrets::default(),
+        )
+        .await
     }
 
     /// The reply keeps `permit` until it has been read.
@@ -341,8 +339,6 @@ impl Transport {
         body: Body,
         permit: Option<OwnedSemaphorePermit>,
     ) -> Result<Relayed, Failure> {
-        /// Far above any error's.
-        const MOST_ERROR_BYTES: usize = 1 << 20;
         let is_json_unless_said = |headers: &mut HeaderMap| {
             headers
                 .entry(CONTENT_TYPE)
@@ -362,14 +358,40 @@ impl Transport {
                 http::Response::from(response).map(|body| body.map_err(failed).boxed_unsync())
             );
         }
-        let received = Received::read(response, MOST_ERROR_BYTES, None).await?;
         let secrets = Secrets::of_endpoint(endpoint);
-        if received.status.is_redirection() {
-            return Err(received.failure(&secrets));
-        }
-        let text = Full::from(secrets.blanked(&received.text));
-        let mut relayed = http::Response::new(text.map_err(|never| match never {}).boxed_unsync());
-        (*relayed.status_mut(), *relayed.headers_mut()) = (received.status, received.headers);
-        Ok(relayed)
+        failure_in(response, &secrets).await.into_answer()
     }
+}
+
+/// The reply in what came with the status 200.
+fn read_reply(api: Api, received: Received, endpoint: &Endpoint) -> Result<Bought, Failure> {
+    let body = received.tree();
+    let has_no_error = body["error"].is_null() && body["choices"][0]["error"].is_null();
+    let is_sound = |reply: &Reply| has_no_error && reply.ending() != Ending::Failed;
+    if let Some(mut reply) = api.reply_in(&body).filter(is_sound) {
+        if let Some(json) = received.log_probs().filter(|_| api == Api::Chat) {
+            reply.read_written_log_probs(&String::from_utf8_lossy(json));
+        }
+        reply.condense();
+        return Ok(Bought {
+            reply,
+            body,
+            received,
+        });
+    }
+    let field = format!("\"{}\"", api.output_field());
+    if body.is_null() && received.text.contains(&field) || !received.is_whole() && has_no_error {
+        return Err(Failure::new(
+            FailureKind::Unreadable,
+            "the reply cannot be read",
+        ));
+    }
+    let (Received { headers, text, .. }, secrets) = (received, Secrets::of_endpoint(endpoint));
+    Err(Failure::of_response(
+        StatusCode::OK,
+        headers,
+        &body,
+        &text,
+        &secrets,
+    ))
 }

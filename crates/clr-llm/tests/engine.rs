@@ -25,7 +25,7 @@ fn start(settings: Settings) -> (Engine, Budget) {
 async fn one_conversations_fatal_failure_or_cap_stops_no_other() {
     let mock = Mock::start(|request| {
         if request.prompt().contains("forbidden") {
-            http("403 No", "no access")
+            http("401 No", "no access")
         } else {
             sound_minority(request)
         }
@@ -103,12 +103,12 @@ async fn failures_are_typed() {
         (
             "400 Bad",
             json!({"code": "context_length_exceeded"}),
-            FailureKind::Overflow,
+            FailureKind::Unfit,
         ),
         (
             "400 Bad",
             json!({"message": "over the Context length"}),
-            FailureKind::Overflow,
+            FailureKind::Rejected,
         ),
         (
             "422 Bad",
@@ -175,7 +175,7 @@ async fn a_schema_admits_one_verdict_for_each_claim_and_no_other_number() {
     });
     let mut settings = settings(&mock);
     settings.rules.m = Some(5);
-    (settings.json_schema, settings.verifies, settings.verify_all) = (true, true, true);
+    (settings.json_schema, settings.verify) = (true, clr_decide::Verify::All);
     settings.claims = clr_llm::Claims::Inline;
     let (engine, budget) = start(settings);
     let request = json!({"messages": [{"role": "user", "content": "2 + 2?"}]});

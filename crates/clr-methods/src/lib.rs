@@ -23,7 +23,7 @@ pub use fit::{
 };
 pub use method::{
     Method,
-    lazy::LazyPool,
+    lazy::{LazyPool, vote_stopping_early},
     rules::{Confidence, Picker},
 };
 pub use model::{
@@ -31,7 +31,10 @@ pub use model::{
     SubsetJudge,
 };
 pub use parallel::{OnProgress, Progress, in_parallel};
-pub use parts::{FieldTally, Step, field_tallies, guesses_compete, lead, samples_wanted};
+pub use parts::{
+    FieldTally, Step, field_tallies, guesses_compete, judge_lead, lead, samples_wanted,
+    strongest_rival,
+};
 pub use pool::{Ballot, Pool, unless_abstaining};
 pub use questions::{FOLDS, Questions};
 pub use scoring::Scoring;

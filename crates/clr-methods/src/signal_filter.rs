@@ -18,6 +18,8 @@ enum Scale {
     Log,
     /// The values that mean refuted and sound. The first may be the larger.
     Between(f64, f64),
+    /// From the lowest to the highest value within a problem, and at least from 0 to 1.
+    Relative,
     /// No scale was given, and the values must be verdicts already.
     Verdicts,
     /// No scale was given, and only the order within a problem matters.
@@ -31,6 +33,7 @@ impl Scale {
             return Ok(match text.to_lowercase().as_str() {
                 "logit" => Some(Self::Logit),
                 "log" => Some(Self::Log),
+                "relative" => Some(Self::Relative),
                 _ => None,
             });
         };
@@ -49,13 +52,13 @@ impl Scale {
             Self::Logit => sigmoid(value),
             Self::Log => libm::exp(value),
             Self::Between(low, high) => (value - low) / (high - low),
-            Self::Verdicts | Self::Order => value,
+            Self::Relative | Self::Verdicts | Self::Order => value,
         }
     }
 
-    /// Fits [`Order`](Self::Order) to the values of one problem.
+    /// Fits a scale that has no ends of its own to the values of one problem.
     fn covering(self, values: impl Iterator<Item = f64>) -> Self {
-        if self != Self::Order {
+        if !matches!(self, Self::Relative | Self::Order) {
             return self;
         }
         let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
@@ -70,7 +73,7 @@ impl Scale {
 
 /// A signal to use, as `--signal` names it: `NAME`, or `NAME:SCALE` to make it CLR's verdicts.
 ///
-/// A scale is `logit`, `log` or `LOW..HIGH`. With several scaled signals, the mean of each is one
+/// A scale is `logit`, `log`, `relative` or `LOW..HIGH`. With several scaled signals, the mean of each is one
 /// claim.
 ///
 /// ```
@@ -124,6 +127,7 @@ impl fmt::Display for SignalChoice {
             None | Some(Scale::Order) => f.write_str(name),
             Some(Scale::Logit) => write!(f, "{name}:logit"),
             Some(Scale::Log) => write!(f, "{name}:log"),
+            Some(Scale::Relative) => write!(f, "{name}:relative"),
             Some(Scale::Between(low, high)) => write!(f, "{name}:{low}..{high}"),
             Some(Scale::Verdicts) => write!(f, "{name}:0..1"),
         }
@@ -131,6 +135,14 @@ impl fmt::Display for SignalChoice {
 }
 
 impl SignalChoice {
+    /// The signal called `name`, on a scale that takes any values.
+    pub fn relative(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            scale: Some(Scale::Relative),
+        }
+    }
+
     /// The signal's name.
     pub fn name(&self) -> &str {
         &self.name

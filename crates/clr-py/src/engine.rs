@@ -72,6 +72,8 @@ pub(crate) struct Options<'py> {
     verify: Option<String>,
     verify_all: bool,
     adaptive: bool,
+    stop_at: Option<f64>,
+    first: Option<usize>,
     claims: String,
     logprobs: bool,
     signal: Vec<String>,
@@ -83,7 +85,7 @@ pub(crate) struct Options<'py> {
     max_question_tokens: Option<u64>,
     concurrency: usize,
     retries: usize,
-    timeout: f64,
+    timeout: Option<f64>,
 }
 
 impl Options<'_> {
@@ -101,28 +103,31 @@ impl Options<'_> {
             None => Scorer::function(name, async |_| Ok(Score::default())),
         };
         settings.scorers = self.scorers.into_iter().map(scorer).collect();
-        settings.seed = self.seed.unwrap_or(0);
-        settings.sends_seed = self.seed.is_some();
+        settings.seed = self.seed;
         settings.strategy = self
             .strategy
             .as_deref()
             .map(serde_json::from_str)
             .transpose()
             .map_err(invalid)?;
-        settings.verify_all = self.verify_all;
+        settings.stop_at = self.stop_at;
+        settings.first = self.first;
         settings.adaptive = self.adaptive;
         settings.claims = self.claims.parse().map_err(invalid)?;
         settings.logprobs = self.logprobs;
         settings.min_confidence = self.min_confidence;
         settings.rules = self.rules.get().with((self.m, false), &self.signal)?;
         let checks = self.verify.as_deref().map(str::parse).transpose();
-        settings.set_checks(checks.map_err(invalid)?);
-        settings.limits.deadline = self.deadline.map(seconds).transpose()?;
+        settings
+            .set_checks(checks.map_err(invalid)?, self.verify_all)
+            .map_err(invalid)?;
+        let [timeout, deadline] =
+            [self.timeout, self.deadline].map(|own| own.map(seconds).transpose());
+        settings.limits.set_times(timeout?, deadline?);
         settings.limits.max_question_calls = self.max_question_calls;
         settings.limits.max_question_tokens = self.max_question_tokens;
         settings.limits.concurrency = self.concurrency;
         settings.limits.retries = self.retries;
-        settings.limits.timeout = seconds(self.timeout)?;
         Ok(settings)
     }
 }
@@ -235,7 +240,11 @@ async fn solve(
     match engine.solve(&conversation, &budget).await {
         Ok(mut solution) => {
             let problem = serde_json::to_string(&solution.decision.problem).unwrap_or_default();
-            Ok((solution.take_completion().to_string(), problem))
+            let winner = solution
+                .take_completion()
+                .ok_or(("no sample has a reply".into(), None))?;
+            let pieces = winner.bulk.put_into(winner.body.to_string());
+            Ok((String::from_utf8_lossy(&pieces.concat()).into(), problem))
         }
         Err(Unsolved::Failed(failure)) => Err((failure.to_string(), failure.status())),
         Err(other) => Err((other.to_string(), None)),

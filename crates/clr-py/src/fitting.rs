@@ -152,6 +152,7 @@ fn as_json<'py>(py: Python<'py>, report: impl serde::Serialize) -> PyResult<Boun
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub(crate) struct StudyIn {
+    stop_at: f64,
     seed: u64,
     by: Option<String>,
     sweep_m: Vec<usize>,
@@ -166,6 +167,7 @@ pub(crate) fn evaluate<'py>(
     asked: StudyIn,
 ) -> Warned<Bound<'py, PyAny>> {
     let mut study = Study::default();
+    study.early_stop = clr_vote::EarlyStop::new(asked.stop_at).map_err(invalid)?;
     study.seed = asked.seed;
     study.by = asked.by;
     study.sweep_m = asked.sweep_m;

@@ -129,6 +129,18 @@ impl Conversation {
         parsed::<Option<T>>(self.fields.get(name)?)?
     }
 
+    /// A request field, as it was written.
+    pub fn written_field(&self, name: &str) -> Option<&RawValue> {
+        self.fields.get(name).map(|value| &**value)
+    }
+
+    /// Whether some of its messages are not here, but stored by the provider.
+    pub fn is_partly_stored(&self) -> bool {
+        let refers = |messages: &Arc<RawValue>| messages.get().contains(r#""item_reference""#);
+        self.has_field("previous_response_id")
+            || self.api == Api::Responses && self.messages.as_ref().is_some_and(refers)
+    }
+
     /// Whether it has this request field, and that is not null.
     pub fn has_field(&self, name: &str) -> bool {
         self.fields

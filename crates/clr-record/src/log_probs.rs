@@ -1,6 +1,7 @@
 //! The free signals that a reply's log-probs give.
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
 
 use crate::{
     numbers::{number, numbers},
@@ -86,34 +87,62 @@ pub(crate) fn of_tokens(field: &Value) -> Vec<f32> {
     }
 }
 
-/// Sets the signals that need top log-probs, if there are any.
-pub(crate) fn set_certainty(field: &Value, signals: &mut Signals) {
+fn certainty(top: impl Iterator<Item = f64>) -> Option<f64> {
+    mean(top.filter(is_known)).map(|mean| -mean)
+}
+
+/// That of each token that has top log-probs.
+pub(crate) fn certainties(field: &Value) -> Vec<f64> {
     let of_token = |top: &Value| {
-        let listed = top
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|entry| &entry["logprob"]);
-        let older_form = top
-            .as_object()
-            .into_iter()
-            .flat_map(|by_token| by_token.values());
-        mean(listed.chain(older_form).filter_map(number).filter(is_known))
+        let listed = top.as_array().into_iter().flatten();
+        let older_form = top.as_object().into_iter().flat_map(|own| own.values());
+        let values = listed.map(|entry| &entry["logprob"]).chain(older_form);
+        certainty(values.filter_map(number))
     };
     let tops = tokens(field)
         .into_iter()
         .flatten()
         .map(|token| &token["top_logprobs"]);
     let older_form = field["top_logprobs"].as_array().into_iter().flatten();
-    let certainties: Vec<f64> = tops
-        .chain(older_form)
-        .filter_map(of_token)
-        .map(|mean| -mean)
-        .collect();
+    tops.chain(older_form).filter_map(of_token).collect()
+}
+
+/// [`of_tokens`] and [`certainties`] from JSON. In the usual form it skips each token's text and bytes, whose
+/// tree takes ten times the room.
+pub(crate) fn of_json(json: &str) -> serde_json::Result<(Vec<f32>, Vec<f64>)> {
+    #[derive(Deserialize)]
+    struct Field<'a> {
+        #[serde(borrow)]
+        content: Option<Vec<&'a RawValue>>,
+    }
+    #[derive(Deserialize)]
+    struct Token {
+        #[serde(default)]
+        logprob: Value,
+        top_logprobs: Option<Vec<Token>>,
+    }
+    let (mut own, mut tops) = (Vec::new(), Vec::new());
+    let Ok(Field {
+        content: Some(tokens),
+    }) = serde_json::from_str(json)
+    else {
+        return serde_json::from_str(json).map(|field| (of_tokens(&field), certainties(&field)));
+    };
+    for token in tokens {
+        let token: Token = serde_json::from_str(token.get())?;
+        own.push(number(&token.logprob).map_or(f32::NAN, |value| value as f32));
+        let top = token.top_logprobs.iter().flatten();
+        tops.extend(certainty(top.filter_map(|entry| number(&entry.logprob))));
+    }
+    Ok((own, tops))
+}
+
+/// Sets the signals that need top log-probs, if there are any.
+pub(crate) fn set_certainty(certainties: &[f64], signals: &mut Signals) {
     if let Some(of_all) = mean(certainties.iter().copied()) {
         signals.set(CERTAINTY, of_all);
     }
     if certainties.len() > WINDOW {
-        signals.set(LOWEST_CERTAINTY, last_and_lowest_window(&certainties)[1]);
+        signals.set(LOWEST_CERTAINTY, last_and_lowest_window(certainties)[1]);
     }
 }

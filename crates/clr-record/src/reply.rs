@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     calls,
     ending::{Ending, finish_reason_of},
+    json::parse_leniently,
     log_probs,
     numbers::{count, number},
     signals::Signals,
@@ -126,16 +127,29 @@ impl Reply {
             .filter(|block| block["type"] == "tool_use")
             .map(call)
             .collect();
-        let tokens = |name: &str| Some(count(number(&message["usage"][name])?)? as u64);
+        // The prompt's cached tokens, and the work of a compaction, are counted apart from the rest.
+        let usage = &message["usage"];
+        let iterations = usage["iterations"].as_array().into_iter().flatten();
+        let parts = iterations.filter(|own| own["type"] == "compaction");
+        let tokens = |names: &[&str]| {
+            let parts = parts.clone().chain([usage]);
+            let counts = parts.flat_map(|part| names.iter().map(move |name| &part[name]));
+            let counts = counts.filter_map(|own| Some(count(number(own)?)? as u64));
+            counts.reduce(u64::saturating_add)
+        };
         let finish_reason = message["stop_reason"].as_str().map(finish_reason_of);
         let plain = Self::of_choice(&json!({"message": message, "finish_reason": finish_reason}));
         Self {
             tool_calls: (!calls.is_empty())
                 .then(|| Value::from(calls).to_string())
                 .or(plain.tool_calls),
-            prompt_tokens: tokens("input_tokens"),
-            completion_tokens: tokens("output_tokens"),
-            cost: cost_in(&message["usage"]),
+            prompt_tokens: tokens(&[
+                "input_tokens",
+                "cache_creation_input_tokens",
+                "cache_read_input_tokens",
+            ]),
+            completion_tokens: tokens(&["output_tokens"]),
+            cost: cost_in(usage),
             ..plain
         }
     }
@@ -201,7 +215,18 @@ impl Reply {
     /// Takes a list of numbers, or a choice's `logprobs` in any of its forms.
     pub fn read_log_probs(&mut self, field: &Value) {
         self.log_probs = log_probs::of_tokens(field);
-        log_probs::set_certainty(field, &mut self.signals);
+        log_probs::set_certainty(&log_probs::certainties(field), &mut self.signals);
+    }
+
+    /// [`read_log_probs`](Self::read_log_probs) on the JSON of that field, without a tree of all of it.
+    pub fn read_written_log_probs(&mut self, json: &str) {
+        match parse_leniently(json, log_probs::of_json) {
+            Ok((own, tops)) => {
+                self.log_probs = own;
+                log_probs::set_certainty(&tops, &mut self.signals);
+            }
+            Err(_) => self.log_probs.clear(),
+        }
     }
 
     /// Turns its log-probs into signals, and drops them.

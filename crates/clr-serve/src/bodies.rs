@@ -1,14 +1,14 @@
 //! Bodies in and out, within the limits on their size, their time and the server's memory.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes},
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, HeaderName, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use clr_llm::Allowance;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use http_body_util::BodyExt;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -30,33 +30,49 @@ pub(crate) fn discard(body: Body) {
     ));
 }
 
+fn never_fits() -> Refusal {
+    Refusal::too_large("this request alone needs more than the server's memory budget allows")
+}
+
+/// Takes so many more `bytes` for a request.
+pub(crate) fn make_room(allowance: &Allowance, bytes: usize) -> Result<(), Refusal> {
+    match allowance.admit(bytes) {
+        true => Ok(()),
+        false if allowance.could_admit(bytes) => Err(Refusal::out_of_memory()),
+        false => Err(never_fits()),
+    }
+}
+
 async fn collect(
     body: &mut Body,
     stated: usize,
     most: usize,
     allowance: &Allowance,
 ) -> Result<Vec<u8>, Refusal> {
-    let make_room = |len: usize, more: usize| match len {
-        _ if len > most => Err(Refusal::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "request_too_large",
-            format!("a request may have at most {most} bytes"),
-        )),
-        _ if !allowance.admit(more) => Err(Refusal::out_of_memory()),
-        _ => Ok(()),
+    let check = |len: usize| match len > most {
+        true => Err(Refusal::too_large(format_args!(
+            "a request may have at most {most} bytes"
+        ))),
+        false => Ok(()),
     };
-    make_room(
-        stated,
-        stated.saturating_mul(COPIES).saturating_add(OVERHEAD_BYTES),
-    )?;
-    let mut bytes = Vec::with_capacity(stated);
+    check(stated)?;
+    if !allowance.could_admit(stated.saturating_mul(COPIES) + OVERHEAD_BYTES) {
+        return Err(never_fits());
+    }
+    // Only what has come is counted, since anyone can announce a large body.
+    make_room(allowance, OVERHEAD_BYTES)?;
+    let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         let chunk = frame
             .map_err(Refusal::bad_request)?
             .into_data()
             .unwrap_or_default();
-        if bytes.len() + chunk.len() > stated {
-            make_room(bytes.len() + chunk.len(), chunk.len() * COPIES)?;
+        check(bytes.len() + chunk.len())?;
+        make_room(allowance, chunk.len() * COPIES)?;
+        if bytes.capacity() - bytes.len() < chunk.len() {
+            // It doubles, but not past what was announced.
+            let rest = stated.checked_sub(bytes.len()).filter(|&rest| rest > 0);
+            bytes.reserve_exact(bytes.len().min(rest.unwrap_or(most)).max(chunk.len()));
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -86,32 +102,44 @@ pub(crate) async fn read(
     }
 }
 
-/// A reply counts against the server's memory until its client has read it.
-pub(crate) fn held(text: String, allowance: Arc<Allowance>) -> Bytes {
-    struct Held(String, #[expect(dead_code)] Arc<Allowance>);
+/// The `pieces` of a reply, which count against the server's memory until its client has read them.
+pub(crate) fn held(pieces: Vec<Bytes>, allowance: &Arc<Allowance>) -> Vec<Bytes> {
+    struct Held(Bytes, #[expect(dead_code)] Arc<Allowance>);
     impl AsRef<[u8]> for Held {
         fn as_ref(&self) -> &[u8] {
-            self.0.as_bytes()
+            &self.0
         }
     }
-    allowance.settle_at(text.len());
-    Bytes::from_owner(Held(text, allowance))
+    // A stream may repeat one piece.
+    let distinct: HashMap<_, _> = pieces
+        .iter()
+        .map(|piece| (piece.as_ptr(), piece.len()))
+        .collect();
+    allowance.settle_at(distinct.values().sum());
+    let hold = |piece| Bytes::from_owner(Held(piece, allowance.clone()));
+    pieces.into_iter().map(hold).collect()
 }
 
-/// `response`, which keeps `guard` until its body has been sent or dropped.
-pub(crate) fn keeping(response: Response, guard: impl Send + 'static) -> Response {
+/// A response that is made of `pieces`, and states its length.
+pub(crate) fn in_pieces(pieces: Vec<Bytes>) -> Response {
+    let length: usize = pieces.iter().map(Bytes::len).sum();
+    let body = Body::from_stream(stream::iter(pieces).map(Ok::<_, Infallible>));
+    ([(header::CONTENT_LENGTH, length)], body).into_response()
+}
+
+/// `response`, which keeps `on_break` until its body has been sent or dropped, and calls it if that fails.
+pub(crate) fn keeping(response: Response, on_break: impl Fn() + Send + 'static) -> Response {
     response.map(|body| {
         Body::new(body.map_err(move |error| {
-            let _ = &guard;
+            on_break();
             error
         }))
     })
 }
 
-pub(crate) fn as_json(body: impl Into<Body>) -> Response {
-    ([(header::CONTENT_TYPE, "application/json")], body.into()).into_response()
-}
+pub(crate) const JSON_HEADERS: [(HeaderName, &str); 1] =
+    [(header::CONTENT_TYPE, "application/json")];
 
 pub(crate) fn json_response(body: &Value) -> Response {
-    as_json(body.to_string())
+    (JSON_HEADERS, body.to_string()).into_response()
 }

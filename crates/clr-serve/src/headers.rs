@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::http::{
-    HeaderMap, HeaderName, HeaderValue,
-    header::{self, AsHeaderName},
-    request::Parts,
+use axum::{
+    body::Body,
+    http::{
+        HeaderMap, HeaderName, HeaderValue,
+        header::{self, AsHeaderName},
+        request::Parts,
+    },
+    response::Response,
 };
-use clr_llm::{Forwarded, KEY_HEADERS, Settings};
+use clr_llm::{Forwarded, KEY_HEADERS, Relayed, Settings};
 use serde_json::Value;
 
-use crate::server::Shared;
+use crate::{paths::Path, server::Shared};
 
 /// A request's options, and how the headers that give its vote start.
 pub(crate) const CLR: &str = "x-clr";
@@ -20,7 +24,8 @@ const NOT_FORWARDED: &str = "host connection keep-alive te trailer transfer-enco
     proxy-authorization proxy-connection content-length content-encoding accept-encoding cookie forwarded \
     x-http-method-override x-original-url x-rewrite-url";
 /// How the names start of those that come back.
-const RETURNED: [&str; 9] = [
+const RETURNED: [&str; 10] = [
+    "x-should-retry",
     "x-request-id",
     "request-id",
     "apim-request-id",
@@ -80,7 +85,11 @@ pub(crate) fn settings_for(shared: &Shared, request: &Parts) -> Settings {
         .iter()
         .filter(|(name, _)| is_forwarded(name.as_str()));
     let headers = headers.map(|(name, value)| (name.clone(), value.clone()));
-    let forwarded = Arc::new(Forwarded::new(headers.collect(), request.uri.query()));
+    let mut forwarded = Forwarded::default();
+    forwarded.headers = headers.collect();
+    forwarded.query = request.uri.query().map(String::from);
+    forwarded.deployment = Path::of(request).deployment.map(String::from);
+    let forwarded = Arc::new(forwarded);
 
     let upstream = settings.sampler.base_url.clone();
     let generators = settings
@@ -92,13 +101,17 @@ pub(crate) fn settings_for(shared: &Shared, request: &Parts) -> Settings {
         .chain(generators)
     {
         if endpoint.base_url == upstream {
-            endpoint.forwarded = Some(forwarded.clone());
+            let own = endpoint.forwarded.insert(forwarded.clone());
+            // A deployment is a model, so one that the server names takes its place.
+            if own.deployment.is_some() && !endpoint.model.is_empty() {
+                Arc::make_mut(own).deployment = Some(endpoint.model.clone());
+            }
         }
     }
     settings
 }
 
-/// Those of the upstream's `headers` that name the request or its rate limits.
+/// Those of the upstream's `headers` that name the request, its rate limits or whether to try again.
 pub(crate) fn returned(headers: &HeaderMap) -> HeaderMap {
     let kept = headers.iter().filter(|(name, _)| {
         RETURNED
@@ -107,6 +120,25 @@ pub(crate) fn returned(headers: &HeaderMap) -> HeaderMap {
     });
     kept.map(|(name, value)| (name.clone(), value.clone()))
         .collect()
+}
+
+/// An upstream's response, with those of its headers that come back or describe its body.
+pub(crate) fn passed_on(relayed: Relayed) -> Response {
+    let (upstream, body) = relayed.into_parts();
+    let mut response = Response::new(Body::new(body));
+    *response.status_mut() = upstream.status;
+    let headers = response.headers_mut();
+    *headers = returned(&upstream.headers);
+    for name in [
+        header::CONTENT_TYPE,
+        header::CONTENT_ENCODING,
+        header::CONTENT_DISPOSITION,
+        header::CACHE_CONTROL,
+    ] {
+        let value = upstream.headers.get(&name).cloned();
+        headers.extend(value.map(|value| (name, value)));
+    }
+    response
 }
 
 /// The `clr` field of a reply, for clients that drop it: `decided_by` is `x-clr-decided-by`.

@@ -1,13 +1,32 @@
 //! The problems file to which votes are appended, a line each.
+//!
+//! A thread of its own writes it, since a pipe with no reader or a lock may block for any time.
 
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+    time::Duration,
 };
 
-use tokio::sync::Mutex;
+use prometheus_client::metrics::counter::Counter;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, oneshot},
+    time::timeout,
+};
+
+/// Lines wait in so much memory, and further ones are dropped.
+const MOST_BYTES_WAITING: u32 = 32 << 20;
+/// A reply waits so long for its line, so that its client can read that at once.
+const PATIENCE: Duration = Duration::from_millis(100);
+/// At the end, the lines that wait have so long.
+const LAST_PATIENCE: Duration = Duration::from_secs(2);
 
 /// An existing file is ours if this much of its first line names the field of a problems file.
 const START_BYTES: u64 = 64 << 20;
@@ -19,7 +38,25 @@ enum Target {
     Stream(File),
 }
 
-pub(crate) struct Log(Arc<Mutex<Target>>);
+struct Line {
+    text: String,
+    written: oneshot::Sender<io::Result<()>>,
+    _room: OwnedSemaphorePermit,
+}
+
+pub(crate) struct Log {
+    lines: mpsc::Sender<Line>,
+    /// A permit for each byte that may wait.
+    room: Arc<Semaphore>,
+    /// Whether a reply has waited in vain since the last line was written.
+    is_stalled: Arc<AtomicBool>,
+    failures: Counter,
+}
+
+fn count_failure(failures: &Counter, cause: &io::Error) {
+    tracing::error!("a vote could not be logged: {cause}");
+    failures.inc();
+}
 
 fn open(path: &Path) -> io::Result<File> {
     let mut options = File::options();
@@ -56,9 +93,10 @@ fn append_to(path: &Path, mut line: String) -> io::Result<()> {
 }
 
 impl Log {
-    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+    /// It counts the lines that are lost in `failures`.
+    pub(crate) fn open(path: &Path, failures: Counter) -> io::Result<Self> {
         let file = open(path)?;
-        let target = if !file.metadata()?.is_file() {
+        let mut target = if !file.metadata()?.is_file() {
             Target::Stream(file)
         } else if is_a_problems_file(&file)? {
             Target::File(std::path::absolute(path)?)
@@ -67,16 +105,65 @@ impl Log {
                 "this file exists and is no problems file; choose another log",
             ));
         };
-        Ok(Self(Arc::new(Mutex::new(target))))
+        let (lines, waiting) = mpsc::channel::<Line>();
+        let is_stalled = Arc::new(AtomicBool::new(false));
+        let log = Self {
+            lines,
+            room: Semaphore::new(MOST_BYTES_WAITING as usize).into(),
+            is_stalled: is_stalled.clone(),
+            failures: failures.clone(),
+        };
+        thread::Builder::new().spawn(move || {
+            for line in waiting {
+                let written = match &mut target {
+                    Target::File(path) => append_to(path, line.text),
+                    Target::Stream(stream) => stream.write_all(line.text.as_bytes()),
+                };
+                is_stalled.store(false, Relaxed);
+                let _ = line
+                    .written
+                    .send(written.inspect_err(|cause| count_failure(&failures, cause)));
+            }
+        })?;
+        Ok(log)
     }
 
-    pub(crate) async fn append(&self, mut line: String) -> io::Result<()> {
-        line.push('\n');
-        let mut target = self.0.clone().lock_owned().await;
-        let write = move || match &mut *target {
-            Target::File(path) => append_to(path, line),
-            Target::Stream(stream) => stream.write_all(line.as_bytes()),
-        };
-        tokio::task::spawn_blocking(write).await?
+    /// It succeeds too if the line still waits to be written.
+    pub(crate) async fn append(&self, mut text: String) -> io::Result<()> {
+        text.push('\n');
+        let bytes = text.len().min(MOST_BYTES_WAITING as usize) as u32;
+        let (written, result) = oneshot::channel();
+        let room = self.room.clone().try_acquire_many_owned(bytes).ok();
+        let queued = room.and_then(|_room| {
+            self.lines
+                .send(Line {
+                    text,
+                    written,
+                    _room,
+                })
+                .ok()
+        });
+        if queued.is_none() {
+            let cause = io::Error::other("too many lines wait for the log");
+            count_failure(&self.failures, &cause);
+            return Err(cause);
+        }
+        if !self.is_stalled.load(Relaxed) {
+            match timeout(PATIENCE, result).await {
+                Ok(written) => return written.unwrap_or(Ok(())),
+                Err(_) => self.is_stalled.store(true, Relaxed),
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits a little for the lines that are not written yet.
+    pub(crate) async fn close(&self) {
+        if timeout(LAST_PATIENCE, self.room.acquire_many(MOST_BYTES_WAITING))
+            .await
+            .is_err()
+        {
+            tracing::error!("the log is blocked, and the lines that wait for it are lost");
+        }
     }
 }

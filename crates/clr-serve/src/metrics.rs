@@ -2,7 +2,13 @@
 //!
 //! Every label comes from a fixed set, and neither holds a client's words.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU16, Ordering::Relaxed},
+    },
+    time::Instant,
+};
 
 use axum::{
     http::{StatusCode, header},
@@ -176,7 +182,7 @@ pub(crate) struct Visit {
     shared: Arc<Shared>,
     route: &'static str,
     start: Instant,
-    pub(crate) status: Option<StatusCode>,
+    status: AtomicU16,
 }
 
 impl Visit {
@@ -186,8 +192,14 @@ impl Visit {
             shared,
             route,
             start: Instant::now(),
-            status: None,
+            status: CLIENT_LEFT.into(),
         }
+    }
+
+    /// A fault after a 200 has been sent takes its place. The first fault stands.
+    pub(crate) fn note(&self, status: StatusCode) {
+        let is_open = |noted| (noted == CLIENT_LEFT || noted < 400).then_some(status.as_u16());
+        let _ = self.status.fetch_update(Relaxed, Relaxed, is_open);
     }
 }
 
@@ -195,7 +207,7 @@ impl Drop for Visit {
     fn drop(&mut self) {
         let Self { route, .. } = *self;
         let (metrics, seconds) = (&self.shared.metrics, self.start.elapsed().as_secs_f64());
-        let status = self.status.map_or(CLIENT_LEFT, |status| status.as_u16());
+        let status = self.status.load(Relaxed);
         metrics.in_flight.dec();
         metrics
             .requests

@@ -7,7 +7,10 @@ use axum::{
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use crate::{bodies::json_response, headers::settings_for, refusal::Refusal, server::Shared};
+use crate::{
+    bodies::json_response, headers::settings_for, paths::stays_below, refusal::Refusal, relay,
+    server::Shared,
+};
 
 async fn entries(shared: &Shared, request: &Parts) -> Result<Vec<Value>, Refusal> {
     let settings = settings_for(shared, request);
@@ -43,6 +46,21 @@ pub(crate) async fn answer(
     request: &Parts,
     id: Option<&str>,
 ) -> Result<Response, Refusal> {
+    // The upstream may know a model by an alias that it does not list, or have only the list.
+    if let Some(id) =
+        id.filter(|id| stays_below(id) && shared.engine.settings().sampler.model.is_empty())
+    {
+        let own = relay::route(
+            shared,
+            request,
+            &format!("/models/{id}"),
+            Default::default(),
+        )
+        .await?;
+        if own.status().is_success() {
+            return Ok(own);
+        }
+    }
     let entries = entries(shared, request).await?;
     let Some(id) = id.map(|id| percent_decode_str(id).decode_utf8_lossy()) else {
         return Ok(json_response(

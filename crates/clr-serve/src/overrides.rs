@@ -9,14 +9,17 @@ use clr_llm::{Checks, Conversation, Settings};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{headers::CLR, refusal::Refusal};
+use crate::{headers::CLR, policy::When, refusal::Refusal};
 
 /// No field names a URL, a file, a key or a pattern.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Overrides {
     k: Option<usize>,
+    vote: Option<When>,
     adaptive: Option<bool>,
+    stop_at: Option<f64>,
+    first: Option<usize>,
     verify: Option<Checks>,
     strategy: Option<bool>,
     min_confidence: Option<f64>,
@@ -56,12 +59,12 @@ fn asked_in(
     Ok(asked)
 }
 
-/// Moves the options out of `conversation` and into `settings`.
+/// Moves the options out of `conversation` and into `settings`, and gives any choice of when to vote.
 pub(crate) fn apply(
     headers: &HeaderMap,
     conversation: &mut Conversation,
     settings: &mut Settings,
-) -> Result<(), Refusal> {
+) -> Result<Option<When>, Refusal> {
     let asked =
         Overrides::deserialize(Value::from(asked_in(headers, conversation)?)).map_err(refusal)?;
     conversation.remove_field("clr");
@@ -82,13 +85,13 @@ pub(crate) fn apply(
         lower_k(k, settings)?;
     }
     if asked.verify.is_some() {
-        settings.set_checks(asked.verify);
-        settings.verify_all &= settings.verifies;
+        settings.set_checks(asked.verify, false).map_err(refusal)?;
     }
     if let Some(seconds) = asked.deadline {
         let deadline = Duration::try_from_secs_f64(seconds)
             .map_err(|_| refusal("the deadline must be a number of seconds"))?;
-        if let Some(most) = settings.limits.deadline.filter(|&most| deadline > most) {
+        let most = settings.limits.deadline.unwrap_or(settings.limits.timeout);
+        if deadline > most {
             return Err(refusal(format_args!(
                 "this server's deadline is at most {} s",
                 most.as_secs_f64()
@@ -101,6 +104,8 @@ pub(crate) fn apply(
     }
     settings.min_confidence = asked.min_confidence.unwrap_or(settings.min_confidence);
     settings.adaptive = asked.adaptive.unwrap_or(settings.adaptive);
+    settings.stop_at = asked.stop_at.or(settings.stop_at);
+    settings.first = asked.first.or(settings.first);
 
     let mut rules = Rules::default();
     rules.kind = asked
@@ -116,7 +121,7 @@ pub(crate) fn apply(
     rules.merge_fields = asked.merge_fields.unwrap_or(rules.merge_fields);
     rules.any_order = asked.any_order.unwrap_or(rules.any_order);
     settings.rules = rules;
-    Ok(())
+    Ok(asked.vote)
 }
 
 /// A strategy chooses its own samples, so there `k` caps the calls.

@@ -1,23 +1,31 @@
-//! Errors in the shape that OpenAI's and Anthropic's clients read, whether they are ours or the upstream's.
+//! Why a request gets no reply. An upstream's error passes as it is, and ours have the shape that OpenAI's and
+//! Anthropic's clients read.
 
 use axum::{
-    http::{HeaderMap, HeaderValue, StatusCode, header},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
-use clr_llm::{Failure, FailureKind, Unsolved};
+use clr_llm::{Failure, FailureKind, Relayed, Unsolved};
 use serde_json::{Value, json};
 
-use crate::{bodies::json_response, headers::returned};
+use crate::{bodies::json_response, headers::passed_on};
 
-#[derive(Debug)]
-pub(crate) struct Refusal {
-    status: StatusCode,
-    error: Value,
-    /// In seconds.
-    retry_after: Option<u64>,
-    should_retry: bool,
-    /// The upstream's that come back.
-    headers: Box<HeaderMap>,
+pub(crate) enum Refusal {
+    Ours {
+        status: StatusCode,
+        body: Value,
+        retry: Retry,
+    },
+    Upstream(Box<Relayed>),
+}
+
+/// What a client is told about trying again.
+#[derive(Clone, Copy)]
+pub(crate) enum Retry {
+    /// Nothing, so it goes by the status as it would with no proxy.
+    AsUsual,
+    Soon,
+    Never,
 }
 
 /// An upstream's own words may quote a prompt, so only its status is traced.
@@ -28,6 +36,19 @@ pub(crate) fn trace(failure: &Failure) {
     }
 }
 
+/// The body of an error, as far as the `text` of a response with this `status` has one.
+pub(crate) fn error_in(status: StatusCode, text: &str) -> Value {
+    let body: Value = serde_json::from_str(text).unwrap_or_default();
+    let error = match [&body["error"], &body]
+        .into_iter()
+        .find(|own| own["message"].is_string())
+    {
+        Some(error) => error.clone(),
+        None => json!({"message": format!("{status}: {text}"), "type": "upstream_error"}),
+    };
+    json!({"type": "error", "error": error})
+}
+
 impl Refusal {
     pub(crate) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
         let kind = if status.is_server_error() {
@@ -36,12 +57,10 @@ impl Refusal {
             "invalid_request_error"
         };
         let error = json!({"message": message.into(), "type": kind, "param": null, "code": code});
-        Self {
+        Self::Ours {
             status,
-            error,
-            retry_after: None,
-            headers: Box::default(),
-            should_retry: false,
+            body: json!({"type": "error", "error": error}),
+            retry: Retry::AsUsual,
         }
     }
 
@@ -53,85 +72,53 @@ impl Refusal {
         )
     }
 
+    pub(crate) fn too_large(message: impl ToString) -> Self {
+        Self::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "request_too_large",
+            message.to_string(),
+        )
+    }
+
     pub(crate) fn out_of_memory() -> Self {
         Self::busy("as many bytes as it may hold")
     }
 
-    pub(crate) fn not_to_be_retried(self) -> Self {
-        Self {
-            should_retry: false,
-            ..self
-        }
-    }
-
     pub(crate) fn busy(load: impl std::fmt::Display) -> Self {
         let message = format!("the server already has {load}, which is its limit");
-        Self {
-            retry_after: Some(1),
-            should_retry: true,
-            ..Self::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                "rate_limit_exceeded",
-                message,
-            )
-        }
+        Self::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            "rate_limit_exceeded",
+            message,
+        )
+        .with(Retry::Soon)
     }
 
-    pub(crate) fn body(&self) -> Value {
-        json!({"type": "error", "error": self.error})
+    pub(crate) fn with(mut self, advice: Retry) -> Self {
+        if let Self::Ours { retry, .. } = &mut self {
+            *retry = advice;
+        }
+        self
     }
 }
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
         trace(&failure);
-        if failure.kind() == FailureKind::OutOfMemory {
-            return Self::out_of_memory();
-        }
-        let Some(sent) = failure.status() else {
-            let status = if failure.is_timeout() {
-                StatusCode::GATEWAY_TIMEOUT
-            } else {
-                StatusCode::BAD_GATEWAY
-            };
-            return Self {
-                should_retry: failure.is_worth_a_retry() && !failure.is_timeout(),
-                ..Self::new(
-                    status,
-                    "upstream_error",
-                    format!("the upstream server did not answer: {failure}"),
-                )
-            };
+        let failure = match failure.into_answer() {
+            Ok(answer) => return Self::Upstream(answer.into()),
+            Err(failure) => failure,
         };
-        let mut error = failure.error().clone();
-        // A gateway that had already sent its 200 puts the real status in the body.
-        let statuses = [Some(sent.into()), error["code"].as_u64()]
-            .into_iter()
-            .flatten();
-        let mut statuses = statuses.filter(|status| (400..600).contains(status));
-        let status = statuses
-            .next()
-            .and_then(|status| StatusCode::from_u16(status as u16).ok());
-        for (name, default) in [
-            ("type", "upstream_error".into()),
-            ("param", Value::Null),
-            ("code", Value::Null),
-        ] {
-            error[name] = match error[name].take() {
-                Value::Null => default,
-                text @ Value::String(_) => text,
-                other => other.to_string().into(),
-            };
-        }
-        Self {
-            status: status.unwrap_or(StatusCode::BAD_GATEWAY),
-            error,
-            retry_after: failure
-                .retry_after()
-                .map(|wait| wait.as_secs_f64().ceil() as u64),
-            should_retry: failure.is_worth_a_retry(),
-            headers: returned(failure.headers()).into(),
-        }
+        let status = match failure.kind() {
+            FailureKind::OutOfMemory => return Self::out_of_memory(),
+            _ if failure.is_timeout() => StatusCode::GATEWAY_TIMEOUT,
+            _ => StatusCode::BAD_GATEWAY,
+        };
+        Self::new(
+            status,
+            "upstream_error",
+            format!("the upstream server gave no reply: {failure}"),
+        )
     }
 }
 
@@ -154,17 +141,22 @@ impl From<Unsolved> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = (self.status, json_response(&self.body())).into_response();
-        let headers = response.headers_mut();
-        headers.extend(*self.headers);
-        headers.insert(
-            "x-should-retry",
-            HeaderValue::from_static(if self.should_retry { "true" } else { "false" }),
-        );
-        headers.extend(
-            self.retry_after
-                .map(|seconds| (header::RETRY_AFTER, seconds.into())),
-        );
-        response
+        const SHOULD_RETRY: &str = "x-should-retry";
+        let (response, retry) = match self {
+            Self::Upstream(answer) => return passed_on(*answer),
+            Self::Ours {
+                status,
+                body,
+                retry,
+            } => ((status, json_response(&body)), retry),
+        };
+        match retry {
+            Retry::AsUsual => response.into_response(),
+            Retry::Never => ([(SHOULD_RETRY, "false")], response).into_response(),
+            Retry::Soon => {
+                let headers = [(SHOULD_RETRY, "true"), ("retry-after", "1")];
+                (headers, response).into_response()
+            }
+        }
     }
 }

@@ -7,15 +7,17 @@ use axum::{
     http::{Method, Request, StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
-use clr_llm::Api;
+use clr_llm::{Api, is_an_id};
 use serde_json::json;
 
 use crate::{
     bodies::{self, json_response, keeping},
     connections::Room,
     guard,
+    heavy::apart_if_large,
     metrics::Visit,
     models,
+    paths::Path,
     refusal::Refusal,
     relay,
     server::Shared,
@@ -56,28 +58,15 @@ enum Route<'a> {
     Closed,
 }
 
-/// It has no dot, slash or escape, and so cannot lead to another path.
-fn is_an_id(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-=".contains(&byte))
-}
-
 impl<'a> Route<'a> {
     fn of(request: &'a Parts) -> Self {
-        // OpenAI's clients want `/v1` in their base URL and Anthropic's add it, so either base works.
-        let mut path = request.uri.path().trim_end_matches('/');
-        while let Some(rest) = path
-            .strip_prefix("/v1")
-            .filter(|rest| rest.starts_with('/'))
-        {
-            path = rest;
-        }
+        let path = Path::of(request).route;
         let among = |paths: &[&'static str]| paths.iter().copied().find(|known| *known == path);
-        let stored = path
-            .strip_prefix("/responses/")
-            .map(|rest| rest.strip_suffix("/input_items").unwrap_or(rest));
+        let is_stored = |action: &str| {
+            let rest = path.strip_prefix("/responses/");
+            rest.and_then(|rest| rest.strip_suffix(action))
+                .is_some_and(is_an_id)
+        };
         match (&request.method, path) {
             (&Method::GET | &Method::HEAD, "/health") => Self::Health,
             (&Method::GET, "/metrics") => Self::Metrics,
@@ -85,7 +74,9 @@ impl<'a> Route<'a> {
             (&Method::GET, _) if let Some(id) = path.strip_prefix("/models/") => {
                 Self::Models(Some(id))
             }
-            (&Method::GET, _) if stored.is_some_and(is_an_id) => Self::StoredResponse(path),
+            (&Method::GET | &Method::DELETE, _) if is_stored("") => Self::StoredResponse(path),
+            (&Method::GET, _) if is_stored("/input_items") => Self::StoredResponse(path),
+            (&Method::POST, _) if is_stored("/cancel") => Self::StoredResponse(path),
             (&Method::POST, _)
                 if let Some(api) = Api::ALL.into_iter().find(|api| api.path() == path) =>
             {
@@ -124,6 +115,7 @@ async fn follow(
     shared: &Arc<Shared>,
     room: Room,
     route: Route<'_>,
+    visit: &Arc<Visit>,
     request: &Parts,
     body: &mut Body,
 ) -> Result<Response, Refusal> {
@@ -143,7 +135,8 @@ async fn follow(
     let seat = shared.seats.clone().try_acquire_owned();
     let seat =
         seat.map_err(|_| Refusal::busy(format_args!("{} requests", shared.options.max_in_flight)))?;
-    if request.method == Method::POST {
+    // A request to cancel has no body.
+    if request.method == Method::POST && !matches!(route, Route::StoredResponse(_)) {
         guard::check_media_type(&request.headers, matches!(route, Route::Upload(_)))?;
     }
     let allowance = Arc::new(shared.memory.allowance());
@@ -155,14 +148,19 @@ async fn follow(
     )
     .await?;
     let response = match route {
-        Route::Vote(api) => vote::answer(shared, request, api, bytes, allowance.clone()).await,
+        Route::Vote(api) => {
+            let answering = vote::answer(shared, visit, request, api, bytes, allowance.clone());
+            apart_if_large(&allowance, answering).await
+        }
         Route::Stateless(path) | Route::Upload(path) | Route::StoredResponse(path) => {
             relay::route(shared, request, path, bytes.into()).await
         }
         Route::Models(id) => models::answer(shared, request, id).await,
         Route::Health | Route::Metrics | Route::Closed => Err(closed(request)),
     };
-    Ok(keeping(response?, (seat, allowance)))
+    Ok(keeping(response?, move || {
+        let _ = (&seat, &allowance);
+    }))
 }
 
 pub(crate) async fn answer(shared: Arc<Shared>, room: Room, request: Request<Body>) -> Response {
@@ -171,13 +169,13 @@ pub(crate) async fn answer(shared: Arc<Shared>, room: Room, request: Request<Bod
     if let Route::Health = route {
         return json_response(&json!({"status": "ok"}));
     }
-    let mut visit = Visit::begin(shared.clone(), route.label());
-    let response = follow(&shared, room, route, &request, &mut body)
+    let visit = Arc::new(Visit::begin(shared.clone(), route.label()));
+    let response = follow(&shared, room, route, &visit, &request, &mut body)
         .await
         .unwrap_or_else(|refusal| {
             bodies::discard(body);
             refusal.into_response()
         });
-    visit.status = Some(response.status());
-    keeping(response, visit)
+    visit.note(response.status());
+    keeping(response, move || visit.note(StatusCode::BAD_GATEWAY))
 }

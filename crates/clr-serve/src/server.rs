@@ -9,10 +9,13 @@ use tokio::{
     sync::Semaphore,
 };
 
-use crate::{connections, guard::names_loopback, log::Log, metrics::Metrics};
+use crate::{connections, guard::names_loopback, log::Log, metrics::Metrics, policy::When};
 
 /// Connections that may wait to be accepted, when many clients start at once.
 const BACKLOG: u32 = 4096;
+
+/// At the end, how long the replies that lost may take to be deleted upstream.
+const TIDYING: Duration = Duration::from_secs(2);
 
 /// Who may call a server, and its limits. Start from `default()` and set fields.
 #[derive(Clone)]
@@ -20,6 +23,8 @@ const BACKLOG: u32 = 4096;
 pub struct Options {
     /// The key that clients must send. Any address but loopback needs one.
     pub api_key: Option<String>,
+    /// Which requests are voted on.
+    pub vote: When,
     /// A problems file to which every vote is appended.
     pub log: Option<PathBuf>,
     /// A larger request gets a 413 (16 MiB).
@@ -29,7 +34,8 @@ pub struct Options {
     /// While so many are open, a request on a new one gets a 429 (8,192). See
     /// [`share_of_handles`](Self::share_of_handles).
     pub max_connections: usize,
-    /// The budget for the bodies of requests and replies, past which a request gets a 429 (1 GiB).
+    /// The budget for requests and replies (1 GiB). Past it a request gets a 429, or a 413 if it could
+    /// never fit.
     pub max_memory_bytes: usize,
     /// A connection is closed if its next request's headers take longer, or if its client reads nothing
     /// for so long (30 s).
@@ -54,6 +60,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             api_key: None,
+            vote: When::Auto,
             log: None,
             max_body_bytes: 16 << 20,
             max_in_flight: 1024,
@@ -166,13 +173,16 @@ impl Server {
         {
             return Err(Error::OwnUpstream(address));
         }
-        let open =
-            |path: &PathBuf| Log::open(path).map_err(|cause| Error::Log(path.clone(), cause));
+        let metrics = Metrics::default();
+        let open = |path: &PathBuf| {
+            Log::open(path, metrics.log_failures.clone())
+                .map_err(|cause| Error::Log(path.clone(), cause))
+        };
         let shared = Shared {
             log: options.log.as_ref().map(open).transpose()?,
             seats: Semaphore::new(options.max_in_flight.min(Semaphore::MAX_PERMITS)).into(),
             memory: Memory::new(options.max_memory_bytes),
-            metrics: Metrics::default(),
+            metrics,
             engine,
             options,
         };
@@ -194,7 +204,11 @@ impl Server {
         self,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Error> {
-        connections::serve(self.listener, self.shared, shutdown).await;
+        connections::serve(self.listener, self.shared.clone(), shutdown).await;
+        if let Some(log) = &self.shared.log {
+            log.close().await;
+        }
+        let _ = tokio::time::timeout(TIDYING, self.shared.engine.tidied()).await;
         Ok(())
     }
 }

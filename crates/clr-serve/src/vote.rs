@@ -9,43 +9,33 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::Response,
 };
-use clr_llm::{Allowance, Api, Budget, Conversation, Engine, Secrets, Settings, Solution};
+use clr_llm::{
+    Allowance, Api, Budget, Conversation, Engine, Failure, Secrets, Settings, Solution, Unsolved,
+    bytes_to_vote_on,
+};
 use serde_json::Value;
 
 use crate::{
-    apis::{Dialect, dialect_of},
-    headers, overrides,
+    apis::{Dialect, dialect_of, new_id},
+    bodies::make_room,
+    headers,
+    heavy::apart_if_large,
+    metrics::Visit,
+    overrides,
+    policy::{Reason, reason_to_relay},
     refusal::{Refusal, trace},
-    relay::{self, Reason},
+    relay,
     server::Shared,
-    waiting::{Voted, Waiting},
+    waiting::{Answer, Waiting},
 };
 
 /// The request's model fills in wherever the server names none.
-fn choose_models(conversation: &Conversation, settings: &mut Settings) -> Result<(), Refusal> {
-    let asked: String = conversation.field("model").unwrap_or_default();
+fn choose_models(conversation: &Conversation, settings: &mut Settings) {
     if settings.sampler.model.is_empty() {
-        // A stored prompt names its own.
-        if asked.is_empty() && settings.generators.is_empty() && !conversation.has_field("prompt") {
-            return Err(Refusal::bad_request("the request must name its `model`"));
-        }
-        settings.sampler.model = asked;
+        settings.sampler.model = conversation.field("model").unwrap_or_default();
     }
     if settings.verifier.model.is_empty() {
         settings.verifier.model.clone_from(&settings.sampler.model);
-    }
-    Ok(())
-}
-
-/// Why a stream need not wait for whole replies, if there would be only one.
-fn needs_no_vote(conversation: &Conversation, settings: &Settings) -> Option<Reason> {
-    let is_plain = settings.strategy.is_none() && settings.generators.len() < 2;
-    let is_cold = conversation.field("temperature").or(settings.temperature) == Some(0.0);
-    if is_plain && settings.k == 1 || settings.limits.max_question_calls == Some(1) {
-        Some(Reason::OneSample)
-    } else {
-        (is_plain && is_cold && !settings.verifies && settings.scorers.is_empty())
-            .then_some(Reason::Temperature)
     }
 }
 
@@ -73,35 +63,55 @@ fn add_note(reply: &mut Value, note: String) {
 }
 
 impl Admitted {
-    async fn vote(self) -> Result<Voted, Refusal> {
-        let mut solution = self.engine.solve(&self.conversation, &self.budget).await?;
+    async fn answer(self) -> Result<Answer, Refusal> {
+        match self
+            .engine
+            .solve_for_a_client(&self.conversation, &self.budget)
+            .await
+        {
+            Ok(solution) => self.serve(solution).await,
+            Err(Unsolved::Failed(failure)) if self.may_work_directly(&failure) => {
+                trace(&failure);
+                let Self {
+                    shared,
+                    engine,
+                    conversation,
+                    ..
+                } = &self;
+                let relayed = relay::conversation(shared, engine, conversation, Reason::Fallback);
+                relayed.await.map(Answer::Relayed)
+            }
+            Err(unsolved) => Err(unsolved.into()),
+        }
+    }
+
+    /// Where we changed nothing and have the upstream's whole answer, that is what the client would get.
+    fn may_work_directly(&self, failure: &Failure) -> bool {
+        let has_no_answer = failure.status().is_none();
+        failure.may_lie_in_the_form() && (has_no_answer || self.engine.changes(&self.conversation))
+    }
+
+    async fn serve(&self, mut solution: Solution) -> Result<Answer, Refusal> {
         self.shared.metrics.count_vote(&solution.decision.outcome);
         solution.failures.last().into_iter().for_each(trace);
-        if !solution.has_a_completion() {
-            tracing::error!("the upstream's reply is too large or cannot be read");
-            return Err(Refusal::new(
-                StatusCode::BAD_GATEWAY,
-                "upstream_error",
-                "the upstream's reply is too large or cannot be read",
-            ));
-        }
-        let mut headers = headers::returned(solution.headers());
-        let mut reply = solution.take_completion();
-        self.dialect.mend(&mut reply);
+        let mut winner = solution.take_completion().ok_or_else(|| {
+            Refusal::new(StatusCode::BAD_GATEWAY, "no_vote", "no sample has a reply")
+        })?;
+        let reply = &mut winner.body;
+        let own_id = reply["id"].as_str().map(String::from);
         if let Some(note) = self.on_the_model(&solution) {
-            add_note(&mut reply, note);
+            add_note(reply, note);
         }
-        match self.log(solution, &reply["id"]).await {
-            Ok(false) => {}
-            Ok(true) => reply["clr"]["log_id"] = reply["id"].clone(),
-            Err(cause) => {
-                tracing::error!("a vote could not be logged: {cause}");
-                self.shared.metrics.log_failures.inc();
-                add_note(&mut reply, format!("the vote could not be logged: {cause}"));
-            }
+        match self.log(solution, own_id).await {
+            Ok(None) => {}
+            Ok(Some(id)) => reply["clr"]["log_id"] = id.into(),
+            Err(cause) => add_note(reply, format!("the vote could not be logged: {cause}")),
         }
-        headers.extend(headers::of_the_vote(&reply["clr"]));
-        Ok(Voted { reply, headers })
+        // Last, since a stream may have opened meanwhile.
+        self.dialect.mend(reply);
+        winner.headers = headers::returned(&winner.headers);
+        winner.headers.extend(headers::of_the_vote(&reply["clr"]));
+        Ok(Answer::Voted(winner.into()))
     }
 
     /// A note, if a strategy or a generator took the place of the model that was asked for.
@@ -123,13 +133,18 @@ impl Admitted {
         })
     }
 
-    /// Under the `id` that the client gets. It says whether there is a log.
-    async fn log(&self, solution: Solution, id: &Value) -> io::Result<bool> {
+    /// Gives the id of its line, if there is a log. An upstream's own ids may repeat.
+    async fn log(
+        &self,
+        solution: Solution,
+        reply_id: Option<String>,
+    ) -> io::Result<Option<String>> {
         let Some(log) = &self.shared.log else {
-            return Ok(false);
+            return Ok(None);
         };
         let mut problem = solution.decision.problem;
-        problem.id = id.as_str().map_or(id.to_string(), String::from);
+        problem.id = new_id("vote_");
+        problem.keep_field("reply_id", &reply_id.unwrap_or_default());
         problem.keep_field(
             "time",
             &humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
@@ -138,12 +153,13 @@ impl Admitted {
         let secrets = Secrets::of(self.engine.settings());
         log.append(secrets.blanked_in_record(serde_json::to_string(&problem)?))
             .await?;
-        Ok(true)
+        Ok(Some(problem.id))
     }
 }
 
 pub(crate) async fn answer(
     shared: &Arc<Shared>,
+    visit: &Arc<Visit>,
     request: &Parts,
     api: Api,
     body: Vec<u8>,
@@ -156,28 +172,22 @@ pub(crate) async fn answer(
         return Err(Refusal::bad_request("`stream` must be true or false"));
     }
     let mut settings = headers::settings_for(shared, request);
-    overrides::apply(&request.headers, &mut conversation, &mut settings)?;
-    choose_models(&conversation, &mut settings)?;
-    let dialect: Arc<dyn Dialect> = dialect_of(&conversation, &settings.sampler.model).into();
-    let streams = conversation.field("stream") == Some(true);
-    let wants_several = conversation.has_field("n") && conversation.field("n") != Some(1.0);
-    let reason = if dialect.has_side_effects(&conversation) {
-        Some(Reason::SideEffects)
-    } else {
-        needs_no_vote(&conversation, &settings).filter(|_| streams || wants_several)
-    };
+    let when = overrides::apply(&request.headers, &mut conversation, &mut settings)?;
+    choose_models(&conversation, &mut settings);
     let engine = shared
         .engine
         .with_settings(settings)
         .map_err(Refusal::bad_request)?;
-    if let Some(reason) = reason {
+    let settings = engine.settings();
+    if let Some(reason) =
+        reason_to_relay(&conversation, settings, when.unwrap_or(shared.options.vote))
+    {
         return relay::conversation(shared, &engine, &conversation, reason).await;
     }
-    if wants_several {
-        return Err(Refusal::bad_request(
-            "`n` must be 1, since the vote picks one reply",
-        ));
-    }
+    make_room(&allowance, bytes_to_vote_on(&conversation))?;
+    let dialect: Arc<dyn Dialect> =
+        dialect_of(&conversation, &request.headers, &settings.sampler.model).into();
+    let streams = conversation.field("stream") == Some(true);
     let admitted = Admitted {
         shared: shared.clone(),
         budget: Budget::new(&engine.settings().limits).within(allowance.clone()),
@@ -185,8 +195,10 @@ pub(crate) async fn answer(
         engine,
         conversation,
     };
+    let held = allowance.clone();
     let waiting = Waiting {
-        voting: Box::pin(admitted.vote()),
+        answering: Box::pin(async move { apart_if_large(&held, admitted.answer()).await }),
+        visit: visit.clone(),
         allowance,
     };
     if streams {

@@ -2,23 +2,20 @@
 
 use alloc::vec::Vec;
 
-use clr_types::{ClrConfig, Error, ErrorKind, Result};
+use clr_types::{ClrConfig, Result};
 
-use crate::{Equivalence, LazyVote, labeller::Labeller};
-
-/// The confidence at which sampling stops unless the caller chooses another.
-pub const DEFAULT_STOP_CONFIDENCE: f64 = 0.95;
+use crate::{EarlyStop, Equivalence, LazyVote, Lead, labeller::Labeller};
 
 /// A vote that says when to stop sampling, and then verifies lazily. It does no I/O.
 ///
 /// **It is approximate**: samples that were never drawn could have changed the winner. It stops
-/// when the commonest answer is, with the given confidence, more likely than the second
-/// (Adaptive-Consistency; Aggarwal et al., 2023).
+/// by the rule of an [`EarlyStop`].
 ///
 /// ```
 /// use clr_vote::{AdaptiveVote, ClrConfig, DEFAULT_STOP_CONFIDENCE, Equivalence};
 ///
 /// let (mut vote, eq) = (AdaptiveVote::new(32, DEFAULT_STOP_CONFIDENCE)?, Equivalence::hashed());
+/// assert_eq!(vote.clone().with_first_round(8).samples_wanted(&eq), 8);
 /// let mut drawn = 0;
 /// while vote.samples_wanted(&eq) > 0 {
 ///     vote.add_sample("42", 300);
@@ -37,7 +34,7 @@ pub struct AdaptiveVote<T> {
     outcomes: Vec<T>,
     lengths: Vec<usize>,
     most_samples: usize,
-    confidence: f64,
+    rule: EarlyStop,
 }
 
 impl<T: Clone> AdaptiveVote<T> {
@@ -49,18 +46,21 @@ impl<T: Clone> AdaptiveVote<T> {
     ///
     /// If `confidence` is out of its range.
     pub fn new(most_samples: usize, confidence: f64) -> Result<Self> {
-        if !(confidence > 0.5 && confidence < 1.0) {
-            return Err(Error::new(
-                ErrorKind::Config,
-                "the confidence to stop at must be above 0.5 and below 1",
-            ));
-        }
         Ok(Self {
             outcomes: Vec::new(),
             lengths: Vec::new(),
             most_samples,
-            confidence,
+            rule: EarlyStop::new(confidence)?,
         })
+    }
+
+    /// The same with so many `samples` in its first round. More take less time, and more calls.
+    ///
+    /// See the example on [`AdaptiveVote`].
+    #[must_use]
+    pub fn with_first_round(mut self, samples: usize) -> Self {
+        self.rule = self.rule.with_first_round(samples);
+        self
     }
 
     /// Records a sample.
@@ -71,8 +71,8 @@ impl<T: Clone> AdaptiveVote<T> {
         self.lengths.push(length);
     }
 
-    /// How many more samples are needed even if all agree with the leader, so they can be drawn at
-    /// once. 0 means stop.
+    /// How many more samples its round lacks, which can be drawn at once. 0 means stop. Samples may be
+    /// added as they arrive, since the rest of a round counts against the leader.
     ///
     /// See the example on [`AdaptiveVote`].
     pub fn samples_wanted(&self, outcome_eq: &Equivalence<'_, T>) -> usize {
@@ -91,8 +91,16 @@ impl<T: Clone> AdaptiveVote<T> {
         counts.sort_unstable();
         let first = counts.pop().unwrap_or(0);
         let second = counts.pop().unwrap_or(0);
-        let left = self.most_samples.saturating_sub(self.outcomes.len());
-        samples_to_a_safe_lead([first, second], left, self.confidence)
+        let (drawn, most) = (self.outcomes.len(), self.most_samples);
+        let mut pool = self.rule.pool_after(drawn.saturating_sub(1), most);
+        while pool >= drawn {
+            match self.rule.judge([first, second], pool - drawn, most - pool) {
+                Lead::Safe => break,
+                Lead::Unsafe if drawn > 0 && pool < most => pool = self.rule.pool_after(pool, most),
+                Lead::Unsafe | Lead::Open => return pool - drawn,
+            }
+        }
+        0
     }
 
     /// The lazy vote on the samples drawn.
@@ -108,53 +116,5 @@ impl<T: Clone> AdaptiveVote<T> {
         outcome_eq: &Equivalence<'_, T>,
     ) -> Result<LazyVote<T>> {
         LazyVote::new(&self.outcomes, &self.lengths, config, outcome_eq)
-    }
-}
-
-/// [`AdaptiveVote::samples_wanted`] for a caller who counts answers itself: from the sizes of the
-/// two largest clusters, how many of the samples that are `left` are needed.
-///
-/// ```
-/// use clr_vote::{DEFAULT_STOP_CONFIDENCE, samples_to_a_safe_lead};
-///
-/// assert_eq!(samples_to_a_safe_lead([3, 1], 28, DEFAULT_STOP_CONFIDENCE), 3);
-/// ```
-pub fn samples_to_a_safe_lead([first, second]: [usize; 2], left: usize, confidence: f64) -> usize {
-    (0..left)
-        .find(|&more| lead_confidence(first.saturating_add(more), second) >= confidence)
-        .unwrap_or(left)
-}
-
-/// `1 - I_0.5(first + 1, second + 1)`: the chance that `first + second + 1` fair coins show more
-/// than `second` heads.
-fn lead_confidence(first: usize, second: usize) -> f64 {
-    const NEGLIGIBLE: f64 = f64::EPSILON / 8.0;
-    let flips = first as f64 + second as f64 + 1.0;
-    let second_f = second as f64;
-    let ways = libm::lgamma(flips + 1.0)
-        - libm::lgamma(second_f + 1.0)
-        - libm::lgamma(flips - second_f + 1.0);
-    let mut term = libm::exp(ways - flips * core::f64::consts::LN_2);
-    let mut tail = term;
-    for heads in (1..=second).rev() {
-        term *= heads as f64 / (flips - heads as f64 + 1.0);
-        tail += term;
-        // Below the middle the terms only fall, and these no longer change a bit.
-        if second <= first && term < tail * NEGLIGIBLE {
-            break;
-        }
-    }
-    1.0 - tail
-}
-
-#[test]
-fn lead_confidence_matches_binomial_tails() {
-    for (first, second, exact) in [
-        (0, 0, 0.5),
-        (4, 0, 31.0 / 32.0),
-        (6, 1, 247.0 / 256.0),
-        (5000, 5000, 0.5),
-    ] {
-        assert!((lead_confidence(first, second) - exact).abs() < 1e-9);
     }
 }

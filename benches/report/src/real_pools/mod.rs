@@ -3,6 +3,7 @@
 mod agreement;
 mod curiosity;
 mod default_vote;
+mod early_stop;
 mod learned;
 mod self_verified;
 
@@ -159,6 +160,7 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
         }
     }
     let [by_group, by_kind] = default_vote::tables(folder)?;
+    let [by_pool, by_questions] = early_stop::tables(&folder.join("votes"))?;
     let parts = [
         SOURCES,
         learned::SOURCES,
@@ -166,9 +168,11 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
         &tables.join("\n"),
         &tuned,
         &by_group,
+        &by_pool,
         &agreement::table(&folder.join("free"))?,
         "### In the README\n\nIntervals are by the normal approximation.\n",
         &by_kind,
+        &by_questions,
         &headline,
     ];
     Ok(parts.join("\n"))

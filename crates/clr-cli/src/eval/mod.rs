@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Also run CLR at these exponents, such as 1,2,5,10
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = exponent)]
     sweep_m: Vec<usize>,
+    /// How sure the lead must be for clr-adaptive to stop drawing
+    #[arg(long, value_name = "P", default_value_t = clr_vote::DEFAULT_STOP_CONFIDENCE)]
+    stop_at: f64,
     /// Print one table, as csv, markdown or latex
     #[arg(long, value_name = "FORMAT", conflicts_with = "json")]
     table: Option<TableFormat>,
@@ -81,6 +84,7 @@ impl Args {
     fn study(&self) -> Result<Study, Failure> {
         let mut study = Study::default();
         study.seed = self.seed;
+        study.early_stop = clr_vote::EarlyStop::new(self.stop_at)?;
         study.by = self.by.clone();
         study.sweep_m = self.sweep_m.clone();
         study.prices = Some(self.prices.prices()?)

@@ -27,6 +27,13 @@ pub(crate) struct EngineArgs {
     /// The most samples for each problem, from each generator
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     k: u16,
+    /// Stop drawing samples once the lead is this sure; above 0.5 and below 1
+    #[arg(long, value_name = "P")]
+    stop_at: Option<f64>,
+    /// The size of the first round, after which the pool doubles. More is quicker and dearer [default:
+    /// the fewest that could end the vote]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    first: Option<u16>,
     /// How many claims each sample makes, which is also the exponent of its mean verdict
     /// [default: 5, or what the strategy says]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..=100))]
@@ -55,7 +62,7 @@ pub(crate) struct EngineArgs {
     /// Ask for log-probs, and keep the signals that they give
     #[arg(long, help_heading = "Signals")]
     logprobs: bool,
-    /// Vote by this signal in place of the claims' verdicts; SCALE is logit, log or LOW..HIGH
+    /// Vote by this signal in place of the claims' verdicts; SCALE is logit, log, relative or LOW..HIGH
     #[arg(long, value_name = "NAME[:SCALE]", help_heading = "Signals")]
     signal: Vec<SignalChoice>,
 
@@ -68,7 +75,7 @@ pub(crate) struct EngineArgs {
         help_heading = "Requests"
     )]
     claims: Claims,
-    /// A header for --base-url, which is kept as secret as a key (repeatable)
+    /// A header for --base-url. One that is named like a credential is kept as secret as a key (repeatable)
     #[arg(long, value_name = "'NAME: VALUE'", help_heading = "Requests")]
     header: Vec<String>,
     /// Another model to draw and check the claims
@@ -118,7 +125,7 @@ pub(crate) struct EngineArgs {
     max_question_tokens: Option<u64>,
     /// How long one request may take
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
-    pub(crate) timeout: Option<u32>,
+    timeout: Option<u32>,
     #[command(flatten)]
     answers: AnswerArgs,
 }
@@ -130,6 +137,7 @@ pub(crate) fn showing_defaults(
     verify: &str,
     timeout: Duration,
     answer: &str,
+    stop_at: &str,
 ) -> Command {
     let showing = |default: String| {
         move |flag: Arg| {
@@ -142,6 +150,7 @@ pub(crate) fn showing_defaults(
         .mut_arg("verify", showing(verify.into()))
         .mut_arg("timeout", showing(timeout.as_secs().to_string()))
         .mut_arg("answer", showing(answer.into()))
+        .mut_arg("stop_at", showing(stop_at.into()))
 }
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -217,7 +226,9 @@ impl EngineArgs {
         settings.rules = self.answers.rules();
         settings.rules.signals = self.signal.clone();
         settings.rules.m = self.m.map(usize::from);
-        settings.verify_all = self.verify_all;
+        settings.stop_at = self.stop_at;
+        settings.first = self.first.map(usize::from);
+        settings.adaptive |= self.stop_at.is_some() || self.first.is_some();
         settings.claims = self.claims;
         settings.strategy = self
             .strategy
@@ -225,14 +236,14 @@ impl EngineArgs {
             .map(clr_io::read_json)
             .transpose()?;
         settings.min_confidence = self.min_confidence.unwrap_or(0.0);
-        settings.set_checks(self.verify);
+        settings.set_checks(self.verify, self.verify_all)?;
         self.shape_requests(&mut settings)?;
-        settings.limits.deadline = self.deadline;
+        let timeout = self
+            .timeout
+            .map(|seconds| Duration::from_secs(seconds.into()));
+        settings.limits.set_times(timeout, self.deadline);
         settings.limits.max_question_calls = self.max_question_calls;
         settings.limits.max_question_tokens = self.max_question_tokens;
-        if let Some(seconds) = self.timeout {
-            settings.limits.timeout = Duration::from_secs(seconds.into());
-        }
         Ok(settings)
     }
 

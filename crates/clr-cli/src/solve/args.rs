@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// file]
     #[arg(long, value_name = "FILE")]
     pub(super) out: Option<PathBuf>,
-    /// Stop sampling once the lead is statistically safe (approximate)
+    /// Stop sampling once the lead is statistically safe (approximate). --stop-at and --first imply it
     #[arg(long)]
     adaptive: bool,
     /// Print a line of JSON for each problem
@@ -53,8 +53,8 @@ pub(crate) struct Args {
 impl Args {
     pub(super) fn settings(&self) -> Result<Settings, Failure> {
         let mut settings = self.engine.settings(self.model.as_deref(), Settings::new)?;
-        settings.adaptive = self.adaptive;
-        settings.seed = self.seed;
+        settings.adaptive |= self.adaptive;
+        settings.seed = Some(self.seed);
         settings.limits.concurrency = self.concurrency.into();
         settings.limits.max_calls = self.max_calls;
         settings.limits.max_total_tokens = self.max_total_tokens;

@@ -77,6 +77,7 @@ pub(crate) fn with_its_defaults(command: clap::Command) -> clap::Command {
         "claims",
         timeout,
         "math, but auto for a conversation",
+        "0.95",
     )
 }
 
@@ -92,6 +93,9 @@ pub(crate) fn run(args: &Args) -> Ran {
         Some(path) => path.clone(),
         None => temporary_output()?,
     };
+    let inputs = clr_io::files_of(args.file.as_deref().as_slice())?;
+    let inputs: Vec<&Path> = inputs.iter().map(PathBuf::as_path).collect();
+    clr_io::check_output(&path, &inputs, clr_io::Replacing::Anything)?;
     let job = Job::open(settings, &path, to_check)?;
     let style = ProgressStyle::with_template("solving {wide_bar} {pos}/{len} {elapsed}")?;
     let bar = ProgressBar::new(job.questions() as u64).with_style(style);

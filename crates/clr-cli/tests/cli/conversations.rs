@@ -167,7 +167,7 @@ fn what_has_arrived_decides_at_a_deadline_or_a_cap_and_a_straggler_is_not_waited
         ("--timeout 1 --retries 0", "limit", 7),
         ("--max-question-calls 1", "cap", 1),
         ("--max-question-tokens 10 --concurrency 1", "cap", 1),
-        ("--adaptive", "agreement", 4),
+        ("--adaptive", "agreement", 7),
     ] {
         let mock = Mock::start(|request| {
             if request.body["seed"] == 1 {

@@ -224,7 +224,7 @@ fn a_log_is_read_again_for_another_kind_of_answer() {
     for way in ways {
         let mock = Mock::start(move |request| way(request.number));
         let served = Served::start(&mock, "--log @/log", &[]);
-        let id = served.chat(json!({})).json()["id"].clone();
+        let id = served.chat(json!({})).json()["clr"]["log_id"].clone();
         std::fs::write(
             served.folder.path().join("gold"),
             json!({"id": id, "gold": "billing"}).to_string(),

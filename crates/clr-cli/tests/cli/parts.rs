@@ -10,7 +10,8 @@ pub(crate) fn served_with(flags: &str, replies: Vec<String>, mut request: Value)
     let mock = Mock::start(move |request| {
         replies[request.body["seed"].as_u64().unwrap() as usize % replies.len()].clone()
     });
-    let served = Served::start(&mock, &format!("--log @/log {flags}"), &[]);
+    // At this confidence the first round has four samples.
+    let served = Served::start(&mock, &format!("--log @/log --stop-at 0.95 {flags}"), &[]);
     request["seed"] = 0.into();
     let reply = served.chat(request).json();
     let voted = clr_in(&served.folder, "vote @/log --json").ends(0, "");
@@ -195,7 +196,7 @@ fn a_schema_is_never_fetched() {
 }
 
 #[test]
-fn long_prose_costs_four_calls_and_gives_the_most_central_finished_reply() {
+fn long_prose_costs_one_round_and_gives_the_most_central_finished_reply() {
     let essay = |words: &str| format!("{words} shape the land through which they run. ").repeat(9);
     let central = essay("Rivers and streams");
     let reply = served([

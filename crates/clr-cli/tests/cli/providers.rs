@@ -28,18 +28,50 @@ fn many_questions(count: usize) -> String {
 }
 
 #[test]
-fn an_error_that_no_request_can_escape_stops_the_run_whatever_its_status() {
-    for error in [
-        json!([{"error": {"code": 400, "message": "API key not valid. Please pass a valid API key.", "status": "INVALID_ARGUMENT"}}]),
-        json!([{"error": {"code": 400, "message": "Renew it.", "details": [{"reason": "API_KEY_INVALID"}]}}]),
-        json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low to access the API."}}),
-        json!({"error": {"message": "Use 'max_completion_tokens' instead.", "param": "max_tokens", "code": "unsupported_parameter"}}),
-        json!({"code": "Client specified an invalid argument", "error": "Incorrect API key provided"}),
-    ] {
-        let mock = Mock::start(move |_| http("400 Bad", &error));
-        solve(&mock, &tempdir().unwrap(), "--k 4 --concurrency 1").ends(1, "2 unfinished");
-        assert_eq!(mock.requests().len(), 1);
+fn an_error_that_no_request_can_escape_stops_the_run_whatever_its_words() {
+    let folder = tempdir().unwrap();
+    let questions: String = (0..60)
+        .map(|n| format!("{{\"problem\": \"Q{n}?\"}}\n"))
+        .collect();
+    fs::write(folder.path().join("in"), questions).unwrap();
+    let solve = |mock: &Mock, out: usize| {
+        let flags = "--model toy --k 2 --verify none --concurrency 2";
+        clr_in(
+            &folder,
+            &format!("solve @/in --out @/{out} {flags} --base-url {}", mock.url),
+        )
+    };
+    for (out, (status, error, most)) in [
+        ("400 Bad", json!([{"error": {"message": "Renew it.", "details": [{"reason": "API_KEY_INVALID"}]}}]), 2),
+        ("400 Bad", json!({"error": {"type": "invalid_request_error", "message": "Guthaben aufgebraucht"}}), 30),
+        ("404 No", json!({"error": "model 'toy' not found"}), 15),
+    ].into_iter().enumerate() {
+        let mock = Mock::start(move |request| match request.number {
+            0..5 => says(SOUND),
+            _ => http(status, &error),
+        });
+        solve(&mock, out).ends(1, "Run the same command");
+        assert!(mock.requests().len() <= 5 + most, "{}", mock.requests().len());
+        // No sample was lost to it.
+        solve(&Mock::start(|_| says(SOUND)), out).ends(0, "60 solved").ends(0, "0 answers");
     }
+
+    // Questions that fail for their own sake stop nothing, however many and whatever the error quotes.
+    let mock = Mock::start(|request| {
+        match ["Q0?", "Q1", "Q2", "Q3"]
+            .iter()
+            .any(|own| request.prompt().contains(own))
+        {
+            true => http(
+                "400 Bad",
+                json!({"error": {"message": "Cannot take: What is the credit balance?"}}),
+            ),
+            false => says(SOUND),
+        }
+    });
+    solve(&mock, 9)
+        .ends(1, "26 solved, 34 failed, 0 unfinished")
+        .ends(1, "calls:      0 saved");
 }
 
 #[test]
@@ -70,7 +102,8 @@ fn an_error_of_one_question_stops_no_other() {
             }
         });
         solve(&mock, &tempdir().unwrap(), "--k 2").ends(1, "1 solved, 1 failed");
-        assert_eq!(mock.requests().len(), 4);
+        // A request may go once more without its seed.
+        assert!(mock.requests().len() <= 6);
     }
     let mock = Mock::start(|request| {
         if request.is_verification() {
@@ -207,8 +240,8 @@ fn only_a_finished_reply_counts_as_one() {
 fn refusals_are_counted_and_an_output_never_shrinks() {
     for (status, said) in [
         (
-            "400 Bad",
-            "refused:    14 samples; the last: the server answered 400: no thanks",
+            "413 Bad",
+            "refused:    14 samples; the last: the server answered 413: no thanks",
         ),
         ("500 Bad", "failed:     14 requests"),
     ] {

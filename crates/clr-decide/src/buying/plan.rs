@@ -2,6 +2,7 @@
 
 use clr_methods::{Scoring, numbers::dot};
 use clr_record::{is_same_name, log_probs};
+use clr_vote::EarlyStop;
 use serde::{Deserialize, Serialize};
 
 /// How many inputs a [`GoOn`] rule has.
@@ -78,12 +79,44 @@ pub enum Verify {
     None,
 }
 
+/// How many of its samples a plan draws. A strategy's file says only whether it stops early.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "bool", into = "bool")]
+#[non_exhaustive]
+pub enum Drawing {
+    /// All, at once.
+    #[default]
+    All,
+    /// In rounds that double, until the lead is safe.
+    Doubling(EarlyStop),
+    /// Only those that are sure to be needed, until the lead is safe at 95%. It takes more rounds, and
+    /// is for strategies, which are tuned for their cost alone.
+    Sparingly,
+}
+
+impl From<bool> for Drawing {
+    fn from(stops_early: bool) -> Self {
+        if stops_early {
+            Self::Sparingly
+        } else {
+            Self::All
+        }
+    }
+}
+
+impl From<Drawing> for bool {
+    fn from(drawing: Drawing) -> Self {
+        drawing != Drawing::All
+    }
+}
+
 /// Draws samples and then verifies them, by no learned rule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FixedPlan {
     /// The generator of each sample that may be drawn.
     pub(crate) generators: Vec<Option<String>>,
-    pub(crate) stops_early: bool,
+    #[serde(rename = "stops_early")]
+    pub(crate) drawing: Drawing,
     pub(crate) verify: Verify,
 }
 

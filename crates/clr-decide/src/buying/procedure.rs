@@ -7,7 +7,7 @@ use clr_record::Signal;
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
-    plan::{FixedPlan, Plan, Plans, Verify},
+    plan::{Drawing, FixedPlan, Plan, Plans, Verify},
     run::Run,
     strategy::{Learned, Strategy},
 };
@@ -16,11 +16,11 @@ use crate::{decider::Decider, rules::Rules};
 /// How to solve a problem. Start from `new` and set fields.
 ///
 /// ```
-/// use clr_decide::{Delivery, Procedure, Verify};
+/// use clr_decide::{Delivery, Drawing, Procedure, Verify};
 /// use clr_record::{Reply, Sample};
 ///
 /// let mut procedure = Procedure::new(32);
-/// procedure.stops_early = true;
+/// procedure.drawing = Drawing::Doubling(Default::default());
 /// procedure.verify = Verify::None;
 /// let mut run = procedure.start();
 /// while !run.is_done() {
@@ -42,20 +42,21 @@ pub struct Procedure {
     pub generators: Vec<String>,
     /// How answers are compared and weighed.
     pub rules: Rules,
-    /// Stop sampling once the lead is safe. This is approximate.
-    pub stops_early: bool,
+    /// Whether to stop sampling once the lead is safe, which is approximate.
+    pub drawing: Drawing,
     /// A model that learned from verdicts gets them all, unless this is [`Verify::None`].
     pub verify: Verify,
     /// The names of signals to buy for every sample that has an answer.
     pub scorers: Vec<String>,
     /// A model picks the answer and gives a confidence. A strategy also takes the place of `k`,
-    /// `generators`, `stops_early`, `verify` and `scorers`.
+    /// `generators`, `drawing`, `verify` and `scorers`.
     pub learned: Option<Learned>,
     /// With either, abstain below this confidence.
     pub min_confidence: f64,
-    /// Where the problem is unlike a model's training data, answer by the plain vote although a
-    /// confidence was required. This is for a caller who cannot stop, such as a server.
-    pub always_answers: bool,
+    /// A caller waits for the answer, as at a server. A safe lead then ends the run while samples are
+    /// still out. And where the problem is unlike a model's training data, the plain vote answers
+    /// although a confidence was required.
+    pub caller_waits: bool,
     /// Whether a generator gives the same sample every time, as at a temperature of 0. Each is then
     /// asked once.
     pub is_deterministic: bool,
@@ -70,12 +71,12 @@ impl Procedure {
             k,
             generators: Vec::new(),
             rules: Rules::default(),
-            stops_early: false,
+            drawing: Drawing::All,
             verify: Verify::default(),
             scorers: Vec::new(),
             learned: None,
             min_confidence: 0.0,
-            always_answers: false,
+            caller_waits: false,
             is_deterministic: false,
             audit: false,
         }
@@ -139,7 +140,7 @@ impl Procedure {
         };
         decider
             .with_audit(self.audit)
-            .always_answering(self.always_answers)
+            .always_answering(self.caller_waits)
     }
 
     /// The plan of the problem called `name`. Of a split, that is one which `is_possible`, if any is.
@@ -166,7 +167,7 @@ impl Procedure {
             |place: usize| Some(self.generators[place.checked_rem(self.generators.len())?].clone());
         Plan::Fixed(FixedPlan {
             generators: (0..self.most_samples()).map(in_turn).collect(),
-            stops_early: self.stops_early,
+            drawing: self.drawing,
             verify,
         })
     }

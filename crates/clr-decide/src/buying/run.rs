@@ -10,13 +10,14 @@ use clr_record::{Ending, Problem, Sample, Signal, log_probs};
 use clr_vote::Result;
 
 use super::{
-    plan::{FixedPlan, Plan, Verify},
+    plan::{Drawing, FixedPlan, Plan, Verify},
     procedure::Procedure,
     state::{Delivery, Purchase, RunState, Stock},
-    step::{Next, Position, View},
+    step::{Next, Out, Position, View},
     strategy::Contents,
 };
 use crate::{
+    notes::is_broken,
     outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
     reading::settle_voters,
@@ -32,6 +33,8 @@ pub struct Run {
     state: RunState,
     position: Position,
     stopped_by: Option<StoppedBy>,
+    /// How many samples were ordered, and how many were due, when the plan last had to wait.
+    waited_at: (usize, usize),
 }
 
 /// The end of a [`Run`].
@@ -46,6 +49,8 @@ pub struct Decision {
     pub outcome: Outcome,
     /// The sample to show: the answer's, or on abstaining the likeliest, or else the first finished reply.
     pub shown: usize,
+    /// How many samples were still out, and so took no part.
+    pub still_out: usize,
     /// The fields to count or to ignore that no answer has.
     pub unmatched_fields: Vec<String>,
 }
@@ -59,6 +64,9 @@ struct SignalsToBuy {
 }
 
 impl Run {
+    /// A sample is overdue once it has taken this many times as long as the slowest that came.
+    pub const PATIENCE: u32 = 3;
+
     pub(super) fn new(procedure: Procedure, plan: Plan) -> Self {
         Self {
             answers: procedure.rules.answers(),
@@ -71,6 +79,7 @@ impl Run {
             procedure,
             position: Position::default(),
             stopped_by: None,
+            waited_at: (0, 0),
         }
     }
 
@@ -79,7 +88,7 @@ impl Run {
     pub fn purchases(&mut self) -> Result<Vec<Purchase>> {
         if self.stopped_by.is_none() {
             self.stopped_by = self.advance()?;
-            if self.stopped_by == Some(StoppedBy::Unfamiliar) && self.procedure.always_answers {
+            if self.stopped_by == Some(StoppedBy::Unfamiliar) && self.procedure.caller_waits {
                 self.plan = Plan::Fixed(self.plain_plan());
                 self.stopped_by = None;
                 return self.purchases();
@@ -112,12 +121,13 @@ impl Run {
             for place in 0..self.state.ordered() {
                 self.state.order_signals(place, &for_all);
             }
-            if self.plan.waits(&self.position, self.state.awaited()) {
+            let out = self.state.out();
+            if self.plan.waits(&self.position, self.state.awaited()) || self.is_too_soon(out) {
                 return Ok(None);
             }
             let Stock { places, pool } = self.state.stock(&self.answers)?;
             let ballots = pool.as_ref().map_or(&[][..], Pool::samples);
-            if self.position.sampled.is_none() && self.cannot_compare(ballots) {
+            if self.position.sampled.is_none() && self.cannot_compare(ballots, out) {
                 self.position.sampled = Some(StoppedBy::Incomparable);
             }
             let mut judgement = None;
@@ -140,7 +150,8 @@ impl Run {
             let is_open: Vec<bool> = places.iter().zip(ballots).map(is_open).collect();
             let view = View {
                 ordered: self.state.ordered(),
-                late: self.state.late(),
+                out,
+                are_flawed: self.are_flawed(out),
                 ballots,
                 is_open: &is_open,
                 judgement,
@@ -161,21 +172,52 @@ impl Run {
                         self.state.order_signals(places[index], &priced);
                     }
                 }
-                Next::Wait => return Ok(None),
+                Next::Wait => {
+                    self.waited_at = (self.state.ordered(), out.due);
+                    return Ok(None);
+                }
                 Next::Stop(why) => return Ok((!self.state.awaited().signals).then_some(why)),
             }
         }
     }
 
+    /// Whether more than the count of samples decides.
+    fn weighs(&self) -> bool {
+        let procedure = &self.procedure;
+        matches!(&self.plan, Plan::Fixed(plan) if plan.verify != Verify::None)
+            || !procedure.rules.signals.is_empty()
+            || procedure.learned.is_some()
+    }
+
+    /// Whether to let more of a round come in before the lead is judged.
+    fn is_too_soon(&self, out: Out) -> bool {
+        if out.due == 0 || self.position.sampled.is_some() || !matches!(self.plan, Plan::Fixed(_)) {
+            return false;
+        }
+        // Any one sample may outweigh the rest, and a job has no use for a round's last moments.
+        let is_patient =
+            !self.procedure.caller_waits || self.weighs() || !self.procedure.scorers.is_empty();
+        // Each look clusters all samples again. So a large round gets one only when an eighth of what
+        // was due has come.
+        let ordered = self.state.ordered();
+        let has_just_looked = self.waited_at.0 == ordered && 8 * out.due > 7 * self.waited_at.1;
+        is_patient || has_just_looked || ordered - out.all() < 2
+    }
+
+    fn are_flawed(&self, out: Out) -> bool {
+        let replies = || self.state.arrived().filter(|(_, own)| !own.has_failed());
+        let is_flawed =
+            |(_, own): &(usize, &Sample)| own.ending != Ending::Finished || is_broken(own);
+        let flawed = replies().filter(is_flawed).count();
+        2 * flawed + out.all() >= replies().count()
+    }
+
     /// Whether a fixed plan has drawn essays. Nothing shows that more of those help, so no more is
     /// spent on them.
-    fn cannot_compare(&self, ballots: &[Ballot]) -> bool {
-        let (Plan::Fixed(plan), procedure) = (&self.plan, &self.procedure) else {
+    fn cannot_compare(&self, ballots: &[Ballot], out: Out) -> bool {
+        if !matches!(self.plan, Plan::Fixed(_)) {
             return false;
-        };
-        let can_weigh = plan.verify != Verify::None
-            || !procedure.rules.signals.is_empty()
-            || procedure.learned.is_some();
+        }
         let forms = self
             .state
             .arrived()
@@ -184,13 +226,14 @@ impl Run {
         let count = |sorts: &[Form]| forms.iter().filter(|form| sorts.contains(form)).count();
         let essays = count(&[Form::Prose, Form::Loose]);
         // A few short answers that agree, or can be weighed, are worth going on for.
-        let has_hope = match can_weigh {
+        let has_hope = match self.weighs() {
             true => count(&[Form::Prose]) < forms.len(),
             false => forms.len() - essays > 1 && lead(ballots)[0] > 1 || guesses_compete(ballots),
         };
         self.answers.effective_kind() == AnswerKind::Auto
             && essays > 1
-            && 2 * essays > forms.len()
+            && 2 * essays > forms.len() + out.all()
+            && out.due == 0
             && !has_hope
     }
 
@@ -209,7 +252,7 @@ impl Run {
                 first.filter(|_| is_named);
                 self.procedure.k.max(self.state.ordered())
             ],
-            stops_early: true,
+            drawing: Drawing::Doubling(Default::default()),
             verify: Verify::None,
         }
     }
@@ -219,8 +262,8 @@ impl Run {
         self.state.deliver(purchase, delivery)
     }
 
-    /// Takes back the order for a sample that does not exist. It leaves no trace in the vote.
-    pub(super) fn withdraw(&mut self, purchase: Purchase) {
+    /// Takes back an order for what is not to be had. It leaves no trace in the vote.
+    pub fn withdraw(&mut self, purchase: Purchase) {
         self.state.withdraw(purchase);
     }
 
@@ -233,12 +276,10 @@ impl Run {
         self.state.orders.pop()
     }
 
-    /// Says that a sample is overdue. A run that stops early then draws another in its place, or
-    /// does without it if it cannot change the winner. A strategy waits for it all the same.
+    /// Says that a sample is overdue. It still counts against the leader. But a run that doubles
+    /// draws its next round without waiting for it, and ends if the lead is safe all the same.
     pub fn mark_late(&mut self, sample: usize) {
-        if self.procedure.strategy().is_none() {
-            self.state.mark_late(sample);
-        }
+        self.state.mark_late(sample);
     }
 
     /// A sample that has come.
@@ -265,7 +306,7 @@ impl Run {
             stopped_by,
             ..
         } = self;
-        let cost = state.cost();
+        let (cost, still_out) = (state.cost(), state.out().all());
         let purchases = procedure.strategy().map(|strategy| state.inputs(strategy));
         let (ordered_as, mut samples) = state.into_samples();
         settle_voters(&mut samples, &answers);
@@ -299,6 +340,7 @@ impl Run {
             problem,
             ordered_as,
             outcome,
+            still_out,
             unmatched_fields,
             shown: shown.or(soundest_reply).unwrap_or(0),
         })

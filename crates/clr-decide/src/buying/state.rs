@@ -7,7 +7,11 @@ use clr_methods::{Input, Pool};
 use clr_record::{Reply, Sample, Score, Signal, is_same_name, log_probs};
 use clr_vote::{Error, ErrorKind, Result};
 
-use super::{plan::Prices, step::Awaited, strategy::Strategy};
+use super::{
+    plan::Prices,
+    step::{Awaited, Out},
+    strategy::Strategy,
+};
 use crate::{ballots::ballots_of, reading::settle_voters};
 
 /// What a [`Purchase`] is of.
@@ -127,21 +131,26 @@ impl RunState {
         self.prices.as_ref().map(|_| self.costs.iter().sum())
     }
 
-    /// How many samples are overdue.
-    pub(super) fn late(&self) -> usize {
-        let is_late = |slot: &&Slot| matches!(slot, Slot::Awaited { is_late: true, .. });
-        self.slots.iter().filter(is_late).count()
+    pub(super) fn out(&self) -> Out {
+        let count = |late: bool| {
+            let is_one =
+                |slot: &&Slot| matches!(slot, Slot::Awaited { is_late, .. } if *is_late == late);
+            self.slots.iter().filter(is_one).count()
+        };
+        Out {
+            due: count(false),
+            overdue: count(true),
+        }
     }
 
     pub(super) fn awaited(&self) -> Awaited {
-        let is_due = |slot: &Slot| matches!(slot, Slot::Awaited { is_late: false, .. });
         let mut signals = self
             .signals
             .iter()
             .rev()
             .filter(|(_, status)| **status == Status::Awaited);
         Awaited {
-            samples: self.slots.iter().any(is_due),
+            samples: self.out(),
             signals: signals.clone().next().is_some(),
             verdicts: signals.any(|((_, name), _)| name == Signal::VERDICTS),
         }
@@ -252,7 +261,12 @@ impl RunState {
     }
 
     pub(super) fn withdraw(&mut self, purchase: Purchase) {
-        self.slots[purchase.sample] = Slot::Absent;
+        let place = purchase.sample;
+        match (purchase.item, self.slots.get_mut(place)) {
+            (Item::Sample(_), Some(slot @ Slot::Awaited { .. })) => *slot = Slot::Absent,
+            (Item::Signal(name), _) => drop(self.signals.insert((place, name), Status::Settled)),
+            (Item::Sample(_), _) => {}
+        }
     }
 
     /// A delivery that is refused counts as one that failed.

@@ -7,10 +7,12 @@
 //! A fixed plan has two stages: it draws samples until the lead is safe or none is left, and then
 //! verifies in waves until the winner is certain.
 
-use clr_methods::{Ballot, Judgement, LazyPool, Pool, Scoring, lead, samples_wanted};
-use clr_vote::{ClrConfig, Result};
+use clr_methods::{
+    Ballot, Judgement, LazyPool, Pool, Scoring, judge_lead, samples_wanted, strongest_rival,
+};
+use clr_vote::{ClrConfig, EarlyStop, Lead, Result};
 
-use super::plan::{Buy, FixedPlan, GoOn, Ladder, Plan, Verify, doubts};
+use super::plan::{Buy, Drawing, FixedPlan, GoOn, Ladder, Plan, Verify, doubts};
 use crate::outcome::StoppedBy;
 
 /// The last wave takes all that can still matter, so verifying lazily takes at most this many
@@ -28,11 +30,23 @@ pub(crate) struct Position {
     waves: usize,
 }
 
+/// How many samples were ordered and have not come.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Out {
+    pub(super) due: usize,
+    pub(super) overdue: usize,
+}
+
+impl Out {
+    pub(super) fn all(self) -> usize {
+        self.due + self.overdue
+    }
+}
+
 /// What was ordered and has not come.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Awaited {
-    /// Samples that are not overdue.
-    pub(super) samples: bool,
+    pub(super) samples: Out,
     /// Any signals, verdicts included.
     pub(super) signals: bool,
     pub(super) verdicts: bool,
@@ -43,8 +57,9 @@ pub(super) struct Awaited {
 pub(crate) struct View<'a> {
     /// How many samples were ordered, whether or not they came.
     pub(crate) ordered: usize,
-    /// How many of those are overdue.
-    pub(crate) late: usize,
+    pub(crate) out: Out,
+    /// Whether half of them may turn out to be blocked, cut off or against their format.
+    pub(crate) are_flawed: bool,
     /// The samples that came, with the verdicts that were bought for them.
     pub(crate) ballots: &'a [Ballot],
     /// For each of them, whether its priced signals can still be ordered.
@@ -62,7 +77,7 @@ pub(crate) enum Next<'a> {
     Samples(Vec<Option<&'a str>>),
     /// Order the priced signals on these of [`View::ballots`], which may be none.
     Scores(Vec<usize>),
-    /// Only overdue samples can tell more.
+    /// Only samples that are out can tell more.
     Wait,
     Stop(StoppedBy),
 }
@@ -70,15 +85,16 @@ pub(crate) enum Next<'a> {
 impl Plan {
     /// Whether [`next`](Self::next) would go by something that is `awaited`.
     pub(super) fn waits(&self, position: &Position, awaited: Awaited) -> bool {
+        let samples = awaited.samples.all() > 0;
         match self {
-            Self::Fixed(_) if position.sampled.is_none() => awaited.samples,
+            Self::Fixed(plan) if position.sampled.is_none() => {
+                samples && !matches!(plan.drawing, Drawing::Doubling(_))
+            }
             Self::Fixed(_) => awaited.verdicts,
             // What is sure to be needed is ordered without waiting for earlier steps.
             Self::Ladder(ladder) => match ladder.steps.get(position.steps) {
-                Some(step) if step.when == GoOn::Always => {
-                    step.buy == Buy::Scores && awaited.samples
-                }
-                _ => awaited.samples || awaited.signals,
+                Some(step) if step.when == GoOn::Always => step.buy == Buy::Scores && samples,
+                _ => samples || awaited.signals,
             },
         }
     }
@@ -168,30 +184,49 @@ impl FixedPlan {
     /// The first stage. `Stop` ends that stage alone.
     fn draw(&self, view: &View<'_>) -> Next<'_> {
         let left = &self.generators[view.ordered..];
-        let mut wanted = left.len();
-        if self.stops_early {
+        let wanted = match &self.drawing {
+            Drawing::All => Some(left.len()),
+            Drawing::Doubling(rule) => next_round(rule, view, left.len()),
             // One more than can be had, to tell a safe lead from the end of the samples.
-            wanted = samples_wanted(view.ballots, left.len() + 1);
-            let is_past_catching =
-                lead(view.ballots)[0] > strongest_rival(view.ballots) + view.late + left.len();
-            if wanted == 0 || view.late > 0 && is_past_catching {
-                return Next::Stop(StoppedBy::Agreement);
+            Drawing::Sparingly => {
+                Some(samples_wanted(view.ballots, left.len() + 1)).filter(|&n| n > 0)
             }
-        }
-        match left {
-            [] if view.late > 0 => Next::Wait,
-            [] => Next::Stop(StoppedBy::Limit),
-            _ => Next::Samples(left.iter().take(wanted).map(Option::as_deref).collect()),
+        };
+        match wanted.map(|wanted| &left[..wanted.min(left.len())]) {
+            None => Next::Stop(StoppedBy::Agreement),
+            Some([]) if view.out.all() > 0 => Next::Wait,
+            Some([]) => Next::Stop(StoppedBy::Limit),
+            Some(round) => Next::Samples(round.iter().map(Option::as_deref).collect()),
         }
     }
 }
 
-/// How many samples could side against the largest cluster. Answers with parts can all do so
-/// together.
-fn strongest_rival(ballots: &[Ballot]) -> usize {
-    let [first, second] = lead(ballots);
-    let with_parts = ballots.iter().filter(|ballot| ballot.parts.is_some());
-    second.max(with_parts.count().saturating_sub(first))
+/// How many of the samples that are `left` to order now; `None` once a safe lead has saved any.
+fn next_round(rule: &EarlyStop, view: &View<'_>, left: usize) -> Option<usize> {
+    let View { ordered, out, .. } = *view;
+    let judged_by = |rule: &EarlyStop| judge_lead(view.ballots, rule, out.all(), left);
+    let (strict, mut lead) = (EarlyStop::default(), judged_by(rule));
+    // A reply that cannot be used is a poor thing to save calls on, and a sound one may yet overrule it.
+    if view.are_flawed && judged_by(&strict) != Lead::Safe {
+        lead = lead.min(if out.all() > 0 {
+            Lead::Open
+        } else {
+            Lead::Unsafe
+        });
+    }
+    let doubles = match lead {
+        Lead::Safe if out.all() + left > 0 => return None,
+        // With nothing in, a first round that is too small to end the vote was meant to go alone.
+        _ if view.ballots.is_empty() => out.due == 0,
+        Lead::Unsafe | Lead::Safe => true,
+        // More samples may settle it sooner than a few that have stalled. If most are overdue, they are
+        // only slow.
+        Lead::Open => out.due == 0 && 2 * out.overdue <= ordered,
+    };
+    Some(match doubles {
+        true => rule.pool_after(ordered, ordered + left) - ordered,
+        false => 0,
+    })
 }
 
 /// The samples to verify after so many `waves`, of those that are open. None means that the winner

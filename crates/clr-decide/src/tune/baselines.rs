@@ -76,7 +76,7 @@ impl Family {
         let name = |&generator: &usize| trials.generators[generator].name.map(String::from);
         FixedPlan {
             generators: self.turns[..most].iter().map(name).collect(),
-            stops_early: self.stops_early(),
+            drawing: self.stops_early().into(),
             verify: self.verify,
         }
     }

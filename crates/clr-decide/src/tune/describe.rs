@@ -90,7 +90,7 @@ fn of_counting(counting: &FixedPlan) -> Vec<String> {
         .collect::<Vec<_>>()
         .join(", ");
     vec![
-        if counting.stops_early {
+        if counting.drawing.into() {
             format!("Draw until the lead is safe, and at most {drawn}.")
         } else {
             format!("Draw {drawn}.")

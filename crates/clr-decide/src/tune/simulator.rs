@@ -12,7 +12,7 @@ use super::{
 };
 use crate::buying::{
     plan::{DOUBTS, Plan, doubts},
-    step::{Next, Position, View, to_score},
+    step::{Next, Out, Position, View, to_score},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +132,8 @@ impl<'a> Simulator<'a> {
         loop {
             let view = View {
                 ordered: self.by_generator.iter().sum(),
-                late: 0,
+                out: Out::default(),
+                are_flawed: false,
                 ballots: &self.ballots,
                 is_open: &self.is_open,
                 judgement: plan

@@ -131,7 +131,7 @@ fn the_tuner_scores_each_order_as_the_replay_does() {
             .collect();
         let plan = Plan::Fixed(FixedPlan {
             generators,
-            stops_early,
+            drawing: stops_early.into(),
             verify,
         });
         check(&plan, learner.plain_model(), &mut |pool, trial| {

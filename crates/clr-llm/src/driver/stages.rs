@@ -7,12 +7,12 @@ use clr_decide::{Item, Procedure, Purchase};
 use clr_record::{Sample, Score, is_same_name};
 
 use crate::{
+    calls::{Calls, Samples, Setback},
     failure::Failure,
     format::{Breach, Format},
     parse,
     prompts::Prompts,
     request::Writer,
-    retry::{Calls, Setback},
     store::{Slot, Stage},
     verdicts,
 };
@@ -25,6 +25,8 @@ pub(super) enum Supplied {
     /// These claims could not be checked.
     Unchecked(Failure, Vec<String>),
     Score(Score),
+    /// The question is stored upstream, so no checker or scorer could be shown it.
+    WithoutTheQuestion,
     Nothing(Setback),
 }
 
@@ -32,7 +34,7 @@ pub(super) struct Supplier<'a> {
     pub(super) calls: Calls<'a>,
     pub(super) prompts: Cow<'a, Prompts>,
     pub(super) procedure: Procedure,
-    pub(super) format: Format,
+    pub(super) format: Format<'a>,
 }
 
 fn text_of(sample: &Sample) -> &str {
@@ -45,7 +47,7 @@ fn text_of(sample: &Sample) -> &str {
 impl Supplier<'_> {
     fn writer(&self) -> Writer<'_> {
         Writer {
-            settings: &self.calls.engine.settings,
+            settings: self.calls.settings,
             prompts: &self.prompts,
             conversation: self.calls.conversation,
             most_samples: self.procedure.most_samples(),
@@ -57,7 +59,8 @@ impl Supplier<'_> {
         let index = purchase.sample();
         let supplied = match (purchase.item(), sample) {
             (Item::Sample(generator), _) => self.draw(index, generator.as_deref()).await,
-            (Item::Signal(name), Some(sample)) => match self.calls.engine.settings.scorer(name) {
+            _ if self.calls.conversation.is_partly_stored() => Ok(Supplied::WithoutTheQuestion),
+            (Item::Signal(name), Some(sample)) => match self.calls.settings.scorer(name) {
                 Some(scorer) => {
                     let text = Some(text_of(&sample)).filter(|text| !text.trim().is_empty());
                     let reply = text.or(sample.answer.as_deref()).unwrap_or_default();
@@ -75,11 +78,10 @@ impl Supplier<'_> {
 
     async fn draw(&self, index: usize, name: Option<&str>) -> Result<Supplied, Setback> {
         let Calls {
-            engine,
+            settings,
             conversation,
             ..
         } = self.calls;
-        let settings = &engine.settings;
         let generator = settings
             .generators
             .iter()
@@ -88,7 +90,12 @@ impl Supplier<'_> {
         let mut reply = self
             .calls
             .reply(Slot::of(Stage::Sample, index), endpoint, || {
-                self.writer().sample(endpoint, index)
+                let request = self.writer().sample(endpoint, index);
+                // There is no second try for it, if a seed of ours is refused.
+                match self.calls.samples == Samples::OneTry && !conversation.has_field("seed") {
+                    true => request.without_a_seed(),
+                    false => request,
+                }
             })
             .await?;
         let cost = generator
@@ -129,7 +136,6 @@ impl Supplier<'_> {
     fn free_claims(&self, sample: &Sample) -> Option<Vec<String>> {
         if self
             .calls
-            .engine
             .settings
             .has_inline_claims(self.calls.conversation)
         {
@@ -142,7 +148,7 @@ impl Supplier<'_> {
     }
 
     async fn check(&self, index: usize, sample: &Sample) -> Result<Supplied, Setback> {
-        let settings = &self.calls.engine.settings;
+        let settings = self.calls.settings;
         let unchecked = |setback, claims| match setback {
             Setback::Failed(failure) => Ok(Supplied::Unchecked(failure, claims)),
             other => Err(other),
@@ -182,7 +188,7 @@ impl Supplier<'_> {
         index: usize,
         sample: &Sample,
     ) -> Option<(Vec<Option<f32>>, Vec<String>)> {
-        let settings = &self.calls.engine.settings;
+        let settings = self.calls.settings;
         if self.procedure.strategy().is_some() || self.procedure.verify == clr_decide::Verify::None
         {
             return None;

@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use clr_decide::{Item, Purchase, StoppedBy};
+use clr_decide::{Drawing, Item, Purchase, Run, StoppedBy};
 use clr_record::Signal;
 use tokio::time::{Instant, sleep_until};
 
 use super::stages::Supplier;
 use crate::store::{EarlyEnd, Slot, Stage};
 
-/// A sample is late once it has taken this many times as long as the slowest that came, and at
-/// least this long.
-const PATIENCE: u32 = 3;
+/// No sample is late before this.
 const LEAST_PATIENCE: Duration = Duration::from_millis(500);
 
 pub(super) async fn until(moment: Option<Instant>) {
@@ -31,15 +29,17 @@ impl Supplier<'_> {
                     account
                         .sent
                         .iter()
+                        .filter(|(index, _)| !account.late.contains(index))
                         .map(|(&index, &sent)| (sent, index))
                         .min(),
                     account.slowest,
                 )
             };
-            let watches = self.procedure.stops_early && self.procedure.strategy().is_none();
+            let watches = matches!(self.procedure.drawing, Drawing::Doubling(_))
+                && self.procedure.strategy().is_none();
             let patience = slowest
                 .filter(|_| watches)
-                .map(|slowest| LEAST_PATIENCE.max(PATIENCE * slowest));
+                .map(|slowest| LEAST_PATIENCE.max(Run::PATIENCE * slowest));
             // One that waits for a permit is not sent yet, so it is looked for again.
             until(
                 patience.map(|patience| {
@@ -48,7 +48,7 @@ impl Supplier<'_> {
             )
             .await;
             if let Some((_, index)) = earliest {
-                self.calls.account().sent.remove(&index);
+                self.calls.account().late.insert(index);
                 return index;
             }
         }
@@ -61,9 +61,10 @@ impl Supplier<'_> {
                 self.calls.stored(Slot::of(Stage::Verify, index)).is_some()
             }
             Item::Signal(name) => {
-                let scorer = self.calls.engine.settings.scorer(name);
+                let scorer = self.calls.settings.scorer(name);
                 self.calls
-                    .store
+                    .asker
+                    .store()
                     .zip(scorer)
                     .is_some_and(|(store, scorer)| store.score(scorer, index).is_some())
             }
@@ -73,7 +74,6 @@ impl Supplier<'_> {
 
     pub(super) fn deadline_in_millis(&self) -> Option<u64> {
         self.calls
-            .engine
             .settings
             .limits
             .deadline
@@ -84,6 +84,6 @@ impl Supplier<'_> {
         let still_stands = |end: &EarlyEnd| {
             end.stopped_by != StoppedBy::Deadline || end.deadline == self.deadline_in_millis()
         };
-        self.calls.store?.end().filter(still_stands)
+        self.calls.asker.store()?.end().filter(still_stands)
     }
 }

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use clr_vote::{ClrConfig, LazyVote, Result, Verdict, VerifyUntil};
+use clr_vote::{ClrConfig, EarlyStop, LazyVote, Lead, Result, Verdict, VerifyUntil};
 
 use super::Method;
 use crate::{
-    parts::samples_wanted,
+    parts::judge_lead,
     pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, unless_abstaining},
     vote::{Depth, Vote},
 };
@@ -179,11 +179,16 @@ pub(super) fn replay(pool: &Pool, config: &ClrConfig) -> Result<Option<Vote>> {
     }
 }
 
-/// The first of `ballots`, as many as early stopping would have drawn.
-pub(super) fn drawn(ballots: &[Ballot]) -> &[Ballot] {
-    let mut drawn = 0;
-    while let wanted @ 1.. = samples_wanted(&ballots[..drawn], ballots.len() - drawn) {
-        drawn += wanted;
+/// The lazy vote on as many of the first samples of `pool` as `rule` would have drawn.
+pub fn vote_stopping_early(
+    pool: &Pool,
+    config: &ClrConfig,
+    rule: &EarlyStop,
+) -> Result<Option<Vote>> {
+    let (ballots, mut drawn) = (pool.samples(), 0);
+    let most = ballots.len();
+    while drawn < most && judge_lead(&ballots[..drawn], rule, 0, most - drawn) != Lead::Safe {
+        drawn = rule.pool_after(drawn, most);
     }
-    &ballots[..drawn]
+    replay(&Pool::new(ballots[..drawn].to_vec())?, config)
 }

@@ -11,7 +11,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{
     method::{
-        lazy::{drawn, replay},
+        lazy::{replay, vote_stopping_early},
         rules::{Picker, Pooling, Rule, Signal, Summary},
     },
     pool::Pool,
@@ -207,7 +207,7 @@ impl Method {
                 "the fitted vote needs a model",
             )),
             Way::Lazily => replay(pool, config),
-            Way::StoppingEarly => replay(&Pool::new(drawn(pool.samples()).to_vec())?, config),
+            Way::StoppingEarly => vote_stopping_early(pool, config, &Default::default()),
         }
     }
 

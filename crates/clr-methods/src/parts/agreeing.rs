@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use clr_answers::{Body, Field, Parts, Sort};
-use clr_vote::{DEFAULT_STOP_CONFIDENCE, samples_to_a_safe_lead};
+use clr_vote::{DEFAULT_STOP_CONFIDENCE, EarlyStop, Lead, samples_to_a_safe_lead};
 
 use super::fields::{FieldTally, field_tallies};
 use crate::pool::Ballot;
@@ -25,11 +25,32 @@ pub fn lead(ballots: &[Ballot]) -> [usize; 2] {
     two_largest(counts(ballots.iter().filter_map(|ballot| ballot.cluster)).into_values())
 }
 
-/// How many of the samples that are `left` are needed after those `drawn`, even if all agree with
-/// the leader. 0 means stop.
+/// How many samples could side against the largest cluster. Answers with parts can all do so together.
+pub fn strongest_rival(ballots: &[Ballot]) -> usize {
+    let [first, second] = lead(ballots);
+    let with_parts = ballots.iter().filter(|ballot| ballot.parts.is_some());
+    second.max(with_parts.count().saturating_sub(first))
+}
+
+/// How the lead among those `drawn` stands by `rule`, with so many `out` and so many more `left`.
 ///
 /// Where answers have parts, it is enough that the lead is safe in what they do and in each field
-/// that can agree.
+/// that can agree. Replies without an answer are a rival, since most replies may yet end as they did.
+pub fn judge_lead(drawn: &[Ballot], rule: &EarlyStop, out: usize, left: usize) -> Lead {
+    let is_unanswered = |ballot: &&Ballot| ballot.cluster.is_none() && !ballot.failed;
+    let unanswered = drawn.iter().filter(is_unanswered).count();
+    let judge =
+        |[first, second]: [usize; 2]| rule.judge([first, second.max(unanswered)], out, left);
+    let whole = judge([lead(drawn)[0], strongest_rival(drawn)]);
+    let by_parts = || leads_of_parts(drawn)?.into_iter().map(judge).min();
+    match whole {
+        Lead::Safe => whole,
+        _ => whole.max(by_parts().unwrap_or(whole)),
+    }
+}
+
+/// How many of the samples that are `left` are needed after those `drawn`, even if all agree with
+/// the leader. 0 means stop.
 pub fn samples_wanted(drawn: &[Ballot], left: usize) -> usize {
     let wanted = |lead| samples_to_a_safe_lead(lead, left, DEFAULT_STOP_CONFIDENCE);
     let by_parts = leads_of_parts(drawn).and_then(|leads| leads.into_iter().map(wanted).max());
@@ -77,13 +98,16 @@ fn leads_of_parts(drawn: &[Ballot]) -> Option<Vec<[usize; 2]>> {
     can_agree.then_some(leads)
 }
 
-/// Whether some replies, and not all, have the same words in bold type or after "the answer is". More
-/// samples may then tell which those are, where words that all have are only a habit.
+/// Whether replies differ in the words in bold type or after "the answer is", so that more samples may
+/// tell which are the answer. Words that all have are only a habit, and so are words that none of
+/// several repeats.
 pub fn guesses_compete(drawn: &[Ballot]) -> bool {
+    /// Two replies cannot both differ and repeat a guess.
+    const TOO_FEW_TO_TELL: usize = 2;
     let parts = drawn.iter().filter_map(|ballot| ballot.parts.as_deref());
     let guesses = parts
         .flat_map(|parts| &parts.fields)
         .filter(|field| field.sort == Sort::Guess);
     let [first, second] = two_largest(counts(guesses.map(|field| field.value)).into_values());
-    first > 1 && second > 0
+    second > 0 && (first > 1 || drawn.len() <= TOO_FEW_TO_TELL)
 }

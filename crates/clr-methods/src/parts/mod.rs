@@ -17,7 +17,7 @@ use crate::{
     pool::Ballot,
     vote::{Ruling, first_of},
 };
-pub use agreeing::{guesses_compete, lead, samples_wanted};
+pub use agreeing::{guesses_compete, judge_lead, lead, samples_wanted, strongest_rival};
 pub use fields::{FieldTally, field_tallies};
 pub(crate) use overlap::Overlaps;
 

@@ -54,7 +54,8 @@ class Generator:
 class Solution:
     """The winning reply and its vote. The fields are those of the `clr` object of `clr serve`.
 
-    `completion` is the chat completion, with `usage` summed over every call, and `problem` a line of a problems file.
+    `completion` is the chat completion as the server gives it, and `problem` a line of a problems file. `usage` is
+    summed over every call.
     """
 
     answer: str | None
@@ -93,7 +94,8 @@ class Engine:
 
     `scorers` maps each signal's name to a URL, or to a function or coroutine function of the messages and the reply's
     text. That gives a number, a truth value, a list, or None for "not measured". It may also give a dict with
-    `outputs`, `score` or both. An exception from it cancels the question and comes through unchanged.
+    `outputs`, `score` or both. An exception from it cancels the question and comes through unchanged. Scores
+    weigh the samples, on the scale `relative` unless `signal` gives one. With `verify="none"` they are only kept.
     """
 
     def __init__(
@@ -105,6 +107,8 @@ class Engine:
         k: int = 8,
         m: int | None = None,
         adaptive: bool = True,
+        stop_at: float | None = None,
+        first: int | None = None,
         verify: str | None = None,
         verify_all: bool = False,
         claims: str = "auto",
@@ -127,7 +131,7 @@ class Engine:
         max_question_tokens: int | None = None,
         concurrency: int = 64,
         retries: int = 2,
-        timeout: float = 1800.0,
+        timeout: float | None = None,
     ) -> None:
         url = base_url or os.environ.get("OPENAI_BASE_URL", "")
         key = Key(api_key or os.environ.get("OPENAI_API_KEY"), "OPENAI_API_KEY")
@@ -162,6 +166,8 @@ class Engine:
             "verify": None if verify is None else str(verify),
             "verify_all": bool(verify_all),
             "adaptive": bool(adaptive),
+            "stop_at": stop_at,
+            "first": None if first is None else count(first, "first"),
             "claims": claims,
             "logprobs": bool(logprobs),
             "signal": listed(signal),
@@ -205,7 +211,6 @@ class Engine:
                 message += "; this engine was unpickled without its key, so make it here or use OPENAI_API_KEY"
             raise ServerError(message, status)
         completion, problem = map(json.loads, result)
-        completion["usage"] = completion["clr"]["usage"]
         return Solution(**completion["clr"], completion=completion, problem=problem)
 
     def _start(self, question: Question, fields: dict[str, Any], notify: Callable[[Any], Any]) -> _core.Solving:
@@ -233,7 +238,8 @@ class Engine:
     def solve(self, question: Question, **fields: Any) -> Solution:
         """Solve a plain question, a list of messages, or a whole request. Ctrl-C cancels its calls.
 
-        `fields`, such as `tools` or `temperature`, go into each request for a sample as they are.
+        `fields`, such as `tools` or `temperature`, go into each request for a sample as they are. A request with
+        side effects, such as an MCP tool, is sent once.
 
         Raises:
             ServerError: If no sample could be had.

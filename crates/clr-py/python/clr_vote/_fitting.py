@@ -92,6 +92,7 @@ def evaluate(
     seed: int = 0,
     by: str | None = None,
     sweep_m: Iterable[int] = (),
+    stop_at: float = 0.95,
     price: Mapping[str, float] | None = None,
     frontier: bool = True,
     **reading: "Unpack[Reading]",
@@ -106,6 +107,7 @@ def evaluate(
     its name in the file, and `price` each generator or signal to its price.
     """
     study = {
+        "stop_at": stop_at,
         "seed": count(seed, "seed"),
         "by": by,
         "sweep_m": [count(exponent, "sweep_m") for exponent in sweep_m],

@@ -31,7 +31,9 @@ impl Serialize for Problem {
         }
         put(&mut map, ProblemField::Id, &self.id)?;
         for (name, text) in &self.fields {
-            if matches!(ProblemField::named(name), ProblemField::Unknown) {
+            if matches!(ProblemField::named(name), ProblemField::Unknown)
+                && !name.starts_with(RULE_PREFIX)
+            {
                 map.serialize_entry(name, text)?;
             }
         }

@@ -8,16 +8,7 @@ use std::{
 use clr_llm::Conversation;
 use serde_json::{Map, Value, json};
 
-use super::{Dialect, fill, has_hosted_tools, is_a_function, new_id, turns_on};
-
-/// With these, OpenAI, OpenRouter, xAI and Z.ai search the web or run tools.
-const HOSTED: [&str; 5] = [
-    "web_search_options",
-    "plugins",
-    "search_parameters",
-    "mcp_servers",
-    "enable_search",
-];
+use super::{Dialect, fill, new_id};
 
 pub(super) struct Chat {
     /// The id, time and model of a reply that lacks them, or whose stream had to start without it.
@@ -89,10 +80,6 @@ impl Chat {
 }
 
 impl Dialect for Chat {
-    fn has_side_effects(&self, request: &Conversation) -> bool {
-        turns_on(request, &HOSTED) || has_hosted_tools(request, is_a_function)
-    }
-
     fn mend(&self, completion: &mut Value) {
         for (name, value) in &self.head {
             // All chunks of a stream have one id.
@@ -171,7 +158,26 @@ impl Dialect for Chat {
         events + "data: [DONE]\n\n"
     }
 
-    fn error_event(&self, body: Value) -> String {
+    /// The role has been sent, and clients join two into one word.
+    fn after_opening(&self, events: String) -> String {
+        let without_the_role = |line: &str| {
+            let data = line
+                .strip_prefix("data:")
+                .filter(|data| data.contains(r#""role""#))?;
+            let mut chunk: Value = serde_json::from_str(data).ok()?;
+            chunk
+                .pointer_mut("/choices/0/delta")?
+                .as_object_mut()?
+                .remove("role");
+            Some(format!("data: {chunk}\n"))
+        };
+        let lines = events.split_inclusive('\n');
+        lines
+            .map(|line| without_the_role(line).unwrap_or_else(|| line.into()))
+            .collect()
+    }
+
+    fn error_events(&self, body: Value) -> String {
         event(&body)
     }
 }

@@ -1,13 +1,8 @@
 //! Anthropic's Messages API.
 
-use clr_llm::Conversation;
 use serde_json::{Value, json};
 
-use super::{Dialect, fill, has_hosted_tools, named_event, new_id, objects_in, turns_on};
-
-const STATEFUL: [&str; 2] = ["mcp_servers", "container"];
-/// How the types of those tools start that Anthropic defines and the client runs.
-const CLIENT_TOOLS: [&str; 5] = ["custom", "bash_", "text_editor_", "computer_", "memory_"];
+use super::{Dialect, fill, named_event, new_id, objects_in};
 
 pub(super) struct Messages;
 
@@ -20,30 +15,40 @@ fn in_deltas(block: &Value) -> (Value, Vec<Value>) {
         Some("text") => {
             if block["citations"].is_array() {
                 let citations = taken("citations", json!([]));
-                deltas.extend(objects_in(&citations).map(|citation| json!({"type": "citations_delta", "citation": citation})));
+                deltas.extend(
+                    objects_in(&citations)
+                        .map(|citation| json!({"type": "citations_delta", "citation": citation})),
+                );
             }
             deltas.push(json!({"type": "text_delta", "text": taken("text", json!(""))}));
         }
         Some("thinking") => {
-            deltas.push(json!({"type": "thinking_delta", "thinking": taken("thinking", json!(""))}));
+            deltas
+                .push(json!({"type": "thinking_delta", "thinking": taken("thinking", json!(""))}));
             if block["signature"].is_string() {
-                deltas.push(json!({"type": "signature_delta", "signature": taken("signature", json!(""))}));
+                deltas.push(
+                    json!({"type": "signature_delta", "signature": taken("signature", json!(""))}),
+                );
             }
         }
-        Some("tool_use") => deltas.push(json!({"type": "input_json_delta", "partial_json": taken("input", json!({})).to_string()})),
+        Some("tool_use") => {
+            let input = taken("input", json!({})).to_string();
+            deltas.push(json!({"type": "input_json_delta", "partial_json": input}));
+        }
+        Some("compaction") => {
+            let mut delta =
+                json!({"type": "compaction_delta", "content": taken("content", Value::Null)});
+            if block.get("encrypted_content").is_some() {
+                delta["encrypted_content"] = taken("encrypted_content", Value::Null);
+            }
+            deltas.push(delta);
+        }
         _ => {}
     }
     (start, deltas)
 }
 
 impl Dialect for Messages {
-    fn has_side_effects(&self, request: &Conversation) -> bool {
-        turns_on(request, &STATEFUL)
-            || has_hosted_tools(request, |kind| {
-                CLIENT_TOOLS.iter().any(|start| kind.starts_with(start))
-            })
-    }
-
     fn mend(&self, message: &mut Value) {
         fill(message, "id", || new_id("msg_").into());
         fill(message, "type", || "message".into());
@@ -60,7 +65,12 @@ impl Dialect for Messages {
         if let Some(details) = message.get_mut("stop_details") {
             ending["stop_details"] = details.take();
         }
-        let last = json!({"type": "message_delta", "delta": ending, "usage": message["usage"], "clr": message["clr"]});
+        let mut last = json!({"type": "message_delta", "delta": ending});
+        for name in ["usage", "clr", "context_management"] {
+            if let Some(value) = message.get(name) {
+                last[name] = value.clone();
+            }
+        }
         // Some clients add the two counts.
         message["usage"]["output_tokens"] = 0.into();
         let mut events = vec![json!({"type": "message_start", "message": message})];
@@ -78,7 +88,7 @@ impl Dialect for Messages {
         events.iter().map(named_event).collect()
     }
 
-    fn error_event(&self, body: Value) -> String {
+    fn error_events(&self, body: Value) -> String {
         named_event(&body)
     }
 }

@@ -1,18 +1,15 @@
-//! What the server must know of each API: which requests have side effects, and how to stream a reply.
+//! What the server must know of each API: what clients need in a reply, and how to stream one.
 
 mod chat;
 mod messages;
 mod responses;
 
+use axum::http::HeaderMap;
 use clr_llm::{Api, Conversation};
 use serde_json::Value;
 
 /// How one API answers one request.
 pub(crate) trait Dialect: Send + Sync {
-    /// Whether the request changes state upstream, or lets the provider run tools. It must then be
-    /// sent once.
-    fn has_side_effects(&self, request: &Conversation) -> bool;
-
     /// Adds what clients cannot do without, where the upstream left it out.
     fn mend(&self, winner: &mut Value);
 
@@ -27,19 +24,28 @@ pub(crate) trait Dialect: Send + Sync {
     /// The events of a stream that carries `winner`, after any opening.
     fn events(&self, winner: Value) -> String;
 
-    /// The event that ends a stream with the `body` of an error.
-    fn error_event(&self, body: Value) -> String;
+    /// The events of the upstream's own stream, as they can follow an opening.
+    fn after_opening(&self, events: String) -> String {
+        events
+    }
+
+    /// The events that end a stream with the `body` of an error, which has an object `error`.
+    fn error_events(&self, body: Value) -> String;
 }
 
-pub(crate) fn dialect_of(request: &Conversation, model: &str) -> Box<dyn Dialect> {
+pub(crate) fn dialect_of(
+    request: &Conversation,
+    headers: &HeaderMap,
+    model: &str,
+) -> Box<dyn Dialect> {
     match request.api() {
         Api::Chat => Box::new(chat::Chat::new(request, model)),
-        Api::Responses => Box::new(responses::Responses),
+        Api::Responses => Box::new(responses::Responses::new(request, headers, model)),
         Api::Messages => Box::new(messages::Messages),
     }
 }
 
-fn new_id(prefix: &str) -> String {
+pub(crate) fn new_id(prefix: &str) -> String {
     format!("{prefix}{:024x}", fastrand::u128(..1 << 96))
 }
 
@@ -62,31 +68,4 @@ fn objects_in(list: &Value) -> impl Iterator<Item = &Value> {
 fn named_event(data: &Value) -> String {
     let name = data["type"].as_str().unwrap_or_default();
     format!("event: {name}\ndata: {data}\n\n")
-}
-
-/// Whether the request declares a tool of a type that its client does not run itself. A type that
-/// is not known counts as one.
-fn has_hosted_tools(request: &Conversation, is_run_by_the_client: fn(&str) -> bool) -> bool {
-    #[derive(serde::Deserialize)]
-    struct Tool {
-        r#type: Option<String>,
-    }
-    let tools: Vec<Tool> = request.field("tools").unwrap_or_default();
-    tools
-        .iter()
-        .filter_map(|tool| tool.r#type.as_deref())
-        .any(|kind| !is_run_by_the_client(kind))
-}
-
-fn is_a_function(kind: &str) -> bool {
-    ["function", "custom"].contains(&kind)
-}
-
-/// Whether the request has one of these fields, with a value that turns something on.
-fn turns_on(request: &Conversation, names: &[&str]) -> bool {
-    let is_on =
-        |value: Value| value != false && value.as_array().is_none_or(|items| !items.is_empty());
-    names
-        .iter()
-        .any(|name| request.field(name).is_some_and(is_on))
 }

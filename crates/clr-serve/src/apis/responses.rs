@@ -1,34 +1,57 @@
 //! OpenAI's Responses API.
 
+use std::{
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::UNIX_EPOCH,
+};
+
+use axum::http::HeaderMap;
 use clr_llm::Conversation;
 use serde_json::{Value, json};
 
-use super::{
-    Dialect, fill, has_hosted_tools, is_a_function, named_event, new_id, objects_in, turns_on,
-};
+use super::{Dialect, fill, named_event, new_id, objects_in};
 
-/// A stored `prompt` may bring hosted tools that the request does not show.
-const STATEFUL: [&str; 3] = ["conversation", "background", "prompt"];
-
-pub(super) struct Responses;
-
-/// Numbered events.
-#[derive(Default)]
-struct Events {
-    text: String,
-    count: usize,
+/// How a stream waits for its winner.
+///
+/// Codex takes only events as a sign of life. But the first event must name the response's id, OpenAI's SDKs
+/// refuse a stream whose id changes, and a stored response is of use only under the upstream's id.
+#[derive(Clone, Copy, PartialEq)]
+enum Wait {
+    /// The response is not stored, so it takes an id of ours and keeps it.
+    UnderOurId,
+    /// It begins under an id of ours, and again under the winner's.
+    UntilItsId,
+    /// With comments, which are enough for OpenAI's SDKs.
+    InComments,
 }
 
-impl Events {
+pub(super) struct Responses {
+    wait: Wait,
+    /// What stands for the response while there is none.
+    pending: Value,
+    /// How many events have been sent.
+    count: AtomicUsize,
+}
+
+/// Numbered events.
+struct Events<'a> {
+    text: String,
+    count: &'a AtomicUsize,
+}
+
+impl Events<'_> {
     /// `place` says to which item and part it belongs.
     fn add(&mut self, kind: &str, place: &Value, mut data: Value) {
         for (name, value) in place.as_object().into_iter().flatten() {
             data[name] = value.clone();
         }
         data["type"] = format!("response.{kind}").into();
-        data["sequence_number"] = self.count.into();
-        self.count += 1;
+        data["sequence_number"] = self.count.fetch_add(1, Relaxed).into();
         self.text += &named_event(&data);
+    }
+
+    fn add_stage(&mut self, kind: &str, response: &Value) {
+        self.add(kind, &Value::Null, json!({"response": response}));
     }
 
     /// The `field` of `holder`, as one delta and then whole.
@@ -110,28 +133,67 @@ fn emptied(object: &Value, names: &[&str]) -> Value {
         .collect()
 }
 
-impl Dialect for Responses {
-    fn has_side_effects(&self, request: &Conversation) -> bool {
-        turns_on(request, &STATEFUL) || has_hosted_tools(request, is_a_function)
+impl Responses {
+    pub(super) fn new(request: &Conversation, headers: &HeaderMap, model: &str) -> Self {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        Self {
+            wait: match request.field("store") {
+                Some(false) => Wait::UnderOurId,
+                _ if headers.contains_key("x-stainless-lang") => Wait::InComments,
+                _ => Wait::UntilItsId,
+            },
+            pending: json!({
+                "id": new_id("resp_"),
+                "object": "response",
+                "created_at": now,
+                "model": model,
+                "status": "in_progress",
+                "output": [],
+            }),
+            count: 0.into(),
+        }
     }
 
+    fn more_events(&self) -> Events<'_> {
+        Events {
+            text: String::new(),
+            count: &self.count,
+        }
+    }
+
+    fn is_under_our_id(&self) -> bool {
+        self.wait == Wait::UnderOurId && self.count.load(Relaxed) > 0
+    }
+}
+
+impl Dialect for Responses {
     fn mend(&self, response: &mut Value) {
-        fill(response, "id", || new_id("resp_").into());
+        if response["id"].is_null() || self.is_under_our_id() {
+            response["id"] = self.pending["id"].clone();
+        }
         fill(response, "object", || "response".into());
     }
 
     fn keep_alive(&self) -> String {
-        ": waiting for the vote\n\n".into()
+        let kind = match self.count.load(Relaxed) {
+            _ if self.wait == Wait::InComments => return ": waiting for the vote\n\n".into(),
+            0 => "created",
+            _ => "in_progress",
+        };
+        let mut events = self.more_events();
+        events.add_stage(kind, &self.pending);
+        events.text
     }
 
     fn events(&self, response: Value) -> String {
-        let mut events = Events::default();
+        let mut events = self.more_events();
         let mut started = emptied(&response, &["output", "output_text"]);
         (started["status"], started["usage"], started["clr"]) =
             ("in_progress".into(), Value::Null, Value::Null);
-        for kind in ["created", "in_progress"] {
-            events.add(kind, &Value::Null, json!({"response": started}));
+        if !self.is_under_our_id() {
+            events.add_stage("created", &started);
         }
+        events.add_stage("in_progress", &started);
         for (index, item) in objects_in(&response["output"]).enumerate() {
             events.add_item(index, item);
         }
@@ -140,15 +202,34 @@ impl Dialect for Responses {
         } else {
             "completed"
         };
-        events.add(end, &Value::Null, json!({"response": response}));
+        events.add_stage(end, &response);
         events.text
     }
 
-    fn error_event(&self, mut body: Value) -> String {
+    fn after_opening(&self, events: String) -> String {
+        let id_in = |line: &str| {
+            let event: Value = serde_json::from_str(line.strip_prefix("data:")?).ok()?;
+            Some(event.pointer("/response/id")?.to_string())
+        };
+        match events.lines().find_map(id_in) {
+            Some(id) if self.is_under_our_id() => {
+                events.replace(&id, &self.pending["id"].to_string())
+            }
+            _ => events,
+        }
+    }
+
+    /// OpenAI's SDKs raise the first of these, and Codex reads only the second.
+    fn error_events(&self, mut body: Value) -> String {
+        let mut failed = self.pending.clone();
+        (failed["status"], failed["error"]) = ("failed".into(), body["error"].clone());
+        fill(&mut failed["error"], "code", || "server_error".into());
         for name in ["code", "message", "param"] {
             body[name] = body["error"][name].clone();
         }
-        body["sequence_number"] = 0.into();
-        named_event(&body)
+        body["sequence_number"] = self.count.fetch_add(1, Relaxed).into();
+        let mut events = self.more_events();
+        events.add_stage("failed", &failed);
+        named_event(&body) + &events.text
     }
 }

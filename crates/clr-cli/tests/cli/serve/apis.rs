@@ -61,6 +61,7 @@ fn a_response_comes_back_as_it_was_written() {
     assert!(
         mock.requests()
             .iter()
+            .filter(|sent| !sent.head.starts_with("DELETE"))
             .all(|sent| sent.head.starts_with("POST /v1/responses ") && sent.body == request)
     );
 

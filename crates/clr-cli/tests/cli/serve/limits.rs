@@ -4,7 +4,7 @@ use super::*;
 use crate::mock::*;
 
 #[test]
-fn a_rate_limit_is_not_piled_on_and_a_long_wait_is_left_to_the_client() {
+fn a_rate_limit_is_not_piled_on_and_is_left_to_the_client() {
     let mock = Mock::start(|request| {
         http(
             &format!("429 Slow\r\nretry-after: {}", request.body["wait"]),
@@ -19,13 +19,12 @@ fn a_rate_limit_is_not_piled_on_and_a_long_wait_is_left_to_the_client() {
             long.header("retry-after"),
             long.header("x-should-retry")
         ),
-        (429, Some("12"), Some("true"))
+        (429, Some("12"), None)
     );
     let before = mock.requests().len();
     assert_eq!(served.chat(json!({"wait": 0})).status, 429);
-    // The first four, and two more tries for them all.
     assert!(
-        before <= 4 && mock.requests().len() - before <= 6,
+        before <= 2 && mock.requests().len() - before <= 2,
         "{before} of {}",
         mock.requests().len()
     );
@@ -54,12 +53,16 @@ fn past_the_memory_budget_the_answer_is_a_429_until_there_is_room() {
     let served = Served::start(&mock, "--max-memory-bytes 4000000", &[]);
     let large = |case| json!({"case": case, "padding": "x".repeat(1_000_000)});
     let holding = served.open(CHAT, JSON, &asking(large("hang")));
-    mock.wait_for(4);
+    mock.wait_for(2);
     assert_eq!(
         [served.chat(large("")).status, served.chat(json!({})).status],
         [429, 200]
     );
-    assert_eq!(served.chat(json!({"case": "long"})).status, 429);
+    let long = served.chat(json!({"case": "long"}));
+    assert_eq!(
+        (long.status, long.header("x-clr-relayed")),
+        (200, Some("fallback"))
+    );
     drop(holding);
     assert!((0..1000).any(|_| served.chat(large("")).status == 200));
 }
@@ -100,7 +103,7 @@ fn a_shutdown_waits_for_no_half_sent_request_and_not_for_ever() {
     let mut half_sent = TcpStream::connect(&served.address).unwrap();
     half_sent.write_all(b"POST /v1").unwrap();
     let _hanging = served.open(CHAT, JSON, &asking(json!({})));
-    mock.wait_for(4);
+    mock.wait_for(2);
     served.stop();
 }
 

@@ -25,7 +25,7 @@ fn the_log_follows_its_name_and_outlives_a_torn_line() {
     let reply = served.chat(json!({})).json();
     let line = last_line();
     assert!(
-        line["id"] == reply["id"] && line["time"].is_string(),
+        line["id"] == reply["clr"]["log_id"] && line["time"].is_string(),
         "{line}"
     );
     assert_eq!(
@@ -64,9 +64,9 @@ fn metrics_and_standard_error_say_what_happened_and_hold_no_prompt_or_key() {
         r#"clr_requests_total{route="/chat/completions",status="200"} 1"#,
         r#"clr_requests_total{route="other",status="404"} 1"#,
         r#"clr_request_duration_seconds_count{route="/chat/completions"} 2"#,
-        r#"clr_tokens_total{kind="prompt"} 40"#,
+        r#"clr_tokens_total{kind="prompt"} 20"#,
         r#"stopped_by="agreement"} 1"#,
-        "clr_upstream_calls_total 5",
+        "clr_upstream_calls_total 3",
         "clr_log_failures_total 1",
     ] {
         assert!(metrics.contains(line), "{line} in {metrics}");
@@ -74,7 +74,7 @@ fn metrics_and_standard_error_say_what_happened_and_hold_no_prompt_or_key() {
     let errors = served.stop();
     for words in [
         "could not be logged",
-        "call failed status=500",
+        "upstream failed status=500",
         "status=404",
     ] {
         assert!(errors.contains(words), "{words} in {errors}");

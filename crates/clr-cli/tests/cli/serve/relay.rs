@@ -57,7 +57,7 @@ fn inference_is_relayed_and_the_account_stays_closed() {
     for route in [
         "GET /v1/files",
         "POST /v1/batches",
-        "DELETE /v1/responses/resp_1",
+        "DELETE /v1/files/file_1",
         "GET /v1/responses/..",
         "GET /v1/responses/%2e%2e%2ffiles",
         "GET /v1/responses/../files",

@@ -32,7 +32,7 @@ fn the_winner_comes_whole_with_its_own_usage_and_its_log_votes_the_same() {
             &reply["usage"]["total_tokens"],
             &clr["usage"]["total_tokens"]
         ],
-        [6, 7, 7, 15, 105]
+        [3, 4, 4, 15, 60]
     );
     assert_eq!(
         [
@@ -82,7 +82,7 @@ fn a_stream_has_one_role_indexed_calls_and_usage_only_if_asked() {
             "tool_calls",
         )
     });
-    let served = Served::start(&mock, "", &[]);
+    let served = Served::start(&mock, "--vote always", &[]);
     let events = served
         .chat(json!({"stream": true, "stream_options": {"include_usage": true}}))
         .events();
@@ -94,7 +94,7 @@ fn a_stream_has_one_role_indexed_calls_and_usage_only_if_asked() {
     assert!(second["index"] == 1 && second["type"] == "function" && second["id"].is_string());
     assert!(
         last["choices"][0]["finish_reason"] == "tool_calls"
-            && last["clr"]["votes"] == 4
+            && last["clr"]["votes"] == 2
             && last["id"] == opening["id"]
     );
     assert!(
@@ -122,6 +122,10 @@ fn it_says_when_a_vote_cannot_help() {
                 "Rivers shape the land through which they run.\n".repeat(30)
             )),
             ("failing", 0 | 2) => http("500 Oops", "down"),
+            ("failing", 3) => {
+                std::thread::sleep(Duration::from_millis(100));
+                says("positive")
+            }
             _ => says("positive"),
         }
     });
@@ -130,7 +134,7 @@ fn it_says_when_a_vote_cannot_help() {
         (
             json!({"case": "essay", "seed": 0}),
             "incomparable",
-            4,
+            2,
             "most central",
         ),
         (
@@ -142,7 +146,7 @@ fn it_says_when_a_vote_cannot_help() {
         (
             json!({"case": "failing", "seed": 0}),
             "agreement",
-            6,
+            4,
             "2 of the requests failed",
         ),
     ] {
@@ -161,6 +165,7 @@ fn it_says_when_a_vote_cannot_help() {
 #[test]
 fn upstream_errors_come_through_and_requests_are_held_to_the_caps() {
     let mock = Mock::start(|request| match request.body["fault"].as_u64() {
+        _ if request.head.starts_with("GET /v1/models/") => http("404 No", "{}"),
         _ if request.head.starts_with("GET /v1/models") => {
             http("200 OK", json!({"data": [{"id": "a/b"}]}))
         }
@@ -187,9 +192,7 @@ fn upstream_errors_come_through_and_requests_are_held_to_the_caps() {
                 && error["code"] == "its_code",
             "{error}"
         );
-        // The server made no second try, so its client may.
-        let may_pass = [429, 503].contains(&status).to_string();
-        assert_eq!(answer.header("x-should-retry"), Some(&*may_pass));
+        assert_eq!(answer.header("x-should-retry"), None);
     }
     assert_eq!(
         served.send("GET /v1/models/a/b", JSON, "").json()["object"],
@@ -232,7 +235,7 @@ fn upstream_errors_come_through_and_requests_are_held_to_the_caps() {
         (CHAT, JSON, &" ".repeat(20 << 20), 413),
         (CHAT, JSON, "{", 400),
         (CHAT, JSON, &asking(json!({"messages": []})), 400),
-        (CHAT, JSON, &asking(json!({"n": 2})), 400),
+        (CHAT, JSON, &asking(json!({"clr": {"stop_at": 1}})), 400),
         (CHAT, JSON, &asking(json!({"clr": {"k": 9}})), 400),
         (CHAT, JSON, &asking(json!({"clr": {"deadline": 31}})), 400),
         (
@@ -334,10 +337,10 @@ fn a_client_who_leaves_cancels_its_calls_and_frees_its_place() {
     });
     let served = Served::start(&mock, "--max-in-flight 1", &[]);
     let leaving = served.open(CHAT, JSON, &asking(json!({"hang": true})));
-    mock.wait_for(4);
+    mock.wait_for(2);
     assert_eq!(served.chat(json!({})).status, 429);
     drop(leaving);
-    (0..4).for_each(|_| drops.recv_timeout(Duration::from_secs(30)).unwrap());
+    (0..2).for_each(|_| drops.recv_timeout(Duration::from_secs(30)).unwrap());
     assert_eq!(served.chat(json!({})).status, 200);
 }
 
@@ -352,7 +355,7 @@ fn sigterm_lets_requests_finish() {
     });
     let mut served = Served::start(&mock, "", &[]);
     let waiting = served.open(CHAT, JSON, &asking(json!({})));
-    mock.wait_for(4);
+    mock.wait_for(2);
     served.signal("TERM");
     BufReader::new(served.child.stderr.as_mut().unwrap())
         .read_line(&mut String::new())
@@ -393,34 +396,6 @@ fn an_escaped_key_in_an_error_does_not_reach_the_client() {
     let served = Served::start(&mock, "", &[("OPENAI_API_KEY", "ab/cd/12345")]);
     let answer = served.send(CHAT, JSON, &asking(json!({})));
     assert!(answer.body.contains("Bad key [key]") && !answer.body.contains("12345"));
-}
-
-#[test]
-fn a_refused_seed_is_dropped_for_that_model_alone() {
-    let mock = Mock::start(
-        |request| match (&request.body["model"], &request.body["seed"]) {
-            (model, Value::Number(_)) if model == "old" => http(
-                "400 Bad",
-                json!({"error": {"message": "No.", "param": "seed"}}),
-            ),
-            _ => says("yes"),
-        },
-    );
-    let served = Served::start(&mock, "--k 1", &[]);
-    for model in ["old", "old", "new"] {
-        assert_eq!(
-            served
-                .send(CHAT, JSON, &asking(json!({"model": model, "seed": 3})))
-                .status,
-            200
-        );
-    }
-    let seeds: Value = mock
-        .requests()
-        .iter()
-        .map(|request| request.body["seed"].clone())
-        .collect();
-    assert_eq!(seeds, json!([3, null, null, 3]));
 }
 
 #[test]
@@ -528,14 +503,14 @@ fn a_header_sets_options_and_headers_give_the_vote() {
         )
     };
     for stream in [false, true] {
-        let answer = with(r#"{"k": 2}"#, json!({"stream": stream}));
+        let answer = with(r#"{"k": 2, "vote": "always"}"#, json!({"stream": stream}));
         assert_eq!(
             ["x-clr-votes", "x-clr-samples"].map(|name| answer.header(name)),
             [Some("2"); 2]
         );
     }
     assert_eq!(
-        with(r#"{"k": 2}"#, json!({"clr": {"k": 3}})).header("x-clr-samples"),
+        with(r#"{"k": 2}"#, json!({"clr": {"k": 3, "adaptive": false}})).header("x-clr-samples"),
         Some("3")
     );
     assert_eq!(
@@ -564,7 +539,7 @@ fn replies_with_one_id_all_count_and_a_random_seed_stays_random() {
         .chat(json!({"seed": -1}))
         .json();
     assert!(
-        reply["clr"]["votes"] == 4 && reply["clr"]["notes"] == json!([]),
+        reply["clr"]["votes"] == 2 && reply["clr"]["notes"] == json!([]),
         "{reply}"
     );
     assert!(
@@ -583,7 +558,7 @@ fn a_filtered_choice_and_citations_are_passed_on() {
             json!({"citations": ["a"], "choices": [{"finish_reason": "content_filter"}]}),
         )
     });
-    let served = Served::start(&mock, "", &[]);
+    let served = Served::start(&mock, "--vote always", &[]);
     assert_eq!(
         served.chat(json!({})).json()["choices"][0]["finish_reason"],
         "content_filter"

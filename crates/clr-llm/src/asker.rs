@@ -1,0 +1,31 @@
+//! Who a conversation is solved for. That settles what is kept of it, and how patient it is.
+
+use crate::{prompts::Prompts, store::Store};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Asker<'a> {
+    /// A job of many questions, which another run can finish.
+    Job {
+        store: &'a dyn Store,
+        prompts: &'a Prompts,
+        /// Its journal began before pools doubled, and goes on as it did.
+        draws_sparingly: bool,
+    },
+    /// A program that waits for whatever answer there is.
+    Caller,
+    /// A caller of the server, which has retries of its own.
+    Client,
+}
+
+impl<'a> Asker<'a> {
+    pub(crate) fn waits(self) -> bool {
+        !matches!(self, Self::Job { .. })
+    }
+
+    pub(crate) fn store(self) -> Option<&'a dyn Store> {
+        match self {
+            Self::Job { store, .. } => Some(store),
+            Self::Caller | Self::Client => None,
+        }
+    }
+}
