@@ -74,7 +74,8 @@ def check_other_apis(url: str) -> None:
 
 def check_serve() -> None:
     schema = {"type": "object", "properties": {"city": {"enum": ["Paris", "Oslo"]}}, "required": ["city"]}
-    with subprocess.Popen(["clr", "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+    command = ["clr", "serve", "--port", "0", "--vote", "always"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
             url = server.stderr.readline().split()[-1]

@@ -1,6 +1,6 @@
 //! What one conversation has used, and the replies that it holds.
 
-use std::{collections::{HashMap, HashSet}, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use serde_json::Value;
 use tokio::time::Instant;
@@ -19,8 +19,6 @@ pub(crate) struct Account {
     pub(crate) rate_limit_retries: usize,
     /// When each sample that is on its way was first sent.
     pub(crate) sent: HashMap<usize, Instant>,
-    /// Those that have been found overdue.
-    pub(crate) late: HashSet<usize>,
     /// The longest that a sample has taken.
     pub(crate) slowest: Option<Duration>,
     /// Whether a refusal of it has been counted among those of its run.

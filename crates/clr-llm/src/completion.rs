@@ -16,6 +16,8 @@ const BULKY: [&[u8]; 2] = [b"logprobs\"", b"token_ids\""];
 /// A shorter one stays where it is.
 const LEAST_BYTES_ASIDE: usize = 1 << 10;
 
+/// A long one is held in blocks of this size, since a buffer that grows leaves its old room unused.
+const BLOCK_BYTES: usize = 32 << 10;
 /// No API has more lists than a reply has parts, and this bounds the search for a marker.
 const MOST_ASIDE: usize = 256;
 /// How the text of a marker starts.
@@ -25,7 +27,7 @@ const MARK: &str = "clr-aside-";
 #[derive(Debug)]
 struct Aside {
     marker: String,
-    json: Bytes,
+    blocks: Vec<Bytes>,
     /// Whether it is called just `logprobs`, as the reply's own are.
     is_of_the_reply: bool,
 }
@@ -36,7 +38,9 @@ pub(crate) struct Splitter {
     text: Vec<u8>,
     aside: Vec<Aside>,
     strings: Strings,
-    /// The field that is being set aside, and how many of its brackets are open.
+    bytes_aside: usize,
+    /// Of the field that is being set aside: its full blocks, its last, and how many brackets are open.
+    blocks: Vec<Bytes>,
     open: Vec<u8>,
     depth: usize,
 }
@@ -57,7 +61,10 @@ impl Splitter {
         for &byte in bytes {
             let is_outside = self.strings.is_outside(byte);
             let opens = is_outside && matches!(byte, b'[' | b'{');
-            let is_bulky = || BULKY.iter().any(|end| self.up_to_the_name().ends_with(end));
+            let is_bulky = || {
+                self.aside.len() < MOST_ASIDE
+                    && BULKY.iter().any(|end| self.up_to_the_name().ends_with(end))
+            };
             if self.depth == 0 && !(opens && is_bulky()) {
                 self.text.push(byte);
             // An event of a stream must be on one line.
@@ -67,18 +74,27 @@ impl Splitter {
                 self.depth -= usize::from(is_outside && matches!(byte, b']' | b'}'));
                 if self.depth == 0 {
                     self.close();
+                } else if self.open.len() == BLOCK_BYTES {
+                    self.end_block();
                 }
             }
         }
     }
 
+    fn end_block(&mut self) {
+        self.bytes_aside += self.open.len();
+        self.blocks.push(Bytes::copy_from_slice(&self.open));
+        self.open.clear();
+    }
+
     fn close(&mut self) {
-        if self.open.len() < LEAST_BYTES_ASIDE || self.aside.len() == MOST_ASIDE {
+        if self.blocks.is_empty() && self.open.len() < LEAST_BYTES_ASIDE {
             return self.text.append(&mut self.open);
         }
+        self.end_block();
         // No reply can guess it. It has the value's type, so that code on the tree need not know of it.
         let name = format!("\"{MARK}{:016x}\"", RandomState::new().hash_one(0));
-        let marker = match self.open[0] {
+        let marker = match self.blocks[0][0] {
             b'[' => format!("[{name}]"),
             _ => format!("{{{name}:null}}"),
         };
@@ -86,19 +102,18 @@ impl Splitter {
         self.text.extend_from_slice(marker.as_bytes());
         self.aside.push(Aside {
             marker,
-            json: std::mem::take(&mut self.open).into_boxed_slice().into(),
+            blocks: std::mem::take(&mut self.blocks),
             is_of_the_reply,
         });
     }
 
     /// How many bytes it holds as the text, and how many aside.
     pub(crate) fn sizes(&self) -> [usize; 2] {
-        let aside: usize = self.aside.iter().map(|own| own.json.len()).sum();
-        [self.text.len(), aside + self.open.len()]
+        [self.text.len(), self.bytes_aside]
     }
 
-    pub(crate) fn finish(mut self, headers: HeaderMap) -> Received {
-        self.text.append(&mut self.open);
+    /// A field that never closes is lost, and the text is then no JSON, as it was none before.
+    pub(crate) fn finish(self, headers: HeaderMap) -> Received {
         Received {
             text: String::from_utf8(self.text)
                 .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into()),
@@ -124,8 +139,14 @@ impl Received {
     }
 
     /// The JSON of the reply's log-probs, if that was set aside.
-    pub(crate) fn log_probs(&self) -> Option<&[u8]> {
-        Some(&self.aside.iter().find(|own| own.is_of_the_reply)?.json)
+    pub(crate) fn log_probs(&self) -> Option<Vec<u8>> {
+        Some(
+            self.aside
+                .iter()
+                .find(|own| own.is_of_the_reply)?
+                .blocks
+                .concat(),
+        )
     }
 
     pub(crate) fn is_whole(&self) -> bool {
@@ -169,7 +190,8 @@ impl Bulk {
         }
         let (text, mut done, mut pieces) = (Bytes::from(text), 0, Vec::new());
         for (start, aside) in places {
-            pieces.extend([text.slice(done..start), aside.json.clone()]);
+            pieces.push(text.slice(done..start));
+            pieces.extend_from_slice(&aside.blocks);
             done = start + aside.marker.len();
         }
         pieces.push(text.slice(done..));

@@ -246,7 +246,7 @@ impl Buying<'_, '_> {
                 biased;
                 first = in_flight.next() => first,
                 () = until(deadline) => return Ok((Some(StoppedBy::Deadline), true)),
-                late = supplier.next_late() => {
+                late = supplier.next_late(&self.run) => {
                     self.run.mark_late(late);
                     continue;
                 }

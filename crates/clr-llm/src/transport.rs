@@ -370,7 +370,7 @@ fn read_reply(api: Api, received: Received, endpoint: &Endpoint) -> Result<Bough
     let is_sound = |reply: &Reply| has_no_error && reply.ending() != Ending::Failed;
     if let Some(mut reply) = api.reply_in(&body).filter(is_sound) {
         if let Some(json) = received.log_probs().filter(|_| api == Api::Chat) {
-            reply.read_written_log_probs(&String::from_utf8_lossy(json));
+            reply.read_written_log_probs(&String::from_utf8_lossy(&json));
         }
         reply.condense();
         return Ok(Bought {

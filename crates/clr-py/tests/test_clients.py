@@ -19,7 +19,8 @@ class Place(pydantic.BaseModel):
 
 @pytest.fixture
 def url(binary, upstream):
-    with subprocess.Popen([binary, "serve", "--base-url", upstream.url, "--port", "0"], stderr=subprocess.PIPE) as run:
+    command = [binary, "serve", "--base-url", upstream.url, "--port", "0", "--vote", "always"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
         yield run.stderr.readline().split()[-1].decode()
         run.terminate()
 

@@ -15,7 +15,8 @@ def test_a_conversation_goes_in_and_the_winning_completion_comes_out(upstream):
     engine = pickle.loads(pickle.dumps(clr_vote.Engine(upstream.url, "toy")))
     solution = engine.solve(MESSAGES, tools=TOOLS, top_p=0.5)
     assert "Paris" in solution.message["tool_calls"][0]["function"]["arguments"]
-    assert solution.completion["usage"]["total_tokens"] == 15 * solution.calls == 15 * len(upstream.requests)
+    assert solution.usage["total_tokens"] == 15 * solution.calls == 15 * len(upstream.requests)
+    assert solution.completion["usage"]["total_tokens"] == 15
     assert upstream.requests[0] == {"model": "toy", "messages": MESSAGES, "tools": TOOLS, "top_p": 0.5}
     assert asyncio.run(engine.asolve("How is it?", temperature=0)).stopped_by == "temperature"
     with pytest.raises(clr_vote.ServerError, match="too long") as raised:
@@ -47,16 +48,28 @@ def test_scorers_may_be_functions_or_coroutines(upstream):
             solve()
 
 
+def test_scores_count_on_any_scale_unless_samples_are_only_counted(upstream):
+    scorers = {"rm": lambda messages, reply: 30 if reply == "negative" else -4}
+    for verify, answer in [(None, "negative"), ("none", "positive")]:
+        engine = clr_vote.Engine(upstream.url, "toy", k=4, first=4, scorers=scorers, verify=verify)
+        assert engine.solve(MESSAGES).answer == answer
+
+
+def test_a_request_with_side_effects_is_sent_once(upstream):
+    solution = clr_vote.Engine(upstream.url, "toy").solve(MESSAGES, tools=[{"type": "mcp", "name": "pay"}])
+    assert (solution.stopped_by, len(upstream.requests)) == ("side_effects", 1)
+
+
 def test_cancelling_cancels_the_requests(upstream):
     async def cancelled(engine):
         task = asyncio.create_task(engine.asolve([{"role": "user", "content": "hang"}]))
-        for _ in range(4):
+        for _ in range(2):
             assert await asyncio.to_thread(upstream.arrived.acquire, timeout=30)
         task.cancel()
 
     engine = clr_vote.Engine(upstream.url, "toy")
     asyncio.run(cancelled(engine))
-    assert all(upstream.dropped.acquire(timeout=30) for _ in range(4))
+    assert all(upstream.dropped.acquire(timeout=30) for _ in range(2))
 
 
 def test_no_pickle_or_repr_holds_a_key(upstream, monkeypatch):

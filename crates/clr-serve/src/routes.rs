@@ -14,7 +14,6 @@ use crate::{
     bodies::{self, json_response, keeping},
     connections::Room,
     guard,
-    heavy::apart_if_large,
     metrics::Visit,
     models,
     paths::Path,
@@ -149,8 +148,7 @@ async fn follow(
     .await?;
     let response = match route {
         Route::Vote(api) => {
-            let answering = vote::answer(shared, visit, request, api, bytes, allowance.clone());
-            apart_if_large(&allowance, answering).await
+            vote::answer(shared, visit, request, api, bytes, allowance.clone()).await
         }
         Route::Stateless(path) | Route::Upload(path) | Route::StoredResponse(path) => {
             relay::route(shared, request, path, bytes.into()).await

@@ -9,7 +9,9 @@ use tokio::{
     sync::Semaphore,
 };
 
-use crate::{connections, guard::names_loopback, log::Log, metrics::Metrics, policy::When};
+use crate::{
+    connections, guard::names_loopback, heavy::Threads, log::Log, metrics::Metrics, policy::When,
+};
 
 /// Connections that may wait to be accepted, when many clients start at once.
 const BACKLOG: u32 = 4096;
@@ -106,6 +108,7 @@ pub(crate) struct Shared {
     pub(crate) log: Option<Log>,
     pub(crate) memory: Memory,
     pub(crate) metrics: Metrics,
+    pub(crate) threads: Threads,
     /// One for each request in flight.
     pub(crate) seats: Arc<Semaphore>,
 }
@@ -183,6 +186,7 @@ impl Server {
             seats: Semaphore::new(options.max_in_flight.min(Semaphore::MAX_PERMITS)).into(),
             memory: Memory::new(options.max_memory_bytes),
             metrics,
+            threads: Threads::default(),
             engine,
             options,
         };

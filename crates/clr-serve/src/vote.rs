@@ -19,7 +19,6 @@ use crate::{
     apis::{Dialect, dialect_of, new_id},
     bodies::make_room,
     headers,
-    heavy::apart_if_large,
     metrics::Visit,
     overrides,
     policy::{Reason, reason_to_relay},
@@ -157,14 +156,14 @@ impl Admitted {
     }
 }
 
-pub(crate) async fn answer(
-    shared: &Arc<Shared>,
-    visit: &Arc<Visit>,
+/// The request, an engine with its settings, and why it is relayed if it is.
+fn prepare(
+    shared: &Shared,
     request: &Parts,
     api: Api,
     body: Vec<u8>,
-    allowance: Arc<Allowance>,
-) -> Result<Response, Refusal> {
+    allowance: &Allowance,
+) -> Result<(Conversation, Engine, Option<Reason>), Refusal> {
     let json = String::from_utf8(body).map_err(Refusal::bad_request)?;
     let mut conversation = Conversation::of_api(api, &json).map_err(Refusal::bad_request)?;
     drop(json);
@@ -178,26 +177,50 @@ pub(crate) async fn answer(
         .engine
         .with_settings(settings)
         .map_err(Refusal::bad_request)?;
-    let settings = engine.settings();
-    if let Some(reason) =
-        reason_to_relay(&conversation, settings, when.unwrap_or(shared.options.vote))
-    {
+    let reason = reason_to_relay(
+        &conversation,
+        engine.settings(),
+        when.unwrap_or(shared.options.vote),
+    );
+    if reason.is_none() {
+        make_room(allowance, bytes_to_vote_on(&conversation))?;
+    }
+    Ok((conversation, engine, reason))
+}
+
+pub(crate) async fn answer(
+    shared: &Arc<Shared>,
+    visit: &Arc<Visit>,
+    request: &Parts,
+    api: Api,
+    body: Vec<u8>,
+    allowance: Arc<Allowance>,
+) -> Result<Response, Refusal> {
+    let preparing = async { prepare(shared, request, api, body, &allowance) };
+    let (conversation, engine, reason) =
+        shared.threads.apart_if_large(&allowance, preparing).await?;
+    if let Some(reason) = reason {
         return relay::conversation(shared, &engine, &conversation, reason).await;
     }
-    make_room(&allowance, bytes_to_vote_on(&conversation))?;
+    let settings = engine.settings();
     let dialect: Arc<dyn Dialect> =
         dialect_of(&conversation, &request.headers, &settings.sampler.model).into();
     let streams = conversation.field("stream") == Some(true);
     let admitted = Admitted {
         shared: shared.clone(),
-        budget: Budget::new(&engine.settings().limits).within(allowance.clone()),
+        budget: Budget::new(&settings.limits).within(allowance.clone()),
         dialect: dialect.clone(),
         engine,
         conversation,
     };
-    let held = allowance.clone();
+    let (shared, held) = (shared.clone(), allowance.clone());
     let waiting = Waiting {
-        answering: Box::pin(async move { apart_if_large(&held, admitted.answer()).await }),
+        answering: Box::pin(async move {
+            shared
+                .threads
+                .apart_if_large(&held, admitted.answer())
+                .await
+        }),
         visit: visit.clone(),
         allowance,
     };

@@ -20,12 +20,15 @@ pub const DEFAULT_STOP_CONFIDENCE: f64 = 0.95;
 /// // Of a pool of four, three agree and one is still out.
 /// assert_eq!(rule.judge([3, 0], 1, 4), Lead::Safe);
 /// assert_eq!(rule.judge([2, 1], 1, 4), Lead::Open);
+/// // With none left, a lead of one is enough for a count.
+/// assert_eq!([rule, rule.weighted()].map(|rule| rule.judge([4, 3], 0, 0)), [Lead::Safe, Lead::Unsafe]);
 /// # Ok::<(), clr_vote::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EarlyStop {
     confidence: f64,
     first_round: Option<usize>,
+    is_weighted: bool,
 }
 
 /// How a lead stands. A better one is greater.
@@ -45,6 +48,7 @@ impl Default for EarlyStop {
         Self {
             confidence: DEFAULT_STOP_CONFIDENCE,
             first_round: None,
+            is_weighted: false,
         }
     }
 }
@@ -66,7 +70,7 @@ impl EarlyStop {
         }
         Ok(Self {
             confidence,
-            first_round: None,
+            ..Self::default()
         })
     }
 
@@ -77,6 +81,18 @@ impl EarlyStop {
     pub fn with_first_round(self, samples: usize) -> Self {
         Self {
             first_round: Some(samples.max(1)),
+            ..self
+        }
+    }
+
+    /// The same for a vote in which samples have weights. Any one that is left may then catch a lead, so only
+    /// the confidence ends it.
+    ///
+    /// See the example on [`EarlyStop`].
+    #[must_use]
+    pub fn weighted(self) -> Self {
+        Self {
+            is_weighted: true,
             ..self
         }
     }
@@ -109,8 +125,8 @@ impl EarlyStop {
     }
 
     fn is_safe(&self, [first, second]: [usize; 2], left: usize) -> bool {
-        first > second
-            && (first - second > left || lead_confidence(first, second) >= self.confidence)
+        let is_past_catching = !self.is_weighted && first > second.saturating_add(left);
+        first > second && (is_past_catching || lead_confidence(first, second) >= self.confidence)
     }
 }
 

@@ -40,7 +40,6 @@ struct Cost {
 struct Sent {
     purchase: Purchase,
     at: usize,
-    is_late: bool,
 }
 
 /// Delivers `samples` to a run at the times when they would come.
@@ -51,14 +50,12 @@ fn serve(procedure: &Procedure, samples: &[&Sample]) -> Result<Cost> {
     loop {
         for purchase in run.purchases()? {
             calls += 1;
-            out.push(Sent {
-                purchase,
-                at: now,
-                is_late: false,
-            });
+            out.push(Sent { purchase, at: now });
         }
         let patience = slowest.map(|slowest| clr_decide::Run::PATIENCE as usize * slowest);
-        let late_at = |sent: &Sent| patience.filter(|&own| !sent.is_late && own < time_of(sent));
+        let late_at = |sent: &Sent| {
+            patience.filter(|&own| own < time_of(sent) && run.is_due(sent.purchase.sample()))
+        };
         let event_of = |sent: &Sent| sent.at + late_at(sent).unwrap_or(time_of(sent));
         let next = (0..out.len()).min_by_key(|&place| event_of(&out[place]));
         let Some(next) = next.filter(|_| !run.is_done()) else {
@@ -66,7 +63,6 @@ fn serve(procedure: &Procedure, samples: &[&Sample]) -> Result<Cost> {
         };
         now = now.max(event_of(&out[next]));
         if late_at(&out[next]).is_some() {
-            out[next].is_late = true;
             run.mark_late(out[next].purchase.sample());
         } else {
             let Sent { purchase, .. } = out.remove(next);

@@ -70,7 +70,7 @@ fn a_field_that_always_differs_is_no_free_text() {
         ),
     ];
     for (way, name) in ways {
-        let clr = &served((0..8).map(way))["clr"];
+        let clr = &served_by_default((0..8).map(way))["clr"];
         assert!(
             clr["stopped_by"] == "limit" && clr["fields"][name] == 0.125 && clr["tied"] == true,
             "{clr}"
@@ -141,7 +141,7 @@ fn only_the_named_fields_count_in_the_vote_and_in_grading() {
     for flags in ["--field id", "--field refund.id"] {
         assert_eq!(
             served_with(flags, (0..8).map(refund).collect(), json!({}))["clr"]["votes"],
-            4
+            8
         );
     }
 }

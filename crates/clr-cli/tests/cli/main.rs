@@ -18,6 +18,7 @@ mod mock;
 mod outputs;
 mod parts;
 mod providers;
+mod resuming;
 mod rules;
 mod serve;
 mod signals;

@@ -150,11 +150,7 @@ fn a_scorer_gives_outputs_and_a_resumed_run_keeps_them() {
     });
     let flags = format!("--k 5 --scorer run={}", scorer.url);
     assert_eq!(
-        content(&served_with(
-            &format!("{flags} --first 5"),
-            texts(PROGRAMS),
-            json!({})
-        )),
+        content(&served_with(&flags, texts(PROGRAMS), json!({}))),
         PROGRAMS[3]
     );
 

@@ -6,12 +6,11 @@ use crate::{clr, clr_in, mock::*, serve::Served};
 
 /// What `serve` gives for `request` where the samples, in order, get `replies`. Its log must vote the
 /// same.
-pub(crate) fn served_with(flags: &str, replies: Vec<String>, mut request: Value) -> Value {
+fn voted_on(flags: &str, replies: Vec<String>, mut request: Value) -> Value {
     let mock = Mock::start(move |request| {
         replies[request.body["seed"].as_u64().unwrap() as usize % replies.len()].clone()
     });
-    // At this confidence the first round has four samples.
-    let served = Served::start(&mock, &format!("--log @/log --stop-at 0.95 {flags}"), &[]);
+    let served = Served::start(&mock, &format!("--log @/log {flags}"), &[]);
     request["seed"] = 0.into();
     let reply = served.chat(request).json();
     let voted = clr_in(&served.folder, "vote @/log --json").ends(0, "");
@@ -21,6 +20,16 @@ pub(crate) fn served_with(flags: &str, replies: Vec<String>, mut request: Value)
         "{reply}"
     );
     reply
+}
+
+/// On all samples.
+pub(crate) fn served_with(flags: &str, replies: Vec<String>, request: Value) -> Value {
+    voted_on(&format!("--no-adaptive {flags}"), replies, request)
+}
+
+/// With the server's defaults, by which it stops early.
+pub(crate) fn served_by_default(replies: impl IntoIterator<Item = String>) -> Value {
+    voted_on("", replies.into_iter().collect(), json!({}))
 }
 
 pub(crate) fn served(replies: impl IntoIterator<Item = String>) -> Value {
@@ -95,9 +104,9 @@ fn each_field_goes_to_its_majority_and_free_text_does_not_hold_up_the_stop() {
     let reply = served(texts([technical].into_iter().chain((1..8).map(billing))));
     assert!(content(&reply).contains("billing"), "{reply}");
 
-    let clr = &served(texts((0..8).map(billing)))["clr"];
+    let clr = &served_by_default(texts((0..8).map(billing)))["clr"];
     assert!(
-        clr["calls"] == 4 && clr["votes"] == 1 && clr["stopped_by"] == "agreement",
+        clr["calls"] == 2 && clr["votes"] == 1 && clr["stopped_by"] == "agreement",
         "{clr}"
     );
     assert!(
@@ -145,7 +154,7 @@ fn lines_of_names_and_values_are_fields() {
         json!({}),
     );
     assert!(
-        reply["clr"]["answer"] == "billing" && reply["clr"]["votes"] == 4,
+        reply["clr"]["answer"] == "billing" && reply["clr"]["votes"] == 8,
         "{reply}"
     );
 }
@@ -199,7 +208,7 @@ fn a_schema_is_never_fetched() {
 fn long_prose_costs_one_round_and_gives_the_most_central_finished_reply() {
     let essay = |words: &str| format!("{words} shape the land through which they run. ").repeat(9);
     let central = essay("Rivers and streams");
-    let reply = served([
+    let reply = served_by_default([
         completion(json!({"content": &central[..300]}), "length"),
         says(&essay("Rivers")),
         says(&central),
@@ -235,7 +244,7 @@ fn what_is_not_marked_as_an_answer_is_not_read_as_maths() {
         assert!(clr["votes"] == 4 && clr["samples"] == 8, "{pair:?}: {clr}");
     }
     let clr = &served(texts(["Answer: 3.1", r"\boxed{3.10}"]))["clr"];
-    assert!(clr["votes"] == 4 && clr["samples"] == 4, "{clr}");
+    assert!(clr["votes"] == 8 && clr["samples"] == 8, "{clr}");
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn one_voice_does_not_end_the_vote() {
     let essay = "Rivers shape the land through which they run. ".repeat(9);
     for lost in [cut_off("Let me think about it"), http("500 Oops", "{}")] {
         for voice in [essay.as_str(), "no"] {
-            let reply = served(
+            let reply = served_by_default(
                 [
                     vec![lost.clone(); 3],
                     texts([voice, "yes", "yes", "yes", "yes"]),

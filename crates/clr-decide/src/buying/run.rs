@@ -279,7 +279,12 @@ impl Run {
     /// Says that a sample is overdue. It still counts against the leader. But a run that doubles
     /// draws its next round without waiting for it, and ends if the lead is safe all the same.
     pub fn mark_late(&mut self, sample: usize) {
-        self.state.mark_late(sample);
+        self.state.set_late(sample, true);
+    }
+
+    /// Whether a sample is out and not overdue. Once an overdue one has come, none is.
+    pub fn is_due(&self, sample: usize) -> bool {
+        self.state.is_due(sample)
     }
 
     /// A sample that has come.

@@ -174,9 +174,16 @@ impl RunState {
             .collect()
     }
 
-    pub(super) fn mark_late(&mut self, sample: usize) {
+    pub(super) fn is_due(&self, sample: usize) -> bool {
+        matches!(
+            self.slots.get(sample),
+            Some(Slot::Awaited { is_late: false, .. })
+        )
+    }
+
+    pub(super) fn set_late(&mut self, sample: usize, late: bool) {
         if let Some(Slot::Awaited { is_late, .. }) = self.slots.get_mut(sample) {
-            *is_late = true;
+            *is_late = late;
         }
     }
 
@@ -283,7 +290,11 @@ impl RunState {
     }
 
     fn deliver_sample(&mut self, place: usize, delivery: Delivery) -> Result<()> {
-        let Some(Slot::Awaited { generator, .. }) = self.slots.get(place) else {
+        let Some(&Slot::Awaited {
+            ref generator,
+            is_late,
+        }) = self.slots.get(place)
+        else {
             return Err(not_ordered());
         };
         let failed = || Box::new(Sample::from_reply(Reply::failed(), None));
@@ -303,6 +314,10 @@ impl RunState {
             if !sample.has_failed() {
                 self.costs[place] = prices.of_sample(sample.generator.as_deref(), sample.cost);
             }
+        }
+        // It shows that samples can take so long.
+        if is_late && !sample.has_failed() {
+            (0..self.slots.len()).for_each(|other| self.set_late(other, false));
         }
         self.slots[place] = Slot::Arrived(sample);
         result

@@ -20,8 +20,8 @@ pub(super) async fn until(moment: Option<Instant>) {
 }
 
 impl Supplier<'_> {
-    /// Waits for a sample to become late, and names it once. Only early stopping asks.
-    pub(super) async fn next_late(&self) -> usize {
+    /// Waits for a sample that is due in `run` to become late. Only early stopping asks.
+    pub(super) async fn next_late(&self, run: &Run) -> usize {
         loop {
             let (earliest, slowest) = {
                 let account = self.calls.account();
@@ -29,7 +29,7 @@ impl Supplier<'_> {
                     account
                         .sent
                         .iter()
-                        .filter(|(index, _)| !account.late.contains(index))
+                        .filter(|&(&index, _)| run.is_due(index))
                         .map(|(&index, &sent)| (sent, index))
                         .min(),
                     account.slowest,
@@ -48,7 +48,6 @@ impl Supplier<'_> {
             )
             .await;
             if let Some((_, index)) = earliest {
-                self.calls.account().late.insert(index);
                 return index;
             }
         }

@@ -15,12 +15,12 @@ impl Settings {
             true => STOP_AT_FOR_A_COUNT,
             false => DEFAULT_STOP_CONFIDENCE,
         };
-        match EarlyStop::new(self.stop_at.unwrap_or(usual)) {
-            Ok(rule) if self.adaptive => {
-                Drawing::Doubling(self.first.map_or(rule, |size| rule.with_first_round(size)))
-            }
-            _ => Drawing::All,
-        }
+        let rule = EarlyStop::new(self.stop_at.unwrap_or(usual)).ok();
+        let Some(rule) = rule.filter(|_| self.adaptive) else {
+            return Drawing::All;
+        };
+        let rule = if self.weighs() { rule.weighted() } else { rule };
+        Drawing::Doubling(self.first.map_or(rule, |size| rule.with_first_round(size)))
     }
 
     pub(crate) fn procedure(&self, caller_waits: bool) -> Procedure {

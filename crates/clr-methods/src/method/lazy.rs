@@ -187,6 +187,11 @@ pub fn vote_stopping_early(
 ) -> Result<Option<Vote>> {
     let (ballots, mut drawn) = (pool.samples(), 0);
     let most = ballots.len();
+    let rule = &if pool.verified() > 0 {
+        rule.weighted()
+    } else {
+        *rule
+    };
     while drawn < most && judge_lead(&ballots[..drawn], rule, 0, most - drawn) != Lead::Safe {
         drawn = rule.pool_after(drawn, most);
     }

@@ -76,7 +76,7 @@ fn whatever_stalls_is_timed_out() {
         &[],
     );
     let half_sent = |text: &str| {
-        let mut stream = TcpStream::connect(&served.address).unwrap();
+        let mut stream = TcpStream::connect(&served.client.0).unwrap();
         stream.write_all(text.as_bytes()).unwrap();
         stream
     };
@@ -100,7 +100,7 @@ fn a_shutdown_waits_for_no_half_sent_request_and_not_for_ever() {
         "--idle-timeout 9999",
         &[("CLR_SERVE_SHUTDOWN_TIMEOUT", "0.2")],
     );
-    let mut half_sent = TcpStream::connect(&served.address).unwrap();
+    let mut half_sent = TcpStream::connect(&served.client.0).unwrap();
     half_sent.write_all(b"POST /v1").unwrap();
     let _hanging = served.open(CHAT, JSON, &asking(json!({})));
     mock.wait_for(2);
@@ -118,7 +118,7 @@ fn with_few_file_handles_everyone_gets_an_answer() {
         .stderr(std::process::Stdio::piped());
     let served = Served::once_listening(shell.spawn().unwrap(), tempdir().unwrap());
     let idle: Vec<_> = (0..128)
-        .map(|_| TcpStream::connect(&served.address).unwrap())
+        .map(|_| TcpStream::connect(&served.client.0).unwrap())
         .collect();
     assert_eq!(
         [

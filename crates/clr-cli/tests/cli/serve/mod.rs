@@ -1,6 +1,8 @@
 //! `clr serve`, over HTTP on loopback, in front of a scripted upstream.
 
 mod apis;
+#[path = "../../../../clr-serve/tests/serve/client.rs"]
+mod client;
 mod limits;
 mod log;
 mod relay;
@@ -16,14 +18,20 @@ use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
 use crate::{command, mock::Mock};
-
-const CHAT: &str = "POST /v1/chat/completions";
-const JSON: &str = "host: localhost\r\ncontent-type: application/json";
+use client::*;
 
 pub(crate) struct Served {
     child: Child,
-    address: String,
+    client: Client,
     pub(crate) folder: TempDir,
+}
+
+impl std::ops::Deref for Served {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
 }
 
 impl Drop for Served {
@@ -31,53 +39,6 @@ impl Drop for Served {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-pub(crate) struct Answer {
-    status: u16,
-    head: String,
-    body: String,
-}
-
-impl Answer {
-    fn read(mut stream: TcpStream) -> Self {
-        let mut text = String::new();
-        // A server that refuses a request unread may reset the connection after its answer.
-        let _ = stream.read_to_string(&mut text);
-        let (head, body) = text.split_once("\r\n\r\n").unwrap();
-        Self {
-            status: head[9..12].parse().unwrap(),
-            head: head.into(),
-            body: body.into(),
-        }
-    }
-
-    fn header(&self, name: &str) -> Option<&str> {
-        self.head
-            .lines()
-            .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
-    }
-
-    pub(crate) fn json(&self) -> Value {
-        serde_json::from_str(&self.body).unwrap()
-    }
-
-    fn events(&self) -> Vec<Value> {
-        let data = self
-            .body
-            .lines()
-            .filter_map(|line| line.strip_prefix("data: "));
-        data.map(|data| serde_json::from_str(data).unwrap_or(data.into()))
-            .collect()
-    }
-}
-
-fn asking(fields: Value) -> String {
-    let mut body = json!({"model": "toy", "messages": [{"role": "user", "content": "Which?"}]});
-    body.as_object_mut()
-        .unwrap()
-        .extend(fields.as_object().unwrap().clone());
-    body.to_string()
 }
 
 impl Served {
@@ -108,27 +69,9 @@ impl Served {
             .into();
         Self {
             child,
-            address,
+            client: Client(address),
             folder,
         }
-    }
-
-    fn open(&self, route: &str, headers: &str, body: &str) -> TcpStream {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let request = format!(
-            "{route} HTTP/1.1\r\nconnection: close\r\n{headers}\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        );
-        stream.write_all(request.as_bytes()).unwrap();
-        stream
-    }
-
-    fn send(&self, route: &str, headers: &str, body: &str) -> Answer {
-        Answer::read(self.open(route, headers, body))
-    }
-
-    pub(crate) fn post(&self, path: &str, body: &Value) -> Answer {
-        self.send(&format!("POST {path}"), JSON, &body.to_string())
     }
 
     #[cfg(unix)]
@@ -156,9 +99,5 @@ impl Served {
             .unwrap();
         assert!(self.child.wait().unwrap().success(), "{text}");
         text
-    }
-
-    pub(crate) fn chat(&self, fields: Value) -> Answer {
-        self.send(CHAT, JSON, &asking(fields))
     }
 }
