@@ -65,7 +65,10 @@ const MOST_DEPTH: usize = 8;
 /// Whether `holds` of the object `json`, or of any in that list. One that cannot be read might.
 fn any_in(json: Option<&RawValue>, holds: impl Fn(Outline<'_>) -> bool) -> bool {
     let Some(json) = json else { return false };
-    let items = serde_json::from_str(json.get()).unwrap_or_else(|_| vec![json]);
+    let items = match json.get().starts_with('[') {
+        true => serde_json::from_str(json.get()).unwrap_or_default(),
+        false => vec![json],
+    };
     let mut objects = items.iter().filter(|item| item.get().starts_with('{'));
     objects.any(|item| serde_json::from_str(item.get()).map_or(true, &holds))
 }

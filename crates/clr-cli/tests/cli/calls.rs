@@ -19,7 +19,7 @@ fn several(calls: &[(&str, Value)]) -> String {
 /// The arguments that are served, where the first `count` of eight calls have the `first` ones.
 fn winner(parameters: Value, count: usize, [first, rest]: [&Value; 2]) -> (Value, Value) {
     let replies = (0..8).map(|nth| calls("f", &if nth < count { first } else { rest }.to_string()));
-    let reply = served_with("--no-adaptive", replies.collect(), tools(parameters));
+    let reply = served_with("", replies.collect(), tools(parameters));
     let arguments = serde_json::from_str(call(&reply)["arguments"].as_str().unwrap());
     (arguments.unwrap(), reply["clr"]["notes"].clone())
 }

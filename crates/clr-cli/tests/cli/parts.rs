@@ -205,19 +205,18 @@ fn a_schema_is_never_fetched() {
 }
 
 #[test]
-fn long_prose_costs_one_round_and_gives_the_most_central_finished_reply() {
+fn long_prose_costs_two_calls_and_gives_the_most_central_finished_reply() {
     let essay = |words: &str| format!("{words} shape the land through which they run. ").repeat(9);
     let central = essay("Rivers and streams");
-    let reply = served_by_default([
+    let reply = served([
         completion(json!({"content": &central[..300]}), "length"),
         says(&essay("Rivers")),
         says(&central),
         says(&essay("Streams")),
     ]);
-    assert_eq!(
-        (content(&reply), &reply["clr"]["calls"]),
-        (&*central, &json!(4))
-    );
+    assert_eq!(content(&reply), central);
+    let essays = ["Rivers", "Streams", "Brooks"].map(essay);
+    assert_eq!(served_by_default(texts(essays))["clr"]["calls"], 2);
     assert!(reply["clr"]["notes"].to_string().contains("most central"));
 
     let filtered = completion(json!({"content": "Riv"}), "content_filter");

@@ -102,8 +102,9 @@ fn one_voice_does_not_end_the_vote() {
         for voice in [essay.as_str(), "no"] {
             let reply = served_by_default(
                 [
+                    texts([voice]),
                     vec![lost.clone(); 3],
-                    texts([voice, "yes", "yes", "yes", "yes"]),
+                    texts(["yes", "yes", "yes", "yes"]),
                 ]
                 .concat(),
             );
