@@ -107,7 +107,8 @@ class Server:
         async with self.post(api, f"{number}{suffix}") as reply:
             if reply.status != 200:
                 return f"status {reply.status}"
-            return "right" if set(re.findall(PATTERN, await reply.text())) == {str(number)} else "mixed up"
+            numbers = set(re.findall(PATTERN, await reply.text()))
+            return "right" if numbers == {str(number)} else "mixed up" if numbers else "garbled"
 
     async def seconds_to_a_reply(self, api: str) -> float:
         start = time.perf_counter()

@@ -152,6 +152,9 @@ fn termination() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 pub(crate) fn run(args: &Args) -> Ran {
+    // With huge pages, each thread holds megabytes that the memory budget does not count.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let share = Options::share_of_handles(allow_many_connections());
     let engine = Engine::new(args.settings(share)?)?;
     let host = args.host.trim_matches(['[', ']']);

@@ -1,6 +1,6 @@
 //! The rules of a vote in one value, which travels with logs, solved files, models and strategies.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use clr_answers::{AnswerKind, AnswerRules, Pattern, asks_for_any_order};
 use clr_methods::{FittedModel, Method, SignalChoice};
@@ -138,11 +138,12 @@ impl Rules {
 
     /// The fields that are not left open, as a problem or a model stores them.
     pub fn to_fields(&self) -> BTreeMap<String, Value> {
-        let open = serde_json::json!(Self::default());
-        let mut fields =
-            BTreeMap::<String, Value>::deserialize(serde_json::json!(self)).unwrap_or_default();
-        fields.retain(|name, value| *value != open[name]);
-        fields
+        static OPEN: LazyLock<Value> = LazyLock::new(|| serde_json::json!(Rules::default()));
+        let Value::Object(fields) = serde_json::json!(self) else {
+            return BTreeMap::new();
+        };
+        let is_set = |(name, value): &(String, Value)| *value != OPEN[name];
+        fields.into_iter().filter(is_set).collect()
     }
 
     /// The inverse of [`to_fields`](Self::to_fields).

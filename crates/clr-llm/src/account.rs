@@ -45,7 +45,8 @@ impl Account {
     }
 }
 
-/// Adds every number in `more` to its like in `sums`, at any depth.
+/// Adds every number in `more` to its like in `sums`, at any depth. Lists, such as Anthropic's
+/// `iterations`, are joined.
 pub(crate) fn add_usage(sums: &mut Value, more: &Value) {
     match (&mut *sums, more) {
         (Value::Object(sums), Value::Object(more)) => {
@@ -59,6 +60,7 @@ pub(crate) fn add_usage(sums: &mut Value, more: &Value) {
                 None => (sum.as_f64().unwrap_or(0.0) + value.as_f64().unwrap_or(0.0)).into(),
             };
         }
+        (Value::Array(items), Value::Array(more)) => items.extend_from_slice(more),
         (Value::Null, _) => *sums = more.clone(),
         _ => {}
     }

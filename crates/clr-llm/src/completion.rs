@@ -11,6 +11,8 @@ use clr_record::json::{Strings, parse_leniently};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use crate::memory::tree_bytes;
+
 /// How the names end of the fields that are set aside.
 const BULKY: [&[u8]; 2] = [b"logprobs\"", b"token_ids\""];
 /// A shorter one stays where it is.
@@ -147,6 +149,12 @@ impl Received {
                 .blocks
                 .concat(),
         )
+    }
+
+    /// About how many bytes its tree and its joined log-probs take.
+    pub(crate) fn bytes_to_read(&self) -> usize {
+        let longest = self.aside.iter().map(|own| own.blocks.len()).max();
+        tree_bytes(&self.text) + longest.unwrap_or(0) * BLOCK_BYTES
     }
 
     pub(crate) fn is_whole(&self) -> bool {

@@ -105,9 +105,12 @@ impl Failure {
     /// Whether the same server might take the request in another form, or read whole by its client.
     pub fn may_lie_in_the_form(&self) -> bool {
         match self.kind {
-            FailureKind::Passing => matches!(self.status(), Some(200..300 | 501)),
+            FailureKind::Passing | FailureKind::Rejected => {
+                let is_about_load = |status| matches!(status, 408 | 409 | 429 | 500 | 502..);
+                self.status().is_some_and(|status| !is_about_load(status))
+            }
             FailureKind::Unreachable | FailureKind::Unfit | FailureKind::Fatal => false,
-            _ => true,
+            FailureKind::Unreadable | FailureKind::Oversized | FailureKind::OutOfMemory => true,
         }
     }
 

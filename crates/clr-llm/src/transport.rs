@@ -18,7 +18,7 @@ use crate::{
     error::Error,
     failure::{Failure, FailureKind, Relayed, with_causes},
     headers,
-    memory::{Allowance, Loan, tree_bytes},
+    memory::{Allowance, Loan},
     request::Request,
     secrets::Secrets,
     sources::ToScore,
@@ -27,6 +27,8 @@ use crate::{
 /// Several times the longest completion that any model writes, and likewise with its log-probs.
 const MOST_REPLY_BYTES: usize = 16 << 20;
 const MOST_BYTES_WITH_LOG_PROBS: usize = 256 << 20;
+/// A smaller one is parsed whole, which is quicker than to look for its bulk.
+const SMALL_REPLY_BYTES: usize = 8 << 10;
 /// Far above any error's.
 const MOST_ERROR_BYTES: usize = 1 << 20;
 
@@ -158,6 +160,7 @@ async fn receive(
     let stated = response
         .content_length()
         .map_or(0, |length| length.min(limit as u64) as usize);
+    let has_bulk = has_bulk && !(1..SMALL_REPLY_BYTES).contains(&stated);
     let (mut splitter, mut length) = (Splitter::default(), 0);
     loop {
         let [text, aside] = splitter.sizes();
@@ -281,7 +284,7 @@ impl Transport {
             // The next turn of a large conversation may be run apart from small ones.
             tokio::task::yield_now().await;
         }
-        if allowance.is_some() && !for_its_tree.resize(tree_bytes(&received.text)) {
+        if allowance.is_some() && !for_its_tree.resize(received.bytes_to_read()) {
             return Err(out_of_memory());
         }
         let bought = read_reply(request.api, received, endpoint)?;

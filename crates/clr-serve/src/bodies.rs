@@ -17,6 +17,8 @@ use crate::{headers::text, refusal::Refusal, server::Options};
 
 /// A body is held as it came and, for a moment, as it is parsed.
 const COPIES: usize = 2;
+/// A full buffer grows by so many times its size.
+const GROWTH: usize = 15;
 /// What any request takes besides, in buffers and bookkeeping.
 const OVERHEAD_BYTES: usize = 64 << 10;
 
@@ -70,9 +72,13 @@ async fn collect(
         check(bytes.len() + chunk.len())?;
         make_room(allowance, chunk.len() * COPIES)?;
         if bytes.capacity() - bytes.len() < chunk.len() {
-            // It doubles, but not past what was announced.
+            // Each step leaves the old buffer unused, so the steps are large, but end at what was announced.
             let rest = stated.checked_sub(bytes.len()).filter(|&rest| rest > 0);
-            bytes.reserve_exact(bytes.len().min(rest.unwrap_or(most)).max(chunk.len()));
+            bytes.reserve_exact(
+                (GROWTH * bytes.len())
+                    .min(rest.unwrap_or(most))
+                    .max(chunk.len()),
+            );
         }
         bytes.extend_from_slice(&chunk);
     }

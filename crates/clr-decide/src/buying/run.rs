@@ -33,8 +33,8 @@ pub struct Run {
     state: RunState,
     position: Position,
     stopped_by: Option<StoppedBy>,
-    /// How many samples were ordered, and how many were due, when the plan last had to wait.
-    waited_at: (usize, usize),
+    /// The lead is judged again once at most so many samples are due.
+    look_again_at: usize,
 }
 
 /// The end of a [`Run`].
@@ -79,7 +79,7 @@ impl Run {
             procedure,
             position: Position::default(),
             stopped_by: None,
-            waited_at: (0, 0),
+            look_again_at: 0,
         }
     }
 
@@ -166,14 +166,19 @@ impl Run {
                             self.state.order_sample(name);
                         }
                     }
+                    self.look_again_at = next_look(self.state.out());
                 }
                 Next::Scores(indices) => {
                     for index in indices {
                         self.state.order_signals(places[index], &priced);
                     }
                 }
-                Next::Wait => {
-                    self.waited_at = (self.state.ordered(), out.due);
+                next @ (Next::Wait | Next::WaitForAll) => {
+                    self.look_again_at = if next == Next::Wait {
+                        next_look(out)
+                    } else {
+                        0
+                    };
                     return Ok(None);
                 }
                 Next::Stop(why) => return Ok((!self.state.awaited().signals).then_some(why)),
@@ -197,11 +202,7 @@ impl Run {
         // Any one sample may outweigh the rest, and a job has no use for a round's last moments.
         let is_patient =
             !self.procedure.caller_waits || self.weighs() || !self.procedure.scorers.is_empty();
-        // Each look clusters all samples again. So a large round gets one only when an eighth of what
-        // was due has come.
-        let ordered = self.state.ordered();
-        let has_just_looked = self.waited_at.0 == ordered && 8 * out.due > 7 * self.waited_at.1;
-        is_patient || has_just_looked || ordered - out.all() < 2
+        is_patient || out.due > self.look_again_at || self.state.ordered() - out.all() < 2
     }
 
     fn are_flawed(&self, out: Out) -> bool {
@@ -350,6 +351,11 @@ impl Run {
             shown: shown.or(soundest_reply).unwrap_or(0),
         })
     }
+}
+
+/// Each look clusters all samples again. So a large round gets one only when an eighth of what was due has come.
+fn next_look(out: Out) -> usize {
+    out.due * 7 / 8
 }
 
 fn prepare(procedure: &Procedure, samples: &[Sample]) -> Result<Prepared> {

@@ -79,6 +79,8 @@ pub(crate) enum Next<'a> {
     Scores(Vec<usize>),
     /// Only samples that are out can tell more.
     Wait,
+    /// It takes all of those that are due.
+    WaitForAll,
     Stop(StoppedBy),
 }
 
@@ -194,6 +196,7 @@ impl FixedPlan {
         };
         match wanted.map(|wanted| &left[..wanted.min(left.len())]) {
             None => Next::Stop(StoppedBy::Agreement),
+            Some([]) if view.out.due > 0 && wanted != Some(0) => Next::WaitForAll,
             Some([]) if view.out.all() > 0 => Next::Wait,
             Some([]) => Next::Stop(StoppedBy::Limit),
             Some(round) => Next::Samples(round.iter().map(Option::as_deref).collect()),
@@ -201,7 +204,7 @@ impl FixedPlan {
     }
 }
 
-/// How many of the samples that are `left` to order now; `None` once a safe lead has saved any.
+/// How many samples to order now, which is above 0 if it lacks more than are `left`; `None` once a safe lead has saved any.
 fn next_round(rule: &EarlyStop, view: &View<'_>, left: usize) -> Option<usize> {
     let View { ordered, out, .. } = *view;
     let judged_by = |rule: &EarlyStop| judge_lead(view.ballots, rule, out.all(), left);
@@ -224,7 +227,7 @@ fn next_round(rule: &EarlyStop, view: &View<'_>, left: usize) -> Option<usize> {
         Lead::Open => out.due == 0 && 2 * out.overdue <= ordered,
     };
     Some(match doubles {
-        true => rule.pool_after(ordered, ordered + left) - ordered,
+        true => (rule.pool_after(ordered, ordered + left) - ordered).max(1),
         false => 0,
     })
 }

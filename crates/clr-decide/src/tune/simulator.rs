@@ -157,7 +157,7 @@ impl<'a> Simulator<'a> {
                         }
                     }
                 }
-                Next::Wait | Next::Stop(_) => return Ok(()),
+                Next::Wait | Next::WaitForAll | Next::Stop(_) => return Ok(()),
             }
         }
     }

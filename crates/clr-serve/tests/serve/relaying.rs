@@ -166,7 +166,7 @@ fn until_a_sample_has_come_an_error_passes_as_it_is_after_one_round() {
         ("503 Busy", true),
         ("429 Slow\r\nretry-after: 1", false),
         ("400 Bad", false),
-        ("500 Oops\r\nx-should-retry: false", false),
+        ("500 Oops\r\nx-should-retry: false", true),
     ] {
         let before = posts(&mock);
         let answer =
