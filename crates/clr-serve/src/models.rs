@@ -46,33 +46,29 @@ pub(crate) async fn answer(
     request: &Parts,
     id: Option<&str>,
 ) -> Result<Response, Refusal> {
-    // The upstream may know a model by an alias that it does not list, or have only the list.
-    if let Some(id) =
-        id.filter(|id| stays_below(id) && shared.engine.settings().sampler.model.is_empty())
-    {
-        let own = relay::route(
+    let entries = entries(shared, request).await;
+    let Some(id) = id else {
+        let list = json!({"object": "list", "data": entries?, "has_more": false});
+        return Ok(json_response(&list));
+    };
+    // Many servers have only the list. Others know aliases that they do not list.
+    let name = percent_decode_str(id).decode_utf8_lossy();
+    if let Some(entry) = entries.iter().flatten().find(|entry| entry["id"] == *name) {
+        return Ok(json_response(entry));
+    }
+    if stays_below(id) && shared.engine.settings().sampler.model.is_empty() {
+        return relay::route(
             shared,
             request,
             &format!("/models/{id}"),
             Default::default(),
         )
-        .await?;
-        if own.status().is_success() {
-            return Ok(own);
-        }
+        .await;
     }
-    let entries = entries(shared, request).await?;
-    let Some(id) = id.map(|id| percent_decode_str(id).decode_utf8_lossy()) else {
-        return Ok(json_response(
-            &json!({"object": "list", "data": entries, "has_more": false}),
-        ));
-    };
-    let entry = entries.iter().find(|entry| entry["id"] == *id);
-    entry.map(json_response).ok_or_else(|| {
-        Refusal::new(
-            StatusCode::NOT_FOUND,
-            "model_not_found",
-            format!("there is no model `{id}`"),
-        )
-    })
+    let message = format!("there is no model `{name}`");
+    Err(Refusal::new(
+        StatusCode::NOT_FOUND,
+        "model_not_found",
+        message,
+    ))
 }
