@@ -20,6 +20,8 @@ pub(crate) const FOUND_BY: &str = "found_by";
 /// The fields of a sample that belong together: its answer, and its check.
 const OF_THE_ANSWER: [&str; 2] = ["answer", "clr_form"];
 const OF_THE_CHECK: [&str; 3] = ["verdicts", "claims", "fallback"];
+/// What a server says about a reply, which stays when its text is edited.
+const OF_THE_SERVER: [&str; 2] = ["tokens", "finish_reason"];
 
 fn is_an_option(name: &str) -> bool {
     name.starts_with("clr_") || name == FOUND_BY
@@ -84,6 +86,12 @@ fn fill_sample(new: &mut Object, old: &Object, has_new_options: bool) -> serde_j
     Ok(())
 }
 
+/// Whether `old` is `new` in other words. A sample that was added by hand must not push out a paid one.
+fn is_reworded(old: &Object, new: &Object) -> bool {
+    let is_alike = |name: &&str| parsed::<Value>(old, name) == parsed::<Value>(new, name);
+    OF_THE_SERVER.iter().all(is_alike)
+}
+
 /// The `new` line of a problem, with the edits of its `old` one. A sample is known by its text, since
 /// its place can change between runs.
 pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>> {
@@ -119,9 +127,10 @@ pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>
     let mut left: Vec<(usize, Object)> = by_text.into_values().flatten().collect();
     left.sort_unstable_by_key(|&(place, _)| place);
     for (place, sample) in left {
-        match is_new.get(place) {
-            Some(true) => samples[place] = sample,
-            _ => samples.push(sample),
+        if is_new.get(place) == Some(&true) && is_reworded(&sample, &samples[place]) {
+            samples[place] = sample;
+        } else {
+            samples.push(sample);
         }
     }
     new.insert("trajectories".into(), to_raw_value(&samples)?);

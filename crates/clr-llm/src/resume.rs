@@ -1,6 +1,7 @@
 //! What must stay the same for the replies in a journal to be of use.
 
 use clr_decide::Verify;
+use regex::Regex;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -69,6 +70,14 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 22] {
     ]
 }
 
+/// A journal blanks keys. A released one also blanked a model's name, if a header had it too.
+fn differs_only_in_blanks(stored: &Value, now: &Value) -> bool {
+    let stored = stored.to_string();
+    let around: Vec<String> = stored.split(BLANK).map(regex::escape).collect();
+    let pattern = format!("^{}$", around.join(r#"[^"]+"#));
+    Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(&now.to_string()))
+}
+
 impl Identity {
     pub(crate) fn new(settings: &Settings, questions_hash: &str) -> Self {
         let defaults = named_settings(&Settings::new(Endpoint::new("", ""), 0));
@@ -116,9 +125,8 @@ impl Identity {
                 let now: Value = serde_json::from_str(&value.to_string()).ok()?;
                 let is_too_long_to_show =
                     ["questions", REQUESTS, "strategy"].contains(name) || name.ends_with("prompt");
-                // Released journals may have a model's name blanked, if a header had it too.
-                let was_blanked = before.to_string().contains(BLANK);
-                match (*before == now || was_blanked, is_too_long_to_show) {
+                let is_the_same = *before == now || differs_only_in_blanks(before, &now);
+                match (is_the_same, is_too_long_to_show) {
                     (true, _) => None,
                     (false, true) => Some(format!("the {name} changed")),
                     (false, false) => Some(format!("{name} was {before} and is now {now}")),
@@ -159,4 +167,17 @@ fn a_released_journal_with_top_k_turned_off_resumes() {
     assert_eq!(change(&settings).unwrap(), "top_k was -1 and is now null");
     settings.top_k = Some(-1);
     assert_eq!(change(&settings), None);
+}
+
+#[test]
+fn a_blank_in_a_journal_excuses_no_change_beside_it() {
+    let mut settings = Settings::new(Endpoint::new("", "Invented2.5-72B-Instruct"), 4);
+    settings.sample_prompt = Some("Sign (with invented0123456789key).".into());
+    let mut stored = json!(Identity::new(&settings, "hash"));
+    stored["model"] = BLANK.into();
+    stored["sample_prompt"] = format!("Sign (with {BLANK}).").into();
+    let change = |settings: &Settings| Identity::new(settings, "hash").change_from(&stored);
+    assert_eq!(change(&settings), None);
+    settings.sample_prompt = Some("Do not sign (with invented0123456789key).".into());
+    assert_eq!(change(&settings).unwrap(), "the sample_prompt changed");
 }

@@ -55,6 +55,24 @@ fn edits_by_hand_stay_and_new_options_read_the_answers_again() {
     }
 }
 
+#[test]
+fn a_sample_added_by_hand_pushes_out_no_paid_one() {
+    let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
+    solve(&mock, &folder, "--k 3").ends(0, "");
+    let whole = first_line(&folder);
+    let paid = whole["trajectories"].as_array().unwrap();
+    let added = json!({"answer": "added"});
+    // It stands where a sample that the line does not have yet belongs.
+    for place in 0..paid.len() {
+        let mut line = whole.clone();
+        line["trajectories"][place] = added.clone();
+        fs::write(folder.path().join("out.jsonl"), line.to_string()).unwrap();
+        solve(&mock, &folder, "--k 3").ends(0, "2 solved");
+        let expected = Value::from_iter(paid.iter().chain([&added]).cloned());
+        assert_eq!(first_line(&folder)["trajectories"], expected);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn every_name_of_an_output_has_one_journal() {
