@@ -225,7 +225,7 @@ impl<'a> Calls<'a> {
                     .note_refusal(status)
             });
         if casts_doubt {
-            let control = || request().without(self.conversation);
+            let control = || request().into_control(self.conversation);
             match self.complete(stage, endpoint, permit, control).await {
                 Err(Setback::Failed(same)) if same.status() == failure.status() => {
                     return self.halt(failure);

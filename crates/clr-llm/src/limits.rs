@@ -60,3 +60,18 @@ impl Limits {
         self.deadline = deadline;
     }
 }
+
+#[test]
+fn a_request_may_take_until_the_deadline_unless_a_timeout_is_given() {
+    for (timeout, deadline, expected) in [
+        (None, None, 600),
+        (None, Some(5), 600),
+        (None, Some(900), 900),
+        (Some(30), Some(900), 30),
+    ] {
+        let mut limits = Limits::for_serving();
+        let [timeout, deadline] = [timeout, deadline].map(|own| own.map(Duration::from_secs));
+        limits.set_times(timeout, deadline);
+        assert_eq!(limits.timeout.as_secs(), expected);
+    }
+}

@@ -37,7 +37,7 @@ pub(crate) struct Loan<'a> {
 
 impl<'a> Loan<'a> {
     /// Without an `allowance`, there is always room.
-    pub(crate) fn from(allowance: Option<&'a Allowance>) -> Self {
+    pub(crate) fn new(allowance: Option<&'a Allowance>) -> Self {
         Self {
             allowance,
             bytes: 0,
@@ -75,6 +75,11 @@ impl Drop for Loan<'_> {
 
 /// About how many bytes `json` takes once it is parsed.
 pub(crate) fn tree_bytes(json: &str) -> usize {
+    json.len() + node_bytes(json)
+}
+
+/// What the tree of `json` takes beyond its text.
+fn node_bytes(json: &str) -> usize {
     /// A map allocates room for eleven fields at once, and a list for four items.
     const OF_AN_OBJECT: usize = 640;
     const OF_A_LIST: usize = 128;
@@ -87,7 +92,7 @@ pub(crate) fn tree_bytes(json: &str) -> usize {
         b',' => OF_AN_ITEM,
         _ => 0,
     });
-    json.len() + nodes.sum::<usize>()
+    nodes.sum()
 }
 
 /// About how many bytes a vote on `request` takes beyond its text, and before any reply. All of it may be
@@ -104,10 +109,10 @@ pub fn bytes_to_vote_on(request: &Conversation) -> usize {
                 .max_by_key(|tool| tool.len());
             COPIES_OF_A_SCHEMA * tree_bytes(largest.unwrap_or_default())
         }
-        _ => COPIES_OF_A_SCHEMA * (tree_bytes(json.get()) - json.get().len()),
+        _ => COPIES_OF_A_SCHEMA * node_bytes(json.get()),
     };
     let messages = request.written_messages().map_or("", |own| own.get());
-    tree_bytes(messages) - messages.len() + request.fields().map(of_field).sum::<usize>()
+    node_bytes(messages) + request.fields().map(of_field).sum::<usize>()
 }
 
 impl Memory {

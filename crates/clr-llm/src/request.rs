@@ -128,7 +128,7 @@ impl<'a> Request<'a> {
     }
 
     /// The same with a question that any model takes, and with no field of `conversation`.
-    pub(crate) fn without(mut self, conversation: &Conversation) -> Self {
+    pub(crate) fn into_control(mut self, conversation: &Conversation) -> Self {
         self.messages = Some(json(
             &json!([{"role": "user", "content": "Reply with OK."}]),
         ));

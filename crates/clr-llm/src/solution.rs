@@ -201,7 +201,7 @@ impl Solution {
 
     /// Takes out the winning completion as its server sent it, with a `clr` object about the vote.
     /// `usage` has the winner's own tokens, from which clients tell how long a conversation is, and
-    /// the cost of all calls. `clr.usage` sums everything. It is there only once, and not in a job.
+    /// the cost of all calls. `clr.usage` sums everything. A second call gives `None`, as does a job.
     pub fn take_completion(&mut self) -> Option<Completion> {
         let mut winner = self.completion.take()?.opened();
         let completion = &mut winner.body;

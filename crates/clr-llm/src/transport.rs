@@ -201,7 +201,7 @@ async fn json_in(response: Response, secrets: &Secrets) -> Result<Value, Failure
     if !status.is_success() {
         return Err(failure_in(response, secrets).await);
     }
-    let received = receive(response, MOST_REPLY_BYTES, false, &mut Loan::from(None)).await?;
+    let received = receive(response, MOST_REPLY_BYTES, false, &mut Loan::new(None)).await?;
     match received.tree() {
         body if body["error"].is_null() => Ok(body),
         body => Err(Failure::of_response(
@@ -278,7 +278,7 @@ impl Transport {
         };
         // Anthropic's has no log-probs, and a tool's arguments could be taken for them.
         let has_bulk = request.api != Api::Messages;
-        let [mut for_its_text, mut for_its_tree] = [allowance; 2].map(Loan::from);
+        let [mut for_its_text, mut for_its_tree] = [allowance; 2].map(Loan::new);
         let received = receive(response, limit, has_bulk, &mut for_its_text).await?;
         if allowance.is_some_and(Allowance::is_large) {
             // The next turn of a large conversation may be run apart from small ones.

@@ -72,6 +72,13 @@ def test_cancelling_cancels_the_requests(upstream):
     assert all(upstream.dropped.acquire(timeout=30) for _ in range(2))
 
 
+def test_a_server_that_hangs_is_given_up_on_after_the_timeout(upstream):
+    engine = clr_vote.Engine(upstream.url, "toy", timeout=0.5)
+    with pytest.raises(clr_vote.ServerError):
+        engine.solve([{"role": "user", "content": "hang"}])
+    assert all(upstream.dropped.acquire(timeout=30) for _ in upstream.requests)
+
+
 def test_no_pickle_or_repr_holds_a_key(upstream, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret-of-the-environment")
     generator = clr_vote.Generator("toy", api_key="secret-of-a-generator")

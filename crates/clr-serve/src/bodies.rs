@@ -58,7 +58,7 @@ async fn collect(
         false => Ok(()),
     };
     check(stated)?;
-    if !allowance.could_admit(stated.saturating_mul(COPIES) + OVERHEAD_BYTES) {
+    if !allowance.could_admit(stated.saturating_mul(COPIES).saturating_add(OVERHEAD_BYTES)) {
         return Err(never_fits());
     }
     // Only what has come is counted, since anyone can announce a large body.

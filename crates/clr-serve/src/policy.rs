@@ -102,17 +102,19 @@ pub(crate) fn reason_to_relay(
         has_one_source && settings.k == 1 && (streams || !settings.measures_every_sample());
     let is_cold = temperature.or(settings.temperature) == Some(0.0);
     let may_spare = when == When::Auto && !expects_answers(settings);
+    let asks_for_several = request.has_field("n") && request.field("n") != Some(1.0);
+    let is_capped_at_one = streams && settings.limits.max_question_calls == Some(1);
+    let would_repeat_itself = streams && is_cold && has_one_source && !settings.weighs();
+    let wants_variety = may_spare && temperature.is_some_and(|own| own > 1.0);
     Some(if has_side_effects(request) {
         Reason::SideEffects
     } else if when == When::Never {
         Reason::Never
-    } else if request.has_field("n") && request.field("n") != Some(1.0) {
+    } else if asks_for_several {
         Reason::SeveralReplies
-    } else if is_one_call || streams && settings.limits.max_question_calls == Some(1) {
+    } else if is_one_call || is_capped_at_one {
         Reason::OneSample
-    } else if streams && is_cold && has_one_source && !settings.weighs()
-        || may_spare && temperature.is_some_and(|own| own > 1.0)
-    {
+    } else if would_repeat_itself || wants_variety {
         Reason::Temperature
     } else if may_spare && streams && !has_tools_or_a_format(request) {
         Reason::PlainStream

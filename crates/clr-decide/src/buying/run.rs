@@ -121,8 +121,9 @@ impl Run {
             for place in 0..self.state.ordered() {
                 self.state.order_signals(place, &for_all);
             }
-            let out = self.state.out();
-            if self.plan.waits(&self.position, self.state.awaited()) || self.is_too_soon(out) {
+            let awaited = self.state.awaited();
+            let out = awaited.samples;
+            if self.plan.waits(&self.position, awaited) || self.is_too_soon(out) {
                 return Ok(None);
             }
             let Stock { places, pool } = self.state.stock(&self.answers)?;
@@ -205,6 +206,7 @@ impl Run {
         is_patient || out.due > self.look_again_at || self.state.ordered() - out.all() < 2
     }
 
+    /// Whether half of the replies may turn out to be blocked, cut off or against their format.
     fn are_flawed(&self, out: Out) -> bool {
         let replies = || self.state.arrived().filter(|(_, own)| !own.has_failed());
         let is_flawed =

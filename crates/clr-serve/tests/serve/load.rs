@@ -106,3 +106,20 @@ fn a_log_that_is_locked_holds_up_no_vote_and_loses_no_line() {
     log.as_file().unlock().unwrap();
     soon(|| std::fs::read_to_string(&log).unwrap().lines().count() == 3);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_log_on_a_pipe_with_no_reader_holds_up_no_vote_and_lets_the_runtime_end() {
+    let (mock, folder) = (Mock::start(yes), tempfile::tempdir().unwrap());
+    let pipe = folder.path().join("log");
+    let made = std::process::Command::new("mkfifo").arg(&pipe).status();
+    assert!(made.unwrap().success());
+    let (client, server) = serve_with(&mock, |_, options| options.log = Some(pipe.clone()));
+    // More than a pipe holds.
+    let long = json!({"messages": [{"role": "user", "content": "word ".repeat(20_000)}]});
+    for _ in 0..3 {
+        assert_eq!(client.chat(long.clone()).status, 200);
+    }
+    let stopping = std::thread::spawn(|| drop(server));
+    soon(|| stopping.is_finished());
+}
