@@ -1,5 +1,7 @@
 //! Workloads and timings that the benchmarks and the gates share.
 
+pub mod by_hand;
+pub mod paths;
 #[rustfmt::skip]
 pub mod plain_vote;
 pub mod speed;

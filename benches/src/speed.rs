@@ -134,6 +134,7 @@ pub fn many_against_plain(shape: Shape) -> f64 {
             .collect(),
         lengths: pools.iter().flat_map(|pool| pool.lengths.clone()).collect(),
         trajectories: Vec::new(),
+        points: Vec::new(),
     };
     let mut voter = workload.voter();
     let mut winners = vec![None; pools.len()];

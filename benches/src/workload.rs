@@ -35,7 +35,7 @@ impl Shape {
     };
 }
 
-/// Random pools with four outcomes each, and their directions.
+/// Random pools, and their directions.
 pub struct Workload {
     /// The size of each pool.
     pub shape: Shape,
@@ -57,6 +57,8 @@ pub struct Pool {
     pub lengths: Vec<usize>,
     /// All of the above again.
     pub trajectories: Vec<Trajectory<u32>>,
+    /// A point in a plane for each trajectory, as another kind of outcome.
+    pub points: Vec<[f32; 2]>,
 }
 
 fn values(rng: &mut Rng, len: usize, bound: f32) -> Vec<f32> {
@@ -64,9 +66,9 @@ fn values(rng: &mut Rng, len: usize, bound: f32) -> Vec<f32> {
 }
 
 impl Pool {
-    fn new(rng: &mut Rng, Shape { k, m, dim }: Shape) -> Self {
+    fn new(rng: &mut Rng, Shape { k, m, dim }: Shape, outcomes: u32) -> Self {
         let embeddings = values(rng, k * m * dim, 1.0);
-        let outcomes: Vec<u32> = (0..k).map(|_| rng.u32(..OUTCOMES)).collect();
+        let outcomes: Vec<u32> = (0..k).map(|_| rng.u32(..outcomes)).collect();
         let lengths: Vec<usize> = (0..k).map(|_| rng.usize(100..2000)).collect();
         let trajectory = |(index, claims): (usize, &[f32])| {
             Trajectory::new(outcomes[index], lengths[index])
@@ -78,6 +80,7 @@ impl Pool {
             .map(trajectory)
             .collect();
         Self {
+            points: values(&mut rng.clone(), 2 * k, 1.0).as_chunks().0.to_vec(),
             embeddings,
             outcomes,
             lengths,
@@ -87,8 +90,14 @@ impl Pool {
 }
 
 impl Workload {
-    /// So many pools, scaled so that logits have a deviation near 1 in any dimension.
+    /// So many pools with four outcomes, scaled so that logits have a deviation near 1 in any
+    /// dimension.
     pub fn new(count: usize, shape: Shape) -> Self {
+        Self::with_outcomes(count, shape, OUTCOMES)
+    }
+
+    /// The same, with so many `outcomes` to draw from.
+    pub fn with_outcomes(count: usize, shape: Shape, outcomes: u32) -> Self {
         let mut rng = Rng::with_seed(1729);
         let flat_directions = values(
             &mut rng,
@@ -97,7 +106,7 @@ impl Workload {
         );
         let rows: Vec<&[f32]> = flat_directions.chunks(shape.dim).collect();
         let directions = DirectionPool::new(&rows).expect("finite directions");
-        let pools = (0..count).map(|_| Pool::new(&mut rng, shape)).collect();
+        let pools = (0..count).map(|_| Pool::new(&mut rng, shape, outcomes)).collect();
         Self {
             shape,
             directions,
