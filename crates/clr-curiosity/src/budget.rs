@@ -33,8 +33,6 @@ pub fn allocate_budget(weights: &[f32], total_budget: usize) -> Result<Vec<usize
 
 /// [`allocate_budget`] into `out`, without allocating.
 ///
-/// See the example on [`allocate_budget`].
-///
 /// # Errors
 ///
 /// As [`Budget::allocate_into`].
@@ -66,8 +64,6 @@ pub struct Budget {
 
 impl Budget {
     /// A budget of `total` samples, with no floor and no cap.
-    ///
-    /// See the example on [`Budget`].
     pub fn new(total: usize) -> Self {
         Self {
             total,
@@ -77,24 +73,18 @@ impl Budget {
     }
 
     /// Sets the least that each gets, whatever its weight.
-    ///
-    /// See the example on [`Budget`].
     #[must_use]
     pub fn with_floor(self, floor: usize) -> Self {
         Self { floor, ..self }
     }
 
     /// Sets the most that any gets.
-    ///
-    /// See the example on [`Budget`].
     #[must_use]
     pub fn with_cap(self, cap: usize) -> Self {
         Self { cap, ..self }
     }
 
     /// How many samples each of `weights` gets.
-    ///
-    /// See the example on [`Budget`].
     ///
     /// # Errors
     ///
@@ -107,8 +97,6 @@ impl Budget {
     }
 
     /// [`allocate`](Self::allocate) into `out`, without allocating.
-    ///
-    /// See the example on [`Budget`].
     ///
     /// # Errors
     ///

@@ -43,8 +43,6 @@ pub fn learning_potential(len: usize, mut log_prob_at: impl FnMut(usize) -> f32)
 
 /// [`learning_potential`] of a slice.
 ///
-/// See the example on [`learning_potential`].
-///
 /// # Errors
 ///
 /// As [`learning_potential`].
@@ -54,8 +52,6 @@ pub fn learning_potential_of(log_probs: &[f32]) -> Result<f32> {
 
 /// Whether a trajectory is above both `tau_reliable` and, in learning potential `s_lp`,
 /// `tau_curiosity`.
-///
-/// See the example on [`learning_potential`].
 pub fn should_write_memory(reliability: ReliabilityScore, s_lp: f32, config: &ClrConfig) -> bool {
     reliability > config.tau_reliable.into() && s_lp > config.tau_curiosity
 }

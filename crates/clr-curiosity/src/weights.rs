@@ -42,8 +42,6 @@ pub fn mgpo_sampling_weight(p: f32, gamma: f32) -> Result<f32> {
 
 /// `exp(-gamma * KL(p || 1/2))` for a success rate `p`, with the divergence in nats.
 ///
-/// See the example on [`mgpo_sampling_weight`].
-///
 /// # Errors
 ///
 /// As [`mgpo_sampling_weight`].
@@ -80,8 +78,6 @@ impl SuccessRates {
     /// Each observation will move a rate `alpha` of the way toward it. `alpha` is above 0 and at
     /// most 1.
     ///
-    /// See the example on [`SuccessRates`].
-    ///
     /// # Errors
     ///
     /// If `alpha` is out of its range.
@@ -98,8 +94,6 @@ impl SuccessRates {
 
     /// Records the share of a round's samples that succeeded.
     ///
-    /// See the example on [`SuccessRates`].
-    ///
     /// # Errors
     ///
     /// If `success` is outside `[0, 1]`.
@@ -112,22 +106,16 @@ impl SuccessRates {
     }
 
     /// The current rate of `seed`.
-    ///
-    /// See the example on [`SuccessRates`].
     pub fn rate(&self, seed: u64) -> f32 {
         self.rates.get(&seed).copied().unwrap_or(0.5)
     }
 
     /// Each seed that has been observed, and its rate, in rising order of seeds.
-    ///
-    /// See the example on [`SuccessRates`].
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u64, f32)> {
         self.rates.iter().map(|(&seed, &rate)| (seed, rate))
     }
 
     /// [`mgpo_sampling_weight`] of the current rate of `seed`.
-    ///
-    /// See the example on [`SuccessRates`].
     ///
     /// # Errors
     ///

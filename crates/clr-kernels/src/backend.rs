@@ -42,16 +42,12 @@ pub(crate) trait Kernel {
 
 impl Backend {
     /// The fastest backend on this CPU.
-    ///
-    /// See the example on [`Backend`].
     #[inline]
     pub fn detect() -> Self {
         Self::available().last().unwrap_or(Self::scalar())
     }
 
     /// Every backend that this CPU can run, the fastest last.
-    ///
-    /// See the example on [`Backend`].
     #[inline]
     pub fn available() -> impl Iterator<Item = Self> {
         let all = [
@@ -67,15 +63,11 @@ impl Backend {
     }
 
     /// The backend that runs everywhere.
-    ///
-    /// See the example on [`Backend`].
     pub const fn scalar() -> Self {
         Self(Arch::Scalar)
     }
 
     /// A short name for reports, such as `avx2`.
-    ///
-    /// See the example on [`Backend`].
     pub fn name(self) -> &'static str {
         match self.0 {
             Arch::Scalar => "scalar",

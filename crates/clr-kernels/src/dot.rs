@@ -195,8 +195,6 @@ impl Kernel for AddScaled<'_> {
 impl Backend {
     /// The dot product of two vectors of one length.
     ///
-    /// See the example on [`Backend`].
-    ///
     /// # Errors
     ///
     /// If their lengths differ.

@@ -115,24 +115,18 @@ from_slices!(F16: half::f16, Bf16: half::bf16);
 
 impl Embeddings<'_> {
     /// How many values there are.
-    ///
-    /// See the example on [`Embeddings`].
     #[inline]
     pub fn len(&self) -> usize {
         with_values!(self, |values| values.len())
     }
 
     /// Whether there are none.
-    ///
-    /// See the example on [`Embeddings`].
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The values in `range`, if there are so many.
-    ///
-    /// See the example on [`Embeddings`].
     #[inline]
     pub fn get(self, range: Range<usize>) -> Option<Self> {
         with_values!(self, |values| values.get(range).map(Self::from))

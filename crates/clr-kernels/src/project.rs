@@ -59,8 +59,6 @@ impl<'a> Projection<'a> {
     /// `vectors` is `rows x per_row x dim` and `directions` is `per_row x dim`. Only `rows` may be
     /// 0.
     ///
-    /// See the example on [`Projection`].
-    ///
     /// # Errors
     ///
     /// If a length does not fit `shape`, which is `[rows, per_row, dim]`.
@@ -74,8 +72,6 @@ impl<'a> Projection<'a> {
     }
 
     /// [`new`](Self::new), for vectors of any type.
-    ///
-    /// See the example on [`Projection`].
     ///
     /// # Errors
     ///
@@ -105,8 +101,6 @@ impl<'a> Projection<'a> {
     }
 
     /// Adds `biases[place]` to each projection, at the places that have one.
-    ///
-    /// See the example on [`Projection`].
     #[must_use]
     #[inline]
     pub fn with_biases(mut self, biases: &'a [f32]) -> Self {
@@ -202,8 +196,6 @@ impl Backend {
     /// Writes the [`sigmoid`](Self::sigmoid) of every vector's projection to `out`, which is
     /// `rows x per_row`.
     ///
-    /// See the example on [`Projection`].
-    ///
     /// # Errors
     ///
     /// If `out` has another length.
@@ -217,8 +209,6 @@ impl Backend {
 
     /// Writes each row's [`mean`](crate::mean) of [`project`](Self::project) to `out`, in one pass.
     /// A row with a projection that is not finite gets NaN.
-    ///
-    /// See the example on [`Projection`].
     ///
     /// # Errors
     ///

@@ -144,8 +144,6 @@ fn add_verdicts<L: Lanes>(
 impl Backend {
     /// Writes `base^exponent` for each base to `out`, and returns their sum.
     ///
-    /// See the example on [`Backend`].
-    ///
     /// # Errors
     ///
     /// If `out` is not as long as `bases`.

@@ -83,8 +83,6 @@ impl Backend {
     ///
     /// A value that is not finite becomes NaN, so that a broken embedding never passes for a sure
     /// verdict.
-    ///
-    /// See the example on [`Backend`].
     pub fn sigmoid(self, values: &mut [f32]) {
         self.run(Sigmoid(values));
     }

@@ -19,8 +19,6 @@ const COORDINATES: usize = 32;
 const OTHERS: usize = 64;
 
 /// `similarity * weight` on the grid on which sums are exact. Both are from 0 to 1.
-///
-/// See the example on [`Backend::supports`].
 #[inline(always)]
 pub fn support_term(similarity: f32, weight: f32) -> f64 {
     (f64::from(similarity) * f64::from(weight) + ROUNDER) - ROUNDER
@@ -33,8 +31,6 @@ fn similarity(squared: f32, sharpness: f32) -> f32 {
 }
 
 /// `max(0, 1 - sharpness * |a - b|^2)`, with the bits that [`Backend::supports`] uses.
-///
-/// See the example on [`Backend::supports`].
 pub fn nearness(a: &[f32], b: &[f32], sharpness: f32) -> f32 {
     let squares = a.iter().zip(b).map(|(a, b)| (a - b) * (a - b));
     similarity(squares.fold(0.0, |sum, square| sum + square), sharpness)

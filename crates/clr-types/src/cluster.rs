@@ -24,8 +24,6 @@ pub struct Cluster<T> {
 
 impl<T> Cluster<T> {
     /// A cluster of the trajectories at `members`.
-    ///
-    /// See the example on [`Cluster`].
     pub fn new(
         outcome: T,
         total_reliability: ReliabilityScore,
@@ -41,8 +39,6 @@ impl<T> Cluster<T> {
     }
 
     /// The members' places in the pool. A vote lists them in ascending order.
-    ///
-    /// See the example on [`Cluster`].
     pub fn member_indices(&self) -> &[usize] {
         &self.member_indices
     }

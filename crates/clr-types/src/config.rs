@@ -106,7 +106,7 @@ impl Default for ClrConfig {
 
 macro_rules! setters {
     ($($setter:ident($field:ident: $kind:ty);)*) => {$(
-        #[doc = concat!("Sets [`Self::", stringify!($field), "`]. See the example on [`ClrConfig`].")]
+        #[doc = concat!("Sets [`Self::", stringify!($field), "`].")]
         #[must_use]
         pub fn $setter(self, $field: $kind) -> Self {
             Self { $field, ..self }
@@ -128,8 +128,6 @@ impl ClrConfig {
     }
 
     /// Makes verdicts binary: 1 above `tau_v`, and 0 otherwise.
-    ///
-    /// See the example on [`ClrConfig`].
     #[must_use]
     pub fn with_tau_v(self, tau_v: f32) -> Self {
         Self {
@@ -141,8 +139,6 @@ impl ClrConfig {
 
     /// Sets [`Self::verdict_mode`]. Soft verdicts have no threshold, so that mode resets
     /// [`Self::tau_v`].
-    ///
-    /// See the example on [`ClrConfig`].
     #[must_use]
     pub fn with_verdict_mode(self, verdict_mode: VerdictMode) -> Self {
         let tau_v = match verdict_mode {
@@ -157,8 +153,6 @@ impl ClrConfig {
     }
 
     /// The value above which a verdict counts as 1; `None` where verdicts count as they are.
-    ///
-    /// See the example on [`ClrConfig`].
     #[inline]
     pub fn threshold(&self) -> Option<f32> {
         (self.verdict_mode == VerdictMode::Binary || self.tau_v != DEFAULT_TAU_V)
@@ -166,8 +160,6 @@ impl ClrConfig {
     }
 
     /// Names the first setting that is out of range. Every vote calls this.
-    ///
-    /// See the example on [`ClrConfig`].
     ///
     /// # Errors
     ///

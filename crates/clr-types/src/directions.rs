@@ -28,23 +28,15 @@ use core::fmt;
 /// ```
 pub trait DirectionVectorSource {
     /// The direction for the claim at `idx`.
-    ///
-    /// See the example on [`DirectionVectorSource`].
     fn direction(&self, idx: usize) -> Option<&[f32]>;
     /// What is added to the projection of the claim at `idx`, if anything.
-    ///
-    /// See the example on [`DirectionVectorSource`].
     #[inline]
     fn bias(&self, _idx: usize) -> Option<f32> {
         None
     }
     /// A BLAKE3 hash of the shape, the values and any biases.
-    ///
-    /// See the example on [`DirectionVectorSource`].
     fn blake3(&self) -> [u8; 32];
     /// A number that rises whenever the directions are frozen anew.
-    ///
-    /// See the example on [`DirectionVectorSource`].
     fn version(&self) -> u64;
 
     /// All the directions at once, if they lie together.
@@ -110,8 +102,6 @@ pub struct DirectionsId {
 
 impl DirectionsId {
     /// The version and hash of `source`.
-    ///
-    /// See the example on [`DirectionVectorSource`].
     pub fn of(source: &impl DirectionVectorSource) -> Self {
         Self {
             version: source.version(),

@@ -57,8 +57,6 @@ pub enum ErrorKind {
 
 impl Error {
     /// An error of `kind` that displays as `message`.
-    ///
-    /// See the example on [`Error`].
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Details {
@@ -70,8 +68,6 @@ impl Error {
     }
 
     /// Carries the caller's own error through a vote. [`Error::downcast_ref`] gets it back.
-    ///
-    /// See the example on [`Error`].
     #[cold]
     pub fn wrap(cause: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Self {
         Self(Box::new(Details {
@@ -83,8 +79,6 @@ impl Error {
     }
 
     /// Names the trajectory at fault.
-    ///
-    /// See the example on [`Error`].
     #[must_use]
     pub fn at_trajectory(mut self, index: usize) -> Self {
         self.0.trajectory = Some(index);
@@ -92,8 +86,6 @@ impl Error {
     }
 
     /// Names the claim at fault.
-    ///
-    /// See the example on [`Error`].
     #[must_use]
     pub fn at_claim(mut self, index: usize) -> Self {
         self.0.claim = Some(index);
@@ -101,29 +93,21 @@ impl Error {
     }
 
     /// The kind of fault.
-    ///
-    /// See the example on [`Error`].
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
     /// The trajectory at fault, if one is.
-    ///
-    /// See the example on [`Error`].
     pub fn trajectory(&self) -> Option<usize> {
         self.0.trajectory
     }
 
     /// The claim at fault, if one is.
-    ///
-    /// See the example on [`Error`].
     pub fn claim(&self) -> Option<usize> {
         self.0.claim
     }
 
     /// The error given to [`Error::wrap`], if it is an `E`.
-    ///
-    /// See the example on [`Error`].
     pub fn downcast_ref<E: core::error::Error + 'static>(&self) -> Option<&E> {
         self.0.cause.downcast_ref()
     }

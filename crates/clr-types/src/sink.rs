@@ -38,8 +38,6 @@ impl<'a, P> ClaimSink<'a, P> {
     /// **Scores are not verdicts.** Those of a projecting verifier are logits, and a vote on them
     /// may pick another winner without any error. For verdicts, use
     /// [`verify_trajectory`](crate::verify_trajectory).
-    ///
-    /// See the example on [`ClaimSink`].
     #[inline]
     pub fn new(
         verifier: &'a mut impl ClaimVerifier<P>,
@@ -69,8 +67,6 @@ impl<'a, P> ClaimSink<'a, P> {
 
     /// Says that the next claim is absent, so that later claims still meet their own directions.
     /// Its verdict is [`ABSENT`]. A trajectory with no other claim is not verified.
-    ///
-    /// See the example on [`ClaimSink`].
     pub fn skip(&mut self) {
         if let Some(gaps) = &mut self.gaps {
             gaps.push(self.start + self.count);
@@ -79,16 +75,12 @@ impl<'a, P> ClaimSink<'a, P> {
     }
 
     /// How many claims have been scored.
-    ///
-    /// See the example on [`ClaimSink`].
     #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
 
     /// Lends the next claim.
-    ///
-    /// See the example on [`ClaimSink`].
     ///
     /// # Errors
     ///
@@ -105,8 +97,6 @@ impl<'a, P> ClaimSink<'a, P> {
     }
 
     /// Lends several claims, which is faster than one by one.
-    ///
-    /// See the example on [`ClaimSink`].
     ///
     /// # Errors
     ///

@@ -35,8 +35,6 @@ pub trait ClaimExtractor<T, P = ()> {
     /// Lends each claim to `sink`, in order. Lending, unlike returning a `Vec`, needs no
     /// allocation.
     ///
-    /// See the example on [`ClaimExtractor`].
-    ///
     /// # Errors
     ///
     /// Those of `sink`, or one of your own, wrapped with [`Error::wrap`].
@@ -91,16 +89,12 @@ pub trait ClaimExtractor<T, P = ()> {
 pub trait ClaimVerifier<P = ()> {
     /// The verdict on the claim that comes at `direction_idx` in its trajectory.
     ///
-    /// See the example on [`ClaimVerifier`].
-    ///
     /// # Errors
     ///
     /// If a claim cannot be judged. Wrap an error of your own with [`Error::wrap`].
     fn verify(&mut self, claim: ClaimRef<'_, P>, direction_idx: usize) -> Result<Verdict>;
 
     /// The part of `verify` that needs the claim.
-    ///
-    /// See the example on [`ClaimVerifier`].
     ///
     /// # Errors
     ///
@@ -112,8 +106,6 @@ pub trait ClaimVerifier<P = ()> {
 
     /// Turns all the scores of a vote into verdicts, in place.
     ///
-    /// See the example on [`ClaimVerifier`].
-    ///
     /// # Errors
     ///
     /// As [`verify`](Self::verify).
@@ -122,16 +114,12 @@ pub trait ClaimVerifier<P = ()> {
     }
 
     /// The directions behind the verdicts, for the audit trail.
-    ///
-    /// See the example on [`ClaimVerifier`].
     fn directions_id(&self) -> Option<DirectionsId> {
         None
     }
 
     /// How many places it judges differently, if a claim's place matters to it. A vote then refuses a
     /// shorter list of claims, in which it could not tell which is missing.
-    ///
-    /// See the example on [`ClaimVerifier`].
     fn places(&self) -> Option<usize> {
         None
     }
@@ -170,8 +158,6 @@ pub fn verifier_fn<P, R: IntoVerdict, F: FnMut(ClaimRef<'_, P>, usize) -> R>(ver
 ///
 /// This is how to feed a lazy vote from an extractor. An absent claim has [`ABSENT`] in its place.
 /// After an error, `verdicts` is as it was.
-///
-/// See the example on [`ClaimExtractor`].
 ///
 /// # Errors
 ///
@@ -282,8 +268,6 @@ boxed!(Send, Sync);
 /// ```
 pub trait IntoVerdict {
     /// The verdict that this value stands for.
-    ///
-    /// See the example on [`IntoVerdict`].
     ///
     /// # Errors
     ///

@@ -30,8 +30,6 @@ pub struct Claim<P = ()> {
 
 impl Claim {
     /// A claim that is only an embedding.
-    ///
-    /// See the example on [`Claim`].
     pub fn new(embedding: impl Into<Vec<f32>>) -> Self {
         Self {
             embedding: embedding.into(),
@@ -43,8 +41,6 @@ impl Claim {
 
 impl<P> Claim<P> {
     /// A claim that is only a payload.
-    ///
-    /// See the example on [`Claim`].
     pub fn from_payload(payload: P) -> Self {
         Self {
             embedding: Vec::new(),
@@ -55,8 +51,6 @@ impl<P> Claim<P> {
 
     /// Holds the place of a claim that a trajectory does not make, so that later claims still meet
     /// their own directions. No verifier sees it, and its verdict is [`ABSENT`](crate::ABSENT).
-    ///
-    /// See the example on [`Claim`].
     pub fn absent() -> Self
     where
         P: Default,
@@ -65,24 +59,18 @@ impl<P> Claim<P> {
     }
 
     /// Makes it [absent](Self::absent) if `is_absent` holds.
-    ///
-    /// See the example on [`Claim`].
     #[must_use]
     pub fn absent_if(self, is_absent: bool) -> Self {
         Self { is_absent, ..self }
     }
 
     /// Whether it only holds a place.
-    ///
-    /// See the example on [`Claim`].
     #[inline]
     pub fn is_absent(&self) -> bool {
         self.is_absent
     }
 
     /// Sets the embedding.
-    ///
-    /// See the example on [`Claim`].
     #[must_use]
     pub fn with_embedding(self, embedding: impl Into<Vec<f32>>) -> Self {
         Self {
@@ -104,8 +92,6 @@ pub struct ClaimRef<'a, P = ()> {
 
 impl<'a, P> ClaimRef<'a, P> {
     /// Borrows the two parts of a claim.
-    ///
-    /// See the example on [`Claim`].
     pub fn new(embedding: &'a [f32], payload: &'a P) -> Self {
         Self { embedding, payload }
     }
@@ -149,8 +135,6 @@ pub struct Trajectory<T, P = ()> {
 
 impl<T, P> Trajectory<T, P> {
     /// A trajectory without claims or log-probs.
-    ///
-    /// See the example on [`Trajectory`].
     pub fn new(outcome: T, tokens_or_steps: usize) -> Self {
         Self {
             outcome,
@@ -161,8 +145,6 @@ impl<T, P> Trajectory<T, P> {
     }
 
     /// Sets the claims.
-    ///
-    /// See the example on [`Trajectory`].
     #[must_use]
     pub fn with_claims(self, claims: impl IntoIterator<Item = Claim<P>>) -> Self {
         Self {
@@ -172,8 +154,6 @@ impl<T, P> Trajectory<T, P> {
     }
 
     /// Sets the log-probs.
-    ///
-    /// See the example on [`Trajectory`].
     #[must_use]
     pub fn with_log_probs(self, log_probs: impl Into<Vec<f32>>) -> Self {
         Self {

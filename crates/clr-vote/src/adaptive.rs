@@ -40,8 +40,6 @@ pub struct AdaptiveVote<T> {
 impl<T: Clone> AdaptiveVote<T> {
     /// A vote on at most `most_samples`. `confidence` is above 0.5 and below 1.
     ///
-    /// See the example on [`AdaptiveVote`].
-    ///
     /// # Errors
     ///
     /// If `confidence` is out of its range.
@@ -55,8 +53,6 @@ impl<T: Clone> AdaptiveVote<T> {
     }
 
     /// The same with so many `samples` in its first round. More take less time, and more calls.
-    ///
-    /// See the example on [`AdaptiveVote`].
     #[must_use]
     pub fn with_first_round(mut self, samples: usize) -> Self {
         self.rule = self.rule.with_first_round(samples);
@@ -64,8 +60,6 @@ impl<T: Clone> AdaptiveVote<T> {
     }
 
     /// Records a sample.
-    ///
-    /// See the example on [`AdaptiveVote`].
     pub fn add_sample(&mut self, outcome: T, length: usize) {
         self.outcomes.push(outcome);
         self.lengths.push(length);
@@ -73,8 +67,6 @@ impl<T: Clone> AdaptiveVote<T> {
 
     /// How many more samples its round lacks, which can be drawn at once. 0 means stop. Samples may be
     /// added as they arrive, since the rest of a round counts against the leader.
-    ///
-    /// See the example on [`AdaptiveVote`].
     pub fn samples_wanted(&self, outcome_eq: &Equivalence<'_, T>) -> usize {
         let mut labeller = Labeller::default();
         labeller.label(
@@ -104,8 +96,6 @@ impl<T: Clone> AdaptiveVote<T> {
     }
 
     /// The lazy vote on the samples drawn.
-    ///
-    /// See the example on [`AdaptiveVote`].
     ///
     /// # Errors
     ///

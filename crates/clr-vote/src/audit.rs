@@ -137,8 +137,6 @@ impl<T> VoteResult<T> {
 
     /// The outcome that won.
     ///
-    /// See the example on [`VoteResult`].
-    ///
     /// # Panics
     ///
     /// If the caller has emptied `all_clusters`. A vote never does.
@@ -148,24 +146,18 @@ impl<T> VoteResult<T> {
 
     /// The most that the winner's share could be if all were verified. [`Winner::share`] is the
     /// least.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn max_share(&self) -> f64 {
         self.max_share.unwrap_or(self.winner.share)
     }
 
     /// Each trajectory's verdicts, before any threshold and without those of absent claims; `None`
     /// where it was left out or not verified.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn per_trajectory_verdicts(&self) -> impl ExactSizeIterator<Item = Option<&[Verdict]>> {
         self.verdicts.iter().map(Option::as_deref)
     }
 
     /// The same result with the cluster at `place` in `all_clusters` as its winner, for a caller who
     /// has gone on to compare the outcomes' parts. A place past the end changes nothing.
-    ///
-    /// See the example on [`VoteResult`].
     #[must_use]
     pub fn with_winner(mut self, place: usize, decided_by: DecidedBy) -> Self {
         let Some(cluster) = self.all_clusters.get(place) else {
@@ -191,8 +183,6 @@ impl<T> VoteResult<T> {
     }
 
     /// The same result with other outcomes, such as names in place of ids.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn map_outcomes<U>(self, mut outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
         let rename = |old: &Cluster<T>| {
             Cluster::new(
@@ -241,23 +231,17 @@ impl<T> VoteResult<T> {
     }
 
     /// How many trajectories were verified.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn verified(&self) -> usize {
         self.verdicts.iter().flatten().count()
     }
 
     /// The most that `cluster` could total if all its members were verified. Its own total is the
     /// least.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn upper_bound(&self, cluster: &Cluster<T>) -> ReliabilityScore {
         cluster.total_reliability + self.unverified_in(cluster) as f64
     }
 
     /// After a [vote by similarity](crate::clr_vote_similar), what each trajectory got.
-    ///
-    /// See the example on [`clr_vote_similar`](crate::clr_vote_similar).
     pub fn supports(&self) -> Option<&[Support]> {
         (!self.supports.is_empty()).then_some(&self.supports)
     }

@@ -58,8 +58,6 @@ impl<T> Clone for Batch<'_, T> {
 
 impl<'a, T> Batch<'a, T> {
     /// A pool in which nothing is verified yet. Voting on it as it is counts members.
-    ///
-    /// See the example on [`Batch`].
     pub fn new(outcomes: &'a [T], lengths: &'a [usize]) -> Self {
         Self {
             outcomes,
@@ -72,8 +70,6 @@ impl<'a, T> Batch<'a, T> {
 
     /// The same number of verdicts for every trajectory, one trajectory after another. An absent claim
     /// has [`ABSENT`](crate::ABSENT) in its place.
-    ///
-    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_verdicts(self, verdicts: &'a [Verdict]) -> Self {
         Self {
@@ -83,8 +79,6 @@ impl<'a, T> Batch<'a, T> {
     }
 
     /// Trajectory `i` has the verdicts from `ends[i - 1]`, or from the start, up to `ends[i]`.
-    ///
-    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_ragged_verdicts(self, verdicts: &'a [Verdict], ends: &'a [usize]) -> Self {
         Self {
@@ -95,8 +89,6 @@ impl<'a, T> Batch<'a, T> {
 
     /// `trajectories x claims x dim` values. A verdict is the sigmoid of a claim's projection on
     /// its direction.
-    ///
-    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_embeddings(self, embeddings: &'a [f32], directions: &'a DirectionPool) -> Self {
         self.with_any_embeddings(embeddings, directions)
@@ -106,8 +98,6 @@ impl<'a, T> Batch<'a, T> {
     /// of `f16` or `bf16`.
     ///
     /// The result has the bits that the same values would give as `f32`.
-    ///
-    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_any_embeddings(
         self,
@@ -146,8 +136,6 @@ impl<'a, T> Batch<'a, T> {
 
     /// With embeddings, says of each claim whether it is there: `trajectories x claims` values. The
     /// embedding of an absent claim may hold anything.
-    ///
-    /// See the example on [`Batch`].
     #[must_use]
     pub fn with_present_claims(self, present: &'a [bool]) -> Self {
         Self {

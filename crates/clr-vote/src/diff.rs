@@ -82,22 +82,16 @@ pub struct Diff<'a> {
 
 impl Diff<'_> {
     /// Whether nothing moved.
-    ///
-    /// See the example on [`Diff`].
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }
 
     /// What moved. In a vote the decision comes first, and then what led to it.
-    ///
-    /// See the example on [`Diff`].
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }
 
     /// Names the claims and directions by their places.
-    ///
-    /// See the example on [`Diff`].
     #[must_use]
     pub fn with_claim_labels<'a>(self, claim_labels: &'a [&'a str]) -> Diff<'a> {
         Diff {
@@ -188,8 +182,6 @@ struct Place {
 impl<T: fmt::Debug> VoteResult<T> {
     /// What moved from this vote to a `later` one on the same trajectories. A figure counts if it
     /// moved by more than `tolerance`, and outcomes are told apart by their `Debug` form.
-    ///
-    /// See the example on [`Diff`].
     pub fn diff(&self, later: &Self, tolerance: f64) -> Diff<'static> {
         let votes = [self, later];
         let mut diff = Diff::default();
@@ -321,8 +313,6 @@ fn short_name(directions: Option<DirectionsId>) -> String {
 impl DirectionPool {
     /// What moved from these directions to `later` ones. A direction counts if it moved by more
     /// than `tolerance` times its length, and a bias by more than `tolerance`.
-    ///
-    /// See the example on [`Diff`].
     pub fn diff(&self, later: &Self, tolerance: f64) -> Diff<'static> {
         let pools = [self, later];
         let mut diff = Diff::default();

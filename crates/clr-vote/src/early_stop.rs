@@ -56,8 +56,6 @@ impl Default for EarlyStop {
 impl EarlyStop {
     /// Its first round has the fewest samples that could end the vote.
     ///
-    /// See the example on [`EarlyStop`].
-    ///
     /// # Errors
     ///
     /// Unless `confidence` is above 0.5 and below 1.
@@ -75,8 +73,6 @@ impl EarlyStop {
     }
 
     /// The same with so many `samples` in its first round, and at least one.
-    ///
-    /// See the example on [`EarlyStop`].
     #[must_use]
     pub fn with_first_round(self, samples: usize) -> Self {
         Self {
@@ -87,8 +83,6 @@ impl EarlyStop {
 
     /// The same for a vote in which samples have weights. Any one that is left may then catch a lead, so only
     /// the confidence ends it.
-    ///
-    /// See the example on [`EarlyStop`].
     #[must_use]
     pub fn weighted(self) -> Self {
         Self {
@@ -98,8 +92,6 @@ impl EarlyStop {
     }
 
     /// How many samples there are once the round after so many `drawn` is in, of at `most` so many.
-    ///
-    /// See the example on [`EarlyStop`].
     pub fn pool_after(&self, drawn: usize, most: usize) -> usize {
         let could_end = |&size: &usize| self.is_safe([size, 0], most - size);
         let fewest = || (1..most).find(could_end).unwrap_or(most);
@@ -112,8 +104,6 @@ impl EarlyStop {
 
     /// How the two largest clusters stand while so many samples are `out`, and so many more are
     /// `left` to be drawn.
-    ///
-    /// See the example on [`EarlyStop`].
     pub fn judge(&self, [first, second]: [usize; 2], out: usize, left: usize) -> Lead {
         if self.is_safe([first, second.saturating_add(out)], left) {
             Lead::Safe

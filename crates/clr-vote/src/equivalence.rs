@@ -80,8 +80,6 @@ pub(crate) fn id_of<T>(outcome: &T) -> u32 {
 
 impl Equivalence<'_, u32> {
     /// Outcomes are integer ids, of any size. The fastest form: up to 64 are compared in SIMD.
-    ///
-    /// See the example on [`Equivalence`].
     #[inline]
     pub fn ids() -> Self {
         Self::of(Sameness::Ids)
@@ -98,23 +96,17 @@ impl<'a, T> Equivalence<'a, T> {
 
     /// An outcome joins the first cluster whose first member is the `same`. Takes `K x clusters`
     /// calls at worst.
-    ///
-    /// See the example on [`Equivalence`].
     pub fn by(same: &'a dyn Fn(&T, &T) -> bool) -> Self {
         Self::of(Sameness::By(same))
     }
 
     /// Outcomes are the same when their keys are, in time linear in their number. `key` may be
     /// called several times on one outcome.
-    ///
-    /// See the example on [`Equivalence`].
     pub fn by_key<K: Hash + Eq>(key: &'a impl Fn(&T) -> K) -> Self {
         Self::of(Sameness::Keyed(key))
     }
 
     /// Outcomes are compared with `==`, in time linear in their number.
-    ///
-    /// See the example on [`Equivalence`].
     pub fn hashed() -> Self
     where
         T: Hash + Eq,
@@ -131,8 +123,6 @@ impl<'a, T> Equivalence<'a, T> {
 
     /// Outcomes that are `unanswered` never vote and are counted as left out. Their claims and
     /// verdicts are not looked at, and may hold anything.
-    ///
-    /// See the example on [`Equivalence`].
     #[must_use]
     pub fn leaving_out(self, unanswered: &'a dyn Fn(&T) -> bool) -> Self {
         Self {
@@ -194,8 +184,6 @@ impl<T> fmt::Debug for OwnedEquivalence<T> {
 
 impl OwnedEquivalence<u32> {
     /// See [`Equivalence::ids`].
-    ///
-    /// See the example on [`OwnedEquivalence`].
     pub fn ids() -> Self {
         Self::of(OwnedSameness::Plain(|_| Equivalence::ids()))
     }
@@ -210,22 +198,16 @@ impl<T> OwnedEquivalence<T> {
     }
 
     /// See [`Equivalence::by`].
-    ///
-    /// See the example on [`OwnedEquivalence`].
     pub fn by(same: impl Fn(&T, &T) -> bool + Send + Sync + 'static) -> Self {
         Self::of(OwnedSameness::By(Box::new(same)))
     }
 
     /// See [`Equivalence::by_key`].
-    ///
-    /// See the example on [`OwnedEquivalence`].
     pub fn by_key<K: Hash + Eq>(key: impl Fn(&T) -> K + Send + Sync + 'static) -> Self {
         Self::of(OwnedSameness::Keyed(Box::new(key)))
     }
 
     /// See [`Equivalence::hashed`].
-    ///
-    /// See the example on [`OwnedEquivalence`].
     pub fn hashed() -> Self
     where
         T: Hash + Eq,
@@ -234,8 +216,6 @@ impl<T> OwnedEquivalence<T> {
     }
 
     /// See [`Equivalence::leaving_out`].
-    ///
-    /// See the example on [`OwnedEquivalence`].
     #[must_use]
     pub fn leaving_out(self, unanswered: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
         Self {
@@ -245,8 +225,6 @@ impl<T> OwnedEquivalence<T> {
     }
 
     /// What a vote takes. It costs nothing.
-    ///
-    /// See the example on [`OwnedEquivalence`].
     pub fn lend(&self) -> Equivalence<'_, T> {
         let equivalence = match &self.sameness {
             OwnedSameness::By(same) => Equivalence::by(&**same),

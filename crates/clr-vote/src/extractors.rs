@@ -37,8 +37,6 @@ pub struct FnClaimExtractor<F>(F);
 
 impl<F> FnClaimExtractor<F> {
     /// Wraps `extract`.
-    ///
-    /// See the example on [`FnClaimExtractor`].
     pub fn new<T, P>(extract: F) -> Self
     where
         F: FnMut(&Trajectory<T, P>, &mut ClaimSink<'_, P>) -> Result<()>,

@@ -13,8 +13,6 @@ use crate::{
 
 /// Votes on slices. Allocates nothing while the pool fits the scratch.
 ///
-/// See the example on [`Batch`].
-///
 /// # Errors
 ///
 /// If a setting is out of range, the pool is empty or has no answer, the slices do not fit
@@ -93,8 +91,6 @@ impl ClrScratch {
 }
 
 /// Votes as [`clr_vote_flat`] does, and returns the whole audit trail.
-///
-/// See the example on [`VoteResult`].
 ///
 /// # Errors
 ///

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How many trajectories each pool of a batch has. One number is the size of them all, and a slice
-/// has a size for each. See the example on [`clr_vote_many`].
+/// has a size for each.
 #[derive(Clone, Copy, Debug)]
 pub struct PoolSizes<'a>(Sizes<'a>);
 

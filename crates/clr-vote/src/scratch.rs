@@ -125,8 +125,6 @@ const SIZED: &str = "the scratch has room for the pool";
 
 impl ClrScratch {
     /// Room to vote on `k` trajectories of `m` claims, of any dimension, without allocating again.
-    ///
-    /// See the example on [`ClrScratch`].
     pub fn new(k: usize, m: usize) -> Self {
         let mut scratch = Self {
             backend: Backend::detect(),
@@ -178,23 +176,17 @@ impl ClrScratch {
     }
 
     /// Room for `config.k` trajectories of `config.m` claims.
-    ///
-    /// See the example on [`ClrScratch`].
     pub fn for_config(config: &ClrConfig) -> Self {
         Self::new(config.k, config.m)
     }
 
     /// Uses `backend` instead of the fastest one. Results are the same.
-    ///
-    /// See the example on [`ClrScratch`].
     #[must_use]
     pub fn with_backend(self, backend: Backend) -> Self {
         Self { backend, ..self }
     }
 
     /// Forgets the last vote and keeps the memory. Votes do not need it.
-    ///
-    /// See the example on [`ClrScratch`].
     #[inline]
     pub fn reset(&mut self) {
         self.decision = None;

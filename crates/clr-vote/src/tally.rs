@@ -51,15 +51,11 @@ impl ClrScratch {
 
 impl Tally<'_> {
     /// Each trajectory's reliability; 0 for those left out.
-    ///
-    /// See the example on [`ClrScratch::tally`].
     pub fn reliabilities(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
         self.scratch.reliabilities()
     }
 
     /// Whether another cluster was as strong as the winner, so that length or order picked.
-    ///
-    /// See the example on [`ClrScratch::tally`].
     pub fn is_tied(&self) -> bool {
         self.scratch
             .decision
@@ -67,22 +63,16 @@ impl Tally<'_> {
     }
 
     /// How many distinct outcomes there were.
-    ///
-    /// See the example on [`ClrScratch::tally`].
     pub fn cluster_count(&self) -> usize {
         self.scratch.groups().count()
     }
 
     /// How many trajectories had no answer.
-    ///
-    /// See the example on [`ClrScratch::tally`].
     pub fn left_out(&self) -> usize {
         self.scratch.left_out()
     }
 
     /// The other cluster with the highest total, and then the most members; `None` if all agree.
-    ///
-    /// See the example on [`ClrScratch::tally`].
     pub fn runner_up(&self) -> Option<RunnerUp> {
         let groups = self.scratch.groups();
         let has_won = |group: &usize| {
@@ -108,8 +98,6 @@ impl Tally<'_> {
 
     /// The winning total less the runner-up's. It is a little below 0 where brevity decided against
     /// the larger total.
-    ///
-    /// See the example on [`ClrScratch::tally`].
     pub fn margin(&self) -> ReliabilityScore {
         self.winner.total_reliability
             - self

@@ -50,8 +50,6 @@ pub struct Trail<'a, T> {
 impl<T> VoteResult<T> {
     /// The full trail, one fact a line with the decision last. This is how the result itself
     /// displays.
-    ///
-    /// See the example on [`Trail`].
     pub fn trail(&self) -> Trail<'_, T> {
         Trail {
             result: self,
@@ -63,8 +61,6 @@ impl<T> VoteResult<T> {
     }
 
     /// The short trail: the decision first, and then a line for each cluster and each trajectory.
-    ///
-    /// See the example on [`Trail`].
     pub fn summary(&self) -> Trail<'_, T> {
         Trail {
             form: Form::Summary,
@@ -75,8 +71,6 @@ impl<T> VoteResult<T> {
 
     /// The decision alone, in one line with no figures. A snapshot of it changes only when the
     /// winner does, or what settled the vote.
-    ///
-    /// See the example on [`Trail`].
     pub fn decision(&self) -> Trail<'_, T> {
         Trail {
             form: Form::Decision,
@@ -87,8 +81,6 @@ impl<T> VoteResult<T> {
 
 impl<'a, T> Trail<'a, T> {
     /// Names the claims by their places.
-    ///
-    /// See the example on [`Trail`].
     #[must_use]
     pub fn with_claim_labels(self, claim_labels: &'a [&'a str]) -> Self {
         Self {
@@ -99,8 +91,6 @@ impl<'a, T> Trail<'a, T> {
 
     /// Shows figures to so many decimals, at most 17. With fewer, a snapshot survives small changes
     /// to a verifier.
-    ///
-    /// See the example on [`Trail`].
     #[must_use]
     pub fn with_precision(self, decimals: usize) -> Self {
         Self {
@@ -111,8 +101,6 @@ impl<'a, T> Trail<'a, T> {
 
     /// Names the directions by their version alone. Their hash changes with the last bit of any
     /// weight, at any precision.
-    ///
-    /// See the example on [`Trail`].
     #[must_use]
     pub fn without_hash(self) -> Self {
         Self {

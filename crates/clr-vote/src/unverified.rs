@@ -247,8 +247,6 @@ impl<T> VoteResult<T> {
     /// verified members of its cluster, or if there are none, of all verified trajectories.
     ///
     /// It is `None` for one that was verified or left out, and for all if none was verified.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn borrowed_reliabilities(&self) -> Vec<Option<ReliabilityScore>> {
         if let Some(supports) = self.supports() {
             return supports.iter().map(|support| support.borrowed).collect();
@@ -279,8 +277,6 @@ impl<T> VoteResult<T> {
     /// The least and the most of all reliability that `cluster` could have if every trajectory were
     /// verified. Where members were counted and none borrows, both are its share of the members.
     /// After a vote by similarity, both are its share with what was borrowed.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn share_bounds(&self, cluster: &Cluster<T>) -> [f64; 2] {
         if let Some(own) = self.supports.get(cluster.representative_idx) {
             return [self.winner.share * self.against_winner(own); 2];
@@ -301,8 +297,6 @@ impl<T> VoteResult<T> {
     }
 
     /// The clusters that were as strong as the winner, and lost on length or order.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn tied_clusters(&self) -> Vec<&Cluster<T>> {
         let totals = self.totals_with_borrowed();
         let best = totals.iter().copied().fold(0.0, f64::max);
@@ -325,8 +319,6 @@ impl<T> VoteResult<T> {
 
     /// The total of each of `all_clusters` with what its members
     /// [borrowed](Self::borrowed_reliabilities). These are what the vote compared.
-    ///
-    /// See the example on [`VoteResult`].
     pub fn totals_with_borrowed(&self) -> Vec<ReliabilityScore> {
         // A support holds what was borrowed already.
         let borrowed = if self.supports.is_empty() {

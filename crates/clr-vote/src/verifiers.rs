@@ -18,8 +18,6 @@ pub struct SigmoidProjectionVerifier<D> {
 
 impl<D: DirectionVectorSource> SigmoidProjectionVerifier<D> {
     /// A verifier over `directions`, which may be a reference or an `Arc`.
-    ///
-    /// See the example on [`DirectionPool`](crate::DirectionPool).
     pub fn new(directions: D) -> Self {
         Self {
             directions,

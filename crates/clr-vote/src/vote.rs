@@ -73,8 +73,6 @@ pub fn clr_vote<T: Clone, P>(
 ///
 /// [`ClrScratch::tally`] then gives the reliabilities, the runner-up and the margin.
 ///
-/// See the example on [`ClrScratch::tally`].
-///
 /// # Errors
 ///
 /// As [`clr_vote`].

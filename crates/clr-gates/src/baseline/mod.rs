@@ -116,7 +116,7 @@ impl Baseline {
 }
 
 impl<T, E, V> Subject<'_, T, E, V> {
-    /// G6, on its vote. See the example on [`Baseline`].
+    /// G6, on its vote.
     ///
     /// # Errors
     ///

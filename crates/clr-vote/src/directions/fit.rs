@@ -38,8 +38,6 @@ pub struct LabelledClaim<'a> {
 
 impl<'a> LabelledClaim<'a> {
     /// A claim at `place`.
-    ///
-    /// See the example on [`LabelledClaim`].
     pub fn new(place: usize, embedding: &'a [f32], sound: bool) -> Self {
         Self {
             place,
@@ -49,8 +47,6 @@ impl<'a> LabelledClaim<'a> {
     }
 
     /// The claims that a graded trajectory makes, each with the trajectory's grade.
-    ///
-    /// See the example on [`LabelledClaim`].
     pub fn all_of<T, P>(
         trajectory: &'a Trajectory<T, P>,
         correct: bool,
@@ -97,8 +93,6 @@ impl Default for FitOptions {
 
 impl FitOptions {
     /// Sets [`Self::penalty`].
-    ///
-    /// See the example on [`LabelledClaim`].
     #[must_use]
     pub fn with_penalty(self, penalty: f64) -> Self {
         Self { penalty }

@@ -59,8 +59,6 @@ impl PartialEq for DirectionPool {
 impl DirectionPool {
     /// Version 1 of a pool of these `directions`.
     ///
-    /// See the example on [`DirectionPool`].
-    ///
     /// # Errors
     ///
     /// If there are none, or one is empty, not finite or of another length than the first.
@@ -95,8 +93,6 @@ impl DirectionPool {
     }
 
     /// Sets what is added to the projections: a finite number for each direction.
-    ///
-    /// See the example on [`DirectionPool`].
     ///
     /// # Errors
     ///
@@ -135,30 +131,22 @@ impl DirectionPool {
     }
 
     /// Sets the version, which is no part of the hash.
-    ///
-    /// See the example on [`DirectionPool`].
     #[must_use]
     pub fn with_version(self, version: u64) -> Self {
         Self { version, ..self }
     }
 
     /// How many directions there are.
-    ///
-    /// See the example on [`DirectionPool`].
     pub fn count(&self) -> usize {
         self.rows.len()
     }
 
     /// The length of each direction.
-    ///
-    /// See the example on [`DirectionPool`].
     pub fn dim(&self) -> usize {
         self.dim
     }
 
     /// The verdicts on `embeddings`, which are `trajectories x claims x dim` values.
-    ///
-    /// See the example on [`DirectionPool`].
     ///
     /// # Errors
     ///
@@ -179,8 +167,6 @@ impl DirectionPool {
     }
 
     /// A copy that can learn. This pool stays as it is, so votes can go on meanwhile.
-    ///
-    /// See the example on [`ThawedPool`].
     pub fn thaw(&self) -> ThawedPool {
         ThawedPool::new(self.clone())
     }

@@ -84,8 +84,6 @@ impl ThawedPool {
     /// matter: it keeps their running means and deviations, also across freezes, though not in a
     /// file. It allocates nothing, and after an error the pool is unchanged.
     ///
-    /// See the example on [`ThawedPool`].
-    ///
     /// # Errors
     ///
     /// If a setting is out of range, the claim's place has no direction, or its embedding has the
@@ -141,8 +139,6 @@ impl ThawedPool {
     }
 
     /// The next version of the pool, with its new hash.
-    ///
-    /// See the example on [`ThawedPool`].
     pub fn freeze(self) -> DirectionPool {
         let Self {
             mut pool, lessons, ..

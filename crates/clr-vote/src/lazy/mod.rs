@@ -70,8 +70,6 @@ pub struct LazyVote<T> {
 impl<T: Clone> LazyVote<T> {
     /// A vote on `outcomes`, none of them verified yet.
     ///
-    /// See the example on [`LazyVote`].
-    ///
     /// # Errors
     ///
     /// If a setting is out of range, there are no outcomes, or not as many lengths.
@@ -100,8 +98,6 @@ impl<T: Clone> LazyVote<T> {
     }
 
     /// Sets when it stops verifying.
-    ///
-    /// See the example on [`LazyVote`].
     #[must_use]
     pub fn until(mut self, until: VerifyUntil) -> Self {
         self.work.race.until = until;
@@ -113,8 +109,6 @@ impl<T: Clone> LazyVote<T> {
     /// It holds back those that verdicts still to come could make needless, so it is empty either
     /// when the vote [is decided](Self::is_decided) or when it is waiting for a
     /// [`report`](Self::report).
-    ///
-    /// See the example on [`LazyVote`].
     pub fn next_to_verify(&mut self, most: usize) -> Vec<usize> {
         core::iter::from_fn(|| self.work.race.ask())
             .take(most)
@@ -123,8 +117,6 @@ impl<T: Clone> LazyVote<T> {
 
     /// [`next_to_verify`](Self::next_to_verify) for a caller who minds waiting more than calls: all
     /// that are sure to be needed, filled up to `size` from the clusters that could still win.
-    ///
-    /// See the example on [`LazyVote`].
     pub fn next_wave(&mut self, size: usize) -> Vec<usize> {
         if self.is_decided() {
             return Vec::new();
@@ -162,8 +154,6 @@ impl<T: Clone> LazyVote<T> {
     /// Records a trajectory's verdicts, whether or not they were asked for. An absent claim has
     /// [`ABSENT`](crate::ABSENT) in its place. After an error nothing has changed.
     ///
-    /// See the example on [`LazyVote`].
-    ///
     /// # Errors
     ///
     /// As [`skip`](Self::skip), and if the number of verdicts is wrong or one is outside `[0, 1]`.
@@ -177,8 +167,6 @@ impl<T: Clone> LazyVote<T> {
 
     /// Records that a trajectory cannot be verified. It stays marked as not verified, and
     /// [borrows a reliability](VoteResult::borrowed_reliabilities).
-    ///
-    /// See the example on [`LazyVote`].
     ///
     /// # Errors
     ///
@@ -210,16 +198,12 @@ impl<T: Clone> LazyVote<T> {
     }
 
     /// Whether it needs no further verdict.
-    ///
-    /// See the example on [`LazyVote`].
     pub fn is_decided(&self) -> bool {
         self.work.race.is_over()
     }
 
     /// The vote on what has been reported, with totals as bounds. Where those leave the
     /// winner open, the unverified [borrow a reliability](VoteResult::borrowed_reliabilities).
-    ///
-    /// See the example on [`LazyVote`].
     ///
     /// # Errors
     ///

@@ -105,8 +105,6 @@ impl Clone for LazyScratch {
 
 impl LazyScratch {
     /// Room for `k` trajectories of `m` claims. It grows on demand.
-    ///
-    /// See the example on [`LazyScratch`].
     pub fn new(k: usize, m: usize) -> Self {
         Self::with_room(ClrScratch::new(k, m))
     }
@@ -125,8 +123,6 @@ impl LazyScratch {
     }
 
     /// Sets when its votes stop verifying.
-    ///
-    /// See the example on [`LazyScratch`].
     #[must_use]
     pub fn until(mut self, until: VerifyUntil) -> Self {
         self.work.race.until = until;
@@ -134,8 +130,6 @@ impl LazyScratch {
     }
 
     /// How many trajectories the last vote verified.
-    ///
-    /// See the example on [`LazyScratch`].
     pub fn verified(&self) -> usize {
         self.work
             .race
@@ -146,8 +140,6 @@ impl LazyScratch {
     }
 
     /// Votes. In the tally, totals count only the trajectories that were verified.
-    ///
-    /// See the example on [`LazyScratch`].
     ///
     /// # Errors
     ///
@@ -173,8 +165,6 @@ impl LazyScratch {
     }
 
     /// Votes as [`vote`](Self::vote) does, and returns the whole audit trail.
-    ///
-    /// See the example on [`LazyScratch`].
     ///
     /// # Errors
     ///

@@ -79,8 +79,6 @@ pub fn clr_vote_similar<T: Clone, P>(
 
 /// Votes as [`clr_vote_similar`] does, and allocates nothing while the pool fits the scratch.
 ///
-/// See the example on [`clr_vote_similar`].
-///
 /// # Errors
 ///
 /// As [`clr_vote_similar`].
@@ -140,8 +138,6 @@ pub fn clr_vote_similar_flat<'s, T>(
 
 /// Votes as [`clr_vote_similar_flat`] does, and returns the whole audit trail.
 ///
-/// See the example on [`clr_vote_similar_flat`].
-///
 /// # Errors
 ///
 /// As [`clr_vote_similar_flat`].
@@ -198,15 +194,11 @@ pub struct SupportTally<'a> {
 
 impl SupportTally<'_> {
     /// Each trajectory's own reliability; 0 for those left out or not verified.
-    ///
-    /// See the example on [`clr_vote_similar`].
     pub fn reliabilities(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
         self.scratch.reliabilities()
     }
 
     /// Each trajectory's support; 0 for those left out.
-    ///
-    /// See the example on [`clr_vote_similar`].
     pub fn supports(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
         let Supports {
             received, scale, ..

@@ -21,8 +21,6 @@ use clr_types::{Error, ErrorKind, Result};
 /// ```
 pub trait Point {
     /// Its coordinates. All points of a pool have as many.
-    ///
-    /// See the example on [`Point`].
     fn coordinates(&self) -> &[f32];
 }
 
@@ -96,8 +94,6 @@ impl<'a, T> Similarity<'a, T> {
 
     /// `similarity(a, b)` is how much `b` supports `a`. It is called on each ordered pair of
     /// different trajectories, and on each twice where some are not verified.
-    ///
-    /// See the example on [`Similarity`].
     pub fn by(similarity: &'a dyn Fn(&T, &T) -> f32) -> Self {
         Self::of(Measure::By(similarity))
     }
@@ -107,8 +103,6 @@ impl<'a, T> Similarity<'a, T> {
     ///
     /// On vectors of length 1, such as embeddings of texts, a radius of √2 gives their cosine. For an
     /// angle that wraps round, vote on its cosine and sine.
-    ///
-    /// See the example on [`Similarity`].
     pub fn within(radius: f32) -> Self
     where
         T: Point,
@@ -122,8 +116,6 @@ impl<'a, T> Similarity<'a, T> {
     }
 
     /// Outcomes that are `unanswered` never vote, and are never compared.
-    ///
-    /// See the example on [`Similarity`].
     #[must_use]
     pub fn leaving_out(self, unanswered: &'a dyn Fn(&T) -> bool) -> Self {
         Self {
@@ -138,8 +130,6 @@ impl<'a, T> Similarity<'a, T> {
     ///
     /// Use this where the winner is acted on. A refuted plan that lies between two sound ones can
     /// have more support than either.
-    ///
-    /// See the example on [`Similarity`].
     #[must_use]
     pub fn among_sound(self) -> Self {
         Self {
@@ -150,8 +140,6 @@ impl<'a, T> Similarity<'a, T> {
 
     /// Lets only an outcome that `is_candidate` win. All still give support. A closure is not asked
     /// for the support of the others, so with few candidates the vote takes linear time.
-    ///
-    /// See the example on [`Similarity`].
     #[must_use]
     pub fn among(self, is_candidate: &'a dyn Fn(&T) -> bool) -> Self {
         Self {
