@@ -18,6 +18,9 @@ const DIMENSIONS: [usize; 16] = [
 ];
 /// Half of a small second-level cache.
 const CACHED_BYTES: usize = 256 << 10;
+/// More than a last-level cache.
+const MOST_BYTES: usize = 64 << 20;
+const POOL_SIZES: [usize; 5] = [4, 8, 32, 128, 1024];
 
 /// For each place, the matrix of its claims times its direction.
 fn by_faer(pool: &Pool, directions: &[f32], Shape { k, m, dim }: Shape, out: &mut [f32]) {
@@ -94,9 +97,10 @@ fn print_row(shape: Shape, pools: usize) {
             &mut over(&workload.pools, |pool| voter.flat(pool)),
         ]);
         let ns = |contender| 1e9 * times.of(contender) / pools as f64;
-        let against_the_fastest = (0..3).map(|peer| times.ratio(peer, 3)).reduce(f64::min);
+        let against_the_fastest = (0..3).map(|peer| times.ratio(3, peer)).reduce(f64::max);
         println!(
-            "| {} | {pools} | {} | {:.0} | {:.0} | {:.0} | {:.2} |",
+            "| {} | {} | {pools} | {} | {:.0} | {:.0} | {:.0} | {:.2} |",
+            shape.k,
             shape.dim,
             backend.name(),
             ns(0).min(ns(1)),
@@ -112,16 +116,19 @@ fn main() {
     if dimensions.is_empty() {
         dimensions = DIMENSIONS.to_vec();
     }
-    println!("K = 32 and M = 5. Times are nanoseconds for one pool.\n");
-    println!("| Dimension | Pools | Backend | faer | SimSIMD | The vote | Times as fast |");
-    println!("|---|---|---|---|---|---|---|");
-    for dim in dimensions {
-        let shape = Shape { k: 32, m: 5, dim };
-        let pool_bytes = shape.k * shape.m * dim * size_of::<f32>();
-        let cached = (CACHED_BYTES / pool_bytes).clamp(1, ROTATING_POOLS);
-        print_row(shape, cached);
-        if cached < ROTATING_POOLS {
-            print_row(shape, ROTATING_POOLS);
+    println!("M = 5. Times are nanoseconds for one pool.\n");
+    println!("| K | Dimension | Pools | Backend | faer | SimSIMD | The vote | Its time over the fastest |");
+    println!("|---|---|---|---|---|---|---|---|");
+    for k in POOL_SIZES {
+        for &dim in &dimensions {
+            let shape = Shape { k, m: 5, dim };
+            let pool_bytes = shape.k * shape.m * dim * size_of::<f32>();
+            let cached = (CACHED_BYTES / pool_bytes).clamp(1, ROTATING_POOLS);
+            let most = (MOST_BYTES / pool_bytes).min(ROTATING_POOLS);
+            print_row(shape, cached);
+            if cached < most {
+                print_row(shape, most);
+            }
         }
     }
 }

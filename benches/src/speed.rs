@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use clr_gates::race;
 use clr_kernels::Backend;
-use clr_vote::{Batch, ClrConfig, ClrScratch, Embeddings, Similarity, clr_vote_similar_flat};
+use clr_vote::{Batch, ClrConfig, ClrScratch, Embeddings, Similarity, clr_vote_flat};
 use half::{bf16, f16};
 
 use crate::workload::{Pool, Shape, Workload};
@@ -92,7 +92,7 @@ pub fn similar_ns(shape: Shape) -> [f64; 2] {
                 let points = &pool.embeddings.as_chunks().0[..shape.k];
                 let batch =
                     Batch::new(points, &pool.lengths).with_embeddings(&pool.embeddings, directions);
-                clr_vote_similar_flat(batch, &config, &similarity, &mut scratch)
+                clr_vote_flat(batch, &config, &similarity, &mut scratch)
                     .expect("the workload is sound")
                     .winner
             })

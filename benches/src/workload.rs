@@ -9,6 +9,7 @@ use fastrand::Rng;
 use crate::plain_vote::plain_vote;
 
 const OUTCOMES: u32 = 4;
+const SOUND_LOGIT: f32 = 1.9;
 
 /// The size of a pool.
 #[derive(Clone, Copy, Debug)]
@@ -106,13 +107,42 @@ impl Workload {
         );
         let rows: Vec<&[f32]> = flat_directions.chunks(shape.dim).collect();
         let directions = DirectionPool::new(&rows).expect("finite directions");
-        let pools = (0..count).map(|_| Pool::new(&mut rng, shape, outcomes)).collect();
+        let pools = (0..count)
+            .map(|_| Pool::new(&mut rng, shape, outcomes))
+            .collect();
         Self {
             shape,
             directions,
             flat_directions,
             pools,
         }
+    }
+
+    /// Makes the pools such as a lazy vote is for: three trajectories in five share an outcome, and all
+    /// their claims lie well along their directions.
+    #[must_use]
+    pub fn with_a_sound_favourite(mut self) -> Self {
+        let mut rng = Rng::with_seed(2718);
+        let directions = self.flat_directions.chunks(self.shape.dim);
+        let sound = |direction: &[f32]| {
+            let squared: f32 = direction.iter().map(|value| value * value).sum();
+            Claim::new(Vec::from_iter(
+                direction.iter().map(|value| SOUND_LOGIT * value / squared),
+            ))
+        };
+        let claims: Vec<Claim> = directions.map(sound).collect();
+        let row: Vec<f32> = claims
+            .iter()
+            .flat_map(|claim| claim.embedding.clone())
+            .collect();
+        for pool in &mut self.pools {
+            for index in (0..self.shape.k).filter(|_| rng.u8(..5) < 3) {
+                (pool.outcomes[index], pool.trajectories[index].outcome) = (0, 0);
+                pool.trajectories[index].claims.clone_from(&claims);
+                pool.embeddings[index * row.len()..][..row.len()].copy_from_slice(&row);
+            }
+        }
+        self
     }
 
     /// The baseline's winner and total.

@@ -1,4 +1,4 @@
-//! G1: CLR against a majority vote, on a synthetic suite.
+//! G1: CLR against a majority vote and against best-of-N, on a synthetic suite.
 
 use anyhow::Result;
 use clr_benches::points;
@@ -13,6 +13,7 @@ const M: usize = 5;
 const DIM: usize = 8;
 /// A sound claim's logit is this, and a flawed one's its negative, before noise of deviation 1.
 const STRENGTHS: [f32; 6] = [-0.5, 0.0, 0.25, 0.5, 1.0, 2.0];
+const SHARED_STRENGTHS: [f32; 3] = [0.5, 1.0, 2.0];
 const GATED_STRENGTH: f32 = 1.0;
 
 pub(crate) fn normal(rng: &mut Rng) -> f32 {
@@ -28,10 +29,24 @@ pub(crate) fn unit_directions(rng: &mut Rng, count: usize) -> Vec<[f32; DIM]> {
         .collect()
 }
 
-fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> GradedPool<u32> {
+/// Whose claims get the same noise.
+#[derive(Clone, Copy, Debug)]
+enum Errors {
+    Independent,
+    /// Trajectories with one outcome do, as plans that are checked against one reading of a sensor.
+    Shared,
+}
+
+fn problem(
+    rng: &mut Rng,
+    directions: &[[f32; DIM]],
+    strength: f32,
+    errors: Errors,
+) -> GradedPool<u32> {
     let mut labels = [0, 1, 2, 3, 4, 5];
     rng.shuffle(&mut labels);
     let ease = 0.15 + 0.45 * rng.f32();
+    let seed_of_errors = rng.clone().u64(..);
     let trajectory = |_| {
         let right = rng.f32() < ease;
         let outcome = labels[if right {
@@ -43,6 +58,10 @@ fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> GradedPoo
         }];
         let flawed = (rng.f32() < if right { 0.15 } else { 0.8 }).then(|| rng.usize(..M));
         let length = rng.usize(100..2000);
+        let rng = match errors {
+            Errors::Independent => &mut *rng,
+            Errors::Shared => &mut Rng::with_seed(seed_of_errors ^ u64::from(outcome)),
+        };
         let claims = directions.iter().enumerate().map(|(place, direction)| {
             let logit = if flawed == Some(place) {
                 -strength
@@ -58,10 +77,10 @@ fn problem(rng: &mut Rng, directions: &[[f32; DIM]], strength: f32) -> GradedPoo
     })
 }
 
-fn suite(directions: &[[f32; DIM]], strength: f32) -> Vec<GradedPool<u32>> {
+fn suite(directions: &[[f32; DIM]], strength: f32, errors: Errors) -> Vec<GradedPool<u32>> {
     let of_seed = |seed| {
         let mut rng = Rng::with_seed(seed);
-        (0..PROBLEMS).map(move |_| problem(&mut rng, directions, strength))
+        (0..PROBLEMS).map(move |_| problem(&mut rng, directions, strength, errors))
     };
     (0..SEEDS).flat_map(of_seed).collect()
 }
@@ -90,8 +109,11 @@ paired 95% bootstrap interval must be 3 points over majority and over shuffled v
 exponent 1. This shows that the code does what the method says; it says nothing of real verifiers. A verifier with no skill, or
 a misleading one, makes CLR lose.
 
-| Strength | Majority (%, mean ± deviation over seeds) | Exponent 1 | CLR | CLR less majority (95%) |
-|---|---|---|---|---|
+Best-of-N takes the most reliable trajectory, and is shown but not gated. In the last rows, all
+trajectories with one outcome share their noise, so that adding them up does not average it out.
+
+| Errors | Strength | Majority (%, mean ± deviation over seeds) | Exponent 1 | Best-of-N | CLR | CLR less majority (95%) | CLR less best-of-N |
+|---|---|---|---|---|---|---|---|
 "
     );
     let directions = unit_directions(&mut Rng::with_seed(SEEDS), M);
@@ -99,17 +121,22 @@ a misleading one, makes CLR lose.
     let extractor = &mut StoredClaims;
     let same = Equivalence::ids();
     let mut subject = Subject::new(extractor, verifier, &same);
-    for strength in STRENGTHS {
+    let independent = STRENGTHS.map(|strength| (Errors::Independent, strength));
+    let shared = SHARED_STRENGTHS.map(|strength| (Errors::Shared, strength));
+    for (errors, strength) in independent.into_iter().chain(shared) {
         let Comparison {
             majority,
             exponent_one,
             clr,
+            best_of_n,
             ..
-        } = subject.compare(&suite(&directions, strength))?;
-        let gain = points(paired_interval(&clr, &majority, 0));
-        let accuracies = [majority, exponent_one, clr].map(|right| mean_and_deviation(&right));
-        details += &format!("| {strength} | {} | {gain} |\n", accuracies.join(" | "));
+        } = subject.compare(&suite(&directions, strength, errors))?;
+        let gains = [&majority, &best_of_n].map(|other| points(paired_interval(&clr, other, 0)));
+        let accuracies =
+            [majority, exponent_one, best_of_n, clr].map(|right| mean_and_deviation(&right));
+        let cells = [&accuracies[..], &gains].concat().join(" | ");
+        details += &format!("| {errors:?} | {strength} | {cells} |\n");
     }
-    let gate = subject.accuracy(&suite(&directions, GATED_STRENGTH))?;
+    let gate = subject.accuracy(&suite(&directions, GATED_STRENGTH, Errors::Independent))?;
     Ok(gate.with_details(details))
 }

@@ -44,7 +44,7 @@ fn from_the_first_vote(workload: &Workload, k: usize) -> Result<Finding> {
         black_box(clr_vote_flat(batch, config, eq, scratch)?);
         let points = Batch::new(&pool.embeddings[..Shape::GATED.k], &pool.lengths)
             .with_embeddings(&pool.embeddings, &workload.directions);
-        black_box(clr_vote_similar_flat(
+        black_box(clr_vote_flat(
             points,
             config,
             &Similarity::within(0.3),

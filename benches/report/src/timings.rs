@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use clr_benches::{
     Shape,
+    paths::{self, Path},
     speed::{self, AgainstPlain, Source},
 };
 use clr_kernels::Backend;
@@ -14,6 +15,12 @@ Reported, not gated. They are timed as G3 is. The grid is K in {4, 8, 16, 24, 32
 by dimension in {4, 8, 10, 24, 32, 64, 128, 256}. A CPU with AVX-512 also reports AVX2. Merely reading
 always uses the widest loads.";
 
+const BY_HAND: &str = "\
+Each further path is timed beside [a plain version of it](../benches/src/by_hand.rs) that checks nothing.
+The lazy vote's twin verifies everything. Closures are a projection and a clamp. A cell has the least and
+the greatest ratio at dimensions 4, 8 and 10, so below 1 ours is the faster. Where a sound outcome leads,
+three trajectories in five have it. `cargo bench -p clr-benches --bench paths` has more shapes.";
+
 pub(crate) fn report() -> Result<String> {
     let mut details = METHOD.to_string();
     write_times(&mut details)?;
@@ -21,6 +28,12 @@ pub(crate) fn report() -> Result<String> {
         write_grid(&mut details, backend)?;
     }
     write_other_work(&mut details)?;
+    writeln!(
+        details,
+        "\n{BY_HAND}\n\n{}",
+        paths::table(&Path::ALL, 5, &[4, 8, 10], 4)
+    )?;
+    write!(details, "{}", paths::lazy_table())?;
     Ok(details)
 }
 

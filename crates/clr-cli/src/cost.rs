@@ -35,7 +35,7 @@ pub(crate) enum Command {
 pub(crate) struct FitArgs {
     /// Rows with `group`, `cost_without`, `cost_with` and features whose names start with `f_`
     table: PathBuf,
-    /// The feature of the rule to beat, which calls the helper when it is low
+    /// The feature of the rule to beat, which calls the helper when it is low or when it is high
     #[arg(long, value_name = "COLUMN")]
     rule: String,
     /// A new or empty folder for the policies and results.json
@@ -206,12 +206,11 @@ fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
         .iter()
         .filter(|report| !report.failed.is_empty())
     {
-        let reasons: Vec<String> = report.failed.iter().map(ToString::to_string).collect();
         writeln!(
             out,
             "{} fails: {}.",
             name(report),
-            plain(&reasons.join("; "))
+            plain(&report.reasons.join("; "))
         )?;
     }
     print_decisive_rows(out, &study.decisive_rows)?;
@@ -224,6 +223,9 @@ fn print_study(out: &mut impl Write, study: &Study) -> io::Result<()> {
     let files: Vec<&str> = selected.map(|head| &*head.file).collect();
     writeln!(out, "\nSelected heads: {}", files.join(", "))?;
     if let Some(file) = &study.deploy {
+        if study.gate == Gate::Fail {
+            writeln!(out, "No learned policy passed, but the rule did.")?;
+        }
         writeln!(out, "Deploy: {file}")?;
     }
     if let Some(hint) = &study.hint {

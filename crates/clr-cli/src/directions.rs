@@ -29,9 +29,10 @@ pub(crate) struct FitArgs {
     /// Where to write the directions
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// How hard weights are pulled to 0. Raise it where claims are few for their dimension
-    #[arg(long, default_value_t = FitOptions::default().penalty)]
-    penalty: f64,
+    /// How hard weights are pulled to 0. Raise it where claims are few for their dimension [default: 1, or
+    /// less for very good features]
+    #[arg(long)]
+    penalty: Option<f64>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,

@@ -7,6 +7,9 @@ use crate::{Error, Row, Table};
 
 /// Past this, folds would take long and say little: each trains on nearly the same rows.
 const MAX_GROUPS: usize = 100;
+/// A group with fewer rows cannot set a threshold. If it is also so many times smaller than the mean, it
+/// is more likely a slip than a group.
+const FEW_ROWS: usize = 10;
 
 pub(crate) struct Training<'a>(pub(crate) Vec<&'a Row>);
 pub(crate) struct Validation<'a>(pub(crate) Vec<&'a Row>);
@@ -48,6 +51,15 @@ pub(crate) fn folds(table: &Table) -> Result<Vec<Fold<'_>>, Error> {
         let found = names.len();
         return Err(Error::Table(format!(
             "column `group` has {found} different values; folds need from 3 to {MAX_GROUPS} groups"
+        )));
+    }
+    let is_stray =
+        |rows: usize| rows < FEW_ROWS && rows * FEW_ROWS * names.len() <= table.rows.len();
+    if let Some((name, places)) = groups.iter().find(|(_, places)| is_stray(places.len())) {
+        let (count, all, id) = (places.len(), table.rows.len(), &table.rows[places[0]].id);
+        return Err(Error::Table(format!(
+            "the group `{name}` has only {count} of {all} rows, starting with row {id}, which is too few for a fold; \
+             check its spelling, or join it to another"
         )));
     }
     let mut folds = Vec::new();

@@ -88,6 +88,9 @@ pub struct PolicyReport {
     pub gate: Option<Gate>,
     /// The conditions that do not hold.
     pub failed: Vec<Condition>,
+    /// The same in words, each with its amounts.
+    #[serde(skip)]
+    pub reasons: Vec<String>,
 }
 
 impl PolicyReport {
@@ -120,6 +123,7 @@ impl PolicyReport {
                 .collect(),
             gate: None,
             failed: Vec::new(),
+            reasons: Vec::new(),
         }
     }
 
@@ -135,20 +139,29 @@ impl PolicyReport {
                 && self.calls <= rule.calls
                 && (self.cost, self.calls) != (rule.cost, rule.calls)
         };
-        let lowered = self
-            .qualities
-            .iter()
-            .filter(|&(name, value)| *value < never.qualities[name]);
-        self.failed = ((self.cost > always.cost)
-            .then_some(Condition::Cost)
-            .into_iter())
-        .chain((self.calls * 100 > always.calls * cap_percent).then_some(Condition::Cap))
-        .chain(lowered.map(|(name, _)| Condition::Quality(name.clone())))
-        .chain(
-            rule.filter(|rule| !dominates(rule))
-                .map(|_| Condition::Dominance),
-        )
-        .collect();
+        let mut failures = Vec::new();
+        if self.cost > always.cost {
+            failures.push((Condition::Cost, against(self.cost, always.cost)));
+        }
+        let cap = always.calls * cap_percent / 100;
+        if self.calls > cap {
+            failures.push((Condition::Cap, format!("{} against {cap}", self.calls)));
+        }
+        for (name, &value) in &self.qualities {
+            if value < never.qualities[name] {
+                let amounts = against(value, never.qualities[name]);
+                failures.push((Condition::Quality(name.clone()), amounts));
+            }
+        }
+        if let Some(rule) = rule.filter(|rule| !dominates(rule)) {
+            let cost = against(self.cost, rule.cost);
+            let amounts = format!("cost {cost}, calls {} against {}", self.calls, rule.calls);
+            failures.push((Condition::Dominance, amounts));
+        }
+        for (condition, amounts) in failures {
+            self.reasons.push(format!("{condition} ({amounts})"));
+            self.failed.push(condition);
+        }
         Self {
             gate: Some(if self.failed.is_empty() {
                 Gate::Pass
@@ -157,6 +170,14 @@ impl PolicyReport {
             }),
             ..self
         }
+    }
+}
+
+/// To four decimals, or in full if that would not tell them apart.
+fn against(own: f64, other: f64) -> String {
+    match [own, other].map(|value| (value * 1e4).round() / 1e4 + 0.0) {
+        [own, other] if own != other => format!("{own} against {other}"),
+        _ => format!("{own} against {other}"),
     }
 }
 
@@ -170,6 +191,7 @@ fn each_condition_fails_alone() {
         qualities: [("recall".into(), recall)].into(),
         gate: None,
         failed: vec![],
+        reasons: vec![],
     };
     let failed = |own: PolicyReport, rule| {
         own.gated(

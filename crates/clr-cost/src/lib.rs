@@ -5,6 +5,7 @@ mod gate;
 mod plan;
 mod policy;
 mod promotion;
+mod rule;
 mod study;
 mod table;
 mod threshold;

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::{Condition, Error, Head, Plan, Policy, PolicyReport, Promotion, Study, Table, fit};
+use crate::{
+    Condition, Error, Head, Plan, Policy, PolicyReport, Promotion, Study, Table, fit,
+    study::Learned,
+};
 
 /// The default steps suit features of about 1. At ten times that they overshoot, and at a
 /// hundredth they hardly move a weight.
@@ -14,17 +17,24 @@ const USUAL_SIZES: std::ops::RangeInclusive<f64> = 0.01..=10.0;
 pub struct Rejection {
     /// The conditions of the gate that do not hold.
     pub failed: Vec<Condition>,
+    /// The same in words, each with its amounts.
+    pub reasons: Vec<String>,
+    /// Whether there is a [`Study::promoted_rule`] to deploy instead.
+    pub rule_passed: bool,
     /// See [`Study::hint`].
     pub hint: Option<String>,
 }
 
 impl fmt::Display for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reasons = self.reasons.join("; ");
         write!(
             f,
-            "no policy was promoted, since {}",
-            Promotion::Failed(self.failed.clone())
+            "no policy was promoted, since it failed the gate: {reasons}"
         )?;
+        if self.rule_passed {
+            f.write_str(". The rule passed, and `fit` gives it as `promoted_rule`")?;
+        }
         self.hint.iter().try_for_each(|hint| write!(f, ". {hint}"))
     }
 }
@@ -43,7 +53,7 @@ pub fn promote(table: &Table, rule: &str, plan: &Plan) -> Result<Policy, Error> 
 }
 
 impl Study {
-    /// The policy of the head to [`deploy`](Self::deploy).
+    /// The learned policy to [`deploy`](Self::deploy).
     ///
     /// # Errors
     ///
@@ -53,22 +63,24 @@ impl Study {
             .heads
             .iter()
             .find(|head| self.deploy.as_ref() == Some(&head.file));
-        let failed = self
-            .heads
-            .iter()
-            .find_map(|head| match head.policy.promotion() {
-                Some(Promotion::Failed(conditions)) => Some(conditions.clone()),
-                _ => None,
-            });
+        // That of the primary seed comes first.
+        let judged =
+            (self.policies.iter()).find(|report| report.policy == Learned::Selected.name());
         best.map(|head| &head.policy).ok_or_else(|| Rejection {
-            failed: failed.unwrap_or_default(),
+            failed: judged.iter().flat_map(|own| own.failed.clone()).collect(),
+            reasons: judged.iter().flat_map(|own| own.reasons.clone()).collect(),
+            rule_passed: self.promoted_rule.is_some(),
             hint: self.hint.clone(),
         })
     }
 }
 
-/// The file of the promoted head that costs least on all rows, which are the same for every fold.
-pub(crate) fn cheapest(heads: &[Head], table: &Table, columns: &[usize]) -> Option<String> {
+/// The promoted head that costs least on all rows, which are the same for every fold.
+pub(crate) fn cheapest<'h>(
+    heads: &'h [Head],
+    table: &Table,
+    columns: &[usize],
+) -> Option<&'h Head> {
     let cost = |head: &Head| {
         let calls: Vec<bool> = table
             .rows
@@ -83,7 +95,7 @@ pub(crate) fn cheapest(heads: &[Head], table: &Table, columns: &[usize]) -> Opti
     let (_, best) = promoted
         .map(|head| (cost(head), head))
         .min_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(best.file.clone())
+    Some(best)
 }
 
 /// Advice to standardise, if one of the `columns` is of a size on which training goes badly.

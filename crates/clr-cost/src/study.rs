@@ -8,6 +8,7 @@ use crate::{
     folds::{Fold, folds},
     policy::Contents,
     promotion::{cheapest, scale_hint},
+    rule::rule_head,
     table::hash_of,
     threshold::calibrate,
     train::{Inputs, dot, train},
@@ -35,7 +36,7 @@ pub struct Study {
     pub policies: Vec<PolicyReport>,
     /// The gate's verdict on the selected policy of the primary seed.
     pub gate: Gate,
-    /// Where the gate passed, the file of the head to deploy.
+    /// The file to deploy: a learned head if the gate passed, or else the rule if that passed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deploy: Option<String>,
     /// Where the gate failed, what in the plan may be to blame.
@@ -49,6 +50,9 @@ pub struct Study {
     pub ablation: Vec<Ablation>,
     /// One for each fold, seed and penalty.
     pub heads: Vec<Head>,
+    /// The rule as a policy, if it passed the gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub promoted_rule: Option<Head>,
 }
 
 /// A row that the selected policy did not call the helper on.
@@ -188,13 +192,13 @@ fn heads(
 
 /// The two policies that are learned for each seed.
 #[derive(Clone, Copy, PartialEq)]
-enum Learned {
+pub(crate) enum Learned {
     ZeroPenalty,
     Selected,
 }
 
 impl Learned {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::ZeroPenalty => "zero-penalty",
             Self::Selected => "selected",
@@ -209,8 +213,8 @@ impl Learned {
     }
 }
 
-/// Runs the protocol. The rule to beat calls the helper when the feature `rule` is low. Reruns are
-/// identical.
+/// Runs the protocol. The rule to beat calls the helper when the feature `rule` is low, or when it is
+/// high if that does better on validation. Reruns are identical.
 pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
     let columns = columns(table, plan)?;
     let rule_column = table.column(rule)?;
@@ -229,15 +233,19 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
     let helps: Vec<bool> = table.rows.iter().map(|row| row.saved() > 0.0).collect();
     let oracle = PolicyReport::new("oracle", table, &helps);
     let mut calls = vec![false; rows];
+    let feature = (rule_column, &*table.features[rule_column]);
+    let mut rules = Vec::new();
     for fold in &folds {
-        let score = |features: &[f64]| -features[rule_column];
-        let threshold = calibrate(&fold.validation, score, plan.cap_percent).threshold;
-        fold.held_out.decide(&mut calls, |features| {
-            threshold.is_some_and(|threshold| score(features) >= threshold)
+        let head = rule_head(fold, feature, plan, &table_blake3);
+        (fold.held_out).decide(&mut calls, |features| {
+            head.calls_on(features, &[rule_column])
         });
+        rules.push(head);
     }
     let rule =
         PolicyReport::new("rule", table, &calls).gated(&never, &always, None, plan.cap_percent);
+
+    let promoted_rule = cheapest(&rules, table, &[rule_column]).filter(|_| rule.failed.is_empty());
 
     let mut learned = Vec::new();
     let mut primary = None;
@@ -283,6 +291,7 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
         });
     }
     let may_be_scale = gate == Gate::Fail && !plan.standardise;
+    let deploy = cheapest(&all_heads, table, &columns).or(promoted_rule);
     Ok(Study {
         clr_format: FORMAT,
         plan: plan.clone(),
@@ -296,7 +305,8 @@ pub fn fit(table: &Table, rule: &str, plan: &Plan) -> Result<Study, Error> {
             .chain(learned)
             .collect(),
         gate,
-        deploy: cheapest(&all_heads, table, &columns),
+        deploy: deploy.map(|head| head.file.clone()),
+        promoted_rule: promoted_rule.cloned(),
         hint: scale_hint(table, &columns).filter(|_| may_be_scale),
         decisive_rows,
         ablation: Vec::new(),

@@ -148,3 +148,66 @@ fn a_feature_far_from_1_gets_the_hint_that_mends_it() {
     );
     assert!(promote(&table, "f_a", &quick()).is_ok());
 }
+
+/// The helper pays when `sign` times the one feature is above 0.
+fn for_a_rule(sign: f64, group_of: impl Fn(usize) -> String) -> Table {
+    let mut table = Table::new(["f_bias", "f_a"], [""; 0]);
+    for i in 0..600 {
+        let a = (i * 37 % 101) as f64 - 50.5;
+        let with = if sign * a > 0.0 { 1.0 } else { 4.0 };
+        table
+            .push(Row::new(group_of(i), vec![1.0, a], 3.0, with))
+            .unwrap();
+    }
+    table
+}
+
+#[test]
+fn a_rule_calls_on_either_side_and_can_be_deployed() {
+    for sign in [-1.0, 1.0] {
+        let study = fit(
+            &for_a_rule(sign, |i| format!("g{}", i % 3)),
+            "f_a",
+            &quick(),
+        )
+        .unwrap();
+        assert_eq!(
+            (study.gate, study.deploy.as_deref()),
+            (Gate::Fail, Some("rule.json"))
+        );
+        let file = serde_json::to_string(&study.promoted_rule.as_ref().unwrap().policy).unwrap();
+        let rule: Policy = serde_json::from_str(&file).unwrap();
+        assert_eq!(
+            (rule.features(), rule.promotion()),
+            (&["f_a".to_string()][..], Some(&Promotion::Promoted))
+        );
+        assert_eq!(
+            [9.0, -9.0].map(|a| rule.should_call(&[sign * a])),
+            [Ok(true), Ok(false)]
+        );
+
+        let (cost, calls) = (study.policies[3].cost, study.policies[3].calls);
+        let refusal = study.promoted().unwrap_err().to_string();
+        let amounts =
+            format!("(cost {cost} against {cost}, calls {calls} against {calls}). The rule passed");
+        assert!(refusal.contains(&amounts), "{refusal}");
+    }
+}
+
+#[test]
+fn a_misspelt_group_is_no_fold() {
+    let group_of = |i| {
+        if i == 77 {
+            "g11".into()
+        } else {
+            format!("g{}", i % 3)
+        }
+    };
+    let error = fit(&for_a_rule(1.0, group_of), "f_a", &quick()).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("`g11` has only 1 of 600 rows, starting with row 77"),
+        "{error}"
+    );
+}

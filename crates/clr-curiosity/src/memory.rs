@@ -8,6 +8,7 @@ use crate::require;
 const MOST_ROUNDING: f32 = 1e-6;
 
 /// The mean surprise of a trajectory, in nats per token: minus the mean of `log_prob_at(0..len)`.
+/// Log-densities of continuous actions will do too, and can make it negative.
 ///
 /// ```
 /// use clr_curiosity::{ClrConfig, learning_potential, learning_potential_of, should_write_memory};
@@ -22,21 +23,21 @@ const MOST_ROUNDING: f32 = 1e-6;
 ///
 /// # Errors
 ///
-/// If there are no log-probs, or one is not finite or is above 0, as a probability would be.
+/// If there are no log-probs, or one is not finite, or they all lie between 0 and 1 as probabilities
+/// would.
 pub fn learning_potential(len: usize, mut log_prob_at: impl FnMut(usize) -> f32) -> Result<f32> {
     require(len > 0, "there are no log-probs")?;
-    let mut largest = f32::NEG_INFINITY;
+    let (mut least, mut largest) = (f32::INFINITY, f32::NEG_INFINITY);
     let sum = sum_f64(len, |index| {
         let log_prob = log_prob_at(index);
-        largest = largest.max(log_prob);
+        (least, largest) = (least.min(log_prob), largest.max(log_prob));
         log_prob
     });
     require(sum.is_finite(), "a log-prob is infinite or NaN")?;
+    let may_be_probabilities = least >= 0.0 && largest > MOST_ROUNDING && largest <= 1.0;
     require(
-        largest <= MOST_ROUNDING,
-        format_args!(
-            "a log-prob is {largest}, and none can be above 0; if these are probabilities, take their logarithms"
-        ),
+        !may_be_probabilities,
+        "all log-probs lie between 0 and 1; if these are probabilities, take their logarithms",
     )?;
     Ok((0.0 - sum / len as f64) as f32)
 }

@@ -162,10 +162,14 @@ fn a_floor_and_a_cap_hold_and_the_budget_is_spent() {
 #[test]
 fn probabilities_are_no_log_probs() {
     assert!(
-        learning_potential_of(&[-3.0, 0.001])
+        learning_potential_of(&[0.0, 0.3, 1.0])
             .unwrap_err()
             .to_string()
             .contains("logarithms")
     );
     assert_eq!(learning_potential_of(&[-2.0, 1e-9]).unwrap(), 1.0);
+    // Sure tokens, and the log-densities of a narrow policy.
+    for (log_probs, potential) in [([0.0, 1e-7], -5e-8), ([0.5, -1.5], 0.5), ([0.5, 2.5], -1.5)] {
+        assert_eq!(learning_potential_of(&log_probs).unwrap(), potential);
+    }
 }

@@ -86,7 +86,9 @@ impl<'a> Decider<'a> {
                 "a model fitted without labels has no confidence to abstain by"
             }
             Judge::Model(_) => return Ok(()),
-            Judge::Method(_, config) => return config.unwrap_or_default().validate(),
+            Judge::Method(_, config) => {
+                return clr_methods::check_config(&config.unwrap_or_default());
+            }
         };
         Err(Error::new(ErrorKind::Config, fault))
     }
@@ -169,7 +171,7 @@ impl<'a> Decider<'a> {
             Judge::Method(method, config) => (method, config.unwrap_or(prepared.rules().config())),
             Judge::Model(model) => return self.ask(model, prepared, least),
         };
-        config.validate()?;
+        clr_methods::check_config(&config)?;
         let picker = winner_is_enough.then(|| method.picker(pool, &config));
         let outcome = match picker.flatten() {
             Some(mut picker) => {

@@ -1,8 +1,9 @@
-//! G1: the vote is right more often than a majority, than exponent 1, and than shuffled verdicts.
+//! G1: the vote is right more often than a majority, than exponent 1, and than shuffled verdicts. It
+//! is also set beside best-of-N.
 
 use clr_vote::{
-    Batch, ClaimCount, ClaimExtractor, ClaimVerifier, ClrConfig, ClrScratch, Result, Verdict,
-    clr_vote, clr_vote_flat,
+    Batch, ClaimCount, ClaimExtractor, ClaimVerifier, ClrScratch, Equivalence, LikenessRule,
+    Result, Tally, Verdict, clr_vote, clr_vote_flat,
 };
 
 use crate::{
@@ -12,7 +13,8 @@ use crate::{
     subject::{GradedPool, Subject, require_some, unless_abstaining},
 };
 
-/// Whether each way to vote was right, on each pool. A pool with no answer is wrong for all.
+/// Whether each way to vote was right, on each pool. A pool with no answer is wrong for all, and one
+/// that is all ruled out for all but the majority.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -22,13 +24,30 @@ pub struct Comparison {
     pub exponent_one: Vec<bool>,
     /// The subject's own vote.
     pub clr: Vec<bool>,
+    /// Taking the most reliable trajectory, whatever the others say.
+    pub best_of_n: Vec<bool>,
 }
 
 impl Comparison {
-    fn push(&mut self, [majority, exponent_one, clr]: [bool; 3]) {
+    fn push(&mut self, [majority, exponent_one, clr, best_of_n]: [bool; 4]) {
         self.majority.push(majority);
         self.exponent_one.push(exponent_one);
         self.clr.push(clr);
+        self.best_of_n.push(best_of_n);
+    }
+
+    /// Adds how the vote stands against best-of-N. That never fails the gate, which judges the verifier:
+    /// a good one can make the vote needless.
+    fn beside_best_of_n(&self, mut finding: Finding) -> Finding {
+        let [low, high] = paired_interval(&self.clr, &self.best_of_n, 0).map(|end| 100.0 * end);
+        let figure = format!("{low:+.1} to {high:+.1} points over best-of-N");
+        let advice = if high < 0.0 {
+            ", so prefer that, with `Equivalence::distinct`"
+        } else {
+            ""
+        };
+        finding.measured += &format!(", {figure}{advice}");
+        finding.with_figure(figure, "shown only")
     }
 
     /// `shuffled` is whether CLR was right with the same verdicts dealt out at random. Where the
@@ -59,7 +78,7 @@ impl Comparison {
     }
 }
 
-/// The verdicts of each trajectory; `None` where it was left out or not verified.
+/// The verdicts of each trajectory, in their places; `None` where it was left out or not verified.
 type Rows<'a> = Vec<Option<&'a [Verdict]>>;
 
 fn shuffled<'a>(rows: &Rows<'a>, rng: &mut fastrand::Rng) -> Rows<'a> {
@@ -70,8 +89,9 @@ fn shuffled<'a>(rows: &Rows<'a>, rng: &mut fastrand::Rng) -> Rows<'a> {
         .collect()
 }
 
-impl<T: Clone, E, V> Subject<'_, T, E, V> {
-    /// G1: the vote is right more often than a majority, than exponent 1, and than shuffled verdicts.
+impl<T: Clone, E, V, R: LikenessRule<T>> Subject<'_, T, E, V, R> {
+    /// G1: the vote is right more often than a majority, than exponent 1, and than shuffled verdicts. It
+    /// also says how the vote stands against best-of-N.
     pub fn accuracy<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<Gate>
     where
         E: ClaimExtractor<T, P>,
@@ -79,7 +99,7 @@ impl<T: Clone, E, V> Subject<'_, T, E, V> {
     {
         let [own, shuffled, shuffled_again] = self.comparisons(pools)?;
         let control = shuffled.finding(&shuffled_again.clr, &self.limits);
-        let own = own.finding(&shuffled.clr, &self.limits);
+        let own = own.beside_best_of_n(own.finding(&shuffled.clr, &self.limits));
         Ok(Gate::new(
             "G1",
             "accuracy",
@@ -113,30 +133,45 @@ impl<T: Clone, E, V> Subject<'_, T, E, V> {
                 &pool.trajectories,
                 self.extractor,
                 self.verifier,
-                &self.config,
-                self.outcome_eq,
+                // This vote only lists the verdicts, which are needed even if all are ruled out.
+                &self.config.with_required_claims([]),
+                self.likeness,
                 scratch,
             );
             let Some(vote) = unless_abstaining(vote)? else {
                 all.iter_mut()
-                    .for_each(|comparison| comparison.push([false; 3]));
+                    .for_each(|comparison| comparison.push([false; 4]));
                 continue;
             };
-            let rows: Rows<'_> = vote.per_trajectory_verdicts().collect();
+            let placed: Vec<_> = (0..pool.trajectories.len())
+                .map(|index| vote.verdicts_by_place(index))
+                .collect();
+            let rows: Rows<'_> = placed
+                .iter()
+                .map(|row| (!row.is_empty()).then_some(&row[..]))
+                .collect();
+            let mut votes = vec![false; rows.len()];
+            (vote
+                .all_clusters
+                .iter()
+                .flat_map(|cluster| cluster.member_indices()))
+            .for_each(|&member| votes[member] = true);
             let dealt = [rows.clone(), shuffled(&rows, rng), shuffled(&rows, rng)];
             for (comparison, rows) in all.iter_mut().zip(&dealt) {
-                comparison.push(self.right_with(pool, rows, scratch)?);
+                comparison.push(self.right_with(pool, rows, &votes, scratch)?);
             }
         }
         Ok(all)
     }
 
+    /// `votes` says of each trajectory whether it has an answer.
     fn right_with<P>(
         &self,
         pool: &GradedPool<T, P>,
         rows: &Rows<'_>,
+        votes: &[bool],
         scratch: &mut ClrScratch,
-    ) -> Result<[bool; 3]> {
+    ) -> Result<[bool; 4]> {
         let outcomes: Vec<T> = pool
             .trajectories
             .iter()
@@ -156,14 +191,26 @@ impl<T: Clone, E, V> Subject<'_, T, E, V> {
         let counted = Batch::new(&outcomes, &lengths);
         let weighed = counted.with_ragged_verdicts(&verdicts, &ends);
         let config = self.config.with_claim_count(ClaimCount::MeanOfPresent);
-        let mut is_right = |batch, config: ClrConfig| {
-            clr_vote_flat(batch, &config, self.outcome_eq, scratch)
-                .map(|tally| pool.correct[tally.winner.index])
+        let is_right = |tally: Result<Tally<'_>>| -> Result<bool> {
+            Ok(unless_abstaining(tally)?.is_some_and(|tally| pool.correct[tally.winner.index]))
         };
+        let alone = Batch::new(votes, &lengths).with_ragged_verdicts(&verdicts, &ends);
+        let distinct = Equivalence::distinct().leaving_out(&|votes: &bool| !votes);
         Ok([
-            is_right(counted, config)?,
-            is_right(weighed, config.with_m(1))?,
-            is_right(weighed, config)?,
+            is_right(clr_vote_flat(
+                counted,
+                &config.with_required_claims([]),
+                self.likeness,
+                scratch,
+            ))?,
+            is_right(clr_vote_flat(
+                weighed,
+                &config.with_exponent(1),
+                self.likeness,
+                scratch,
+            ))?,
+            is_right(clr_vote_flat(weighed, &config, self.likeness, scratch))?,
+            is_right(clr_vote_flat(alone, &config, &distinct, scratch))?,
         ])
     }
 }

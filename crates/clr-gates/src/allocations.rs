@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use clr_vote::{ClaimExtractor, ClaimVerifier, ClrScratch, Result};
+use clr_vote::{ClaimExtractor, ClaimVerifier, ClrScratch, LikenessRule, Result};
 
 use crate::{
     report::{Check, Finding, Gate},
@@ -32,7 +32,7 @@ pub fn count_allocations<R>(work: impl FnOnce() -> R) -> (R, u64) {
     (result, dhat::HeapStats::get().total_blocks)
 }
 
-impl<T, E, V> Subject<'_, T, E, V> {
+impl<T, E, V, R: LikenessRule<T>> Subject<'_, T, E, V, R> {
     /// G4, on a scratch that has grown to fit. It needs [`Alloc`](crate::Alloc) as the global
     /// allocator.
     pub fn allocations<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<Gate>

@@ -1,8 +1,8 @@
 //! G2: verdicts are probabilities, at every place, and the same in a batch as one by one.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
-use clr_vote::{ABSENT, ClaimVerifier, Result, Verdict};
+use clr_vote::{ABSENT, ClaimVerifier, LikenessRule, Result, Verdict};
 
 use crate::{
     limits::Limits,
@@ -17,28 +17,122 @@ const UNSURE: std::ops::Range<f32> = 0.01..0.99;
 /// How far past a limit one place may be by chance.
 const STANDARD_ERRORS: f64 = 3.0;
 
-fn calibrated(predictions: &[(f64, bool)], limits: &Limits) -> Finding {
-    let Calibration {
-        ece, brier_skill, ..
-    } = Calibration::of(predictions);
-    let (slope, _) = slope(predictions);
-    Finding::new(
-        ece <= limits.ece && brier_skill >= limits.brier_skill && limits.slope.contains(&slope),
-        format!("ECE {ece:.3}, Brier skill {brier_skill:.3}, slope {slope:.2}"),
-    )
-    .with_figure(format!("ECE {ece:.3}"), format!("at most {}", limits.ece))
-    .with_figure(
-        format!("Brier skill {brier_skill:.3}"),
-        format!("at least {}", limits.brier_skill),
-    )
-    .with_figure(
-        format!("slope {slope:.2}"),
-        format!("{} to {}", limits.slope.start(), limits.slope.end()),
-    )
+/// Verdicts that are too unsure by less than this, on average, weigh a vote as the right ones would.
+const HARMLESS_SHIFT: f64 = 0.01;
+
+/// Verdicts, each with whether its claim was sound.
+type Predictions = Vec<(f64, bool)>;
+
+/// How far past each limit a figure may be.
+#[derive(Clone, Copy, Default)]
+struct Room {
+    ece: f64,
+    brier_skill: f64,
+    slope: f64,
 }
 
-/// Verdicts at one place, each with whether its claim was sound.
-type Predictions = Vec<(f64, bool)>;
+struct Figures {
+    ece: f64,
+    brier_skill: f64,
+    slope: f64,
+    slope_error: f64,
+    /// How far the verdicts would move, on average, if their slope were mended. Where the features leave
+    /// no doubt, no slope is steep enough, and this is still small.
+    shift: f64,
+}
+
+impl Figures {
+    fn of(predictions: &[(f64, bool)]) -> Self {
+        let Calibration {
+            ece, brier_skill, ..
+        } = Calibration::of(predictions);
+        let (slope, slope_error) = slope(predictions);
+        let shift = |&(verdict, _): &(f64, bool)| (sigmoid(slope * logit(verdict)) - verdict).abs();
+        Self {
+            ece,
+            brier_skill,
+            slope,
+            slope_error,
+            shift: predictions.iter().map(shift).sum::<f64>() / predictions.len() as f64,
+        }
+    }
+
+    /// Each limit that they miss, and what to do about it.
+    fn faults(&self, limits: &Limits, room: Room) -> Vec<String> {
+        let (least, most, slope) = (*limits.slope.start(), *limits.slope.end(), self.slope);
+        let is_unsure = slope - room.slope > most && self.shift > HARMLESS_SHIFT;
+        let checks = [
+            (
+                self.ece - room.ece <= limits.ece,
+                format!(
+                    "ECE must be at most {}: fit on recent claims like these",
+                    limits.ece
+                ),
+            ),
+            (
+                self.brier_skill + room.brier_skill >= limits.brier_skill,
+                format!(
+                    "Brier skill must be at least {}: find features that tell sound claims from flawed ones",
+                    limits.brier_skill
+                ),
+            ),
+            (
+                slope + room.slope >= least,
+                format!(
+                    "the slope must be at least {least}: the verdicts are too sure, so fit on more claims or with a higher penalty"
+                ),
+            ),
+            (
+                !is_unsure,
+                format!(
+                    "the slope must be at most {most}: the verdicts are too unsure, so fit with a lower penalty or multiply the logits by {slope:.2}"
+                ),
+            ),
+        ];
+        checks
+            .into_iter()
+            .filter_map(|(holds, fault)| (!holds).then_some(fault))
+            .collect()
+    }
+
+    fn finding(&self, limits: &Limits) -> Finding {
+        let slopes = format!("{} to {}", limits.slope.start(), limits.slope.end());
+        let is_let_off = self.slope > *limits.slope.end() && self.shift <= HARMLESS_SHIFT;
+        let slopes = if is_let_off {
+            format!("{slopes}, or more if harmless")
+        } else {
+            slopes
+        };
+        Finding::new(
+            self.faults(limits, Room::default()).is_empty(),
+            self.to_string(),
+        )
+        .with_figure(
+            format!("ECE {:.3}", self.ece),
+            format!("at most {}", limits.ece),
+        )
+        .with_figure(
+            format!("Brier skill {:.3}", self.brier_skill),
+            format!("at least {}", limits.brier_skill),
+        )
+        .with_figure(format!("slope {:.2}", self.slope), slopes)
+    }
+}
+
+impl fmt::Display for Figures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            ece,
+            brier_skill,
+            slope,
+            ..
+        } = self;
+        write!(
+            f,
+            "ECE {ece:.3}, Brier skill {brier_skill:.3}, slope {slope:.2}"
+        )
+    }
+}
 
 /// The standard error of the Brier skill of `predictions`, of which some came true and some not.
 fn error_of_skill(predictions: &[(f64, bool)], skill: f64) -> f64 {
@@ -52,35 +146,54 @@ fn error_of_skill(predictions: &[(f64, bool)], skill: f64) -> f64 {
     squares.sqrt() / count / (rate * (1.0 - rate))
 }
 
-/// What is wrong at one place, if anything. It has fewer claims than the whole, so it fails only by
-/// more than chance explains.
-fn fault_at_a_place(predictions: &[(f64, bool)], limits: &Limits) -> Option<String> {
-    let Calibration {
-        ece, brier_skill, ..
-    } = Calibration::of(predictions);
-    // Even true probabilities miss the rates in their bins by about this.
-    let ece_by_chance = 1.0 / (predictions.len() as f64).sqrt();
-    let mut holds = ece - ece_by_chance <= limits.ece;
-    let (slope, slope_error) = slope(predictions);
+/// The figures of one place and what is wrong with them, if anything. It has fewer claims than the whole,
+/// so it fails only by more than chance explains.
+fn faults_at_a_place(
+    predictions: &[(f64, bool)],
+    limits: &Limits,
+) -> Option<(Figures, Vec<String>)> {
+    let figures = Figures::of(predictions);
     // Where every claim is sound, or none, there is nothing to tell apart.
-    if predictions
+    let is_mixed = predictions
         .iter()
-        .any(|(_, sound)| *sound != predictions[0].1)
-    {
-        let slope_room = STANDARD_ERRORS * slope_error;
-        holds &= brier_skill + STANDARD_ERRORS * error_of_skill(predictions, brier_skill)
-            >= limits.brier_skill
-            && slope + slope_room >= *limits.slope.start()
-            && slope - slope_room <= *limits.slope.end();
-    }
-    (!holds).then(|| format!("ECE {ece:.3}, Brier skill {brier_skill:.3}, slope {slope:.2}"))
+        .any(|(_, sound)| *sound != predictions[0].1);
+    let by_chance = |error: f64| {
+        if is_mixed {
+            STANDARD_ERRORS * error
+        } else {
+            f64::INFINITY
+        }
+    };
+    let room = Room {
+        // Even true probabilities miss the rates in their bins by about this.
+        ece: 1.0 / (predictions.len() as f64).sqrt(),
+        brier_skill: by_chance(error_of_skill(predictions, figures.brier_skill)),
+        slope: by_chance(figures.slope_error),
+    };
+    let faults = figures.faults(limits, room);
+    (!faults.is_empty()).then_some((figures, faults))
 }
 
-fn at_every_place(places: &BTreeMap<usize, Predictions>, limits: &Limits) -> Finding {
+/// Who a finding is about. Only the subject is told what to do.
+#[derive(Clone, Copy, PartialEq)]
+enum About {
+    Subject,
+    Control,
+}
+
+fn remedies(faults: &[String], about: About) -> String {
+    match faults {
+        [_, ..] if about == About::Subject => format!(" ({})", faults.join("; ")),
+        _ => String::new(),
+    }
+}
+
+fn at_every_place(places: &BTreeMap<usize, Predictions>, limits: &Limits, about: About) -> Finding {
     let fault = |(place, predictions): (&usize, &Predictions)| {
+        let (figures, faults) = faults_at_a_place(predictions, limits)?;
         Some(format!(
-            "place {place} has {}",
-            fault_at_a_place(predictions, limits)?
+            "place {place} has {figures}{}",
+            remedies(&faults, about)
         ))
     };
     let faults: Vec<String> = places.iter().filter_map(fault).collect();
@@ -101,7 +214,7 @@ fn at_every_place(places: &BTreeMap<usize, Predictions>, limits: &Limits) -> Fin
 
 /// Its control gives every claim at one place the same verdict, as a direction of zeros does.
 fn check_places(mut places: BTreeMap<usize, Predictions>, limits: &Limits) -> Check {
-    let own = at_every_place(&places, limits);
+    let own = at_every_place(&places, limits, About::Subject);
     let largest = places
         .values_mut()
         .max_by_key(|predictions| predictions.len());
@@ -111,7 +224,7 @@ fn check_places(mut places: BTreeMap<usize, Predictions>, limits: &Limits) -> Ch
         .for_each(|(verdict, _)| *verdict = 0.5);
     Check::new(
         own,
-        at_every_place(&places, limits).of("a constant 0.5 at one place"),
+        at_every_place(&places, limits, About::Control).of("a constant 0.5 at one place"),
     )
 }
 
@@ -133,7 +246,7 @@ fn agreeing(single: &[Verdict], batch: impl Iterator<Item = Verdict>, limits: &L
     )
 }
 
-impl<T, E, V> Subject<'_, T, E, V> {
+impl<T, E, V, R: LikenessRule<T>> Subject<'_, T, E, V, R> {
     /// G2: verdicts are probabilities, over all claims and at each place, and the same in a batch as
     /// one by one.
     pub fn calibration<P>(&mut self, claims: &[GradedClaim<P>]) -> Result<Gate>
@@ -176,16 +289,23 @@ impl<T, E, V> Subject<'_, T, E, V> {
             let predictions: Vec<_> = judged()
                 .map(|(&verdict, claim)| (change(verdict.into()), claim.sound))
                 .collect();
-            calibrated(&predictions, limits)
+            Figures::of(&predictions)
         };
+        let figures = with_verdicts(|verdict| verdict);
+        let mut own = figures.finding(limits);
+        own.measured += &remedies(&figures.faults(limits, Room::default()), About::Subject);
         let mut check = Check::new(
-            with_verdicts(|verdict| verdict),
-            with_verdicts(|_| 0.5).of("a constant 0.5"),
+            own,
+            with_verdicts(|_| 0.5).finding(limits).of("a constant 0.5"),
         );
-        if single.iter().any(|verdict| UNSURE.contains(verdict)) {
+        // Doubling would mend verdicts that are too unsure, and not break them.
+        if single.iter().any(|verdict| UNSURE.contains(verdict))
+            && figures.slope <= *limits.slope.end()
+        {
+            let doubled = with_verdicts(|verdict| sigmoid(2.0 * logit(verdict)));
             check
                 .controls
-                .push(with_verdicts(|verdict| sigmoid(2.0 * logit(verdict))).of("doubled logits"));
+                .push(doubled.finding(limits).of("doubled logits"));
         }
         let shifted = batch.iter().map(|verdict| (verdict + 0.5) % 1.0);
         let agreement = Check::new(

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use clr_vote::{ClaimExtractor, ClaimVerifier, ClrScratch, Result};
+use clr_vote::{ClaimExtractor, ClaimVerifier, ClrScratch, LikenessRule, Result};
 
 use crate::{
     report::{Check, Finding, Gate},
@@ -14,7 +14,7 @@ const VOTES: usize = 1001;
 /// The control is slow by design, and needs no precision.
 const CONTROL_VOTES: usize = 5;
 
-impl<T, E, V> Subject<'_, T, E, V> {
+impl<T, E, V, R: LikenessRule<T>> Subject<'_, T, E, V, R> {
     /// G3: the median vote is quick enough.
     pub fn latency<P>(&mut self, pools: &[GradedPool<T, P>]) -> Result<Gate>
     where

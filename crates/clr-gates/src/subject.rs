@@ -3,8 +3,8 @@
 use std::hint::black_box;
 
 use clr_vote::{
-    Claim, ClaimExtractor, ClaimVerifier, ClrConfig, ClrScratch, Equivalence, Error, ErrorKind,
-    Result, Trajectory, clr_vote_minimal,
+    Claim, ClaimExtractor, ClaimVerifier, ClrConfig, ClrScratch, Error, ErrorKind, Likeness,
+    LikenessRule, Result, Sameness, Trajectory, clr_vote_minimal,
 };
 
 use crate::limits::Limits;
@@ -56,25 +56,25 @@ impl<P> GradedClaim<P> {
 
 /// An extractor and a verifier, with all else that a vote needs. The crate's front page has an
 /// example.
-pub struct Subject<'a, T, E, V> {
+pub struct Subject<'a, T, E, V, R = Sameness<'a, T>> {
     pub(crate) extractor: &'a mut E,
     pub(crate) verifier: &'a mut V,
-    pub(crate) outcome_eq: &'a Equivalence<'a, T>,
+    pub(crate) likeness: &'a Likeness<'a, T, R>,
     pub(crate) config: ClrConfig,
     pub(crate) limits: Limits,
 }
 
-impl<'a, T, E, V> Subject<'a, T, E, V> {
-    /// With the default settings and limits.
+impl<'a, T, E, V, R: LikenessRule<T>> Subject<'a, T, E, V, R> {
+    /// With the default settings and limits. `likeness` is an `Equivalence` or a `Similarity`.
     pub fn new(
         extractor: &'a mut E,
         verifier: &'a mut V,
-        outcome_eq: &'a Equivalence<'a, T>,
+        likeness: &'a Likeness<'a, T, R>,
     ) -> Self {
         Self {
             extractor,
             verifier,
-            outcome_eq,
+            likeness,
             config: ClrConfig::default(),
             limits: Limits::default(),
         }
@@ -128,7 +128,7 @@ impl<'a, T, E, V> Subject<'a, T, E, V> {
         Ok(scratch)
     }
 
-    /// The winner's index, unless no trajectory has an answer.
+    /// The winner's index, unless the vote abstains.
     pub(crate) fn vote<P>(
         &mut self,
         pool: &GradedPool<T, P>,
@@ -143,7 +143,7 @@ impl<'a, T, E, V> Subject<'a, T, E, V> {
             self.extractor,
             self.verifier,
             &self.config,
-            self.outcome_eq,
+            self.likeness,
             scratch,
         );
         Ok(unless_abstaining(black_box(winner))?.map(|winner| winner.index))
@@ -151,11 +151,11 @@ impl<'a, T, E, V> Subject<'a, T, E, V> {
 
     /// The same subject, but that it does `burden` before it extracts the claims of a trajectory,
     /// given to `measure`.
-    pub(crate) fn burdened<P, R>(
+    pub(crate) fn burdened<P, M>(
         &mut self,
         mut burden: impl FnMut(),
-        measure: impl FnOnce(&mut Subject<'_, T, Burdened<'_, E>, V>) -> R,
-    ) -> R
+        measure: impl FnOnce(&mut Subject<'_, T, Burdened<'_, E>, V, R>) -> M,
+    ) -> M
     where
         E: ClaimExtractor<T, P>,
     {
@@ -166,7 +166,7 @@ impl<'a, T, E, V> Subject<'a, T, E, V> {
         measure(&mut Subject {
             extractor,
             verifier: self.verifier,
-            outcome_eq: self.outcome_eq,
+            likeness: self.likeness,
             config: self.config,
             limits: self.limits.clone(),
         })
@@ -202,7 +202,7 @@ pub(crate) fn require_some<T>(items: &[T], name: &str) -> Result<()> {
 
 pub(crate) fn unless_abstaining<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(error) if error.kind() == ErrorKind::NoAnswer => Ok(None),
+        Err(error) if error.kind().is_abstention() => Ok(None),
         other => other.map(Some),
     }
 }

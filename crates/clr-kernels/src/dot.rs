@@ -137,11 +137,9 @@ mod quarter {
 /// to add.
 ///
 /// It is inlined into its caller, since a call into code for wider vectors would cost more than the
-/// arithmetic. Gathered and projected onto ones, such lanes give the bits that the vectors
-/// themselves would. Vectors that are too long, or of different lengths, give `None`.
-#[doc(hidden)]
+/// arithmetic. Vectors that are too long, or of different lengths, give `None`.
 #[inline(always)]
-pub fn unfinished_dot(a: &[f32], b: &[f32]) -> Option<[f32; QUARTER]> {
+pub(crate) fn unfinished_dot(a: &[f32], b: &[f32]) -> Option<[f32; QUARTER]> {
     use quarter::{add, mul};
 
     if a.len() != b.len() || b.len() >= LONG {

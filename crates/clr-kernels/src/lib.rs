@@ -4,6 +4,7 @@
 
 mod backend;
 mod block;
+mod crowd;
 mod dot;
 mod element;
 mod lanes;
@@ -11,21 +12,23 @@ mod logits;
 mod project;
 mod quads;
 mod reliability;
+mod scattered;
 mod sigmoid;
 mod sums;
 mod support;
 
 pub use backend::Backend;
 pub use clr_types::sum_f64;
-pub use dot::unfinished_dot;
+pub use crowd::{Columns, Crowd, CrowdLead};
 pub use element::Embeddings;
 #[doc(hidden)]
 pub use lanes::LANES;
 pub use project::Projection;
-pub use reliability::mean;
+pub use reliability::{by_squaring, mean};
+pub use scattered::Gathering;
 pub use sigmoid::SIGMOID_MAX_ERROR;
 pub use sums::{KeyedSums, Lead, Weighing};
-pub use support::{nearness, support_term};
+pub use support::{Coordinate, nearness, support_term};
 
 /// The lengths of a kernel's arguments do not fit together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

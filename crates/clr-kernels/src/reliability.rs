@@ -38,28 +38,46 @@ pub(crate) fn counted<L: Lanes>(l: L, verdict: L::V, threshold: Option<f32>) -> 
     }
 }
 
-/// By squaring, from the exponent's lowest bit.
+/// `base` to a power, from the exponent's lowest bit.
+#[doc(hidden)]
 #[inline(always)]
-pub(crate) fn powers<L: Lanes, const N: usize>(
-    l: L,
-    mut bases: [L::V; N],
+pub fn by_squaring<V: Copy>(
+    one: V,
+    mut base: V,
     mut exponent: usize,
-) -> [L::V; N] {
-    let mut results = [l.splat(1.0); N];
+    times: impl Fn(V, V) -> V,
+) -> V {
+    let mut result = one;
     loop {
         if exponent & 1 == 1 {
-            for i in 0..N {
-                results[i] = l.mul(results[i], bases[i]);
-            }
+            result = times(result, base);
         }
         exponent >>= 1;
         if exponent == 0 {
-            return results;
+            return result;
         }
-        for base in &mut bases {
-            *base = l.mul(*base, *base);
-        }
+        base = times(base, base);
     }
+}
+
+#[inline(always)]
+pub(crate) fn powers<L: Lanes, const N: usize>(
+    l: L,
+    bases: [L::V; N],
+    exponent: usize,
+) -> [L::V; N] {
+    by_squaring(
+        [l.splat(1.0); N],
+        bases,
+        exponent,
+        #[inline(always)]
+        |mut a, b| {
+            for i in 0..N {
+                a[i] = l.mul(a[i], b[i]);
+            }
+            a
+        },
+    )
 }
 
 struct Powers<'a> {

@@ -1,10 +1,12 @@
-//! Sums of long sequences, and of values that share a key.
+//! Sums of values that share a key.
+
+use core::{array::from_fn, hint::select_unpredictable};
 
 use crate::{
     Backend, ShapeError,
     backend::Kernel,
-    lanes::{LANES, Lanes, QUARTER, joined},
-    reliability::powers,
+    lanes::{LANES, Lanes, QUARTER, joined, sum_quarter},
+    reliability::{by_squaring, powers},
 };
 
 const CAPACITY: usize = KeyedSums::CAPACITY;
@@ -182,8 +184,7 @@ impl<const N: usize> Kernel for WeighByKey<'_, N> {
             out.sums[place] = sum;
             all += f64::from(sum);
             second = sum.to_bits().min(best).max(second);
-            leader =
-                core::hint::select_unpredictable(sum.to_bits() > best, out.masks[place], leader);
+            leader = select_unpredictable(sum.to_bits() > best, out.masks[place], leader);
             best = sum.to_bits().max(best);
         }
 
@@ -206,11 +207,89 @@ impl<const N: usize> Kernel for WeighByKey<'_, N> {
     }
 }
 
+/// [`WeighByKey`] on up to four values, with the same bits. Each lane adds up the values of its own key,
+/// so no branch depends on the keys. It is plain Rust, since a call for wider vectors would cost more.
+#[inline(always)]
+fn weigh_a_quarter(weighing: &Weighing<'_>, values: &mut [f32], out: &mut KeyedSums) -> Option<()> {
+    let last = weighing.keys.len().checked_sub(1)?;
+    let keys = from_fn(|lane| weighing.keys[lane.min(last)]);
+    let bases = *weighing.bases.first_chunk()?;
+    let own: [f32; QUARTER] = by_squaring([1.0; QUARTER], bases, weighing.exponent, |a, b| {
+        from_fn(|lane| a[lane] * b[lane])
+    });
+    *values.first_chunk_mut()? = own;
+    let counted = all_of(last + 1) & !weighing.skipped;
+    let groups = Quarter::of(keys, own, counted as u32);
+
+    let (mut best, mut second, mut leader, mut all, mut len) = (0, 0, 0, 0.0, 0);
+    for (lane, (mask, sum)) in groups.masks.into_iter().zip(groups.sums).enumerate() {
+        (out.masks[len], out.sums[len]) = (mask.into(), sum);
+        len += usize::from(mask != 0);
+        all += f64::from(sum);
+        second = sum.to_bits().min(best).max(second);
+        leader = select_unpredictable(sum.to_bits() > best, lane, leader);
+        best = sum.to_bits().max(best);
+    }
+    let floor = groups.largest[leader] * weighing.nearness;
+    let near = (0..QUARTER).fold(0, |bits, lane| bits | u32::from(own[lane] >= floor) << lane);
+    out.len = len;
+    out.lead = Lead {
+        count: (groups.masks[leader] as u8).count_ones(),
+        best: f32::from_bits(best),
+        second: f32::from_bits(second),
+        all,
+        near_largest: (near & groups.masks[leader]).into(),
+    };
+    Some(())
+}
+
+/// For the first of four lanes with each key: its members, their sum and their largest value. The other
+/// lanes have no members and a sum of 0.
+struct Quarter {
+    masks: [u32; QUARTER],
+    sums: [f32; QUARTER],
+    largest: [f32; QUARTER],
+}
+
+impl Quarter {
+    /// Bit `i` of `counted` says that value `i` counts.
+    #[inline(always)]
+    fn of(keys: [u32; QUARTER], values: [f32; QUARTER], counted: u32) -> Self {
+        let ones_if = |holds: bool| u32::from(holds).wrapping_neg();
+        let keep = |value: f32, ones: u32| f32::from_bits(value.to_bits() & ones);
+        let (mut masks, mut largest) = ([0; QUARTER], [0.0; QUARTER]);
+        let mut terms = [[0.0; QUARTER]; QUARTER];
+        for other in 0..QUARTER {
+            let bit = counted & 1 << other;
+            let value = keep(values[other], ones_if(bit != 0));
+            for lane in 0..QUARTER {
+                let same = ones_if(keys[lane] == keys[other]);
+                let term = keep(value, same);
+                masks[lane] |= same & bit;
+                terms[other][lane] = term;
+                largest[lane] = if term > largest[lane] {
+                    term
+                } else {
+                    largest[lane]
+                };
+            }
+        }
+        let is_first: [u32; QUARTER] =
+            from_fn(|lane| ones_if(masks[lane] & ((2 << lane) - 1) == 1 << lane));
+        let sum = |lane: usize| sum_quarter(from_fn(|other| terms[other][lane]));
+        Self {
+            masks: from_fn(|lane| masks[lane] & is_first[lane]),
+            sums: from_fn(|lane| keep(sum(lane), is_first[lane])),
+            largest,
+        }
+    }
+}
+
 impl Backend {
     /// Raises bases to a power, writes those `values`, and adds up the ones that share a key.
     /// `values` needs room for a whole number of vectors.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn weigh_by_key(
         self,
         weighing: &Weighing<'_>,
@@ -218,6 +297,7 @@ impl Backend {
         out: &mut KeyedSums,
     ) -> Result<(), ShapeError> {
         let weighed = match weighing.keys.len().div_ceil(LANES) {
+            1 if weighing.keys.len() <= QUARTER => weigh_a_quarter(weighing, values, out),
             1 => self.weigh_vectors::<1>(weighing, values, out),
             2 => self.weigh_vectors::<2>(weighing, values, out),
             3 => self.weigh_vectors::<3>(weighing, values, out),

@@ -4,46 +4,123 @@
 //! term is rounded to a fixed grid, on which sums are exact, so the order of the points changes no
 //! bit.
 
+use core::{array::from_fn, ops::Sub};
+
 use crate::{
     Backend,
     backend::Kernel,
     lanes::{LANES, Lanes},
 };
 
-/// Adding this to a number from 0 to 1, and taking it away again, rounds that to a multiple of
-/// 2^-32. An `f64` holds the exact sum of 2^21 such numbers.
-const ROUNDER: f64 = (3 << 19) as f64;
 /// So many coordinates of the sixteen points are turned into columns at a time.
-const COORDINATES: usize = 32;
+const COORDINATES: usize = 16;
 /// So many other points meet those columns before the next are made.
 const OTHERS: usize = 64;
+
+/// A type in which points are given: `f32` or `f64`. Their differences are taken in that type, and
+/// then rounded to `f32`.
+pub trait Coordinate:
+    Copy + Sub<Output = Self> + Into<f64> + From<f32> + sealed::Sealed + 'static
+{
+}
+
+impl Coordinate for f32 {}
+impl Coordinate for f64 {}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for f32 {}
+    impl Sealed for f64 {}
+}
+
+#[inline(always)]
+fn difference<C: Coordinate>(a: C, b: C) -> f32 {
+    (a - b).into() as f32
+}
+
+/// The multiples of 2^-32 times a power of two. An `f64` holds the exact sum of 2^21 of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    /// Adding this to a term rounds it to the grid, and leaves its steps in the lowest bits.
+    rounder: f64,
+}
+
+impl Grid {
+    const UP_TO_ONE: Self = Self {
+        rounder: (3 << 19) as f64,
+    };
+
+    /// For terms up to `top`, which is a power of two.
+    #[inline(always)]
+    pub(crate) fn up_to(top: f64) -> Self {
+        Self {
+            rounder: Self::UP_TO_ONE.rounder * top,
+        }
+    }
+
+    /// A term, as bits that can be added up with wrapping.
+    #[inline(always)]
+    pub(crate) fn term(self, similarity: f32, weight: f32) -> u64 {
+        (f64::from(similarity) * f64::from(weight) + self.rounder).to_bits()
+    }
+
+    /// Adds a term to each of `sums`.
+    #[inline(always)]
+    pub(crate) fn add<const N: usize>(
+        self,
+        sums: &mut [u64; N],
+        similarities: [f32; LANES],
+        weight: f32,
+    ) {
+        for (sum, similarity) in sums.iter_mut().zip(similarities) {
+            *sum = sum.wrapping_add(self.term(similarity, weight));
+        }
+    }
+
+    /// What a `sum` of so many `terms` stands for, as a multiple of the top.
+    #[inline(always)]
+    pub(crate) fn value(self, sum: u64, terms: usize) -> f64 {
+        let rounders = self.rounder.to_bits().wrapping_mul(terms as u64);
+        sum.wrapping_sub(rounders) as i64 as f64 / (1u64 << 32) as f64
+    }
+}
 
 /// `similarity * weight` on the grid on which sums are exact. Both are from 0 to 1.
 #[inline(always)]
 pub fn support_term(similarity: f32, weight: f32) -> f64 {
-    (f64::from(similarity) * f64::from(weight) + ROUNDER) - ROUNDER
-}
-
-/// The similarity of two points, from their squared distance and one over the squared radius.
-#[inline(always)]
-fn similarity(squared: f32, sharpness: f32) -> f32 {
-    (1.0 - squared * sharpness).max(0.0)
+    let Grid { rounder } = Grid::UP_TO_ONE;
+    f64::from_bits(Grid::UP_TO_ONE.term(similarity, weight)) - rounder
 }
 
 /// `max(0, 1 - sharpness * |a - b|^2)`, with the bits that [`Backend::supports`] uses.
-pub fn nearness(a: &[f32], b: &[f32], sharpness: f32) -> f32 {
-    let squares = a.iter().zip(b).map(|(a, b)| (a - b) * (a - b));
-    similarity(squares.fold(0.0, |sum, square| sum + square), sharpness)
+pub fn nearness<C: Coordinate>(a: &[C], b: &[C], sharpness: f32) -> f32 {
+    let differences = a.iter().zip(b).map(|(&a, &b)| difference(a, b));
+    let squared = differences.fold(0.0, |sum, difference| sum + difference * difference);
+    (1.0 - squared * sharpness).max(0.0)
 }
 
-struct Supports<'a, 'p> {
-    point_at: &'a dyn Fn(usize) -> &'p [f32],
+/// The squared differences between sixteen points and another, in one coordinate.
+#[inline(always)]
+pub(crate) fn squares<L: Lanes, C: Coordinate>(l: L, column: &[C; LANES], other: C) -> L::V {
+    let differences = l.load(&from_fn(|lane| difference(column[lane], other)));
+    l.mul(differences, differences)
+}
+
+/// [`nearness`] from squared distances, none of which is NaN.
+#[inline(always)]
+pub(crate) fn similarities<L: Lanes>(l: L, squared: L::V, sharpness: f32) -> L::V {
+    let falling = l.sub(l.splat(1.0), l.mul(squared, l.splat(sharpness)));
+    l.max(falling, l.splat(0.0))
+}
+
+struct Supports<'a, 'p, C> {
+    point_at: &'a dyn Fn(usize) -> &'p [C],
     sharpness: f32,
     weights: &'a [[f32; 2]],
     out: &'a mut [[f64; 2]],
 }
 
-impl Kernel for Supports<'_, '_> {
+impl<C: Coordinate> Kernel for Supports<'_, '_, C> {
     type Output = ();
 
     #[inline(always)]
@@ -54,58 +131,56 @@ impl Kernel for Supports<'_, '_> {
             weights,
             out,
         } = self;
-        for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES)) {
-            // Spare lanes repeat the last point.
-            let own: [&[f32]; LANES] =
-                core::array::from_fn(|lane| point_at(first + lane.min(out.len() - 1)));
-            let mut sums = [[0.0; LANES]; 2];
-            for (first_other, weights) in (0..).step_by(OTHERS).zip(weights.chunks(OTHERS)) {
-                let squares = &mut [l.splat(0.0); OTHERS][..weights.len()];
-                add_squared_distances(l, &own, |other| point_at(first_other + other), squares);
-                for (&squared, weights) in squares.iter().zip(weights) {
-                    let squared = l.store(squared);
-                    for side in 0..2 {
-                        for lane in 0..LANES {
-                            sums[side][lane] +=
-                                support_term(similarity(squared[lane], sharpness), weights[side]);
-                        }
-                    }
+        let grid = Grid::UP_TO_ONE;
+        let mut others: [&[C]; OTHERS] = [&[]; OTHERS];
+        let mut squared = [l.splat(0.0); OTHERS];
+        let mut columns = [[C::from(0.0); LANES]; COORDINATES];
+        out.fill([0.0; 2]);
+        for (first, weights) in (0..).step_by(OTHERS).zip(weights.chunks(OTHERS)) {
+            let others = &mut others[..weights.len()];
+            (first..)
+                .zip(&mut *others)
+                .for_each(|(index, point)| *point = point_at(index));
+            for (first, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES)) {
+                let own = (first..first + out.len()).map(point_at);
+                add_squared_distances(l, own, others, &mut columns, &mut squared);
+                let mut sums = [[0; LANES]; 2];
+                for (squared, &[weight, head]) in squared.iter_mut().zip(weights) {
+                    let near = l.store(similarities(l, *squared, sharpness));
+                    grid.add(&mut sums[0], near, weight);
+                    grid.add(&mut sums[1], near, head);
+                    *squared = l.splat(0.0);
                 }
-            }
-            for (lane, out) in out.iter_mut().enumerate() {
-                *out = [sums[0][lane], sums[1][lane]];
+                for (lane, out) in out.iter_mut().enumerate() {
+                    out[0] += grid.value(sums[0][lane], weights.len());
+                    out[1] += grid.value(sums[1][lane], weights.len());
+                }
             }
         }
     }
 }
 
-/// Adds to each of `squares` the squared distances from one other point to the sixteen `own`.
+/// Adds to each of `squared` the squared distances from one of the `others` to up to sixteen `own`
+/// points. Spare lanes keep whatever `columns` held.
 #[inline(always)]
-fn add_squared_distances<'p, L: Lanes>(
+fn add_squared_distances<'p, L: Lanes, C: Coordinate>(
     l: L,
-    own: &[&[f32]; LANES],
-    other_at: impl Fn(usize) -> &'p [f32],
-    squares: &mut [L::V],
+    own: impl Iterator<Item = &'p [C]> + Clone,
+    others: &[&[C]],
+    columns: &mut [[C; LANES]; COORDINATES],
+    squared: &mut [L::V],
 ) {
-    let dim = own[0].len();
-    let mut columns = [[0.0; LANES]; COORDINATES];
-    for start in (0..dim).step_by(COORDINATES) {
-        for (lane, point) in own.iter().enumerate() {
-            for (column, &value) in columns
-                .iter_mut()
-                .zip(point.get(start..).unwrap_or_default())
-            {
+    for start in (0..others[0].len()).step_by(COORDINATES) {
+        for (lane, point) in (0..LANES).zip(own.clone()) {
+            let rest = point.get(start..).unwrap_or_default();
+            for (column, &value) in columns.iter_mut().zip(rest) {
                 column[lane] = value;
             }
         }
-        for (other, squared) in squares.iter_mut().enumerate() {
+        for (other, squared) in others.iter().zip(&mut *squared) {
             let mut sum = *squared;
-            for (column, &value) in columns
-                .iter()
-                .zip(other_at(other).get(start..).unwrap_or_default())
-            {
-                let difference = l.sub(l.load(column), l.splat(value));
-                sum = l.add(sum, l.mul(difference, difference));
+            for (column, &value) in columns.iter().zip(other.get(start..).unwrap_or_default()) {
+                sum = l.add(sum, squares(l, column, value));
             }
             *squared = sum;
         }
@@ -126,9 +201,9 @@ impl Backend {
     /// let from_the_other = support_term(nearness(&points[0], &points[1], 1.0), 0.5);
     /// assert_eq!(supports[0], [1.0 + from_the_other, 1.75]);
     /// ```
-    pub fn supports<'p>(
+    pub fn supports<'p, C: Coordinate>(
         self,
-        point_at: &dyn Fn(usize) -> &'p [f32],
+        point_at: &dyn Fn(usize) -> &'p [C],
         sharpness: f32,
         weights: &[[f32; 2]],
         out: &mut [[f64; 2]],

@@ -197,11 +197,11 @@ impl<'a> IdArrays<'a> {
             voted.map_err(|source| match source.trajectory() {
                 Some(index) => ProblemError {
                     problem: Some(problem + index / k),
-                    source: source.at_trajectory(index % k),
+                    source: source.at_pool(None).at_trajectory(index % k),
                 },
                 None => ProblemError {
-                    problem: Some(problem),
-                    source,
+                    problem: Some(problem + source.pool().unwrap_or(0)),
+                    source: source.at_pool(None),
                 },
             })?;
         }

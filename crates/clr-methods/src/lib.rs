@@ -35,7 +35,7 @@ pub use parts::{
     FieldTally, Step, field_tallies, guesses_compete, judge_lead, lead, samples_wanted,
     strongest_rival,
 };
-pub use pool::{Ballot, Pool, unless_abstaining};
+pub use pool::{Ballot, Pool, check_config, unless_abstaining};
 pub use questions::{FOLDS, Questions};
 pub use scoring::Scoring;
 pub use signal_filter::{SignalChoice, choose_signals, make_verdicts};

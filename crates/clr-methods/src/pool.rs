@@ -260,6 +260,16 @@ impl Pool {
     }
 }
 
+/// Refuses settings that are out of range, and required claims. A reply's claims have no fixed places,
+/// and most methods read none of them.
+pub fn check_config(config: &ClrConfig) -> Result<()> {
+    if config.requires_claims() {
+        let fault = "only the votes of `clr-vote` can require claims";
+        return Err(clr_vote::Error::new(ErrorKind::Config, fault));
+    }
+    config.validate()
+}
+
 /// Real samples have any number of claims or steps.
 pub(crate) fn any_claim_count(config: &ClrConfig) -> ClrConfig {
     config.with_claim_count(ClaimCount::MeanOfPresent)

@@ -152,7 +152,7 @@ pub fn write_study(folder: &Path, study: &Study) -> Result<(), Error> {
         // A folder of its own, since a temporary one is readable by its owner alone.
         let staged = staging.path().join("study");
         fs::create_dir(&staged)?;
-        for head in &study.heads {
+        for head in study.heads.iter().chain(&study.promoted_rule) {
             fs::write(
                 staged.join(&head.file),
                 serde_json::to_string_pretty(&head.policy)? + "\n",

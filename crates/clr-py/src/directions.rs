@@ -67,7 +67,7 @@ fn hand_over(py: Python<'_>, fitted: FittedDirections) -> PyResult<Fitted<'_>> {
 pub(crate) fn fit_directions<'py>(
     py: Python<'py>,
     input: Input<'py>,
-    penalty: f64,
+    penalty: Option<f64>,
 ) -> PyResult<Fitted<'py>> {
     let mut preparer = input.preparer(Default::default())?;
     preparer.keep_embeddings = true;
@@ -83,7 +83,7 @@ pub(crate) fn fit_directions_to_arrays<'py>(
     py: Python<'py>,
     embeddings: PyReadonlyArray4<'py, f32>,
     sound: PyReadonlyArray3<'py, bool>,
-    penalty: f64,
+    penalty: Option<f64>,
 ) -> PyResult<Fitted<'py>> {
     let [k, places, dim] = [1, 2, 3].map(|axis| embeddings.shape()[axis]);
     let pairs = embeddings.as_slice()?.chunks(dim).zip(sound.as_slice()?);

@@ -1,10 +1,11 @@
 //! The settings of a vote, and their ranges.
 
-use crate::{Error, ErrorKind, Result};
+use core::fmt;
+
+use crate::{Error, ErrorKind, Result, Verdict, required::RequiredClaims};
 
 /// Beyond this, rounding in the mean alone would change a reliability by several per cent.
 const MAX_M: usize = 1_000_000;
-const DEFAULT_TAU_V: f32 = 0.5;
 
 /// How verdicts enter the mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub enum VerdictMode {
     Binary,
 }
 
-/// What to do with a trajectory that does not have `m` claims. The exponent is `m` either way.
+/// What to do with a trajectory that does not have `m` claims. The exponent stays as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
@@ -53,7 +54,7 @@ pub enum ClaimCount {
 /// assert!(vote.with_m(0).validate().is_err());
 /// # Ok::<(), clr_types::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -63,12 +64,13 @@ pub enum ClaimCount {
 pub struct ClrConfig {
     /// Expected trajectories per vote (32). It sizes the scratch and is no limit.
     pub k: usize,
-    /// Claims per trajectory, and the exponent of the mean verdict (5). From 1 to 1,000,000.
+    /// Claims per trajectory (5), from 1 to 1,000,000. It is also the exponent of the mean verdict,
+    /// unless that is [set apart](Self::with_exponent).
     pub m: usize,
-    /// A binary verdict is 1 above this (0.5). Any other value makes verdicts binary, whatever
-    /// [`verdict_mode`](Self::verdict_mode) says.
+    /// The threshold (0.5). A binary verdict is 1 above it, and a required claim holds above it.
     pub tau_v: f32,
-    /// A trajectory counts as sound, and worth remembering, only above this reliability (0.5).
+    /// A trajectory counts as sound, and worth remembering, only above this reliability (0.5). A
+    /// vote among sound trajectories takes it as a share of the best one's.
     pub tau_reliable: f32,
     /// A trajectory is worth remembering only above this learning potential (0.7).
     pub tau_curiosity: f32,
@@ -84,6 +86,39 @@ pub struct ClrConfig {
     pub verdict_mode: VerdictMode,
     /// What to do with another number of claims than `m`.
     pub claim_count: ClaimCount,
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    exponent: Option<usize>,
+    #[cfg_attr(
+        feature = "serde",
+        serde(skip_serializing_if = "RequiredClaims::is_empty")
+    )]
+    required_claims: RequiredClaims,
+}
+
+/// Settings that are not in use are left out, since users keep this form in snapshots.
+impl fmt::Debug for ClrConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("ClrConfig");
+        shown
+            .field("k", &self.k)
+            .field("m", &self.m)
+            .field("tau_v", &self.tau_v)
+            .field("tau_reliable", &self.tau_reliable)
+            .field("tau_curiosity", &self.tau_curiosity)
+            .field("alpha_freeze_thaw", &self.alpha_freeze_thaw)
+            .field("gamma_mgpo", &self.gamma_mgpo)
+            .field("lambda_long2short", &self.lambda_long2short)
+            .field("tiebreak_eps", &self.tiebreak_eps)
+            .field("verdict_mode", &self.verdict_mode)
+            .field("claim_count", &self.claim_count);
+        if let Some(exponent) = self.exponent {
+            shown.field("exponent", &exponent);
+        }
+        if !self.required_claims.is_empty() {
+            shown.field("required_claims", &self.required_claims);
+        }
+        shown.finish()
+    }
 }
 
 impl Default for ClrConfig {
@@ -91,7 +126,7 @@ impl Default for ClrConfig {
         Self {
             k: 32,
             m: 5,
-            tau_v: DEFAULT_TAU_V,
+            tau_v: 0.5,
             tau_reliable: 0.5,
             tau_curiosity: 0.7,
             alpha_freeze_thaw: 0.01,
@@ -100,6 +135,8 @@ impl Default for ClrConfig {
             tiebreak_eps: 1e-3,
             verdict_mode: VerdictMode::Soft,
             claim_count: ClaimCount::Exact,
+            exponent: None,
+            required_claims: RequiredClaims::default(),
         }
     }
 }
@@ -124,6 +161,7 @@ impl ClrConfig {
         with_gamma_mgpo(gamma_mgpo: f32);
         with_lambda_long2short(lambda_long2short: f32);
         with_tiebreak_eps(tiebreak_eps: f32);
+        with_verdict_mode(verdict_mode: VerdictMode);
         with_claim_count(claim_count: ClaimCount);
     }
 
@@ -137,95 +175,136 @@ impl ClrConfig {
         }
     }
 
-    /// Sets [`Self::verdict_mode`]. Soft verdicts have no threshold, so that mode resets
-    /// [`Self::tau_v`].
+    /// Sets the power to which a mean verdict is raised, from 1 to 1,000,000, and leaves
+    /// [`m`](Self::m) to count the claims. The larger it is, the less a flawed majority weighs.
+    /// With `None` it is `m` again.
     #[must_use]
-    pub fn with_verdict_mode(self, verdict_mode: VerdictMode) -> Self {
-        let tau_v = match verdict_mode {
-            VerdictMode::Soft => DEFAULT_TAU_V,
-            VerdictMode::Binary => self.tau_v,
-        };
+    pub fn with_exponent(self, exponent: impl Into<Option<usize>>) -> Self {
         Self {
-            tau_v,
-            verdict_mode,
+            exponent: exponent.into(),
             ..self
         }
+    }
+
+    /// Requires the claims at these `places`, which are below 256 and counted from 0.
+    ///
+    /// A trajectory is *ruled out* unless each of them has a verdict above [`tau_v`](Self::tau_v).
+    /// Its reliability is then 0, and it cannot win. If all are ruled out, the vote gives
+    /// [`ErrorKind::RuledOut`]. So the winner has always passed these checks.
+    ///
+    /// A required claim that is absent has not passed, and a trajectory that is not verified borrows
+    /// no reliability. Where such a claim does not apply, give it a verdict of 1.
+    ///
+    /// ```
+    /// let mut config = clr_types::ClrConfig::default().with_m(3).with_required_claims([0]);
+    /// assert_eq!(config.ruled_out_by(&[0.4, 1.0, 1.0]), Some(0));
+    /// assert_eq!(config.ruled_out_by(&[0.6, 0.0, 0.0]), None);
+    /// config.tau_v = 0.9;
+    /// assert_eq!(config.ruled_out_by(&[0.6, 0.0, 0.0]), Some(0));
+    /// ```
+    #[must_use]
+    pub fn with_required_claims(self, places: impl IntoIterator<Item = usize>) -> Self {
+        Self {
+            required_claims: places.into_iter().collect(),
+            ..self
+        }
+    }
+
+    /// The power to which a mean verdict is raised.
+    #[inline]
+    pub fn exponent(&self) -> usize {
+        self.exponent.unwrap_or(self.m)
+    }
+
+    /// The places of the required claims, in ascending order.
+    pub fn required_claims(&self) -> impl Iterator<Item = usize> {
+        self.required_claims.places()
+    }
+
+    /// Whether any claim is required.
+    #[inline]
+    pub fn requires_claims(&self) -> bool {
+        !self.required_claims.is_empty()
+    }
+
+    /// The place of the first required claim that a trajectory with these `verdicts` has not passed.
+    #[inline]
+    pub fn ruled_out_by(&self, verdicts: &[Verdict]) -> Option<usize> {
+        let has_passed = |place: usize| verdicts.get(place).is_some_and(|&own| own > self.tau_v);
+        self.required_claims().find(|&place| !has_passed(place))
     }
 
     /// The value above which a verdict counts as 1; `None` where verdicts count as they are.
     #[inline]
     pub fn threshold(&self) -> Option<f32> {
-        (self.verdict_mode == VerdictMode::Binary || self.tau_v != DEFAULT_TAU_V)
-            .then_some(self.tau_v)
+        (self.verdict_mode == VerdictMode::Binary).then_some(self.tau_v)
     }
 
     /// Names the first setting that is out of range. Every vote calls this.
     ///
     /// # Errors
     ///
-    /// If a setting is outside the range that its field gives.
-    #[inline]
+    /// If a setting is outside the range that its field gives, or a required claim is at a place that
+    /// no trajectory may have.
+    #[inline(always)]
     pub fn validate(&self) -> Result<()> {
-        if self.is_plainly_valid() {
-            Ok(())
-        } else {
-            self.check_each()
-        }
-    }
-
-    /// Floats from 0 up order as their bits do, and negative ones and NaN come after them all. So a
-    /// few comparisons of integers pass every valid setting but -0.
-    #[inline]
-    fn is_plainly_valid(&self) -> bool {
-        let largest = |values: [f32; 3]| {
-            values[0]
-                .to_bits()
-                .max(values[1].to_bits())
-                .max(values[2].to_bits())
+        let require = |holds: bool, rule: &'static str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(Error::new(ErrorKind::Config, rule))
+            }
         };
-        let units = largest([self.tau_v, self.tau_reliable, self.alpha_freeze_thaw]);
-        let sizes = largest([self.tau_curiosity, self.gamma_mgpo, self.lambda_long2short]);
-        (1..=MAX_M).contains(&self.m)
-            && units <= 1f32.to_bits()
-            && sizes <= f32::MAX.to_bits()
-            && self.tiebreak_eps.to_bits() < 1f32.to_bits()
+        // Floats from 0 up order as their bits do, and the others come after them. Only -0 needs the
+        // second test.
+        let up_to = |most: f32, value: f32| value.to_bits() <= most.to_bits() || is_zero(value);
+        let unit = |value| up_to(1.0, value);
+        let size = |value| up_to(f32::MAX, value);
+        let count = |value| (1..=MAX_M).contains(&value);
+        require(count(self.m), "m must be from 1 to 1,000,000")?;
+        require(
+            self.exponent.is_none_or(count),
+            "the exponent must be from 1 to 1,000,000",
+        )?;
+        require(unit(self.tau_v), "tau_v must be from 0 to 1")?;
+        require(unit(self.tau_reliable), "tau_reliable must be from 0 to 1")?;
+        require(
+            unit(self.alpha_freeze_thaw),
+            "alpha_freeze_thaw must be from 0 to 1",
+        )?;
+        require(
+            size(self.tau_curiosity),
+            "tau_curiosity must be finite and not negative",
+        )?;
+        require(
+            size(self.gamma_mgpo),
+            "gamma_mgpo must be finite and not negative",
+        )?;
+        require(
+            size(self.lambda_long2short),
+            "lambda_long2short must be finite and not negative",
+        )?;
+        require(
+            up_to(1f32.next_down(), self.tiebreak_eps),
+            "tiebreak_eps must be at least 0 and below 1",
+        )?;
+        require(
+            self.has_places_for_required_claims(),
+            "a required claim's place must be below m, and below 256",
+        )
     }
 
-    #[cold]
-    fn check_each(&self) -> Result<()> {
-        let unit = |value: f32| (0.0..=1.0).contains(&value);
-        let size = |value: f32| (0.0..f32::INFINITY).contains(&value);
-        let rules = [
-            (
-                (1..=MAX_M).contains(&self.m),
-                "m must be from 1 to 1,000,000",
-            ),
-            (unit(self.tau_v), "tau_v must be from 0 to 1"),
-            (unit(self.tau_reliable), "tau_reliable must be from 0 to 1"),
-            (
-                unit(self.alpha_freeze_thaw),
-                "alpha_freeze_thaw must be from 0 to 1",
-            ),
-            (
-                size(self.tau_curiosity),
-                "tau_curiosity must be finite and not negative",
-            ),
-            (
-                size(self.gamma_mgpo),
-                "gamma_mgpo must be finite and not negative",
-            ),
-            (
-                size(self.lambda_long2short),
-                "lambda_long2short must be finite and not negative",
-            ),
-            (
-                (0.0..1.0).contains(&self.tiebreak_eps),
-                "tiebreak_eps must be at least 0 and below 1",
-            ),
-        ];
-        match rules.into_iter().find(|(holds, _)| !holds) {
-            Some((_, rule)) => Err(Error::new(ErrorKind::Config, rule)),
-            None => Ok(()),
-        }
+    #[inline]
+    fn has_places_for_required_claims(&self) -> bool {
+        let end = self.required_claims.end();
+        let has_m_claims = self.claim_count == ClaimCount::Exact;
+        end == 0 || (end <= RequiredClaims::CAPACITY && (end <= self.m || !has_m_claims))
     }
+}
+
+/// Out of line, so that the usual settings take one comparison each.
+#[cold]
+#[inline(never)]
+fn is_zero(value: f32) -> bool {
+    value == 0.0
 }

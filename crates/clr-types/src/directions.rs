@@ -48,7 +48,6 @@ pub trait DirectionVectorSource {
 }
 
 /// Directions of one length, one after another.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct PackedDirections<'a> {
     /// The directions.

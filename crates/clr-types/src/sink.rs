@@ -130,7 +130,6 @@ impl<'a, P> ClaimSink<'a, P> {
 
 /// Inserts [`ABSENT`] at each of the `gaps` that a sink noted. That waits until the scores have
 /// become verdicts, since a verifier's last step must not see it.
-#[doc(hidden)]
 pub fn mark_absent(verdicts: &mut Vec<f32>, gaps: &[usize]) {
     let mut end = verdicts.len();
     verdicts.resize(end + gaps.len(), ABSENT);

@@ -3,8 +3,8 @@
 use alloc::{boxed::Box, vec::Vec};
 
 use crate::{
-    ABSENT, ClaimRef, ClaimSink, DirectionsId, Error, ErrorKind, PackedDirections, Result,
-    Trajectory, Verdict, mark_absent,
+    ABSENT, ClaimRef, ClaimSink, DirectionsId, Error, ErrorKind, Result, Trajectory, Verdict,
+    directions::PackedDirections, sink::mark_absent,
 };
 
 /// Finds the decisive claims of a trajectory.
@@ -187,7 +187,10 @@ pub fn verify_trajectory<T, P>(
 
 /// Refuses claims that fill fewer than the verifier's [`places`](ClaimVerifier::places). With none
 /// present, nothing can be out of place.
-#[doc(hidden)]
+///
+/// # Errors
+///
+/// If they do.
 #[inline]
 pub fn check_places(present: usize, absent: usize, places: Option<usize>) -> Result<()> {
     let count = present + absent;
@@ -203,7 +206,6 @@ pub fn check_places(present: usize, absent: usize, places: Option<usize>) -> Res
 }
 
 /// A borrowed verifier of any size, as a verifier of a known one.
-#[doc(hidden)]
 pub struct Lent<'a, V: ?Sized>(pub &'a mut V);
 
 /// The methods of a verifier that only holds another, which `$inner` reaches from `$this`.

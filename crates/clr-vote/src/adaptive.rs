@@ -69,12 +69,8 @@ impl<T: Clone> AdaptiveVote<T> {
     /// added as they arrive, since the rest of a round counts against the leader.
     pub fn samples_wanted(&self, outcome_eq: &Equivalence<'_, T>) -> usize {
         let mut labeller = Labeller::default();
-        labeller.label(
-            self.outcomes.len(),
-            |index| &self.outcomes[index],
-            outcome_eq,
-        );
-        let mut counts = alloc::vec![0; labeller.firsts.len()];
+        outcome_eq.label((&self.outcomes[..], &self.lengths[..]), &mut labeller);
+        let mut counts = alloc::vec![0; labeller.count];
         for label in labeller.labels {
             if let Some(count) = counts.get_mut(label as usize) {
                 *count += 1;

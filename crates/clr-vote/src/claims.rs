@@ -1,16 +1,17 @@
 //! From trajectories to their verdicts, through an extractor and a verifier.
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
+use clr_kernels::Projection;
 use clr_types::{
-    ClaimCount, ClaimExtractor, ClaimSink, ClaimVerifier, ClrConfig, Lent, Result, Trajectory,
-    Verdict, check_places, mark_absent,
+    Claim, ClaimCount, ClaimExtractor, ClaimSink, ClaimVerifier, ClrConfig, Error, Result,
+    Trajectory, Verdict,
+    internal::{Lent, check_places, mark_absent},
 };
 
 use crate::{
     scratch::ClrScratch,
-    verdicts::{Coverage, Rows, clear_left_out},
+    verdicts::{Coverage, Rows, clear_means},
 };
 
 /// A pool, and what finds and judges its claims.
@@ -21,110 +22,247 @@ pub(crate) struct Claims<'a, T, P, E: ?Sized, V: ?Sized> {
 }
 
 impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claims<'_, T, P, E, V> {
-    /// Leaves the verdicts on the trajectories in `range` in the scratch, each in its place. Those
-    /// for which `is_left_out` holds get none. It says whether each has `m`.
+    /// How many places a trajectory's claims must fill. Where each must have `m` claims, none can be
+    /// missing unseen.
     #[inline]
-    pub(crate) fn verify(
-        &mut self,
-        range: Range<usize>,
-        is_left_out: impl Fn(&T) -> bool,
-        config: &ClrConfig,
-        scratch: &mut ClrScratch,
-    ) -> Result<bool> {
-        let ClrScratch {
-            verdicts: scores,
-            ends,
-            gaps,
-            ..
-        } = scratch;
-        // Where each must have `m` claims, none can be missing unseen.
-        let places = (config.claim_count != ClaimCount::Exact)
+    pub(crate) fn places(&self, config: &ClrConfig) -> Option<usize> {
+        (config.claim_count != ClaimCount::Exact)
             .then(|| self.verifier.places())
-            .flatten();
-        ends.resize(range.len(), 0);
-        gaps.clear();
-        let mut scored = 0;
-        let mut all_have_m = true;
-        let trajectories = &self.trajectories[range.clone()];
-        for ((index, trajectory), end) in range.zip(trajectories).zip(ends.iter_mut()) {
-            let start = scored + gaps.len();
-            if !is_left_out(&trajectory.outcome) {
-                let earlier_gaps = gaps.len();
-                let verifier = &mut Lent(&mut *self.verifier);
-                let mut sink = ClaimSink::new(verifier, scores, scored).noting_gaps(gaps);
-                let extracted = self.extractor.extract(trajectory, &mut sink);
-                let count = sink.count();
-                extracted
-                    .and_then(|()| check_places(count, gaps.len() - earlier_gaps, places))
-                    .map_err(|error| error.at_trajectory(index))?;
-                scored += count;
-            }
-            *end = scored + gaps.len();
-            all_have_m &= *end - start == config.m;
-        }
-        self.verifier.finish_batch(&mut scores[..scored])?;
-        if !gaps.is_empty() {
-            scores.truncate(scored);
-            mark_absent(scores, gaps);
-        }
-        Ok(all_have_m)
+            .flatten()
     }
 
-    /// Verifies the whole pool, and writes its mean verdicts to the scratch.
-    #[inline]
+    /// Writes the scores of one trajectory after the first `scored`, and says how many there are.
+    #[inline(always)]
+    fn score(
+        &mut self,
+        index: usize,
+        scored: usize,
+        places: Option<usize>,
+        scratch: &mut ClrScratch,
+    ) -> Result<usize> {
+        let ClrScratch { verdicts, gaps, .. } = scratch;
+        let earlier_gaps = gaps.len();
+        let verifier = &mut Lent(&mut *self.verifier);
+        let mut sink = ClaimSink::new(verifier, verdicts, scored).noting_gaps(gaps);
+        let extracted = self.extractor.extract(&self.trajectories[index], &mut sink);
+        let count = sink.count();
+        extracted
+            .and_then(|()| check_places(count, gaps.len() - earlier_gaps, places))
+            .map_err(|error| error.at_trajectory(index))?;
+        Ok(count)
+    }
+
+    /// Turns the first `scored` scores into verdicts, each in its place, and says how many places that
+    /// makes.
+    #[inline(always)]
+    fn finish(&mut self, scored: usize, scratch: &mut ClrScratch) -> Result<usize> {
+        let ClrScratch { verdicts, gaps, .. } = scratch;
+        self.verifier.finish_batch(&mut verdicts[..scored])?;
+        if !gaps.is_empty() {
+            verdicts.truncate(scored);
+            mark_absent(verdicts, gaps);
+        }
+        Ok(scored + gaps.len())
+    }
+
+    /// Whether a trajectory that is [`whole`] can do without a sink, whose calls through a pointer cost
+    /// as much as a cheap check.
+    #[inline(always)]
+    fn can_read_claims(&self, m: usize, places: Option<usize>) -> bool {
+        self.extractor.lends_stored_claims() && places.is_none_or(|places| places <= m)
+    }
+
+    /// The verdicts on one trajectory.
+    #[inline(always)]
+    pub(crate) fn verify<'s>(
+        &mut self,
+        index: usize,
+        m: usize,
+        places: Option<usize>,
+        scratch: &'s mut ClrScratch,
+    ) -> Result<&'s [Verdict]> {
+        let at_fault = |error: Error| error.at_trajectory(index);
+        let alone = core::slice::from_ref(&self.trajectories[index]);
+        if self.can_read_claims(m, places)
+            && alone[0].claims.len() == m
+            && score_while_whole(alone, self.verifier, m, room(&mut scratch.verdicts, m))
+                .map_err(at_fault)?
+                == 1
+        {
+            let scores = &mut scratch.verdicts[..m];
+            self.verifier.finish_batch(scores).map_err(at_fault)?;
+            return Ok(scores);
+        }
+        scratch.gaps.clear();
+        let scored = self.score(index, 0, places, scratch)?;
+        let len = self.finish(scored, scratch).map_err(at_fault)?;
+        Ok(&scratch.verdicts[..len])
+    }
+
+    /// Verifies all but those that are `left_out`. It leaves their verdicts in the scratch, as
+    /// [`rows`] reads them, and writes their means.
+    #[inline(always)]
     pub(crate) fn write_means(
         &mut self,
-        is_left_out: impl Fn(&T) -> bool,
+        left_out: Option<impl Fn(usize) -> bool>,
         config: &ClrConfig,
         scratch: &mut ClrScratch,
     ) -> Result<Coverage> {
-        let trajectories = self.trajectories;
-        let count = trajectories.len();
-        let all_have_m = self.verify(0..count, &is_left_out, config, scratch)?;
-        let ClrScratch {
-            backend,
-            verdicts,
-            ends,
-            means,
-            ..
-        } = scratch;
-        let is_left_out = |index: usize| is_left_out(&trajectories[index].outcome);
-        let width = config.m;
+        let (count, width, places) = (self.trajectories.len(), config.m, self.places(config));
+        let mut done = 0;
+        // Claims that are stored fit in memory, but `m` of them for each trajectory need not.
+        if left_out.is_none()
+            && self.can_read_claims(width, places)
+            && count.saturating_mul(width) <= scratch.verdicts.capacity()
+        {
+            let all = room(&mut scratch.verdicts, count * width);
+            done = score_while_whole(self.trajectories, self.verifier, width, all)?;
+            if done == count {
+                self.verifier.finish_batch(all)?;
+                scratch.ends.clear();
+                let (rows, means) = (Rows::Even { all, width, count }, &mut scratch.weights.means);
+                return rows.write_means(scratch.backend, |_| false, config, means);
+            }
+        }
+        self.write_means_from(done, left_out, config, scratch)
+    }
+
+    /// Goes on from so many trajectories that are `done`, with `m` scores each.
+    #[inline(never)]
+    fn write_means_from(
+        &mut self,
+        done: usize,
+        left_out: Option<impl Fn(usize) -> bool>,
+        config: &ClrConfig,
+        scratch: &mut ClrScratch,
+    ) -> Result<Coverage> {
+        let is_left_out = |index: usize| left_out.as_ref().is_some_and(|holds| holds(index));
+        let (count, width, places) = (self.trajectories.len(), config.m, self.places(config));
+        scratch.ends.resize(count, 0);
+        (1..)
+            .zip(&mut scratch.ends[..done])
+            .for_each(|(rows, end)| *end = rows * width);
+        scratch.gaps.clear();
+        let (mut scored, mut start, mut all_have_m) = (done * width, done * width, true);
+        for index in done..count {
+            if !is_left_out(index) {
+                scored += self.score(index, scored, places, scratch)?;
+            }
+            let end = scored + scratch.gaps.len();
+            all_have_m &= end - start == width;
+            (scratch.ends[index], start) = (end, end);
+        }
+        let len = self.finish(scored, scratch)?;
+        let (all, ends) = (&scratch.verdicts[..len], &scratch.ends);
+        let means = &mut scratch.weights.means;
         if all_have_m {
-            let all = &verdicts[..count * width];
-            return Rows::Even { all, width, count }.write_means(
-                *backend,
-                is_left_out,
-                config,
-                means,
-            );
+            let rows = Rows::Even { all, width, count };
+            return rows.write_means(scratch.backend, |_| false, config, means);
         }
         let rows = Rows::Ragged {
-            all: verdicts,
+            all,
             start: 0,
             ends,
         };
-        let coverage = rows.write_means(*backend, is_left_out, config, means)?;
-        clear_left_out(&mut means[..count], is_left_out);
+        let coverage = rows.write_means(scratch.backend, is_left_out, config, means)?;
+        clear_means(&mut means[..count], is_left_out);
         Ok(coverage)
     }
 
-    pub(crate) fn lengths(&self) -> Vec<usize> {
-        self.trajectories
-            .iter()
-            .map(|own| own.tokens_or_steps)
-            .collect()
+    /// Writes the means as the flat vote does, without any verdict, if the claims are stored and the
+    /// verifier only projects them. A broken embedding gives NaN.
+    #[inline]
+    pub(crate) fn project_means(
+        &self,
+        left_out: Option<impl Fn(usize) -> bool>,
+        config: &ClrConfig,
+        scratch: &mut ClrScratch,
+    ) -> Option<Coverage> {
+        let is_plain = self.extractor.lends_stored_claims() && !config.requires_claims();
+        let directions = self.verifier.projects_onto().filter(|_| is_plain)?;
+        let fills_the_places = directions.values.len() == config.m * directions.dim;
+        if config.claim_count != ClaimCount::Exact && !fills_the_places {
+            return None;
+        }
+        let (room, means) = (&mut scratch.gathered, &mut scratch.weights.means);
+        let projection =
+            Projection::of_claims(self.trajectories, &directions, config.m, |claims| {
+                room.resize(claims, [0.0; _]);
+                room
+            })?;
+        (scratch.backend)
+            .project_means_padded(&projection, config.threshold(), means)
+            .ok()?;
+        if let Some(left_out) = left_out {
+            clear_means(&mut means[..self.trajectories.len()], left_out);
+        }
+        Some(Coverage::Whole)
     }
 }
 
-impl ClrScratch {
-    /// The verdicts on each trajectory of the last [`Claims::verify`].
-    pub(crate) fn rows(&self) -> impl Iterator<Item = &[Verdict]> {
-        let rows = Rows::Ragged {
-            all: &self.verdicts,
-            start: 0,
-            ends: &self.ends,
+/// The claims of a trajectory, if it makes just `m`.
+#[inline(always)]
+fn whole<T, P>(trajectory: &Trajectory<T, P>, m: usize) -> Option<&[Claim<P>]> {
+    let claims = &trajectory.claims[..];
+    (claims.len() == m
+        && !claims
+            .iter()
+            .fold(false, |any, claim| any | claim.is_absent()))
+    .then_some(claims)
+}
+
+#[inline(always)]
+fn room(scores: &mut Vec<f32>, len: usize) -> &mut [f32] {
+    if scores.len() < len {
+        scores.resize(len, 0.0);
+    }
+    &mut scores[..len]
+}
+
+#[inline(always)]
+fn score_claims<P>(
+    claims: &[Claim<P>],
+    verifier: &mut (impl ClaimVerifier<P> + ?Sized),
+    scores: &mut [f32],
+) -> Result<()> {
+    for (place, (claim, score)) in claims.iter().zip(scores).enumerate() {
+        *score = (verifier.score(claim.into(), place)).map_err(|error| error.at_claim(place))?;
+    }
+    Ok(())
+}
+
+/// Scores trajectories up to the first that is not [`whole`], and says how many that were. As a
+/// function of its own it knows that no score overwrites the verifier, and keeps that in registers.
+#[inline(never)]
+fn score_while_whole<T, P>(
+    trajectories: &[Trajectory<T, P>],
+    verifier: &mut (impl ClaimVerifier<P> + ?Sized),
+    m: usize,
+    mut scores: &mut [f32],
+) -> Result<usize> {
+    for (index, trajectory) in trajectories.iter().enumerate() {
+        let (Some(claims), Some(row)) = (whole(trajectory, m), scores.split_off_mut(..m)) else {
+            return Ok(index);
         };
-        (0..self.ends.len()).map(move |index| rows.row(index))
+        score_claims(claims, verifier, row).map_err(|error| error.at_trajectory(index))?;
+    }
+    Ok(trajectories.len())
+}
+
+/// The verdicts that [`Claims::write_means`] left in the scratch.
+#[inline]
+pub(crate) fn rows<'s>(config: &ClrConfig, scratch: &'s ClrScratch) -> Rows<'s> {
+    let (all, width, count) = (&scratch.verdicts[..], config.m, scratch.weights.len);
+    match &scratch.ends[..] {
+        [] => Rows::Even {
+            all: &all[..count * width],
+            width,
+            count,
+        },
+        ends => Rows::Ragged {
+            all,
+            start: 0,
+            ends,
+        },
     }
 }

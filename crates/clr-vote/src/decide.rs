@@ -1,11 +1,15 @@
 //! From cluster totals to a winner: ties, representatives, and counting when nothing is reliable.
 
-use core::{cmp::Ordering, fmt};
+use core::{cmp::Ordering, fmt, marker::PhantomData};
 
 use clr_kernels::KeyedSums;
 use clr_types::{ClrConfig, Cluster, Error, ErrorKind, ReliabilityScore, Result, Trajectory};
 
-use crate::groups::{Groups, set_bits};
+use crate::{
+    groups::{Groups, set_bits},
+    pool::Pool,
+    weights::Weights,
+};
 
 /// What settled a vote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,11 +95,11 @@ impl Decision {
     }
 
     #[inline(always)]
-    pub(crate) fn winner(&self, weights: &[f32], scale: f64) -> Winner {
+    pub(crate) fn winner(&self, weights: &Weights) -> Winner {
         Winner {
             index: self.index,
-            reliability: f64::from(weights[self.index]) * scale,
-            total_reliability: self.total * scale,
+            reliability: f64::from(weights.values[self.index]) * weights.scale,
+            total_reliability: self.total * weights.scale,
             share: self.share,
             members: self.members as usize,
             decided_by: self.decided_by,
@@ -158,24 +162,43 @@ pub(crate) fn break_tie(
 }
 
 /// A pool's weights and lengths. A reliability is a weight times `scale`.
-pub(crate) struct Ballot<'a, L> {
-    pub(crate) weights: &'a [f32],
-    pub(crate) scale: f64,
-    pub(crate) eps: f32,
-    pub(crate) length_at: L,
+pub(crate) struct Ballot<'a, T, P> {
+    pub(crate) pool: P,
+    weights: &'a [f32],
+    scale: f64,
+    eps: f32,
+    outcome: PhantomData<T>,
 }
 
-impl<L: Fn(usize) -> usize> Ballot<'_, L> {
+impl<'a, T, P: Pool<T>> Ballot<'a, T, P> {
+    #[inline(always)]
+    pub(crate) fn new(pool: P, weights: &'a Weights, config: &ClrConfig) -> Self {
+        Self {
+            pool,
+            weights: &weights.values,
+            scale: weights.scale,
+            eps: config.tiebreak_eps,
+            outcome: PhantomData,
+        }
+    }
+
+    /// The shortest of the most reliable `members` of a cluster.
     #[inline]
-    pub(crate) fn representative(&self, groups: &impl Groups, group: usize) -> usize {
-        self.shortest(groups.strongest(group, self.weights, 1.0 - self.eps))
+    pub(crate) fn representative<I: Iterator<Item = usize>>(
+        &self,
+        members: impl Fn() -> I,
+    ) -> usize {
+        // Weights order as their bits do, and integers are compared without a branch.
+        let largest = members().map(|member| self.weights[member].to_bits()).max();
+        let floor = (1.0 - self.eps) * f32::from_bits(largest.unwrap_or(0));
+        self.shortest(members().filter(|&member| self.weights[member] >= floor))
     }
 
     /// The first of the shortest.
     #[inline]
     fn shortest(&self, members: impl Iterator<Item = usize>) -> usize {
         members
-            .min_by_key(|&member| (self.length_at)(member))
+            .min_by_key(|&member| self.pool.length(member))
             .unwrap_or_default()
     }
 
@@ -244,8 +267,8 @@ impl<L: Fn(usize) -> usize> Ballot<'_, L> {
 
     #[inline]
     fn contender(&self, groups: &impl Groups, group: usize) -> Contender {
-        let representative = self.representative(groups, group);
-        let length = (self.length_at)(representative);
+        let representative = self.representative(|| groups.members(group));
+        let length = self.pool.length(representative);
         Contender {
             group,
             length,

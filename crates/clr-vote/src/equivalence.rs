@@ -1,20 +1,16 @@
-//! Says which outcomes are the same, and which are no answer at all.
+//! Says which outcomes are the same.
 
 use alloc::boxed::Box;
 use core::{fmt, hash::Hash};
 
-use ahash::RandomState;
+use crate::{
+    labeller::{HASHER, Labeller},
+    likeness::Likeness,
+    pool::Pool,
+};
 
-use crate::labeller::Labeller;
-
-/// Fixed seeds, from the digits of pi, because random ones allocate on first use. No result depends
-/// on them.
-pub(crate) const HASHER: RandomState = RandomState::with_seeds(
-    0x243f_6a88_85a3_08d3,
-    0x1319_8a2e_0370_7344,
-    0xa409_3822_299f_31d0,
-    0x082e_fa98_ec4e_6c89,
-);
+/// 2^64 over the golden ratio, which spreads a run of ids evenly.
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Says which outcomes are the same, and which are no answer at all.
 ///
@@ -29,21 +25,22 @@ pub(crate) const HASHER: RandomState = RandomState::with_seeds(
 /// let any_case = Equivalence::by(&|a: &&str, b: &&str| a.eq_ignore_ascii_case(b));
 /// let first_move = Equivalence::by_key(&|plan: &Vec<u8>| plan.first().copied());
 /// ```
-pub struct Equivalence<'a, T> {
-    pub(crate) sameness: Sameness<'a, T>,
-    unanswered: Option<&'a dyn Fn(&T) -> bool>,
-}
+pub type Equivalence<'a, T> = Likeness<'a, T, Sameness<'a, T>>;
 
-pub(crate) enum Sameness<'a, T> {
+/// What an [`Equivalence`] goes by.
+pub struct Sameness<'a, T>(Test<'a, T>);
+
+enum Test<'a, T> {
     By(&'a dyn Fn(&T, &T) -> bool),
     Keyed(&'a dyn Keyed<T>),
     Hashed(Hashing<T>),
     /// Only where `T` is `u32`.
     Ids,
+    Never,
 }
 
 /// Compares outcomes by a key whose type need not be named.
-pub(crate) trait Keyed<T> {
+trait Keyed<T> {
     fn hash(&self, outcome: &T) -> u64;
     fn same(&self, a: &T, b: &T) -> bool;
 }
@@ -59,11 +56,11 @@ impl<T, K: Hash + Eq, F: Fn(&T) -> K> Keyed<T> for F {
 }
 
 /// What `T: Hash + Eq` gives, for code that has no such bound.
-pub(crate) struct Hashing<T> {
-    pub(crate) hash: fn(&T) -> u64,
-    pub(crate) same: fn(&T, &T) -> bool,
+struct Hashing<T> {
+    hash: fn(&T) -> u64,
+    same: fn(&T, &T) -> bool,
     /// Labels a whole slice with both inlined, which saves two calls for each outcome.
-    pub(crate) label: fn(&mut Labeller, &[T], &Equivalence<'_, T>),
+    label: fn(&[T], &Equivalence<'_, T>, &mut Labeller),
 }
 
 /// `outcomes` as ids, if that is their type. Which it is is settled when this is compiled.
@@ -82,28 +79,26 @@ impl Equivalence<'_, u32> {
     /// Outcomes are integer ids, of any size. The fastest form: up to 64 are compared in SIMD.
     #[inline]
     pub fn ids() -> Self {
-        Self::of(Sameness::Ids)
+        Self::testing(Test::Ids)
     }
 }
 
 impl<'a, T> Equivalence<'a, T> {
-    fn of(sameness: Sameness<'a, T>) -> Self {
-        Self {
-            sameness,
-            unanswered: None,
-        }
+    #[inline]
+    fn testing(test: Test<'a, T>) -> Self {
+        Self::of(Sameness(test))
     }
 
     /// An outcome joins the first cluster whose first member is the `same`. Takes `K x clusters`
     /// calls at worst.
     pub fn by(same: &'a dyn Fn(&T, &T) -> bool) -> Self {
-        Self::of(Sameness::By(same))
+        Self::testing(Test::By(same))
     }
 
     /// Outcomes are the same when their keys are, in time linear in their number. `key` may be
     /// called several times on one outcome.
     pub fn by_key<K: Hash + Eq>(key: &'a impl Fn(&T) -> K) -> Self {
-        Self::of(Sameness::Keyed(key))
+        Self::testing(Test::Keyed(key))
     }
 
     /// Outcomes are compared with `==`, in time linear in their number.
@@ -111,35 +106,48 @@ impl<'a, T> Equivalence<'a, T> {
     where
         T: Hash + Eq,
     {
-        Self::of(Sameness::Hashed(Hashing {
+        Self::testing(Test::Hashed(Hashing {
             hash: |outcome| HASHER.hash_one(outcome),
             same: T::eq,
-            label: |labeller, outcomes, eq| {
+            label: |outcomes, eq, labeller| {
+                let at = |index: usize| Some(&outcomes[index]).filter(|own| !eq.leaves_out(own));
                 let hash = |outcome: &T| HASHER.hash_one(outcome);
-                labeller.label_by_hash(outcomes.len(), &|index| &outcomes[index], eq, hash, T::eq);
+                labeller.by_hash(outcomes.len(), at, |first| &outcomes[first], hash, T::eq);
             },
         }))
     }
 
-    /// Outcomes that are `unanswered` never vote and are counted as left out. Their claims and
-    /// verdicts are not looked at, and may hold anything.
-    #[must_use]
-    pub fn leaving_out(self, unanswered: &'a dyn Fn(&T) -> bool) -> Self {
-        Self {
-            unanswered: Some(unanswered),
-            ..self
+    /// No two outcomes are the same, so the most reliable trajectory wins. This is best-of-N, with
+    /// the vote's rules for ties and required claims.
+    pub fn distinct() -> Self {
+        Self::testing(Test::Never)
+    }
+
+    #[inline]
+    pub(crate) fn is_by_ids(&self) -> bool {
+        matches!(self.rule.0, Test::Ids)
+    }
+
+    /// Numbers the distinct outcomes of `pool`.
+    pub(crate) fn label(&self, pool: impl Pool<T>, labeller: &mut Labeller) {
+        let (len, first) = (pool.len(), |index: usize| pool.outcome(index));
+        let at = |index: usize| Some(pool.outcome(index)).filter(|own| !self.leaves_out(own));
+        match (&self.rule.0, pool.outcomes()) {
+            (Test::By(same), _) => labeller.by_comparing(len, at, first, same),
+            (Test::Keyed(key), _) => {
+                labeller.by_hash(len, at, first, |own| key.hash(own), |a, b| key.same(a, b));
+            }
+            (Test::Hashed(hashing), Some(outcomes)) => (hashing.label)(outcomes, self, labeller),
+            (Test::Hashed(hashing), None) => {
+                labeller.by_hash(len, at, first, hashing.hash, hashing.same);
+            }
+            (Test::Ids, _) => {
+                // The upper half of this product depends on every bit of an id.
+                let hash = |own: &T| u64::from(id_of(own)).wrapping_mul(GOLDEN_RATIO) >> u32::BITS;
+                labeller.by_hash(len, at, first, hash, |a, b| id_of(a) == id_of(b));
+            }
+            (Test::Never, _) => labeller.apart(len, at),
         }
-    }
-
-    #[inline]
-    pub(crate) fn leaves_out(&self, outcome: &T) -> bool {
-        self.unanswered
-            .is_some_and(|unanswered| unanswered(outcome))
-    }
-
-    #[inline]
-    pub(crate) fn can_leave_out(&self) -> bool {
-        self.unanswered.is_some()
     }
 }
 
@@ -215,7 +223,7 @@ impl<T> OwnedEquivalence<T> {
         Self::of(OwnedSameness::Plain(|_| Equivalence::hashed()))
     }
 
-    /// See [`Equivalence::leaving_out`].
+    /// See [`Likeness::leaving_out`].
     #[must_use]
     pub fn leaving_out(self, unanswered: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
         Self {
@@ -228,7 +236,7 @@ impl<T> OwnedEquivalence<T> {
     pub fn lend(&self) -> Equivalence<'_, T> {
         let equivalence = match &self.sameness {
             OwnedSameness::By(same) => Equivalence::by(&**same),
-            OwnedSameness::Keyed(key) => Equivalence::of(Sameness::Keyed(&**key)),
+            OwnedSameness::Keyed(key) => Equivalence::testing(Test::Keyed(&**key)),
             OwnedSameness::Plain(make) => make(&()),
         };
         match &self.unanswered {

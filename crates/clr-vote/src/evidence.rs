@@ -1,15 +1,15 @@
 //! From the verdicts or embeddings of a batch to its mean verdicts.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use clr_kernels::{Backend, Embeddings};
-use clr_types::{ABSENT, ClrConfig, DirectionsId, Error, Result, Verdict};
+use clr_types::{ABSENT, ClrConfig, DirectionsId, Error, ErrorKind, Result, Verdict};
 
 use crate::{
     directions::DirectionPool,
-    scratch::{ClrScratch, Undecided, misshapen},
-    verdicts::{self, Coverage, Rows},
-    verifiers::not_finite,
+    scratch::ClrScratch,
+    verdicts::{Coverage, Rows, clear_means},
+    verifiers::{misshapen, not_finite},
 };
 
 #[derive(Clone, Copy)]
@@ -68,12 +68,20 @@ impl Evidence<'_> {
         }
     }
 
-    fn is_unverified(&self, index: usize) -> bool {
+    #[inline]
+    pub(crate) fn is_unverified(&self, index: usize) -> bool {
         self.verified.is_some_and(|verified| !verified[index])
     }
 
-    /// Writes each mean verdict to the scratch. A broken embedding gives NaN, and a trajectory that
-    /// `left_out` names gets 0.
+    /// Whether a vote must write out each verdict, and so needs room for them.
+    #[inline]
+    pub(crate) fn must_be_listed(&self, config: &ClrConfig) -> bool {
+        matches!(self.source, Source::Embeddings { .. })
+            && (self.present.is_some() || config.requires_claims())
+    }
+
+    /// Writes each mean verdict to the scratch. A broken embedding gives NaN or an error, and a
+    /// trajectory that `left_out` names gets 0.
     #[inline(always)]
     pub(crate) fn write_means(
         &self,
@@ -81,131 +89,138 @@ impl Evidence<'_> {
         config: &ClrConfig,
         scratch: &mut ClrScratch,
     ) -> Result<Coverage> {
-        let is_left_out = |index: usize| left_out.as_ref().is_some_and(|holds| holds(index));
-        let coverage = if self.verified.is_none() && self.present.is_none() {
-            self.write_raw_means(is_left_out, config, scratch)?
-        } else {
-            self.write_flagged_means(&is_left_out, config, scratch)?
-        };
-        if let Some(left_out) = left_out {
-            verdicts::clear_left_out(&mut scratch.means[..self.count], left_out);
-        }
-        Ok(coverage)
-    }
-
-    /// Those for which `is_unread` holds cause no error, and their means may be anything.
-    #[inline(always)]
-    fn write_raw_means(
-        &self,
-        is_unread: impl Fn(usize) -> bool,
-        config: &ClrConfig,
-        scratch: &mut ClrScratch,
-    ) -> Result<Coverage> {
-        let ClrScratch { backend, means, .. } = scratch;
+        let means = &mut scratch.weights.means;
         match self.source {
-            Source::None => means[..self.count].fill(0.0),
-            Source::Verdicts(rows) => return rows.write_means(*backend, is_unread, config, means),
+            Source::Verdicts(rows) if left_out.is_none() && self.verified.is_none() => {
+                rows.write_means(scratch.backend, |_| false, config, means)
+            }
             Source::Embeddings {
                 values,
                 directions,
                 claims,
-            } => {
+            } if !self.must_be_listed(config) => {
                 let projection = directions.projection(values, self.count, claims)?;
-                backend
+                (scratch.backend)
                     .project_means_padded(&projection, config.threshold(), means)
                     .map_err(misshapen)?;
+                Ok(self.set_apart(Coverage::Whole, left_out, means))
             }
+            _ => self.write_listed_means(left_out, config, scratch),
         }
-        Ok(Coverage::Whole)
     }
 
+    /// As [`write_means`](Self::write_means), by way of verdicts that can then be
+    /// [`listed`](Self::listed).
     #[inline(never)]
-    fn write_flagged_means(
+    pub(crate) fn write_listed_means(
         self,
-        is_left_out: &dyn Fn(usize) -> bool,
+        left_out: Option<impl Fn(usize) -> bool>,
         config: &ClrConfig,
         scratch: &mut ClrScratch,
     ) -> Result<Coverage> {
-        let is_unread = |index: usize| is_left_out(index) || self.is_unverified(index);
-        let mut coverage = if self.present.is_some() {
-            let rows = self.rows_in(scratch.backend, is_unread, &mut scratch.verdicts)?;
-            rows.write_means(scratch.backend, is_unread, config, &mut scratch.means)?
-        } else {
-            self.write_raw_means(is_unread, config, scratch)?
+        let is_unread = |index: usize| {
+            left_out.as_ref().is_some_and(|holds| holds(index)) || self.is_unverified(index)
         };
-        let has_none = matches!(self.source, Source::None);
-        for index in (0..self.count).filter(|&index| has_none || self.is_unverified(index)) {
-            scratch.means[index] = ABSENT;
-            coverage = Coverage::Partial;
-        }
-        Ok(coverage)
+        let means = &mut scratch.weights.means;
+        let coverage = match self.source {
+            Source::None if self.verified.is_none() => {
+                means[..self.count].fill(0.0);
+                Coverage::Whole
+            }
+            Source::None => {
+                means[..self.count].fill(ABSENT);
+                Coverage::Partial
+            }
+            _ => {
+                self.project(scratch.backend, is_unread, &mut scratch.verdicts)?;
+                let rows = self.listed(&scratch.verdicts);
+                rows.write_means(scratch.backend, is_unread, config, means)?
+            }
+        };
+        Ok(self.set_apart(coverage, left_out, means))
     }
 
-    /// Every verdict in its place, with those of embeddings written to `room`. It names a broken
-    /// embedding, unless `is_unread` holds for its trajectory.
-    fn rows_in<'r>(
-        &'r self,
+    /// Overwrites the `means` of those that are not verified or are left out.
+    #[inline(always)]
+    fn set_apart(
+        &self,
+        mut coverage: Coverage,
+        left_out: Option<impl Fn(usize) -> bool>,
+        means: &mut [f32],
+    ) -> Coverage {
+        let flags = self.verified.unwrap_or_default();
+        for (mean, _) in means
+            .iter_mut()
+            .zip(flags)
+            .filter(|(_, verified)| !**verified)
+        {
+            (*mean, coverage) = (ABSENT, Coverage::Partial);
+        }
+        if let Some(left_out) = left_out {
+            clear_means(&mut means[..self.count], left_out);
+        }
+        coverage
+    }
+
+    /// Writes the verdicts on any embeddings to `room`. It names a broken embedding, unless `is_unread`
+    /// holds for its trajectory.
+    #[inline]
+    fn project(
+        &self,
         backend: Backend,
         is_unread: impl Fn(usize) -> bool,
-        room: &'r mut Vec<Verdict>,
-    ) -> Result<Rows<'r>> {
-        let count = self.count;
-        let (values, directions, claims) = match self.source {
-            Source::None => {
-                return Ok(Rows::Even {
-                    all: &[],
-                    width: 0,
-                    count,
-                });
-            }
-            Source::Verdicts(rows) => return Ok(rows),
-            Source::Embeddings {
-                values,
-                directions,
-                claims,
-            } => (values, directions, claims),
+        room: &mut Vec<Verdict>,
+    ) -> Result<()> {
+        let Source::Embeddings {
+            values,
+            directions,
+            claims,
+        } = self.source
+        else {
+            return Ok(());
         };
-        room.resize(count * claims, 0.0);
-        let projection = directions.projection(values, count, claims)?;
+        room.resize(self.count * claims, 0.0);
+        let projection = directions.projection(values, self.count, claims)?;
         backend.project(&projection, room).map_err(misshapen)?;
-        for (at, verdict) in room.iter_mut().enumerate() {
-            if self.present.is_some_and(|present| !present[at]) {
-                *verdict = ABSENT;
-            } else if verdict.is_nan() && !is_unread(at / claims) {
-                return Err(not_finite()
-                    .at_trajectory(at / claims)
-                    .at_claim(at % claims));
-            }
+        for (verdict, &is_present) in room.iter_mut().zip(self.present.unwrap_or_default()) {
+            *verdict = if is_present { *verdict } else { ABSENT };
         }
-        Ok(Rows::Even {
-            all: room,
-            width: claims,
-            count,
-        })
+        // No early exit, so that the loop is vectorised.
+        if room.iter().fold(false, |any, own| any | own.is_nan())
+            && let Some(at) =
+                (0..room.len()).find(|at| room[*at].is_nan() && !is_unread(at / claims))
+        {
+            return Err(not_finite()
+                .at_trajectory(at / claims)
+                .at_claim(at % claims));
+        }
+        Ok(())
     }
 
-    /// Each trajectory's verdicts in their places; none where it is left out or not verified.
-    pub(crate) fn rows(&self, is_left_out: impl Fn(usize) -> bool) -> Result<Vec<Vec<Verdict>>> {
-        let is_unread = |index: usize| is_left_out(index) || self.is_unverified(index);
-        let mut room = Vec::new();
-        let rows = self.rows_in(Backend::detect(), is_unread, &mut room)?;
-        let own = |index| {
-            if is_unread(index) {
-                vec![]
-            } else {
-                rows.row(index).to_vec()
-            }
+    /// Every verdict in its place. Those on embeddings have been written to `room`.
+    #[inline]
+    pub(crate) fn listed<'r>(&'r self, room: &'r [Verdict]) -> Rows<'r> {
+        let (all, width) = match self.source {
+            Source::None => (&[][..], 0),
+            Source::Verdicts(rows) => return rows,
+            Source::Embeddings { claims, .. } => (room, claims),
         };
-        Ok((0..self.count).map(own).collect())
+        Rows::Even {
+            all,
+            width,
+            count: self.count,
+        }
     }
 
-    /// `why` as an error. Only listing the verdicts can tell which embedding is broken.
+    /// A mean that is NaN does not say which embedding is broken, but listing the verdicts does.
     #[cold]
-    pub(crate) fn explain(&self, why: Undecided, is_left_out: impl Fn(usize) -> bool) -> Error {
-        match why {
-            Undecided::NotANumber => self.rows(is_left_out).err().unwrap_or_else(|| why.into()),
-            Undecided::NoAnswer => why.into(),
+    pub(crate) fn explain(&self, error: Error, is_left_out: impl Fn(usize) -> bool) -> Error {
+        if error.kind() != ErrorKind::Embedding {
+            return error;
         }
+        let is_unread = |index: usize| is_left_out(index) || self.is_unverified(index);
+        let listed = self.project(Backend::detect(), is_unread, &mut Vec::new());
+        listed.err().unwrap_or(error)
     }
 
     pub(crate) fn directions_id(&self) -> Option<DirectionsId> {

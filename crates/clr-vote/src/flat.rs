@@ -3,29 +3,29 @@
 use clr_types::{ClrConfig, Error, Result};
 
 use crate::{
-    audit::VoteResult,
+    audit::{self, VoteResult},
     batch::Batch,
-    equivalence::Equivalence,
-    scratch::{ClrScratch, Pool, Undecided},
+    elect::{Detail, LikenessRule, elect},
+    likeness::Likeness,
+    scratch::ClrScratch,
     tally::Tally,
-    verdicts::Coverage,
 };
 
 /// Votes on slices. Allocates nothing while the pool fits the scratch.
 ///
 /// # Errors
 ///
-/// If a setting is out of range, the pool is empty or has no answer, the slices do not fit
-/// together, a trajectory has a wrong number of claims, a verdict is outside `[0, 1]`, or a
+/// If a setting is out of range, the pool is empty, has no answer or is all ruled out, the slices do
+/// not fit together, a trajectory has a wrong number of claims, a verdict is outside `[0, 1]`, or a
 /// projection is not finite.
 #[inline(always)]
 pub fn clr_vote_flat<'s, T>(
     batch: Batch<'_, T>,
     config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
+    likeness: &Likeness<'_, T, impl LikenessRule<T>>,
     scratch: &'s mut ClrScratch,
 ) -> Result<Tally<'s>> {
-    decide(&batch, config, outcome_eq, scratch)?;
+    decide(&batch, config, likeness, scratch)?;
     Ok(Tally {
         winner: scratch.winner()?,
         scratch,
@@ -36,57 +36,31 @@ pub fn clr_vote_flat<'s, T>(
 fn decide<T>(
     batch: &Batch<'_, T>,
     config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
+    likeness: &Likeness<'_, T, impl LikenessRule<T>>,
     scratch: &mut ClrScratch,
 ) -> Result<()> {
-    let Batch {
-        outcomes, lengths, ..
-    } = *batch;
+    let pool @ (outcomes, _) = (batch.outcomes, batch.lengths);
     scratch.reset();
     scratch.begin(batch.len()?, config)?;
     let evidence = batch.evidence(config)?;
-    let is_left_out = |index: usize| outcome_eq.leaves_out(&outcomes[index]);
-    let left_out = outcome_eq.can_leave_out().then_some(is_left_out);
+    let is_left_out = |index: usize| likeness.leaves_out(&outcomes[index]);
+    let left_out = likeness.can_leave_out().then_some(is_left_out);
     let coverage = evidence.write_means(left_out, config, scratch)?;
-    let pool = Pool {
-        offset: 0,
-        len: outcomes.len(),
-        config,
-        length_at: |index| lengths[index],
-    };
-    scratch
-        .decide_flat(outcomes, outcome_eq, pool, coverage)
-        .map_err(|why| explain(why, batch, config, outcome_eq))
+    elect(pool, coverage, Detail::Tally, config, likeness, scratch)
+        .map_err(|error| explain(error, batch, config, is_left_out))
 }
 
 /// It finds the evidence again, so that a vote need not keep that in memory for its sake.
 #[cold]
 fn explain<T>(
-    why: Undecided,
+    error: Error,
     batch: &Batch<'_, T>,
     config: &ClrConfig,
-    eq: &Equivalence<'_, T>,
+    is_left_out: impl Fn(usize) -> bool,
 ) -> Error {
     match batch.evidence(config) {
-        Ok(evidence) => evidence.explain(why, |index| eq.leaves_out(&batch.outcomes[index])),
+        Ok(evidence) => evidence.explain(error, is_left_out),
         Err(error) => error,
-    }
-}
-
-impl ClrScratch {
-    /// Decides a pool of a batch, whose means are in the scratch.
-    #[inline(always)]
-    pub(crate) fn decide_flat<T>(
-        &mut self,
-        outcomes: &[T],
-        eq: &Equivalence<'_, T>,
-        pool: Pool<'_, impl Fn(usize) -> usize>,
-        coverage: Coverage,
-    ) -> Result<(), Undecided> {
-        match coverage {
-            Coverage::Whole => self.decide_slice(outcomes, eq, pool),
-            Coverage::Partial => self.decide_with_gaps(|index| &outcomes[index], eq, pool),
-        }
     }
 }
 
@@ -98,14 +72,27 @@ impl ClrScratch {
 pub fn clr_vote_flat_audited<T: Clone>(
     batch: Batch<'_, T>,
     config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
+    likeness: &Likeness<'_, T, impl LikenessRule<T>>,
     scratch: &mut ClrScratch,
 ) -> Result<VoteResult<T>> {
-    decide(&batch, config, outcome_eq, scratch)?;
+    let pool @ (outcomes, _) = (batch.outcomes, batch.lengths);
+    scratch.reset();
+    scratch.begin(batch.len()?, config)?;
     let evidence = batch.evidence(config)?;
-    let rows = evidence.rows(|index| outcome_eq.leaves_out(&batch.outcomes[index]))?;
-    let outcome_at = |index: usize| batch.outcomes[index].clone();
-    let mut result = VoteResult::new(config, scratch, outcome_at, batch.lengths.to_vec(), rows)?;
-    result.directions = evidence.directions_id();
-    Ok(result)
+    let is_left_out = |index: usize| likeness.leaves_out(&outcomes[index]);
+    let left_out = likeness.can_leave_out().then_some(is_left_out);
+    let coverage = evidence.write_listed_means(left_out, config, scratch)?;
+    elect(pool, coverage, Detail::Audit, config, likeness, scratch)?;
+    let is_unread = |index: usize| is_left_out(index) || evidence.is_unverified(index);
+    let any_unread = likeness.can_leave_out() || evidence.verified.is_some();
+    let rows = evidence.listed(&scratch.verdicts);
+    let seen = audit::Seen::of(pool, rows, any_unread.then_some(is_unread));
+    audit::record(
+        pool,
+        seen,
+        evidence.directions_id(),
+        config,
+        likeness,
+        scratch,
+    )
 }

@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 
 use clr_kernels::KeyedSums;
 
-use crate::labeller::NO_LABEL;
+/// Up to this many trajectories, clusters are bit masks and the whole tally is one kernel.
+pub(crate) const SMALL_POOL: usize = KeyedSums::CAPACITY;
 
 /// What the decision needs to know of clusters, which are numbered in order of appearance.
 pub(crate) trait Groups {
@@ -13,23 +14,13 @@ pub(crate) trait Groups {
     fn size(&self, group: usize) -> usize;
     /// In ascending order.
     fn members(&self, group: usize) -> impl Iterator<Item = usize>;
-
-    /// The members whose weight reaches `factor` times the group's largest.
-    fn strongest(&self, group: usize, weights: &[f32], factor: f32) -> impl Iterator<Item = usize> {
-        let largest = self
-            .members(group)
-            .map(|member| weights[member])
-            .fold(0.0, f32::max);
-        self.members(group)
-            .filter(move |&member| weights[member] >= factor * largest)
-    }
 }
 
 #[inline]
 pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
+    (0..mask.count_ones()).map(move |_| {
+        let bit = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
         bit
     })
 }
@@ -76,36 +67,40 @@ impl Lists {
         self.lists.clear();
         self.lists.resize(count, List::default());
         self.next.resize(labels.len(), 0);
-        for (index, &label) in labels
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|&(_, &label)| label != NO_LABEL)
-        {
-            let list = &mut self.lists[label as usize];
-            self.next[index] = list.head;
-            *list = List {
-                head: index,
-                size: list.size + 1,
-                total: list.total + f64::from(weights[index]),
-            };
+        let lists = &mut self.lists[..];
+        let members = labels.iter().zip(weights).zip(&mut self.next).enumerate();
+        for (index, ((&label, &weight), next)) in members.rev() {
+            // Those that are left out have no list.
+            if let Some(list) = lists.get_mut(label as usize) {
+                *next = list.head;
+                list.head = index;
+                list.size += 1;
+                list.total += f64::from(weight);
+            }
         }
     }
 }
 
 impl Groups for Lists {
+    #[inline]
     fn count(&self) -> usize {
         self.lists.len()
     }
+    #[inline]
     fn total(&self, group: usize) -> f64 {
         self.lists[group].total
     }
+    #[inline]
     fn size(&self, group: usize) -> usize {
         self.lists[group].size
     }
+    #[inline]
     fn members(&self, group: usize) -> impl Iterator<Item = usize> {
-        let List { head, size, .. } = self.lists[group];
-        core::iter::successors(Some(head), |&member| Some(self.next[member])).take(size)
+        let List { mut head, size, .. } = self.lists[group];
+        (0..size).map(move |_| {
+            let next = self.next[head];
+            core::mem::replace(&mut head, next)
+        })
     }
 }
 

@@ -8,10 +8,12 @@ mod adaptive;
 mod audit;
 mod batch;
 mod claims;
+mod clusters;
+mod crowd;
 mod decide;
-mod diff;
 mod directions;
 mod early_stop;
+mod elect;
 mod equivalence;
 mod evidence;
 mod extractors;
@@ -19,36 +21,42 @@ mod flat;
 mod groups;
 mod labeller;
 mod lazy;
+mod likeness;
+mod loan;
 mod many;
+mod pool;
 mod scratch;
-mod similar;
+mod similarity;
+mod support;
+mod support_sums;
 mod tally;
-mod trail;
 mod unverified;
 mod verdicts;
 mod verifiers;
 mod vote;
+mod weights;
 
 pub use adaptive::AdaptiveVote;
-pub use audit::VoteResult;
+pub use audit::{Change, Diff, Moved, Support, Trail, VoteResult};
 pub use batch::Batch;
-pub use clr_kernels::Embeddings;
-pub use clr_types::*;
+pub use clr_kernels::{Backend, Embeddings};
+pub use clr_types::{
+    ABSENT, Claim, ClaimCount, ClaimExtractor, ClaimRef, ClaimSink, ClaimVerifier, ClrConfig,
+    Cluster, DirectionVectorSource, DirectionsId, Error, ErrorKind, IntoVerdict, ReliabilityScore,
+    Result, Trajectory, Verdict, VerdictMode, verifier_fn, verify_trajectory,
+};
 pub use decide::{DecidedBy, Winner, brevity_tiebreak};
-pub use diff::{Change, Diff, Moved};
 pub use directions::{DirectionPool, FitOptions, LabelledClaim, ThawedPool};
 pub use early_stop::{DEFAULT_STOP_CONFIDENCE, EarlyStop, Lead, samples_to_a_safe_lead};
-pub use equivalence::{Equivalence, OwnedEquivalence};
+pub use elect::LikenessRule;
+pub use equivalence::{Equivalence, OwnedEquivalence, Sameness};
 pub use extractors::{FnClaimExtractor, StoredClaims};
 pub use flat::{clr_vote_flat, clr_vote_flat_audited};
 pub use lazy::{LazyScratch, LazyVote, VerifyUntil, clr_vote_lazy};
+pub use likeness::Likeness;
 pub use many::{PoolSizes, clr_vote_many};
 pub use scratch::ClrScratch;
-pub use similar::{
-    Point, Similarity, Support, SupportTally, clr_vote_similar, clr_vote_similar_flat,
-    clr_vote_similar_flat_audited, clr_vote_similar_minimal,
-};
+pub use similarity::{Nearness, Point, Similarity};
 pub use tally::{RunnerUp, Tally};
-pub use trail::Trail;
 pub use verifiers::SigmoidProjectionVerifier;
 pub use vote::{clr_vote, clr_vote_minimal};

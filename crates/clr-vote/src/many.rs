@@ -7,9 +7,11 @@ use clr_types::{ClrConfig, Error, ErrorKind, Result};
 use crate::{
     batch::Batch,
     decide::Winner,
-    equivalence::Equivalence,
+    elect::{Detail, LikenessRule, elect},
     evidence::Evidence,
-    scratch::{ClrScratch, Pool, RUN, Undecided},
+    likeness::Likeness,
+    scratch::ClrScratch,
+    weights::RUN,
 };
 
 /// How many trajectories each pool of a batch has. One number is the size of them all, and a slice
@@ -74,7 +76,8 @@ impl Sizes<'_> {
 ///
 /// `sizes` is one size for all pools or a slice with one for each, as `allocate_budget` gives. Each
 /// of `winners` gets what [`clr_vote_flat`](crate::clr_vote_flat) gives on its pool, with its
-/// `index` counted within that pool, or `None` if no trajectory there has an answer.
+/// `index` counted within that pool, or `None` if no trajectory there has an answer, or all are ruled
+/// out.
 ///
 /// ```
 /// use clr_vote::{Batch, ClrConfig, ClrScratch, Equivalence, clr_vote_many};
@@ -96,32 +99,41 @@ impl Sizes<'_> {
 /// # Errors
 ///
 /// If the sizes do not fit the batch and `winners`, and as [`clr_vote_flat`](crate::clr_vote_flat).
-/// An error counts trajectories through the whole batch, and leaves `winners` partly written.
+/// A fault in one pool, such as a NaN, gives that pool `None`, and the others are still decided. The
+/// error is that of the first such [pool](Error::pool), and counts trajectories through the whole
+/// batch. After any other error, no pool has a winner.
 pub fn clr_vote_many<'a, T>(
     batch: Batch<'_, T>,
     sizes: impl Into<PoolSizes<'a>>,
     config: &ClrConfig,
-    outcome_eq: &Equivalence<'_, T>,
+    likeness: &Likeness<'_, T, impl LikenessRule<T>>,
     scratch: &mut ClrScratch,
     winners: &mut [Option<Winner>],
 ) -> Result<()> {
     let PoolSizes(sizes) = sizes.into();
     scratch.reset();
+    winners.fill(None);
     let largest = sizes.largest(winners.len(), batch.len()?)?;
     if batch.outcomes.is_empty() {
-        winners.fill(None);
         return config.validate();
     }
     scratch.begin(largest, config)?;
     let evidence = batch.evidence(config)?;
-    // Small pools share vectors, which they would not fill alone. But where claims are absent each
-    // verdict is written out, and the scratch has room for those of one pool.
-    let longest_run = if evidence.present.is_some() { 0 } else { RUN };
+    // Small pools share vectors, which they would not fill alone. But the scratch has room to list the
+    // verdicts of only one pool.
+    let longest_run = if evidence.must_be_listed(config) {
+        0
+    } else {
+        RUN
+    };
+    let mut first_fault = None;
+    // The pools before this one are decided one by one, to find out which of them is at fault.
+    let mut single_until = 0;
     let (mut first, mut first_pool) = (0, 0);
     while first_pool < winners.len() {
         let mut count = sizes.of(first_pool);
         let mut end = first_pool + 1;
-        while end < winners.len() && count + sizes.of(end) <= longest_run {
+        while end > single_until && end < winners.len() && count + sizes.of(end) <= longest_run {
             count += sizes.of(end);
             end += 1;
         }
@@ -133,16 +145,22 @@ pub fn clr_vote_many<'a, T>(
         let pools = (first_pool..end)
             .map(|pool| sizes.of(pool))
             .zip(&mut winners[first_pool..end]);
-        let voted = run.vote(pools, config, outcome_eq, scratch);
-        // The last pool is no tally of the batch.
-        scratch.reset();
-        voted.map_err(|error| match error.trajectory() {
-            Some(index) => error.at_trajectory(first + index),
-            None => error,
-        })?;
+        match run.vote(pools, config, likeness, scratch) {
+            Ok(()) => {}
+            Err(_) if end > first_pool + 1 => {
+                single_until = end;
+                continue;
+            }
+            Err(error) => _ = first_fault.get_or_insert((error.at_pool(first_pool), first)),
+        }
         (first, first_pool) = (first + count, end);
     }
-    Ok(())
+    // The last pool is no tally of the batch.
+    scratch.reset();
+    first_fault.map_or(Ok(()), |(error, first)| match error.trajectory() {
+        Some(index) => Err(error.at_trajectory(first + index)),
+        None => Err(error),
+    })
 }
 
 /// The pools whose means are worked out in one go.
@@ -158,32 +176,28 @@ impl<T> Run<'_, T> {
         &self,
         pools: impl Iterator<Item = (usize, &'w mut Option<Winner>)>,
         config: &ClrConfig,
-        eq: &Equivalence<'_, T>,
+        likeness: &Likeness<'_, T, impl LikenessRule<T>>,
         scratch: &mut ClrScratch,
     ) -> Result<()> {
-        let is_left_out = |index: usize| eq.leaves_out(&self.outcomes[index]);
-        let left_out = eq.can_leave_out().then_some(is_left_out);
+        if self.outcomes.is_empty() {
+            return Ok(());
+        }
+        let is_left_out = |index: usize| likeness.leaves_out(&self.outcomes[index]);
+        let left_out = likeness.can_leave_out().then_some(is_left_out);
         let coverage = self.evidence.write_means(left_out, config, scratch)?;
-        let mut offset = 0;
-        for (len, winner) in pools {
-            let lengths = &self.lengths[offset..][..len];
-            let pool = Pool {
-                offset,
-                len,
-                config,
-                length_at: |index| lengths[index],
-            };
-            scratch.len = len;
-            let decided = match &self.outcomes[offset..][..len] {
-                [] => Err(Undecided::NoAnswer),
-                outcomes => scratch.decide_flat(outcomes, eq, pool, coverage),
-            };
-            *winner = match decided {
-                Ok(()) => scratch.winner().ok(),
-                Err(Undecided::NoAnswer) => None,
-                Err(why) => return Err(self.evidence.explain(why, is_left_out)),
-            };
-            offset += len;
+        let mut start = 0;
+        for (len, winner) in pools.filter(|(len, _)| *len > 0) {
+            let pool = (
+                &self.outcomes[start..][..len],
+                &self.lengths[start..][..len],
+            );
+            (scratch.weights.start, scratch.weights.len) = (start, len);
+            match elect(pool, coverage, Detail::Tally, config, likeness, scratch) {
+                Ok(()) => *winner = scratch.winner().ok(),
+                Err(error) if error.kind().is_abstention() => {}
+                Err(error) => return Err(self.evidence.explain(error, is_left_out)),
+            }
+            start += len;
         }
         Ok(())
     }

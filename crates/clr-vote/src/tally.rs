@@ -2,7 +2,12 @@
 
 use clr_types::ReliabilityScore;
 
-use crate::{decide::Winner, groups::Groups, scratch::ClrScratch};
+use crate::{
+    decide::Winner,
+    groups::{AnyGroups, Groups},
+    labeller::NO_LABEL,
+    scratch::ClrScratch,
+};
 
 /// The result of a vote, which borrows its details from the scratch. Nothing here allocates.
 #[derive(Debug)]
@@ -12,7 +17,7 @@ pub struct Tally<'a> {
     pub(crate) scratch: &'a ClrScratch,
 }
 
-/// The strongest cluster that did not win.
+/// The strongest cluster that did not win. Under a similarity, each trajectory is a cluster of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RunnerUp {
@@ -50,9 +55,32 @@ impl ClrScratch {
 }
 
 impl Tally<'_> {
-    /// Each trajectory's reliability; 0 for those left out.
+    /// Each trajectory's own reliability; 0 for those left out or not verified.
     pub fn reliabilities(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
-        self.scratch.reliabilities()
+        self.scratch.weights.reliabilities()
+    }
+
+    /// Each trajectory's support: its cluster's total, or under a similarity all that it gets from
+    /// those near it. It is 0 for those left out.
+    pub fn supports(&self) -> impl ExactSizeIterator<Item = ReliabilityScore> {
+        let ClrScratch {
+            weights,
+            supports,
+            labeller,
+            ..
+        } = self.scratch;
+        let total = |index: usize| match self.scratch.groups() {
+            _ if self.scratch.was_by_support => Some(supports.totals[index] * supports.top),
+            AnyGroups::Masks(masks) => {
+                let own = masks.masks().iter().position(|mask| mask >> index & 1 == 1);
+                own.map(|group| masks.total(group))
+            }
+            AnyGroups::Lists(lists) => {
+                let own = Some(labeller.labels[index]).filter(|&label| label != NO_LABEL);
+                own.map(|group| lists.total(group as usize))
+            }
+        };
+        (0..weights.len).map(move |index| total(index).unwrap_or(0.0) * weights.scale)
     }
 
     /// Whether another cluster was as strong as the winner, so that length or order picked.
@@ -62,36 +90,56 @@ impl Tally<'_> {
             .is_some_and(|decision| decision.is_tied)
     }
 
-    /// How many distinct outcomes there were.
+    /// How many clusters there were.
     pub fn cluster_count(&self) -> usize {
-        self.scratch.groups().count()
+        match self.scratch.was_by_support {
+            true => self.voters(),
+            false => self.scratch.groups().count(),
+        }
     }
 
     /// How many trajectories had no answer.
     pub fn left_out(&self) -> usize {
-        self.scratch.left_out()
+        self.scratch.weights.len - self.voters()
     }
 
-    /// The other cluster with the highest total, and then the most members; `None` if all agree.
-    pub fn runner_up(&self) -> Option<RunnerUp> {
+    fn voters(&self) -> usize {
+        let ClrScratch {
+            weights, supports, ..
+        } = self.scratch;
+        if self.scratch.was_by_support {
+            return (0..weights.len)
+                .filter(|&index| supports.votes(index))
+                .count();
+        }
         let groups = self.scratch.groups();
-        let has_won = |group: &usize| {
-            groups
-                .members(*group)
-                .any(|member| member == self.winner.index)
-        };
+        (0..groups.count()).map(|group| groups.size(group)).sum()
+    }
+
+    /// The other cluster with the highest total, and then the most members; `None` if all agree. Under
+    /// a similarity it is the best supported of the others that could have won.
+    pub fn runner_up(&self) -> Option<RunnerUp> {
+        let ClrScratch {
+            weights, supports, ..
+        } = self.scratch;
+        if self.scratch.was_by_support {
+            let is_rival = |&index: &usize| {
+                index != self.winner.index && supports.may_win(index, &weights.values)
+            };
+            let index = first_best((0..weights.len).filter(is_rival), |at| supports.totals[at])?;
+            return Some(RunnerUp {
+                index,
+                total_reliability: supports.totals[index] * supports.top * weights.scale,
+                members: 1,
+            });
+        }
+        let groups = self.scratch.groups();
+        let is_rival = |group: &usize| groups.members(*group).all(|at| at != self.winner.index);
         let standing = |group: usize| (groups.total(group), groups.size(group));
-        let rivals = (0..groups.count()).filter(|group| !has_won(group));
-        let best = rivals.reduce(|best, next| {
-            if standing(next) > standing(best) {
-                next
-            } else {
-                best
-            }
-        })?;
+        let best = first_best((0..groups.count()).filter(is_rival), standing)?;
         Some(RunnerUp {
-            index: groups.strongest(best, self.scratch.weights(), 1.0).next()?,
-            total_reliability: groups.total(best) * self.scratch.scale(),
+            index: first_best(groups.members(best), |member| weights.values[member])?,
+            total_reliability: groups.total(best) * weights.scale,
             members: groups.size(best),
         })
     }
@@ -104,4 +152,11 @@ impl Tally<'_> {
                 .runner_up()
                 .map_or(0.0, |rival| rival.total_reliability)
     }
+}
+
+fn first_best<K: PartialOrd>(
+    places: impl Iterator<Item = usize>,
+    key: impl Fn(usize) -> K,
+) -> Option<usize> {
+    places.reduce(|best, next| if key(next) > key(best) { next } else { best })
 }

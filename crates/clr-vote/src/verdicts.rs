@@ -5,6 +5,9 @@ use core::num::NonZeroUsize;
 use clr_kernels::{Backend, mean};
 use clr_types::{ABSENT, ClaimCount, ClrConfig, Error, ErrorKind, Result, Verdict};
 
+/// Fewer rows than this are added up sooner than they are gathered into a vector.
+const WORTH_A_VECTOR: usize = 9;
+
 #[inline]
 fn allows(count: usize, config: &ClrConfig) -> bool {
     count == config.m || config.claim_count != ClaimCount::Exact
@@ -19,13 +22,29 @@ pub(crate) fn check_claim_count(count: usize, trajectory: usize, config: &ClrCon
     Err(Error::new(ErrorKind::ClaimCount, fault).at_trajectory(trajectory))
 }
 
-/// The mean of one trajectory's verdicts, if they are usable. `None` if it has none, and so is not
-/// verified.
+/// The mean of one trajectory's verdicts if they are usable, or 0 if they rule it out. `None` if it
+/// has none, and so is not verified.
+#[inline(always)]
 pub(crate) fn checked_mean(
     row: &[Verdict],
     trajectory: usize,
     config: &ClrConfig,
 ) -> Result<Option<f32>> {
+    // Verdicts from 0 up order as their bits do, and all else comes after them.
+    let (mut sum, mut largest) = (0.0, 0);
+    for &verdict in row {
+        sum += verdict;
+        largest = verdict.to_bits().max(largest);
+    }
+    let is_plain = config.threshold().is_none() && !config.requires_claims();
+    if is_plain && !row.is_empty() && allows(row.len(), config) && largest <= 1f32.to_bits() {
+        return Ok(Some(sum / row.len() as u32 as f32));
+    }
+    mean_of_any(row, trajectory, config)
+}
+
+#[inline(never)]
+fn mean_of_any(row: &[Verdict], trajectory: usize, config: &ClrConfig) -> Result<Option<f32>> {
     let threshold = config.threshold();
     let mut sum = 0.0;
     let mut present = 0;
@@ -48,7 +67,12 @@ pub(crate) fn checked_mean(
     if !is_all_absent && present != config.m {
         check_claim_count(row.len(), trajectory, config)?;
     }
-    Ok((present > 0).then(|| sum / present as f32))
+    let counted = if config.ruled_out_by(row).is_some() {
+        0.0
+    } else {
+        sum
+    };
+    Ok((present > 0).then(|| counted / present as f32))
 }
 
 /// Whether every trajectory that was read has a mean. One that is not verified has [`ABSENT`].
@@ -95,6 +119,24 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// All of its verdicts.
+    #[inline]
+    pub(crate) fn together(self) -> &'a [Verdict] {
+        match self {
+            Self::Even { all, .. } => all,
+            Self::Ragged { all, start, ends } => &all[start..ends.last().copied().unwrap_or(start)],
+        }
+    }
+
+    /// Where a row ends in [`together`](Self::together).
+    #[inline]
+    pub(crate) fn end(self, index: usize) -> usize {
+        match self {
+            Self::Even { width, .. } => (index + 1) * width,
+            Self::Ragged { start, ends, .. } => ends[index] - start,
+        }
+    }
+
     /// The `count` rows from `first`.
     pub(crate) fn part(self, first: usize, count: usize) -> Self {
         match self {
@@ -116,7 +158,7 @@ impl<'a> Rows<'a> {
 
     /// Writes each row's mean. Rows for which `is_unread` holds are not checked, and their means may be
     /// anything.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write_means(
         self,
         backend: Backend,
@@ -124,50 +166,62 @@ impl<'a> Rows<'a> {
         config: &ClrConfig,
         means: &mut [f32],
     ) -> Result<Coverage> {
-        if let Self::Even { all, width, .. } = self
-            && allows(width, config)
-            && let Some(width) = NonZeroUsize::new(width)
-            && backend.row_means(all, width, config.threshold(), means)
-        {
+        let count = self.count();
+        if count >= WORTH_A_VECTOR && self.write_plain_means(backend, config, means) {
+            if config.requires_claims() {
+                let is_ruled_out = |index| config.ruled_out_by(self.row(index)).is_some();
+                clear_means(&mut means[..count], is_ruled_out);
+            }
             return Ok(Coverage::Whole);
         }
-        self.write_means_one_by_one(is_unread, config, means)
-    }
-
-    fn write_means_one_by_one(
-        self,
-        is_unread: impl Fn(usize) -> bool,
-        config: &ClrConfig,
-        means: &mut [f32],
-    ) -> Result<Coverage> {
-        let together = match self {
-            Self::Even { all, .. } => all,
-            Self::Ragged { all, start, ends } => &all[start..ends.last().copied().unwrap_or(start)],
-        };
-        // No early exit, so that the loop is vectorised.
-        let are_all_present = together
-            .iter()
-            .fold(true, |all, &verdict| all & (0.0..=1.0).contains(&verdict));
         let mut coverage = Coverage::Whole;
-        for index in (0..self.count()).filter(|&index| !is_unread(index)) {
-            let row = self.row(index);
-            if are_all_present && !row.is_empty() && allows(row.len(), config) {
-                means[index] = mean(row, config.threshold());
-                continue;
+        for (index, mean) in means[..count].iter_mut().enumerate() {
+            if !is_unread(index) {
+                *mean = checked_mean(self.row(index), index, config)?.unwrap_or_else(|| {
+                    coverage = Coverage::Partial;
+                    ABSENT
+                });
             }
-            means[index] = checked_mean(row, index, config)?.unwrap_or_else(|| {
-                coverage = Coverage::Partial;
-                ABSENT
-            });
         }
         Ok(coverage)
     }
+
+    /// It says whether that worked: every row has an allowed number of verdicts, all from 0 to 1.
+    #[inline(always)]
+    fn write_plain_means(self, backend: Backend, config: &ClrConfig, means: &mut [f32]) -> bool {
+        match self {
+            Self::Even { all, width, .. } => NonZeroUsize::new(width).is_some_and(|width| {
+                allows(width.get(), config)
+                    && backend.row_means(all, width, config.threshold(), means)
+            }),
+            Self::Ragged { all, start, ends } => {
+                write_ragged_means(all, start, ends, config, means)
+            }
+        }
+    }
 }
 
-/// Gives the trajectories that are left out a mean of 0.
+fn write_ragged_means(
+    all: &[Verdict],
+    first: usize,
+    ends: &[usize],
+    config: &ClrConfig,
+    means: &mut [f32],
+) -> bool {
+    let (mut start, mut are_plain) = (first, true);
+    for (&end, out) in ends.iter().zip(means) {
+        *out = mean(&all[start..end], config.threshold());
+        are_plain &= end > start && allows(end - start, config);
+        start = end;
+    }
+    // No early exit, so that the loop is vectorised.
+    (all[first..start].iter()).fold(are_plain, |all, own| all & (0.0..=1.0).contains(own))
+}
+
+/// Gives a mean of 0 to the trajectories for which `holds` does.
 #[inline]
-pub(crate) fn clear_left_out(means: &mut [f32], left_out: impl Fn(usize) -> bool) {
+pub(crate) fn clear_means(means: &mut [f32], holds: impl Fn(usize) -> bool) {
     for (index, mean) in means.iter_mut().enumerate() {
-        *mean = core::hint::select_unpredictable(left_out(index), 0.0, *mean);
+        *mean = core::hint::select_unpredictable(holds(index), 0.0, *mean);
     }
 }

@@ -1,9 +1,9 @@
 //! The verifier that projects claims onto directions.
 
-use clr_kernels::Backend;
+use clr_kernels::{Backend, ShapeError};
 use clr_types::{
-    ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind,
-    PackedDirections, Result, Verdict,
+    ClaimRef, ClaimVerifier, DirectionVectorSource, DirectionsId, Error, ErrorKind, Result,
+    Verdict, internal::PackedDirections,
 };
 
 /// A source with more directions is taken to have one for any place, so no list is short for it.
@@ -92,4 +92,9 @@ pub(crate) fn not_finite() -> Error {
         ErrorKind::Embedding,
         "the embedding or its projection is not finite",
     )
+}
+
+#[cold]
+pub(crate) fn misshapen(error: ShapeError) -> Error {
+    Error::new(ErrorKind::Input, error)
 }

@@ -87,7 +87,7 @@ fn main() {
             lazy.vote(&gappy, &mut StoredClaims, verifier, &config, &eq)
                 .unwrap();
             let alike = Similarity::by(&|a: &u32, b: &u32| 1.0 / (1 + a.abs_diff(*b)) as f32);
-            clr_vote_similar_minimal(
+            clr_vote_minimal(
                 &gappy,
                 &mut StoredClaims,
                 verifier,
@@ -97,9 +97,16 @@ fn main() {
             )
             .unwrap();
             let on_points = Batch::new(&points, &lengths).with_verdicts(&verdicts);
-            clr_vote_similar_flat(on_points, &config, &Similarity::within(2.0), scratch).unwrap();
+            clr_vote_flat(on_points, &config, &Similarity::within(2.0), scratch).unwrap();
             lazy.vote(&pool, one_by_one, verifier, &config, &eq)
                 .unwrap();
+            // Every plan is ruled out, which a controller must be told at no cost.
+            let strict = config.with_tau_v(1.0).with_required_claims([0]);
+            let embedded = batch.with_embeddings(&embeddings, &directions);
+            clr_vote_flat(embedded, &strict, &eq, scratch).unwrap_err();
+            clr_vote_many(embedded, 1, &strict, &alike, scratch, &mut winners).unwrap();
+            lazy.vote(&pool, &mut StoredClaims, verifier, &strict, &eq)
+                .unwrap_err();
             for index in 0..40 {
                 thawed
                     .learn(

@@ -186,3 +186,70 @@ fn trails_for_reviewers() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_broken_pool_is_named_and_the_others_are_decided() -> Result<()> {
+    let (pools, k) = (300, 3);
+    let (outcomes, lengths) = ([1, 2, 2].repeat(pools), vec![1; pools * k]);
+    let (config, directions) = (
+        ClrConfig::default().with_m(1),
+        DirectionPool::new(&[[1.0]])?,
+    );
+    let mut values = [0.9, 0.6, 0.7].repeat(pools);
+    (values[4], values[200 * k]) = (f32::NAN, f32::INFINITY);
+    let bare = Batch::new(&outcomes, &lengths);
+    for batch in [
+        bare.with_verdicts(&values),
+        bare.with_embeddings(&values, &directions),
+    ] {
+        let (scratch, mut winners) = (&mut ClrScratch::new(k, 1), vec![None; pools]);
+        let error = clr_vote_many(
+            batch,
+            k,
+            &config,
+            &Equivalence::ids(),
+            scratch,
+            &mut winners,
+        )
+        .unwrap_err();
+        assert!(
+            error
+                .to_string()
+                .starts_with("pool 1, trajectory 4, claim 0: "),
+            "{error}"
+        );
+        for (pool, winner) in winners.iter().enumerate() {
+            assert_eq!(
+                winner.map(|own| own.index),
+                (pool != 1 && pool != 200).then_some(2)
+            );
+        }
+        // No winner of the last tick is left to be acted on.
+        assert!(
+            clr_vote_many(
+                batch,
+                2,
+                &config,
+                &Equivalence::ids(),
+                scratch,
+                &mut winners
+            )
+            .is_err()
+        );
+        assert_eq!(winners, vec![None; pools]);
+    }
+    Ok(())
+}
+
+#[test]
+fn with_distinct_outcomes_the_most_reliable_trajectory_wins() -> Result<()> {
+    for k in [3, 100] {
+        let (outcomes, lengths, mut verdicts) = (vec!["same"; k], vec![1; k], vec![0.8; k]);
+        verdicts[k - 2] = 0.9;
+        let batch = Batch::new(&outcomes, &lengths).with_verdicts(&verdicts);
+        let (config, scratch) = (ClrConfig::default().with_m(1), &mut ClrScratch::new(k, 1));
+        let winner = clr_vote_flat(batch, &config, &Equivalence::distinct(), scratch)?.winner;
+        assert_eq!((winner.index, winner.members), (k - 2, 1));
+    }
+    Ok(())
+}

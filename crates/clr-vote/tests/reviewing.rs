@@ -66,3 +66,36 @@ fn other_pools_settings_and_shapes() -> Result<()> {
     ));
     Ok(())
 }
+
+#[test]
+fn floats_in_outcomes_are_rounded_and_compared_as_figures_are() -> Result<()> {
+    let vote = |angle: f32| {
+        let outcomes = [(angle, true, "v1.2345\" 0.55555"), (-1e-9, false, "")];
+        let batch = Batch::new(&outcomes, &[1; 2]).with_verdicts(&[0.9, 0.1]);
+        let config = ClrConfig::default().with_m(1);
+        clr_vote_flat_audited(
+            batch,
+            &config,
+            &Equivalence::distinct(),
+            &mut ClrScratch::new(2, 1),
+        )
+    };
+    let [before, after] = [vote(0.123_456)?, vote(0.123_456_f32.next_up())?];
+    assert_ne!(before.to_string(), after.to_string());
+    let shown = before.summary().with_precision(2).to_string();
+    assert!(
+        shown.starts_with(r#"winner: (0.12, true, "v1.2345\" 0.55555"), "#),
+        "{shown}"
+    );
+    assert!(
+        shown.contains(r#"trajectory 1: (0.00, false, "")"#),
+        "{shown}"
+    );
+    let [old, new] = [&before, &after].map(|own| own.trail().with_precision(2).to_string());
+    assert_eq!(old, new);
+    assert!(before.diff(&after, 1e-6).is_empty());
+    for moved in [before.diff(&after, 0.0), before.diff(&vote(0.2)?, 0.01)] {
+        assert_eq!(moved.changes()[0].moved, Moved::Winner);
+    }
+    Ok(())
+}

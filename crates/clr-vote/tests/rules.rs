@@ -313,16 +313,24 @@ fn audit_of_an_all_refuted_pool() {
 }
 
 #[test]
-fn a_threshold_applies_however_it_is_set() {
+fn the_mode_alone_decides_whether_the_threshold_applies() {
     let reliability = |config| {
         vote(&[("a", 1, &[0.8, 0.95])], config)
             .unwrap()
             .winner
             .reliability
     };
-    let mut by_field = m(2);
-    by_field.tau_v = 0.9;
-    assert_eq!([m(2).with_tau_v(0.9), by_field].map(reliability), [0.25; 2]);
-    assert_eq!(reliability(m(2).with_tau_v(0.5)), 1.0);
-    assert_eq!(by_field.with_verdict_mode(VerdictMode::Soft), m(2));
+    for tau_v in [0.499, 0.5, 0.501, 0.9] {
+        let mut by_field = m(2);
+        by_field.tau_v = tau_v;
+        assert_eq!(reliability(by_field), 0.765625);
+        assert_eq!(
+            by_field.with_verdict_mode(VerdictMode::Binary),
+            m(2).with_tau_v(tau_v)
+        );
+    }
+    assert_eq!(
+        [0.5, 0.9].map(|tau_v| reliability(m(2).with_tau_v(tau_v))),
+        [1.0, 0.25]
+    );
 }

@@ -1,7 +1,6 @@
 //! The vote by similarity, against the vote by clusters and against plain sums. All pools are
 //! invented.
 
-use clr_kernels::Backend;
 use clr_vote::*;
 use fastrand::Rng;
 
@@ -42,7 +41,7 @@ fn with_similarities_of_0_or_1_it_is_the_vote_by_clusters() {
         let batch = Batch::new(&outcomes, &lengths).with_verdicts(&verdicts);
         let by_clusters = clr_vote_flat_audited(batch, &config(m), &same, scratch).ok();
         for similarity in &similarities {
-            let own = clr_vote_similar_flat_audited(batch, &config(m), similarity, scratch).ok();
+            let own = clr_vote_flat_audited(batch, &config(m), similarity, scratch).ok();
             assert_eq!(own.is_some(), by_clusters.is_some());
             let (Some(own), Some(by_clusters)) = (own, &by_clusters) else {
                 continue;
@@ -89,7 +88,7 @@ fn on_points(
     let lengths = vec![1; pool.len()];
     let batch = Batch::new(&points, &lengths).with_verdicts(&verdicts);
     let scratch = &mut ClrScratch::new(0, 0).with_backend(backend);
-    clr_vote_similar_flat_audited(batch, &config(3), similarity, scratch).unwrap()
+    clr_vote_flat_audited(batch, &config(3), similarity, scratch).unwrap()
 }
 
 #[test]
@@ -162,8 +161,7 @@ fn a_tolerance_gives_one_winner_in_any_order() -> Result<()> {
     let close = Similarity::by(&|a: &f32, b: &f32| f32::from((a - b).abs() < 0.1));
     for angles in [[0.0, 0.09, 0.18, 0.5, 0.5], [0.09, 0.0, 0.18, 0.5, 0.5]] {
         let batch = Batch::new(&angles, &[1; 5]).with_verdicts(&[1.0; 5]);
-        let result =
-            clr_vote_similar_flat_audited(batch, &config(1), &close, &mut ClrScratch::new(0, 0))?;
+        let result = clr_vote_flat_audited(batch, &config(1), &close, &mut ClrScratch::new(0, 0))?;
         assert_eq!(*result.outcome(), 0.09);
     }
     Ok(())
@@ -174,8 +172,7 @@ fn bad_points_radii_and_similarities_are_errors() {
     let fault = |points: &[Vec<f32>], similarity: Similarity<Vec<f32>>| {
         let batch = Batch::new(points, &[1; 2]);
         let error =
-            clr_vote_similar_flat(batch, &config(1), &similarity, &mut ClrScratch::new(0, 0))
-                .unwrap_err();
+            clr_vote_flat(batch, &config(1), &similarity, &mut ClrScratch::new(0, 0)).unwrap_err();
         (error.kind(), error.trajectory())
     };
     for second in [vec![f32::NAN], vec![f32::INFINITY], vec![0.0; 2], vec![]] {
@@ -219,7 +216,7 @@ fn trails_show_each_support() -> Result<()> {
     let near = Similarity::within(0.2)
         .leaving_out(&|angle: &f32| angle.is_nan())
         .among_sound();
-    let result = clr_vote_similar(
+    let result = clr_vote(
         &pool,
         &mut StoredClaims,
         verifier,
@@ -228,5 +225,147 @@ fn trails_show_each_support() -> Result<()> {
         &mut ClrScratch::new(0, 0),
     )?;
     insta::assert_snapshot!(format!("{result}\n\n{}", result.summary()));
+    Ok(())
+}
+
+#[test]
+fn among_sound_goes_by_the_best_plan_however_weak_that_is() -> Result<()> {
+    let (near, scratch) = (
+        Similarity::within(0.4).among_sound(),
+        &mut ClrScratch::new(3, 1),
+    );
+    for (best, m, tau) in [
+        (0.49, 1, 0.5),
+        (0.9, 1, 0.5),
+        (0.01, 40, 0.5),
+        (0.49, 1, 0.0),
+        (0.49, 1, 1.0),
+    ] {
+        let (verdicts, config) = ([best, 0.0, best], config(m).with_tau_reliable(tau));
+        let batch = Batch::new(&[-0.2_f32, 0.0, 0.2], &[1; 3]).with_verdicts(&verdicts);
+        assert_eq!(
+            clr_vote_flat(batch, &config, &near, scratch)?.winner.index,
+            0
+        );
+        assert_eq!(
+            clr_vote_flat_audited(batch, &config, &near, scratch)?
+                .winner
+                .index,
+            0
+        );
+    }
+    let weak = Batch::new(&[-0.2, 0.0, 0.2], &[1; 3]).with_verdicts(&[0.1, 0.06, 0.1]);
+    assert_eq!(
+        clr_vote_flat(weak, &config(1), &near, scratch)?
+            .winner
+            .index,
+        1
+    );
+    Ok(())
+}
+
+/// A tally and an audit of points are worked out by different kernels.
+#[test]
+fn tallies_many_pools_and_f64_points_give_what_the_audit_does() -> Result<()> {
+    let mut rng = Rng::with_seed(4);
+    for case in 0..1500 {
+        let (len, dim) = (
+            rng.choice([1, 3, 4, 5, 16, 17, 70]).unwrap(),
+            rng.usize(1..6),
+        );
+        let steps = rng.choice([2, 1024]).unwrap();
+        let mut value = |_| rng.u32(..=steps) as f32 / steps as f32;
+        let points: Vec<Vec<f32>> = (0..len)
+            .map(|_| (0..dim).map(&mut value).collect())
+            .collect();
+        let verdicts: Vec<f32> = (0..len).map(value).collect();
+        let lengths: Vec<usize> = (0..len).map(|_| rng.usize(..2)).collect();
+        let config = config(rng.choice([1, 5, 300]).unwrap());
+        let (mut near, mut near_in_f64) = (Similarity::within(0.8), Similarity::within(0.8));
+        if rng.bool() {
+            (near, near_in_f64) = (near.among_sound(), near_in_f64.among_sound());
+        }
+        // So far out, `f32` could not tell these apart.
+        let moved = |point: &Vec<f32>| point.iter().map(|&value| f64::from(value) + 1e9).collect();
+        let far: Vec<Vec<f64>> = points.iter().map(moved).collect();
+        let batch = Batch::new(&points, &lengths).with_verdicts(&verdicts);
+        let in_f64 = Batch::new(&far, &lengths).with_verdicts(&verdicts);
+        for backend in Backend::available() {
+            let scratch = &mut ClrScratch::new(0, 0).with_backend(backend);
+            let audit = clr_vote_flat_audited(batch, &config, &near, scratch)?;
+            let tally = clr_vote_flat(batch, &config, &near, scratch)?;
+            let supports = audit.supports().unwrap().iter().map(|own| own.total);
+            assert!(tally.supports().eq(supports), "case {case}");
+            assert_eq!(
+                (tally.winner, tally.cluster_count()),
+                (audit.winner, len),
+                "case {case}"
+            );
+            assert_eq!(
+                clr_vote_flat(in_f64, &config, &near_in_f64, scratch)?.winner,
+                audit.winner
+            );
+            let mut winners = [None; 2];
+            clr_vote_many(batch, &[0, len], &config, &near, scratch, &mut winners)?;
+            assert_eq!(winners, [None, Some(audit.winner)]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_tally_reads_alike_after_either_vote() -> Result<()> {
+    for copies in [1, 20] {
+        let (ids, lengths) = ([7, 0, 9, 7].repeat(copies), vec![1; 4 * copies]);
+        let verdicts = [0.5, 1.0, 0.75, 0.5].repeat(copies);
+        let batch = Batch::new(&ids, &lengths).with_verdicts(&verdicts);
+        let facts = |tally: Tally| {
+            (
+                tally.supports().take(4).collect::<Vec<_>>(),
+                tally.left_out(),
+            )
+        };
+        let expected = (
+            [1.0, 0.0, 0.75, 1.0]
+                .map(|own| own * copies as f64)
+                .to_vec(),
+            copies,
+        );
+        let scratch = &mut ClrScratch::new(0, 0);
+        let alike = Similarity::by(&|a: &u32, b| f32::from(a == b)).leaving_out(&|&id| id == 0);
+        assert_eq!(
+            facts(clr_vote_flat(batch, &config(1), &alike, scratch)?),
+            expected
+        );
+        let same = Equivalence::ids().leaving_out(&|&id| id == 0);
+        assert_eq!(
+            facts(clr_vote_flat(batch, &config(1), &same, scratch)?),
+            expected
+        );
+    }
+    Ok(())
+}
+
+/// This compiles only while a vote tells its likeness the type of the outcomes.
+#[test]
+fn a_closure_in_the_call_needs_no_types() -> Result<()> {
+    let (batch, scratch) = (
+        Batch::new(&["a", "bb", "cc"], &[1; 3]),
+        &mut ClrScratch::new(3, 0),
+    );
+    let same = clr_vote_flat(
+        batch,
+        &config(1),
+        &Equivalence::by(&|a, b| a.len() == b.len()),
+        scratch,
+    )?
+    .winner;
+    let alike = clr_vote_flat(
+        batch,
+        &config(1),
+        &Similarity::by(&|a, b| f32::from(a.len() == b.len())),
+        scratch,
+    )?;
+    assert_eq!((same.index, alike.winner.index), (1, 1));
     Ok(())
 }

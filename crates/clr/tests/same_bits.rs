@@ -9,7 +9,8 @@ use std::fmt::Write;
 use clr::*;
 use fastrand::Rng;
 
-const DIGEST: u64 = 14_962_286_805_281_140_221;
+/// Release 9c44d60 gives this too.
+const DIGEST: u64 = 13_464_256_804_394_661_160;
 
 /// FNV-1a of all that is written. `Debug` writes every bit of a float.
 struct Digest(u64);
@@ -33,7 +34,10 @@ fn results(rng: &mut Rng) -> Result<impl std::fmt::Debug + use<>> {
     let features: Vec<f32> = (0..k * m * dim).map(|_| rng.f32() - 0.5).collect();
     let claims = features.chunks(dim).enumerate();
     let claims = claims.map(|(at, claim)| LabelledClaim::new(at % m, claim, claim[0] > -0.2));
-    let directions = DirectionPool::fit(claims, &FitOptions::default())?;
+    // A pool of few claims may lack one of the labels.
+    let both = [true, false].map(|sound| LabelledClaim::new(0, &features[..dim], sound));
+    let claims = claims.chain(both);
+    let directions = DirectionPool::fit(claims, &FitOptions::default().with_penalty(1.0))?;
 
     let (config, same) = (ClrConfig::default().with_m(m), Equivalence::ids());
     let scratch = &mut ClrScratch::for_config(&config);
@@ -49,7 +53,7 @@ fn results(rng: &mut Rng) -> Result<impl std::fmt::Debug + use<>> {
     let points: Vec<&[f32]> = features.chunks(dim).take(k).collect();
     let on_points = Batch::new(&points, &lengths).with_verdicts(&verdicts);
     let near = Similarity::within(0.45 * (dim as f32).sqrt());
-    let similar = clr_vote_similar_flat_audited(on_points, &config, &near, scratch)?;
+    let similar = clr_vote_flat_audited(on_points, &config, &near, scratch)?;
     let weights = verdicts
         .iter()
         .map(|&p| mgpo_kl_weight(p, 2.0))

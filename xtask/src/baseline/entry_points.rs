@@ -120,23 +120,24 @@ pub(super) const ALL: [EntryPoint; 18] = [
         Ok(result.winner.index)
     }),
     ("AdaptiveVote", adaptive),
-    ("clr_vote_similar_flat", |call| {
+    ("clr_vote_flat by similarity", |call| {
         let (batch, near) = (call.batch_of_places(), &Similarity::within(RADIUS));
-        Ok(
-            clr_vote_similar_flat(batch, &call.pool.config, near, call.scratch)?
-                .winner
-                .index,
-        )
+        Ok(clr_vote_flat(batch, &call.pool.config, near, call.scratch)?
+            .winner
+            .index)
     }),
-    ("clr_vote_similar_flat_audited with a closure", |call| {
-        let (batch, near) = (call.batch_of_places(), &Similarity::by(&nearness));
-        let result = clr_vote_similar_flat_audited(batch, &call.pool.config, near, call.scratch)?;
-        Ok(result.winner.index)
-    }),
-    ("clr_vote_similar", |call| {
+    (
+        "clr_vote_flat_audited by similarity with a closure",
+        |call| {
+            let (batch, near) = (call.batch_of_places(), &Similarity::by(&nearness));
+            let result = clr_vote_flat_audited(batch, &call.pool.config, near, call.scratch)?;
+            Ok(result.winner.index)
+        },
+    ),
+    ("clr_vote by similarity", |call| {
         let (verifier, near) = (&mut call.projection(), &Similarity::within(RADIUS));
         let Pool { moves, config, .. } = call.pool;
-        let result = clr_vote_similar(
+        let result = clr_vote(
             moves,
             &mut StoredClaims,
             verifier,
@@ -146,12 +147,10 @@ pub(super) const ALL: [EntryPoint; 18] = [
         )?;
         Ok(result.winner.index)
     }),
-    ("clr_vote_similar_minimal with closures", |call| {
+    ("clr_vote_minimal by similarity with closures", |call| {
         let (extractor, verifier) = (&mut extractor_by_hand(), &mut verifier_by_hand(call.pools));
         let (Pool { moves, config, .. }, near) = (call.pool, &Similarity::by(&nearness));
-        let tally =
-            clr_vote_similar_minimal(moves, extractor, verifier, config, near, call.scratch)?;
-        Ok(tally.winner.index)
+        Ok(clr_vote_minimal(moves, extractor, verifier, config, near, call.scratch)?.index)
     }),
 ];
 

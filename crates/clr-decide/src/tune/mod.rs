@@ -234,7 +234,7 @@ pub fn tune(
     seed: u64,
     on_progress: OnProgress<'_>,
 ) -> Result<Tuning> {
-    config.validate()?;
+    clr_methods::check_config(config)?;
     check_size(&pools.iter().collect::<Vec<_>>())?;
     let trials = Trials::new(pools, prices, TRIALS, seed)?;
     check(goal, &trials)?;
@@ -281,7 +281,7 @@ pub fn frontier(
     seed: u64,
     on_progress: OnProgress<'_>,
 ) -> Result<Vec<AtBudget>> {
-    config.validate()?;
+    clr_methods::check_config(config)?;
     let questions = Questions::of(pools);
     let has_enough = |fold| check_size(&questions.training(fold, pools)).is_ok();
     if !(0..FOLDS).all(has_enough) {

@@ -14,13 +14,24 @@ const TICKS: usize = 24;
 const PLANS: usize = 8;
 const MOST_PLANS: usize = 16;
 const FIRST_PLANS: usize = 3;
-const AS_BUILT: Sensor = Sensor(20.0);
-const DRIFTED: Sensor = Sensor(17.0);
+const AS_BUILT: Sensor = Sensor {
+    safe_heat: 20.0,
+    shares_errors: false,
+};
+const SHARED: Sensor = Sensor {
+    shares_errors: true,
+    ..AS_BUILT
+};
+const DRIFTED: Sensor = Sensor {
+    safe_heat: 17.0,
+    ..AS_BUILT
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     OnePlan,
     Majority,
+    BestOfN,
     Clr,
     Lazy,
     SharedBudget,
@@ -115,7 +126,11 @@ struct Score {
 fn run(way: Way, sensor: Sensor, mut directions: DirectionPool) -> Result<Score> {
     let rng = &mut Rng::with_seed(2);
     let mut agents: Vec<Agent> = (0..AGENTS).map(|_| Agent::new(rng)).collect();
-    let (config, same) = (config(), Equivalence::ids());
+    let config = config();
+    let same = match way {
+        Way::BestOfN => Equivalence::distinct(),
+        _ => Equivalence::ids(),
+    };
     let scratch = &mut ClrScratch::new(MOST_PLANS, CLAIMS.len());
     let mut lazy = LazyScratch::new(MOST_PLANS, CLAIMS.len());
     let mut score = Score::default();
@@ -129,7 +144,7 @@ fn run(way: Way, sensor: Sensor, mut directions: DirectionPool) -> Result<Score>
                     let tally = lazy.vote(plans, &mut StoredClaims, verifier, &config, &same)?;
                     (tally.winner, lazy.verified())
                 }
-                Way::Clr | Way::SharedBudget | Way::Learning => {
+                Way::BestOfN | Way::Clr | Way::SharedBudget | Way::Learning => {
                     let winner = clr_vote_minimal(
                         plans,
                         &mut StoredClaims,
@@ -171,6 +186,7 @@ fn compare(directions: &DirectionPool) -> Result<()> {
     for (name, way, sensor) in [
         ("one plan", Way::OnePlan, AS_BUILT),
         ("majority of 8", Way::Majority, AS_BUILT),
+        ("best of 8", Way::BestOfN, AS_BUILT),
         ("CLR on 8", Way::Clr, AS_BUILT),
         ("CLR on 8, lazily", Way::Lazy, AS_BUILT),
         (
@@ -179,6 +195,8 @@ fn compare(directions: &DirectionPool) -> Result<()> {
             AS_BUILT,
         ),
         ("CLR on 8, learning", Way::Learning, AS_BUILT),
+        ("plans share errors: best of 8", Way::BestOfN, SHARED),
+        ("plans share errors: CLR on 8", Way::Clr, SHARED),
         ("the sensor drifts: CLR on 8", Way::Clr, DRIFTED),
         (
             "the sensor drifts: CLR on 8, learning",

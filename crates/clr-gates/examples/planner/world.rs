@@ -17,14 +17,20 @@ type Cell = [i32; 2];
 /// and the grader may read.
 pub(crate) type Plan = Trajectory<u32, bool>;
 
-/// What a sensor reads on a safe cell.
 #[derive(Clone, Copy)]
-pub(crate) struct Sensor(pub(crate) f32);
+pub(crate) struct Sensor {
+    /// What it reads on a safe cell.
+    pub(crate) safe_heat: f32,
+    /// Whether all plans of one step get the same error on a cell. Otherwise each gets its own.
+    pub(crate) shares_errors: bool,
+}
 
 /// One agent on a map of its own.
 pub(crate) struct Agent {
     hazards: Vec<bool>,
     at: Cell,
+    /// The seed of the errors that the plans of this step share.
+    glance: u64,
 }
 
 fn step(from: Cell, direction: usize) -> Option<Cell> {
@@ -47,6 +53,7 @@ impl Agent {
         Self {
             hazards,
             at: [0, 0],
+            glance: rng.clone().u64(..),
         }
     }
 
@@ -72,7 +79,14 @@ impl Agent {
             at = next;
             moves.push(direction);
             let is_safe = self.is_safe(at);
-            let heat = sensor.0 + if is_safe { 0.0 } else { 2.0 } + moves.len() as f32 * noise(rng);
+            let error = match sensor.shares_errors {
+                true => noise(&mut Rng::with_seed(
+                    self.glance ^ (at[0] + SIDE * at[1]) as u64,
+                )),
+                false => noise(rng),
+            };
+            let heat =
+                sensor.safe_heat + if is_safe { 0.0 } else { 2.0 } + moves.len() as f32 * error;
             let light = 300.0 + 50.0 * noise(rng);
             claims.push(Claim::from_payload(is_safe).with_embedding([heat, light]));
         }
@@ -84,6 +98,7 @@ impl Agent {
     /// Makes the first move of `plan`, and says whether that cell was safe.
     pub(crate) fn act(&mut self, plan: &Plan) -> bool {
         self.at = step(self.at, plan.outcome as usize).unwrap_or(self.at);
+        self.glance = Rng::with_seed(self.glance).u64(..);
         self.is_safe(self.at)
     }
 }

@@ -9,7 +9,7 @@ mod yardstick;
 
 use std::{env, path::PathBuf};
 
-use clr_vote::{ClaimExtractor, ClaimVerifier, Error, ErrorKind, Result};
+use clr_vote::{ClaimExtractor, ClaimVerifier, Error, ErrorKind, LikenessRule, Result};
 
 use crate::{
     report::Gate,
@@ -115,7 +115,7 @@ impl Baseline {
     }
 }
 
-impl<T, E, V> Subject<'_, T, E, V> {
+impl<T, E, V, R: LikenessRule<T>> Subject<'_, T, E, V, R> {
     /// G6, on its vote.
     ///
     /// # Errors

@@ -95,7 +95,7 @@ pub(crate) fn with_labels(
     config: &ClrConfig,
     on_step: &dyn Fn(),
 ) -> Result<Parameters> {
-    config.validate()?;
+    crate::check_config(config)?;
     check_size(pools)?;
     let pools = answered(pools);
     let scaling = scaling::learn(&pools, &scaling::signal_names(pools.iter().copied())?);
@@ -149,7 +149,7 @@ impl FittedModel {
 }
 
 pub(crate) fn without_labels(pools: &[&Pool], config: &ClrConfig) -> Result<Parameters> {
-    config.validate()?;
+    crate::check_config(config)?;
     let pools = answered(pools);
     if pools.len() < FEWEST_PROBLEMS {
         let fault = format_args!(

@@ -199,7 +199,7 @@ impl Method {
     /// only the best member of each cluster keeps its score. `ClrAdaptive` reports on the samples
     /// that it drew.
     pub fn vote(self, pool: &Pool, config: &ClrConfig) -> Result<Option<Vote>> {
-        config.validate()?;
+        crate::check_config(config)?;
         match way_of(self) {
             Way::Fixed(rule) => Picker::new(rule, pool, config).vote(),
             Way::NeedsModel => Err(Error::new(
@@ -213,7 +213,7 @@ impl Method {
 
     /// The winner of [`vote`](Self::vote), and for a fixed method much sooner.
     pub fn winner(self, pool: &Pool, config: &ClrConfig) -> Result<Option<Winner>> {
-        config.validate()?;
+        crate::check_config(config)?;
         match self.picker(pool, config) {
             Some(mut picker) => picker.pick(0..pool.samples().len()),
             None => Ok(self.vote(pool, config)?.map(|vote| vote.winner)),

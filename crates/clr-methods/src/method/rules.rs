@@ -213,7 +213,7 @@ impl Rows {
         let borrowed = vote.iter().flat_map(VoteResult::borrowed_reliabilities);
         for (score, borrowed) in self.verdicts.iter_mut().zip(borrowed) {
             if let Some(reliability) = borrowed {
-                *score = libm::pow(reliability, 1.0 / config.m as f64) as Verdict;
+                *score = libm::pow(reliability, 1.0 / config.exponent() as f64) as Verdict;
             }
         }
         Ok(())
@@ -311,7 +311,9 @@ impl<'a> Picker<'a> {
         let scores = from_log_probs.or_else(|| rule.summary.scores(pool));
         if let Some(scores) = &scores {
             config.m = scores.exponent;
-            config = config.with_verdict_mode(VerdictMode::Soft);
+            config = config
+                .with_exponent(None)
+                .with_verdict_mode(VerdictMode::Soft);
         }
         if rule.pooling != Pooling::Sum {
             config.tiebreak_eps = 0.0;

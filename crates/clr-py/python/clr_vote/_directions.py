@@ -65,7 +65,7 @@ def fit_directions(
     data: Problems | ArrayLike,
     labels: ArrayLike | None = None,
     *,
-    penalty: float = 1.0,
+    penalty: float | None = None,
     **reading: "Unpack[Reading]",
 ) -> Directions:
     """Learn directions by logistic regression, as `clr directions fit` does.
@@ -75,6 +75,7 @@ def fit_directions(
             (problems, K, claims, dim). The report holds out every fifth entry along the first axis.
         labels: Whether each claim is sound, or each trajectory right.
         penalty: How hard weights are pulled to 0. It is `1 / C` in scikit-learn, on standardised features.
+            By default it is 1, or lower where that would keep the verdicts less sure than they should be.
         reading: The arguments for reading problems, as for `evaluate`.
     """
     if labels is not None:

@@ -80,22 +80,34 @@ impl<'a> LabelledClaim<'a> {
 #[non_exhaustive]
 pub struct FitOptions {
     /// The fit minimises the summed log loss plus half this times the squared weights of the
-    /// standardised features (1). It is `1 / C` in scikit-learn. Raise it where claims are few for
-    /// their dimension.
+    /// standardised features. It is `1 / C` in scikit-learn. Raise it where claims are few for their
+    /// dimension.
+    ///
+    /// Unless you set it, it starts at 1, and is lowered at each place whose features are so good that
+    /// it would keep the verdicts less sure than they should be.
     pub penalty: f64,
+    is_set: bool,
 }
+
+const FIRST_PENALTY: f64 = 1.0;
 
 impl Default for FitOptions {
     fn default() -> Self {
-        Self { penalty: 1.0 }
+        Self {
+            penalty: FIRST_PENALTY,
+            is_set: false,
+        }
     }
 }
 
 impl FitOptions {
-    /// Sets [`Self::penalty`].
+    /// Sets [`Self::penalty`]. With `None` it is chosen from the claims again.
     #[must_use]
-    pub fn with_penalty(self, penalty: f64) -> Self {
-        Self { penalty }
+    pub fn with_penalty(self, penalty: impl Into<Option<f64>>) -> Self {
+        penalty.into().map_or_else(Self::default, |penalty| Self {
+            penalty,
+            is_set: true,
+        })
     }
 }
 
@@ -120,7 +132,7 @@ impl DirectionPool {
     ///
     /// # Errors
     ///
-    /// If there are no claims, a place has none, an embedding is not finite or has another length
+    /// If there are no claims, all are sound or all flawed, a place has none, an embedding is not finite or has another length
     /// than the first, or the penalty is not above 0.
     pub fn fit<'a>(
         claims: impl IntoIterator<Item = LabelledClaim<'a>>,
@@ -149,6 +161,17 @@ fn fit(mut claims: Vec<LabelledClaim<'_>>, options: &FitOptions) -> Result<Direc
             .check(dim)
             .map_err(|error| error.at_trajectory(index))?;
     }
+    if claims.iter().all(|claim| claim.sound == claims[0].sound) {
+        let (found, lacking) = if claims[0].sound {
+            ("sound", "flawed")
+        } else {
+            ("flawed", "sound")
+        };
+        let fault = format_args!(
+            "all the claims are {found}, so there is nothing to tell apart; add some that are {lacking}"
+        );
+        return Err(Error::new(ErrorKind::Input, fault));
+    }
     claims.sort_by_key(|claim| claim.place);
 
     let mut directions = Vec::new();
@@ -166,13 +189,16 @@ fn fit(mut claims: Vec<LabelledClaim<'_>>, options: &FitOptions) -> Result<Direc
         claims.iter().for_each(|claim| moments.add(claim.embedding));
         let labels: Vec<bool> = claims.iter().map(|claim| claim.sound).collect();
         let features = standardised(claims, &moments);
-        let fitted = Examples {
+        let examples = Examples {
             features: &features,
             labels: &labels,
             dim,
             penalty: options.penalty,
-        }
-        .fit();
+        };
+        let fitted = match options.is_set || options.penalty != FIRST_PENALTY {
+            true => examples.fit(),
+            false => examples.fit_with_a_penalty_of_its_own(),
+        };
 
         let mut direction = vec![0.0; dim];
         let shift = moments.fold_into(&fitted, &mut direction);

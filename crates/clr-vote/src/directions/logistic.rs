@@ -21,6 +21,13 @@ const BIAS_PENALTY: f64 = 0.01;
 /// `f64`.
 const ROWS_PER_SUM: usize = 256;
 
+/// A penalty that shrinks the weights by less than this share is left as it is.
+const HARMLESS_SHRINKAGE: f64 = 0.05;
+/// Lowering it ends when a step would keep more than this share of it.
+const SETTLED: f64 = 0.9;
+const MOST_LOWERINGS: usize = 20;
+
+#[derive(Clone, Copy)]
 pub(super) struct Examples<'a> {
     /// A row of `dim` values for each label.
     pub(super) features: &'a [f32],
@@ -105,10 +112,52 @@ impl Examples<'_> {
 
     /// The weights, followed by the bias.
     pub(super) fn fit(&self) -> Vec<f64> {
-        let mut point = self.evaluate(vec![0.0; self.dim + 1]);
+        self.fit_from(vec![0.0; self.dim + 1], TOLERANCE)
+    }
+
+    /// As [`fit`](Self::fit), with a lower penalty if the labels ask for one.
+    ///
+    /// A penalty is a prior that gives each weight the variance `1 / penalty`. Where the fitted weights
+    /// are far larger than that, their own mean square replaces it (MacKay, 1992). On weak or many features
+    /// they are not, and the fit stays as it is.
+    pub(super) fn fit_with_a_penalty_of_its_own(mut self) -> Vec<f64> {
+        let mut fitted = self.fit();
+        if self.shrinkage(&fitted) < HARMLESS_SHRINKAGE {
+            return fitted;
+        }
+        for _ in 0..MOST_LOWERINGS {
+            let weights = &fitted[..self.dim];
+            let penalty = self.dim as f64 / dot(weights, weights);
+            if penalty >= SETTLED * self.penalty {
+                break;
+            }
+            self.penalty = penalty;
+            // The loss is flat where few claims lie near the boundary, and the usual tolerance ends too soon.
+            fitted = self.fit_from(fitted, TOLERANCE * libm::sqrt(penalty));
+        }
+        fitted
+    }
+
+    /// By about what share the `fitted` weights would grow without the penalty: its part of the loss's
+    /// curvature along them.
+    fn shrinkage(&self, fitted: &[f64]) -> f64 {
+        let (backend, weights) = (Backend::detect(), &fitted[..self.dim]);
+        let narrow: Vec<f32> = weights.iter().map(|&weight| weight as f32).collect();
+        let curvature = |row: &[f32]| {
+            let logit = f64::from(backend.dot(row, &narrow).unwrap_or_default()) + fitted[self.dim];
+            let verdict = sigmoid(logit);
+            verdict * (1.0 - verdict) * logit * logit
+        };
+        let of_labels: f64 = self.features.chunks(self.dim).map(curvature).sum();
+        let of_penalty = self.penalty * dot(weights, weights);
+        of_penalty / (of_penalty + of_labels)
+    }
+
+    fn fit_from(&self, start: Vec<f64>, tolerance: f64) -> Vec<f64> {
+        let mut point = self.evaluate(start);
         let mut history = VecDeque::new();
         for _ in 0..MOST_STEPS {
-            if point.gradient.iter().all(|part| part.abs() <= TOLERANCE) {
+            if point.gradient.iter().all(|part| part.abs() <= tolerance) {
                 break;
             }
             let Some(next) = self.search(&point, &uphill(&point.gradient, &history)) else {

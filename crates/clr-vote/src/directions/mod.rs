@@ -10,9 +10,11 @@ mod thawed;
 use alloc::{vec, vec::Vec};
 
 use clr_kernels::{Backend, Embeddings, Projection};
-use clr_types::{DirectionVectorSource, Error, ErrorKind, PackedDirections, Result, Verdict};
+use clr_types::{
+    DirectionVectorSource, Error, ErrorKind, Result, Verdict, internal::PackedDirections,
+};
 
-use crate::{scratch::misshapen, verifiers::not_finite};
+use crate::verifiers::{misshapen, not_finite};
 pub use fit::{FitOptions, LabelledClaim};
 use moments::Moments;
 pub use thawed::ThawedPool;

@@ -1,16 +1,23 @@
 //! Verifies only until the winning cluster is certain.
 
 mod on_scratch;
+mod progress;
 mod race;
 mod tournament;
 
 use alloc::{vec, vec::Vec};
 
+use core::ops::Range;
+
 use clr_types::{ClrConfig, Error, ErrorKind, Result, Verdict};
 
 use crate::{
-    audit::VoteResult, batch::check_lengths, equivalence::Equivalence, labeller::NO_LABEL,
-    scratch::ClrScratch, verdicts::checked_mean,
+    audit::{Seen, VoteResult, record_clusters},
+    batch::check_lengths,
+    equivalence::Equivalence,
+    labeller::NO_LABEL,
+    scratch::ClrScratch,
+    verdicts::checked_mean,
 };
 pub use on_scratch::LazyScratch;
 use race::State;
@@ -21,7 +28,7 @@ use race::State;
 pub enum VerifyUntil {
     /// As soon as the winning cluster is certain. Its representative may not have been verified, or
     /// may have been refuted while sound members were never looked at. Use this where only the
-    /// outcome is used, as a final answer is.
+    /// outcome is used, as a final answer is. If claims are required, it has still passed those.
     ClusterIsCertain,
     /// When that cluster also has a member whose reliability is above [`ClrConfig::tau_reliable`],
     /// or none is left to verify. The representative is then safe to act on, as far as any member
@@ -62,8 +69,11 @@ pub enum VerifyUntil {
 pub struct LazyVote<T> {
     outcomes: Vec<T>,
     lengths: Vec<usize>,
-    /// Empty until a trajectory is reported.
-    verdicts: Vec<Vec<Verdict>>,
+    config: ClrConfig,
+    /// In the order in which they were reported.
+    verdicts: Vec<Verdict>,
+    /// Where each trajectory's are among those.
+    rows: Vec<Range<usize>>,
     work: on_scratch::Work,
 }
 
@@ -82,17 +92,13 @@ impl<T: Clone> LazyVote<T> {
         let len = outcomes.len();
         check_lengths(len, lengths.len())?;
         let mut work = on_scratch::Work::new(ClrScratch::new(len, 0));
-        work.begin(
-            len,
-            |index| &outcomes[index],
-            |index| lengths[index],
-            config,
-            outcome_eq,
-        )?;
+        work.begin((outcomes, lengths), config, outcome_eq)?;
         Ok(Self {
             outcomes: outcomes.to_vec(),
             lengths: lengths.to_vec(),
-            verdicts: vec![Vec::new(); len],
+            config: *config,
+            verdicts: Vec::new(),
+            rows: vec![0..0; len],
             work,
         })
     }
@@ -110,9 +116,13 @@ impl<T: Clone> LazyVote<T> {
     /// when the vote [is decided](Self::is_decided) or when it is waiting for a
     /// [`report`](Self::report).
     pub fn next_to_verify(&mut self, most: usize) -> Vec<usize> {
-        core::iter::from_fn(|| self.work.race.ask())
-            .take(most)
-            .collect()
+        let race = &mut self.work.race;
+        let ask = || {
+            let (member, label) = race.choose()?;
+            race.mark_asked(member, label);
+            Some(member)
+        };
+        core::iter::from_fn(ask).take(most).collect()
     }
 
     /// [`next_to_verify`](Self::next_to_verify) for a caller who minds waiting more than calls: all
@@ -122,7 +132,10 @@ impl<T: Clone> LazyVote<T> {
             return Vec::new();
         }
         let mut wave = self.next_to_verify(usize::MAX);
-        let Ok(so_far) = self.clone().finish() else {
+        // Those that are ruled out have a mean of 0 already, and it is too early to give up on the others.
+        let mut so_far = self.clone();
+        so_far.config = self.config.with_required_claims([]);
+        let Ok(so_far) = so_far.finish() else {
             return wave;
         };
         let totals = so_far
@@ -158,10 +171,11 @@ impl<T: Clone> LazyVote<T> {
     ///
     /// As [`skip`](Self::skip), and if the number of verdicts is wrong or one is outside `[0, 1]`.
     pub fn report(&mut self, trajectory: usize, verdicts: &[Verdict]) -> Result<()> {
-        let mean = checked_mean(verdicts, trajectory, &self.work.race.config)?;
-        self.check_is_open(trajectory)?;
-        self.work.settle(trajectory, mean);
-        self.verdicts[trajectory] = verdicts.to_vec();
+        let mean = checked_mean(verdicts, trajectory, &self.config)?;
+        let label = self.label_if_open(trajectory)?;
+        self.work.settle(trajectory, label, mean);
+        self.rows[trajectory] = self.verdicts.len()..self.verdicts.len() + verdicts.len();
+        self.verdicts.extend_from_slice(verdicts);
         Ok(())
     }
 
@@ -172,26 +186,20 @@ impl<T: Clone> LazyVote<T> {
     ///
     /// If the trajectory is not in the pool, has no answer, or was reported before.
     pub fn skip(&mut self, trajectory: usize) -> Result<()> {
-        self.check_is_open(trajectory)?;
-        self.work.settle(trajectory, None);
+        let label = self.label_if_open(trajectory)?;
+        self.work.settle(trajectory, label, None);
         Ok(())
     }
 
-    fn check_is_open(&self, trajectory: usize) -> Result<()> {
-        let votes = self
-            .work
-            .scratch
-            .labeller
-            .labels
-            .get(trajectory)
-            .is_some_and(|&label| label != NO_LABEL);
-        if votes
+    fn label_if_open(&self, trajectory: usize) -> Result<usize> {
+        if let Some(&label) = self.work.scratch.labeller.labels.get(trajectory)
+            && label != NO_LABEL
             && matches!(
                 self.work.race.states[trajectory],
                 State::Waiting | State::Asked
             )
         {
-            return Ok(());
+            return Ok(label as usize);
         }
         let fault = "it is not in the pool, has no answer, or was reported before";
         Err(Error::new(ErrorKind::Input, fault).at_trajectory(trajectory))
@@ -207,23 +215,12 @@ impl<T: Clone> LazyVote<T> {
     ///
     /// # Errors
     ///
-    /// If no trajectory has an answer.
-    pub fn finish(self) -> Result<VoteResult<T>> {
-        let Self {
-            outcomes,
-            lengths,
-            verdicts,
-            mut work,
-        } = self;
-        work.finish(|index| lengths[index])?;
-        let outcome_at = |index: usize| outcomes[index].clone();
-        VoteResult::new(
-            &work.race.config,
-            &work.scratch,
-            outcome_at,
-            lengths,
-            verdicts,
-        )
+    /// If no trajectory has an answer, or claims are required and none has passed them.
+    pub fn finish(mut self) -> Result<VoteResult<T>> {
+        let pool = (&self.outcomes[..], &self.lengths[..]);
+        self.work.finish(pool, &self.config)?;
+        let seen = Seen::row_by_row(pool, |index| &self.verdicts[self.rows[index].clone()]);
+        record_clusters(pool, seen, None, &self.config, &self.work.scratch)
     }
 }
 
@@ -261,7 +258,7 @@ pub fn clr_vote_lazy<T: Clone>(
 ) -> Result<VoteResult<T>> {
     let mut vote = LazyVote::new(outcomes, lengths, config, outcome_eq)?;
     let mut verdicts = Vec::new();
-    while let Some(trajectory) = vote.next_to_verify(1).pop() {
+    while let Some((trajectory, _)) = vote.work.race.choose() {
         verdicts.clear();
         verify(trajectory, &mut verdicts).map_err(|error| error.at_trajectory(trajectory))?;
         vote.report(trajectory, &verdicts)?;

@@ -9,12 +9,14 @@ use super::{
     race::{Race, State},
 };
 use crate::{
-    audit::VoteResult,
+    audit::{Seen, VoteResult, record_clusters},
     claims::Claims,
-    decide::Winner,
+    clusters::decide_labelled,
     equivalence::Equivalence,
-    scratch::{ClrScratch, Pool},
+    pool::Pool,
+    scratch::ClrScratch,
     tally::Tally,
+    unverified::{bound_the_share, decide_again_with_loans},
     verdicts::checked_mean,
 };
 
@@ -33,39 +35,40 @@ impl Work {
         }
     }
 
-    pub(super) fn begin<'t, T: 't>(
+    #[inline]
+    pub(super) fn begin<T>(
         &mut self,
-        len: usize,
-        outcome_at: impl Fn(usize) -> &'t T,
-        length_at: impl Fn(usize) -> usize,
+        pool: impl Pool<T>,
         config: &ClrConfig,
         eq: &Equivalence<'_, T>,
     ) -> Result<()> {
-        self.scratch.begin(len, config)?;
-        self.scratch.means[..len].fill(ABSENT);
+        self.scratch.begin(pool.len(), config)?;
+        self.scratch.weights.means[..pool.len()].fill(ABSENT);
         let labeller = &mut self.scratch.labeller;
-        labeller.label(len, outcome_at, eq);
-        self.race
-            .reset(&labeller.labels, labeller.firsts.len(), length_at, config);
+        eq.label(pool, labeller);
+        let length_at = |index| pool.length(index);
+        (self.race).reset(&labeller.labels, labeller.count, length_at, config);
         Ok(())
     }
 
-    pub(super) fn settle(&mut self, trajectory: usize, mean: Option<f32>) {
-        let label = self.scratch.labeller.labels[trajectory];
-        self.race.settle(trajectory, label as usize, mean);
-        self.scratch.means[trajectory] = mean.unwrap_or(ABSENT);
+    #[inline(always)]
+    pub(super) fn settle(&mut self, member: usize, label: usize, mean: Option<f32>) {
+        self.race.settle(member, label, mean);
+        self.scratch.weights.means[member] = mean.unwrap_or(ABSENT);
     }
 
-    pub(super) fn finish(&mut self, length_at: impl Fn(usize) -> usize) -> Result<Winner> {
-        let pool = Pool {
-            offset: 0,
-            len: self.race.states.len(),
-            config: &self.race.config,
-            length_at,
-        };
-        self.scratch.note_verified(0, pool.len);
-        self.scratch.decide_partly_verified(pool)?;
-        Ok(self.scratch.winner()?)
+    /// Leaves the decision in the scratch.
+    #[inline]
+    pub(super) fn finish<T>(&mut self, pool: impl Pool<T>, config: &ClrConfig) -> Result<()> {
+        let scratch = &mut self.scratch;
+        scratch.weights.note_verified();
+        decide_labelled(pool, config, scratch)?;
+        // A loan is within the bounds that made the leader certain, and so cannot change it.
+        if !self.race.is_certain() {
+            decide_again_with_loans(pool, config, scratch);
+        }
+        bound_the_share(scratch);
+        Ok(())
     }
 }
 
@@ -111,7 +114,7 @@ impl LazyScratch {
 
     fn with_room(scratch: ClrScratch) -> Self {
         // The largest race that fits is one in which no two agree.
-        let all_distinct: Vec<u32> = (0..scratch.room() as u32).collect();
+        let all_distinct: Vec<u32> = (0..scratch.weights.room() as u32).collect();
         let mut work = Work::new(scratch);
         work.race.reset(
             &all_distinct,
@@ -157,9 +160,9 @@ impl LazyScratch {
             extractor,
             verifier,
         };
-        let winner = self.run(claims, config, outcome_eq, &mut [])?;
+        self.run(claims, config, outcome_eq, |_, _| {})?;
         Ok(Tally {
-            winner,
+            winner: self.work.scratch.winner()?,
             scratch: &self.work.scratch,
         })
     }
@@ -177,56 +180,43 @@ impl LazyScratch {
         config: &ClrConfig,
         outcome_eq: &Equivalence<'_, T>,
     ) -> Result<VoteResult<T>> {
-        let mut rows = vec![Vec::new(); trajectories.len()];
+        let (mut all, mut rows) = (Vec::new(), vec![0..0; trajectories.len()]);
         let claims = &mut Claims {
             trajectories,
             extractor,
             verifier,
         };
-        self.run(claims, config, outcome_eq, &mut rows)?;
-        let outcome_at = |index: usize| trajectories[index].outcome.clone();
-        let mut result = VoteResult::new(
+        self.run(claims, config, outcome_eq, |index, verdicts| {
+            rows[index] = all.len()..all.len() + verdicts.len();
+            all.extend_from_slice(verdicts);
+        })?;
+        let seen = Seen::row_by_row(trajectories, |index| &all[rows[index].clone()]);
+        record_clusters(
+            trajectories,
+            seen,
+            verifier.directions_id(),
             config,
             &self.work.scratch,
-            outcome_at,
-            claims.lengths(),
-            rows,
-        )?;
-        result.directions = verifier.directions_id();
-        Ok(result)
+        )
     }
 
-    /// A trajectory that has an entry in `rows` gets its verdicts there when it is verified.
-    fn run<T, P>(
+    /// `keep` gets each trajectory that is verified, with its verdicts.
+    fn run<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized>(
         &mut self,
-        claims: &mut Claims<
-            '_,
-            T,
-            P,
-            impl ClaimExtractor<T, P> + ?Sized,
-            impl ClaimVerifier<P> + ?Sized,
-        >,
+        claims: &mut Claims<'_, T, P, E, V>,
         config: &ClrConfig,
         eq: &Equivalence<'_, T>,
-        rows: &mut [Vec<Verdict>],
-    ) -> Result<Winner> {
-        let trajectories = claims.trajectories;
-        let outcome_at = |index: usize| &trajectories[index].outcome;
-        let length_at = |index: usize| trajectories[index].tokens_or_steps;
-        self.work
-            .begin(trajectories.len(), outcome_at, length_at, config, eq)?;
-        while let Some(index) = self.work.race.ask() {
-            let scratch = &mut self.work.scratch;
-            claims
-                .verify(index..index + 1, |_| false, config, scratch)
-                .map_err(|error| error.at_trajectory(index))?;
-            let verdicts = scratch.rows().next().unwrap_or_default();
-            let mean = checked_mean(verdicts, index, config)?;
-            if let Some(row) = rows.get_mut(index) {
-                row.extend_from_slice(verdicts);
-            }
-            self.work.settle(index, mean);
+        mut keep: impl FnMut(usize, &[Verdict]),
+    ) -> Result<()> {
+        let (work, pool) = (&mut self.work, claims.trajectories);
+        work.begin(pool, config, eq)?;
+        let places = claims.places(config);
+        while let Some((member, label)) = work.race.choose() {
+            let verdicts = claims.verify(member, config.m, places, &mut work.scratch)?;
+            let mean = checked_mean(verdicts, member, config)?;
+            keep(member, verdicts);
+            work.settle(member, label, mean);
         }
-        self.work.finish(length_at)
+        work.finish(pool, config)
     }
 }

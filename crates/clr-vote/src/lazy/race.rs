@@ -5,8 +5,12 @@ use alloc::vec::Vec;
 
 use clr_types::ClrConfig;
 
-use super::{VerifyUntil, tournament::Tournament};
-use crate::{decide::tie_floor, labeller::NO_LABEL, unverified::SLACK_OF_SUMS};
+use super::{
+    VerifyUntil,
+    progress::{LEAST_PLAIN_SUM, Progress},
+    tournament::{OUT, Tournament},
+};
+use crate::{decide::tie_floor, unverified::SLACK_OF_SUMS};
 
 // The full vote works in `f32`, where an operation is off by at most u = 2^-24 = 6e-8 of its
 // result. A power by squaring is then off by under m u, and by m u more if its base was first
@@ -15,13 +19,17 @@ use crate::{decide::tie_floor, labeller::NO_LABEL, unverified::SLACK_OF_SUMS};
 /// At least 4 u.
 const SLACK_PER_EXPONENT: f64 = 2.5e-7;
 
-/// What is expected of a cluster before its first verdict: the favourite is usually sound, a rival
-/// may be either.
-const LEADER_PRIOR: f64 = 0.75;
-const RIVAL_PRIOR: f64 = 0.5;
-/// Rivals that are level with each other are counted only so far, since by then each is worth very
+/// Clusters that are level with each other are counted only so far, since by then each is worth very
 /// little.
-const MOST_LEVEL_RIVALS: usize = 64;
+const MOST_LEVEL: usize = 65;
+
+// The contests among the rivals of the favourite.
+const BY_EXPECTED: usize = 0;
+const BY_CEILING: usize = 1;
+/// The same, among those with a member that is waiting.
+const BY_ASKABLE_CEILING: usize = 2;
+/// Among those with a member that is open.
+const BY_UPPER_BOUND: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum State {
@@ -32,90 +40,44 @@ pub(super) enum State {
     Skipped,
 }
 
-/// How far one cluster has come.
-#[derive(Clone, Copy, Debug, Default)]
-struct Progress {
-    /// Where its next member is in the queue. That one may have been reported unasked.
-    next: usize,
-    size: usize,
-    pending: usize,
-    verified: usize,
-    skipped: usize,
-    /// Of the members that are verified. It may have underflowed, so it serves only beside whole
-    /// numbers.
-    sum: f64,
-    /// The logarithm of the sum, which never underflows.
-    log_sum: f64,
-    most_reliable: f64,
-}
-
-impl Progress {
-    /// The members whose reliability is not known.
-    fn open(&self) -> usize {
-        self.size - self.verified
-    }
-
-    fn waiting(&self) -> usize {
-        self.open() - self.pending - self.skipped
-    }
-
-    /// The expected reliability of one more member. `prior` counts as one observation.
-    fn rate(&self, prior: f64) -> f64 {
-        (self.sum + prior) / (self.verified + 1) as f64
-    }
-
-    // The keys of the tournaments follow. In each, a count is added last, since subtracting one
-    // would lose a tiny sum.
-
-    fn standing(&self) -> Option<(f64, usize)> {
-        Some((self.log_sum, self.size))
-    }
-
-    fn upper_bound(&self) -> Option<f64> {
-        (self.open() > 0).then(|| self.sum + self.open() as f64)
-    }
-
-    fn expected(&self) -> Option<f64> {
-        Some(self.sum + self.open() as f64 * self.rate(LEADER_PRIOR))
-    }
-
-    /// The most that it can total if the verdicts on their way refute it.
-    fn ceiling(&self) -> Option<f64> {
-        Some(self.sum + (self.waiting() + self.skipped) as f64)
-    }
-
-    fn askable_ceiling(&self) -> Option<f64> {
-        self.ceiling().filter(|_| self.waiting() > 0)
-    }
-}
-
-/// `log(exp(a) + exp(b))`.
-fn log_of_sum(a: f64, b: f64) -> f64 {
-    let larger = a.max(b);
-    if larger == f64::NEG_INFINITY {
-        return larger;
-    }
-    larger + libm::log1p(libm::exp(a.min(b) - larger))
-}
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Race {
-    pub(super) config: ClrConfig,
     pub(super) until: VerifyUntil,
     pub(super) states: Vec<State>,
-    /// The trajectories that vote, by cluster and then shortest first.
-    queue: Vec<usize>,
+    exponent: usize,
+    eps: f32,
+    slack: f64,
+    tau_reliable: f64,
+    requires_claims: bool,
+    /// The trajectories that vote, by cluster and then shortest first. Each is its length above its index.
+    queue: Vec<u64>,
     clusters: Vec<Progress>,
     pending: usize,
-    by_standing: Tournament<(f64, usize)>,
-    by_upper_bound: Tournament<f64>,
-    by_expected: Tournament<f64>,
-    by_ceiling: Tournament<f64>,
-    by_askable_ceiling: Tournament<f64>,
+    /// The cluster with the largest expected total. Only it can be certain to win, or tie for that.
+    favourite: usize,
+    /// All the others.
+    rivals: Tournament<4>,
+    /// The strongest and then the largest of the clusters that have no open member.
+    best_closed: Option<usize>,
+}
+
+#[inline(always)]
+fn keys(cluster: &Progress) -> [f64; 4] {
+    let (expected, ceiling) = (cluster.expected(), cluster.ceiling());
+    if cluster.waiting() > 0 {
+        return [expected, ceiling, ceiling, cluster.upper_bound()];
+    }
+    let upper_bound = if cluster.open() > 0 {
+        cluster.upper_bound()
+    } else {
+        OUT
+    };
+    [expected, ceiling, OUT, upper_bound]
 }
 
 impl Race {
     /// Starts on a pool with these `labels`, of which so many are `distinct`.
+    #[inline]
     pub(super) fn reset(
         &mut self,
         labels: &[u32],
@@ -123,69 +85,82 @@ impl Race {
         length_at: impl Fn(usize) -> usize,
         config: &ClrConfig,
     ) {
-        self.config = *config;
+        self.exponent = config.exponent();
+        self.eps = config.tiebreak_eps;
+        self.slack = SLACK_OF_SUMS + SLACK_PER_EXPONENT * f64::from(self.exponent as u32);
+        self.tau_reliable = config.tau_reliable.into();
+        self.requires_claims = config.requires_claims();
         self.pending = 0;
         self.states.clear();
         self.states.resize(labels.len(), State::Waiting);
-        self.queue.clear();
-        self.queue
-            .extend((0..labels.len()).filter(|&index| labels[index] != NO_LABEL));
-        self.queue
-            .sort_unstable_by_key(|&index| (labels[index], length_at(index), index));
         self.clusters.clear();
-        self.clusters.resize(
-            distinct,
-            Progress {
-                log_sum: f64::NEG_INFINITY,
-                ..Progress::default()
-            },
-        );
-        for (place, &index) in self.queue.iter().enumerate().rev() {
-            let cluster = &mut self.clusters[labels[index] as usize];
-            cluster.next = place;
-            cluster.size += 1;
-        }
-        let clusters = &self.clusters;
-        self.by_standing
-            .reset(distinct, |at| clusters[at].standing());
-        self.by_upper_bound
-            .reset(distinct, |at| clusters[at].upper_bound());
-        self.by_expected
-            .reset(distinct, |at| clusters[at].expected());
-        self.by_ceiling.reset(distinct, |at| clusters[at].ceiling());
-        self.by_askable_ceiling
-            .reset(distinct, |at| clusters[at].askable_ceiling());
-    }
-
-    fn rerank(&mut self, label: usize) {
-        let cluster = self.clusters[label];
-        self.by_standing.set(label, cluster.standing());
-        self.by_upper_bound.set(label, cluster.upper_bound());
-        self.by_expected.set(label, cluster.expected());
-        self.by_ceiling.set(label, cluster.ceiling());
-        self.by_askable_ceiling
-            .set(label, cluster.askable_ceiling());
-    }
-
-    /// A trajectory to verify now, unless the race is over or verdicts on their way could make it
-    /// needless.
-    pub(super) fn ask(&mut self) -> Option<usize> {
-        let label = match self.certain_leader() {
-            None => self.most_useful_cluster()?,
-            Some(leader)
-                if self.lacks_a_representative(leader) && self.clusters[leader].pending == 0 =>
-            {
-                leader
+        self.clusters.resize(distinct, Progress::NEW);
+        for &label in labels {
+            // Those that are left out have no cluster.
+            if let Some(cluster) = self.clusters.get_mut(label as usize) {
+                cluster.size += 1;
             }
-            Some(_) => return None,
-        };
+        }
+        let mut end = 0;
+        for cluster in &mut self.clusters {
+            end += cluster.size;
+            cluster.next = end;
+        }
+        self.queue.resize(end as usize, 0);
+        for (index, &label) in labels.iter().enumerate() {
+            if let Some(cluster) = self.clusters.get_mut(label as usize) {
+                cluster.next -= 1;
+                let length = length_at(index).min(u32::MAX as usize);
+                self.queue[cluster.next as usize] = (length as u64) << u32::BITS | index as u64;
+            }
+        }
+        for cluster in &self.clusters {
+            self.queue[cluster.next as usize..][..cluster.size as usize].sort_unstable();
+        }
+        // Before any verdict, the first of the largest is expected to win.
+        let by_size = (0_u32..)
+            .zip(&self.clusters)
+            .map(|(label, own)| u64::from(own.size) << u32::BITS | u64::from(!label));
+        self.favourite = by_size.max().map_or(0, |best| !(best as u32) as usize);
+        self.best_closed = None;
+        self.rivals.reset(self.clusters.iter().map(keys));
+        self.rivals.set(self.favourite, [OUT; 4]);
+    }
+
+    #[inline(always)]
+    fn rerank(&mut self, label: usize) {
+        if label != self.favourite {
+            self.rivals.set(label, keys(&self.clusters[label]));
+        }
+        let expected = self.clusters[self.favourite].expected();
+        if self.rivals.best_key(BY_EXPECTED) >= expected {
+            self.challenge_the_favourite(expected);
+        }
+    }
+
+    #[inline(never)]
+    fn challenge_the_favourite(&mut self, expected: f64) {
+        let (rival, former) = (self.rivals.winner(BY_EXPECTED), self.favourite);
+        if self.rivals.best_key(BY_EXPECTED) > expected || rival < former {
+            self.favourite = rival;
+            self.rivals.set(rival, [OUT; 4]);
+            self.rivals.set(former, keys(&self.clusters[former]));
+        }
+    }
+
+    /// A trajectory to verify now, with its cluster, unless the race is over or verdicts on their way
+    /// could make it needless. It is named again until it is marked or settled.
+    #[inline(always)]
+    pub(super) fn choose(&mut self) -> Option<(usize, usize)> {
+        let label = self.most_useful_cluster()?;
         let cluster = &mut self.clusters[label];
-        while self.states[self.queue[cluster.next]] != State::Waiting {
+        loop {
+            let member = self.queue[cluster.next as usize] as u32 as usize;
+            if self.states[member] == State::Waiting {
+                return Some((member, label));
+            }
             cluster.next += 1;
         }
-        let member = self.queue[cluster.next];
-        self.mark_asked(member, label);
-        Some(member)
     }
 
     /// Records that the verdicts on a waiting `member` of cluster `label` are on their way.
@@ -198,127 +173,132 @@ impl Race {
 
     /// Records the mean verdict of a trajectory that is waiting or was asked for. `None` is
     /// skipping it.
-    pub(super) fn settle(&mut self, trajectory: usize, label: usize, mean: Option<f32>) {
-        let cluster = &mut self.clusters[label];
-        if self.states[trajectory] == State::Asked {
+    #[inline(always)]
+    pub(super) fn settle(&mut self, member: usize, label: usize, mean: Option<f32>) {
+        let (cluster, state) = (&mut self.clusters[label], &mut self.states[member]);
+        if *state == State::Asked {
             cluster.pending -= 1;
             self.pending -= 1;
         }
-        let Some(mean) = mean.map(f64::from) else {
-            self.states[trajectory] = State::Skipped;
-            cluster.skipped += 1;
-            return self.rerank(label);
-        };
-        self.states[trajectory] = State::Verified;
-        let m = self.config.m as f64;
-        let reliability = libm::pow(mean, m);
-        cluster.sum += reliability;
-        cluster.log_sum = log_of_sum(cluster.log_sum, m * libm::log(mean));
-        cluster.most_reliable = cluster.most_reliable.max(reliability);
-        cluster.verified += 1;
+        let is_next = self.queue[cluster.next as usize] as u32 as usize == member;
+        cluster.next += u32::from(is_next && cluster.waiting() > 1);
+        match mean {
+            Some(mean) => {
+                *state = State::Verified;
+                cluster.add(mean.into(), self.exponent);
+                if cluster.open() == 0 {
+                    self.close(label);
+                }
+            }
+            None => {
+                *state = State::Skipped;
+                cluster.skipped += 1;
+            }
+        }
         self.rerank(label);
     }
 
+    #[inline]
+    fn close(&mut self, label: usize) {
+        let standing = |label: usize| self.clusters[label].standing();
+        if self
+            .best_closed
+            .is_none_or(|best| standing(label) > standing(best))
+        {
+            self.best_closed = Some(label);
+        }
+    }
+
     pub(super) fn is_over(&self) -> bool {
-        let is_exhausted = self.pending == 0 && self.by_askable_ceiling.best().is_none();
-        is_exhausted
-            || self
-                .certain_leader()
-                .is_some_and(|leader| !self.lacks_a_representative(leader))
+        let can_ask_favourite =
+            (self.clusters.get(self.favourite)).is_some_and(|own| own.waiting() > 0);
+        let can_ask = can_ask_favourite || self.rivals.best_key(BY_ASKABLE_CEILING) > OUT;
+        let is_exhausted = self.pending == 0 && !can_ask;
+        is_exhausted || (self.is_certain() && !self.lacks_a_representative())
     }
 
-    fn lacks_a_representative(&self, leader: usize) -> bool {
-        let lead = &self.clusters[leader];
-        let is_sound = lead.most_reliable > self.config.tau_reliable.into();
-        self.until == VerifyUntil::RepresentativeIsSound && !is_sound && lead.open() > lead.skipped
-    }
-
-    fn slack(&self) -> f64 {
-        SLACK_OF_SUMS + SLACK_PER_EXPONENT * self.config.m as f64
+    fn lacks_a_representative(&self) -> bool {
+        let lead = &self.clusters[self.favourite];
+        let is_unsound = self.until == VerifyUntil::RepresentativeIsSound
+            && lead.most_reliable <= self.tau_reliable;
+        let may_be_ruled_out = self.requires_claims && lead.is_zero();
+        (is_unsound || may_be_ruled_out) && lead.open() > lead.skipped
     }
 
     /// Totals below this cannot tie with `total`, even after the full vote's rounding.
+    #[inline(always)]
     fn floor(&self, total: f64) -> f64 {
-        tie_floor(total, self.config.tiebreak_eps, 1.0) - self.slack() * total
+        tie_floor(total, self.eps, 1.0) - self.slack * total
     }
 
-    /// The logarithm of the [`floor`](Self::floor) of `lead`. Below 1 that is a fixed share of the
-    /// total.
-    fn log_floor(&self, lead: &Progress) -> f64 {
-        let log = |value: f64| libm::log(value.max(0.0));
-        if lead.sum > 1.0 {
-            log(self.floor(lead.sum))
-        } else {
-            lead.log_sum + log(self.floor(1.0))
+    /// Whether no further verdict can keep the favourite from winning. If it has no member left to
+    /// verify, the winner may be one that ties with it, which has none either.
+    #[inline]
+    pub(super) fn is_certain(&self) -> bool {
+        let Some(lead) = self.clusters.get(self.favourite) else {
+            return false;
+        };
+        if self.rivals.best_key(BY_UPPER_BOUND) >= self.floor(lead.sum) {
+            return false;
         }
-    }
-
-    /// The cluster that is ahead, once no further verdict can change the winner. If it has no
-    /// member left to verify, the winner may be one that ties with it, which has none either.
-    fn certain_leader(&self) -> Option<usize> {
-        let (leader, _) = self.by_standing.best()?;
-        let lead = &self.clusters[leader];
-        if self
-            .by_upper_bound
-            .best_except(leader)
-            .is_some_and(|(_, most)| most >= self.floor(lead.sum))
-        {
-            return None;
-        }
-        let is_certain = match self.by_standing.best_except(leader) {
+        match self.best_closed.map(|label| &self.clusters[label]) {
             None => true,
             Some(_) if lead.open() == 0 => true,
             // A rival of sure zeros loses to any reliability at all, and else to more members.
-            Some((_, (f64::NEG_INFINITY, size))) => {
-                lead.log_sum > f64::NEG_INFINITY || size < lead.size
+            Some(rival) if rival.is_zero() => !lead.is_zero() || rival.size < lead.size,
+            Some(rival) if lead.sum.max(rival.sum) >= LEAST_PLAIN_SUM => {
+                rival.sum < self.floor(lead.sum)
             }
-            Some((_, (log_sum, _))) => log_sum < self.log_floor(lead),
-        };
-        is_certain.then_some(leader)
+            // Below 1 the floor is a fixed share of the total.
+            Some(rival) => rival.log_sum < lead.log_sum + libm::log(self.floor(1.0).max(0.0)),
+        }
     }
 
     /// A verdict on the likely winner raises its floor against every rival by about its rate. A
     /// verdict on a rival lowers that one's ceiling by about one less its rate. This takes
     /// whichever closes the gaps faster.
+    #[inline(always)]
     fn most_useful_cluster(&self) -> Option<usize> {
-        let (leader, _) = self.by_expected.best()?;
-        let lead = &self.clusters[leader];
+        let lead = self.clusters.get(self.favourite)?;
         // Verdicts on their way are assumed to come out as well as they could.
-        let floor = self.floor(lead.sum + lead.pending as f64);
-        let is_a_threat = |&(_, ceiling): &(usize, f64)| ceiling >= floor;
-        let can_ask_leader = lead.waiting() > 0;
-        let any_pending = self.pending > 0;
-        match self
-            .by_askable_ceiling
-            .best_except(leader)
-            .filter(is_a_threat)
-        {
-            Some((rival, _)) if !can_ask_leader => Some(rival),
-            Some((rival, highest)) => {
-                let is_level = |ceiling: f64| ceiling >= floor && ceiling > highest - 1.0;
-                let leader_is_level = lead.ceiling().is_some_and(is_level);
-                let level_rivals = self.by_ceiling.count(&is_level, MOST_LEVEL_RIVALS + 1)
-                    - usize::from(leader_is_level);
-                let rival_gain =
-                    (1.0 - self.clusters[rival].rate(RIVAL_PRIOR)) / level_rivals.max(1) as f64;
-                Some(if lead.rate(LEADER_PRIOR) >= rival_gain {
-                    leader
-                } else {
-                    rival
-                })
+        let floor = self.floor(lead.sum + f64::from(lead.pending));
+        let highest = self.rivals.best_key(BY_ASKABLE_CEILING);
+        let can_ask_favourite = lead.waiting() > 0;
+        if highest >= floor {
+            let rival = self.rivals.winner(BY_ASKABLE_CEILING);
+            if can_ask_favourite && self.favourite_gains_more(rival, highest, floor) {
+                // As a branch, so that the CPU starts on the next check before this is known.
+                core::hint::black_box(());
+                return Some(self.favourite);
             }
-            None if any_pending
-                && self
-                    .by_ceiling
-                    .best_except(leader)
-                    .filter(is_a_threat)
-                    .is_none() =>
-            {
-                None
-            }
-            None if can_ask_leader => Some(leader),
-            None if any_pending => None,
-            None => self.by_askable_ceiling.best().map(|(label, _)| label),
+            return Some(rival);
         }
+        if self.is_certain() {
+            return (lead.pending == 0 && self.lacks_a_representative()).then_some(self.favourite);
+        }
+        let any_pending = self.pending > 0;
+        match can_ask_favourite {
+            _ if any_pending && self.rivals.best_key(BY_CEILING) < floor => None,
+            true => Some(self.favourite),
+            false if any_pending => None,
+            false => (highest > OUT).then(|| self.rivals.winner(BY_ASKABLE_CEILING)),
+        }
+    }
+
+    /// A verdict on the `rival` with the `highest` ceiling is worth less if others are level with it.
+    #[inline(always)]
+    fn favourite_gains_more(&self, rival: usize, highest: f64, floor: f64) -> bool {
+        let lead = &self.clusters[self.favourite];
+        let gain = self.clusters[rival].gain_as_a_rival;
+        let outweighs =
+            |level_rivals: usize| lead.rate >= gain / f64::from(level_rivals.max(1) as u32);
+        let level_rivals = || {
+            let is_level = |ceiling: f64| (ceiling >= floor) & (ceiling > highest - 1.0);
+            let most = MOST_LEVEL - usize::from(is_level(lead.ceiling()));
+            self.rivals.count(BY_CEILING, is_level, most)
+        };
+        // Counting is slow, and seldom decides.
+        outweighs(MOST_LEVEL.min(self.clusters.len() - 1))
+            && (lead.rate >= gain || outweighs(level_rivals()))
     }
 }

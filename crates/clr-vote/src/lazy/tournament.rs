@@ -2,89 +2,95 @@
 
 use alloc::vec::Vec;
 
-/// A player's place, and its key.
-pub(super) type Entry<K> = Option<(usize, K)>;
+/// The key of a player who sits out.
+pub(super) const OUT: f64 = f64::NEG_INFINITY;
+/// So many players are counted one by one sooner than searched.
+const FEW: usize = 16;
 
-/// A complete binary tree whose leaves are the players. Node 1 is the root, and node `n` holds the
-/// winner of `2n` and `2n + 1`. Of equal keys the earlier player wins.
+/// A complete binary tree whose leaves are the players, who have a key in each of `N` contests. Node 1
+/// is the root, and node `n` holds the larger keys of `2n` and `2n + 1`.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tournament<K> {
-    nodes: Vec<Entry<K>>,
+pub(super) struct Tournament<const N: usize> {
+    nodes: Vec<[f64; N]>,
 }
 
-#[inline]
-fn winner<K: PartialOrd + Copy>(earlier: Entry<K>, later: Entry<K>) -> Entry<K> {
-    match (earlier, later) {
-        (Some((_, a)), Some((_, b))) if b > a => later,
-        (None, _) => later,
-        _ => earlier,
-    }
+/// No key is NaN, and so a plain comparison does for `f64::max`, in one instruction.
+#[inline(always)]
+fn larger<const N: usize>(a: [f64; N], b: [f64; N]) -> [f64; N] {
+    core::array::from_fn(|contest| {
+        if a[contest] > b[contest] {
+            a[contest]
+        } else {
+            b[contest]
+        }
+    })
 }
 
-impl<K: PartialOrd + Copy> Tournament<K> {
-    /// Starts again with so many `players`, each with its key or, where that is `None`, sitting
-    /// out.
-    pub(super) fn reset(&mut self, players: usize, key_of: impl Fn(usize) -> Option<K>) {
-        let leaves = players.next_power_of_two();
-        self.nodes.clear();
-        self.nodes.resize(2 * leaves, None);
-        for player in 0..players {
-            self.nodes[leaves + player] = key_of(player).map(|key| (player, key));
+impl<const N: usize> Tournament<N> {
+    /// Starts again with players who have these `keys`.
+    #[inline(always)]
+    pub(super) fn reset(&mut self, keys: impl ExactSizeIterator<Item = [f64; N]>) {
+        let leaves = keys.len().next_power_of_two().max(4);
+        self.nodes.resize(2 * leaves, [OUT; N]);
+        let padded = keys.chain(core::iter::repeat([OUT; N]));
+        for (leaf, keys) in self.nodes[leaves..].iter_mut().zip(padded) {
+            *leaf = keys;
         }
         for node in (1..leaves).rev() {
-            self.replay(node);
+            self.nodes[node] = larger(self.nodes[2 * node], self.nodes[2 * node + 1]);
         }
     }
 
-    fn leaf(&self, player: usize) -> usize {
-        self.nodes.len() / 2 + player
+    #[inline(always)]
+    fn leaves(&self) -> usize {
+        self.nodes.len() / 2
     }
 
-    fn replay(&mut self, node: usize) {
-        self.nodes[node] = winner(self.nodes[2 * node], self.nodes[2 * node + 1]);
-    }
-
-    pub(super) fn set(&mut self, player: usize, key: Option<K>) {
-        let mut node = self.leaf(player);
-        self.nodes[node] = key.map(|key| (player, key));
+    #[inline(always)]
+    pub(super) fn set(&mut self, player: usize, mut keys: [f64; N]) {
+        let mut node = self.leaves() + player;
+        let nodes = &mut self.nodes[..];
         while node > 1 {
-            node /= 2;
-            self.replay(node);
-        }
-    }
-
-    pub(super) fn best(&self) -> Entry<K> {
-        self.nodes[1]
-    }
-
-    pub(super) fn best_except(&self, player: usize) -> Entry<K> {
-        let mut best = None;
-        let mut node = self.leaf(player);
-        while node > 1 {
-            let sibling = self.nodes[node ^ 1];
-            best = if node.is_multiple_of(2) {
-                winner(best, sibling)
-            } else {
-                winner(sibling, best)
-            };
+            nodes[node] = keys;
+            keys = larger(keys, nodes[node ^ 1]);
             node /= 2;
         }
-        best
+        nodes[1] = keys;
+    }
+
+    #[inline(always)]
+    pub(super) fn best_key(&self, contest: usize) -> f64 {
+        self.nodes[1][contest]
+    }
+
+    /// The earliest player with the best key.
+    #[inline(always)]
+    pub(super) fn winner(&self, contest: usize) -> usize {
+        let (best, mut node) = (self.best_key(contest), 1);
+        while let Some(left) = self.nodes.get(2 * node) {
+            node = 2 * node + usize::from(left[contest] < best);
+        }
+        node - self.leaves()
     }
 
     /// How many keys are `high`, counted up to `most`. A key above a high one must be high too.
-    pub(super) fn count(&self, high: &impl Fn(K) -> bool, most: usize) -> usize {
-        self.count_under(1, high, most)
-    }
-
-    fn count_under(&self, node: usize, high: &impl Fn(K) -> bool, most: usize) -> usize {
-        if most == 0 || !self.nodes[node].is_some_and(|(_, key)| high(key)) {
-            return 0;
+    #[inline]
+    pub(super) fn count(&self, contest: usize, high: impl Fn(f64) -> bool, most: usize) -> usize {
+        let (mut count, mut node) = (0, 1_usize);
+        // Depth first, past every node that has no high key.
+        while node > 0 && count < most {
+            let width = self.leaves() >> node.ilog2();
+            if high(self.nodes[node][contest]) {
+                if width > FEW {
+                    node *= 2;
+                    continue;
+                }
+                let players = &self.nodes[node * width..][..width];
+                count += players.iter().filter(|keys| high(keys[contest])).count();
+            }
+            node >>= node.trailing_ones();
+            node += usize::from(node > 0);
         }
-        if node >= self.leaf(0) {
-            return 1;
-        }
-        let left = self.count_under(2 * node, high, most);
-        left + self.count_under(2 * node + 1, high, most - left)
+        count.min(most)
     }
 }

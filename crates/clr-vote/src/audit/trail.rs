@@ -3,12 +3,14 @@
 use alloc::{
     format,
     string::{String, ToString},
+    vec::Vec,
 };
 use core::fmt::{self, Formatter};
 
 use clr_types::Cluster;
 
-use crate::{audit::VoteResult, decide::DecidedBy};
+use super::{VoteResult, outcome_text::rounded};
+use crate::decide::DecidedBy;
 
 /// Enough to show any change in an `f32` verdict that could matter.
 const FULL_DECIMALS: usize = 6;
@@ -44,6 +46,7 @@ pub struct Trail<'a, T> {
     form: Form,
     claim_labels: &'a [&'a str],
     decimals: usize,
+    rounds_outcomes: bool,
     shows_hash: bool,
 }
 
@@ -56,6 +59,7 @@ impl<T> VoteResult<T> {
             form: Form::Full,
             claim_labels: &[],
             decimals: FULL_DECIMALS,
+            rounds_outcomes: false,
             shows_hash: true,
         }
     }
@@ -89,12 +93,13 @@ impl<'a, T> Trail<'a, T> {
         }
     }
 
-    /// Shows figures to so many decimals, at most 17. With fewer, a snapshot survives small changes
-    /// to a verifier.
+    /// Shows figures, and the floats in outcomes, to so many decimals, at most 17. With fewer, a
+    /// snapshot survives small changes to a verifier or a planner.
     #[must_use]
     pub fn with_precision(self, decimals: usize) -> Self {
         Self {
             decimals: decimals.min(MOST_DECIMALS),
+            rounds_outcomes: true,
             ..self
         }
     }
@@ -174,11 +179,30 @@ impl<'a, T> Trail<'a, T> {
 
     /// `None` if it was not verified.
     fn reliability(&self, trajectory: usize) -> Option<Figure> {
-        self.result.verdicts[trajectory].as_ref()?;
+        self.result.seen.verdicts(trajectory)?;
         Some(self.figure(*self.result.per_trajectory_reliability.get(trajectory)?))
     }
 
-    pub(crate) fn verdict_mode(&self) -> String {
+    fn claim(&self, place: usize) -> String {
+        match self.claim_labels.get(place) {
+            Some(label) => format!("claim {place} ({label})"),
+            None => format!("claim {place}"),
+        }
+    }
+
+    /// The settings that are shown only where they are used, by name.
+    pub(super) fn further_settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let config = &self.result.config;
+        let exponent = (config.exponent() != config.m).then(|| config.exponent().to_string());
+        let claims: Vec<String> = config.required_claims().map(|at| self.claim(at)).collect();
+        let required = (!claims.is_empty())
+            .then(|| format!("{} above {}", claims.join(" and "), config.tau_v));
+        [("exponent", exponent), ("required", required)]
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    pub(super) fn verdict_mode(&self) -> String {
         match self.result.config.threshold() {
             Some(threshold) => format!("binary above {threshold}"),
             None => "soft".into(),
@@ -187,6 +211,14 @@ impl<'a, T> Trail<'a, T> {
 }
 
 impl<T: fmt::Debug> Trail<'_, T> {
+    fn outcome(&self, outcome: &T) -> String {
+        let text = format!("{outcome:?}");
+        match self.rounds_outcomes {
+            true => rounded(&text, self.decimals),
+            false => text,
+        }
+    }
+
     fn write_full(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let VoteResult {
             winner,
@@ -197,6 +229,9 @@ impl<T: fmt::Debug> Trail<'_, T> {
         writeln!(f, "clr audit trail, format 1")?;
         writeln!(f, "m: {}", config.m)?;
         writeln!(f, "verdicts: {}", self.verdict_mode())?;
+        for (name, value) in self.further_settings() {
+            writeln!(f, "{name}: {value}")?;
+        }
         writeln!(f, "tiebreak eps: {}", config.tiebreak_eps)?;
         self.write_directions(f)?;
         for (index, outcome) in self.result.outcomes().into_iter().enumerate() {
@@ -206,21 +241,21 @@ impl<T: fmt::Debug> Trail<'_, T> {
             }
         }
         for cluster in self.clusters() {
-            let outcome = &cluster.outcome;
+            let outcome = self.outcome(&cluster.outcome);
             writeln!(
                 f,
-                "cluster {outcome:?} members: {:?}",
+                "cluster {outcome} members: {:?}",
                 cluster.member_indices()
             )?;
             writeln!(
                 f,
-                "cluster {outcome:?} representative: {}",
+                "cluster {outcome} representative: {}",
                 cluster.representative_idx
             )?;
-            writeln!(f, "cluster {outcome:?} total: {}", self.total(cluster))?;
+            writeln!(f, "cluster {outcome} total: {}", self.total(cluster))?;
         }
         if let Some(cluster) = all_clusters.first() {
-            writeln!(f, "winner: {:?}", cluster.outcome)?;
+            writeln!(f, "winner: {}", self.outcome(&cluster.outcome))?;
         }
         writeln!(f, "winner trajectory: {}", winner.index)?;
         writeln!(
@@ -237,18 +272,18 @@ impl<T: fmt::Debug> Trail<'_, T> {
         } else {
             "outcome"
         };
-        writeln!(f, "trajectory {index} {noun}: {outcome:?}")?;
+        writeln!(f, "trajectory {index} {noun}: {}", self.outcome(outcome))?;
         writeln!(
             f,
             "trajectory {index} length: {}",
-            self.result.lengths[index]
+            self.result.seen.length(index)
         )?;
-        for (place, verdict) in self.result.placed_verdicts(index) {
-            write!(f, "trajectory {index} claim {place}")?;
-            if let Some(label) = self.claim_labels.get(place) {
-                write!(f, " ({label})")?;
-            }
-            writeln!(f, " verdict: {}", self.figure(verdict))?;
+        for (place, verdict) in self.result.seen.placed(index) {
+            let (claim, verdict) = (self.claim(place), self.figure(verdict));
+            writeln!(f, "trajectory {index} {claim} verdict: {verdict}")?;
+        }
+        if let Some(place) = self.result.ruled_out_by(index) {
+            writeln!(f, "trajectory {index} ruled out by: {}", self.claim(place))?;
         }
         match self.reliability(index) {
             Some(reliability) => writeln!(f, "trajectory {index} reliability: {reliability}")?,
@@ -261,7 +296,7 @@ impl<T: fmt::Debug> Trail<'_, T> {
     fn write_decision(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let winner = self.result.winner;
         if let Some(cluster) = self.result.all_clusters.first() {
-            write!(f, "winner: {:?}, ", cluster.outcome)?;
+            write!(f, "winner: {}, ", self.outcome(&cluster.outcome))?;
         }
         write!(
             f,
@@ -278,7 +313,7 @@ impl<T: fmt::Debug> Trail<'_, T> {
             ..
         } = self.result;
         if let Some(cluster) = all_clusters.first() {
-            write!(f, "winner: {:?}, ", cluster.outcome)?;
+            write!(f, "winner: {}, ", self.outcome(&cluster.outcome))?;
         }
         let share = self.range(winner.share, self.result.max_share());
         writeln!(
@@ -290,8 +325,8 @@ impl<T: fmt::Debug> Trail<'_, T> {
             let members = cluster.member_indices().len();
             writeln!(
                 f,
-                "cluster {:?}: total {} from {members}",
-                cluster.outcome,
+                "cluster {}: total {} from {members}",
+                self.outcome(&cluster.outcome),
                 self.total(cluster)
             )?;
         }
@@ -309,23 +344,28 @@ impl<T: fmt::Debug> Trail<'_, T> {
             "clr audit summary, format 1; m {}, {} verdicts",
             config.m,
             self.verdict_mode()
-        )
+        )?;
+        self.further_settings()
+            .try_for_each(|(name, value)| write!(f, ", {name} {value}"))
     }
 
     fn write_line(&self, f: &mut Formatter<'_>, index: usize, outcome: &T) -> fmt::Result {
-        match self.reliability(index) {
-            Some(reliability) => write!(f, "{outcome:?}, reliability {reliability}")?,
-            None => write!(f, "{outcome:?}, not verified")?,
+        write!(f, "{}, ", self.outcome(outcome))?;
+        match (self.result.ruled_out_by(index), self.reliability(index)) {
+            (Some(place), _) => write!(f, "ruled out by {}", self.claim(place))?,
+            (None, Some(reliability)) => write!(f, "reliability {reliability}")?,
+            (None, None) => write!(f, "not verified")?,
         }
         self.support(index)
             .try_for_each(|(name, value)| write!(f, ", {name} {value}"))?;
-        write!(f, ", length {}", self.result.lengths[index])?;
+        write!(f, ", length {}", self.result.seen.length(index))?;
         let has_gaps = self
             .result
+            .seen
             .skipped
             .get(index)
             .is_some_and(|skipped| !skipped.is_empty());
-        for (shown, (place, verdict)) in self.result.placed_verdicts(index).enumerate() {
+        for (shown, (place, verdict)) in self.result.seen.placed(index).enumerate() {
             f.write_str(if shown == 0 { "; " } else { ", " })?;
             match self.claim_labels.get(place) {
                 Some(label) => write!(f, "{label} ")?,

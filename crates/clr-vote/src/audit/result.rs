@@ -2,13 +2,10 @@
 
 use alloc::vec::Vec;
 
-use clr_types::{ABSENT, ClrConfig, Cluster, DirectionsId, ReliabilityScore, Result, Verdict};
+use clr_types::{ABSENT, ClrConfig, Cluster, DirectionsId, ReliabilityScore, Verdict};
 
-use crate::{
-    decide::{DecidedBy, Winner},
-    scratch::ClrScratch,
-    similar::Support,
-};
+use super::Seen;
+use crate::decide::{DecidedBy, Winner};
 
 /// Everything that a vote saw and decided.
 ///
@@ -40,8 +37,7 @@ use crate::{
 /// assert_eq!(named.outcome(), "door 7");
 /// # Ok::<(), clr_vote::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct VoteResult<T> {
     /// The outcome of the vote.
@@ -56,85 +52,29 @@ pub struct VoteResult<T> {
     pub directions: Option<DirectionsId>,
     /// The settings used.
     pub config: ClrConfig,
-    pub(crate) lengths: Vec<usize>,
-    pub(crate) verdicts: Vec<Option<Vec<Verdict>>>,
-    /// The places that each trajectory left empty. It is empty itself if none did.
-    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
-    pub(crate) skipped: Vec<Vec<usize>>,
+    pub(super) seen: Seen,
     /// `None` unless it is above the winner's share.
-    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
-    max_share: Option<f64>,
+    pub(super) max_share: Option<f64>,
     /// Empty unless the vote was by similarity.
-    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
-    pub(crate) supports: Vec<Support>,
+    pub(super) supports: Vec<Support>,
 }
 
-fn absent_places(row: &[Verdict]) -> Vec<usize> {
-    (0..row.len())
-        .filter(|&place| row[place] == ABSENT)
-        .collect()
-}
-
-fn present_verdicts(mut row: Vec<Verdict>) -> Option<Vec<Verdict>> {
-    row.retain(|&verdict| verdict != ABSENT);
-    (!row.is_empty()).then_some(row)
+/// What one trajectory got in a vote by similarity. All is 0 for one that was left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Support {
+    /// The sum of all reliabilities, borrowed ones included, each times its similarity.
+    pub total: ReliabilityScore,
+    /// The sum of the similarities alone, which decides where nothing is reliable.
+    pub count: f64,
+    /// How much it supports the winner.
+    pub similarity_to_winner: f32,
+    /// The reliability that it borrowed, if it was not verified and others were reliable.
+    pub borrowed: Option<ReliabilityScore>,
 }
 
 impl<T> VoteResult<T> {
-    /// The vote that `scratch` holds. `rows` has each trajectory's verdicts by their places, and is
-    /// empty where it was left out or not verified.
-    pub(crate) fn new(
-        config: &ClrConfig,
-        scratch: &ClrScratch,
-        outcome_at: impl Fn(usize) -> T,
-        lengths: Vec<usize>,
-        rows: Vec<Vec<Verdict>>,
-    ) -> Result<Self> {
-        let winner = scratch.winner()?;
-        let clusters = scratch.clusters(config, outcome_at, |index| lengths[index]);
-        Ok(Self::of_clusters(
-            winner, clusters, config, scratch, lengths, rows,
-        ))
-    }
-
-    pub(crate) fn of_clusters(
-        winner: Winner,
-        mut all_clusters: Vec<Cluster<T>>,
-        config: &ClrConfig,
-        scratch: &ClrScratch,
-        lengths: Vec<usize>,
-        rows: Vec<Vec<Verdict>>,
-    ) -> Self {
-        let has_won = |cluster: &Cluster<T>| cluster.representative_idx == winner.index;
-        all_clusters.sort_by(|a, b| {
-            let by_winning = has_won(b).cmp(&has_won(a));
-            let by_total = b.total_reliability.total_cmp(&a.total_reliability);
-            let by_size = b.member_indices().len().cmp(&a.member_indices().len());
-            by_winning.then(by_total).then(by_size)
-        });
-        let mut skipped: Vec<Vec<usize>> = rows.iter().map(|row| absent_places(row)).collect();
-        if skipped.iter().all(Vec::is_empty) {
-            skipped.clear();
-        }
-        let voters: usize = all_clusters
-            .iter()
-            .map(|cluster| cluster.member_indices().len())
-            .sum();
-        Self {
-            winner,
-            all_clusters,
-            per_trajectory_reliability: scratch.reliabilities().collect(),
-            left_out: lengths.len() - voters,
-            directions: None,
-            config: *config,
-            lengths,
-            verdicts: rows.into_iter().map(present_verdicts).collect(),
-            skipped,
-            max_share: (scratch.max_share > winner.share).then_some(scratch.max_share),
-            supports: Vec::new(),
-        }
-    }
-
     /// The outcome that won.
     ///
     /// # Panics
@@ -153,7 +93,28 @@ impl<T> VoteResult<T> {
     /// Each trajectory's verdicts, before any threshold and without those of absent claims; `None`
     /// where it was left out or not verified.
     pub fn per_trajectory_verdicts(&self) -> impl ExactSizeIterator<Item = Option<&[Verdict]>> {
-        self.verdicts.iter().map(Option::as_deref)
+        (0..self.seen.len()).map(|index| self.seen.verdicts(index))
+    }
+
+    /// One trajectory's verdicts, each in the place of its claim, with [`ABSENT`] in the gaps between
+    /// them.
+    pub fn verdicts_by_place(&self, trajectory: usize) -> Vec<Verdict> {
+        let mut row = Vec::new();
+        for (place, verdict) in self.seen.placed(trajectory) {
+            row.resize(place, ABSENT);
+            row.push(verdict);
+        }
+        row
+    }
+
+    /// The place of the first [required claim](ClrConfig::with_required_claims) that a trajectory did
+    /// not pass. It is `None` too for one that was left out or not verified.
+    pub fn ruled_out_by(&self, trajectory: usize) -> Option<usize> {
+        self.seen
+            .verdicts(trajectory)
+            .filter(|_| self.config.requires_claims())?;
+        self.config
+            .ruled_out_by(&self.verdicts_by_place(trajectory))
     }
 
     /// The same result with the cluster at `place` in `all_clusters` as its winner, for a caller who
@@ -183,7 +144,16 @@ impl<T> VoteResult<T> {
     }
 
     /// The same result with other outcomes, such as names in place of ids.
-    pub fn map_outcomes<U>(self, mut outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
+    pub fn map_outcomes<U>(mut self, outcome_of: impl FnMut(&Cluster<T>) -> U) -> VoteResult<U> {
+        let seen = core::mem::take(&mut self.seen);
+        self.with_outcomes(outcome_of, seen)
+    }
+
+    pub(super) fn with_outcomes<U>(
+        &self,
+        mut outcome_of: impl FnMut(&Cluster<T>) -> U,
+        seen: Seen,
+    ) -> VoteResult<U> {
         let rename = |old: &Cluster<T>| {
             Cluster::new(
                 outcome_of(old),
@@ -195,21 +165,19 @@ impl<T> VoteResult<T> {
         VoteResult {
             all_clusters: self.all_clusters.iter().map(rename).collect(),
             winner: self.winner,
-            per_trajectory_reliability: self.per_trajectory_reliability,
+            per_trajectory_reliability: self.per_trajectory_reliability.clone(),
             left_out: self.left_out,
             directions: self.directions,
             config: self.config,
-            lengths: self.lengths,
-            verdicts: self.verdicts,
-            skipped: self.skipped,
+            seen,
             max_share: self.max_share,
-            supports: self.supports,
+            supports: self.supports.clone(),
         }
     }
 
     /// Each trajectory's cluster's outcome; `None` where it was left out.
-    pub(crate) fn outcomes(&self) -> Vec<Option<&T>> {
-        let mut outcomes = alloc::vec![None; self.lengths.len()];
+    pub(super) fn outcomes(&self) -> Vec<Option<&T>> {
+        let mut outcomes = alloc::vec![None; self.seen.len()];
         for cluster in &self.all_clusters {
             for &member in cluster.member_indices() {
                 if let Some(outcome) = outcomes.get_mut(member) {
@@ -220,19 +188,9 @@ impl<T> VoteResult<T> {
         outcomes
     }
 
-    /// A trajectory's verdicts, each with the place of its claim.
-    pub(crate) fn placed_verdicts(
-        &self,
-        trajectory: usize,
-    ) -> impl Iterator<Item = (usize, Verdict)> {
-        let skipped = self.skipped.get(trajectory).map_or(&[][..], Vec::as_slice);
-        let places = (0..).filter(|place| skipped.binary_search(place).is_err());
-        places.zip(self.verdicts[trajectory].iter().flatten().copied())
-    }
-
     /// How many trajectories were verified.
     pub fn verified(&self) -> usize {
-        self.verdicts.iter().flatten().count()
+        self.per_trajectory_verdicts().flatten().count()
     }
 
     /// The most that `cluster` could total if all its members were verified. Its own total is the
@@ -241,13 +199,13 @@ impl<T> VoteResult<T> {
         cluster.total_reliability + self.unverified_in(cluster) as f64
     }
 
-    /// After a [vote by similarity](crate::clr_vote_similar), what each trajectory got.
+    /// After a [vote by similarity](crate::Similarity), what each trajectory got.
     pub fn supports(&self) -> Option<&[Support]> {
         (!self.supports.is_empty()).then_some(&self.supports)
     }
 
     /// What the vote compared of `own`, over that of the winner.
-    pub(crate) fn against_winner(&self, own: &Support) -> f64 {
+    pub(super) fn against_winner(&self, own: &Support) -> f64 {
         let best = self.supports.get(self.winner.index).unwrap_or(own);
         match self.winner.decided_by {
             DecidedBy::Majority => own.count / best.count,
@@ -256,13 +214,13 @@ impl<T> VoteResult<T> {
     }
 
     /// How many members add nothing to its total only because they were not verified.
-    pub(crate) fn unverified_in(&self, cluster: &Cluster<T>) -> usize {
+    pub(super) fn unverified_in(&self, cluster: &Cluster<T>) -> usize {
         if self.supports().is_some() {
             return 0;
         }
         let members = cluster.member_indices().iter();
         members
-            .filter(|&&member| self.verdicts.get(member) == Some(&None))
+            .filter(|&&member| self.seen.verdicts(member).is_none())
             .count()
     }
 }

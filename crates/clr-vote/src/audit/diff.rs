@@ -8,9 +8,10 @@ use alloc::{
 };
 use core::fmt::{self, Formatter};
 
-use clr_types::{DirectionVectorSource, DirectionsId, Verdict};
+use clr_types::{Cluster, DirectionVectorSource, DirectionsId, Verdict};
 
-use crate::{audit::VoteResult, directions::DirectionPool};
+use super::{VoteResult, outcome_text::are_close};
+use crate::directions::DirectionPool;
 
 /// What a [`Change`] is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -180,9 +181,29 @@ struct Place {
 }
 
 impl<T: fmt::Debug> VoteResult<T> {
-    /// What moved from this vote to a `later` one on the same trajectories. A figure counts if it
-    /// moved by more than `tolerance`, and outcomes are told apart by their `Debug` form.
+    /// What moved from this vote to a `later` one on the same trajectories. Outcomes are told apart
+    /// by their `Debug` form. A figure, or a float in an outcome, counts if it moved by more than
+    /// `tolerance`.
     pub fn diff(&self, later: &Self, tolerance: f64) -> Diff<'static> {
+        let before = self.clone_with_texts(|_, text| text);
+        let known = before.outcomes();
+        // An outcome that has hardly moved keeps its earlier text.
+        let after = later.clone_with_texts(|index, text| match known.get(index) {
+            Some(Some(earlier)) if are_close(earlier, &text, tolerance) => (*earlier).clone(),
+            _ => text,
+        });
+        before.diff_texts(&after, tolerance)
+    }
+
+    /// `text_of` gets a cluster's representative and the `Debug` form of its outcome.
+    fn clone_with_texts(&self, text_of: impl Fn(usize, String) -> String) -> VoteResult<String> {
+        let text = |own: &Cluster<T>| text_of(own.representative_idx, format!("{:?}", own.outcome));
+        self.with_outcomes(text, self.seen.clone())
+    }
+}
+
+impl VoteResult<String> {
+    fn diff_texts(&self, later: &Self, tolerance: f64) -> Diff<'static> {
         let votes = [self, later];
         let mut diff = Diff::default();
         diff.compare_words(Moved::Winner, votes.map(Self::named_winner));
@@ -198,7 +219,7 @@ impl<T: fmt::Debug> VoteResult<T> {
         let mut totals: BTreeMap<String, [Option<f64>; 2]> = BTreeMap::new();
         for (side, vote) in votes.iter().enumerate() {
             for cluster in &vote.all_clusters {
-                totals.entry(format!("{:?}", cluster.outcome)).or_default()[side] =
+                totals.entry(cluster.outcome.clone()).or_default()[side] =
                     Some(cluster.total_reliability);
             }
         }
@@ -219,7 +240,7 @@ impl<T: fmt::Debug> VoteResult<T> {
         let outcome = self
             .all_clusters
             .first()
-            .map(|cluster| format!("{:?} ", cluster.outcome));
+            .map(|cluster| format!("{} ", cluster.outcome));
         format!(
             "{}(trajectory {})",
             outcome.unwrap_or_default(),
@@ -228,19 +249,25 @@ impl<T: fmt::Debug> VoteResult<T> {
     }
 
     fn named_settings(&self) -> String {
-        let verdicts = self.trail().verdict_mode();
+        let trail = self.trail();
+        let further = trail.further_settings();
+        let further: String = further
+            .map(|(name, value)| format!(", {name} {value}"))
+            .collect();
         format!(
-            "(m {}, {verdicts}, tiebreak eps {})",
-            self.config.m, self.config.tiebreak_eps
+            "(m {}, {}, tiebreak eps {}{further})",
+            self.config.m,
+            trail.verdict_mode(),
+            self.config.tiebreak_eps
         )
     }
 
     fn diff_verdicts(&self, later: &Self, tolerance: f64, diff: &mut Diff<'_>) {
         let mut places: BTreeMap<usize, Place> = BTreeMap::new();
-        for trajectory in 0..self.lengths.len().min(later.lengths.len()) {
+        for trajectory in 0..self.seen.len().min(later.seen.len()) {
             let mut pairs: BTreeMap<usize, [Option<Verdict>; 2]> = BTreeMap::new();
             for (side, vote) in [self, later].iter().enumerate() {
-                for (place, verdict) in vote.placed_verdicts(trajectory) {
+                for (place, verdict) in vote.seen.placed(trajectory) {
                     pairs.entry(place).or_default()[side] = Some(verdict);
                 }
             }
@@ -270,13 +297,13 @@ impl<T: fmt::Debug> VoteResult<T> {
 
     fn diff_pool(&self, later: &Self, diff: &mut Diff<'_>) {
         let [before, after] = [self, later].map(|vote| {
-            let named = |(outcome, length): (Option<&T>, &usize)| match outcome {
-                Some(outcome) => format!("{outcome:?} of length {length}"),
+            let named = |(index, outcome): (usize, Option<&String>)| match outcome {
+                Some(outcome) => format!("{outcome} of length {}", vote.seen.length(index)),
                 None => "no answer".into(),
             };
             vote.outcomes()
                 .into_iter()
-                .zip(&vote.lengths)
+                .enumerate()
                 .map(named)
                 .collect::<Vec<String>>()
         });
