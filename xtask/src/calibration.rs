@@ -9,7 +9,8 @@ use crate::accuracy::{normal, unit_directions};
 const METHOD: &str = "\
 `SigmoidProjectionVerifier` judges 10,000 random claims whose labels are drawn from an independent
 `f64` sigmoid. The expected calibration error (ECE, ten bins) must be at most 0.10, the Brier skill
-at least 0.15, and the calibration slope from 0.8 to 1.25. ECE alone would pass a verifier that
+at least 0.15, and the calibration slope from 0.8 to 1.25. A steeper slope passes if mending it
+would move the verdicts by at most 0.01 on average. ECE alone would pass a verifier that
 always says one half, and with the skill it would still pass one whose logits are doubled. Each
 of the five places must also be within those limits, give or take three standard errors.";
 

@@ -34,11 +34,12 @@ fn the_readme_quotes_it() {
 }
 
 #[test]
-fn the_guide_for_planners_quotes_its_example() {
+fn the_guide_for_planners_quotes_its_examples() {
     let without_spaces = |text: &str| text.split_whitespace().collect::<String>();
     let source = without_spaces(concat!(
         include_str!("../../crates/clr-gates/examples/planner/main.rs"),
         include_str!("../../crates/clr-gates/examples/planner/world.rs"),
+        include_str!("../../crates/clr-gates/examples/steering.rs"),
     ));
     let blocks: Vec<&str> = include_str!("../../docs/planners.md")
         .split("```rust\n")

@@ -17,7 +17,8 @@ pub struct Limits {
     /// G2: the least Brier skill (0.15).
     pub brier_skill: f64,
     /// G2: the slope of the labels' log odds on the verdicts' (0.8 to 1.25). Below 1 a verifier is
-    /// too sure.
+    /// too sure. One that is too unsure passes if mending that would move its verdicts by at most 0.01 on
+    /// average.
     pub slope: RangeInclusive<f64>,
     /// G2: the greatest difference between a batch verdict and a single one (1e-6).
     pub disagreement: f32,

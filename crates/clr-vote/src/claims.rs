@@ -35,20 +35,18 @@ impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claim
     #[inline(always)]
     fn score(
         &mut self,
-        index: usize,
+        trajectory: &Trajectory<T, P>,
         scored: usize,
         places: Option<usize>,
-        scratch: &mut ClrScratch,
+        scores: &mut Vec<f32>,
+        gaps: &mut Vec<usize>,
     ) -> Result<usize> {
-        let ClrScratch { verdicts, gaps, .. } = scratch;
         let earlier_gaps = gaps.len();
         let verifier = &mut Lent(&mut *self.verifier);
-        let mut sink = ClaimSink::new(verifier, verdicts, scored).noting_gaps(gaps);
-        let extracted = self.extractor.extract(&self.trajectories[index], &mut sink);
+        let mut sink = ClaimSink::new(verifier, scores, scored).noting_gaps(gaps);
+        self.extractor.extract(trajectory, &mut sink)?;
         let count = sink.count();
-        extracted
-            .and_then(|()| check_places(count, gaps.len() - earlier_gaps, places))
-            .map_err(|error| error.at_trajectory(index))?;
+        check_places(count, gaps.len() - earlier_gaps, places)?;
         Ok(count)
     }
 
@@ -94,7 +92,10 @@ impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claim
             return Ok(scores);
         }
         scratch.gaps.clear();
-        let scored = self.score(index, 0, places, scratch)?;
+        let (scores, gaps) = (&mut scratch.verdicts, &mut scratch.gaps);
+        let scored = self
+            .score(&alone[0], 0, places, scores, gaps)
+            .map_err(at_fault)?;
         let len = self.finish(scored, scratch).map_err(at_fault)?;
         Ok(&scratch.verdicts[..len])
     }
@@ -144,13 +145,21 @@ impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claim
             .for_each(|(rows, end)| *end = rows * width);
         scratch.gaps.clear();
         let (mut scored, mut start, mut all_have_m) = (done * width, done * width, true);
-        for index in done..count {
+        let ClrScratch {
+            verdicts,
+            gaps,
+            ends,
+            ..
+        } = scratch;
+        for (index, (trajectory, end)) in self.trajectories.iter().zip(ends).enumerate().skip(done)
+        {
             if !is_left_out(index) {
-                scored += self.score(index, scored, places, scratch)?;
+                let own = self.score(trajectory, scored, places, verdicts, gaps);
+                scored += own.map_err(|error| error.at_trajectory(index))?;
             }
-            let end = scored + scratch.gaps.len();
-            all_have_m &= end - start == width;
-            (scratch.ends[index], start) = (end, end);
+            *end = scored + gaps.len();
+            all_have_m &= *end - start == width;
+            start = *end;
         }
         let len = self.finish(scored, scratch)?;
         let (all, ends) = (&scratch.verdicts[..len], &scratch.ends);

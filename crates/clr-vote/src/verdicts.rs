@@ -167,7 +167,7 @@ impl<'a> Rows<'a> {
         means: &mut [f32],
     ) -> Result<Coverage> {
         let count = self.count();
-        if count >= WORTH_A_VECTOR && self.write_plain_means(backend, config, means) {
+        if count >= WORTH_A_VECTOR && self.write_plain_means(backend, &is_unread, config, means) {
             if config.requires_claims() {
                 let is_ruled_out = |index| config.ruled_out_by(self.row(index)).is_some();
                 clear_means(&mut means[..count], is_ruled_out);
@@ -186,36 +186,53 @@ impl<'a> Rows<'a> {
         Ok(coverage)
     }
 
-    /// It says whether that worked: every row has an allowed number of verdicts, all from 0 to 1.
+    /// It says whether that worked: all verdicts are from 0 to 1, and each row that is read has an
+    /// allowed number of them.
     #[inline(always)]
-    fn write_plain_means(self, backend: Backend, config: &ClrConfig, means: &mut [f32]) -> bool {
+    fn write_plain_means(
+        self,
+        backend: Backend,
+        is_unread: &dyn Fn(usize) -> bool,
+        config: &ClrConfig,
+        means: &mut [f32],
+    ) -> bool {
         match self {
             Self::Even { all, width, .. } => NonZeroUsize::new(width).is_some_and(|width| {
                 allows(width.get(), config)
                     && backend.row_means(all, width, config.threshold(), means)
             }),
-            Self::Ragged { all, start, ends } => {
-                write_ragged_means(all, start, ends, config, means)
+            Self::Ragged { start, ends, .. } => {
+                write_ragged_means(self.together(), start, ends, is_unread, config, means)
             }
         }
     }
 }
 
+/// `ends` are counted from so far `before` the `verdicts`.
 fn write_ragged_means(
-    all: &[Verdict],
-    first: usize,
+    verdicts: &[Verdict],
+    before: usize,
     ends: &[usize],
+    is_unread: &dyn Fn(usize) -> bool,
     config: &ClrConfig,
     means: &mut [f32],
 ) -> bool {
-    let (mut start, mut are_plain) = (first, true);
-    for (&end, out) in ends.iter().zip(means) {
-        *out = mean(&all[start..end], config.threshold());
-        are_plain &= end > start && allows(end - start, config);
-        start = end;
-    }
     // No early exit, so that the loop is vectorised.
-    (all[first..start].iter()).fold(are_plain, |all, own| all & (0.0..=1.0).contains(own))
+    if !verdicts
+        .iter()
+        .fold(true, |all, own| all & (0.0..=1.0).contains(own))
+    {
+        return false;
+    }
+    let mut start = 0;
+    for (index, (end, out)) in ends.iter().zip(means).enumerate() {
+        let row = &verdicts[start..end - before];
+        if (row.is_empty() || !allows(row.len(), config)) && !is_unread(index) {
+            return false;
+        }
+        (*out, start) = (mean(row, config.threshold()), end - before);
+    }
+    true
 }
 
 /// Gives a mean of 0 to the trajectories for which `holds` does.
