@@ -12,9 +12,10 @@ use crate::{
     support::{Grid, similarities, squares},
 };
 
-/// Sixteen points, as a column for each coordinate.
+/// Sixteen points, as a column for each of four coordinates. That is enough for a position, a steering
+/// command or a rotation.
 #[doc(hidden)]
-pub type Columns<C> = [[C; LANES]; Crowd::<f32>::MOST_COORDINATES];
+pub type Columns<C> = [[C; LANES]; 4];
 
 /// What [`Backend::weigh_by_nearness`] adds up.
 #[doc(hidden)]
@@ -35,11 +36,6 @@ pub struct Crowd<'a, C> {
     pub exponent: usize,
     /// Only a point whose weight is above this share of the largest may lead.
     pub bar: f32,
-}
-
-impl<C> Crowd<'_, C> {
-    /// Enough for a position, a steering command or a rotation.
-    pub const MOST_COORDINATES: usize = 4;
 }
 
 /// How the best supported point of a [`Crowd`] stands. Supports are multiples of `top`.
@@ -138,18 +134,15 @@ impl<C: Coordinate, const DIM: usize, const USED: usize> Kernel
         let grid = Grid::up_to(top);
 
         for (own, out) in blocks.iter().zip(&mut *supports) {
-            let mut sums = [0; USED];
+            let mut sums = [0; LANES];
             for (block, (others, weights)) in blocks.iter().zip(&*weights).enumerate() {
                 for lane in 0..filled(block) {
                     let other: [C; DIM] = from_fn(|axis| others[axis][lane]);
-                    grid.add(
-                        &mut sums,
-                        l.store(near(l, own, other, sharpness)),
-                        weights[lane],
-                    );
+                    grid.add(l, &mut sums, near(l, own, other, sharpness), weights[lane]);
                 }
             }
-            out.iter_mut()
+            out[..USED]
+                .iter_mut()
                 .zip(sums)
                 .for_each(|(out, sum)| *out = grid.value(sum, len));
         }

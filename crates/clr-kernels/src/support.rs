@@ -66,15 +66,14 @@ impl Grid {
 
     /// Adds a term to each of `sums`.
     #[inline(always)]
-    pub(crate) fn add<const N: usize>(
+    pub(crate) fn add<L: Lanes>(
         self,
-        sums: &mut [u64; N],
-        similarities: [f32; LANES],
+        l: L,
+        sums: &mut [u64; LANES],
+        similarities: L::V,
         weight: f32,
     ) {
-        for (sum, similarity) in sums.iter_mut().zip(similarities) {
-            *sum = sum.wrapping_add(self.term(similarity, weight));
-        }
+        *sums = l.add_wide_bits(*sums, similarities, weight.into(), self.rounder);
     }
 
     /// What a `sum` of so many `terms` stands for, as a multiple of the top.
@@ -146,9 +145,9 @@ impl<C: Coordinate> Kernel for Supports<'_, '_, C> {
                 add_squared_distances(l, own, others, &mut columns, &mut squared);
                 let mut sums = [[0; LANES]; 2];
                 for (squared, &[weight, head]) in squared.iter_mut().zip(weights) {
-                    let near = l.store(similarities(l, *squared, sharpness));
-                    grid.add(&mut sums[0], near, weight);
-                    grid.add(&mut sums[1], near, head);
+                    let near = similarities(l, *squared, sharpness);
+                    grid.add(l, &mut sums[0], near, weight);
+                    grid.add(l, &mut sums[1], near, head);
                     *squared = l.splat(0.0);
                 }
                 for (lane, out) in out.iter_mut().enumerate() {

@@ -13,10 +13,12 @@ use crate::{
     scratch::ClrScratch,
     similarity::{Measure, Similarity, Space},
     support::pick,
-    support_sums::Supports,
+    support_sums::{Role, Supports},
     weights::{RESCALE_BELOW, SIZED, Weights},
 };
 
+/// Where those that are left out lie. They weigh nothing, and no radius reaches them there.
+const FAR_AWAY: f32 = f32::MAX;
 /// If more than so many tie, the kernel counts the heads of all sooner than a loop counts theirs.
 const MOST_TIED: usize = 16;
 
@@ -34,7 +36,7 @@ pub(crate) fn decide<T>(
     let bar = similarity.bar(config);
     macro_rules! weigh {
         ($space:expr, $blocks:expr) => {{
-            let Some(dim) = gather(pool, $space, $blocks) else {
+            let Some(dim) = gather(pool, &supports.roles, $space, $blocks) else {
                 return false;
             };
             let crowd = Crowd {
@@ -53,8 +55,13 @@ pub(crate) fn decide<T>(
                 .expect(SIZED);
         }};
     }
+    supports.roles.clear();
+    if similarity.can_leave_out() {
+        (supports.roles)
+            .extend((0..pool.len()).map(|index| similarity.role_of(pool.outcome(index))));
+    }
     match &similarity.rule.measure {
-        _ if similarity.sets_some_apart() => return false,
+        _ if similarity.names_candidates() => return false,
         Measure::By(_) => return false,
         Measure::Narrow(space) => weigh!(space, &mut supports.narrow),
         Measure::Wide(space) => weigh!(space, &mut supports.wide),
@@ -64,7 +71,6 @@ pub(crate) fn decide<T>(
         return false;
     }
     weights.scale = 1.0;
-    supports.roles.clear();
     (supports.bar, supports.top) = (bar * lead.largest, lead.top);
     scratch.was_by_support = true;
     let floor = tie_floor(lead.best, config.tiebreak_eps, lead.top);
@@ -98,15 +104,18 @@ fn break_the_tie<T>(
     if (0..pool.len()).filter(|&own| is_tied(own)).count() > MOST_TIED {
         return None;
     }
+    let mut received = core::mem::take(&mut supports.received);
     let heads = |own: usize| {
-        let similarities = (0..pool.len()).map(|other| similarity.between(pool, own, other));
+        let voters = (0..pool.len()).filter(|&other| supports.votes(other));
+        let similarities = voters.map(|other| similarity.between(pool, own, other));
         similarities
             .map(|similarity| support_term(similarity, 1.0))
             .sum()
     };
     let sums = |own: usize| [totals[own], if is_tied(own) { heads(own) } else { 0.0 }];
-    supports.received.clear();
-    supports.received.extend((0..pool.len()).map(sums));
+    received.clear();
+    received.extend((0..pool.len()).map(sums));
+    supports.received = received;
     pick(
         pool,
         similarity,
@@ -117,11 +126,12 @@ fn break_the_tie<T>(
     )
 }
 
-/// Copies the points into `blocks`, and gives their dimension. `None` if that is large, or if
-/// [`Space::check`] would refuse them.
+/// Copies the points into `blocks`, and gives their dimension. `None` if that is large, if a coordinate
+/// is huge, or if [`Space::check`] would refuse them.
 #[inline(always)]
 fn gather<T, C: Coordinate>(
     pool: impl Pool<T>,
+    roles: &[Role],
     space: &Space<T, C>,
     blocks: &mut Vec<Columns<C>>,
 ) -> Option<usize> {
@@ -129,14 +139,19 @@ fn gather<T, C: Coordinate>(
     blocks.resize(pool.len().div_ceil(LANES), [[zero; LANES]; _]);
     let mut dim = None;
     for index in 0..pool.len() {
+        let (block, lane) = (&mut blocks[index / LANES], index % LANES);
+        if roles.get(index) == Some(&Role::LeftOut) {
+            block[0][lane] = C::from(FAR_AWAY);
+            continue;
+        }
         let point = (space.coordinates)(pool.outcome(index));
         let fits = *dim.get_or_insert(point.len()) == point.len();
-        if !fits || point.len() > Crowd::<C>::MOST_COORDINATES {
+        if !fits || point.len() > block.len() {
             return None;
         }
-        for (axis, column) in blocks[index / LANES].iter_mut().enumerate() {
+        for (axis, column) in block.iter_mut().enumerate() {
             let value = point.get(axis).copied().unwrap_or(zero);
-            column[index % LANES] = value.into().is_finite().then_some(value)?;
+            column[lane] = (value.into().abs() < f64::from(FAR_AWAY / 2.0)).then_some(value)?;
         }
     }
     dim.filter(|_| space.has_a_radius())

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The most elements reserved ahead of need, so that an absurd size is no crash.
-const MOST_RESERVED: usize = 1 << 22;
+pub(crate) const MOST_RESERVED: usize = 1 << 22;
 
 /// Working memory for votes. It grows on demand, and may be reused for any vote, also after an
 /// error.

@@ -209,10 +209,9 @@ impl<'a, T> Similarity<'a, T> {
         self
     }
 
-    /// Whether some trajectories may be other than candidates.
     #[inline]
-    pub(crate) fn sets_some_apart(&self) -> bool {
-        self.can_leave_out() || self.rule.candidates.is_some()
+    pub(crate) fn names_candidates(&self) -> bool {
+        self.rule.candidates.is_some()
     }
 
     pub(crate) fn role_of(&self, outcome: &T) -> Role {

@@ -275,7 +275,7 @@ fn tallies_many_pools_and_f64_points_give_what_the_audit_does() -> Result<()> {
         );
         let steps = rng.choice([2, 1024]).unwrap();
         let mut value = |_| rng.u32(..=steps) as f32 / steps as f32;
-        let points: Vec<Vec<f32>> = (0..len)
+        let mut points: Vec<Vec<f32>> = (0..len)
             .map(|_| (0..dim).map(&mut value).collect())
             .collect();
         let verdicts: Vec<f32> = (0..len).map(value).collect();
@@ -284,6 +284,11 @@ fn tallies_many_pools_and_f64_points_give_what_the_audit_does() -> Result<()> {
         let (mut near, mut near_in_f64) = (Similarity::within(0.8), Similarity::within(0.8));
         if rng.bool() {
             (near, near_in_f64) = (near.among_sound(), near_in_f64.among_sound());
+        }
+        if len > 4 && rng.bool() {
+            points[1].clear();
+            near = near.leaving_out(&Vec::is_empty);
+            near_in_f64 = near_in_f64.leaving_out(&Vec::is_empty);
         }
         // So far out, `f32` could not tell these apart.
         let moved = |point: &Vec<f32>| point.iter().map(|&value| f64::from(value) + 1e9).collect();
@@ -298,7 +303,7 @@ fn tallies_many_pools_and_f64_points_give_what_the_audit_does() -> Result<()> {
             assert!(tally.supports().eq(supports), "case {case}");
             assert_eq!(
                 (tally.winner, tally.cluster_count()),
-                (audit.winner, len),
+                (audit.winner, audit.all_clusters.len()),
                 "case {case}"
             );
             assert_eq!(

@@ -131,6 +131,23 @@ impl Lanes for Avx2 {
         cast(v)
     }
     #[inline(always)]
+    fn add_wide_bits(
+        self,
+        sums: [u64; LANES],
+        v: Halves,
+        factor: f64,
+        offset: f64,
+    ) -> [u64; LANES] {
+        let V3 { avx, avx2, .. } = self.0;
+        let (mut sums, quarters): ([__m256i; 4], [__m128; 4]) = (cast(sums), cast(v));
+        for (sum, quarter) in sums.iter_mut().zip(quarters) {
+            let product = avx._mm256_mul_pd(avx._mm256_cvtps_pd(quarter), cast([factor; QUARTER]));
+            let term = avx._mm256_add_pd(product, cast([offset; QUARTER]));
+            *sum = avx2._mm256_add_epi64(*sum, cast(term));
+        }
+        cast(sums)
+    }
+    #[inline(always)]
     fn prefetch(self, address: *const i8) {
         self.0.sse._mm_prefetch::<_MM_HINT_T0>(address);
     }

@@ -89,6 +89,23 @@ impl Lanes for Avx512 {
         cast(v)
     }
     #[inline(always)]
+    fn add_wide_bits(
+        self,
+        sums: [u64; LANES],
+        v: __m512,
+        factor: f64,
+        offset: f64,
+    ) -> [u64; LANES] {
+        let f = self.0.avx512f;
+        let (mut sums, halves): ([__m512i; 2], [__m256; 2]) = (cast(sums), cast(v));
+        for (sum, half) in sums.iter_mut().zip(halves) {
+            let product = f._mm512_mul_pd(f._mm512_cvtps_pd(half), cast([factor; HALF]));
+            let term = f._mm512_add_pd(product, cast([offset; HALF]));
+            *sum = f._mm512_add_epi64(*sum, cast(term));
+        }
+        cast(sums)
+    }
+    #[inline(always)]
     fn prefetch(self, address: *const i8) {
         self.0.sse._mm_prefetch::<_MM_HINT_T0>(address);
     }

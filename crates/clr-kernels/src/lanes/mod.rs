@@ -150,6 +150,21 @@ pub(crate) trait Lanes: Copy {
         }
     }
 
+    /// Adds to each of `sums`, with wrapping, the bits of `v * factor + offset` in `f64`.
+    #[inline(always)]
+    fn add_wide_bits(
+        self,
+        sums: [u64; LANES],
+        v: Self::V,
+        factor: f64,
+        offset: f64,
+    ) -> [u64; LANES] {
+        let v = self.store(v);
+        core::array::from_fn(|i| {
+            sums[i].wrapping_add((f64::from(v[i]) * factor + offset).to_bits())
+        })
+    }
+
     /// Hints that the memory at `address`, which need not be valid, will be read soon.
     #[inline(always)]
     fn prefetch(self, _address: *const i8) {}

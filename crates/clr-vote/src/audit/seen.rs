@@ -22,6 +22,13 @@ pub(crate) struct Seen {
     pub(super) skipped: Vec<Vec<usize>>,
 }
 
+fn has_gaps(verdicts: &[Verdict]) -> bool {
+    // No early exit, so that the loop is vectorised.
+    verdicts
+        .iter()
+        .fold(false, |any, &own| any | (own == ABSENT))
+}
+
 impl Seen {
     /// A pool with these `rows`, but for those of which `unread` holds.
     pub(crate) fn of<T>(
@@ -30,9 +37,7 @@ impl Seen {
         unread: Option<impl Fn(usize) -> bool>,
     ) -> Self {
         let all = rows.together();
-        // No early exit, so that the loop is vectorised.
-        let any_absent = all.iter().fold(false, |any, &own| any | (own == ABSENT));
-        if any_absent || unread.is_some() {
+        if has_gaps(all) || unread.is_some() {
             let is_unread = |index: usize| unread.as_ref().is_some_and(|holds| holds(index));
             return Self::row_by_row(pool, |index| {
                 if is_unread(index) {
@@ -65,13 +70,14 @@ impl Seen {
             skipped: Vec::new(),
         };
         for index in 0..len {
-            for (place, &verdict) in row_at(index).iter().enumerate() {
-                if verdict == ABSENT {
-                    seen.skipped.resize(len, Vec::new());
-                    seen.skipped[index].push(place);
-                } else {
-                    seen.verdicts.push(verdict);
-                }
+            let row = row_at(index);
+            if has_gaps(row) {
+                seen.skipped.resize(len, Vec::new());
+                seen.skipped[index].extend((0..row.len()).filter(|&place| row[place] == ABSENT));
+                seen.verdicts
+                    .extend(row.iter().filter(|&&own| own != ABSENT));
+            } else {
+                seen.verdicts.extend_from_slice(row);
             }
             seen.entries.push(Entry {
                 length: pool.length(index),

@@ -16,7 +16,7 @@ use crate::{
     batch::check_lengths,
     equivalence::Equivalence,
     labeller::NO_LABEL,
-    scratch::ClrScratch,
+    scratch::{ClrScratch, MOST_RESERVED},
     verdicts::checked_mean,
 };
 pub use on_scratch::LazyScratch;
@@ -91,13 +91,13 @@ impl<T: Clone> LazyVote<T> {
     ) -> Result<Self> {
         let len = outcomes.len();
         check_lengths(len, lengths.len())?;
-        let mut work = on_scratch::Work::new(ClrScratch::new(len, 0));
+        let mut work = on_scratch::Work::new(ClrScratch::new(0, 0));
         work.begin((outcomes, lengths), config, outcome_eq)?;
         Ok(Self {
             outcomes: outcomes.to_vec(),
             lengths: lengths.to_vec(),
             config: *config,
-            verdicts: Vec::new(),
+            verdicts: Vec::with_capacity(len.saturating_mul(config.m).min(MOST_RESERVED)),
             rows: vec![0..0; len],
             work,
         })
