@@ -117,7 +117,9 @@ fn main() {
         dimensions = DIMENSIONS.to_vec();
     }
     println!("M = 5. Times are nanoseconds for one pool.\n");
-    println!("| K | Dimension | Pools | Backend | faer | SimSIMD | The vote | Its time over the fastest |");
+    println!(
+        "| K | Dimension | Pools | Backend | faer | SimSIMD | The vote | Its time over the fastest |"
+    );
     println!("|---|---|---|---|---|---|---|---|");
     for k in POOL_SIZES {
         for &dim in &dimensions {

@@ -28,20 +28,32 @@ impl<'a> Projection<'a> {
         let ones = ONES.get(..per_row)?.as_flattened();
         let values = directions.values.get(..per_row * directions.dim)?;
         let room = room_for(trajectories.len() * per_row);
-        // The shortest dimensions get loops of their own, without the tests for what is left over.
-        match directions.dim {
-            4 => gather(trajectories, values, 4, per_row, room),
-            8 => gather(trajectories, values, 8, per_row, room),
-            dim => gather(trajectories, values, dim, per_row, room),
-        }?;
+        gather(trajectories, values, directions.dim, per_row, room)?;
         let shape = [trajectories.len(), per_row, QUARTER];
         let projection = Self::new(room.as_flattened(), ones, shape).ok()?;
         Some(projection.with_biases(directions.biases))
     }
 }
 
-#[inline(always)]
+/// Out of line, so that its loops have the registers to themselves.
+#[inline(never)]
 fn gather<T, P>(
+    trajectories: &[Trajectory<T, P>],
+    directions: &[f32],
+    dim: usize,
+    per_row: usize,
+    room: &mut [Gathering],
+) -> Option<()> {
+    // The shortest dimensions get loops of their own, without the tests for what is left over.
+    match dim {
+        4 => gather_of_dim(trajectories, directions, 4, per_row, room),
+        8 => gather_of_dim(trajectories, directions, 8, per_row, room),
+        _ => gather_of_dim(trajectories, directions, dim, per_row, room),
+    }
+}
+
+#[inline(always)]
+fn gather_of_dim<T, P>(
     trajectories: &[Trajectory<T, P>],
     directions: &[f32],
     dim: usize,

@@ -223,6 +223,11 @@ impl<T> OwnedEquivalence<T> {
         Self::of(OwnedSameness::Plain(|_| Equivalence::hashed()))
     }
 
+    /// See [`Equivalence::distinct`].
+    pub fn distinct() -> Self {
+        Self::of(OwnedSameness::Plain(|_| Equivalence::distinct()))
+    }
+
     /// See [`Likeness::leaving_out`].
     #[must_use]
     pub fn leaving_out(self, unanswered: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
