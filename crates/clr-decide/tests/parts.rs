@@ -148,3 +148,13 @@ fn a_model_with_nothing_to_learn_picks_as_the_vote_does() {
         assert_eq!(fitted.answer, vote(problem, Method::Majority).answer);
     }
 }
+
+#[test]
+fn required_claims_are_refused_and_not_ignored() {
+    let strict = config().with_required_claims([0]);
+    for method in [Method::Clr, Method::Majority] {
+        assert!(Decider::by_method(method, config()).validate().is_ok());
+        let error = Decider::by_method(method, strict).validate().unwrap_err();
+        assert!(error.to_string().contains("can require claims"), "{error}");
+    }
+}

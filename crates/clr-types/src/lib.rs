@@ -28,7 +28,7 @@ pub use trajectory::{Claim, ClaimRef, Trajectory};
 pub mod internal {
     pub use crate::{
         directions::PackedDirections,
-        sink::mark_absent,
+        sink::{mark_absent, room},
         traits::{Lent, check_places},
     };
 }

@@ -140,8 +140,9 @@ pub fn mark_absent(verdicts: &mut Vec<f32>, gaps: &[usize]) {
     }
 }
 
+/// The `len` scores from `at`, with the list lengthened as needed.
 #[inline(always)]
-fn room(scores: &mut Vec<f32>, at: usize, len: usize) -> &mut [f32] {
+pub fn room(scores: &mut Vec<f32>, at: usize, len: usize) -> &mut [f32] {
     #[cold]
     fn lengthen(scores: &mut Vec<f32>, len: usize) {
         scores.resize(len, 0.0);

@@ -6,7 +6,7 @@ use clr_kernels::Projection;
 use clr_types::{
     Claim, ClaimCount, ClaimExtractor, ClaimSink, ClaimVerifier, ClrConfig, Error, Result,
     Trajectory, Verdict,
-    internal::{Lent, check_places, mark_absent},
+    internal::{Lent, check_places, mark_absent, room},
 };
 
 use crate::{
@@ -80,21 +80,19 @@ impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claim
         scratch: &'s mut ClrScratch,
     ) -> Result<&'s [Verdict]> {
         let at_fault = |error: Error| error.at_trajectory(index);
-        let alone = core::slice::from_ref(&self.trajectories[index]);
+        let trajectory = &self.trajectories[index];
         if self.can_read_claims(m, places)
-            && alone[0].claims.len() == m
-            && score_while_whole(alone, self.verifier, m, room(&mut scratch.verdicts, m))
-                .map_err(at_fault)?
-                == 1
+            && let Some(claims) = whole(trajectory, m)
         {
-            let scores = &mut scratch.verdicts[..m];
+            let scores = room(&mut scratch.verdicts, 0, m);
+            score_claims(claims, self.verifier, scores).map_err(at_fault)?;
             self.verifier.finish_batch(scores).map_err(at_fault)?;
             return Ok(scores);
         }
         scratch.gaps.clear();
         let (scores, gaps) = (&mut scratch.verdicts, &mut scratch.gaps);
         let scored = self
-            .score(&alone[0], 0, places, scores, gaps)
+            .score(trajectory, 0, places, scores, gaps)
             .map_err(at_fault)?;
         let len = self.finish(scored, scratch).map_err(at_fault)?;
         Ok(&scratch.verdicts[..len])
@@ -111,12 +109,13 @@ impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claim
     ) -> Result<Coverage> {
         let (count, width, places) = (self.trajectories.len(), config.m, self.places(config));
         let mut done = 0;
-        // Claims that are stored fit in memory, but `m` of them for each trajectory need not.
+        // It keeps to the room that there is, since a huge `m` must fail on its count of claims and not
+        // on its memory.
         if left_out.is_none()
             && self.can_read_claims(width, places)
             && count.saturating_mul(width) <= scratch.verdicts.capacity()
         {
-            let all = room(&mut scratch.verdicts, count * width);
+            let all = room(&mut scratch.verdicts, 0, count * width);
             done = score_while_whole(self.trajectories, self.verifier, width, all)?;
             if done == count {
                 self.verifier.finish_batch(all)?;
@@ -213,19 +212,13 @@ impl<T, P, E: ClaimExtractor<T, P> + ?Sized, V: ClaimVerifier<P> + ?Sized> Claim
 #[inline(always)]
 fn whole<T, P>(trajectory: &Trajectory<T, P>, m: usize) -> Option<&[Claim<P>]> {
     let claims = &trajectory.claims[..];
-    (claims.len() == m
-        && !claims
-            .iter()
-            .fold(false, |any, claim| any | claim.is_absent()))
-    .then_some(claims)
-}
-
-#[inline(always)]
-fn room(scores: &mut Vec<f32>, len: usize) -> &mut [f32] {
-    if scores.len() < len {
-        scores.resize(len, 0.0);
+    if claims.len() != m {
+        return None;
     }
-    &mut scores[..len]
+    let any_is_absent = claims
+        .iter()
+        .fold(false, |any, claim| any | claim.is_absent());
+    (!any_is_absent).then_some(claims)
 }
 
 #[inline(always)]
@@ -258,7 +251,7 @@ fn score_while_whole<T, P>(
     Ok(trajectories.len())
 }
 
-/// The verdicts that [`Claims::write_means`] left in the scratch.
+/// The verdicts that [`Claims::write_means`] left in the scratch. With no `ends`, each row has `m`.
 #[inline]
 pub(crate) fn rows<'s>(config: &ClrConfig, scratch: &'s ClrScratch) -> Rows<'s> {
     let (all, width, count) = (&scratch.verdicts[..], config.m, scratch.weights.len);

@@ -22,7 +22,7 @@ const FAR_AWAY: f32 = f32::MAX;
 /// If more than so many tie, the kernel counts the heads of all sooner than a loop counts theirs.
 const MOST_TIED: usize = 16;
 
-/// It says whether the pool was of that kind, and is decided.
+/// Decides the pool if it is of the usual kind, and says whether it did.
 #[inline]
 pub(crate) fn decide<T>(
     pool: impl Pool<T>,
@@ -30,12 +30,20 @@ pub(crate) fn decide<T>(
     config: &ClrConfig,
     scratch: &mut ClrScratch,
 ) -> bool {
+    if similarity.names_candidates() {
+        return false;
+    }
     let ClrScratch {
         weights, supports, ..
     } = scratch;
     let bar = similarity.bar(config);
+    // The same steps for `f32` and `f64`, each with its own blocks.
     macro_rules! weigh {
         ($space:expr, $blocks:expr) => {{
+            supports.roles.clear();
+            if similarity.can_leave_out() {
+                supports.roles.extend(similarity.roles(pool));
+            }
             let Some(dim) = gather(pool, &supports.roles, $space, $blocks) else {
                 return false;
             };
@@ -55,13 +63,7 @@ pub(crate) fn decide<T>(
                 .expect(SIZED);
         }};
     }
-    supports.roles.clear();
-    if similarity.can_leave_out() {
-        (supports.roles)
-            .extend((0..pool.len()).map(|index| similarity.role_of(pool.outcome(index))));
-    }
     match &similarity.rule.measure {
-        _ if similarity.names_candidates() => return false,
         Measure::By(_) => return false,
         Measure::Narrow(space) => weigh!(space, &mut supports.narrow),
         Measure::Wide(space) => weigh!(space, &mut supports.wide),

@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 
 use clr_kernels::KeyedSums;
 
+use crate::reserve::reserve;
+
 /// Up to this many trajectories, clusters are bit masks and the whole tally is one kernel.
 pub(crate) const SMALL_POOL: usize = KeyedSums::CAPACITY;
 
@@ -59,8 +61,8 @@ struct List {
 
 impl Lists {
     pub(crate) fn reserve(&mut self, k: usize) {
-        self.lists.reserve(k.saturating_sub(self.lists.len()));
-        self.next.reserve(k.saturating_sub(self.next.len()));
+        reserve(&mut self.lists, k);
+        reserve(&mut self.next, k);
     }
 
     pub(crate) fn build(&mut self, labels: &[u32], count: usize, weights: &[f32]) {

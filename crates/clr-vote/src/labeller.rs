@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 
 use ahash::RandomState;
 
+use crate::reserve::reserve;
+
 /// Fixed seeds, from the digits of pi, because random ones allocate on first use. No result depends
 /// on them.
 pub(crate) const HASHER: RandomState = RandomState::with_seeds(
@@ -38,10 +40,9 @@ fn slots_for(len: usize) -> usize {
 
 impl Labeller {
     pub(crate) fn reserve(&mut self, k: usize) {
-        self.labels.reserve(k.saturating_sub(self.labels.len()));
-        self.firsts.reserve(k.saturating_sub(self.firsts.len()));
-        self.slots
-            .reserve(slots_for(k).saturating_sub(self.slots.len()));
+        reserve(&mut self.labels, k);
+        reserve(&mut self.firsts, k);
+        reserve(&mut self.slots, slots_for(k));
     }
 
     /// `at` gives each outcome that votes, and `label_of` its label among the first members so far,

@@ -25,6 +25,7 @@ mod likeness;
 mod loan;
 mod many;
 mod pool;
+mod reserve;
 mod scratch;
 mod similarity;
 mod support;

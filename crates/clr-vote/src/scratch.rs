@@ -9,12 +9,10 @@ use crate::{
     decide::{Decision, Winner},
     groups::{AnyGroups, Lists, SMALL_POOL},
     labeller::Labeller,
+    reserve::{MOST_RESERVED, reserve},
     support_sums::Supports,
     weights::Weights,
 };
-
-/// The most elements reserved ahead of need, so that an absurd size is no crash.
-pub(crate) const MOST_RESERVED: usize = 1 << 22;
 
 /// Working memory for votes. It grows on demand, and may be reused for any vote, also after an
 /// error.
@@ -75,11 +73,6 @@ impl Clone for ClrScratch {
         clone.reserve(self.weights.room(), claims);
         clone
     }
-}
-
-/// Makes room for `len` elements in all.
-fn reserve<T>(list: &mut Vec<T>, len: usize) {
-    list.reserve(len.saturating_sub(list.len()));
 }
 
 impl ClrScratch {

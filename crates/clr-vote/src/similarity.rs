@@ -214,16 +214,20 @@ impl<'a, T> Similarity<'a, T> {
         self.rule.candidates.is_some()
     }
 
-    pub(crate) fn role_of(&self, outcome: &T) -> Role {
-        match self.rule.candidates {
-            _ if self.leaves_out(outcome) => Role::LeftOut,
-            Some(is_candidate) if !is_candidate(outcome) => Role::Supporter,
-            _ => Role::Candidate,
-        }
+    /// The part that each trajectory has in the vote.
+    pub(crate) fn roles(&self, pool: impl Pool<T>) -> impl Iterator<Item = Role> {
+        (0..pool.len()).map(move |index| {
+            let outcome = pool.outcome(index);
+            match self.rule.candidates {
+                _ if self.leaves_out(outcome) => Role::LeftOut,
+                Some(is_candidate) if !is_candidate(outcome) => Role::Supporter,
+                _ => Role::Candidate,
+            }
+        })
     }
 
     /// The share of the best candidate's weight that a winner's own must be above. The best one
-    /// always is, and a trajectory that is ruled out never.
+    /// always is, and a trajectory that is ruled out never. It is below 0 where any weight will do.
     #[inline]
     pub(crate) fn bar(&self, config: &ClrConfig) -> f32 {
         match self.rule.needs_a_sound_winner {

@@ -35,7 +35,7 @@ pub(crate) fn decide<T>(
         ..
     } = scratch;
     supports.roles.clear();
-    (supports.roles).extend((0..pool.len()).map(|index| similarity.role_of(pool.outcome(index))));
+    supports.roles.extend(similarity.roles(pool));
     let voters = (0..pool.len()).filter(|&index| supports.votes(index));
     similarity.check(voters.map(|index| (index, pool.outcome(index))))?;
     weights.note_verified();

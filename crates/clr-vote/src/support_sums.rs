@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 
 use clr_kernels::{Columns, CrowdLead, LANES};
 
+use crate::reserve::reserve;
+
 /// The part that a trajectory has in the vote.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
@@ -38,14 +40,12 @@ pub(crate) struct Supports {
 impl Supports {
     pub(crate) fn reserve(&mut self, k: usize) {
         let blocks = k.div_ceil(LANES);
-        self.roles.reserve(k.saturating_sub(self.roles.len()));
-        self.given.reserve(k.saturating_sub(self.given.len()));
-        self.received.reserve(k.saturating_sub(self.received.len()));
-        self.totals
-            .reserve((blocks * LANES).saturating_sub(self.totals.len()));
-        self.narrow
-            .reserve(blocks.saturating_sub(self.narrow.len()));
-        self.wide.reserve(blocks.saturating_sub(self.wide.len()));
+        reserve(&mut self.roles, k);
+        reserve(&mut self.given, k);
+        reserve(&mut self.received, k);
+        reserve(&mut self.totals, blocks * LANES);
+        reserve(&mut self.narrow, blocks);
+        reserve(&mut self.wide, blocks);
     }
 
     #[inline]

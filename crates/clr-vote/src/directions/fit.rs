@@ -132,8 +132,8 @@ impl DirectionPool {
     ///
     /// # Errors
     ///
-    /// If there are no claims, all are sound or all flawed, a place has none, an embedding is not finite or has another length
-    /// than the first, or the penalty is not above 0.
+    /// If there are no claims, all are sound or all flawed, a place has none, an embedding is not
+    /// finite or has another length than the first, or the penalty is not above 0.
     pub fn fit<'a>(
         claims: impl IntoIterator<Item = LabelledClaim<'a>>,
         options: &FitOptions,

@@ -16,7 +16,8 @@ use crate::{
     batch::check_lengths,
     equivalence::Equivalence,
     labeller::NO_LABEL,
-    scratch::{ClrScratch, MOST_RESERVED},
+    reserve::MOST_RESERVED,
+    scratch::ClrScratch,
     verdicts::checked_mean,
 };
 pub use on_scratch::LazyScratch;

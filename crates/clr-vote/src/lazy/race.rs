@@ -2,6 +2,7 @@
 //! and where to look next.
 
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use clr_types::ClrConfig;
 
@@ -49,7 +50,8 @@ pub(super) struct Race {
     slack: f64,
     tau_reliable: f64,
     requires_claims: bool,
-    /// The trajectories that vote, by cluster and then shortest first. Each is its length above its index.
+    /// The trajectories that vote, by cluster and then shortest first. Each has its length in the
+    /// upper half and its index in the lower, so that sorting compares plain integers.
     queue: Vec<u64>,
     clusters: Vec<Progress>,
     pending: usize,
@@ -118,10 +120,8 @@ impl Race {
             self.queue[cluster.next as usize..][..cluster.size as usize].sort_unstable();
         }
         // Before any verdict, the first of the largest is expected to win.
-        let by_size = (0_u32..)
-            .zip(&self.clusters)
-            .map(|(label, own)| u64::from(own.size) << u32::BITS | u64::from(!label));
-        self.favourite = by_size.max().map_or(0, |best| !(best as u32) as usize);
+        let largest = (0..distinct).min_by_key(|&label| Reverse(self.clusters[label].size));
+        self.favourite = largest.unwrap_or(0);
         self.best_closed = None;
         self.rivals.reset(self.clusters.iter().map(keys));
         self.rivals.set(self.favourite, [OUT; 4]);
@@ -180,6 +180,7 @@ impl Race {
             cluster.pending -= 1;
             self.pending -= 1;
         }
+        // Moving on here spares `choose` a turn of its loop.
         let is_next = self.queue[cluster.next as usize] as u32 as usize == member;
         cluster.next += u32::from(is_next && cluster.waiting() > 1);
         match mean {
@@ -264,6 +265,7 @@ impl Race {
         let floor = self.floor(lead.sum + f64::from(lead.pending));
         let highest = self.rivals.best_key(BY_ASKABLE_CEILING);
         let can_ask_favourite = lead.waiting() > 0;
+        // While a rival can reach the floor, no winner is certain.
         if highest >= floor {
             let rival = self.rivals.winner(BY_ASKABLE_CEILING);
             if can_ask_favourite && self.favourite_gains_more(rival, highest, floor) {
@@ -276,13 +278,14 @@ impl Race {
         if self.is_certain() {
             return (lead.pending == 0 && self.lacks_a_representative()).then_some(self.favourite);
         }
-        let any_pending = self.pending > 0;
-        match can_ask_favourite {
-            _ if any_pending && self.rivals.best_key(BY_CEILING) < floor => None,
-            true => Some(self.favourite),
-            false if any_pending => None,
-            false => (highest > OUT).then(|| self.rivals.winner(BY_ASKABLE_CEILING)),
+        if self.pending > 0 {
+            let is_threatened = self.rivals.best_key(BY_CEILING) >= floor;
+            return (is_threatened && can_ask_favourite).then_some(self.favourite);
         }
+        if can_ask_favourite {
+            return Some(self.favourite);
+        }
+        (highest > OUT).then(|| self.rivals.winner(BY_ASKABLE_CEILING))
     }
 
     /// A verdict on the `rival` with the `highest` ceiling is worth less if others are level with it.

@@ -30,6 +30,7 @@ impl<const N: usize> Tournament<N> {
     /// Starts again with players who have these `keys`.
     #[inline(always)]
     pub(super) fn reset(&mut self, keys: impl ExactSizeIterator<Item = [f64; N]>) {
+        // Small pools all get one depth, so that the CPU can predict the walks through it.
         let leaves = keys.len().next_power_of_two().max(4);
         self.nodes.resize(2 * leaves, [OUT; N]);
         let padded = keys.chain(core::iter::repeat([OUT; N]));
@@ -88,6 +89,7 @@ impl<const N: usize> Tournament<N> {
                 let players = &self.nodes[node * width..][..width];
                 count += players.iter().filter(|keys| high(keys[contest])).count();
             }
+            // Up past every right child, and on to the next sibling. Above the root it is 0.
             node >>= node.trailing_ones();
             node += usize::from(node > 0);
         }
