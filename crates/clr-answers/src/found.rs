@@ -1,6 +1,7 @@
 //! What a search for an answer comes to: the answer and the rule that found it, or why there is
 //! none.
 
+use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr};
 
 /// What a search comes to. Graders take it as it is, and a vote makes a [`Reading`](crate::Reading) of it.
@@ -27,7 +28,7 @@ impl Found {
 }
 
 /// What marked an answer. It displays as audit trails name it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rule {
@@ -76,7 +77,7 @@ pub enum Rule {
 }
 
 /// Why a sample has no answer. It displays as audit trails say it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum NoAnswer {
     /// Its reasoning was opened and never closed.

@@ -42,7 +42,7 @@ pub enum Form {
 }
 
 /// Why a sample has the answer that it has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Basis {
     /// It came with its answer, or with the statement that it has none.
     #[default]
@@ -56,7 +56,7 @@ pub enum Basis {
 }
 
 /// What was read from a reply, beside its answer. The default is that of an answer which was given.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reading {
     /// Why it has that answer, or none.

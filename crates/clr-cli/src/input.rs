@@ -8,7 +8,7 @@ use std::{
 };
 
 use clr_decide::{Prepared, SignalChoice};
-use clr_io::{Column, GoldAnswers, IdPattern, Layout, Replacing};
+use clr_io::{Column, GoldAnswers, IdPattern, Layout, Replacing, Source};
 use clr_pipeline::{Dataset, Preparer, Summary};
 use clr_vote::ClrConfig;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -33,10 +33,14 @@ pub(crate) struct Input {
     #[arg(required = true, value_name = "FILE", help_heading = None)]
     files: Vec<PathBuf>,
     /// The layout, if it is not recognised: problems, flat, search-and-learn, chat, batch,
-    /// nemo-skills, lm-eval, inspect or lighteval
+    /// nemo-skills, lm-eval, inspect, lighteval, opencompass, evalscope, swe-bench, bird, livecodebench,
+    /// helm or promptfoo
     #[arg(long, value_name = "LAYOUT")]
     format: Option<Layout>,
-    /// Name a column: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold,
+    /// Where the rows are in a nested file, such as results.results. `.` is an object keyed by id
+    #[arg(long, value_name = "PATH")]
+    rows: Option<String>,
+    /// Name a column, or give a path such as response.output: id, problem, text, answer, score, tokens, log_probs, finish_reason, gold,
     /// correct, generator, cost, outputs or signals. An empty NAME ignores it
     #[arg(long, value_name = "ROLE=NAME", value_parser = column)]
     column: Vec<(Column, String)>,
@@ -109,6 +113,7 @@ impl Input {
         preparer.grade = grading != Grading::Off;
         preparer.keep_embeddings = grading == Grading::OfClaims;
         preparer.read.layout = self.format;
+        preparer.read.rows = self.rows.clone();
         preparer.read.id_pattern = self.id_pattern.clone();
         preparer.read.columns = self.column.clone();
         if let Some(path) = &self.gold {
@@ -168,26 +173,31 @@ impl Input {
         let mut written = Ok(());
         let mut faults = 0;
         let count_and_work = |prepared| (Summary::of(&prepared, &self.signal), work(prepared));
-        preparer.read_and(&self.files, count_and_work, show_progress, |read| {
-            let done = read.and_then(|(summary, done)| {
-                reading.summary.merge(summary);
-                done
-            });
-            match done {
-                Ok(done) => written = each(done, &reading.summary),
-                Err(fault) => {
-                    faults += 1;
-                    if faults <= MOST_FAULTS_SHOWN {
-                        bar.suspend(|| report(&fault));
+        preparer.read_and(
+            Source::paths(&self.files),
+            count_and_work,
+            show_progress,
+            |read| {
+                let done = read.and_then(|(summary, done)| {
+                    reading.summary.merge(summary);
+                    done
+                });
+                match done {
+                    Ok(done) => written = each(done, &reading.summary),
+                    Err(fault) => {
+                        faults += 1;
+                        if faults <= MOST_FAULTS_SHOWN {
+                            bar.suspend(|| report(&fault));
+                        }
+                        reading.status = Status::Faulty;
                     }
-                    reading.status = Status::Faulty;
                 }
-            }
-            match written {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
-            }
-        });
+                match written {
+                    Ok(()) => ControlFlow::Continue(()),
+                    Err(_) => ControlFlow::Break(()),
+                }
+            },
+        );
         bar.finish_and_clear();
         if faults > MOST_FAULTS_SHOWN {
             note(format_args!(

@@ -50,6 +50,12 @@ pub(crate) fn note(message: impl Display) {
 pub(crate) fn flag(setting: &Setting) -> String {
     let name = setting.name.replace('_', "-");
     match &setting.value {
+        // A path from a file must reach the command as it is, whatever a shell would make of it.
+        Some(value)
+            if value.contains(|c: char| !c.is_alphanumeric() && !"_-.=:,/@".contains(c)) =>
+        {
+            format!("--{name} '{}'", value.replace('\'', r"'\''"))
+        }
         Some(value) => format!("--{name} {value}"),
         None => format!("--{name}"),
     }

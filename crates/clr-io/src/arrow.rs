@@ -1,94 +1,181 @@
-//! The rows of an Arrow file or stream, such as a Hugging Face dataset that was saved to disk.
+//! Arrow's record batches as chunks. Parquet, Arrow's own files and tables in memory all come this way.
 
 use std::{
     fs::File,
     io::{BufReader, Cursor, Read},
     path::Path,
+    sync::Arc,
 };
 
-use arrow_array::{
-    Array, RecordBatch,
-    cast::AsArray,
-    downcast_dictionary_array, downcast_integer_array,
-    types::{Float16Type, Float32Type, Float64Type},
-};
+use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, DataType};
-use clr_record::{Error, Location};
+use arrow_schema::{ArrowError, Schema};
+use clr_record::{Error, ErrorKind, Location};
 use serde_json::Value;
 
 use crate::{
-    container::guarded,
-    features::{self, Features},
-    record::{Record, field_name},
-    row::{IsColumn, Row, Rows},
+    cell::Cell,
+    columns::Feature,
+    layout::Column,
+    requests,
+    row::{Chunk, Chunks, Entry, Header, NextChunk, Row, VisitEntry, field_name},
 };
 
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>>>;
+/// The most rows of a chunk.
+pub(crate) const CHUNK_ROWS: usize = 4096;
 
-/// How the batches are framed.
+/// The readers of binary formats panic on some damaged files.
+pub(crate) fn guarded<T, E: std::error::Error + Send + Sync + 'static>(
+    read: impl FnOnce() -> Result<T, E>,
+) -> Result<T, Error> {
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)) {
+        Ok(result) => result.map_err(|cause| Error::caused_by(ErrorKind::Malformed, cause)),
+        Err(_) => Err(Error::new(ErrorKind::Malformed, "the data is damaged")),
+    }
+}
+
+/// How many rows of this mean size make a chunk. A row of numbers costs more than its bytes, and one
+/// of whole replies less, so they may have more bytes than a chunk of text.
+pub(crate) fn rows_of_a_chunk(bytes: usize, rows: usize) -> usize {
+    (rows.saturating_mul(4 * crate::row::CHUNK_BYTES) / bytes.max(1)).clamp(1, CHUNK_ROWS)
+}
+
+/// The features that Hugging Face notes beside a table, by column.
+pub(crate) fn features_of(schema: &Schema) -> Arc<Value> {
+    let noted = schema.metadata().get("huggingface");
+    let mut noted: Value =
+        (noted.and_then(|json| serde_json::from_str(json).ok())).unwrap_or_default();
+    Arc::new((noted.pointer_mut("/info/features")).map_or(Value::Null, Value::take))
+}
+
+pub(crate) struct Rows {
+    pub(crate) batch: RecordBatch,
+    pub(crate) features: Arc<Value>,
+    pub(crate) place: usize,
+}
+
+impl Chunk for Rows {
+    fn place(&self) -> Option<usize> {
+        Some(self.place)
+    }
+
+    fn each_entry(&self, visit: VisitEntry<'_>) {
+        let fields = self.batch.schema_ref().fields();
+        let mut header = Header::of(fields.iter().map(|field| field.name().as_str()));
+        let mut columns = Vec::new();
+        for (place, (field, array)) in fields.iter().zip(self.batch.columns()).enumerate() {
+            let name = header.names[place].as_str();
+            let feature = Feature {
+                noted: &self.features[field.name()],
+                drops_nulls: requests::is_field(name)
+                    || Column::Problem.usual_names().contains(&name),
+            };
+            match feature.open(array) {
+                Ok(column) => columns.push((place, column)),
+                Err(kind) => {
+                    let why = format!("column `{name}`: values of the type {kind} are not read");
+                    header.unreadable.push((place, why));
+                }
+            }
+        }
+        let (header, mut cells) = (Arc::new(header), vec![Cell::Null; fields.len()]);
+        let _ = (0..self.batch.num_rows()).try_for_each(|row| {
+            for (place, column) in &columns {
+                cells[*place] = column.cell(row);
+            }
+            let entry = Entry::Row(Row {
+                header: &header,
+                cells: &cells,
+                json: None,
+            });
+            visit(self.place + row + 1, Ok(entry))
+        });
+    }
+}
+
+struct Batches {
+    /// `None` after a fault.
+    reader: Option<Box<dyn RecordBatchReader>>,
+    features: Arc<Value>,
+    /// The places of the columns that are kept.
+    kept: Vec<usize>,
+    /// What is left of the last batch, and how many of its rows make a chunk.
+    rest: (RecordBatch, usize),
+    place: usize,
+    location: Location,
+}
+
+/// The chunks of batches that are decoded whole.
+pub(crate) fn of_reader(reader: Box<dyn RecordBatchReader>, location: Location) -> Box<dyn Chunks> {
+    let schema = reader.schema();
+    Box::new(Batches {
+        reader: Some(reader),
+        features: features_of(&schema),
+        kept: (0..schema.fields().len()).collect(),
+        rest: (RecordBatch::new_empty(schema), 0),
+        place: 0,
+        location,
+    })
+}
+
+impl Batches {
+    fn next_rows(&mut self) -> Result<Option<Rows>, Error> {
+        while self.rest.0.num_rows() == 0 {
+            let Some(batch) =
+                guarded(|| self.reader.as_mut().and_then(Iterator::next).transpose())?
+            else {
+                return Ok(None);
+            };
+            let size = |array: &arrow_array::ArrayRef| array.to_data().get_slice_memory_size();
+            let bytes = batch.columns().iter().flat_map(size).sum();
+            self.rest = (batch.clone(), rows_of_a_chunk(bytes, batch.num_rows()));
+        }
+        let (rest, most) = &mut self.rest;
+        let len = rest.num_rows().min(*most);
+        let batch = guarded(|| rest.slice(0, len).project(&self.kept))?;
+        *rest = rest.slice(len, rest.num_rows() - len);
+        self.place += len;
+        Ok(Some(Rows {
+            batch,
+            features: self.features.clone(),
+            place: self.place - len,
+        }))
+    }
+}
+
+impl Iterator for Batches {
+    type Item = NextChunk;
+
+    fn next(&mut self) -> Option<NextChunk> {
+        Some(match self.next_rows().transpose()? {
+            Ok(rows) => Ok(Box::new(rows)),
+            Err(error) => {
+                (self.reader, self.rest.0) = (None, self.rest.0.slice(0, 0));
+                Err(error.at(&self.location.at(self.place + 1)))
+            }
+        })
+    }
+}
+
+impl Chunks for Batches {
+    fn keep_columns(&mut self, is_used: &dyn Fn(&str) -> bool) {
+        let fields = self.rest.0.schema_ref().fields();
+        (self.kept).retain(|&place| is_used(&field_name(fields[place].name())));
+    }
+}
+
+/// How the batches of a file are framed.
 #[derive(Clone, Copy)]
 pub(crate) enum Framing {
     File,
     Stream,
 }
 
-fn items(list: &dyn Array) -> Result<Value, ArrowError> {
-    (0..list.len()).map(|index| value(list, index)).collect()
-}
-
-fn value(array: &dyn Array, row: usize) -> Result<Value, ArrowError> {
-    let bytes = |bytes| Value::from(String::from_utf8_lossy(bytes));
-    Ok(match array.data_type() {
-        _ if array.is_null(row) => Value::Null,
-        DataType::Null => Value::Null,
-        DataType::Boolean => array.as_boolean().value(row).into(),
-        // As text, a narrow float gains no digits, and a NaN does not pass for a missing value.
-        DataType::Float16 => array
-            .as_primitive::<Float16Type>()
-            .value(row)
-            .to_string()
-            .into(),
-        DataType::Float32 => array
-            .as_primitive::<Float32Type>()
-            .value(row)
-            .to_string()
-            .into(),
-        DataType::Float64 => match array.as_primitive::<Float64Type>().value(row) {
-            finite if finite.is_finite() => finite.into(),
-            other => other.to_string().into(),
-        },
-        DataType::Utf8 => array.as_string::<i32>().value(row).into(),
-        DataType::LargeUtf8 => array.as_string::<i64>().value(row).into(),
-        DataType::Utf8View => array.as_string_view().value(row).into(),
-        DataType::Binary => bytes(array.as_binary::<i32>().value(row)),
-        DataType::LargeBinary => bytes(array.as_binary::<i64>().value(row)),
-        DataType::BinaryView => bytes(array.as_binary_view().value(row)),
-        DataType::List(_) => items(&array.as_list::<i32>().value(row))?,
-        DataType::LargeList(_) => items(&array.as_list::<i64>().value(row))?,
-        DataType::FixedSizeList(..) => items(&array.as_fixed_size_list().value(row))?,
-        DataType::Struct(fields) => {
-            let columns = fields.iter().zip(array.as_struct().columns());
-            let fields =
-                columns.map(|(field, column)| Ok((field.name().clone(), value(column, row)?)));
-            Value::Object(fields.collect::<Result<_, ArrowError>>()?)
-        }
-        DataType::Dictionary(..) => downcast_dictionary_array!(
-            array => array.key(row).map_or(Ok(Value::Null), |key| value(array.values(), key))?,
-            _ => Value::Null
-        ),
-        _ => downcast_integer_array!(
-            array => array.value(row).into(),
-            other => return Err(ArrowError::SchemaError(format!("values of the type {other} are not read")))
-        ),
-    })
-}
-
-fn batches(
+fn reader(
     path: &Path,
     mut stream: impl Read + 'static,
     framing: Framing,
-) -> Result<Batches, ArrowError> {
+) -> Result<Box<dyn RecordBatchReader>, ArrowError> {
     Ok(match framing {
         Framing::Stream => Box::new(StreamReader::try_new(BufReader::new(stream), None)?),
         Framing::File if path.is_file() => {
@@ -103,53 +190,12 @@ fn batches(
     })
 }
 
-/// Columns that are not used stay null.
 pub(crate) fn open(
     path: &Path,
     stream: impl Read + 'static,
     framing: Framing,
-    is_used: IsColumn<'_>,
     location: Location,
-) -> Result<Rows, Error> {
-    let mut batches =
-        guarded(|| batches(path, stream, framing)).map_err(|error| error.at(&location))?;
-    let mut next_batch = move || guarded(|| batches.next().transpose());
-    let mut batch = next_batch().map_err(|error| error.at(&location))?;
-    let names = batch
-        .iter()
-        .flat_map(|batch| batch.schema_ref().fields())
-        .map(|field| field_name(field.name()));
-    let columns: Vec<(bool, String)> = names.map(|name| (is_used(&name), name)).collect();
-    let features = Features::of(
-        batch
-            .as_ref()
-            .and_then(|batch| batch.schema_ref().metadata().get(features::KEY)),
-    );
-    let mut row = 0;
-    let next_row = move |number: usize| {
-        let location = location.at(number);
-        while row == batch.as_ref()?.num_rows() {
-            row = 0;
-            batch = None;
-            match next_batch() {
-                Ok(next) => batch = next,
-                Err(error) => return Some(Err(error.at(&location))),
-            }
-        }
-        let field = |((is_used, name), array): (&(bool, String), _)| {
-            let value = if *is_used {
-                value(array, row)
-            } else {
-                Ok(Value::Null)
-            };
-            value
-                .map(|value| (name.clone(), features.restored(name, value)))
-                .map_err(|cause| location.error(format_args!("column `{name}`: {cause}")))
-        };
-        let arrays = batch.as_ref()?.columns().iter().map(AsRef::as_ref);
-        let fields: Result<_, Error> = columns.iter().zip(arrays).map(field).collect();
-        row += 1;
-        Some(fields.map(|fields| Row::Fields(Record::new(fields, location))))
-    };
-    Ok(Box::new((1..).map_while(next_row)))
+) -> Result<Box<dyn Chunks>, Error> {
+    let reader = guarded(|| reader(path, stream, framing)).map_err(|error| error.at(&location))?;
+    Ok(of_reader(reader, location))
 }

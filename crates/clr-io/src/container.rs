@@ -1,23 +1,26 @@
-//! Opens a file, tells its container by its first bytes, and yields its rows.
+//! Opens a file, tells its format by its first bytes, and yields its chunks.
 
 use std::{
+    cell::Cell,
     fs::File,
-    io::{self, BufRead, BufReader, Cursor, Read},
+    io::{self, Cursor, Read},
     path::Path,
+    rc::Rc,
 };
 
 use clr_record::{Error, ErrorKind, Location};
 
 use crate::{
-    delimited, json,
-    row::{ByteCount, IsColumn, Rows},
+    blocks::{Blocks, count},
+    delimited,
+    dialect::{Dialect, Expected},
+    json,
+    row::Chunks,
 };
 
 /// How much of a text file is looked at to tell JSON from a table, and to find its separator and
 /// header.
 const PREVIEW_BYTES: usize = 1 << 20;
-/// Large enough that system calls cost little beside parsing.
-const BUFFER_BYTES: usize = 64 << 10;
 /// Enough to hold every signature below.
 const SIGNATURE_BYTES: usize = 6;
 
@@ -40,6 +43,20 @@ const SIGNATURES: [(&[u8], Container); 6] = [
     (b"ARROW1", Container::ArrowFile),
     (b"\xff\xff\xff\xff", Container::ArrowStream),
 ];
+
+/// A count of bytes, shared by a reader and whoever watches it.
+#[derive(Clone, Default)]
+pub(crate) struct ByteCount(Rc<Cell<u64>>);
+
+impl ByteCount {
+    pub(crate) fn add(&self, bytes: u64) {
+        self.0.set(self.0.get() + bytes);
+    }
+
+    pub(crate) fn get(&self) -> u64 {
+        self.0.get()
+    }
+}
 
 struct Counting<R> {
     source: R,
@@ -68,18 +85,12 @@ fn first_bytes(reader: &mut impl Read, len: usize) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-/// The rows of the file at `path`. Bytes read are added to `progress`. Where columns are stored
-/// apart, only those that are used are decoded.
-#[cfg_attr(
-    not(any(feature = "parquet", feature = "arrow")),
-    expect(unused_variables)
-)]
+/// The chunks of the file at `path`. Bytes read are added to `progress`.
 pub(crate) fn open(
     path: &Path,
-    is_column: IsColumn<'_>,
-    is_used: IsColumn<'_>,
+    expected: Expected<'_>,
     progress: &ByteCount,
-) -> Result<Rows, Error> {
+) -> Result<Box<dyn Chunks>, Error> {
     let location = Location::of(path);
     let failed = |cause| location.io_error(cause);
     let source: Box<dyn Read> = if path == Path::new("-") {
@@ -99,9 +110,7 @@ pub(crate) fn open(
     let unsupported = |cause: &str| Err(Error::new(ErrorKind::Unsupported, cause).at(&location));
     match known.map_or(Container::Text, |&(_, container)| container) {
         #[cfg(feature = "parquet")]
-        Container::Parquet => {
-            crate::parquet::open(path, whole, is_used, location, progress.clone())
-        }
+        Container::Parquet => crate::parquet::open(path, whole, location, progress.clone()),
         #[cfg(not(feature = "parquet"))]
         Container::Parquet => {
             unsupported("this build does not read Parquet; turn on the `parquet` feature")
@@ -110,13 +119,13 @@ pub(crate) fn open(
         Container::Gzip => open_text(
             path,
             flate2::read::MultiGzDecoder::new(whole),
-            is_column,
+            expected,
             location,
         ),
         #[cfg(feature = "compressed")]
         Container::Zstd => {
             let text = zstd::Decoder::new(whole).map_err(failed)?;
-            open_text(path, text, is_column, location)
+            open_text(path, text, expected, location)
         }
         #[cfg(not(feature = "compressed"))]
         Container::Gzip | Container::Zstd => {
@@ -124,55 +133,55 @@ pub(crate) fn open(
         }
         #[cfg(feature = "arrow")]
         Container::ArrowFile => {
-            crate::arrow::open(path, whole, crate::arrow::Framing::File, is_used, location)
+            crate::arrow::open(path, whole, crate::arrow::Framing::File, location)
         }
         #[cfg(feature = "arrow")]
-        Container::ArrowStream => crate::arrow::open(
-            path,
-            whole,
-            crate::arrow::Framing::Stream,
-            is_used,
-            location,
-        ),
+        Container::ArrowStream => {
+            crate::arrow::open(path, whole, crate::arrow::Framing::Stream, location)
+        }
         #[cfg(not(feature = "arrow"))]
         Container::ArrowFile | Container::ArrowStream => {
             unsupported("this build does not read Arrow; turn on the `arrow` feature")
         }
         Container::Archive => {
             #[cfg(feature = "compressed")]
-            if let Some(rows) = crate::inspect::open(path, &location) {
-                return Ok(rows);
+            if let Some(opened) = crate::archive::open(path, &location) {
+                return opened;
             }
             unsupported("this is an archive or a workbook; unpack it, or save it as CSV")
         }
-        Container::Text => open_text(path, whole, is_column, location),
+        Container::Text => open_text(path, whole, expected, location),
     }
 }
 
-fn open_text(
+pub(crate) fn open_text(
     path: &Path,
     bytes: impl Read + 'static,
-    is_column: IsColumn<'_>,
+    expected: Expected<'_>,
     location: Location,
-) -> Result<Rows, Error> {
+) -> Result<Box<dyn Chunks>, Error> {
     let mut text = decoded(bytes);
-    let start = first_bytes(&mut text, PREVIEW_BYTES).map_err(|cause| location.io_error(cause))?;
-    let preview = encoding_rs::UTF_8
-        .decode_without_bom_handling(&start)
-        .0
-        .into_owned();
+    let mut start = Vec::new();
+    let previewed = (&mut text)
+        .take(PREVIEW_BYTES as u64)
+        .read_to_end(&mut start);
+    previewed.map_err(|cause| location.io_error(cause))?;
+    let (preview, _) = encoding_rs::UTF_8.decode_without_bom_handling(&start);
     if preview.trim().is_empty() && preview.len() < PREVIEW_BYTES {
         return Err(location.error("the file is empty"));
     }
-    let whole: Box<dyn BufRead> = Box::new(BufReader::with_capacity(
-        BUFFER_BYTES,
-        Cursor::new(start).chain(text),
-    ));
+    let blocks_from = |place: usize| Blocks::new(Cursor::new(start[place..].to_vec()).chain(text));
     if is_named_json(path) || looks_like_json(&preview) {
-        Ok(json::open(whole, &preview, location))
-    } else {
-        delimited::open(whole, &preview, is_column, location)
+        return Ok(json::open(blocks_from(0), &preview, location));
     }
+    let dialect = Dialect::of(&start, &preview, expected).map_err(|error| error.at(&location))?;
+    let line = 1 + count(dialect.line_end, &start[..dialect.header_end]);
+    Ok(delimited::open(
+        blocks_from(dialect.header_end),
+        dialect,
+        line,
+        location,
+    ))
 }
 
 fn is_named_json(path: &Path) -> bool {
@@ -183,15 +192,4 @@ fn is_named_json(path: &Path) -> bool {
 fn looks_like_json(preview: &str) -> bool {
     let second_line = preview.lines().nth(1).unwrap_or_default();
     preview.trim_start().starts_with(['{', '[']) || second_line.starts_with("{\"")
-}
-
-/// The readers of binary formats panic on some damaged files.
-#[cfg(any(feature = "parquet", feature = "arrow"))]
-pub(crate) fn guarded<T, E: std::error::Error + Send + Sync + 'static>(
-    read: impl FnOnce() -> Result<T, E>,
-) -> Result<T, Error> {
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)) {
-        Ok(result) => result.map_err(|cause| Error::caused_by(ErrorKind::Malformed, cause)),
-        Err(_) => Err(Error::new(ErrorKind::Malformed, "the data is damaged")),
-    }
 }

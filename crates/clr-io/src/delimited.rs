@@ -1,264 +1,222 @@
-//! CSV and TSV, as spreadsheets save them.
+//! CSV and TSV as spreadsheets save them, cut into chunks of whole rows.
 
-use std::{
-    collections::HashSet,
-    io::{self, BufRead, Read},
-};
+use std::sync::Arc;
 
-use clr_record::{
-    Error, ErrorKind, Location,
-    numbers::{is_grouped_by, respelled, shows_decimal_mark},
-};
-use csv::{ByteRecord, ReaderBuilder, StringRecord, Terminator};
+use clr_record::{Error, ErrorKind, Location};
+use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
+use smallvec::SmallVec;
 
 use crate::{
-    quotes::QuoteCheck,
-    record::{Record, field_name},
-    row::{ByteCount, IsColumn, MAX_RECORD_BYTES, Row, Rows, line_end},
+    blocks::{Blocks, count},
+    cell::Cell,
+    dialect::Dialect,
+    quotes::{LeftOpen, RowEnds},
+    row::{Chunk, Chunks, Entry, Header, MAX_RECORD_BYTES, NextChunk, Row, VisitEntry, field_name},
 };
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// The header is among this many first rows. Those above it are titles and notes.
-const ROWS_SEARCHED: usize = 30;
 /// No column has a longer name, so a longer cell need not be compared with the header.
 const LONGEST_NAME: usize = 200;
 
-/// The crate's default would end a row at the CR of a CRLF, which makes line numbers lag.
-fn reader<R: Read>(source: R, separator: u8, preview: &str) -> csv::Reader<R> {
-    ReaderBuilder::new()
-        .delimiter(separator)
-        .terminator(Terminator::Any(line_end(preview)))
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(source)
-}
-
-fn rows_of(preview: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
-    reader(preview.as_bytes(), separator, preview)
-        .into_records()
-        .flatten()
-}
-
-/// Fails once too much has been read since the count was last reset.
-struct Limited {
-    source: Box<dyn BufRead>,
-    count: ByteCount,
-}
-
-impl Read for Limited {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.count.get() > MAX_RECORD_BYTES as u64 {
-            let limit = MAX_RECORD_BYTES >> 20;
-            return Err(io::Error::other(format!(
-                "a row is longer than {limit} MiB; is a quote left open?"
-            )));
-        }
-        let len = self.source.read(buffer)?;
-        self.count.add(len as u64);
-        Ok(len)
-    }
-}
-
-/// How a table is written.
-struct Dialect {
+#[derive(Clone)]
+struct Table {
     separator: u8,
-    rows_above_header: usize,
+    line_end: u8,
+    header: Arc<Header>,
+    /// How many cells a row must have: those up to the last that has a name.
+    needed: usize,
 }
 
-impl Dialect {
-    /// The one whose header has the most known names, and then the most cells. A row inside a
-    /// quoted cell of an earlier header's table is no header.
-    fn of(preview: &str, is_column: IsColumn<'_>) -> Self {
-        let mut candidates = Vec::new();
-        let mut quoted_lines = Vec::new();
-        for separator in SEPARATORS {
-            let mut is_below_a_header = false;
-            for (rows_above_header, row) in
-                rows_of(preview, separator).take(ROWS_SEARCHED).enumerate()
-            {
-                let cells = || row.iter().filter(|cell| !cell.trim().is_empty());
-                let known = cells().filter(|cell| is_column(&field_name(cell))).count();
-                let start = row.position().map_or(0, csv::Position::byte);
-                if is_below_a_header && row.as_slice().contains(['\n', '\r']) {
-                    quoted_lines.push(start + 1..start + row.as_slice().len() as u64);
-                }
-                is_below_a_header |= known > 0 && row.len() > 1;
-                candidates.push((
-                    start,
-                    (known, cells().count()),
-                    Self {
-                        separator,
-                        rows_above_header,
-                    },
-                ));
-            }
-        }
-        candidates.retain(|(start, ..)| !quoted_lines.iter().any(|lines| lines.contains(start)));
-        let best = candidates
-            .into_iter()
-            .min_by_key(|(_, merit, _)| std::cmp::Reverse(*merit));
-        best.map_or(
-            Self {
-                separator: b',',
-                rows_above_header: 0,
-            },
-            |(.., dialect)| dialect,
-        )
-    }
+struct Rows {
+    table: Table,
+    bytes: Vec<u8>,
+    /// The line on which they start.
+    line: usize,
 }
 
-/// A table's columns, and how it writes numbers.
-struct Header {
-    names: Vec<String>,
-    /// For each column, whether it writes decimals with a comma.
-    decimal_commas: Vec<bool>,
-    /// The mark with which the table writes all of its decimals, if there is one.
-    decimal_mark: Option<char>,
+fn malformed(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Malformed, cause)
 }
 
-impl Header {
-    /// `rows` start with the header itself.
-    fn of(rows: &[StringRecord], separator: u8) -> Self {
-        let names: Vec<String> = rows.first().into_iter().flatten().map(field_name).collect();
-        // Without semicolons between the cells, `1,2` is more likely a list.
-        let has_decimal_comma = |cell: &str| {
-            shows_decimal_mark(',', cell) && (separator == b';' || cell.starts_with("0,"))
-        };
-        let uses_commas = |column| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .any(has_decimal_comma)
-        };
-        let decimal_commas: Vec<bool> = (0..names.len()).map(uses_commas).collect();
-        let uses_points = rows
-            .iter()
-            .flatten()
-            .any(|cell| shows_decimal_mark('.', cell));
-        let decimal_mark = match (uses_points, decimal_commas.contains(&true)) {
-            (true, false) => Some('.'),
-            (false, true) => Some(','),
-            _ => None,
-        };
-        Self {
-            names,
-            decimal_commas,
-            decimal_mark,
-        }
-    }
-
-    fn repeated_name(&self, is_column: IsColumn<'_>) -> Option<&String> {
-        let mut seen = HashSet::new();
-        self.names
-            .iter()
-            .find(|name| !seen.insert(*name) && is_column(name))
-    }
-
+impl Table {
     /// Files joined end to end repeat their header.
-    fn is_repeated_by(&self, row: &StringRecord) -> bool {
-        let mut cells = row.iter().zip(&self.names);
-        cells.all(|(cell, name)| cell.len() < LONGEST_NAME && field_name(cell) == *name)
+    fn is_header(&self, cells: &[Cell<'_>]) -> bool {
+        let is_name = |(cell, name): (&Cell<'_>, &String)| {
+            let text = cell.text().unwrap_or_default();
+            let text = text.trim_start_matches('\u{feff}');
+            // The length alone rules out nearly every cell.
+            (text.len() == name.len() || !name.is_ascii() && text.len() < LONGEST_NAME)
+                && (clr_record::is_same_name(text, name)
+                    || !name.is_ascii() && field_name(text) == *name)
+        };
+        cells.iter().zip(&self.header.names).all(is_name)
     }
 
-    /// `None` for a row that holds no data.
-    fn record(&self, row: ByteRecord, location: Location) -> Result<Option<Record>, Error> {
-        let malformed = |cause: String| Error::new(ErrorKind::Malformed, cause).at(&location);
-        let row = StringRecord::from_byte_record(row)
-            .map_err(|_| malformed("the text is not UTF-8; save the file as CSV UTF-8".into()))?;
-        let filled = len_without_blank_end(row.iter());
-        if filled == 0 || self.is_repeated_by(&row) {
-            return Ok(None);
+    /// Fills `cells` from the `text` of a row and where each cell `ends` in it. It gives `false` for a row
+    /// that holds no data.
+    fn split<'a>(
+        &self,
+        text: &'a [u8],
+        ends: &[usize],
+        cells: &mut SmallVec<[Cell<'a>; 16]>,
+    ) -> Result<bool, Error> {
+        let not_text = || malformed("the text is not UTF-8; save the file as CSV UTF-8");
+        let text = simdutf8::basic::from_utf8(text).map_err(|_| not_text())?;
+        let mut start = 0;
+        for &end in ends {
+            let cell = text.get(start..end).ok_or_else(not_text)?;
+            cells.push(Cell::Text(match cell.ends_with('\r') {
+                true => cell.trim_end_matches('\r').into(),
+                false => cell.into(),
+            }));
+            start = end;
         }
-        let needed = len_without_blank_end(self.names.iter().map(String::as_str));
-        if filled > self.names.len() || row.len() < needed {
-            return Err(malformed(format!(
-                "the row has {} cells, but the header has {needed}",
-                row.len()
+        let Some(last_filled) = cells.iter().rposition(|cell| !cell.is_blank()) else {
+            return Ok(false);
+        };
+        if self.is_header(cells) {
+            return Ok(false);
+        }
+        let columns = self.header.names.len();
+        if last_filled >= columns || cells.len() < self.needed {
+            return Err(malformed(format_args!(
+                "the row has {} cells, but the header has {}",
+                cells.len(),
+                self.needed
             )));
         }
+        if cells.len() != columns {
+            cells.resize(columns, Cell::Null);
+        }
+        Ok(true)
+    }
+}
 
-        let mut record = Record::new(Default::default(), location);
-        for ((name, cell), &uses_commas) in self.names.iter().zip(&row).zip(&self.decimal_commas) {
-            if name.is_empty() {
-                continue;
-            }
-            record
-                .fields
-                .insert(name.clone(), cell.trim_end_matches('\r').into());
-            if let Some(mark) = self.decimal_mark
-                && (uses_commas && mark == ','
-                    || is_grouped_by(',', cell)
-                    || is_grouped_by('.', cell))
-                && let Some(number) = respelled(mark, cell)
+impl Chunk for Rows {
+    fn place(&self) -> Option<usize> {
+        None
+    }
+
+    fn each_entry(&self, visit: VisitEntry<'_>) {
+        let table = &self.table;
+        let mut reader = ReaderBuilder::new()
+            .delimiter(table.separator)
+            .terminator(Terminator::Any(table.line_end))
+            .build();
+        let (mut text, mut ends) = (vec![0; 4096], vec![0; table.header.names.len() + 1]);
+        let (mut rest, mut line) = (&self.bytes[..], self.line);
+        loop {
+            while let [first, after @ ..] = rest
+                && *first == table.line_end
             {
-                record.settled.push((name.clone(), number.into()));
+                (rest, line) = (after, line + 1);
             }
-        }
-        Ok(Some(record))
-    }
-}
-
-fn len_without_blank_end<'a>(cells: impl Iterator<Item = &'a str>) -> usize {
-    let filled = cells
-        .enumerate()
-        .filter(|(_, cell)| !cell.trim().is_empty());
-    filled.last().map_or(0, |(place, _)| place + 1)
-}
-
-pub(crate) fn open(
-    source: Box<dyn BufRead>,
-    preview: &str,
-    is_column: IsColumn<'_>,
-    location: Location,
-) -> Result<Rows, Error> {
-    let Dialect {
-        separator,
-        rows_above_header,
-    } = Dialect::of(preview, is_column);
-    let first_rows: Vec<_> = rows_of(preview, separator)
-        .skip(rows_above_header)
-        .collect();
-    let header = Header::of(&first_rows, separator);
-    if let Some(name) = header.repeated_name(is_column) {
-        return Err(location.error(format_args!("two columns are named `{name}`")));
-    }
-    let row_bytes = ByteCount::default();
-    let source = Limited {
-        source,
-        count: row_bytes.clone(),
-    };
-    let source = QuoteCheck::new(source, separator, line_end(preview));
-    let mut rows = reader(source, separator, preview).into_byte_records();
-    if let Some(Err(cause)) = rows
-        .by_ref()
-        .take(rows_above_header + 1)
-        .find(Result::is_err)
-    {
-        return Err(Error::caused_by(ErrorKind::Malformed, cause).at(&location));
-    }
-
-    let next_row = move || loop {
-        row_bytes.reset();
-        let row = rows.next()?;
-        let end = rows.reader().position();
-        let record =
-            match row {
-                Ok(row) => {
-                    let location = location.at(first_line(&row, end));
-                    header.record(row, location)
+            let (row, line_feeds) = (rest, reader.line());
+            let (mut len, mut cells) = (0, 0);
+            loop {
+                let (result, read, written, ended) =
+                    reader.read_record(rest, &mut text[len..], &mut ends[cells..]);
+                (rest, len, cells) = (&rest[read..], len + written, cells + ended);
+                match result {
+                    ReadRecordResult::InputEmpty => {}
+                    ReadRecordResult::OutputFull => text.resize(2 * text.len(), 0),
+                    ReadRecordResult::OutputEndsFull => ends.resize(2 * ends.len(), 0),
+                    ReadRecordResult::Record => break,
+                    ReadRecordResult::End => return,
                 }
-                Err(cause) => Err(Error::caused_by(ErrorKind::Malformed, cause)
-                    .at(&location.at(end.line() as usize))),
+            }
+            let mut split = SmallVec::new();
+            let has_data = table.split(&text[..len], &ends[..cells], &mut split);
+            let entry = Entry::Row(Row {
+                header: &table.header,
+                cells: &split,
+                json: None,
+            });
+            if !matches!(has_data, Ok(false)) && visit(line, has_data.map(|_| entry)).is_break() {
+                return;
+            }
+            line += match table.line_end {
+                b'\n' => (reader.line() - line_feeds) as usize,
+                other => count(other, &row[..row.len() - rest.len()]),
             };
-        if let Some(record) = record.transpose() {
-            return Some(record.map(Row::Fields));
         }
-    };
-    Ok(Box::new(std::iter::from_fn(next_row)))
+    }
 }
 
-/// The reader's own start of a row lies before any blank lines.
-fn first_line(row: &ByteRecord, end: &csv::Position) -> usize {
-    let inside = row.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
-    let start = row.position().map_or(1, csv::Position::line);
-    end.line().saturating_sub(inside + 1).max(start) as usize
+struct Cutter {
+    blocks: Blocks,
+    table: Table,
+    ends: RowEnds,
+    location: Location,
+    /// The line on which what is held starts.
+    line: usize,
+    has_ended: bool,
 }
+
+/// `blocks` start after the header, on this `line`.
+pub(crate) fn open(
+    blocks: Blocks,
+    dialect: Dialect,
+    line: usize,
+    location: Location,
+) -> Box<dyn Chunks> {
+    let last_named = (dialect.header.names.iter()).rposition(|name| !name.is_empty());
+    Box::new(Cutter {
+        blocks,
+        ends: RowEnds::new(dialect.separator, dialect.line_end),
+        table: Table {
+            separator: dialect.separator,
+            line_end: dialect.line_end,
+            needed: last_named.map_or(0, |place| place + 1),
+            header: dialect.header.into(),
+        },
+        location,
+        line,
+        has_ended: false,
+    })
+}
+
+impl Cutter {
+    /// How many bytes of what is held are whole rows, after one more block.
+    fn advance(&mut self) -> Result<usize, Error> {
+        let here = self.location.at(self.line);
+        // The rows after such a fault are lost, so those before it must not pass for the whole file.
+        let doubt = |cause: String| Error::new(ErrorKind::Ambiguous, cause);
+        if self.blocks.held.len() > MAX_RECORD_BYTES {
+            let limit = MAX_RECORD_BYTES >> 20;
+            let cause = format!("a row is longer than {limit} MiB; is a quote left open?");
+            return Err(doubt(cause).at(&here));
+        }
+        let has_more = self.blocks.read_more();
+        self.has_ended = !has_more.map_err(|cause| here.io_error(cause))?;
+        let held = &self.blocks.held;
+        self.ends.cut(held, self.has_ended).map_err(|LeftOpen(at)| {
+            let line = self.line + count(self.table.line_end, &held[..at]);
+            let cause =
+                format!("the quote that opens on line {line} is not closed where its cell ends");
+            doubt(cause).at(&self.location.at(line))
+        })
+    }
+}
+
+impl Iterator for Cutter {
+    type Item = NextChunk;
+
+    fn next(&mut self) -> Option<NextChunk> {
+        while !self.has_ended {
+            let bytes = match self.advance() {
+                Ok(0) => continue,
+                Ok(len) => self.blocks.take(len),
+                Err(error) => {
+                    self.has_ended = true;
+                    return Some(Err(error));
+                }
+            };
+            let (table, line) = (self.table.clone(), self.line);
+            self.line += count(table.line_end, &bytes);
+            return Some(Ok(Box::new(Rows { table, bytes, line })));
+        }
+        None
+    }
+}
+
+impl Chunks for Cutter {}

@@ -1,265 +1,182 @@
-//! A row seen through its columns' roles, and the sample that such a row holds.
+//! A row seen through its plan: the cell for each role, and what single cells say.
+
+use std::{borrow::Cow, ops::ControlFlow};
 
 use clr_record::{
-    Advice, Error, ErrorKind, Problem, Reply, Sample, Setting, Signal, finish_reason_of,
-    numbers::{count, is_grouped_by, number, numbers},
+    Advice, Brief, Error, ErrorKind, Setting, Signal,
+    numbers::{count, is_grouped_by, numbers},
 };
-use serde_json::Value;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{
+    cell::Cell,
     layout::Column,
-    options::{ReadOptions, is_from_verl, signal_in_column, unknown_layout},
-    read::ReadAnswer,
-    record::{Record, field_name, is_blank, not_a, text},
+    plan::{Plan, Purpose},
+    record::not_a,
+    row::Row,
 };
 
 /// What tools write in place of an answer that they could not find, and what pandas prints for a gap.
 const NO_ANSWER: [&str; 4] = ["[invalid]", "[invalidanswer]", "nan", "<NA>"];
-/// Harnesses fill these columns from a reply, and print a null where they find nothing. In any other
-/// column, `None` may well be what a program returns.
-const EXTRACTED: [&str; 3] = ["predicted_answer", "extracted_answer", "pred"];
 const PRINTED_NULLS: [&str; 2] = ["None", "null"];
-/// Datasets use this name for the right answer, and other tools for the sample's own.
-const DOUBTFUL_NAME: &str = "answer";
 
+type Verdicts = SmallVec<[f32; 8]>;
+
+#[derive(Clone)]
 pub(crate) struct Fields<'a> {
-    pub(crate) record: &'a Record,
-    pub(crate) options: &'a ReadOptions,
+    pub(crate) plan: &'a Plan,
+    /// What each of the plan's finders found.
+    pub(crate) cells: SmallVec<[Cell<'a>; 8]>,
+    /// Whether they are those of one sample in a list. There the vote judges the verdicts, so that a bad
+    /// one of a sample without an answer does not cost the whole row.
+    pub(crate) are_listed: bool,
 }
 
 impl<'a> Fields<'a> {
-    /// The name and value of the column that has the role.
-    pub(crate) fn find(&self, column: Column) -> Option<(&'a str, &'a Value)> {
-        self.options.find(column, self.record)
+    #[inline]
+    pub(crate) fn of(plan: &'a Plan, row: &'a Row<'a>) -> Self {
+        let mut cells = SmallVec::new();
+        for finder in &plan.finders {
+            cells.push(finder.find(row));
+        }
+        Self {
+            plan,
+            cells,
+            are_listed: false,
+        }
     }
 
-    pub(crate) fn value(&self, column: Column) -> Option<&'a Value> {
-        self.find(column).map(|(_, value)| value)
+    /// `None` if the row has no column for the role.
+    #[inline]
+    pub(crate) fn get(&self, role: Column) -> Option<&Cell<'a>> {
+        Some(&self.cells[self.plan.place(role)?])
     }
 
-    pub(crate) fn text(&self, column: Column) -> Option<String> {
-        self.value(column).and_then(text)
+    /// The cell for a role, unless it is blank.
+    #[inline]
+    pub(crate) fn given(&self, role: Column) -> Option<&Cell<'a>> {
+        self.get(role).filter(|cell| !cell.is_blank())
     }
 
-    pub(crate) fn is_mapped(&self, column: Column) -> bool {
-        self.options.mapped(column).is_some()
+    #[inline]
+    pub(crate) fn text(&self, role: Column) -> Option<Cow<'_, str>> {
+        self.get(role)?.text()
     }
 
-    /// A blank cell is `None`. One that `parse` refuses is an error that says which `kind` was
-    /// wanted.
-    fn parsed<T>(
-        &self,
-        column: Column,
-        kind: &str,
-        parse: impl Fn(&Value) -> Option<T>,
-    ) -> Result<Option<T>, Error> {
-        let Some((name, value)) = self.find(column).filter(|(_, value)| !is_blank(value)) else {
-            return Ok(None);
+    /// Each cell, and what it is read for.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&'a Purpose, &Cell<'a>)> {
+        let purposes = self.plan.finders.iter().map(|finder| &finder.purpose);
+        purposes.zip(&self.cells)
+    }
+
+    pub(crate) fn detail(&self, purpose: Purpose) -> Option<&Cell<'a>> {
+        let mut details = self.all().filter(|_| self.plan.has_details);
+        details
+            .find(|(own, _)| **own == purpose)
+            .map(|(_, cell)| cell)
+    }
+
+    pub(crate) fn name(&self, role: Column) -> &'a str {
+        self.plan.finder(role).map_or("", |finder| &finder.name)
+    }
+
+    #[cold]
+    fn not_a(&self, kind: &str, role: Column) -> Error {
+        let value = self.get(role).map(Cell::value).unwrap_or_default();
+        not_a(kind, self.name(role), &value)
+    }
+
+    /// The answer that `cell` states, if it is one.
+    #[inline]
+    pub(crate) fn answer_in<'c>(&self, cell: &'c Cell<'_>) -> Option<Cow<'c, str>> {
+        let mut answer = cell.text()?;
+        if let Some(mark) = self.plan.tool.answer_ends_at
+            && let Some((own, _)) = answer.split_once(mark)
+        {
+            answer = Some(own.trim_end())
+                .filter(|own| !own.is_empty())?
+                .to_string()
+                .into();
+        }
+        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(&answer));
+        let is_none =
+            is_among(&NO_ANSWER) || self.plan.answer_was_extracted && is_among(&PRINTED_NULLS);
+        (!is_none).then_some(answer)
+    }
+
+    #[inline]
+    pub(crate) fn tokens(&self) -> Result<Option<usize>, Error> {
+        let tokens = match self.given(Column::Tokens) {
+            None => return Ok(None),
+            // A count has no decimals, so here the comma is not in doubt.
+            Some(Cell::Text(text)) if text.len() > 4 && is_grouped_by(',', text) => {
+                text.replace(',', "").parse().ok()
+            }
+            Some(list) if list.is_list() => Some(list.count()),
+            Some(cell) => cell.whole_number(),
         };
-        match parse(self.record.numeric(name, value)) {
-            Some(parsed) => Ok(Some(parsed)),
-            None => Err(not_a(kind, name, value)),
+        match tokens {
+            // search-and-learn writes 0 where it did not count.
+            Some(0) if self.are_listed => Ok(None),
+            Some(tokens) => Ok(Some(tokens)),
+            None => Err(self.not_a("whole number", Column::Tokens)),
         }
-    }
-
-    fn answer_has_the_doubtful_name(&self) -> bool {
-        self.find(Column::Answer)
-            .is_some_and(|(name, _)| name == DOUBTFUL_NAME)
-    }
-
-    /// The column `answer` is the gold one when another column has the sample's own.
-    pub(crate) fn gold_value(&self) -> Option<&'a Value> {
-        let gold = self.given(Column::Gold);
-        if gold.is_some() || self.is_mapped(Column::Gold) || self.answer_has_the_doubtful_name() {
-            return gold;
-        }
-        Some(self.record.get(DOUBTFUL_NAME))
-    }
-
-    pub(crate) fn gold(&self) -> Option<String> {
-        self.gold_value().and_then(text)
-    }
-
-    /// The value in a column, unless it is blank.
-    pub(crate) fn given(&self, column: Column) -> Option<&'a Value> {
-        self.value(column).filter(|value| !is_blank(value))
-    }
-
-    /// What groups the rows of a problem.
-    pub(crate) fn key(&self) -> Result<String, Error> {
-        let found = self.find(Column::Id).or(self.find(Column::Problem));
-        let (name, value) = found.ok_or_else(|| unknown_layout(self.record))?;
-        text(value).ok_or_else(|| {
-            Error::invalid(format_args!(
-                "column `{name}` is empty, so the row belongs to no problem"
-            ))
-        })
-    }
-
-    /// What the text says, where `answer` stands beside it without a gold column and so could
-    /// itself be the gold.
-    pub(crate) fn second_opinion(&self, read_answer: ReadAnswer<'_>) -> Option<String> {
-        let is_settled = self.is_mapped(Column::Answer) || self.value(Column::Gold).is_some();
-        if is_settled || !self.answer_has_the_doubtful_name() {
-            return None;
-        }
-        let text = self.value(Column::Text)?.as_str()?;
-        let mut sample = Sample::unread(Reply::new(text));
-        read_answer(&mut sample);
-        // Whole replies differ whatever their answers are.
-        sample
-            .answer
-            .filter(|answer| !text.trim().eq(answer) || !answer.contains(' '))
-    }
-
-    /// Whether this is a row of verl or NeMo Gym, whose score is the reward from the gold answer.
-    pub(crate) fn score_is_a_grade(&self) -> bool {
-        (is_from_verl(self.record) || self.record.has("_ng_task_index"))
-            && !self.is_mapped(Column::Score)
-            && matches!(self.find(Column::Score), Some(("score" | "reward", _)))
-    }
-
-    /// The sample in a row that holds just one.
-    pub(crate) fn sample(&self) -> Result<Sample, Error> {
-        if self.value(Column::Text).is_none() && self.value(Column::Answer).is_none() {
-            return Err(unknown_layout(self.record));
-        }
-        let reply = self.reply()?;
-        let mut sample = match self.stated_answer() {
-            Some(stated) => Sample::measuring(
-                &reply,
-                text(stated).filter(|answer| self.is_an_answer(answer)),
-            ),
-            None => Sample::unread(reply),
-        };
-        let is_measured = |score| Signal::read(score) != Ok(None);
-        if !self.score_is_a_grade() && self.value(Column::Score).is_some_and(is_measured) {
-            sample.verdicts = self.parsed(
-                Column::Score,
-                "verdict from 0 to 1, or a list of them",
-                |value| numbers(value).filter(|all| all.iter().all(|score| score.is_finite())),
-            )?;
-        }
-        sample.correct = self.grade()?;
-        sample.read_outputs(self.value(Column::Outputs).unwrap_or(&Value::Null));
-        self.add_origin(&mut sample, |value| value);
-        self.add_signals(&mut sample, |value| value);
-        Ok(sample)
     }
 
     /// Part of the credit, as in verl's `acc`, leaves it to the gold answer, and without one is wrong.
+    #[inline]
     fn grade(&self) -> Result<Option<bool>, Error> {
-        let credit = |value: &Value| number(value).filter(|credit| (0.0..=1.0).contains(credit));
-        let credit = self.parsed(
-            Column::Correct,
-            "truth value, or a credit from 0 to 1",
-            credit,
-        )?;
-        let is_settled = |credit: &f64| credit.fract() == 0.0 || self.gold().is_none();
-        Ok(credit.filter(is_settled).map(|credit| credit == 1.0))
-    }
-
-    /// Sets the generator and the cost. `own` picks this sample's part of a value.
-    pub(crate) fn add_origin(&self, sample: &mut Sample, own: impl Fn(&Value) -> &Value) {
-        if let Some(generator) = self.value(Column::Generator) {
-            sample.read_generator(own(generator));
-        }
-        if let Some((name, cost)) = self.find(Column::Cost) {
-            sample.read_cost(own(self.record.numeric(name, cost)));
-        }
-    }
-
-    /// Sets the signals, from whichever columns hold them. `own` picks this sample's part of a
-    /// value.
-    pub(crate) fn add_signals(&self, sample: &mut Sample, own: impl Fn(&Value) -> &Value) {
-        match self.value(Column::Signals) {
-            Some(Value::Object(named)) if named.len() <= clr_record::Signals::MOST => {
-                for (name, value) in named {
-                    sample.read_signal(name, own(value));
-                }
-            }
-            Some(other) => sample.read_signals(own(other)),
-            None => {}
-        }
-        let dotted = self
-            .record
-            .names()
-            .filter_map(|column| Some((signal_in_column(column)?, column.into())));
-        let chosen = self
-            .options
-            .signals
-            .iter()
-            .filter(|name| *name != Signal::VERDICTS);
-        let chosen = chosen.map(|name| (name.as_str(), field_name(name)));
-        for (name, column) in dotted.chain(chosen) {
-            sample.read_signal(
-                name,
-                own(self.record.numeric(&column, self.record.get(&column))),
-            );
-        }
-    }
-
-    /// Notes the question, and keeps the columns that were asked for.
-    pub(crate) fn add_fields(&self, problem: &mut Problem) {
-        if let Some(question) = self.text(Column::Problem) {
-            problem.note_question(&question);
-        }
-        for name in &self.options.fields {
-            let column = field_name(name);
-            // lm-eval and Inspect keep the dataset's own columns one level down.
-            let places = [
-                self.record.get(&column),
-                &self.record.get("doc")[name],
-                &self.record.get("metadata")[name],
-            ];
-            if let Some(text) = places.into_iter().find_map(text) {
-                problem.keep_field(name, &text);
-            }
-        }
-    }
-
-    pub(crate) fn is_an_answer(&self, answer: &str) -> bool {
-        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(answer));
-        let is_extracted = || {
-            self.find(Column::Answer)
-                .is_some_and(|(name, _)| EXTRACTED.contains(&name))
+        let Some(cell) = self.given(Column::Correct) else {
+            return Ok(None);
         };
-        !(is_among(&NO_ANSWER) || is_among(&PRINTED_NULLS) && is_extracted())
-    }
-
-    /// The finish reason in a column, or in the entry of it that `own` picks.
-    pub(crate) fn finish_reason(&self, own: impl Fn(&Value) -> &Value) -> Option<String> {
-        let (name, value) = self.find(Column::FinishReason)?;
-        let reason = own(value).as_str()?;
-        Some(
-            if name == "stop_reason" {
-                finish_reason_of(reason)
-            } else {
-                reason
-            }
-            .into(),
-        )
-    }
-
-    /// Refuses the scores of `sample` unless they are verdicts. Only here is the column's name
-    /// known.
-    pub(crate) fn check_scale(&self, sample: &Sample) -> Result<(), Error> {
-        if self
-            .options
-            .signals
-            .iter()
-            .any(|name| name == Signal::VERDICTS)
-        {
-            return Ok(());
+        match cell.number() {
+            Some(1.0) => Ok(Some(true)),
+            Some(0.0) => Ok(Some(false)),
+            Some(0.0..1.0) => Ok(self.given(Column::Gold).is_none().then_some(false)),
+            _ => Err(self.not_a("truth value, or a credit from 0 to 1", Column::Correct)),
         }
-        let outside = sample
-            .verdicts
-            .iter()
-            .flatten()
-            .find(|verdict| !(0.0..=1.0).contains(*verdict));
-        let Some((score, (name, _))) = outside.zip(self.find(Column::Score)) else {
-            return Ok(());
+    }
+
+    #[inline]
+    fn verdicts(&self) -> Result<Option<Verdicts>, Error> {
+        let Some(cell) = self.get(Column::Score) else {
+            return Ok(None);
         };
+        match cell.number() {
+            Some(verdict @ 0.0..=1.0) => Ok(Some(smallvec![verdict as f32])),
+            _ => self.any_verdicts(cell),
+        }
+    }
+
+    fn any_verdicts(&self, cell: &Cell<'_>) -> Result<Option<Verdicts>, Error> {
+        let mut verdicts = Verdicts::new();
+        cell.each(&mut |_, item| {
+            verdicts.push(item.number().unwrap_or(f64::NAN) as f32);
+            ControlFlow::Continue(())
+        });
+        let are_finite = |all: &[f32]| all.iter().all(|verdict| verdict.is_finite());
+        // What is not plainly a list of numbers may be a gap, or a list that a table holds as text.
+        if !cell.is_list() || verdicts.is_empty() || !are_finite(&verdicts) {
+            let value = cell.value();
+            if Signal::read(&value) == Ok(None) {
+                return Ok(None);
+            }
+            let listed = numbers(&value).filter(|all| self.are_listed || are_finite(all));
+            let kind = "verdict from 0 to 1, or a list of them";
+            verdicts = listed
+                .ok_or_else(|| self.not_a(kind, Column::Score))?
+                .into();
+        }
+        match verdicts.iter().find(|own| !(0.0..=1.0).contains(*own)) {
+            Some(&score) if self.plan.checks_scale && !self.are_listed => {
+                Err(self.off_scale(score))
+            }
+            _ => Ok(Some(verdicts)),
+        }
+    }
+
+    fn off_scale(&self, score: f32) -> Error {
+        let name = self.name(Column::Score);
         let advice = Advice::new(
             "Use it as it is with {} or as verdicts with a scale, such as {}; or \
                  name another with {}, or ignore it with {}",
@@ -273,61 +190,35 @@ impl<'a> Fields<'a> {
         let cause = format_args!(
             "column `{name}` holds {score}, so it is no column of verdicts from 0 to 1"
         );
-        Err(Error::new(ErrorKind::Ambiguous, cause).with_advice(advice))
+        Error::new(ErrorKind::Ambiguous, cause).with_advice(advice)
     }
 
-    /// Naming the text, and not the answer, asks for the text to be searched.
-    fn stated_answer(&self) -> Option<&'a Value> {
-        let names_text = self
-            .options
-            .mapped(Column::Text)
-            .is_some_and(|name| !name.is_empty());
-        if names_text && !self.is_mapped(Column::Answer) {
-            None
-        } else {
-            self.value(Column::Answer)
-        }
-    }
-
-    fn reply(&self) -> Result<Reply, Error> {
-        let mut reply = self.value(Column::Text).map(reply_in).unwrap_or_default();
-        reply.finish_reason = self.finish_reason(|value| value).or(reply.finish_reason);
-        reply.completion_tokens = self
-            .parsed(Column::Tokens, "whole number", token_count)?
-            .or(reply.completion_tokens);
-        if let Some(log_probs) = self
-            .value(Column::LogProbs)
-            .filter(|value| !is_blank(value))
-        {
-            reply.read_log_probs(log_probs);
-        }
-        Ok(reply)
+    /// A sample with this `answer` and `length`, and the row's verdicts and grade.
+    #[inline]
+    pub(crate) fn brief<'b>(
+        &self,
+        answer: Option<&'b str>,
+        length: usize,
+    ) -> Result<Brief<'b>, Error> {
+        Ok(Brief {
+            answer,
+            length,
+            verdicts: self.verdicts()?,
+            correct: self.grade()?,
+        })
     }
 }
 
-fn token_count(value: &Value) -> Option<u64> {
-    match value {
-        Value::Array(tokens) => Some(tokens.len() as u64),
-        // A count has no decimals, so here the comma is not in doubt.
-        Value::String(text) if is_grouped_by(',', text) => text.replace(',', "").parse().ok(),
-        _ => Some(count(number(value)?)? as u64),
+impl Cell<'_> {
+    /// A whole number from 0 up.
+    #[inline]
+    pub(crate) fn whole_number(&self) -> Option<usize> {
+        let plain = match self {
+            Self::Whole(number) => usize::try_from(*number).ok(),
+            Self::Digits(digits) => digits.parse().ok(),
+            Self::Text(text) => text.parse().ok(),
+            _ => None,
+        };
+        plain.or_else(|| count(self.number()?))
     }
-}
-
-/// A cell may hold a text, or all that a client gave back. In a table that is its JSON.
-pub(crate) fn reply_in(cell: &Value) -> Reply {
-    let Some(text) = cell.as_str() else {
-        return Reply::of_any(cell)
-            .unwrap_or_else(|| Reply::new(cell["text"].as_str().unwrap_or_default()));
-    };
-    let whole = text
-        .starts_with('{')
-        .then(|| serde_json::from_str::<Value>(text).ok())
-        .flatten();
-    let whole =
-        whole.filter(|whole| whole["object"] == "response" || whole["object"] == "chat.completion");
-    whole
-        .as_ref()
-        .and_then(Reply::of_any)
-        .unwrap_or_else(|| Reply::new(text))
 }

@@ -9,9 +9,7 @@ use std::{
 use clr_record::{Error, Location, Problem};
 use serde_json::Value;
 
-use crate::{
-    fields::Fields, layout::Column, options::ReadOptions, questions::read_table, record::text,
-};
+use crate::{layout::Column, options::ReadOptions, questions::read_table, record::text};
 
 #[derive(Debug)]
 struct Row {
@@ -36,13 +34,9 @@ impl GoldAnswers {
         let (mut by_id, mut first_id) = (HashMap::new(), None);
         for record in read_table(path, &|name| options.is_column(name))? {
             let record = record?;
-            let fields = Fields {
-                record: &record,
-                options: &options,
-            };
-            let named = record.entry("custom_id").or(fields.find(Column::Id));
+            let named = record.entry("custom_id").or(record.find(Column::Id));
             let (_, id) = named.ok_or_else(|| record.lacks("id"))?;
-            let (_, gold) = fields
+            let (_, gold) = record
                 .find(Column::Gold)
                 .or(record.entry("answer"))
                 .ok_or_else(|| record.lacks("gold"))?;
@@ -52,7 +46,7 @@ impl GoldAnswers {
             first_id.get_or_insert_with(|| id.clone());
             match by_id.entry(id) {
                 Entry::Vacant(new) => {
-                    let question = fields.text(Column::Problem);
+                    let question = record.text_of(Column::Problem);
                     new.insert(Row {
                         gold: gold.clone(),
                         question,

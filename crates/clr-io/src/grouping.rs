@@ -1,113 +1,198 @@
 //! Gathers the rows of each problem, in the layouts where they may be anywhere in any file.
 
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
-use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting, numbers::parse_number};
-use indexmap::{IndexMap, map::Entry};
+use clr_record::{
+    Advice, Error, ErrorKind, Location, Packed, Problem, Setting, numbers::parse_number,
+};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
-/// What the rows of one problem have in common.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Key {
-    /// An id, or the question itself.
-    Name(String),
-    /// A checkpoint of a training run is another model, so its samples are another problem.
-    AtStep { step: String, name: String },
-    /// The same line of each seed's file.
-    Place(usize),
-    /// An lm-eval document. Its number alone means nothing across tasks.
-    Document { number: String, hash: String },
-}
+use crate::{
+    parts::{Key, Part, Parts, digest},
+    tools::Repeats,
+};
 
-impl Key {
-    fn step(&self) -> Option<&String> {
-        match self {
-            Self::AtStep { step, .. } => Some(step),
-            _ => None,
-        }
-    }
-}
+/// In a key, each of these is followed by a number. No text has them.
+const AND: u8 = 0xff;
+const VALUE: u8 = 0xfe;
+const PLACE: u8 = 0xfd;
+/// A thread takes about so many samples at a time.
+const SHARE_SAMPLES: usize = 4096;
 
-/// What the texts of a problem say, beside a column that may or may not hold their answers.
+/// What is known of a problem besides its samples, where that is more than its key.
 #[derive(Default)]
-enum TextsSay {
-    #[default]
-    Nothing,
-    Only(String),
-    Several,
-}
-
-#[derive(Default)]
-pub(crate) struct Group {
+struct Head {
     problem: Problem,
-    /// A hash of the question.
-    pub(crate) question: Option<u64>,
-    texts_say: TextsSay,
+    /// The digest of the whole question.
+    question: Option<u64>,
+    step: Option<String>,
+    /// Where the answers' column may be the gold one: the digests of the first that it and a text said.
+    opinions: Option<(u64, Option<u64>)>,
 }
 
-impl Group {
-    /// Records the answer found in a row's text.
-    pub(crate) fn hear(&mut self, answer: String) {
-        match &self.texts_say {
-            TextsSay::Nothing => self.texts_say = TextsSay::Only(answer),
-            TextsSay::Only(first) if *first != answer => self.texts_say = TextsSay::Several,
-            _ => {}
-        }
-    }
-
-    fn is_unanimous(&self) -> bool {
-        self.problem
-            .samples
-            .windows(2)
-            .all(|pair| pair[0].answer == pair[1].answer)
-    }
+pub(crate) struct Group {
+    packed: Packed,
+    samples: usize,
+    /// Where it starts: the place of its file, and its line.
+    start: (u32, usize),
+    /// The last file that had a row of it.
+    last_file: u32,
+    head: Option<Box<Head>>,
 }
 
 /// In order of first appearance.
 #[derive(Default)]
 pub(crate) struct Groups {
-    all: IndexMap<Key, Group>,
+    all: IndexMap<Box<[u8]>, Group, RandomState>,
+    files: Vec<Location>,
     samples: usize,
     /// The unique ids that samples have had.
     seen: HashSet<String>,
     /// The first sign that the rows were not read as they were meant. Then no problem is given.
     refusal: Option<Error>,
+    /// Where the first problem starts whose texts disagree, although its answers may not.
+    disputed: Option<Location>,
+    has_ignored_score: bool,
+    unread_columns: Vec<String>,
+}
+
+/// The chunk that some parts came from.
+pub(crate) struct Origin<'a> {
+    /// How many rows of the file came before it.
+    pub(crate) place: usize,
+    pub(crate) repeats: Repeats,
+    pub(crate) answers_vary: &'a AtomicBool,
 }
 
 impl Groups {
-    pub(crate) fn get(&self, key: &Key) -> Option<&Group> {
-        self.all.get(key)
+    /// The parts that are added next are from the file at `location`.
+    pub(crate) fn begin_file(&mut self, location: &Location, unread_columns: &[String]) {
+        self.files.push(location.clone());
+        if self.unread_columns.is_empty() {
+            self.unread_columns = unread_columns.into();
+        }
     }
 
-    /// Adds the samples of `part`. The first part names the problem, and the first gold answer
-    /// counts.
-    pub(crate) fn add(&mut self, key: Key, part: Problem, location: &Location) -> &mut Group {
-        self.samples += part.samples.len();
-        let group = match self.all.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let group = new.insert(Group {
-                    problem: part,
-                    ..Group::default()
-                });
-                group.problem.location = location.clone();
-                return group;
-            }
+    /// Adds the samples of `parts`, and gives the faults of those that were left out. The first part of a
+    /// problem names it, and the first gold answer counts.
+    pub(crate) fn add(&mut self, parts: &Parts, origin: &Origin<'_>) -> Vec<Error> {
+        self.has_ignored_score |= parts.has_ignored_score;
+        let mut key = Vec::new();
+        let faults = (parts.all.iter()).map(|part| self.add_part(parts, part, origin, &mut key));
+        faults.filter_map(Result::err).collect()
+    }
+
+    fn location(&self, (file, line): (u32, usize)) -> Location {
+        self.files[file as usize].at(line)
+    }
+
+    #[inline]
+    fn add_part(
+        &mut self,
+        parts: &Parts,
+        part: &Part,
+        origin: &Origin<'_>,
+        buffer: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        let [name, gold, question] = parts.texts(part);
+        let unique_id = part.details.as_ref().and_then(|own| own.unique_id.as_ref());
+        if unique_id.is_some_and(|id| !self.seen.insert(id.clone())) {
+            return Ok(());
+        }
+        let place = match part.key {
+            Key::Place(Some(stated)) => stated,
+            _ => origin.place + part.place,
         };
-        if group.problem.gold.is_none() {
-            group.problem.gold = part.gold;
-            group.problem.gold_items = part.gold_items;
+        let mut joined = |name: &str, mark: u8, number: u64| {
+            buffer.clear();
+            buffer.extend(name.bytes().chain([mark]).chain(number.to_le_bytes()));
+        };
+        match part.key {
+            Key::Name => {}
+            Key::NameAnd(value) => joined(name, AND, value),
+            Key::Value(value) => joined("", VALUE, value),
+            Key::Place(_) => joined("", PLACE, place as u64),
         }
-        if group.problem.fields.is_empty() {
-            group.problem.fields = part.fields;
+        let is_its_name = part.key == Key::Name;
+        let key = if is_its_name { name.as_bytes() } else { buffer };
+        let here = (self.files.len() as u32 - 1, part.line);
+        let index = match self.all.get_index_of(key) {
+            Some(known)
+                if origin.repeats == Repeats::InAFile && self.all[known].last_file == here.0 =>
+            {
+                return Ok(());
+            }
+            Some(known) => known,
+            None => self.all.insert_full(key.into(), Group::new(here)).0,
+        };
+        if !(is_its_name && gold.is_empty() && question.is_empty() && part.details.is_none()) {
+            self.describe(index, parts, part, place, origin)?;
         }
-        group.problem.has_ignored_score |= part.has_ignored_score;
-        group.problem.samples.extend(part.samples);
-        group
+        let group = &mut self.all[index];
+        group.packed.append(&parts.packed, part.bytes.clone());
+        group.samples += part.samples;
+        group.last_file = here.0;
+        self.samples += part.samples;
+        Ok(())
     }
 
-    /// Whether no sample has had this `unique_id` before.
-    pub(crate) fn is_new(&mut self, unique_id: String) -> bool {
-        self.seen.insert(unique_id)
+    /// Tells the group at `index` what `part` says of its problem, and checks that it is the same one.
+    fn describe(
+        &mut self,
+        index: usize,
+        parts: &Parts,
+        part: &Part,
+        place: usize,
+        origin: &Origin<'_>,
+    ) -> Result<(), Error> {
+        let [name, gold, question] = parts.texts(part);
+        let question = (!question.is_empty()).then(|| digest(question));
+        let here = (self.files.len() as u32 - 1, part.line);
+        let Group { head, start, .. } = &mut self.all[index];
+        let (head, start) = (head.get_or_insert_default(), *start);
+        if head.problem.id.is_empty() {
+            head.problem.id = if name.is_empty() {
+                place.to_string()
+            } else {
+                name.into()
+            };
+            head.step = part.details.as_ref().and_then(|own| own.step.clone());
+        }
+        let is_another_question = head.question.zip(question).is_some_and(|(a, b)| a != b);
+        if is_another_question && matches!(part.key, Key::Place(_)) {
+            let cause = "another seed file has a different problem on this line";
+            return Err(self.location(here).error(cause));
+        }
+        // Equal ids are different problems if their gold answers differ. Without those, it takes
+        // different questions in different files: one file may well try several prompts.
+        let what_differs = match head.problem.gold.as_deref().filter(|_| !gold.is_empty()) {
+            Some(first) => {
+                (first != gold && !may_be_one_answer(first, gold)).then_some("gold answer")
+            }
+            None => (is_another_question && start.0 != here.0).then_some("question"),
+        };
+        head.question = head.question.or(question);
+        parts.describe(part, &mut head.problem);
+        let opinions = part.details.as_ref().and_then(|own| own.opinions);
+        let is_disputed = opinions.is_some_and(|opinions| head.hear(opinions, origin.answers_vary));
+        if let Some(what) = what_differs {
+            let cause = format!("problem {} has another {what}", head.problem.id);
+            let advice = Advice::new(
+                "Run them apart, or name a column that tells them apart with {}",
+                [Setting::with_value("column", "id=NAME")],
+            );
+            let cause = format!("{cause} than in {}", self.location(start));
+            let error = Error::new(ErrorKind::Ambiguous, cause).with_advice(advice);
+            self.refuse(error.at(&self.location(here)));
+        }
+        if is_disputed && self.disputed.is_none() {
+            self.disputed = Some(self.location(start));
+        }
+        Ok(())
     }
 
     /// How many samples all problems have so far.
@@ -119,75 +204,87 @@ impl Groups {
         self.refusal.get_or_insert(error);
     }
 
-    /// Equal ids are different problems if their gold answers differ. Without those, it takes
-    /// different questions in different files: one file may well try several prompts.
-    pub(crate) fn check_is_one_problem(
-        &mut self,
-        key: &Key,
-        part: &Problem,
-        question: Option<u64>,
-        location: &Location,
-    ) {
-        let Some(group) = self.all.get(key) else {
-            return;
-        };
-        let first = &group.problem;
-        let what_differs = match (&first.gold, &part.gold, group.question.zip(question)) {
-            (Some(a), Some(b), _) if may_be_one_answer(a, b) => return,
-            (Some(_), Some(_), _) => "gold answer",
-            (.., Some((a, b))) if a != b && first.location.file() != location.file() => "question",
-            _ => return,
-        };
-        let advice = Advice::new(
-            "Run them apart, or name a column that tells them apart with {}",
-            [Setting::with_value("column", "id=NAME")],
-        );
-        let cause = format!(
-            "problem {} has another {what_differs} than in {}",
-            first.id, first.location
-        );
-        self.refuse(
-            Error::new(ErrorKind::Ambiguous, cause)
+    /// The problems in shares, each of which any thread can unpack.
+    pub(crate) fn into_shares(
+        self,
+        answers_vary: bool,
+    ) -> Result<impl Iterator<Item = impl Iterator<Item = Problem> + Send>, Error> {
+        // Voting on a column of gold answers would give a perfect and meaningless result.
+        if let Some(disputed) = self.disputed.filter(|_| !answers_vary) {
+            let cause = "column `answer` never varies within a problem although the texts do, so it may be the right answer";
+            let advice = Advice::new(
+                "Pass {} if so, and {} if it is each sample's own",
+                ["gold=answer", "answer=answer"].map(|value| Setting::with_value("column", value)),
+            );
+            return Err(Error::new(ErrorKind::Ambiguous, cause)
                 .with_advice(advice)
-                .at(location),
-        );
-    }
-
-    pub(crate) fn into_problems(self) -> Result<impl Iterator<Item = Problem>, Error> {
-        self.check_answers_are_not_gold()?;
+                .at(&disputed));
+        }
         if let Some(refusal) = self.refusal {
             return Err(refusal);
         }
-        let steps: HashSet<&String> = self.all.keys().filter_map(Key::step).collect();
-        let names_steps = steps.len() > 1;
-        Ok(self
-            .all
-            .into_iter()
-            .map(move |(key, Group { mut problem, .. })| {
-                if let Some(step) = key.step().filter(|_| names_steps) {
-                    problem.id = format!("step {step}: {}", problem.id);
-                }
+        let mut steps = (self.all.values()).filter_map(|group| group.head.as_ref()?.step.as_ref());
+        let names_steps = steps
+            .next()
+            .is_some_and(|first| steps.any(|step| step != first));
+        let (mut groups, mut unread_columns) = (self.all.into_iter(), self.unread_columns);
+        let (files, has_ignored_score) = (self.files, self.has_ignored_score);
+        Ok(std::iter::from_fn(move || {
+            let (mut share, mut samples) = (Vec::new(), 0);
+            while samples < SHARE_SAMPLES
+                && let Some((key, group)) = groups.next()
+            {
+                samples += group.samples.max(1);
+                let location = files[group.start.0 as usize].at(group.start.1);
+                share.push((key, group, location));
+            }
+            let mut unread_columns = std::mem::take(&mut unread_columns);
+            let unpack = move |(key, group, location): (Box<[u8]>, Group, _)| {
+                let mut problem = group.into_problem(&key, names_steps);
+                problem.location = location;
+                problem.has_ignored_score = has_ignored_score;
+                problem.unread_columns = std::mem::take(&mut unread_columns);
                 problem
-            }))
+            };
+            (samples > 0).then(|| share.into_iter().map(unpack))
+        }))
+    }
+}
+
+impl Head {
+    /// Takes the digests of a row's stated answer and of that in its text. It gives whether the texts differ.
+    fn hear(&mut self, (stated, in_text): (u64, Option<u64>), answers_vary: &AtomicBool) -> bool {
+        let (first_stated, first_in_text) = self.opinions.get_or_insert((stated, in_text));
+        if *first_stated != stated {
+            answers_vary.store(true, Relaxed);
+        }
+        in_text.is_some_and(|own| *first_in_text.get_or_insert(own) != own)
+    }
+}
+
+impl Group {
+    fn new(start: (u32, usize)) -> Self {
+        Self {
+            packed: Packed::default(),
+            samples: 0,
+            start,
+            last_file: start.0,
+            head: None,
+        }
     }
 
-    /// Voting on a column of gold answers would give a perfect and meaningless result.
-    fn check_answers_are_not_gold(&self) -> Result<(), Error> {
-        let disputed = self
-            .all
-            .values()
-            .find(|group| matches!(group.texts_say, TextsSay::Several));
-        let Some(disputed) = disputed.filter(|_| self.all.values().all(Group::is_unanimous)) else {
-            return Ok(());
-        };
-        let cause = "column `answer` never varies within a problem although the texts do, so it may be the right answer";
-        let advice = Advice::new(
-            "Pass {} if so, and {} if it is each sample's own",
-            ["gold=answer", "answer=answer"].map(|value| Setting::with_value("column", value)),
-        );
-        Err(Error::new(ErrorKind::Ambiguous, cause)
-            .with_advice(advice)
-            .at(&disputed.problem.location))
+    fn into_problem(self, key: &[u8], names_steps: bool) -> Problem {
+        let Head {
+            mut problem, step, ..
+        } = self.head.map_or_else(Head::default, |head| *head);
+        if problem.id.is_empty() {
+            problem.id = String::from_utf8_lossy(key).into();
+        }
+        if let Some(step) = step.filter(|_| names_steps) {
+            problem.id = format!("step {step}: {}", problem.id);
+        }
+        problem.samples = self.packed.unpack(0..self.packed.size(), self.samples);
+        problem
     }
 }
 

@@ -1,183 +1,233 @@
-//! JSON Lines, JSON arrays and indented JSON, one object at a time.
+//! JSON Lines, JSON arrays and indented JSON, cut into chunks of whole objects.
 
-use std::io::{self, BufRead, Read};
+use std::ops::Range;
 
-use clr_record::{Error, ErrorKind, Location, json::Strings};
+use clr_record::{Error, ErrorKind, Location};
+use memchr::{memchr, memchr2, memchr3};
 use serde::de::IgnoredAny;
 
-use crate::row::{MAX_RECORD_BYTES, Row, Rows, line_end, too_long};
+use crate::{
+    blocks::{Blocks, count, line_end},
+    row::{Chunk, Chunks, Entry, MAX_RECORD_BYTES, NextChunk, VisitEntry, too_long},
+};
 
-#[derive(Clone, Copy)]
-enum Form {
-    /// An object on each line, so a broken one costs only its line.
-    Lines,
-    /// Objects may span lines or share them, and stand in an array.
-    Free,
+/// Some objects, not yet parsed.
+#[derive(Default)]
+pub(crate) struct Objects {
+    pub(crate) bytes: Vec<u8>,
+    /// Where each is in `bytes`, and the line on which it starts.
+    pub(crate) spans: Vec<(Range<usize>, usize)>,
+    pub(crate) place: usize,
 }
 
-/// The bytes of one object, and the line on which it starts.
-struct Object {
-    bytes: Vec<u8>,
-    line: usize,
+impl Chunk for Objects {
+    fn place(&self) -> Option<usize> {
+        Some(self.place)
+    }
+
+    fn each_entry(&self, visit: VisitEntry<'_>) {
+        let all = simdutf8::basic::from_utf8(&self.bytes).ok();
+        let _ = self.spans.iter().try_for_each(|(span, line)| {
+            let json = (all.and_then(|all| all.get(span.clone())))
+                .or_else(|| str::from_utf8(&self.bytes[span.clone()]).ok());
+            let entry = match json {
+                _ if span.len() > MAX_RECORD_BYTES => Err(too_long()),
+                Some(json) => Ok(Entry::Json(json)),
+                None => Err(malformed("the text is not UTF-8; save the file as UTF-8")),
+            };
+            visit(*line, entry)
+        });
+    }
 }
 
-struct Objects {
-    reader: Box<dyn BufRead>,
-    location: Location,
-    form: Form,
-    /// The number of the line that the reader is in.
-    line: usize,
-    line_end: u8,
+/// Where a scan of objects that may span lines or share them, and stand in an array, has got to.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
     in_array: bool,
+    in_string: bool,
+}
+
+struct Cutter {
+    blocks: Blocks,
+    location: Location,
+    /// `None` where each line is an object, so that a broken one costs only its line.
+    nesting: Option<Nesting>,
+    line_end: u8,
+    /// Where the next object starts in what is held, and on which line.
+    start: usize,
+    line: usize,
+    /// How far what is held has been looked at.
+    scanned: usize,
+    spans: Vec<(Range<usize>, usize)>,
+    place: usize,
+    /// The rest of a line that is too long is passed over.
+    is_skipping: bool,
+    /// It is reported after the objects before it, and ends the file.
+    fault: Option<Error>,
     has_ended: bool,
 }
 
-pub(crate) fn open(reader: Box<dyn BufRead>, preview: &str, location: Location) -> Rows {
+pub(crate) fn open(blocks: Blocks, preview: &str, location: Location) -> Box<dyn Chunks> {
     let line_end = line_end(preview);
-    let form = form_of(preview, line_end);
-    Box::new(Objects {
-        reader,
+    Box::new(Cutter {
+        blocks,
         location,
-        form,
-        line: 1,
+        nesting: (!has_an_object_a_line(preview, line_end)).then(Nesting::default),
         line_end,
-        in_array: false,
+        start: 0,
+        line: 1,
+        scanned: 0,
+        spans: Vec::new(),
+        place: 0,
+        is_skipping: false,
+        fault: None,
         has_ended: false,
     })
 }
 
-fn form_of(preview: &str, line_end: u8) -> Form {
+fn has_an_object_a_line(preview: &str, line_end: u8) -> bool {
     let mut lines = preview
         .split(char::from(line_end))
         .filter(|line| !line.trim().is_empty());
     let first = lines.next().unwrap_or_default().trim_start();
     let first_goes_on =
-        serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
+        || serde_json::from_str::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
     match lines.next() {
-        None if first.starts_with('[') => Form::Free,
+        None => !first.starts_with('['),
         // After a torn first line, JSON Lines goes on with an object at the margin.
-        Some(second) if first_goes_on && (first.starts_with('[') || !second.starts_with('{')) => {
-            Form::Free
-        }
-        _ => Form::Lines,
+        Some(second) => !first.starts_with('[') && second.starts_with('{') || !first_goes_on(),
     }
-}
-
-fn unreadable(cause: io::Error) -> Error {
-    Error::caused_by(ErrorKind::Io, cause)
 }
 
 fn malformed(cause: &str) -> Error {
     Error::new(ErrorKind::Malformed, cause)
 }
 
-impl Objects {
-    fn next_line(&mut self) -> Result<Option<Object>, Error> {
-        let mut bytes = Vec::new();
-        while bytes.trim_ascii().is_empty() {
-            bytes.clear();
-            let mut bounded = (&mut self.reader).take(MAX_RECORD_BYTES as u64 + 1);
-            match bounded
-                .read_until(self.line_end, &mut bytes)
-                .map_err(unreadable)?
-            {
-                0 => return Ok(None),
-                len if len > MAX_RECORD_BYTES => {
-                    if bytes.last() != Some(&self.line_end) {
-                        self.reader.skip_until(self.line_end).map_err(unreadable)?;
-                    }
-                    return Err(too_long());
-                }
-                _ => self.line += 1,
-            }
+impl Cutter {
+    fn end_line(&mut self, end: usize) {
+        let len = self.blocks.held[self.start..end].trim_ascii_end().len();
+        if len > 0 && !self.is_skipping {
+            self.spans.push((self.start..self.start + len, self.line));
         }
-        Ok(Some(Object {
-            bytes,
-            line: self.line - 1,
-        }))
+        self.is_skipping = false;
+        self.line += 1;
     }
 
-    fn next_object(&mut self) -> Result<Option<Object>, Error> {
-        let mut object = Object {
-            bytes: Vec::new(),
-            line: self.line,
-        };
-        let mut strings = Strings::default();
-        let mut depth = 0usize;
-        loop {
-            let buffer = self.reader.fill_buf().map_err(unreadable)?;
-            if buffer.is_empty() {
+    fn scan_lines(&mut self) {
+        while let Some(offset) = memchr(self.line_end, &self.blocks.held[self.scanned..]) {
+            self.end_line(self.scanned + offset);
+            self.scanned += offset + 1;
+            self.start = self.scanned;
+        }
+        self.scanned = self.blocks.held.len();
+        if self.is_skipping {
+            self.start = self.scanned;
+        }
+    }
+
+    fn scan_objects(&mut self, nesting: &mut Nesting) -> Result<(), Error> {
+        let held = &self.blocks.held;
+        while let Some(rest) = held.get(self.scanned..).filter(|rest| !rest.is_empty()) {
+            let offset = match nesting {
+                Nesting { depth: 0, .. } => Some(0),
+                Nesting {
+                    in_string: true, ..
+                } => memchr2(b'"', b'\\', rest),
+                _ => memchr3(b'"', b'{', b'}', rest),
+            };
+            let Some(offset) = offset else {
+                self.scanned = held.len();
                 break;
-            }
-            let mut start = 0;
-            let mut end = None;
-            for (at, &byte) in buffer.iter().enumerate() {
-                self.line += usize::from(byte == self.line_end);
-                if depth == 0 {
-                    start = at + usize::from(byte != b'{');
-                    match byte {
-                        b'{' => object.line = self.line,
-                        b' ' | b'\t' | b'\r' | b'\n' | b',' => continue,
-                        b'[' | b']' if self.in_array == (byte == b']') => {
-                            self.in_array = !self.in_array;
-                            continue;
-                        }
-                        _ => return Err(malformed("expected a JSON object")),
-                    }
+            };
+            self.scanned += offset + 1;
+            match (rest[offset], nesting.depth) {
+                (b'{', _) => nesting.depth += 1,
+                (byte @ (b' ' | b'\t' | b'\r' | b'\n' | b','), _) => {
+                    self.line += usize::from(byte == self.line_end)
                 }
-                match (strings.is_outside(byte), byte) {
-                    (true, b'{') => depth += 1,
-                    (true, b'}') if depth == 1 => {
-                        end = Some(at + 1);
-                        break;
-                    }
-                    (true, b'}') => depth -= 1,
-                    _ => {}
+                (byte @ (b'[' | b']'), _) if nesting.in_array == (byte == b']') => {
+                    nesting.in_array = !nesting.in_array
                 }
+                (_, 0) => return Err(malformed("expected a JSON object")),
+                (b'"', _) => nesting.in_string = !nesting.in_string,
+                (b'\\', _) => self.scanned += 1,
+                (_, 1) => {
+                    let span = self.start..self.scanned;
+                    let lines = count(self.line_end, &held[span.clone()]);
+                    self.spans.push((span, self.line));
+                    self.line += lines;
+                    nesting.depth = 0;
+                }
+                _ => nesting.depth -= 1,
             }
-            let taken = end.unwrap_or(buffer.len());
-            object.bytes.extend_from_slice(&buffer[start..taken]);
-            self.reader.consume(taken);
-            if object.bytes.len() > MAX_RECORD_BYTES {
-                return Err(too_long());
-            }
-            if end.is_some() {
-                return Ok(Some(object));
+            if nesting.depth == 0 {
+                self.start = self.scanned;
             }
         }
-        if self.in_array || depth > 0 {
-            Err(malformed("the JSON ends too early"))
-        } else {
-            Ok(None)
+        Ok(())
+    }
+
+    /// Reads one more block, and finds the objects that end in it.
+    fn advance(&mut self) -> Result<(), Error> {
+        let has_more = self.blocks.read_more();
+        self.has_ended = !has_more.map_err(|cause| Error::caused_by(ErrorKind::Io, cause))?;
+        let Some(mut nesting) = self.nesting.take() else {
+            match self.has_ended {
+                true => self.end_line(self.blocks.held.len()),
+                false => self.scan_lines(),
+            }
+            return Ok(());
+        };
+        self.scan_objects(&mut nesting)?;
+        if self.has_ended && (nesting.in_array || nesting.depth > 0) {
+            return Err(malformed("the JSON ends too early"));
+        }
+        self.nesting = Some(nesting);
+        Ok(())
+    }
+
+    /// What has been scanned, up to the object that has yet to end.
+    fn take(&mut self) -> Objects {
+        let end = (self.spans.last())
+            .map_or(0, |(span, _)| span.end)
+            .max(self.start);
+        (self.start, self.scanned) = (0, self.scanned.saturating_sub(end));
+        self.place += self.spans.len();
+        let next = Vec::with_capacity(self.spans.len());
+        Objects {
+            bytes: self.blocks.take(end),
+            place: self.place - self.spans.len(),
+            spans: std::mem::replace(&mut self.spans, next),
         }
     }
 }
 
-impl Iterator for Objects {
-    type Item = Result<Row, Error>;
+impl Iterator for Cutter {
+    type Item = NextChunk;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.has_ended {
-            return None;
-        }
-        let object = match self.form {
-            Form::Lines => self.next_line(),
-            Form::Free => self.next_object(),
-        };
-        // A line that is too long costs only itself.
-        let is_a_long_line = matches!((&object, self.form), (Err(error), Form::Lines) if error.kind() == ErrorKind::TooLarge);
-        self.has_ended = !matches!(object, Ok(Some(_))) && !is_a_long_line;
-        let Object { bytes, line } = match object.transpose()? {
-            Ok(object) => object,
-            Err(error) => {
-                self.line += 1;
-                return Some(Err(error.at(&self.location.at(self.line - 1))));
+    fn next(&mut self) -> Option<NextChunk> {
+        while !self.has_ended {
+            if self.blocks.held.len() > MAX_RECORD_BYTES {
+                (self.start, self.is_skipping) = (self.blocks.held.len(), true);
+                self.has_ended = self.nesting.is_some();
+                self.take();
+                self.place += 1;
+                return Some(Err(too_long().at(&self.location.at(self.line))));
             }
-        };
-        let location = self.location.at(line);
-        Some(match String::from_utf8(bytes) {
-            Ok(text) => Ok(Row::Json(text, location)),
-            Err(_) => Err(malformed("the text is not UTF-8; save the file as UTF-8").at(&location)),
-        })
+            if let Err(error) = self.advance() {
+                self.fault = Some(error.at(&self.location.at(self.line)));
+                self.has_ended = true;
+            }
+            if self.start > 0 || !self.spans.is_empty() {
+                let objects = self.take();
+                if !objects.spans.is_empty() {
+                    return Some(Ok(Box::new(objects)));
+                }
+            }
+        }
+        self.fault.take().map(Err)
     }
 }
+
+impl Chunks for Cutter {}

@@ -4,7 +4,10 @@ use std::{fmt, str::FromStr};
 
 use strum::{Display, VariantArray};
 
-use crate::record::field_name;
+use crate::{
+    inner::{KEY, VALUE},
+    row::field_name,
+};
 
 /// How a file arranges its samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
@@ -29,6 +32,20 @@ pub enum Layout {
     Inspect,
     /// lighteval's details.
     Lighteval,
+    /// OpenCompass's predictions.
+    Opencompass,
+    /// evalscope's reviews.
+    Evalscope,
+    /// SWE-bench's predictions.
+    SweBench,
+    /// BIRD's predictions.
+    Bird,
+    /// LiveCodeBench's generations, graded or not.
+    Livecodebench,
+    /// HELM's scenario state.
+    Helm,
+    /// promptfoo's results.
+    Promptfoo,
 }
 
 impl FromStr for Layout {
@@ -95,6 +112,7 @@ impl Column {
                 "unique_id",
                 "doc_id",
                 "_ng_task_index",
+                KEY,
                 "uid",
                 "id",
             ],
@@ -108,6 +126,7 @@ impl Column {
                 "model_output",
                 "model_response",
                 "solution",
+                VALUE,
             ],
             Self::Answer => &[
                 "predicted_answer",

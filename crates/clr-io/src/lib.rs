@@ -1,30 +1,45 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "compressed")]
+mod archive;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod batch;
+mod blocks;
+mod cell;
+#[cfg(feature = "arrow")]
+mod columns;
 mod container;
 mod delimited;
-#[cfg(any(feature = "arrow", feature = "parquet"))]
-mod features;
+mod dialect;
 mod fields;
 mod files;
 mod folders;
 mod gold;
 mod grouping;
+mod inner;
 mod inspect;
 mod json;
 mod layout;
-mod nested;
 mod options;
 mod parallel;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod parts;
+mod path;
+mod plan;
 mod questions;
 mod quotes;
 mod read;
+mod recognise;
 mod record;
+mod replies;
 mod requests;
 mod row;
+mod samples;
+mod tools;
+mod unknown;
+mod unread;
 mod writing;
 
 pub use clr_record::{Error, ErrorKind, Location, Problem, Question, Sample};
@@ -34,7 +49,8 @@ pub use gold::GoldAnswers;
 pub use layout::{Column, Layout};
 pub use options::{IdPattern, ReadOptions};
 pub use questions::{read_questions, read_table};
-pub use read::{Event, ReadAnswer, read_problems};
+pub use read::{Event, Source, read_problems, read_sources};
 pub use record::Record;
+pub use samples::ReadAnswer;
 pub use writing::write_atomically;
 pub use writing::{Replacing, check_output, link_target, private_file, replace_file};

@@ -2,19 +2,21 @@
 
 use std::{
     collections::HashMap,
+    ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
 use clr_record::{Conversation, Error, Location, Problem, Question};
 
 use crate::{
-    container,
-    fields::Fields,
+    container::{self, ByteCount},
+    dialect::Expected,
     layout::Column,
     options::ReadOptions,
-    record::{Record, digest, text},
+    parts::digest,
+    record::{Record, text},
     requests,
-    row::ByteCount,
+    row::{NextChunk, Row, Shapes},
 };
 
 /// The rows of a table in any container. `is_column` knows some names of its header, which may have
@@ -29,8 +31,32 @@ pub fn read_table(
     path: &Path,
     is_column: &dyn Fn(&str) -> bool,
 ) -> Result<impl Iterator<Item = Result<Record, Error>> + use<>, Error> {
-    let rows = container::open(path, is_column, &|_| true, &ByteCount::default())?;
-    Ok(rows.map(|row| row?.into_record()))
+    let is_enough = &|_: &[String]| false;
+    let chunks = container::open(
+        path,
+        Expected {
+            is_column,
+            is_enough,
+        },
+        &ByteCount::default(),
+    )?;
+    let file = Location::of(path);
+    Ok(chunks.flat_map(move |chunk| records_in(chunk, &file)))
+}
+
+fn records_in(chunk: NextChunk, file: &Location) -> Vec<Result<Record, Error>> {
+    let chunk = match chunk {
+        Ok(chunk) => chunk,
+        Err(error) => return vec![Err(error)],
+    };
+    let (mut shapes, mut records) = (Shapes::default(), Vec::new());
+    chunk.each_entry(&mut |line, entry| {
+        let record = |row: Row<'_>| Ok(Record::of(row, file.at(line)));
+        let record = entry.and_then(|entry| shapes.read(entry, record));
+        records.push(record.map_err(|error| error.at(&file.at(line))));
+        ControlFlow::Continue(())
+    });
+    records
 }
 
 /// The questions in a file or a folder whose rows have a problem, and perhaps an id and a gold answer. Ids must
@@ -62,13 +88,7 @@ pub fn read_questions(
     let mut line_of_id = HashMap::new();
     Ok(records.enumerate().map(move |(place, record)| {
         let record = record?;
-        let question = question(
-            &Fields {
-                record: &record,
-                options: &options,
-            },
-            place,
-        )?;
+        let question = question(&record, &options, place)?;
         let id = &question.id;
         match line_of_id
             .insert(digest(id), record.location.line())
@@ -82,19 +102,18 @@ pub fn read_questions(
     }))
 }
 
-fn question(fields: &Fields<'_>, place: usize) -> Result<Question, Error> {
-    let record = fields.record;
-    let column = fields
+fn question(record: &Record, options: &ReadOptions, place: usize) -> Result<Question, Error> {
+    let column = record
         .find(Column::Problem)
         .map_or("problem", |(name, _)| name);
     let request = requests::of_row(record, column)?;
-    let mut id = fields.text(Column::Id);
+    let mut id = record.text_of(Column::Id);
     let conversation = request
         .as_deref()
         .map(Conversation::from_request)
         .transpose();
     let words = match conversation.map_err(|error| error.at(&record.location))? {
-        Some(conversation) if fields.given(Column::Problem).is_none() => {
+        Some(conversation) if record.text_of(Column::Problem).is_none() => {
             id = id.or(text(record.get("custom_id")));
             conversation.as_text()
         }
@@ -106,13 +125,13 @@ fn question(fields: &Fields<'_>, place: usize) -> Result<Question, Error> {
         record.get("answer"),
         &record.get("reward_model")["ground_truth"],
     ];
-    question.gold = fields
-        .text(Column::Gold)
+    question.gold = record
+        .text_of(Column::Gold)
         .or(elsewhere.into_iter().find_map(text));
 
     let mut kept = Problem::default();
     for (name, value) in &record.fields {
-        let has_a_role = fields.options.is_column(name) || requests::is_field(name);
+        let has_a_role = options.is_column(name) || requests::is_field(name);
         if !has_a_role && !value.is_array() && !value.is_object() {
             kept.keep_field(name, &text(value).unwrap_or_default());
         }

@@ -1,73 +1,74 @@
-//! Notices a quote that a table leaves open. The CSV reader takes one in silence, and with it the
-//! rows that follow.
+//! Finds where the rows of a table end, without reading their cells, and notices a quote that is left
+//! open. The CSV reader takes one in silence, and with it the rows that follow.
 
-use std::io::{self, Read};
+use memchr::{memchr, memrchr};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    CellStart,
-    Plain,
-    Quoted,
-    /// The quote closes the cell, unless it is the first of a pair.
-    AfterQuote,
-}
-
-pub(crate) struct QuoteCheck<R> {
-    source: R,
+/// A scan of bytes that start with a row, and to which more are added.
+pub(crate) struct RowEnds {
     separator: u8,
     line_end: u8,
-    place: Place,
-    line: usize,
-    opened_on: usize,
+    scanned: usize,
+    /// Where the quote is that opened the current cell.
+    opened: Option<usize>,
+    /// Where the last whole row ends.
+    end: usize,
 }
 
-impl<R> QuoteCheck<R> {
-    pub(crate) fn new(source: R, separator: u8, line_end: u8) -> Self {
+/// The place of a quote that is not closed where its cell ends.
+pub(crate) struct LeftOpen(pub(crate) usize);
+
+impl RowEnds {
+    pub(crate) fn new(separator: u8, line_end: u8) -> Self {
         Self {
-            source,
             separator,
             line_end,
-            place: Place::CellStart,
-            line: 1,
-            opened_on: 1,
+            scanned: 0,
+            opened: None,
+            end: 0,
         }
     }
 
-    fn left_open(&self) -> io::Error {
-        io::Error::other(format!(
-            "the quote that opens on line {} is not closed where its cell ends",
-            self.opened_on
-        ))
+    fn ends_a_cell(&self, byte: u8) -> bool {
+        byte == self.separator || byte == self.line_end
     }
 
-    fn step(&mut self, byte: u8) -> io::Result<()> {
-        let ends_cell = byte == self.separator || byte == self.line_end;
-        self.place = match (self.place, byte) {
-            (Place::CellStart, b'"') => {
-                self.opened_on = self.line;
-                Place::Quoted
+    /// How many of `bytes` are whole rows. The caller removes those before the next call.
+    pub(crate) fn cut(&mut self, bytes: &[u8], are_all: bool) -> Result<usize, LeftOpen> {
+        while self.scanned < bytes.len() {
+            let rest = &bytes[self.scanned..];
+            let quote = self.scanned + memchr(b'"', rest).unwrap_or(rest.len());
+            let Some(opened) = self.opened else {
+                if let Some(offset) = memrchr(self.line_end, &bytes[self.scanned..quote]) {
+                    self.end = self.scanned + offset + 1;
+                }
+                let starts_a_cell = quote == 0 || self.ends_a_cell(bytes[quote - 1]);
+                self.opened = (quote < bytes.len() && starts_a_cell).then_some(quote);
+                self.scanned = bytes.len().min(quote + 1);
+                continue;
+            };
+            match bytes.get(quote + 1) {
+                // What a quote means depends on the byte after it.
+                None if quote == bytes.len() || !are_all => {
+                    self.scanned = quote;
+                    break;
+                }
+                Some(b'"') => self.scanned = quote + 2,
+                // This quote was meant to open a later row's cell.
+                Some(&next)
+                    if !self.ends_a_cell(next)
+                        && !next.is_ascii_whitespace()
+                        && bytes[opened..quote].contains(&self.line_end) =>
+                {
+                    return Err(LeftOpen(opened));
+                }
+                _ => (self.opened, self.scanned) = (None, quote + 1),
             }
-            (Place::Quoted, b'"') => Place::AfterQuote,
-            (Place::Quoted, _) | (Place::AfterQuote, b'"') => Place::Quoted,
-            _ if ends_cell => Place::CellStart,
-            // This quote was meant to open a later row's cell.
-            (Place::AfterQuote, _) if self.line > self.opened_on && !byte.is_ascii_whitespace() => {
-                return Err(self.left_open());
-            }
-            _ => Place::Plain,
-        };
-        self.line += usize::from(byte == self.line_end);
-        Ok(())
-    }
-}
-
-impl<R: Read> Read for QuoteCheck<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.source.read(buffer)?;
-        if len == 0 && self.place == Place::Quoted {
-            return Err(self.left_open());
         }
-        buffer[..len].iter().try_for_each(|&byte| self.step(byte))?;
-        Ok(len)
+        if are_all {
+            return self.opened.map_or(Ok(bytes.len()), |at| Err(LeftOpen(at)));
+        }
+        self.scanned -= self.end;
+        self.opened = self.opened.map(|at| at - self.end);
+        Ok(std::mem::take(&mut self.end))
     }
 }

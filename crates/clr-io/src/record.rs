@@ -1,20 +1,20 @@
-//! One row of any file, with its values read as people write them.
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+//! One row of any table that holds no samples, with its values read as people write them.
 
 use clr_record::{
     Error, ErrorKind, Location, Problem,
-    json::parse_leniently,
     numbers::{is_ambiguous, number},
 };
 use indexmap::IndexMap;
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 
-use crate::row::IsColumn;
+use crate::{
+    layout::Column,
+    row::{Row, field_name},
+};
 
 /// A message lists at most this many names, and shows this many bytes of a name or a value.
 const MOST_NAMES_SHOWN: usize = 40;
-const MOST_BYTES_SHOWN: usize = 60;
+const MOST_BYTES_SHOWN: usize = 100;
 
 /// One row of a table. Names are in lower case, with `_` for spaces and hyphens.
 #[derive(Clone, Debug)]
@@ -23,50 +23,34 @@ pub struct Record {
     pub(crate) location: Location,
     /// What cells such as `1.234` mean as numbers, where the table's decimal mark settles it.
     /// As text they stay as written.
-    pub(crate) settled: Vec<(String, Value)>,
-}
-
-pub(crate) fn field_name(written: &str) -> String {
-    written.trim().to_lowercase().replace([' ', '-'], "_")
+    settled: Vec<(String, Value)>,
 }
 
 impl Record {
-    pub(crate) fn new(fields: IndexMap<String, Value>, location: Location) -> Self {
+    pub(crate) fn of(row: Row<'_>, location: Location) -> Self {
+        let named = || row.header.names.iter().zip(row.cells);
+        let fields = named().filter(|(name, _)| !name.is_empty());
+        let numbers = named().zip(&row.header.decimals);
+        let settled = numbers.filter_map(|((name, cell), decimals)| {
+            Some((name.clone(), decimals.settle(cell)?.into()))
+        });
         Self {
-            fields,
+            fields: fields
+                .map(|(name, cell)| (name.clone(), cell.value()))
+                .collect(),
             location,
-            settled: Vec::new(),
+            settled: settled.collect(),
         }
     }
 
-    /// A list or an object in a column that `is_used` does not know becomes null. As values, its
-    /// numbers would take twenty times the memory of their text.
-    pub(crate) fn from_json(
-        text: &str,
-        is_used: IsColumn<'_>,
-        location: Location,
-    ) -> Result<Self, Error> {
-        let fields = parse_leniently(text, |text| {
-            let raw: IndexMap<String, &RawValue> = serde_json::from_str(text)?;
-            raw.iter()
-                .map(|(name, raw)| {
-                    let name = field_name(name);
-                    let is_skipped = raw.get().starts_with(['[', '{']) && !is_used(&name);
-                    Ok((
-                        name,
-                        if is_skipped {
-                            Value::Null
-                        } else {
-                            value_of(raw)?
-                        },
-                    ))
-                })
-                .collect()
-        });
-        Ok(Self::new(
-            fields.map_err(|error| error.at(&location))?,
-            location,
-        ))
+    /// The name and value of the first column that has a usual name for `role`.
+    pub(crate) fn find(&self, role: Column) -> Option<(&str, &Value)> {
+        role.usual_names().iter().find_map(|name| self.entry(name))
+    }
+
+    /// The text in that column, unless it is blank.
+    pub(crate) fn text_of(&self, role: Column) -> Option<String> {
+        text(self.find(role)?.1)
     }
 
     /// The problem that a row in the problems layout is.
@@ -75,9 +59,7 @@ impl Record {
             .fields
             .iter()
             .map(|(name, value)| (name.as_str(), value));
-        let mut problem = Problem::from_fields(fields).map_err(|error| error.at(&self.location))?;
-        problem.location = self.location.clone();
-        Ok(problem)
+        Problem::from_fields(fields)
     }
 
     /// Where the row is.
@@ -107,7 +89,7 @@ impl Record {
     }
 
     /// What `value`, from `column`, means where a number is wanted.
-    pub(crate) fn numeric<'a>(&'a self, column: &str, value: &'a Value) -> &'a Value {
+    fn numeric<'a>(&'a self, column: &str, value: &'a Value) -> &'a Value {
         let settled = self
             .settled
             .iter()
@@ -130,14 +112,10 @@ impl Record {
         ))
     }
 
-    pub(crate) fn listing(&self) -> String {
+    fn listing(&self) -> String {
         let names = self.names().take(MOST_NAMES_SHOWN);
         let quoted: Vec<String> = names.map(|name| format!("`{}`", clipped(name))).collect();
         quoted.join(", ")
-    }
-
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.fields.contains_key(name)
     }
 
     pub(crate) fn entry(&self, name: &str) -> Option<(&str, &Value)> {
@@ -151,19 +129,7 @@ impl Record {
     }
 }
 
-/// A number stays as written, so that a long one loses no digit.
-fn value_of(raw: &RawValue) -> serde_json::Result<Value> {
-    let is_number = raw
-        .get()
-        .starts_with(|c: char| c.is_ascii_digit() || c == '-');
-    if is_number {
-        Ok(raw.get().into())
-    } else {
-        serde_json::from_str(raw.get())
-    }
-}
-
-fn clipped(text: &str) -> &str {
+pub(crate) fn clipped(text: &str) -> &str {
     &text[..text.floor_char_boundary(MOST_BYTES_SHOWN)]
 }
 
@@ -188,19 +154,4 @@ pub(crate) fn text(value: &Value) -> Option<String> {
 
 pub(crate) fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
-}
-
-/// Stands for a text that need only be compared, so that it is not kept.
-pub(crate) fn digest(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
-}
-
-#[test]
-fn an_unused_list_is_named_but_not_kept() {
-    let line = r#"{"Scores": [1], "hidden state": [0, 0], "note": "kept"}"#;
-    let record = Record::from_json(line, &|name| name == "scores", Location::default()).unwrap();
-    let expected = serde_json::json!({"scores": [1], "hidden_state": null, "note": "kept"});
-    assert_eq!(Value::from_iter(record.fields), expected);
 }

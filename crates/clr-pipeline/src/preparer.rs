@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, path::Path, sync::Arc};
 
 use clr_decide::{Learned, Preparation, Prepared, Rules, read_answer};
-use clr_io::{Event, GoldAnswers, Location, Problem, ReadOptions};
+use clr_io::{Event, GoldAnswers, Location, Problem, ReadOptions, Source};
 use clr_vote::{DirectionPool, Error, Result};
 
 use crate::summary::Warning;
@@ -73,14 +73,19 @@ impl Preparer {
         on_progress: impl FnMut(u64),
         on_problem: impl FnMut(Result<Prepared, clr_io::Error>) -> ControlFlow<()>,
     ) {
-        self.read_and(paths, |prepared| prepared, on_progress, on_problem);
+        self.read_and(
+            Source::paths(paths),
+            |prepared| prepared,
+            on_progress,
+            on_problem,
+        );
     }
 
     /// [`read`](Self::read), which also does some `work` on each problem. That runs on the thread that
     /// read the problem, while it is still in that thread's cache.
     pub fn read_and<T: Send>(
         &self,
-        paths: &[impl AsRef<Path>],
+        sources: Vec<Source>,
         work: impl Fn(Prepared) -> T + Sync,
         mut on_progress: impl FnMut(u64),
         mut on_problem: impl FnMut(Result<T, clr_io::Error>) -> ControlFlow<()>,
@@ -97,8 +102,8 @@ impl Preparer {
         options
             .signals
             .extend(self.rules.signals.iter().map(|choice| choice.name().into()));
-        clr_io::read_problems(
-            paths,
+        clr_io::read_sources(
+            sources,
             &options,
             &|sample| read_answer(sample, &rules),
             prepare,

@@ -1,14 +1,20 @@
 //! Counts what was read, and notices signs that a file was not read as its user meant.
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use clr_decide::{Ballot, Confidence, Prepared, SignalChoice, unmatched_field};
-use clr_record::{Advice, Ending, Error, Setting, is_same_name};
+use clr_record::{Advice, Ending, Error, Extra, Setting, is_same_name};
+use unicode_normalization::UnicodeNormalization;
 
 /// Up to this many problems of one sample each may well be meant so.
 const FEW_PROBLEMS: usize = 3;
 
 const MOST_SIGNALS_NAMED: usize = 8;
+/// With more, the column names samples and no generators, and their spellings do not matter.
+const MOST_GENERATORS: usize = 256;
 
 /// Counts over the problems read, and what a user should know of them. It displays as one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +30,10 @@ pub struct Summary {
     ignored_score: bool,
     /// The names of the first signals in problems without verdicts.
     signals: BTreeSet<String>,
-    misshapen: BTreeSet<&'static str>,
+    /// The first columns of numbers that were not read, unless the user chose signals.
+    unread_columns: Vec<String>,
+    generators: BTreeSet<String>,
+    misshapen: BTreeSet<Extra>,
     /// The chosen signals that no sample has had so far.
     unseen: Vec<String>,
     /// The fields to count or to ignore that no answer has had so far. `None` until there is an answer.
@@ -118,8 +127,16 @@ impl Summary {
             .unseen
             .retain(|name| !names().any(|own| is_same_name(own, name)));
         if summary.verified == 0 {
-            summary.name_signals(names());
+            add_names(&mut summary.signals, names(), MOST_SIGNALS_NAMED);
         }
+        if !prepared.has_chosen_signals() {
+            summary.unread_columns.clone_from(&problem.unread_columns);
+        }
+        let generators = pool
+            .samples()
+            .iter()
+            .filter_map(|own| own.generator.as_deref());
+        add_names(&mut summary.generators, generators, MOST_GENERATORS);
         summary.unmatched_fields = (summary.answered > 0).then(|| prepared.unmatched_fields());
         for sample in &problem.samples {
             summary.misshapen.extend(sample.misshapen);
@@ -143,7 +160,11 @@ impl Summary {
         self.failed += later.failed;
         self.unused_embeddings |= later.unused_embeddings;
         self.ignored_score |= later.ignored_score;
-        self.name_signals(later.signals.iter().map(String::as_str));
+        add_names(&mut self.signals, &later.signals, MOST_SIGNALS_NAMED);
+        add_names(&mut self.generators, &later.generators, MOST_GENERATORS);
+        if self.unread_columns.is_empty() {
+            self.unread_columns = later.unread_columns;
+        }
         self.misshapen.extend(later.misshapen);
         self.unseen.retain(|name| later.unseen.contains(name));
         match (&mut self.unmatched_fields, later.unmatched_fields) {
@@ -155,17 +176,6 @@ impl Summary {
         self.fewest_samples = (self.fewest_samples.into_iter())
             .chain(later.fewest_samples)
             .min();
-    }
-
-    fn name_signals<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
-        for name in names {
-            if self.signals.len() == MOST_SIGNALS_NAMED {
-                return;
-            }
-            if !self.signals.contains(name) {
-                self.signals.insert(name.into());
-            }
-        }
     }
 
     /// How many problems were counted.
@@ -191,15 +201,18 @@ impl Summary {
         }
         for field in &self.misshapen {
             let shape = match *field {
-                "signals" => "an object of at most 256 numbers, truth values and lists of numbers",
-                "outputs" => "a list",
-                "cost" => "a number from 0 up",
-                _ => "a name",
+                Extra::Signals => {
+                    "an object of at most 256 numbers, truth values and lists of numbers"
+                }
+                Extra::Outputs => "a list",
+                Extra::Cost => "a number from 0 up",
+                Extra::Generator => "a name",
             };
             warnings.push(Warning::new(format!(
                 "where `{field}` is not {shape}, what does not fit is ignored"
             )));
         }
+        warnings.extend(self.generators_spelt_alike());
         for path in self.unmatched_fields.iter().flatten() {
             warnings.push(Warning::new(unmatched_field(path)));
         }
@@ -227,9 +240,41 @@ impl Summary {
         warnings
     }
 
-    /// For a fixed method: names the signals, if no sample has verdicts and so members were counted.
+    /// Names the generators that a reader would take for one. They stay apart, since their user may mean it.
+    fn generators_spelt_alike(&self) -> impl Iterator<Item = Warning> {
+        let mut spellings: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for name in &self.generators {
+            let folded = name.nfkc().flat_map(char::to_lowercase);
+            let folded = folded.map(|c| if matches!(c, ' ' | '-') { '_' } else { c });
+            // Escaped, since they may look exactly alike.
+            let shown = format!("`{}`", name.escape_default());
+            spellings.entry(folded.collect()).or_default().push(shown);
+        }
+        let alike = spellings.into_values().filter(|names| names.len() > 1);
+        alike.map(|names| {
+            Warning::new(format!(
+                "the generators {} differ only in spelling, and are kept apart",
+                names.join(", ")
+            ))
+        })
+    }
+
+    fn unread_columns_hint(&self) -> Option<Warning> {
+        let signal = Setting::with_value("signal", self.unread_columns.first()?);
+        let names = self.unread_columns.join("`, `");
+        let sign = format!("the numbers in the columns `{names}` were not used");
+        Some(Warning::new(sign).advising("to use one as a score, pass {}", [signal]))
+    }
+
+    /// For a fixed method: names the signals, or else the unread columns, if no sample has verdicts and so
+    /// members were counted.
     pub fn unused_signals_hint(&self) -> Option<Warning> {
-        let first = self.signals.first().filter(|_| self.verified == 0)?;
+        if self.verified > 0 {
+            return None;
+        }
+        let Some(first) = self.signals.first() else {
+            return self.unread_columns_hint();
+        };
         let names = self
             .signals
             .iter()
@@ -263,7 +308,7 @@ impl Summary {
             verified,
             ..
         } = *self;
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(self.unread_columns_hint());
         if (1..problems).contains(&ungraded) {
             warnings.push(Warning::new(format!(
                 "{ungraded} of {problems} problems have neither grades nor a gold answer, \
@@ -288,6 +333,18 @@ impl Summary {
             ));
         }
         warnings
+    }
+}
+
+/// Adds `more` to `names`, up to the `most` that it may hold.
+fn add_names(names: &mut BTreeSet<String>, more: impl IntoIterator<Item: AsRef<str>>, most: usize) {
+    for name in more {
+        if names.len() == most {
+            return;
+        }
+        if !names.contains(name.as_ref()) {
+            names.insert(name.as_ref().into());
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! How a reply came to its end, from its server's word for that.
 
 /// How a reply came to its end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Ending {
     /// The model had said all that it meant to.

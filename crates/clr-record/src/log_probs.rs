@@ -1,9 +1,12 @@
 //! The free signals that a reply's log-probs give.
 
-use serde::Deserialize;
+use std::ops::ControlFlow;
+
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
 
 use crate::{
+    json::each_item,
     numbers::{number, numbers},
     signals::Signals,
 };
@@ -41,27 +44,24 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 /// Sets the signals that need only each token's own log-prob. Where most of those are missing, the
 /// rest say nothing of the reply: servers drop the lowest ones.
 pub(crate) fn summarise(log_probs: &[f32], signals: &mut Signals) {
-    let known: Vec<f64> = log_probs
-        .iter()
-        .map(|&value| value.into())
-        .filter(is_known)
-        .collect();
-    let Some(of_all) = mean(known.iter().copied()).filter(|_| 2 * known.len() >= log_probs.len())
-    else {
+    let known = log_probs.iter().map(|&own| own.into()).filter(is_known);
+    let count = known.clone().count();
+    let Some(of_all) = mean(known.clone()).filter(|_| 2 * count >= log_probs.len()) else {
         return;
     };
-    let [tail, lowest] = last_and_lowest_window(&known);
+    let [tail, lowest] = last_and_lowest_window(known, count);
     signals.set(MEAN, of_all);
     signals.set(TAIL, tail);
     signals.set(LOWEST_WINDOW, lowest);
 }
 
-/// Their means. There must be some `values`.
-fn last_and_lowest_window(values: &[f64]) -> [f64; 2] {
-    let window = WINDOW.min(values.len());
-    let mut sum: f64 = values[..window].iter().sum();
+/// Their means. There are `count` values, and at least one.
+fn last_and_lowest_window(values: impl Iterator<Item = f64> + Clone, count: usize) -> [f64; 2] {
+    let window = WINDOW.min(count);
+    let mut ahead = values.clone();
+    let mut sum: f64 = ahead.by_ref().take(window).sum();
     let mut lowest = sum;
-    for (entering, leaving) in values[window..].iter().zip(values) {
+    for (entering, leaving) in ahead.zip(values) {
         sum += entering - leaving;
         lowest = lowest.min(sum);
     }
@@ -91,50 +91,85 @@ fn certainty(top: impl Iterator<Item = f64>) -> Option<f64> {
     mean(top.filter(is_known)).map(|mean| -mean)
 }
 
+/// That of one token, from its `top` log-probs in either form.
+fn certainty_of(top: &Value) -> Option<f64> {
+    let listed = top.as_array().into_iter().flatten();
+    let older_form = top.as_object().into_iter().flat_map(|own| own.values());
+    let values = listed.map(|entry| &entry["logprob"]).chain(older_form);
+    certainty(values.filter_map(number))
+}
+
 /// That of each token that has top log-probs.
 pub(crate) fn certainties(field: &Value) -> Vec<f64> {
-    let of_token = |top: &Value| {
-        let listed = top.as_array().into_iter().flatten();
-        let older_form = top.as_object().into_iter().flat_map(|own| own.values());
-        let values = listed.map(|entry| &entry["logprob"]).chain(older_form);
-        certainty(values.filter_map(number))
-    };
     let tops = tokens(field)
         .into_iter()
         .flatten()
         .map(|token| &token["top_logprobs"]);
     let older_form = field["top_logprobs"].as_array().into_iter().flatten();
-    tops.chain(older_form).filter_map(of_token).collect()
+    tops.chain(older_form).filter_map(certainty_of).collect()
 }
 
-/// [`of_tokens`] and [`certainties`] from JSON. In the usual form it skips each token's text and bytes, whose
-/// tree takes ten times the room.
-pub(crate) fn of_json(json: &str) -> serde_json::Result<(Vec<f32>, Vec<f64>)> {
+/// The log-probs of a reply, gathered a token at a time.
+#[derive(Clone, Debug, Default)]
+pub struct Tokens {
+    /// NaN is one that is missing.
+    pub(crate) own: Vec<f32>,
+    /// That of each token that has top log-probs.
+    pub(crate) certainties: Vec<f64>,
+}
+
+impl Tokens {
+    /// Adds a token with its `own` log-prob, if that is known, and any `top` ones.
+    pub fn push(&mut self, own: Option<f64>, top: impl IntoIterator<Item = f64>) {
+        self.own.push(own.map_or(f32::NAN, |value| value as f32));
+        self.certainties.extend(certainty(top.into_iter()));
+    }
+}
+
+/// [`of_tokens`] and [`certainties`] from JSON, a token at a time. A tree of it all would take ten times
+/// the room of its text.
+pub(crate) fn of_json(json: &str) -> serde_json::Result<Tokens> {
     #[derive(Deserialize)]
     struct Field<'a> {
         #[serde(borrow)]
-        content: Option<Vec<&'a RawValue>>,
+        content: Option<&'a RawValue>,
+        token_logprobs: Option<&'a RawValue>,
+        top_logprobs: Option<&'a RawValue>,
     }
-    #[derive(Deserialize)]
+    #[derive(Default, Deserialize)]
     struct Token {
         #[serde(default)]
         logprob: Value,
         top_logprobs: Option<Vec<Token>>,
     }
-    let (mut own, mut tops) = (Vec::new(), Vec::new());
-    let Ok(Field {
-        content: Some(tokens),
-    }) = serde_json::from_str(json)
-    else {
-        return serde_json::from_str(json).map(|field| (of_tokens(&field), certainties(&field)));
-    };
-    for token in tokens {
-        let token: Token = serde_json::from_str(token.get())?;
-        own.push(number(&token.logprob).map_or(f32::NAN, |value| value as f32));
-        let top = token.top_logprobs.iter().flatten();
-        tops.extend(certainty(top.filter_map(|entry| number(&entry.logprob))));
+    let mut read = Tokens::default();
+    let mut tokens = json;
+    if json.trim_start().starts_with('{') {
+        let field: Field<'_> = serde_json::from_str(json)?;
+        tokens = (field.content.or(field.token_logprobs)).map_or("", RawValue::get);
+        each_item(field.top_logprobs.map_or("", RawValue::get), |top| {
+            read.certainties
+                .extend(certainty_of(&serde_json::from_str(top).unwrap_or_default()));
+            ControlFlow::Continue(())
+        });
+    } else {
+        serde_json::from_str::<IgnoredAny>(json)?;
     }
-    Ok((own, tops))
+    each_item(tokens, |json| {
+        let mut token = Token::default();
+        if json.starts_with('{') {
+            token = serde_json::from_str(json).unwrap_or_default();
+        } else {
+            token.logprob = serde_json::from_str(json).unwrap_or_default();
+        }
+        let top = token.top_logprobs.iter().flatten();
+        read.push(
+            number(&token.logprob),
+            top.filter_map(|entry| number(&entry.logprob)),
+        );
+        ControlFlow::Continue(())
+    });
+    Ok(read)
 }
 
 /// Sets the signals that need top log-probs, if there are any.
@@ -143,6 +178,7 @@ pub(crate) fn set_certainty(certainties: &[f64], signals: &mut Signals) {
         signals.set(CERTAINTY, of_all);
     }
     if certainties.len() > WINDOW {
-        signals.set(LOWEST_CERTAINTY, last_and_lowest_window(certainties)[1]);
+        let [_, lowest] = last_and_lowest_window(certainties.iter().copied(), certainties.len());
+        signals.set(LOWEST_CERTAINTY, lowest);
     }
 }

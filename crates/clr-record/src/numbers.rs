@@ -49,7 +49,12 @@ pub fn is_ambiguous(text: &str) -> bool {
 }
 
 /// Takes a decimal comma and thousands marks too, unless the number is ambiguous.
+#[inline]
 pub fn parse_number(text: &str) -> Option<f64> {
+    text.parse().ok().or_else(|| parse_unusual(text))
+}
+
+fn parse_unusual(text: &str) -> Option<f64> {
     let text = text.trim();
     text.parse()
         .ok()

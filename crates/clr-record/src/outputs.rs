@@ -16,7 +16,7 @@ use crate::{
 /// assert!(outputs.iter().eq([Some("2"), None, Some(r#"{"a":[],"b":1}"#)]));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outputs(Box<[String]>);
+pub struct Outputs(pub(crate) Box<[String]>);
 
 impl Outputs {
     /// Reads a list in JSON or as Python prints it.

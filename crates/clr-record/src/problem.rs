@@ -34,6 +34,8 @@ pub struct Problem {
     pub fields: Vec<(String, String)>,
     /// Its file had a score that is known to come from the gold answer, and so was not read.
     pub has_ignored_score: bool,
+    /// Columns of its file that hold numbers and were not read. Only a file's first problem has them.
+    pub unread_columns: Vec<String>,
     /// Where it starts.
     pub location: Location,
 }

@@ -220,13 +220,13 @@ impl Reply {
 
     /// [`read_log_probs`](Self::read_log_probs) on the JSON of that field, without a tree of all of it.
     pub fn read_written_log_probs(&mut self, json: &str) {
-        match parse_leniently(json, log_probs::of_json) {
-            Ok((own, tops)) => {
-                self.log_probs = own;
-                log_probs::set_certainty(&tops, &mut self.signals);
-            }
-            Err(_) => self.log_probs.clear(),
-        }
+        self.set_log_probs(parse_leniently(json, log_probs::of_json).unwrap_or_default());
+    }
+
+    /// Takes the log-probs of its `tokens`.
+    pub fn set_log_probs(&mut self, tokens: log_probs::Tokens) {
+        self.log_probs = tokens.own;
+        log_probs::set_certainty(&tokens.certainties, &mut self.signals);
     }
 
     /// Turns its log-probs into signals, and drops them.

@@ -1,6 +1,7 @@
 //! One sample of a problem, and the verdicts on its claims.
 
 use clr_answers::{Basis, Reading};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
@@ -26,6 +27,22 @@ pub struct Transcript {
     pub finish_reason: Option<String>,
     /// The claims on which its answer depends.
     pub claims: Vec<String>,
+}
+
+/// A field of a sample that users' files may use for something else. It displays as its name.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Extra {
+    /// [`Sample::cost`].
+    Cost,
+    /// [`Sample::generator`].
+    Generator,
+    /// [`Sample::outputs`].
+    Outputs,
+    /// [`Sample::signals`].
+    Signals,
 }
 
 /// One attempt at a problem.
@@ -65,7 +82,7 @@ pub struct Sample {
     /// What it cost, in any one unit. That is a price, and never evidence for a vote.
     pub cost: Option<f64>,
     /// The first field that had another shape than ours, and so was passed over.
-    pub misshapen: Option<&'static str>,
+    pub misshapen: Option<Extra>,
     /// Its grade, if it has one.
     pub correct: Option<bool>,
     /// How its reply came to its end.
@@ -174,10 +191,9 @@ impl Sample {
     }
 }
 
-/// Users' files may use these fields for something else, so a value of another shape is no error.
-/// It is ignored, and noted in [`misshapen`](Self::misshapen).
+/// In an [`Extra`], a value of another shape is no error. It is ignored, and noted in [`misshapen`](Self::misshapen).
 impl Sample {
-    fn note(&mut self, field: &'static str, read: Result<(), Misshapen>) {
+    fn note(&mut self, field: Extra, read: Result<(), Misshapen>) {
         if read.is_err() {
             self.misshapen.get_or_insert(field);
         }
@@ -186,19 +202,19 @@ impl Sample {
     /// Adds the signals in an object of them.
     pub fn read_signals(&mut self, value: &Value) {
         let read = self.signals.read(value);
-        self.note("signals", read);
+        self.note(Extra::Signals, read);
     }
 
     /// Adds one signal.
     pub fn read_signal(&mut self, name: &str, value: &Value) {
         let read = self.signals.read_one(name, value);
-        self.note("signals", read);
+        self.note(Extra::Signals, read);
     }
 
     /// Sets the outputs from a list, or from a text that spells one.
     pub fn read_outputs(&mut self, value: &Value) {
         let read = Outputs::read(value).map(|outputs| self.outputs = outputs);
-        self.note("outputs", read);
+        self.note(Extra::Outputs, read);
     }
 
     /// Sets the generator from a name or a number.
@@ -208,7 +224,7 @@ impl Sample {
             Value::String(name) if name.trim().is_empty() => {}
             Value::String(name) => self.generator = Some(name.trim().into()),
             Value::Number(name) => self.generator = Some(name.to_string()),
-            _ => self.note("generator", Err(Misshapen)),
+            _ => self.note(Extra::Generator, Err(Misshapen)),
         }
     }
 
@@ -217,7 +233,7 @@ impl Sample {
         match number(value).filter(|cost| cost.is_finite() && *cost >= 0.0 && !value.is_boolean()) {
             Some(cost) => self.cost = Some(cost),
             None if Signal::read(value) == Ok(None) => {}
-            None => self.note("cost", Err(Misshapen)),
+            None => self.note(Extra::Cost, Err(Misshapen)),
         }
     }
 }

@@ -112,7 +112,7 @@ fn unclear_tables_get_a_message_that_says_what_to_do() {
     let renamed = CLEAN.replace("problem_id,answer", "item,guess");
     clr("vote -", &renamed).ends(
         1,
-        "`item`, `guess`, `score`. Say which is which with --column",
+        "`item`, `guess`, `score`. Say which is which, such as with --column id=item --column answer=guess",
     );
     assert_eq!(
         clr(
