@@ -5,12 +5,15 @@ use std::{
     hash::{Hash, Hasher},
 };
 
+use dashu_ratio::RBig;
 use foldhash::{HashMap, HashSet};
 
 use crate::{
     expr::Expr,
+    fraction::Fraction,
     json::Json,
-    normalise,
+    known, normalise,
+    numbering::Numbering,
     parse::{Parsed, parse},
     poly::Atom,
     scripts::with_english_unit,
@@ -39,12 +42,25 @@ pub struct Answer {
 impl Answer {
     /// Parses all of `text`, or else keeps it as normalised text.
     pub fn parse(text: &str) -> Self {
+        match Fraction::parse(text) {
+            Some(Fraction { above, below }) => Self::only(Value::Expr(Expr::number(
+                RBig::from_parts(above.into(), below.into()),
+            ))),
+            None => Self::by_the_grammar(text),
+        }
+    }
+
+    fn only(value: Value) -> Self {
+        Self {
+            value,
+            bare: None,
+            detail: None,
+        }
+    }
+
+    fn by_the_grammar(text: &str) -> Self {
         if let Some(value) = as_json(text) {
-            return Self {
-                value,
-                bare: None,
-                detail: None,
-            };
+            return Self::only(value);
         }
         let translated = (!text.is_ascii())
             .then(|| with_english_unit(text))
@@ -189,41 +205,34 @@ pub fn same_answer(a: &str, b: &str) -> bool {
     Answer::parse(a).is_same(&Answer::parse(b))
 }
 
-/// Two different such spellings are never the same number, so a pool of them need not be parsed.
-fn is_plain_integer(text: &str) -> bool {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    text == "0"
-        || digits.starts_with(|c| c != '0') && digits.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 /// A cluster number for each answer of a pool, from 0 in order of appearance.
 ///
 /// Equal answers share a number. A bare value also joins the same value with a unit, if the pool
 /// holds just one unit for it. So it is with the name of a variable, and with the order of a list.
 pub fn cluster_answers<'a>(answers: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
-    cluster_with(answers, Answer::parse)
+    let mut spellings = Numbering::default();
+    let places: Vec<u32> = (answers.into_iter().map(|text| spellings.number(text))).collect();
+    let clusters = cluster_with(&spellings.into_keys(), false);
+    (places.into_iter().map(|place| clusters[place as usize])).collect()
 }
 
-pub(crate) fn cluster_with<'a>(
-    answers: impl IntoIterator<Item = &'a str>,
-    parse: impl Fn(&str) -> Answer,
-) -> Vec<u32> {
-    let mut spellings = HashMap::default();
-    let mut distinct = Vec::new();
-    let spelling_of = |text: &'a str| {
-        *spellings.entry(text).or_insert_with(|| {
-            distinct.push(text);
-            distinct.len() - 1
-        })
-    };
-    let places: Vec<usize> = answers.into_iter().map(spelling_of).collect();
-    if distinct.len() == 1 || distinct.iter().all(|text| is_plain_integer(text)) {
-        return places.into_iter().map(|place| place as u32).collect();
+/// [`cluster_answers`], where few of the `answers` are spelt alike. With `any_order`, that of a list
+/// does not count.
+pub(crate) fn cluster_with(answers: &[&str], any_order: bool) -> Vec<u32> {
+    if answers.iter().all(|text| *text == answers[0]) {
+        return vec![0; answers.len()];
     }
-    let parsed: Vec<Answer> = distinct.into_iter().map(parse).collect();
+    let mut fractions = Numbering::default();
+    let number = |text: &&str| Some(fractions.number(Fraction::parse(text)?));
+    if let Some(clusters) = answers.iter().map(number).collect() {
+        return clusters;
+    }
+    let known: Vec<_> = answers.iter().map(|text| known::parse(text)).collect();
+    let parsed = || known.iter().map(|answer| &**answer);
+    let counts = |detail: &&Detail| !(any_order && matches!(detail, Detail::Order(_)));
 
     let mut with_unit: HashMap<&Value, Option<&Value>> = HashMap::default();
-    for answer in &parsed {
+    for answer in parsed() {
         if let Some(bare) = answer.without_unit() {
             let only = with_unit.entry(bare).or_insert(Some(&answer.value));
             *only = only.filter(|&known| *known == answer.value);
@@ -233,8 +242,8 @@ pub(crate) fn cluster_with<'a>(
     // Only details of one sort can contradict each other, so the first of each sort tells.
     let mut firsts = HashMap::default();
     let mut disputed: HashSet<&Value> = HashSet::default();
-    for answer in &parsed {
-        if let Some(detail) = &answer.detail {
+    for answer in parsed() {
+        if let Some(detail) = answer.detail.as_ref().filter(counts) {
             let value = joined(&answer.value);
             if *firsts
                 .entry((value, std::mem::discriminant(detail)))
@@ -245,13 +254,46 @@ pub(crate) fn cluster_with<'a>(
             }
         }
     }
-    let mut numbers = HashMap::default();
-    let mut clusters = Vec::with_capacity(parsed.len());
-    for answer in &parsed {
+    let mut numbers = Numbering::default();
+    let mut clusters = Vec::with_capacity(known.len());
+    for answer in parsed() {
         let value = joined(&answer.value);
-        let detail = answer.detail.as_ref().filter(|_| disputed.contains(value));
-        let next = numbers.len() as u32;
-        clusters.push(*numbers.entry((value, detail)).or_insert(next));
+        let detail = answer
+            .detail
+            .as_ref()
+            .filter(counts)
+            .filter(|_| disputed.contains(value));
+        clusters.push(numbers.number((value, detail)));
     }
-    places.into_iter().map(|place| clusters[place]).collect()
+    clusters
+}
+
+#[test]
+fn a_plain_fraction_is_what_the_grammar_makes_of_it() {
+    let numbers =
+        "0 1 2 00 07 10 12 100 000 250 1000 2020 123456789 999999999999999999 9999999999999999999";
+    let forms = [
+        "A",
+        "A.B",
+        "A/B",
+        r"\frac{A}{B}",
+        r"\dfrac{A}{B}",
+        "A.",
+        ".B",
+        "A/B/A",
+        r"\frac{A}{B}A",
+    ];
+    let mut plain = 0;
+    for (a, b) in (numbers.split(' ')).flat_map(|a| numbers.split(' ').map(move |b| (a, b))) {
+        for (sign, form) in ["", "-", "--"]
+            .iter()
+            .flat_map(|sign| forms.map(|form| (sign, form)))
+        {
+            let text = format!("{sign}{}", form.replace('A', a).replace('B', b));
+            let (quick, full) = (Answer::parse(&text), Answer::by_the_grammar(&text));
+            assert_eq!((&quick, &quick.bare), (&full, &full.bare), "{text}");
+            plain += usize::from(Fraction::parse(&text).is_some());
+        }
+    }
+    assert!(plain > 1000);
 }

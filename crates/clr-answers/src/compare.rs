@@ -106,10 +106,16 @@ impl AnswerRules {
 
     /// Clusters the `answers` of one pool and splits them into parts, in time linear in their length.
     /// If they are known to be programs, they are split as those whatever they look like.
-    pub fn compare(&self, answers: &[Said<'_>], are_programs: bool) -> Comparison {
+    pub fn compare<'a>(&self, answers: &[Said<'a>], are_programs: bool) -> Comparison {
+        // Answers of one length mostly differ at the end, which is seen without a call to compare them.
         let mut distinct = Numbering::default();
-        let places: Vec<u32> = answers.iter().map(|&said| distinct.number(said)).collect();
-        let distinct = distinct.into_keys();
+        let number = |&said: &Said<'a>| distinct.number((said.text.bytes().next_back(), said));
+        let places: Vec<u32> = answers.iter().map(number).collect();
+        let distinct: Vec<_> = distinct
+            .into_keys()
+            .into_iter()
+            .map(|(_, said)| said)
+            .collect();
         let selection = self.selection();
         let keys = self.keys(&distinct, &selection);
         let clusters = self.clusters_of(&keys);
@@ -181,8 +187,9 @@ impl AnswerRules {
             Key::Math(answer) => Some(*answer),
             _ => None,
         };
-        let mut math_clusters =
-            cluster_with(keys.iter().filter_map(math), |answer| self.parse(answer)).into_iter();
+        let mut maths = Vec::with_capacity(keys.len());
+        maths.extend(keys.iter().filter_map(math));
+        let mut math_clusters = cluster_with(&maths, self.any_order).into_iter();
         if math_clusters.len() == keys.len() {
             return math_clusters.collect();
         }

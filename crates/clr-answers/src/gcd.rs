@@ -37,7 +37,16 @@ pub(crate) fn divide(mut dividend: Poly, divisor: &Poly, budget: &mut Budget) ->
 }
 
 pub(crate) fn gcd(a: &Poly, b: &Poly, budget: &mut Budget) -> Option<Poly> {
-    gcd_within(a, b, MAX_ATOMS, budget)
+    let (([(only, _)], _) | (_, [(only, _)])) = (&a.0[..], &b.0[..]) else {
+        return gcd_within(a, b, MAX_ATOMS, budget);
+    };
+    // The factors of one term are its atoms, so each counts as often as every term has it.
+    budget.spend(only.len() * (a.0.len() + b.0.len()))?;
+    let shared = only.iter().filter_map(|(atom, _)| {
+        let exponents = (a.0.iter().chain(&b.0)).map(|(own, _)| exponent_of(own, atom));
+        Some((atom.clone(), exponents.min().filter(|&least| least > 0)?))
+    });
+    Some(Poly(vec![(shared.collect(), RBig::ONE)]))
 }
 
 fn gcd_within(a: &Poly, b: &Poly, depth: usize, budget: &mut Budget) -> Option<Poly> {

@@ -53,9 +53,8 @@ struct Lexer<'a> {
 }
 
 pub(crate) fn tokens(source: &str) -> Option<Vec<Token<'_>>> {
-    let dollars = source
-        .match_indices('$')
-        .filter(|&(at, _)| !source[..at].ends_with('\\'))
+    let dollars = memchr::memchr_iter(b'$', source.as_bytes())
+        .filter(|&at| !source[..at].ends_with('\\'))
         .count();
     let mut lexer = Lexer {
         source,

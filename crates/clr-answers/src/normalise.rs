@@ -234,7 +234,7 @@ fn one_line(source: &str) -> String {
         .chars()
         .all(|c| c.is_alphabetic() || " ,'-".contains(c))
         && source.contains(' ');
-    let mut out = String::new();
+    let mut out = String::with_capacity(source.len());
     let mut rest = source;
     let mut spaced = false;
     let mut shown_braces = Vec::new();
@@ -252,8 +252,8 @@ fn one_line(source: &str) -> String {
         let (token, after) = rest.split_at(len);
         rest = after;
         let command = token.strip_prefix('\\').unwrap_or("");
-        let styles = (TEXT_COMMANDS.contains(&command) || STYLE_COMMANDS.contains(&command))
-            && rest.starts_with('{');
+        let styles = rest.starts_with('{')
+            && (TEXT_COMMANDS.contains(&command) || STYLE_COMMANDS.contains(&command));
         let shown = match token {
             _ if styles => {
                 shown_braces.push(false);
@@ -283,12 +283,24 @@ fn one_line(source: &str) -> String {
                         || len > first.len_utf8() && !case_matters(token)
                         || abbreviates) =>
                 {
-                    out.push_str(&token.to_lowercase())
+                    push_lowercase(token, &mut out)
                 }
                 _ => out.push_str(token),
             }
         }
         spaced = !shown;
     }
-    out.replace(", ", ",")
+    if out.contains(',') {
+        out.replace(", ", ",")
+    } else {
+        out
+    }
+}
+
+fn push_lowercase(token: &str, out: &mut String) {
+    if token.is_ascii() {
+        out.extend(token.chars().map(|c| c.to_ascii_lowercase()));
+    } else {
+        out.push_str(&token.to_lowercase());
+    }
 }

@@ -115,6 +115,9 @@ impl Poly {
     /// The sum of `terms`, in any order.
     pub(crate) fn collect(mut terms: Vec<(Monomial, RBig)>, budget: &mut Budget) -> Option<Self> {
         budget.spend(terms.len())?;
+        if matches!(&terms[..], [(_, only)] if !only.is_zero()) {
+            return Some(Self(terms));
+        }
         terms.sort_by(|a, b| leading_first(&a.0, &b.0));
         let mut merged: Vec<(Monomial, RBig)> = Vec::with_capacity(terms.len());
         for (monomial, value) in terms {
@@ -144,7 +147,7 @@ impl Poly {
     /// `factor` must not be 0.
     pub(crate) fn scale(mut self, factor: &RBig, budget: &mut Budget) -> Option<Self> {
         for (_, value) in &mut self.0 {
-            *value = budget.admit(&*value * factor)?;
+            *value = budget.admit(times(value, factor))?;
         }
         Some(self)
     }
@@ -155,10 +158,22 @@ impl Poly {
             for (b, b_value) in &other.0 {
                 budget.spend(a.len() + b.len())?;
                 let (monomial, whole_roots) = multiply(a, b)?;
-                terms.push((monomial, budget.admit(a_value * b_value * whole_roots)?));
+                let mut value = times(a_value, b_value);
+                if !whole_roots.is_one() {
+                    value *= RBig::from(whole_roots);
+                }
+                terms.push((monomial, budget.admit(value)?));
             }
         }
         Self::collect(terms, budget)
+    }
+}
+
+/// Most coefficients are 1, and a product of fractions takes two greatest common divisors.
+fn times(a: &RBig, b: &RBig) -> RBig {
+    match (a, b) {
+        (one, other) | (other, one) if one.is_one() => other.clone(),
+        _ => a * b,
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{
     found::{Found, NoAnswer, Rule},
     json::Json,
     kinds::{AnswerKind, code, structured, words},
+    known,
     rules::AnswerRules,
 };
 
@@ -80,7 +81,7 @@ impl Reading {
 }
 
 /// An answer, if there is one, and what else was read.
-type Read = (Option<String>, Reading);
+pub(crate) type Read = (Option<String>, Reading);
 
 impl Found {
     fn in_form(self, form: Form) -> Read {
@@ -165,6 +166,27 @@ fn read_found(found: Found, visible: &str) -> Read {
     }
 }
 
+/// Whether `text` is one letter, or nothing but numbers and the plainest formulas. Those mark nothing, and
+/// searching one would take longer than a whole vote.
+fn is_a_bare_value(text: &str) -> bool {
+    let mut rest = text.strip_prefix('-').unwrap_or(text);
+    let starts_well = rest.starts_with(|c: char| c.is_ascii_digit() || c == '\\');
+    let ends_well = rest.ends_with(|c: char| c.is_ascii_digit() || c == '}' || c == 'i');
+    if !(starts_well && ends_well) || words::is_long(text) {
+        return matches!(text.as_bytes(), [b'A'..=b'Z']);
+    }
+    loop {
+        rest = rest.trim_start_matches(|c: char| matches!(c, '0'..='9' | '.' | '/' | '{' | '}'));
+        match [r"\frac", r"\dfrac", r"\sqrt", r"\pi"]
+            .iter()
+            .find_map(|name| rest.strip_prefix(name))
+        {
+            Some(after) => rest = after,
+            None => return rest.is_empty(),
+        }
+    }
+}
+
 /// Whether a reply that was cut off stops inside JSON.
 fn stops_inside_json(visible: &str) -> bool {
     let json = visible.strip_prefix("```json").unwrap_or(visible).trim();
@@ -179,7 +201,14 @@ impl AnswerRules {
     pub fn read(&self, text: &str, tool_calls: Option<&str>, cut_off: bool) -> Read {
         let kind = self.kind_sought(tool_calls);
         if kind == AnswerKind::Auto {
-            return self.read_any(text, tool_calls, cut_off);
+            let search = || self.read_any(text, tool_calls, cut_off);
+            return match (tool_calls, cut_off) {
+                (None, false) if is_a_bare_value(text) => {
+                    Found::new(text, Rule::WholeReply).in_form(Form::Unmarked)
+                }
+                (None, false) => known::read(text, search),
+                _ => search(),
+            };
         }
         let visible = Visible::of(text);
         let why = match self.search_in(text, visible.as_ref(), tool_calls, cut_off) {
@@ -239,5 +268,33 @@ impl AnswerRules {
             return lacking(NoAnswer::Refused, Form::Marked);
         }
         Found::new(words, Rule::Refusal).in_form(Form::Refusal)
+    }
+}
+
+#[test]
+fn a_bare_value_is_read_as_a_search_would_read_it() {
+    let rules = AnswerRules {
+        kind: AnswerKind::Auto,
+        ..AnswerRules::default()
+    };
+    let pieces = [
+        "", "-", "0", "12", ".", "/", "{", "}", "{3}", r"\frac", r"\sqrt", r"\pi", "A", "I",
+    ];
+    let mut texts = vec![String::new()];
+    for _ in 0..4 {
+        texts = (texts
+            .iter()
+            .flat_map(|text| pieces.map(|piece| format!("{text}{piece}"))))
+        .collect();
+    }
+    texts.extend(('A'..='Z').map(String::from));
+    texts.retain(|text| is_a_bare_value(text));
+    assert!(texts.len() > 1000);
+    for text in texts {
+        assert_eq!(
+            rules.read(&text, None, false),
+            rules.read_any(&text, None, false),
+            "{text}"
+        );
     }
 }

@@ -5,8 +5,8 @@ use std::{
     path::PathBuf,
 };
 
-use clr_decide::{Decider, Learned, Method, Outcome, Procedure, Rules, rounded};
-use clr_pipeline::{Voting, fault_in};
+use clr_decide::{Learned, Method, Outcome, rounded};
+use clr_pipeline::Judge;
 
 use crate::{
     answers::{answer_cell, confidence_cell, decided_by_cell, probability, share_cell},
@@ -72,25 +72,17 @@ impl Args {
         })
     }
 
-    fn decider<'a>(&self, learned: Option<&'a Learned>) -> Decider<'a> {
-        let decider = match learned {
-            Some(learned) => Decider::by_model(learned.model(), self.min_confidence.unwrap_or(0.0)),
-            None if self.lazy => Decider::new(Method::ClrLazy),
-            None => Decider::new(self.method),
+    fn judge(&self) -> Result<Judge, Failure> {
+        let mut judge = Judge::default();
+        judge.method = if self.lazy {
+            Method::ClrLazy
+        } else {
+            self.method
         };
-        decider.with_audit(self.audit)
-    }
-
-    /// What replays a strategy.
-    fn procedure(&self, learned: Option<&Learned>, rules: &Rules) -> Option<Procedure> {
-        let Learned::Strategy(strategy) = learned? else {
-            return None;
-        };
-        let mut procedure = Procedure::following(strategy.clone());
-        procedure.rules = rules.clone();
-        procedure.min_confidence = self.min_confidence.unwrap_or(0.0);
-        procedure.audit = self.audit;
-        Some(procedure)
+        judge.learned = self.learned()?;
+        judge.min_confidence = self.min_confidence.unwrap_or(0.0);
+        judge.audit = self.audit;
+        Ok(judge)
     }
 }
 
@@ -130,18 +122,10 @@ impl<W: Write> Printer<W> {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    let learned = args.learned()?;
-    let learned = learned.as_ref();
+    let judge = args.judge()?;
+    let learned = judge.learned.as_ref();
     let mut preparer = args.input.preparer(Grading::Off)?;
-    match learned {
-        Some(learned) => preparer.adapt_to(learned)?,
-        None => preparer.rules.scale_signals_for(args.method),
-    }
-    let (decider, procedure) = (
-        args.decider(learned),
-        args.procedure(learned, &preparer.rules),
-    );
-    decider.validate()?;
+    let vote = judge.begin(&mut preparer)?;
     let mut printer = Printer {
         out: stdout(),
         table: (!args.json).then(|| table(&args, learned)),
@@ -150,14 +134,7 @@ pub(crate) fn run(args: Args) -> Ran {
         verified: 0,
         cost: 0.0,
     };
-    let mut voting = Voting::new(learned.map(Learned::model));
-    let vote = |prepared| {
-        let outcome = match &procedure {
-            Some(procedure) => procedure.replay(&prepared),
-            None => decider.decide(&prepared),
-        };
-        outcome.map_err(|cause| fault_in(&prepared, cause))
-    };
+    let mut voting = judge.voting();
     let reading = args.input.read(&preparer, vote, |outcome, so_far| {
         voting.add(outcome, so_far);
         for outcome in voting.take_ready()? {
@@ -193,21 +170,8 @@ pub(crate) fn run(args: Args) -> Ran {
             note(format_args!("warning: {warning}"));
         }
     }
-    if learned.is_none() && reads_verdicts(args.method) {
-        warn(reading.summary.unused_signals_hint().into_iter().collect());
-    }
-    if matches!(args.method, Method::Deepconf10 | Method::Deepconf90) {
-        warn(reading.summary.deepconf_caveat().into_iter().collect());
-    }
+    warn(judge.hint(&reading.summary).into_iter().collect());
     Ok(reading.conclude())
-}
-
-/// DeepConf reads log-probs where there are any.
-fn reads_verdicts(method: Method) -> bool {
-    !matches!(
-        method,
-        Method::Majority | Method::Deepconf10 | Method::Deepconf90
-    )
 }
 
 fn table(args: &Args, learned: Option<&Learned>) -> Table {

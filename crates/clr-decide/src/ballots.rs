@@ -11,13 +11,18 @@ use crate::reading::said;
 /// Moves the evidence out of `samples`. What is left of the comparison of their answers comes with the
 /// ballots.
 pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ballot>, Comparison) {
-    let answers: Vec<Said<'_>> = samples.iter().filter_map(said).collect();
+    let mut answers: Vec<Said<'_>> = Vec::with_capacity(samples.len());
+    answers.extend(samples.iter().filter_map(said));
     let were_run = samples.iter().any(|sample| sample.outputs.is_some());
     let mut comparison = rules.compare(&answers, were_run);
     let mut compared = std::mem::take(&mut comparison.answers).into_iter();
     let mut outputs = HashMap::new();
-    let ballot = |sample: &mut Sample| {
-        let mut ballot = Ballot::new(None, sample.length).with_verdicts(sample.verdicts.take());
+    // Each is filled where it lies, since moving one costs more than making it.
+    let mut ballots = Vec::new();
+    ballots.resize_with(samples.len(), || Ballot::new(None, 0));
+    for (sample, ballot) in samples.iter_mut().zip(&mut ballots) {
+        ballot.length = sample.length;
+        ballot.verdicts = sample.verdicts.take();
         if let Some(answer) = said(sample).and_then(|_| compared.next()) {
             ballot.cluster = Some(answer.cluster);
             ballot.spelling = answer.spelling;
@@ -34,7 +39,6 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
         ballot.generator = sample.generator.take();
         ballot.cost = sample.cost;
         ballot.failed = sample.has_failed();
-        ballot
-    };
-    (samples.iter_mut().map(ballot).collect(), comparison)
+    }
+    (ballots, comparison)
 }

@@ -112,7 +112,9 @@ impl<'a> Preparation<'a> {
                 forget_answer(sample, stored, &answers);
             }
             read_answer(sample, &answers);
-            sample.answer.take_if(|answer| answer.trim().is_empty());
+            sample
+                .answer
+                .take_if(|answer| answer.chars().all(char::is_whitespace));
         }
         problem.drop_words();
         // Few answers are lists, and only for those is the question read.

@@ -4,8 +4,15 @@ use clr_answers::{AnswerKind, AnswerRules, Basis, Form, NoAnswer, Reading, Rule,
 use clr_record::{Ending, Sample};
 
 /// Gives `sample` the answer in its transcript, if it is [unread](Sample::unread).
+#[inline]
 pub fn read_answer(sample: &mut Sample, rules: &AnswerRules) {
-    let (Basis::Unread, Some(words)) = (sample.reading.basis, &sample.transcript) else {
+    if sample.reading.basis == Basis::Unread {
+        search(sample, rules);
+    }
+}
+
+fn search(sample: &mut Sample, rules: &AnswerRules) {
+    let Some(words) = &sample.transcript else {
         return;
     };
     let cut_off = sample.ending != Ending::Finished;
@@ -82,6 +89,14 @@ fn flaw(sample: &Sample, rules: &AnswerRules) -> Option<NoAnswer> {
 ///
 /// Other answers that are unfinished or break their format vote only if no sound one is there.
 pub(crate) fn settle_voters(samples: &mut [Sample], rules: &AnswerRules) {
+    let is_plain = |sample: &Sample| {
+        sample.ending == Ending::Finished
+            && sample.reading.flaw.is_none()
+            && !matches!(sample.reading.form, Form::Blocked | Form::Unfinished)
+    };
+    if samples.iter().all(is_plain) {
+        return;
+    }
     let stop_of = |sample: &Sample| match sample.ending {
         _ if rules.effective_kind() != AnswerKind::Auto => None,
         Ending::Blocked => Some(Form::Blocked),

@@ -148,6 +148,9 @@ impl Rules {
 
     /// The inverse of [`to_fields`](Self::to_fields).
     pub fn from_fields(fields: &BTreeMap<String, Value>) -> Result<Self> {
+        if fields.is_empty() {
+            return Ok(Self::default());
+        }
         let stored = serde_json::json!(fields);
         Self::deserialize(&stored).map_err(|cause| {
             Error::new(

@@ -22,7 +22,9 @@ use crate::{
 };
 
 /// The most rows of a chunk.
-pub(crate) const CHUNK_ROWS: usize = 4096;
+const CHUNK_ROWS: usize = 4096;
+/// The cells of so many rows are made a column at a time.
+const ROWS_AT_ONCE: usize = 64;
 
 /// The readers of binary formats panic on some damaged files.
 pub(crate) fn guarded<T, E: std::error::Error + Send + Sync + 'static>(
@@ -78,17 +80,24 @@ impl Chunk for Rows {
                 }
             }
         }
-        let (header, mut cells) = (Arc::new(header), vec![Cell::Null; fields.len()]);
-        let _ = (0..self.batch.num_rows()).try_for_each(|row| {
+        let (header, width) = (Arc::new(header), fields.len().max(1));
+        let rows = self.batch.num_rows();
+        let mut cells = vec![Cell::Null; width * ROWS_AT_ONCE.min(rows)];
+        let _ = (0..rows).step_by(ROWS_AT_ONCE).try_for_each(|first| {
+            cells.truncate(width * (rows - first));
             for (place, column) in &columns {
-                cells[*place] = column.cell(row);
+                column.fill(first, &mut cells[*place..], width);
             }
-            let entry = Entry::Row(Row {
-                header: &header,
-                cells: &cells,
-                json: None,
-            });
-            visit(self.place + row + 1, Ok(entry))
+            (first..)
+                .zip(cells.chunks(width))
+                .try_for_each(|(row, cells)| {
+                    let entry = Entry::Row(Row {
+                        header: &header,
+                        cells,
+                        json: None,
+                    });
+                    visit(self.place + row + 1, Ok(entry))
+                })
         });
     }
 }

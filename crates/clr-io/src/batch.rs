@@ -170,6 +170,20 @@ impl<'a, T: Send> FileReader<'a, T> {
     }
 }
 
+fn whole_problem(
+    fields: &Fields<'_>,
+    row: Row<'_>,
+    context: &Context<'_>,
+) -> Result<Problem, Error> {
+    let mut parts = Parts::default();
+    parts.add(fields, row, (0, 0), false, context)?;
+    let part = &parts.all[0];
+    let mut problem = Problem::new(parts.packed.unpack(part.bytes.clone(), part.samples));
+    problem.id = parts.texts(part)[0].into();
+    parts.describe(part, &mut problem);
+    Ok(problem)
+}
+
 impl<T: Send> BatchReader<'_, T> {
     /// Ends a row.
     #[inline]
@@ -210,16 +224,14 @@ impl<T: Send> BatchReader<'_, T> {
             }
         };
         let (fields, context) = (Fields::of(plan, &row), self.reader.context);
+        if self.batch.parts.go_on(&fields) {
+            return Ok(());
+        }
         if !file.streams || self.start.is_none() {
             let may_join = file.tool.repeats == Repeats::None;
             return self.batch.parts.add(&fields, row, place, may_join, context);
         }
-        let mut parts = Parts::default();
-        parts.add(&fields, row, place, false, context)?;
-        let part = &parts.all[0];
-        let mut problem = Problem::new(parts.packed.unpack(part.bytes.clone(), part.samples));
-        problem.id = parts.texts(part)[0].into();
-        parts.describe(part, &mut problem);
+        let problem = whole_problem(&fields, row, context)?;
         let is_of_outputs = fields.name(Column::Text) == "outputs";
         drop(fields);
         self.stream(problem, line, is_of_outputs);

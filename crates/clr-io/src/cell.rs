@@ -1,13 +1,12 @@
 //! A value of any file, borrowed from where it lies. Nothing inside it is read until it is asked for.
 
-use std::{borrow::Cow, fmt, ops::ControlFlow, sync::Arc};
+use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
 
 use clr_record::{
-    json::{each_item, parse_leniently},
+    json::{each_field, each_item, parse_leniently, unescaped},
     numbers::parse_number,
 };
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value};
 
 /// Is given each item of a list, or each field of an object with its name, until it breaks.
 pub(crate) type Visit<'v, 'a> = &'v mut dyn FnMut(Cow<'a, str>, Cell<'a>) -> ControlFlow<()>;
@@ -41,10 +40,10 @@ pub(crate) enum Cell<'a> {
 
 impl<'a> Cell<'a> {
     /// `json` is one valid value, with no blank around it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_json(json: &'a str) -> Self {
         match json.as_bytes() {
-            [b'"', inside @ .., _] if !inside.contains(&b'\\') => {
+            [b'"', inside @ .., _] if !has_an_escape(inside) => {
                 Self::Text(json[1..json.len() - 1].into())
             }
             [b'"' | b'[' | b'{', ..] => Self::Json(json),
@@ -99,16 +98,13 @@ impl<'a> Cell<'a> {
     pub(crate) fn string(&self) -> Option<Cow<'_, str>> {
         match self {
             Self::Text(text) => Some(Cow::Borrowed(text)),
-            Self::Json(json) if json.starts_with('"') => {
-                let string = parse_leniently(json, |json| serde_json::from_str::<String>(json));
-                string.ok().map(Cow::Owned)
-            }
+            Self::Json(json) if json.starts_with('"') => unescaped(json).map(Cow::Owned),
             _ => None,
         }
     }
 
     /// Any value as text, without blanks around it. `None` if nothing else is left.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&self) -> Option<Cow<'_, str>> {
         match self {
             Self::Null => None,
@@ -120,7 +116,21 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// Whether it is plainly what had this [`text`](Self::text) in the row before.
+    #[inline(always)]
+    pub(crate) fn says(&self, text: &str) -> bool {
+        match self {
+            Self::Text(own) => own == text,
+            Self::Digits(own) => *own == text,
+            Self::Whole(own) => text.parse() == Ok(*own),
+            other => other.text().unwrap_or_default() == text,
+        }
+    }
+
     fn spelled(&self) -> Option<String> {
+        if let Self::Whole(number) = self {
+            return Some(number.to_string());
+        }
         let text = match self.value() {
             Value::String(text) if trimmed(&text).len() == text.len() => text,
             Value::String(text) => text.trim().into(),
@@ -154,6 +164,7 @@ impl<'a> Cell<'a> {
             Self::Narrow(number) => number.to_string().into(),
             Self::Digits(digits) => (*digits).into(),
             Self::Text(text) => (**text).into(),
+            Self::Json(json) if json.starts_with('"') => unescaped(json).into(),
             Self::Json(json) => parse_leniently(json, |json| serde_json::from_str(json))
                 .unwrap_or_else(|_| (*json).into()),
             Self::List(..) | Self::Picked(_) => self.items().iter().map(Self::value).collect(),
@@ -177,8 +188,10 @@ impl<'a> Cell<'a> {
             Self::Json(json) if json.starts_with('[') => {
                 each_item(json, |item| visit("".into(), Self::of_json(item)));
             }
-            // It was valid, and only seems broken where it was left early.
-            Self::Json(json) if json.starts_with('{') => drop(each_field(json, visit)),
+            // A table's text may only start as JSON does, and then has the fields before its fault.
+            Self::Json(json) if json.starts_with('{') => {
+                let _ = each_field(json, |name, field| visit(name, Self::of_json(field)));
+            }
             Self::List(nested, place) | Self::Object(nested, place) => nested.each(*place, visit),
             Self::Picked(items) => {
                 let _ = (items.iter()).try_for_each(|item| visit("".into(), item.clone()));
@@ -223,6 +236,17 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// In a short string, a plain loop is done before a search has begun.
+#[inline(always)]
+fn has_an_escape(string: &[u8]) -> bool {
+    match string.len() {
+        ..32 => string
+            .iter()
+            .fold(false, |has, &byte| has | (byte == b'\\')),
+        _ => memchr::memchr(b'\\', string).is_some(),
+    }
+}
+
 /// Almost every cell starts and ends with a plain character, which is quicker to see than to trim.
 #[inline]
 fn trimmed(text: &str) -> &str {
@@ -230,35 +254,4 @@ fn trimmed(text: &str) -> &str {
         [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
         _ => text.trim(),
     }
-}
-
-/// Hands each field of the JSON `object` to `visit`, until that breaks.
-#[inline]
-pub(crate) fn each_field<'a>(
-    object: &'a str,
-    visit: impl FnMut(Cow<'a, str>, Cell<'a>) -> ControlFlow<()>,
-) -> serde_json::Result<()> {
-    #[derive(serde::Deserialize)]
-    struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-    struct Fields<F>(F);
-
-    impl<'a, F: FnMut(Cow<'a, str>, Cell<'a>) -> ControlFlow<()>> Visitor<'a> for Fields<F> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a map")
-        }
-
-        #[inline]
-        fn visit_map<A: MapAccess<'a>>(mut self, mut fields: A) -> Result<(), A::Error> {
-            while let Some((Name(name), value)) = fields.next_entry::<_, &RawValue>()?
-                && (self.0)(name, Cell::of_json(value.get())).is_continue()
-            {}
-            Ok(())
-        }
-    }
-
-    let mut reader = serde_json::Deserializer::from_str(object);
-    reader.deserialize_map(Fields(visit))?;
-    reader.end()
 }

@@ -19,6 +19,13 @@ use crate::cell::{Cell, Nested, Visit};
 
 pub(crate) trait Column: Sync {
     fn cell(&self, row: usize) -> Cell<'_>;
+
+    /// Writes the cells from row `first` on into every `step`th of `cells`.
+    fn fill<'a>(&'a self, first: usize, cells: &mut [Cell<'a>], step: usize) {
+        for (row, cell) in (first..).zip(cells.iter_mut().step_by(step)) {
+            *cell = self.cell(row);
+        }
+    }
 }
 
 /// A column, or the type that keeps it from being read.
@@ -36,6 +43,7 @@ pub(crate) struct Feature<'a> {
 struct Plain<A, F>(A, F);
 
 impl<A: Array, F: Fn(&A, usize) -> Cell<'_> + Sync> Column for Plain<A, F> {
+    #[inline]
     fn cell(&self, row: usize) -> Cell<'_> {
         match self.0.is_null(row) {
             true => Cell::Null,

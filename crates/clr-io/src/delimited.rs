@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use clr_record::{Error, ErrorKind, Location};
+use clr_record::{Error, ErrorKind, Location, is_same_name};
 use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
-use smallvec::SmallVec;
 
 use crate::{
     blocks::{Blocks, count},
@@ -42,34 +41,16 @@ impl Table {
     fn is_header(&self, cells: &[Cell<'_>]) -> bool {
         let is_name = |(cell, name): (&Cell<'_>, &String)| {
             let text = cell.text().unwrap_or_default();
-            let text = text.trim_start_matches('\u{feff}');
-            // The length alone rules out nearly every cell.
-            (text.len() == name.len() || !name.is_ascii() && text.len() < LONGEST_NAME)
-                && (clr_record::is_same_name(text, name)
-                    || !name.is_ascii() && field_name(text) == *name)
+            let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+            is_same_name(text, name)
+                || !name.is_ascii() && text.len() < LONGEST_NAME && field_name(text) == *name
         };
         cells.iter().zip(&self.header.names).all(is_name)
     }
 
-    /// Fills `cells` from the `text` of a row and where each cell `ends` in it. It gives `false` for a row
-    /// that holds no data.
-    fn split<'a>(
-        &self,
-        text: &'a [u8],
-        ends: &[usize],
-        cells: &mut SmallVec<[Cell<'a>; 16]>,
-    ) -> Result<bool, Error> {
-        let not_text = || malformed("the text is not UTF-8; save the file as CSV UTF-8");
-        let text = simdutf8::basic::from_utf8(text).map_err(|_| not_text())?;
-        let mut start = 0;
-        for &end in ends {
-            let cell = text.get(start..end).ok_or_else(not_text)?;
-            cells.push(Cell::Text(match cell.ends_with('\r') {
-                true => cell.trim_end_matches('\r').into(),
-                false => cell.into(),
-            }));
-            start = end;
-        }
+    /// Whether a row with these `cells` holds data. If so, it is given one for each column.
+    #[inline]
+    fn check(&self, cells: &mut Vec<Cell<'_>>) -> Result<bool, Error> {
         let Some(last_filled) = cells.iter().rposition(|cell| !cell.is_blank()) else {
             return Ok(false);
         };
@@ -91,53 +72,99 @@ impl Table {
     }
 }
 
-impl Chunk for Rows {
-    fn place(&self) -> Option<usize> {
-        None
-    }
+/// The cells of some rows, without their quotes and end to end.
+struct Unquoted {
+    text: Vec<u8>,
+    /// Where each cell ends, from the start of its row.
+    ends: Vec<usize>,
+    /// For each row, its line and how many cells it has.
+    rows: Vec<(usize, usize)>,
+}
 
-    fn each_entry(&self, visit: VisitEntry<'_>) {
-        let table = &self.table;
+impl Rows {
+    fn unquoted(&self) -> Unquoted {
+        let line_end = self.table.line_end;
         let mut reader = ReaderBuilder::new()
-            .delimiter(table.separator)
-            .terminator(Terminator::Any(table.line_end))
+            .delimiter(self.table.separator)
+            .terminator(Terminator::Any(line_end))
             .build();
-        let (mut text, mut ends) = (vec![0; 4096], vec![0; table.header.names.len() + 1]);
+        let (mut text, mut ends) = (vec![0; self.bytes.len() + 1], vec![0; 1024]);
+        let (mut len, mut cells, mut rows) = (0, 0, Vec::new());
         let (mut rest, mut line) = (&self.bytes[..], self.line);
         loop {
             while let [first, after @ ..] = rest
-                && *first == table.line_end
+                && *first == line_end
             {
                 (rest, line) = (after, line + 1);
             }
-            let (row, line_feeds) = (rest, reader.line());
-            let (mut len, mut cells) = (0, 0);
+            let (row, line_feeds, cells_before) = (rest, reader.line(), cells);
             loop {
                 let (result, read, written, ended) =
                     reader.read_record(rest, &mut text[len..], &mut ends[cells..]);
                 (rest, len, cells) = (&rest[read..], len + written, cells + ended);
                 match result {
                     ReadRecordResult::InputEmpty => {}
-                    ReadRecordResult::OutputFull => text.resize(2 * text.len(), 0),
                     ReadRecordResult::OutputEndsFull => ends.resize(2 * ends.len(), 0),
                     ReadRecordResult::Record => break,
-                    ReadRecordResult::End => return,
+                    // The text has room for all of the bytes.
+                    ReadRecordResult::OutputFull | ReadRecordResult::End => {
+                        return Unquoted { text, ends, rows };
+                    }
                 }
             }
-            let mut split = SmallVec::new();
-            let has_data = table.split(&text[..len], &ends[..cells], &mut split);
+            rows.push((line, cells - cells_before));
+            line += match line_end {
+                b'\n' => (reader.line() - line_feeds) as usize,
+                other => count(other, &row[..row.len() - rest.len()]),
+            };
+        }
+    }
+}
+
+/// Fills `cells` from a row's `text`. It fails where one of the `ends` splits a character.
+#[inline]
+fn split<'a>(text: &'a str, ends: &[usize], cells: &mut Vec<Cell<'a>>) -> Option<()> {
+    cells.resize(ends.len(), Cell::Null);
+    let mut start = 0;
+    for (cell, &end) in cells.iter_mut().zip(ends) {
+        let mut own = text.get(start..end)?;
+        while let [.., b'\r'] = own.as_bytes() {
+            own = &own[..own.len() - 1];
+        }
+        (*cell, start) = (Cell::Text(own.into()), end);
+    }
+    Some(())
+}
+
+impl Chunk for Rows {
+    fn place(&self) -> Option<usize> {
+        None
+    }
+
+    fn each_entry(&self, visit: VisitEntry<'_>) {
+        let Unquoted { text, ends, rows } = self.unquoted();
+        let all = simdutf8::basic::from_utf8(&text).ok();
+        let (mut ends, mut start, mut cells) = (&ends[..], 0, Vec::new());
+        for (line, len) in rows {
+            let own = ends.split_off(..len).unwrap_or_default();
+            let span = start..start + own.last().unwrap_or(&0);
+            start = span.end;
+            let row = (all.and_then(|all| all.get(span.clone())))
+                .or_else(|| str::from_utf8(&text[span]).ok());
+            let has_data = match row.and_then(|row| split(row, own, &mut cells)) {
+                Some(()) => self.table.check(&mut cells),
+                None => Err(malformed(
+                    "the text is not UTF-8; save the file as CSV UTF-8",
+                )),
+            };
             let entry = Entry::Row(Row {
-                header: &table.header,
-                cells: &split,
+                header: &self.table.header,
+                cells: &cells,
                 json: None,
             });
             if !matches!(has_data, Ok(false)) && visit(line, has_data.map(|_| entry)).is_break() {
                 return;
             }
-            line += match table.line_end {
-                b'\n' => (reader.line() - line_feeds) as usize,
-                other => count(other, &row[..row.len() - rest.len()]),
-            };
         }
     }
 }

@@ -94,7 +94,7 @@ fn header_among(tables: &[Vec<Candidate>], expected: Expected<'_>) -> Option<(us
         let row = &tables[table][place];
         let next = tables[table][place + 1..].iter().find(|row| row.filled > 0);
         let is_wide = next.is_none_or(|next| next.filled <= row.names.len());
-        let is_complete = is_wide && (expected.is_enough)(&row.names);
+        let is_complete = is_wide && row.known > 1 && (expected.is_enough)(&row.names);
         let first_complete = is_complete.then_some(Reverse(row.bytes.start));
         Reverse((first_complete, row.known, row.filled))
     };

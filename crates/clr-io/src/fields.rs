@@ -3,10 +3,9 @@
 use std::{borrow::Cow, ops::ControlFlow};
 
 use clr_record::{
-    Advice, Brief, Error, ErrorKind, Setting, Signal,
+    Advice, Error, ErrorKind, Setting, Signal,
     numbers::{count, is_grouped_by, numbers},
 };
-use smallvec::{SmallVec, smallvec};
 
 use crate::{
     cell::Cell,
@@ -20,13 +19,12 @@ use crate::{
 const NO_ANSWER: [&str; 4] = ["[invalid]", "[invalidanswer]", "nan", "<NA>"];
 const PRINTED_NULLS: [&str; 2] = ["None", "null"];
 
-type Verdicts = SmallVec<[f32; 8]>;
-
-#[derive(Clone)]
 pub(crate) struct Fields<'a> {
     pub(crate) plan: &'a Plan,
-    /// What each of the plan's finders found.
-    pub(crate) cells: SmallVec<[Cell<'a>; 8]>,
+    row: &'a [Cell<'a>],
+    /// What each of the plan's finders found. It is `None` where that is the row's own cell, since copies
+    /// would take as long as all the rest.
+    found: Option<Vec<Cell<'a>>>,
     /// Whether they are those of one sample in a list. There the vote judges the verdicts, so that a bad
     /// one of a sample without an answer does not cost the whole row.
     pub(crate) are_listed: bool,
@@ -35,21 +33,43 @@ pub(crate) struct Fields<'a> {
 impl<'a> Fields<'a> {
     #[inline]
     pub(crate) fn of(plan: &'a Plan, row: &'a Row<'a>) -> Self {
-        let mut cells = SmallVec::new();
-        for finder in &plan.finders {
-            cells.push(finder.find(row));
-        }
         Self {
             plan,
-            cells,
+            row: row.cells,
+            found: plan.find(row),
             are_listed: false,
+        }
+    }
+
+    /// A copy whose cells can be replaced with those of one sample in a list.
+    pub(crate) fn listed(&self) -> Self {
+        Self {
+            found: Some(self.all().map(|(_, cell)| cell.clone()).collect()),
+            are_listed: true,
+            ..*self
+        }
+    }
+
+    /// Puts `cell` in the place of what the finder at `place` found.
+    pub(crate) fn replace(&mut self, place: usize, cell: Cell<'a>) {
+        if let Some(found) = &mut self.found {
+            found[place] = cell;
+        }
+    }
+
+    /// The cell of the finder at `place`.
+    #[inline(always)]
+    fn cell(&self, place: usize) -> &Cell<'a> {
+        match &self.found {
+            Some(found) => &found[place],
+            None => &self.row[self.plan.finders[place].column.unwrap_or_default()],
         }
     }
 
     /// `None` if the row has no column for the role.
     #[inline]
     pub(crate) fn get(&self, role: Column) -> Option<&Cell<'a>> {
-        Some(&self.cells[self.plan.place(role)?])
+        Some(self.cell(self.plan.place(role)?))
     }
 
     /// The cell for a role, unless it is blank.
@@ -58,21 +78,22 @@ impl<'a> Fields<'a> {
         self.get(role).filter(|cell| !cell.is_blank())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&self, role: Column) -> Option<Cow<'_, str>> {
         self.get(role)?.text()
     }
 
     /// Each cell, and what it is read for.
     pub(crate) fn all(&self) -> impl Iterator<Item = (&'a Purpose, &Cell<'a>)> {
-        let purposes = self.plan.finders.iter().map(|finder| &finder.purpose);
-        purposes.zip(&self.cells)
+        let finders = self.plan.finders.iter().enumerate();
+        finders.map(|(place, finder)| (&finder.purpose, self.cell(place)))
     }
 
-    pub(crate) fn detail(&self, purpose: Purpose) -> Option<&Cell<'a>> {
-        let mut details = self.all().filter(|_| self.plan.has_details);
+    #[inline(always)]
+    pub(crate) fn detail(&self, purpose: &Purpose) -> Option<&Cell<'a>> {
+        let mut details = self.plan.has_details.then(|| self.all())?;
         details
-            .find(|(own, _)| **own == purpose)
+            .find(|(own, _)| *own == purpose)
             .map(|(_, cell)| cell)
     }
 
@@ -125,7 +146,7 @@ impl<'a> Fields<'a> {
 
     /// Part of the credit, as in verl's `acc`, leaves it to the gold answer, and without one is wrong.
     #[inline]
-    fn grade(&self) -> Result<Option<bool>, Error> {
+    pub(crate) fn grade(&self) -> Result<Option<bool>, Error> {
         let Some(cell) = self.given(Column::Correct) else {
             return Ok(None);
         };
@@ -137,19 +158,14 @@ impl<'a> Fields<'a> {
         }
     }
 
-    #[inline]
-    fn verdicts(&self) -> Result<Option<Verdicts>, Error> {
-        let Some(cell) = self.get(Column::Score) else {
+    pub(crate) fn verdicts(&self) -> Result<Option<Vec<f32>>, Error> {
+        let Some(cell) = self.given(Column::Score) else {
             return Ok(None);
         };
-        match cell.number() {
-            Some(verdict @ 0.0..=1.0) => Ok(Some(smallvec![verdict as f32])),
-            _ => self.any_verdicts(cell),
+        if let Some(verdict) = self.only_verdict() {
+            return Ok(Some(vec![verdict]));
         }
-    }
-
-    fn any_verdicts(&self, cell: &Cell<'_>) -> Result<Option<Verdicts>, Error> {
-        let mut verdicts = Verdicts::new();
+        let mut verdicts = Vec::new();
         cell.each(&mut |_, item| {
             verdicts.push(item.number().unwrap_or(f64::NAN) as f32);
             ControlFlow::Continue(())
@@ -163,9 +179,7 @@ impl<'a> Fields<'a> {
             }
             let listed = numbers(&value).filter(|all| self.are_listed || are_finite(all));
             let kind = "verdict from 0 to 1, or a list of them";
-            verdicts = listed
-                .ok_or_else(|| self.not_a(kind, Column::Score))?
-                .into();
+            verdicts = listed.ok_or_else(|| self.not_a(kind, Column::Score))?;
         }
         match verdicts.iter().find(|own| !(0.0..=1.0).contains(*own)) {
             Some(&score) if self.plan.checks_scale && !self.are_listed => {
@@ -193,19 +207,11 @@ impl<'a> Fields<'a> {
         Error::new(ErrorKind::Ambiguous, cause).with_advice(advice)
     }
 
-    /// A sample with this `answer` and `length`, and the row's verdicts and grade.
+    /// The score, if it is just one verdict, as it mostly is.
     #[inline]
-    pub(crate) fn brief<'b>(
-        &self,
-        answer: Option<&'b str>,
-        length: usize,
-    ) -> Result<Brief<'b>, Error> {
-        Ok(Brief {
-            answer,
-            length,
-            verdicts: self.verdicts()?,
-            correct: self.grade()?,
-        })
+    pub(crate) fn only_verdict(&self) -> Option<f32> {
+        let verdict = self.get(Column::Score)?.number()?;
+        (0.0..=1.0).contains(&verdict).then_some(verdict as f32)
     }
 }
 

@@ -9,7 +9,9 @@ use std::{
 use clr_record::{Error, Location, Problem};
 use serde_json::Value;
 
-use crate::{layout::Column, options::ReadOptions, questions::read_table, record::text};
+use crate::{
+    layout::Column, options::ReadOptions, questions::records_of, record::text, source::Source,
+};
 
 #[derive(Debug)]
 struct Row {
@@ -30,9 +32,14 @@ pub struct GoldAnswers {
 impl GoldAnswers {
     /// An id may come again only with the same gold answer. A row without one is passed over.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let options = ReadOptions::default();
+        Self::read_from(Source::Path(path.into()))
+    }
+
+    /// [`read`](Self::read), for a table that may be in memory.
+    pub fn read_from(source: Source) -> Result<Self, Error> {
+        let (options, location) = (ReadOptions::default(), source.location());
         let (mut by_id, mut first_id) = (HashMap::new(), None);
-        for record in read_table(path, &|name| options.is_column(name))? {
+        for record in records_of(source, &|name| options.is_column(name))? {
             let record = record?;
             let named = record.entry("custom_id").or(record.find(Column::Id));
             let (_, id) = named.ok_or_else(|| record.lacks("id"))?;
@@ -61,7 +68,6 @@ impl GoldAnswers {
                 }
             }
         }
-        let location = Location::of(path);
         let first_id = first_id.ok_or_else(|| location.error("there are no gold answers"))?;
         Ok(Self {
             by_id,

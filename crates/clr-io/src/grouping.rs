@@ -10,6 +10,7 @@ use clr_record::{
 };
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use crate::{
     parts::{Key, Part, Parts, digest},
@@ -22,6 +23,9 @@ const VALUE: u8 = 0xfe;
 const PLACE: u8 = 0xfd;
 /// A thread takes about so many samples at a time.
 const SHARE_SAMPLES: usize = 4096;
+
+/// Most fit in the table itself, which spares each lookup a wait for memory.
+type KeyBytes = SmallVec<[u8; 24]>;
 
 /// What is known of a problem besides its samples, where that is more than its key.
 #[derive(Default)]
@@ -47,7 +51,7 @@ pub(crate) struct Group {
 /// In order of first appearance.
 #[derive(Default)]
 pub(crate) struct Groups {
-    all: IndexMap<Box<[u8]>, Group, RandomState>,
+    all: IndexMap<KeyBytes, Group, RandomState>,
     files: Vec<Location>,
     samples: usize,
     /// The unique ids that samples have had.
@@ -56,7 +60,7 @@ pub(crate) struct Groups {
     refusal: Option<Error>,
     /// Where the first problem starts whose texts disagree, although its answers may not.
     disputed: Option<Location>,
-    has_ignored_score: bool,
+    ignored_score: Option<&'static str>,
     unread_columns: Vec<String>,
 }
 
@@ -80,9 +84,16 @@ impl Groups {
     /// Adds the samples of `parts`, and gives the faults of those that were left out. The first part of a
     /// problem names it, and the first gold answer counts.
     pub(crate) fn add(&mut self, parts: &Parts, origin: &Origin<'_>) -> Vec<Error> {
-        self.has_ignored_score |= parts.has_ignored_score;
+        self.ignored_score = self.ignored_score.or(parts.ignored_score);
+        // In a loop that does nothing else, the lookups of shuffled rows wait for memory side by side.
+        let known = |part: &Part| {
+            let name = (part.key == Key::Name).then(|| parts.texts(part)[0])?;
+            self.all.get_index_of(name.as_bytes())
+        };
+        let known: Vec<_> = parts.all.iter().map(known).collect();
         let mut key = Vec::new();
-        let faults = (parts.all.iter()).map(|part| self.add_part(parts, part, origin, &mut key));
+        let faults = (parts.all.iter().zip(known))
+            .map(|(part, known)| self.add_part(parts, (part, known), origin, &mut key));
         faults.filter_map(Result::err).collect()
     }
 
@@ -90,11 +101,12 @@ impl Groups {
         self.files[file as usize].at(line)
     }
 
+    /// The place of the part's group may be `known`.
     #[inline]
     fn add_part(
         &mut self,
         parts: &Parts,
-        part: &Part,
+        (part, known): (&Part, Option<usize>),
         origin: &Origin<'_>,
         buffer: &mut Vec<u8>,
     ) -> Result<(), Error> {
@@ -120,7 +132,7 @@ impl Groups {
         let is_its_name = part.key == Key::Name;
         let key = if is_its_name { name.as_bytes() } else { buffer };
         let here = (self.files.len() as u32 - 1, part.line);
-        let index = match self.all.get_index_of(key) {
+        let index = match known.or_else(|| self.all.get_index_of(key)) {
             Some(known)
                 if origin.repeats == Repeats::InAFile && self.all[known].last_file == here.0 =>
             {
@@ -228,7 +240,7 @@ impl Groups {
             .next()
             .is_some_and(|first| steps.any(|step| step != first));
         let (mut groups, mut unread_columns) = (self.all.into_iter(), self.unread_columns);
-        let (files, has_ignored_score) = (self.files, self.has_ignored_score);
+        let (files, ignored_score) = (self.files, self.ignored_score);
         Ok(std::iter::from_fn(move || {
             let (mut share, mut samples) = (Vec::new(), 0);
             while samples < SHARE_SAMPLES
@@ -239,10 +251,10 @@ impl Groups {
                 share.push((key, group, location));
             }
             let mut unread_columns = std::mem::take(&mut unread_columns);
-            let unpack = move |(key, group, location): (Box<[u8]>, Group, _)| {
+            let unpack = move |(key, group, location): (KeyBytes, Group, _)| {
                 let mut problem = group.into_problem(&key, names_steps);
                 problem.location = location;
-                problem.has_ignored_score = has_ignored_score;
+                problem.ignored_score = ignored_score;
                 problem.unread_columns = std::mem::take(&mut unread_columns);
                 problem
             };

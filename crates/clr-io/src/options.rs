@@ -49,12 +49,19 @@ impl ReadOptions {
         Column::VARIANTS.iter().any(is_usual) || self.gives_a_role_to(name)
     }
 
+    /// The place among a table's `names` of the column for `role`, where it has a row for each sample.
+    pub fn place_of(&self, role: Column, names: &[impl AsRef<str>]) -> Option<usize> {
+        let place = |name: &str| (names.iter()).position(|own| field_name(own.as_ref()) == name);
+        match self.mapped(role) {
+            Some("") => None,
+            Some(given) => place(&field_name(given)),
+            None => role.usual_names().iter().find_map(|name| place(name)),
+        }
+    }
+
     /// Whether a header with these `names` has all that a file of samples needs.
     pub(crate) fn has_needed_columns(&self, names: &[String]) -> bool {
-        let has = |role: Column| match self.mapped(role) {
-            Some(given) => !given.is_empty() && names.contains(&field_name(given)),
-            None => (names.iter()).any(|name| role.usual_names().contains(&name.as_str())),
-        };
+        let has = |role| self.place_of(role, names).is_some();
         (has(Column::Id) || has(Column::Problem)) && (has(Column::Text) || has(Column::Answer))
     }
 

@@ -79,7 +79,7 @@ pub(crate) struct Parts {
     pub(crate) all: Vec<Part>,
     text: String,
     pub(crate) packed: Packed,
-    pub(crate) has_ignored_score: bool,
+    pub(crate) ignored_score: Option<&'static str>,
 }
 
 impl Fields<'_> {
@@ -93,7 +93,7 @@ impl Fields<'_> {
             .plan
             .tool
             .indirect_gold
-            .zip(self.detail(Purpose::IndirectGold));
+            .zip(self.detail(&Purpose::IndirectGold));
         let Some(((_, pick), cell)) = indirect else {
             return (None, false);
         };
@@ -105,7 +105,7 @@ impl Fields<'_> {
     /// What groups the row with others of its problem, which may have this `name`.
     #[inline]
     fn key(&self, name: Option<&str>) -> Option<Key> {
-        let shared = self.detail(Purpose::Grouping);
+        let shared = self.detail(&Purpose::Grouping);
         let value = shared.and_then(Cell::text).map(|text| digest(&text));
         match (self.plan.grouping, value) {
             (Grouping::Place(_), _) => Some(Key::Place(shared.and_then(Cell::whole_number))),
@@ -175,8 +175,32 @@ impl Fields<'_> {
 }
 
 impl Parts {
-    /// Adds the samples of a row, to the last part if `may_join` and they are of its problem.
+    /// Adds a row that is brief and says nothing new of the last part's problem, as most rows are. It gives
+    /// `false` for any other, and for one that is faulty.
     #[inline]
+    pub(crate) fn go_on(&mut self, fields: &Fields<'_>) -> bool {
+        let Some(last) = self.all.last().filter(|_| fields.plan.has_plain_runs) else {
+            return false;
+        };
+        let [name, gold, question] = self.texts(last);
+        let says = |role, text: &str| {
+            fields
+                .get(role)
+                .map_or(text.is_empty(), |cell| cell.says(text))
+        };
+        let goes_on = says(fields.naming(), name)
+            && says(Column::Gold, gold)
+            && says(Column::Problem, question)
+            && last.bytes.end == self.packed.size()
+            && fields.pack_brief(&mut self.packed).is_ok();
+        if goes_on && let Some(last) = self.all.last_mut() {
+            last.bytes.end = self.packed.size();
+            last.samples += 1;
+        }
+        goes_on
+    }
+
+    /// Adds the samples of a row, to the last part if `may_join` and they are of its problem.
     pub(crate) fn add(
         &mut self,
         fields: &Fields<'_>,
@@ -208,7 +232,7 @@ impl Parts {
             .has_details
             .then(|| fields.details(context))
             .flatten();
-        self.has_ignored_score |= fields.plan.has_ignored_score;
+        self.ignored_score = self.ignored_score.or(fields.plan.ignored_score);
         if let Some(last) = self.all.last_mut()
             && may_join
             && last.key == key
@@ -256,9 +280,14 @@ impl Parts {
     }
 
     /// The name, the gold answer and the question of `part`. One that it lacks is empty.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn texts(&self, part: &Part) -> [&str; 3] {
-        [0, 1, 2].map(|text| &self.text[part.texts[text]..part.texts[text + 1]])
+        let [name, gold, question, end] = part.texts;
+        [
+            &self.text[name..gold],
+            &self.text[gold..question],
+            &self.text[question..end],
+        ]
     }
 
     /// Gives `problem` what it lacks of the gold answer, the question and the fields of `part`.

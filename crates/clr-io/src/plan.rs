@@ -19,6 +19,9 @@ const DOUBTFUL_NAME: &str = "answer";
 /// column, `None` may well be what a program returns.
 const EXTRACTED: [&str; 3] = ["predicted_answer", "extracted_answer", "pred"];
 
+/// What trainers call the reward that they compute from the gold answer.
+const GRADES: [&str; 2] = ["score", "reward"];
+
 /// What a value is read for.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Purpose {
@@ -45,14 +48,13 @@ pub(crate) struct Finder {
     /// The first that has a value counts.
     places: Vec<Place>,
     /// Its column, where that is all there is to it.
-    column: Option<usize>,
+    pub(crate) column: Option<usize>,
     /// Only a list of replies is a value.
     wants_replies: bool,
     decimals: Option<Decimals>,
 }
 
 impl Finder {
-    #[inline]
     pub(crate) fn find<'a>(&self, row: &'a Row<'a>) -> Cell<'a> {
         let Some(column) = self.column else {
             return self.search(row).unwrap_or_default();
@@ -86,14 +88,21 @@ pub(crate) struct Plan {
     pub(crate) finders: Vec<Finder>,
     /// For each role, the place of its finder.
     roles: [Option<u8>; Column::VARIANTS.len()],
+    /// Whether each finder reads just one column, so that a row's own cells can serve.
+    is_direct: bool,
+    /// The columns whose numbers may need respelling.
+    numeric: Vec<(usize, Decimals)>,
     /// Whether a [`Brief`](clr_record::Brief) holds all that a row says of its sample.
     pub(crate) is_brief: bool,
+    /// Whether it is, and rows belong together just where their ids, questions and gold answers are the same.
+    pub(crate) has_plain_runs: bool,
     /// Whether a problem has more to it than an id, a question and a gold answer.
     pub(crate) has_details: bool,
     /// The answers' column is named `answer`, beside texts and no gold column, so it could be the gold.
     pub(crate) answer_is_in_doubt: bool,
     pub(crate) answer_was_extracted: bool,
-    pub(crate) has_ignored_score: bool,
+    /// The column of a score that was computed from the gold answer.
+    pub(crate) ignored_score: Option<&'static str>,
     pub(crate) score_was_named: bool,
     /// Scores must lie from 0 to 1, unless the user has taken them as a signal.
     pub(crate) checks_scale: bool,
@@ -140,11 +149,14 @@ impl Plan {
             },
             finders: Vec::new(),
             roles: Default::default(),
+            is_direct: false,
+            numeric: Vec::new(),
             is_brief: false,
+            has_plain_runs: false,
             has_details: false,
             answer_is_in_doubt: false,
             answer_was_extracted: false,
-            has_ignored_score: false,
+            ignored_score: None,
             score_was_named: is_named(Column::Score),
             checks_scale: !options.signals.iter().any(|name| name == Signal::VERDICTS),
         };
@@ -152,9 +164,16 @@ impl Plan {
         let roles = plan.finders.len();
         plan.add_details(header, options);
         plan.has_details = plan.finders.len() > roles || plan.answer_is_in_doubt;
+        plan.is_direct = plan.finders.iter().all(|finder| finder.column.is_some());
+        let numeric = |finder: &Finder| finder.column.zip(finder.decimals);
+        plan.numeric = plan.finders.iter().filter_map(numeric).collect();
         plan.is_brief = tool.holds == Holds::Sample
             && plan.has(Column::Answer)
             && plan.finders.iter().all(|finder| finder.purpose.is_brief());
+        plan.has_plain_runs = plan.is_brief
+            && plan.grouping == Grouping::Id
+            && !plan.has_details
+            && options.id_pattern.is_none();
         let is_used = |(column, _): &&(usize, String)| plan.uses(*column) && !plan.uses_all();
         match header.unreadable.iter().find(is_used) {
             Some((_, why)) => Err(Error::invalid(why)),
@@ -178,13 +197,9 @@ impl Plan {
                 Answer if is_named(Text) && !paths(Text).is_empty() && !is_named(Answer) => {
                     continue;
                 }
-                Score
-                    if tool.score_is_a_grade
-                        && !is_named(Score)
-                        && matches!(own[..], ["score" | "reward"]) =>
-                {
-                    self.has_ignored_score = true;
-                    continue;
+                Score if tool.score_is_a_grade && !is_named(Score) => {
+                    self.ignored_score = GRADES.into_iter().find(|name| own[..] == [*name]);
+                    own.retain(|_| self.ignored_score.is_none());
                 }
                 // The column `answer` is the gold one when another column has the sample's own.
                 Gold if tool.usual.contains(&Answer)
@@ -279,6 +294,17 @@ impl Plan {
             wants_replies,
         });
         true
+    }
+
+    /// What each finder finds in `row`, unless that is just the cell in its column.
+    #[inline]
+    pub(crate) fn find<'a>(&self, row: &'a Row<'a>) -> Option<Vec<Cell<'a>>> {
+        let is_plain =
+            |&(column, decimals): &(usize, Decimals)| decimals.is_plain(&row.cells[column]);
+        if self.is_direct && self.numeric.iter().all(is_plain) {
+            return None;
+        }
+        Some(self.finders.iter().map(|finder| finder.find(row)).collect())
     }
 
     /// The place among the finders of that for `role`.

@@ -9,7 +9,7 @@ use std::{
 use clr_record::{Conversation, Error, Location, Problem, Question};
 
 use crate::{
-    container::{self, ByteCount},
+    container::ByteCount,
     dialect::Expected,
     layout::Column,
     options::ReadOptions,
@@ -17,6 +17,7 @@ use crate::{
     record::{Record, text},
     requests,
     row::{NextChunk, Row, Shapes},
+    source::Source,
 };
 
 /// The rows of a table in any container. `is_column` knows some names of its header, which may have
@@ -31,16 +32,21 @@ pub fn read_table(
     path: &Path,
     is_column: &dyn Fn(&str) -> bool,
 ) -> Result<impl Iterator<Item = Result<Record, Error>> + use<>, Error> {
-    let is_enough = &|_: &[String]| false;
-    let chunks = container::open(
-        path,
+    records_of(Source::Path(path.into()), is_column)
+}
+
+pub(crate) fn records_of(
+    source: Source,
+    is_column: &dyn Fn(&str) -> bool,
+) -> Result<impl Iterator<Item = Result<Record, Error>> + use<>, Error> {
+    let (file, is_enough) = (source.location(), &|_: &[String]| false);
+    let chunks = source.open(
         Expected {
             is_column,
             is_enough,
         },
         &ByteCount::default(),
     )?;
-    let file = Location::of(path);
     Ok(chunks.flat_map(move |chunk| records_in(chunk, &file)))
 }
 

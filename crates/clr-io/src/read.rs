@@ -20,6 +20,7 @@ use crate::{
     recognise::recognise,
     row::{Chunks, NextChunk},
     samples::ReadAnswer,
+    source::Source,
     unread::unread_columns,
 };
 
@@ -38,25 +39,6 @@ pub enum Event<T> {
     Error(Error),
     /// About how many bytes have been read, in all files together.
     Progress(u64),
-}
-
-/// Where samples are.
-#[non_exhaustive]
-pub enum Source {
-    /// A file or a folder. `-` is standard input.
-    Path(PathBuf),
-    /// The contents of a text file, and the name that messages give it.
-    Text(String, Vec<u8>),
-    /// A table in memory, and the name that messages give it.
-    #[cfg(feature = "arrow")]
-    Table(String, Box<dyn arrow_array::RecordBatchReader + Send>),
-}
-
-impl Source {
-    /// One for each of `paths`.
-    pub fn paths(paths: &[impl AsRef<Path>]) -> Vec<Self> {
-        (paths.iter().map(|path| Self::Path(path.as_ref().into()))).collect()
-    }
 }
 
 /// Reads the problems in `paths`, where `-` is standard input, until `on_event` breaks.
@@ -172,24 +154,9 @@ impl<T: Send> Reading<'_, T> {
             is_enough: &|names| options.has_needed_columns(names),
         };
         self.read_files(&files, &named, expected)?;
-        for source in sources {
-            let named = |name: &str| Location::of(name.as_ref());
-            let (location, opened) = match source {
-                Source::Path(_) => continue,
-                Source::Text(name, bytes) => {
-                    let text = std::io::Cursor::new(bytes);
-                    (
-                        named(&name),
-                        container::open_text(name.as_ref(), text, expected, named(&name)),
-                    )
-                }
-                #[cfg(feature = "arrow")]
-                Source::Table(name, table) => (
-                    named(&name),
-                    Ok(crate::arrow::of_reader(table, named(&name))),
-                ),
-            };
-            self.read(opened, location, false)?;
+        for source in sources.into_iter().filter(|own| path_of(own).is_none()) {
+            let location = source.location();
+            self.read(source.open(expected, &self.progress), location, false)?;
         }
         let shares = match self
             .groups

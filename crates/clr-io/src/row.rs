@@ -4,13 +4,13 @@ use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
 
 use clr_record::{
     Error, ErrorKind,
-    json::{in_a_record, mended},
+    json::{each_field, mended},
     numbers::{is_grouped_by, respelled},
 };
 use smallvec::SmallVec;
 
 use crate::{
-    cell::{Cell, Nested, Visit, each_field},
+    cell::{Cell, Nested, Visit},
     path::after,
 };
 
@@ -44,16 +44,18 @@ pub(crate) struct Decimals {
 }
 
 impl Decimals {
-    /// What a cell such as `1.234` means as a number, if that is not simply what it says.
+    /// Whether `cell` is plainly in no need of [`settle`](Self::settle).
     #[inline]
+    pub(crate) fn is_plain(self, cell: &Cell<'_>) -> bool {
+        let is_in_doubt = |byte: u8| byte == b',' || byte == b'.' && self.mark == ',';
+        !matches!(cell, Cell::Text(text) if text.bytes().any(is_in_doubt))
+    }
+
+    /// What a cell such as `1.234` means as a number, if that is not simply what it says.
     pub(crate) fn settle(self, cell: &Cell<'_>) -> Option<String> {
-        let Cell::Text(text) = cell else {
-            return None;
-        };
-        let is_plain = self.mark == '.' && !text.as_bytes().contains(&b',');
-        let is_in_doubt =
-            || self.has_commas || is_grouped_by(',', text) || is_grouped_by('.', text);
-        (!is_plain && is_in_doubt()).then(|| respelled(self.mark, text))?
+        let text = cell.string().filter(|_| !self.is_plain(cell))?;
+        let is_in_doubt = self.has_commas || is_grouped_by(',', &text) || is_grouped_by('.', &text);
+        is_in_doubt.then(|| respelled(self.mark, &text))?
     }
 }
 
@@ -156,11 +158,16 @@ pub(crate) struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, name: Cow<'a, str>, cell: Cell<'a>) -> ControlFlow<()> {
         self.names.push(name);
         self.cells.push(cell);
         ControlFlow::Continue(())
+    }
+
+    #[inline]
+    fn push_all(&mut self, object: &'a str) -> Result<(), Error> {
+        each_field(object, |name, json| self.push(name, Cell::of_json(json)))
     }
 }
 
@@ -200,12 +207,12 @@ impl Shapes {
         };
         let proper;
         let mut split = Split::default();
-        let json = match each_field(json, |name, cell| split.push(name, cell)) {
+        let json = match split.push_all(json) {
             Ok(()) => json,
             Err(cause) => {
-                proper = mended(json).ok_or_else(|| in_a_record(cause))?;
+                proper = mended(json).ok_or(cause)?;
                 split = Split::default();
-                each_field(&proper, |name, cell| split.push(name, cell)).map_err(in_a_record)?;
+                split.push_all(&proper)?;
                 &proper
             }
         };

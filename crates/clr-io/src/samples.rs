@@ -1,6 +1,6 @@
 //! The samples that a row holds, packed.
 
-use clr_record::{Error, Packed, Reply, Sample, Signals, finish_reason_of};
+use clr_record::{Brief, Error, Packed, Reply, Sample, Signals, finish_reason_of};
 use serde_json::Value;
 
 use crate::{
@@ -42,19 +42,34 @@ impl<'a> Fields<'a> {
         read_answer: ReadAnswer<'_>,
         packed: &mut Packed,
     ) -> Result<usize, Error> {
-        if !self.plan.is_brief {
-            let mut count = 0;
-            self.each_sample(row, &mut |mut sample| {
-                read_answer(&mut sample);
-                packed.push(&sample);
-                count += 1;
-            })?;
-            return Ok(count);
+        if self.plan.is_brief {
+            return self.pack_brief(packed).map(|()| 1);
         }
+        let mut count = 0;
+        self.each_sample(row, &mut |mut sample| {
+            read_answer(&mut sample);
+            packed.push(&sample);
+            count += 1;
+        })?;
+        Ok(count)
+    }
+
+    /// Adds the one sample of a row whose plan is brief. After an error, nothing was added.
+    pub(crate) fn pack_brief(&self, packed: &mut Packed) -> Result<(), Error> {
         let answer = self.get(Column::Answer).and_then(|own| self.answer_in(own));
-        let length = self.tokens()?.unwrap_or(0);
-        packed.push_brief(&self.brief(answer.as_deref(), length)?);
-        Ok(1)
+        let only = self.only_verdict();
+        let several = if only.is_some() {
+            None
+        } else {
+            self.verdicts()?
+        };
+        packed.push_brief(Brief {
+            answer: answer.as_deref(),
+            length: self.tokens()?.unwrap_or(0),
+            verdicts: (only.as_ref().map(std::slice::from_ref)).or(several.as_deref()),
+            correct: self.grade()?,
+        });
+        Ok(())
     }
 
     fn each_sample(&self, row: Row<'_>, add: &mut dyn FnMut(Sample)) -> Result<(), Error> {
@@ -144,10 +159,7 @@ impl<'a> Fields<'a> {
     ) -> Result<(), Error> {
         use Column::*;
         let len = said.len();
-        let mut own = Self {
-            are_listed: true,
-            ..self.clone()
-        };
+        let mut own = self.listed();
         let mut lists = Vec::new();
         let mut signals = Value::Null;
         for (place, (purpose, cell)) in self.all().enumerate() {
@@ -192,7 +204,7 @@ impl<'a> Fields<'a> {
             !self.plan.score_was_named && self.get(Answer).is_some_and(Cell::is_list);
         for (index, (reply, answer)) in said.enumerate() {
             for (place, entries) in &mut lists {
-                own.cells[*place] = entries.next().unwrap_or_default();
+                own.replace(*place, entries.next().unwrap_or_default());
             }
             let mut sample = own.sample(reply, answer.as_ref())?;
             // Qwen2.5-Math's evaluation calls the grades of its predictions `score`.
@@ -222,9 +234,8 @@ impl<'a> Fields<'a> {
             Some(stated) => Sample::measuring(&reply, self.answer_in(stated).map(String::from)),
             None => Sample::unread(reply),
         };
-        let brief = self.brief(None, 0)?;
-        sample.verdicts = brief.verdicts.map(|verdicts| verdicts.into_vec());
-        sample.correct = brief.correct;
+        sample.verdicts = self.verdicts()?;
+        sample.correct = self.grade()?;
         for (purpose, cell) in self.all().filter(|(_, cell)| !cell.is_null()) {
             match purpose {
                 Purpose::Role(Column::Outputs) => sample.read_outputs(&cell.value()),

@@ -27,7 +27,7 @@ pub struct Summary {
     cut_off: usize,
     failed: usize,
     unused_embeddings: bool,
-    ignored_score: bool,
+    ignored_score: Option<&'static str>,
     /// The names of the first signals in problems without verdicts.
     signals: BTreeSet<String>,
     /// The first columns of numbers that were not read, unless the user chose signals.
@@ -118,7 +118,7 @@ impl Summary {
             answered: pool.answered(),
             verified: pool.verified(),
             unused_embeddings: prepared.has_unused_embeddings(),
-            ignored_score: problem.has_ignored_score,
+            ignored_score: problem.ignored_score,
             confidence: Some(Confidence::of(pool)),
             fewest_samples: prepared.graded.then_some(pool.samples().len()),
             ..Self::watching(chosen)
@@ -159,7 +159,7 @@ impl Summary {
         self.cut_off += later.cut_off;
         self.failed += later.failed;
         self.unused_embeddings |= later.unused_embeddings;
-        self.ignored_score |= later.ignored_score;
+        self.ignored_score = self.ignored_score.or(later.ignored_score);
         add_names(&mut self.signals, &later.signals, MOST_SIGNALS_NAMED);
         add_names(&mut self.generators, &later.generators, MOST_GENERATORS);
         if self.unread_columns.is_empty() {
@@ -191,12 +191,12 @@ impl Summary {
     /// What matters to any use of the problems.
     pub fn reading_warnings(&self) -> Vec<Warning> {
         let mut warnings = Vec::new();
-        if self.ignored_score {
+        if let Some(name) = self.ignored_score {
             let warning =
                 Warning::new("this tool's score comes from the gold answer, so it is ignored");
             warnings.push(warning.advising(
                 "if yours does not, pass {}",
-                [Setting::with_value("column", "score=score")],
+                [Setting::with_value("column", format!("score={name}"))],
             ));
         }
         for field in &self.misshapen {

@@ -8,7 +8,7 @@ use pythonize::pythonize;
 
 use crate::{
     errors::{from_input, from_vote, invalid},
-    fitting::Input,
+    input::Input,
 };
 
 #[pyclass(frozen)]

@@ -29,7 +29,9 @@ pub(crate) fn from_vote(error: clr_vote::Error) -> PyErr {
 }
 
 pub(crate) fn from_input(error: clr_record::Error) -> PyErr {
-    let message = error.spelled(keyword);
+    // Settings that stand side by side are the arguments of one call.
+    let message = error.spelled(keyword).replace("} column={", ", ");
+    let message = message.replace("\" column={", "\", column={");
     match error.source().and_then(|source| source.downcast_ref()) {
         Some(cause) => placed(message, cause),
         None => invalid(message),

@@ -1,96 +1,23 @@
-//! `evaluate`, `fit` and `tune`, on files and on dicts.
+//! `evaluate`, `fit` and `tune`.
 
-use std::{ops::ControlFlow, path::PathBuf};
-
-use clr_decide::{Prepared, Prices};
+use clr_decide::Prices;
 use clr_eval::{Goal, Study, Supervision};
 use clr_pipeline::{Dataset, Measured, OnWarning, Preparer};
-use clr_record::Problem;
-use pyo3::{prelude::*, types::PyMapping};
+use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::{
-    answers::{Rules, Weighting},
-    directions::Directions,
-    errors::{from_input, from_vote, invalid, keyword, placed},
+    answers::Weighting,
+    errors::{from_input, from_vote, invalid, keyword},
+    input::Input,
     stored::Model,
     strategy::Strategy,
-    values,
 };
 
 /// A result, and the warnings for Python to give.
 type Warned<T> = PyResult<(T, Vec<String>)>;
 
-/// The problems, and how to read them.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct Input<'py> {
-    paths: Vec<PathBuf>,
-    /// In the layout of a problems file.
-    problems: Vec<Bound<'py, PyMapping>>,
-    directions: Option<DirectionsIn<'py>>,
-    gold: Option<PathBuf>,
-    format: Option<String>,
-    column: Vec<(String, String)>,
-    pattern: Option<String>,
-    id_pattern: Option<String>,
-    signal: Vec<String>,
-    last_number: bool,
-    rules: Bound<'py, Rules>,
-}
-
-#[derive(FromPyObject)]
-enum DirectionsIn<'py> {
-    Memory(Bound<'py, Directions>),
-    File(PathBuf),
-}
-
 impl Input<'_> {
-    pub(crate) fn preparer(&self, weighting: Weighting) -> PyResult<Preparer> {
-        let mut preparer = Preparer::default();
-        preparer.grade = true;
-        preparer.rules = self.rules.get().with(weighting, &self.signal)?;
-        preparer.rules.last_number = self.last_number;
-        preparer.rules.pattern = self
-            .pattern
-            .as_deref()
-            .map(str::parse)
-            .transpose()
-            .map_err(invalid)?;
-        preparer.directions = match &self.directions {
-            Some(DirectionsIn::File(path)) => Some(clr_io::read_json(path).map_err(from_input)?),
-            Some(DirectionsIn::Memory(directions)) => Some(directions.get().0.clone()),
-            None => None,
-        };
-        if let Some(path) = &self.gold {
-            preparer.gold = Some(clr_io::GoldAnswers::read(path).map_err(from_input)?.into());
-        }
-        if let Some(pattern) = &self.id_pattern {
-            preparer.read.id_pattern = Some(pattern.parse().map_err(from_input)?);
-        }
-        if let Some(layout) = &self.format {
-            preparer.read.layout = Some(layout.parse().map_err(invalid)?);
-        }
-        for (role, name) in &self.column {
-            preparer
-                .read
-                .columns
-                .push((role.parse().map_err(invalid)?, name.clone()));
-        }
-        Ok(preparer)
-    }
-
-    pub(crate) fn problems(&self, py: Python<'_>, preparer: &Preparer) -> PyResult<Vec<Prepared>> {
-        let paths = &self.paths;
-        let mut problems = py.detach(|| read_files(preparer, paths))?;
-        for (place, problem) in self.problems.iter().enumerate() {
-            problems.push(read_dict(preparer, place, problem)?);
-            // Lets the main thread notice Ctrl-C.
-            py.detach(|| ());
-        }
-        Ok(problems)
-    }
-
     /// Runs a `command` on all the problems, with Python free to do other things.
     fn run<T: Send>(
         &self,
@@ -107,30 +34,6 @@ impl Input<'_> {
         let warnings = warnings.iter().map(|warning| warning.spelled(keyword));
         Ok((result, warnings.collect()))
     }
-}
-
-/// Stops at the first fault, since an exception leaves no room for a partial result.
-fn read_files(preparer: &Preparer, paths: &[PathBuf]) -> PyResult<Vec<Prepared>> {
-    let mut problems = Vec::new();
-    preparer.read(paths, drop, |problem| {
-        let flow = if problem.is_ok() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        };
-        problems.push(problem.map_err(from_input));
-        flow
-    });
-    problems.into_iter().collect()
-}
-
-fn read_dict(preparer: &Preparer, place: usize, dict: &Bound<'_, PyMapping>) -> PyResult<Prepared> {
-    let fields = values::fields(dict)?;
-    let problem = Problem::from_fields(fields.iter().map(|(name, value)| (name.as_str(), value)))
-        .map_err(|error| invalid(format_args!("problem {place}: {error}")))?;
-    preparer
-        .prepare(problem)
-        .map_err(|error| placed(format_args!("problem {place}: {error}"), &error))
 }
 
 fn prices(named: Vec<(String, f64)>) -> PyResult<Prices> {

@@ -4,18 +4,24 @@
 
 mod answers;
 mod batch;
-mod columns;
 mod curiosity;
 mod directions;
 mod engine;
 mod errors;
 mod fitting;
+mod input;
+mod plain;
 mod replies;
 mod samples;
 mod stored;
 mod strategy;
+mod tables;
 mod values;
 mod voting;
+
+/// A vote is mostly small allocations. It serves this module alone, and Python keeps its own.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule]
 mod _core {
@@ -23,7 +29,6 @@ mod _core {
     use super::{
         answers::Rules,
         batch::vote_batch,
-        columns::vote_columns,
         curiosity::{
             allocate_budget, learning_potential, long2short_shifts, mgpo_kl_weight,
             mgpo_sampling_weight, should_write_memory,
@@ -34,6 +39,7 @@ mod _core {
         replies::{closes_reasoning, is_reasoning, question_in, whole_sample},
         stored::{Model, Policy},
         strategy::{Run, Strategy},
+        tables::{Outcomes, vote_table},
         voting::{Lazy, Settings, Vote},
     };
 }

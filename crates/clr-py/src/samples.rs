@@ -80,6 +80,16 @@ impl<'py> FromPyObject<'_, 'py> for GivenSample {
 }
 
 impl GivenSample {
+    /// A string that is either a reply or the answer itself.
+    pub(crate) fn of_text(text: String) -> Self {
+        Self {
+            sample: Sample::unread(Reply::new(text)),
+            may_be_its_answer: true,
+            length: None,
+            signal_names: Vec::new(),
+        }
+    }
+
     /// The signals that the caller named, whether or not they were measured.
     pub(crate) fn signal_names(&self) -> &[String] {
         &self.signal_names

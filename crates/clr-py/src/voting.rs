@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use clr_answers::AnswerRules;
 use clr_decide::{
     Audit, Decider, Familiarity, FittedModel, LazyDecision, Learned, Method, Outcome, Preparation,
     Prepared, SignalChoice, unmatched_field,
@@ -9,12 +10,17 @@ use clr_decide::{
 use clr_pipeline::Preparer;
 use clr_record::{Problem, Signal};
 use clr_vote::{Error, ErrorKind};
-use pyo3::prelude::*;
+use pyo3::{
+    intern,
+    prelude::*,
+    types::{PyDict, PyList},
+};
 use pythonize::pythonize;
 
 use crate::{
     answers::{Rules, Weighting},
     errors::from_vote,
+    plain,
     samples::{GivenSample, problem_of},
     stored::Model,
 };
@@ -25,7 +31,8 @@ pub(crate) struct Settings {
     method: Method,
     model: Option<FittedModel>,
     min_confidence: f64,
-    pub(crate) preparer: Preparer,
+    preparer: Preparer,
+    answers: AnswerRules,
     /// The signals that the caller chose, before a model added its own.
     chosen: Vec<SignalChoice>,
 }
@@ -53,6 +60,7 @@ impl Settings {
             method,
             model,
             min_confidence,
+            answers: preparer.rules.answers(),
             preparer,
             chosen,
         };
@@ -87,7 +95,7 @@ impl Settings {
     }
 
     /// Votes on one problem. The `named` signals were given for it, measured or not.
-    pub(crate) fn vote(
+    fn vote(
         &self,
         problem: Problem,
         named: &BTreeSet<String>,
@@ -110,7 +118,7 @@ impl Settings {
 }
 
 /// What a caller should know of an `outcome`, whose answers had none of the `unmatched_fields`.
-pub(crate) fn warnings(outcome: &Outcome, unmatched_fields: &[String]) -> Vec<String> {
+fn warnings(outcome: &Outcome, unmatched_fields: &[String]) -> Vec<String> {
     let unfamiliar = outcome
         .unfamiliar
         .iter()
@@ -128,6 +136,21 @@ pub(crate) struct Vote {
 }
 
 impl Vote {
+    /// The `named` signals were given for `problem`, measured or not.
+    fn on(problem: Problem, named: &BTreeSet<String>, settings: Py<Settings>) -> PyResult<Self> {
+        let (prepared, outcome) = settings.get().vote(problem, named).map_err(from_vote)?;
+        let unmatched_fields = prepared.unmatched_fields();
+        let audit = move || {
+            let decider = settings.get().decider().with_audit(true);
+            Ok(decider.decide(&prepared)?.audit.unwrap_or_default())
+        };
+        Ok(Self {
+            outcome,
+            unmatched_fields,
+            audit: Box::new(audit),
+        })
+    }
+
     /// Of an outcome that has its audit trail already.
     pub(crate) fn audited(mut outcome: Outcome, unmatched_fields: Vec<String>) -> Self {
         let audit = outcome.audit.take().unwrap_or_default();
@@ -149,23 +172,51 @@ impl Vote {
             .cloned()
             .collect();
         py.detach(|| {
-            let problem = problem_of(samples, &settings.get().preparer.rules.answers());
-            let (prepared, outcome) = settings.get().vote(problem, &named).map_err(from_vote)?;
-            let unmatched_fields = prepared.unmatched_fields();
-            let audit = move || {
-                let decider = settings.get().decider().with_audit(true);
-                Ok(decider.decide(&prepared)?.audit.unwrap_or_default())
-            };
-            Ok(Self {
-                outcome,
-                unmatched_fields,
-                audit: Box::new(audit),
-            })
+            Self::on(
+                problem_of(samples, &settings.get().answers),
+                &named,
+                settings,
+            )
         })
     }
 
-    fn outcome<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.outcome)?)
+    /// The vote on arguments that are plain lists; `None` if they are anything else.
+    #[staticmethod]
+    fn of_plain(
+        answers: &Bound<'_, PyAny>,
+        verdicts: Option<&Bound<'_, PyAny>>,
+        tokens: Option<&Bound<'_, PyAny>>,
+        settings: Py<Settings>,
+    ) -> PyResult<Option<Self>> {
+        let samples = plain::samples(answers, verdicts, tokens, &settings.get().answers);
+        let vote = |samples| Self::on(Problem::new(samples), &BTreeSet::new(), settings);
+        answers.py().detach(|| samples.map(vote).transpose())
+    }
+
+    /// The attributes of its `VoteResult`. Through serde, making their names would take as long as the vote.
+    fn attributes<'py>(own: &Bound<'py, Self>) -> PyResult<Bound<'py, PyDict>> {
+        let (py, outcome) = (own.py(), &own.get().outcome);
+        let attributes = PyDict::new(py);
+        macro_rules! set {
+            ($($name:ident),+) => { $(set!($name = &outcome.$name);)+ };
+            ($name:ident = $value:expr) => { attributes.set_item(intern!(py, stringify!($name)), $value)? };
+        }
+        // The class has `None` for these.
+        macro_rules! set_any {
+            ($($name:ident),+) => { $(if outcome.$name.is_some() { set!($name); })+ };
+        }
+        set!(
+            answer, index, score, share, max_share, left_out, votes, answered, unverified, tied,
+            changed, fields
+        );
+        set_any!(agreement, confidence, verified, unfamiliar, used, cost);
+        set!(decided_by = pythonize(py, &outcome.decided_by)?);
+        set!(notes = PyList::new(py, outcome.notes.iter().map(ToString::to_string))?);
+        if let Some(why) = outcome.stopped_by {
+            set!(stopped_by = why.to_string());
+        }
+        set!(_vote = own);
+        Ok(attributes)
     }
 
     fn warnings(&self) -> Vec<String> {

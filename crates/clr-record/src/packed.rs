@@ -14,18 +14,24 @@ use crate::{
 };
 
 /// What most rows of a table say of their sample, before it takes the room of a [`Sample`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Brief<'a> {
     /// The answer, as it was given.
-    #[serde(borrow)]
     pub answer: Option<&'a str>,
     /// As in [`Sample::length`].
     pub length: usize,
     /// The verdicts on its claims, if it has any.
-    pub verdicts: Option<SmallVec<[f32; 8]>>,
+    pub verdicts: Option<&'a [f32]>,
     /// Its grade, if it has one.
     pub correct: Option<bool>,
 }
+
+/// The bits of a sample's first byte. Its length follows, and then what these say that it has.
+const ANSWER: u8 = 1;
+const VERDICTS: u8 = 2;
+const GRADED: u8 = 4;
+const CORRECT: u8 = 8;
+const REST: u8 = 16;
 
 /// All else that a vote reads of a sample.
 #[derive(Serialize, Deserialize)]
@@ -64,16 +70,43 @@ impl Packed {
         self.0.len()
     }
 
+    /// Seven bits a byte, the lowest first.
     #[inline]
-    fn write(&mut self, brief: &Brief<'_>, rest: Option<&Rest<'_>>) {
-        // Only a full buffer or a list of unknown length could make it fail, and there is neither.
-        let _ = postcard::to_io(&(brief, rest), &mut self.0);
+    fn write_count(&mut self, mut count: usize) {
+        while count >= 0x80 {
+            self.0.push(count as u8 | 0x80);
+            count >>= 7;
+        }
+        self.0.push(count as u8);
+    }
+
+    /// By hand, since through serde this takes three times as long, and it is done for every row.
+    #[inline]
+    fn write(&mut self, brief: Brief<'_>, more: u8) {
+        let bit = |bit: u8, is_set: bool| if is_set { bit } else { 0 };
+        self.0.push(
+            more | bit(ANSWER, brief.answer.is_some())
+                | bit(VERDICTS, brief.verdicts.is_some())
+                | bit(GRADED, brief.correct.is_some())
+                | bit(CORRECT, brief.correct == Some(true)),
+        );
+        self.write_count(brief.length);
+        if let Some(answer) = brief.answer {
+            self.write_count(answer.len());
+            self.0.extend_from_slice(answer.as_bytes());
+        }
+        if let Some(verdicts) = brief.verdicts {
+            self.write_count(verdicts.len());
+            for verdict in verdicts {
+                self.0.extend_from_slice(&verdict.to_le_bytes());
+            }
+        }
     }
 
     /// Adds a sample of which nothing more is known.
     #[inline]
-    pub fn push_brief(&mut self, brief: &Brief<'_>) {
-        self.write(brief, None);
+    pub fn push_brief(&mut self, brief: Brief<'_>) {
+        self.write(brief, 0);
     }
 
     /// Adds `sample`, less its transcript.
@@ -98,7 +131,7 @@ impl Packed {
         let brief = Brief {
             answer: answer.as_deref(),
             length: *length,
-            verdicts: verdicts.as_deref().map(SmallVec::from_slice),
+            verdicts: verdicts.as_deref(),
             correct: *correct,
         };
         let signals = signals.iter().map(|(name, signal)| {
@@ -117,7 +150,9 @@ impl Packed {
             cost: *cost,
             misshapen: *misshapen,
         };
-        self.write(&brief, Some(&rest));
+        self.write(brief, REST);
+        // Only a full buffer or a list of unknown length could make it fail, and there is neither.
+        let _ = postcard::to_io(&rest, &mut self.0);
     }
 
     /// Adds the samples in these `bytes` of `others`.
@@ -129,29 +164,57 @@ impl Packed {
 
     /// The `count` samples in these `bytes`.
     pub fn unpack(&self, bytes: std::ops::Range<usize>, count: usize) -> Vec<Sample> {
-        let bytes = self.0.get(bytes).unwrap_or_default();
-        let mut reader = postcard::Deserializer::from_bytes(bytes);
-        let mut samples = Vec::with_capacity(count.min(bytes.len()));
-        while samples.len() < count
-            && let Ok(brief) = Brief::deserialize(&mut reader)
-        {
-            let sample = samples.push_mut(Sample::default());
-            brief.write_into(sample);
-            if let Ok(Some(rest)) = Option::<Rest<'_>>::deserialize(&mut reader) {
-                rest.write_into(sample);
-            }
-        }
+        let mut unread = Unread(self.0.get(bytes).unwrap_or_default());
+        let mut samples = Vec::with_capacity(count.min(unread.0.len()));
+        while samples.len() < count && unread.sample_into(&mut samples).is_some() {}
         samples
     }
 }
 
-impl Brief<'_> {
+struct Unread<'a>(&'a [u8]);
+
+impl Unread<'_> {
+    #[inline(always)]
+    fn count(&mut self) -> Option<usize> {
+        let (mut count, mut shift) = (0, 0);
+        loop {
+            let byte = *self.0.split_off_first()?;
+            count |= usize::from(byte & 0x7f).wrapping_shl(shift);
+            if byte < 0x80 {
+                return Some(count);
+            }
+            shift = shift.wrapping_add(7);
+        }
+    }
+
+    /// A count, and then so many items of this `size`.
     #[inline]
-    fn write_into(self, sample: &mut Sample) {
-        sample.answer = self.answer.map(String::from);
-        sample.length = self.length;
-        sample.verdicts = self.verdicts.map(|verdicts| verdicts.to_vec());
-        sample.correct = self.correct;
+    fn items(&mut self, size: usize) -> Option<&[u8]> {
+        let len = self.count()?.checked_mul(size)?;
+        self.0.split_off(..len)
+    }
+
+    /// The sample is filled where it lies, since it is too large to be moved cheaply.
+    #[inline]
+    fn sample_into(&mut self, samples: &mut Vec<Sample>) -> Option<()> {
+        let bits = *self.0.split_off_first()?;
+        samples.resize_with(samples.len() + 1, Sample::default);
+        let sample = samples.last_mut()?;
+        sample.length = self.count()?;
+        sample.correct = (bits & GRADED != 0).then_some(bits & CORRECT != 0);
+        if bits & ANSWER != 0 {
+            sample.answer = Some(str::from_utf8(self.items(1)?).ok()?.into());
+        }
+        if bits & VERDICTS != 0 {
+            let (verdicts, _) = self.items(size_of::<f32>())?.as_chunks();
+            sample.verdicts = Some(verdicts.iter().copied().map(f32::from_le_bytes).collect());
+        }
+        if bits & REST != 0 {
+            let rest: Rest<'_>;
+            (rest, self.0) = postcard::take_from_bytes(self.0).ok()?;
+            rest.write_into(sample);
+        }
+        Some(())
     }
 }
 

@@ -32,8 +32,8 @@ pub struct Problem {
     pub rules: BTreeMap<String, Value>,
     /// Its other short scalar fields, by name and as text.
     pub fields: Vec<(String, String)>,
-    /// Its file had a score that is known to come from the gold answer, and so was not read.
-    pub has_ignored_score: bool,
+    /// The column of a score in its file that is known to come from the gold answer, and so was not read.
+    pub ignored_score: Option<&'static str>,
     /// Columns of its file that hold numbers and were not read. Only a file's first problem has them.
     pub unread_columns: Vec<String>,
     /// Where it starts.

@@ -247,8 +247,51 @@ impl Reply {
     pub fn length(&self) -> u64 {
         match (self.completion_tokens, self.log_probs.len()) {
             (Some(tokens), _) => tokens,
-            (None, 0) => self.content.split_whitespace().count() as u64,
+            (None, 0) => count_words(&self.content) as u64,
             (None, log_probs) => log_probs as u64,
+        }
+    }
+}
+
+/// As `split_whitespace` counts them, which for a whole reply takes longer than finding its answer.
+fn count_words(text: &str) -> usize {
+    const BLOCK: usize = 128;
+    // These start every space that is not ASCII.
+    let may_be_wide = |byte: u8| matches!(byte, 0xc2 | 0xe1..=0xe3);
+    let bytes = text.as_bytes();
+    let starts_a_wide_space =
+        |at: usize| may_be_wide(bytes[at]) && text[at..].starts_with(char::is_whitespace);
+    if !text.is_ascii() && (0..bytes.len()).any(starts_a_wide_space) {
+        return text.split_whitespace().count();
+    }
+    let is_space = |byte: u8| (byte == b' ') | (byte.wrapping_sub(b'\t') < 5);
+    let starts = |(before, own): (&[u8], &[u8])| {
+        let pairs = before.iter().zip(own);
+        usize::from(
+            pairs
+                .map(|(&a, &b)| u8::from(is_space(a) & !is_space(b)))
+                .sum::<u8>(),
+        )
+    };
+    let blocks = bytes
+        .chunks(BLOCK)
+        .zip(bytes.get(1..).unwrap_or_default().chunks(BLOCK));
+    usize::from(bytes.first().is_some_and(|&first| !is_space(first)))
+        + blocks.map(starts).sum::<usize>()
+}
+
+#[test]
+fn words_are_counted_as_the_standard_library_does() {
+    for gap in (0..=0x3100).filter_map(char::from_u32) {
+        for text in [
+            format!("{gap}a{gap}{gap}é b{gap}").repeat(40),
+            gap.to_string(),
+        ] {
+            assert_eq!(
+                count_words(&text),
+                text.split_whitespace().count(),
+                "{gap:?}"
+            );
         }
     }
 }

@@ -197,7 +197,7 @@ impl Signals {
     /// Whether there are none.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.iter().next().is_none()
+        self.0.as_ref().is_none_or(|by_name| by_name.is_empty())
     }
 
     /// Sets one from a JSON value or a table's cell.

@@ -6,6 +6,7 @@ use crate::{
     extract::{Sought, fences, marked},
     found::{Found, NoAnswer, Rule},
     json::Json,
+    known,
     selection::Selection,
 };
 
@@ -83,7 +84,14 @@ pub(super) fn key<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
     {
         return Key::Math(answer);
     }
-    let is_no_maths = || words::is_long(answer) || Answer::parse(answer).is_text();
+    match selection.is_empty() {
+        true => known::key(answer, || key_by_its_looks(answer, selection)),
+        false => key_by_its_looks(answer, selection),
+    }
+}
+
+fn key_by_its_looks<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
+    let is_no_maths = || words::is_long(answer) || known::parse(answer).is_text();
     let kind = if structured::is_only_calls(answer) && !code::is_patch(answer) {
         AnswerKind::ToolCall
     } else if structured::is_only_a_value(answer)

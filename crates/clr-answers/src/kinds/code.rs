@@ -146,7 +146,8 @@ pub(super) fn is_a_line_of_code(line: &str) -> bool {
                 && (bare.ends_with(':')
                     || bare.contains(" = ") && word.len() > 1
                     || calls() && bare.contains(' ')
-                    || OPERATORS.iter().any(|operator| bare.contains(operator)))
+                    || bare.contains(['=', '>', '&', '|', ':'])
+                        && OPERATORS.iter().any(|operator| bare.contains(operator)))
             || line.starts_with("  ") && starts_small && has_symbols())
 }
 

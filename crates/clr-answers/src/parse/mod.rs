@@ -149,7 +149,10 @@ fn is_range_or_date(text: &str) -> bool {
     let is_at_least = |groups: usize, separator: char| {
         text.split(separator).all(is_digits) && text.split(separator).count() >= groups
     };
-    is_at_least(2, '-') || is_at_least(3, '/')
+    let has_nothing_else = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"-/".contains(&byte));
+    has_nothing_else && (is_at_least(2, '-') || is_at_least(3, '/'))
 }
 
 /// `52_8` is kept as written, since the question asked for that base.

@@ -15,6 +15,7 @@ mod limits;
 mod missing;
 #[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;
+mod nested;
 mod outputs;
 mod parts;
 mod providers;

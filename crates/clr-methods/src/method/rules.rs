@@ -134,7 +134,9 @@ impl Confidence {
                 .iter()
                 .any(|ballot| ballot.signals.get(name).is_some())
         };
-        if has(log_probs::CERTAINTY) {
+        if pool.samples().iter().all(|own| own.signals.is_empty()) {
+            Self::Verdicts
+        } else if has(log_probs::CERTAINTY) {
             Self::TopLogProbs
         } else if has(log_probs::LOWEST_WINDOW) {
             Self::SampledLogProbs
@@ -174,7 +176,6 @@ fn confidences(pool: &Pool) -> Option<Scores> {
 }
 
 /// A subset of a pool, laid out as the vote takes it.
-#[derive(Default)]
 struct Rows {
     outcomes: Vec<u32>,
     lengths: Vec<usize>,
@@ -186,6 +187,19 @@ struct Rows {
 }
 
 impl Rows {
+    /// With room for all of `pool`.
+    fn for_pool(pool: &Pool) -> Self {
+        let samples = pool.samples().len();
+        let rows = pool.samples().iter().filter_map(Ballot::counted_verdicts);
+        Self {
+            outcomes: Vec::with_capacity(samples),
+            lengths: Vec::with_capacity(samples),
+            verdicts: Vec::with_capacity(rows.map(<[_]>::len).sum()),
+            ends: Vec::with_capacity(samples),
+            verified: Vec::with_capacity(samples),
+        }
+    }
+
     fn batch(&self) -> Batch<'_, u32> {
         Batch::new(&self.outcomes, &self.lengths).with_ragged_verdicts(&self.verdicts, &self.ends)
     }
@@ -323,7 +337,7 @@ impl<'a> Picker<'a> {
             pool,
             config,
             scores: scores.map(|scores| scores.values),
-            rows: Rows::default(),
+            rows: Rows::for_pool(pool),
             subset: Vec::new(),
             // A rule that picks the best single sample has no use for parts.
             depth: match pool.has_parts() && rule.pooling != Pooling::Best {
@@ -334,7 +348,7 @@ impl<'a> Picker<'a> {
                 pool.samples().iter().filter(|own| own.cluster.is_some()),
             ),
             was_tied: false,
-            scratch: ClrScratch::new(pool.samples().len(), 0),
+            scratch: ClrScratch::new(0, 0),
         }
     }
 

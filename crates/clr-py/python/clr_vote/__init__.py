@@ -11,6 +11,7 @@ from ._fitting import FittedModel, Policy, evaluate, fit
 from ._grading import cluster_ids, extract_answer, grade, grade_batch, same_answer
 from ._strategy import Purchase, Strategy, StrategyRun, tune
 from ._vote import Cluster, LazyVote, Trajectory, VoteResult, vote, vote_lazy
+from ._vote_table import vote_table
 
 __all__ = [
     "BatchResult",
@@ -48,4 +49,5 @@ __all__ = [
     "vote",
     "vote_batch",
     "vote_lazy",
+    "vote_table",
 ]

@@ -1,5 +1,7 @@
 """From whatever is voted on to the samples that the engine takes."""
 
+import dataclasses
+import numbers
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
@@ -35,7 +37,7 @@ def _choices_of(item: Any) -> list[Any] | None:
 def originals(answers: Any) -> tuple[list[Any], list[Any]]:
     """The samples, and what each is read from. A chat completion stands for its choices, and has a sole one's usage."""
     if hasattr(answers, "columns") or hasattr(answers, "column_names"):
-        raise TypeError("answers must be a list for one problem, not a table; pass one of its columns")
+        raise TypeError("answers must be a list for one problem, not a table; pass one of its columns, or use vote_table")
     if _choices_of(answers):
         answers = [answers]
     if isinstance(answers, str):
@@ -70,7 +72,7 @@ def said(item: Any, kind: str | None) -> Sample:
 def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[Any, Any], Any] | None) -> list[Sample]:
     """An answer for each item that is spelt the same exactly within its group. A key of None is no answer."""
     labels: dict[Hashable, str] = {}
-    firsts: list[tuple[Any, str]] = []
+    candidates: dict[Hashable, list[tuple[Any, str]]] = {}
     taken: set[str] = set()
 
     def new_label(value: Any) -> str:
@@ -81,6 +83,7 @@ def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[
         return label
 
     def by_comparing(value: Any) -> str:
+        firsts = candidates.setdefault(None if same else _fingerprint(value), [])
         for first, label in firsts:
             if same(first, value) if same else _equal(first, value):
                 return label
@@ -99,6 +102,30 @@ def grouped(items: list[Any], key: Callable[[Any], Any] | None, same: Callable[[
         return known
 
     return [Sample(label_of(key(item) if key and item is not None else item)) for item in items]
+
+
+def _fingerprint(value: Any, depth: int = 8) -> Hashable:
+    """Something that equal values share and most others do not, so that few need be compared."""
+    if isinstance(value, str | bytes | int | None):
+        return value
+    if isinstance(value, numbers.Number):
+        return None if value != value else value  # Tables take two NaNs for equal.
+    if depth == 0:
+        return None
+    if isinstance(value, np.ndarray | np.generic):
+        return _fingerprint(value.tolist(), depth)
+    if hasattr(value, "to_numpy") or hasattr(value, "tolist"):
+        return _fingerprint(value.to_numpy() if hasattr(value, "to_numpy") else value.tolist(), depth - 1)
+    if isinstance(value, Mapping):
+        return frozenset((name, _fingerprint(item, depth - 1)) for name, item in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(_fingerprint(item, depth - 1) for item in value)
+    if isinstance(value, set | frozenset):
+        return frozenset(value)
+    if dataclasses.is_dataclass(value):
+        compared = [getattr(value, own.name) for own in dataclasses.fields(value) if own.compare]
+        return _fingerprint(compared, depth - 1)
+    return None
 
 
 def _equal(a: Any, b: Any) -> bool:

@@ -103,8 +103,9 @@ def evaluate(
     dicts that are rows or problems. Without grades, it measures agreement.
 
     The other arguments are the flags of the same names, as are `directions`, `exact`, `answer`, `choices`,
-    `field`, `ignore_field`, `format`, `last_number`, `pattern`, `id_pattern` and `signal`. `column` maps each role to
-    its name in the file, and `price` each generator or signal to its price.
+    `field`, `ignore_field`, `format`, `rows`, `last_number`, `pattern`, `id_pattern` and `signal`. `column` maps each
+    role to its name or path, and `price` each generator or signal to its price. `gold` is a file or a table with the
+    columns `id` and `gold`, or a dict from ids to gold answers.
     """
     study = {
         "stop_at": stop_at,

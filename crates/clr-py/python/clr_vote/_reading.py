@@ -1,11 +1,11 @@
-"""The arguments for reading problems, which `evaluate`, `fit`, `tune` and `fit_directions` share."""
+"""The arguments for reading problems, which `vote_table`, `evaluate`, `fit`, `tune` and `fit_directions` share."""
 
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from ._tables import T, is_table, run_on
+from ._tables import T, as_lines, as_source, interruptibly, is_table
 from ._values import listed, rules
 
 if TYPE_CHECKING:
@@ -24,8 +24,9 @@ class Reading(TypedDict, total=False):
     ignore_field: str | Iterable[str] | None
     merge_fields: bool
     any_order: bool
-    gold: FilePath | None
+    gold: Any  # A path, a table, a list of dicts, or a dict from ids to answers.
     format: str | None
+    rows: str | None
     column: Mapping[str, str] | None
     last_number: bool
     pattern: str | None
@@ -37,8 +38,14 @@ def named_prices(price: Mapping[str, float] | None) -> list[tuple[str, float]]:
     return [(str(name), float(value)) for name, value in (price or {}).items()]
 
 
-def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Reading) -> T:
-    """Calls `work` with the input as the native half takes it."""
+def _gold(given: Any) -> Any:
+    if hasattr(given, "items") and not hasattr(given, "columns"):  # A dict, or a pandas Series.
+        given = [{"id": id, "gold": gold} for id, gold in given.items()]
+    return as_lines(given) if isinstance(given, list) else as_source(given)
+
+
+def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Reading, takes_problems: bool = True) -> T:
+    """Calls `work` with the input as the native half takes it. Unless it `takes_problems`, those go as lines too."""
     if unknown := sorted(reading.keys() - Reading.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     directions = reading.get("directions")
@@ -51,7 +58,8 @@ def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Readi
             merge_fields=reading.get("merge_fields", False),
             any_order=reading.get("any_order", False),
         ),
-        "gold": reading.get("gold"),
+        "gold": _gold(reading.get("gold")),
+        "rows": reading.get("rows"),
         "format": reading.get("format"),
         "column": list((reading.get("column") or {}).items()),
         "last_number": reading.get("last_number", False),
@@ -61,7 +69,11 @@ def read(work: Callable[[dict[str, Any]], T], problems: Problems, reading: Readi
     }
     is_one = isinstance(problems, str | os.PathLike | Mapping) or is_table(problems)
     items = [problems] if is_one else list(problems)
-    return run_on(items, lambda paths, dicts: work({"paths": paths, "problems": dicts, **options}))
+    dicts = [item for item in items if isinstance(item, Mapping)]
+    whole = [row for row in dicts if "trajectories" in row and takes_problems]
+    rows = [row for row in dicts if not ("trajectories" in row and takes_problems)]
+    sources = [as_source(item) for item in items if not isinstance(item, Mapping)] + ([as_lines(rows)] if rows else [])
+    return interruptibly(lambda: work({"sources": sources, "problems": whole, **options}))
 
 
 def run(work: Callable[[dict[str, Any]], tuple[T, list[str]]], problems: Problems, reading: Reading) -> T:

@@ -1,10 +1,11 @@
 """Votes on one problem."""
 
 import dataclasses
+import functools
 import html
 import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ from ._values import as_json, listed, rules
 
 Answer = Any
 Verdicts = Iterable[float] | float
+# How the labels are compared that `key` or `same` gave.
+_BY_LABEL = {"answer": None, "exact": True}
 
 
 @dataclass(frozen=True)
@@ -130,14 +133,13 @@ class VoteResult:
 _AUDIT_FIELDS = ("clusters", "trajectories", "field_tallies", "audit")
 
 
-def _result(vote: _core.Vote, originals: list[Any]) -> VoteResult:
-    result = object.__new__(VoteResult)
-    vars(result).update({"fields": {}, "notes": []}, **vote.outcome(), _vote=vote)
-    del vars(result)["id"]
+def _result(vote: _core.Vote, originals: Sequence[Any]) -> VoteResult:
+    result, attributes = object.__new__(VoteResult), vote.attributes()
+    object.__setattr__(result, "__dict__", attributes)
     for warning in vote.warnings():
         warnings.warn(warning, stacklevel=3)
-    if result.index is not None and originals:
-        vars(result)["_original"] = originals[result.index]
+    if (index := attributes["index"]) is not None and originals:
+        attributes["_original"] = originals[index]
     return result
 
 
@@ -180,7 +182,7 @@ def read_samples(
 ) -> tuple[list[Sample], dict[str, Any]]:
     """The sample that each item is, and the arguments of the rules that compare them."""
     if key or same:
-        return _answers.grouped(items, key, same), {"answer": None, "exact": True}
+        return _answers.grouped(items, key, same), _BY_LABEL
     native = rules(**kind) if learned is None else rules(**kind).under(learned)
     name = native.kind()
     return [_answers.said(item, name) for item in items], kind
@@ -198,12 +200,18 @@ def settings(
     min_confidence: float = 0.0,
     signal: str | Iterable[str] | None = None,
 ) -> _core.Settings:
-    """The arguments of `vote` that hold for any number of problems. `kind` comes from `read_samples`."""
+    """The arguments of `vote` that hold for any number of problems. `kind` has those that `rules` takes."""
     if min_confidence and model is None:
         raise ClrError("min_confidence needs a model")
     comparing = rules(**kind, merge_fields=merge_fields, any_order=any_order)
     native = None if model is None else model._native
     return _core.Settings((weighting(m, binary), listed(signal)), method, comparing, native, min_confidence)
+
+
+@functools.lru_cache(maxsize=64)
+def _kept_settings(m: int, binary: bool, method: str, answer: str | None, exact: bool) -> _core.Settings:
+    """Making them would take as long as a vote."""
+    return settings({"answer": answer, "exact": exact}, m=m, binary=binary, method=method)
 
 
 def _measured(samples: list[Sample], signals: Any, generators: Iterable[str | None] | None) -> list[Sample]:
@@ -290,24 +298,35 @@ def vote(
     Raises:
         ClrError: If a verdict is outside [0, 1], or any other argument is unusable.
     """
+    is_usual = key is same is model is signal is choices is field is ignore_field is None
+    if is_usual and not (any_order or merge_fields or min_confidence):
+        chosen = _kept_settings(m, binary, method, answer, exact)
+    else:
+        # A generator of names can be gone through only once.
+        choices = choices if choices is None or isinstance(choices, str) else list(choices)
+        field, ignore_field = listed(field), listed(ignore_field)
+        named = dict[str, Any](answer=answer, choices=choices, field=field, ignore_field=ignore_field, exact=exact)
+        chosen = settings(
+            _BY_LABEL if key or same else named,
+            m=m,
+            binary=binary,
+            method=method,
+            any_order=any_order,
+            merge_fields=merge_fields,
+            model=model,
+            min_confidence=min_confidence,
+            signal=signal,
+        )
+    is_plain = key is same is signals is generators is outputs is None
+    if is_plain and (plain := _core.Vote.of_plain(answers, verdicts, tokens, chosen)):
+        return _result(plain, answers)  # type: ignore[arg-type]  # Only a list or a tuple is plain.
     items, sources = _answers.originals(answers)
     kind = dict[str, Any](answer=answer, choices=choices, field=field, ignore_field=ignore_field, exact=exact)
     native = None if model is None else model._native
-    samples, kind = read_samples(items if key or same else sources, kind, key, same, native)
+    samples, _ = read_samples(items if key or same else sources, kind, key, same, native)
     samples = _measured(_weighed(samples, verdicts, tokens), signals, generators)
     if outputs is not None:
         samples = _with_outputs(samples, list(outputs))
-    chosen = settings(
-        kind,
-        m=m,
-        binary=binary,
-        method=method,
-        any_order=any_order,
-        merge_fields=merge_fields,
-        model=model,
-        min_confidence=min_confidence,
-        signal=signal,
-    )
     return _result(_core.Vote(samples, chosen), items)
 
 

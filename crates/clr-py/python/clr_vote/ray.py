@@ -1,15 +1,15 @@
 """Vote over a Ray Dataset with a row for each sample. It needs the extra `clr-vote[ray]`."""
 
+import itertools
 import zlib
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import ray
 from ray.data import Dataset
 
-from . import ClrError, vote
-from ._columns import distinct, vote_columns
+from . import ClrError, vote, vote_table
 
 __all__ = ["vote_dataset"]
 
@@ -24,7 +24,7 @@ _FIELDS = {
     "unverified": pa.int64(),
     "confidence": pa.float64(),
 }
-
+_EVIDENCE = ("answer", "score", "tokens")
 
 _BLOCK = "__clr_block"
 # Each block is a task, which costs Ray about as much as voting on a thousand problems.
@@ -39,40 +39,45 @@ def _default_blocks() -> int:
 
 
 def _with_block(rows: pa.Table, id: str, blocks: int) -> pa.Table:
-    ids, places = distinct(rows[id])
+    ids = _plain(rows[id])
+    distinct = pc.unique(ids)
     # Python's own hash of a string differs from one worker to the next.
-    block_of = np.array([zlib.crc32(str(value).encode()) % blocks for value in ids], np.int64)
-    return rows.append_column(_BLOCK, pa.array(block_of[places]))
+    block_of = pa.array([zlib.crc32(str(value).encode()) % blocks for value in distinct.to_pylist()], pa.int64())
+    return rows.append_column(_BLOCK, block_of.take(pc.index_in(ids, value_set=distinct)))
 
 
-def _one_by_one(problems: list[tuple[str, int]], columns: list[Any], options: dict[str, Any]) -> list[dict[str, Any]]:
-    outcomes, first = [], 0
-    for name, end in problems:
-        answers, scores, tokens = (None if column is None else column[first:end].to_pylist() for column in columns)
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def _one_by_one(samples: pa.Table, options: dict[str, Any]) -> pa.Table:
+    ids, outcomes = [], []
+    for name, group in itertools.groupby(samples.to_pylist(), lambda row: row["id"]):
+        rows = list(group)
+        answers, scores, tokens = ([row[role] for row in rows] if role in rows[0] else None for role in _EVIDENCE)
         try:
-            outcomes.append(vars(vote(answers or [], scores, tokens=tokens, **options)))
+            outcomes.append(vote(answers or [], scores, tokens=tokens, **options))
         except ClrError as error:
             raise error.in_problem(name) from None
-        first = end
-    return outcomes
+        ids.append(name)
+    fields = {name: pa.array([getattr(own, name) for own in outcomes], kind) for name, kind in _FIELDS.items()}
+    return pa.table({"id": pa.array(ids, samples["id"].type), **fields})
 
 
 def _vote_on_block(rows: pa.Table, names: list[str | None], options: dict[str, Any]) -> pa.Table:
-    id, order, *evidence = names
-    if pa.types.is_dictionary(rows[id].type):
-        rows = rows.set_column(rows.column_names.index(id), id, rows[id].cast(rows[id].type.value_type))
-    rows = rows.sort_by([(id, "ascending"), (order, "ascending")])
-    ids, places = distinct(rows[id])
-    ends = np.cumsum(np.bincount(places.astype(np.intp)))
-    problems = [(str(name), end) for name, end in zip(ids, ends.tolist(), strict=True)]
-    answers, scores, tokens = columns = [None if name is None else rows[name] for name in evidence]
-    # These call Python for each sample or speak of one problem, and a whole completion holds several samples.
-    if options.keys() & {"key", "same", "signals", "generators"} or pa.types.is_struct(rows[evidence[0]].type):
-        outcomes = _one_by_one(problems, columns, options)
-    else:
-        outcomes = vote_columns(problems, answers, scores, tokens, **options)
-    fields = {name: pa.array([outcome.get(name) for outcome in outcomes], kind) for name, kind in _FIELDS.items()}
-    return pa.table({"id": rows[id].take(ends - 1), **fields})
+    roles = ("id", "order", *_EVIDENCE)
+    samples = pa.table({role: _plain(rows[name]) for role, name in zip(roles, names, strict=True) if name is not None})
+    samples = samples.sort_by([("id", "ascending"), ("order", "ascending")]).drop_columns("order")
+    # These call Python for each sample or speak of one problem, and a struct may be a whole completion.
+    if options.keys() & {"key", "same", "signals", "generators"} or pa.types.is_struct(samples["answer"].type):
+        return _one_by_one(samples, options)
+    try:
+        votes = vote_table(samples, format="flat", **options)
+    except ClrError:
+        if "strategy" not in options:
+            _one_by_one(samples, options)  # A row's number in a block is of no use, and this names its problem.
+        raise
+    return votes.select(list(_FIELDS)).add_column(0, "id", votes["id"].cast(samples["id"].type))
 
 
 def vote_dataset(
@@ -89,9 +94,9 @@ def vote_dataset(
     """Group `samples` by problem and vote, giving a row for each problem, in no set order.
 
     The named arguments are columns; `score` holds one verdict or a list. `order` ranks a problem's samples, so that
-    ties fall the same way however they were sharded. `options` go to `clr_vote.vote`. The problems are dealt into
-    so many `blocks`, each of which is voted on in one call and must fit in a worker's memory. By default there
-    are four for each CPU of the cluster, and at least 16.
+    ties fall the same way however they were sharded. `options` go to `clr_vote.vote_table`, and may also be `key`
+    or `same`. The problems are dealt into so many `blocks`, each of which is voted on in one call and must fit in a
+    worker's memory. By default there are four for each CPU of the cluster, and at least 16.
     """
     if blocks is None:
         blocks = _default_blocks()

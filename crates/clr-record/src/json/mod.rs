@@ -1,11 +1,10 @@
 //! JSON as Python writes it, which is not quite JSON.
 
-use std::{fmt, ops::ControlFlow};
-
-use serde::de::{Deserializer, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+mod walk;
 
 use crate::error::{Error, ErrorKind};
+
+pub use walk::{each_field, each_item, unescaped};
 
 /// The numbers that Python writes bare, although JSON has no word for them.
 const NOT_FINITE: [&str; 3] = ["-Infinity", "Infinity", "NaN"];
@@ -46,32 +45,8 @@ pub fn mended(text: &str) -> Option<String> {
     with_bare_words_quoted(whole.as_deref().unwrap_or(text)).or(whole)
 }
 
-/// Hands the JSON of each item of a `list` to `visit`, until that breaks. No tree is built, so a list of
-/// any length takes no memory.
-pub fn each_item<'a>(list: &'a str, visit: impl FnMut(&'a str) -> ControlFlow<()>) {
-    struct Items<F>(F);
-
-    impl<'a, F: FnMut(&'a str) -> ControlFlow<()>> Visitor<'a> for Items<F> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a list")
-        }
-
-        fn visit_seq<A: SeqAccess<'a>>(mut self, mut items: A) -> Result<(), A::Error> {
-            while let Some(item) = items.next_element::<&RawValue>()?
-                && (self.0)(item.get()).is_continue()
-            {}
-            Ok(())
-        }
-    }
-
-    // What is no list has no items, and one that was left early seems to be broken.
-    let _ = serde_json::Deserializer::from_str(list).deserialize_seq(Items(visit));
-}
-
 /// serde_json counts lines from the start of the record, and the caller from that of the file.
-pub fn in_a_record(error: serde_json::Error) -> Error {
+pub(crate) fn in_a_record(error: serde_json::Error) -> Error {
     let cause = if error.is_eof() {
         "the JSON ends too early".into()
     } else {
