@@ -65,7 +65,9 @@ def main() -> None:
     rng = np.random.default_rng(0)
     turns = range(0, 9 * len(real), len(real))
     on_pools("real answers again and again", [real] * 9)
-    moved = [[([shifted(own, turn + at) for own in all], rows) for at, (all, rows) in enumerate(real)] for turn in turns]
+    moved = [
+        [([shifted(own, turn + at) for own in all], rows) for at, (all, rows) in enumerate(real)] for turn in turns
+    ]
     on_pools("real answers that seldom repeat", moved)
     for name, form in [("whole numbers", "{}"), ("names", "New Town {}")]:
         draws = [[10 * (turn + at) + rng.geometric(0.55, 32) for at in range(len(real))] for turn in turns]

@@ -80,7 +80,12 @@ def tables(answers: Path, replies: Path) -> Iterator[tuple[str, pl.DataFrame]]:
 def compare(name: str, file: Path) -> None:
     peers: list[list[str | Path]] = [[sys.executable, "-c", script, file, name] for script in (DUCKDB, POLARS)]
     ours, duckdb, polars = side_by_side(["clr", "vote", file, "--json"], *peers)
-    ratios = [ours.cpu / duckdb.cpu, ours.clock / duckdb.clock, ours.megabytes / duckdb.megabytes, ours.cpu / polars.cpu]
+    ratios = [
+        ours.cpu / duckdb.cpu,
+        ours.clock / duckdb.clock,
+        ours.megabytes / duckdb.megabytes,
+        ours.cpu / polars.cpu,
+    ]
     print(f"{name:20}{file.suffix:9}{ours.cpu:6.2f}{ours.megabytes:6.0f}", *(f"{ratio:9.2f}" for ratio in ratios))
 
 
@@ -89,9 +94,11 @@ def main() -> None:
     print(f"{'':29} CPU s    MB  over DuckDB's CPU, clock, memory; over polars' CPU")
     with tempfile.TemporaryDirectory() as folder:
         for name, table in tables(answers, replies):
-            writers = {"csv": table.write_csv, "jsonl": table.write_ndjson, "parquet": table.write_parquet}
-            for suffix, write in writers.items():
-                write(file := Path(folder, f"table.{suffix}"))
+            files = [Path(folder, f"table.{suffix}") for suffix in ("csv", "jsonl", "parquet")]
+            table.write_csv(files[0])
+            table.write_ndjson(files[1])
+            table.write_parquet(files[2])
+            for file in files:
                 compare(name, file)
         problems = [json.loads(line) for line in answers.read_text().splitlines()]
         with (file := Path(folder, "problems.jsonl")).open("w") as lines:

@@ -95,7 +95,9 @@ def long_lines(file: Path) -> None:
         ("bare log-probs", '{"choices":[{"text":"2","logprobs":{"token_logprobs":[', "-0.25", "]}}]}"),
     ]:
         file.write_text(start + f"{item}," * (250_000_000 // (len(item) + 1)) + item + end)
-        print(f"a line of 250 MB, nearly all {name}: {measured('clr', 'vote', file).megabytes / 250:.1f} times its size")
+        print(
+            f"a line of 250 MB, nearly all {name}: {measured('clr', 'vote', file).megabytes / 250:.1f} times its size"
+        )
 
 
 def main() -> None:
@@ -109,7 +111,9 @@ def main() -> None:
                 is_lines = isinstance(rows, list)
                 text = "\n".join(map(json.dumps, rows)) if is_lines else json.dumps(rows, indent=1)
                 size += Path(folder, f"{place}.json{'l' * is_lines}").write_text(text)
-            ours, theirs = side_by_side(["clr", "vote", folder, "--json"], [sys.executable, "-c", PARSE, folder], runs=3)
+            ours, theirs = side_by_side(
+                ["clr", "vote", folder, "--json"], [sys.executable, "-c", PARSE, folder], runs=3
+            )
         used = f"{size / 1e6:3.0f}{ours.cpu:7.2f}{ours.clock:7.2f}{ours.megabytes:9.0f}"
         print(f"{name:17}{used}{ours.cpu / theirs.cpu:7.1f}")
     with tempfile.TemporaryDirectory() as folder:

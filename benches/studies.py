@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from large_file import measured
+from measuring import measured
 
 PROBLEMS, SAMPLES, GENERATORS = 300, 16, 2
 
@@ -46,7 +46,7 @@ def main() -> None:
         for name, arguments in studies.items():
             for clr in sys.argv[1:] or ["clr"]:
                 strategy.unlink(missing_ok=True)
-                _, cpu, peak = measured(clr, *arguments)
+                cpu, _, peak = measured(clr, *arguments)
                 print(f"{name}: {cpu:.1f} CPU s in {peak:.0f} MB by {clr}")
 
 

@@ -28,7 +28,7 @@ pub(crate) enum Command {
     /// Decide for new rows from a saved policy
     Apply(ApplyArgs),
     /// Turn graded problems into a table in which the helper is claim verification
-    Table(TableArgs),
+    Table(Box<TableArgs>),
 }
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ pub(crate) fn run(command: Command) -> Ran {
     let status = match command {
         Command::Fit(args) => fit(args, &mut out),
         Command::Apply(args) => apply(args, &mut out),
-        Command::Table(args) => table(args, &mut out),
+        Command::Table(args) => table(*args, &mut out),
     }?;
     match out.flush() {
         // A closed pipe must not hide a failed gate.

@@ -209,7 +209,10 @@ impl<T: Send> BatchReader<'_, T> {
         }
         if row.cells.is_empty() {
             // Only where rows go by their place does it say whose sample has failed.
-            let has_a_place = matches!(file.tool.grouping, Grouping::Place(_));
+            let has_a_place = matches!(
+                file.tool.grouping(self.reader.context.options),
+                Grouping::Place(_)
+            );
             has_a_place.then(|| self.batch.parts.add_failure(place));
             return has_a_place
                 .then_some(())

@@ -77,6 +77,11 @@ fn decimal<T: DecimalType>(array: &dyn Array) -> Box<dyn Column> {
     })
 }
 
+fn retyped(array: &dyn Array, kind: DataType) -> Result<ArrayRef, DataType> {
+    let data = array.to_data().into_builder().data_type(kind).build();
+    (data.map(arrow_array::make_array)).map_err(|_| array.data_type().clone())
+}
+
 /// Lists, or with `names` maps.
 struct Lists {
     array: ArrayRef,
@@ -281,6 +286,11 @@ impl Feature<'_> {
                 }),
                 other => return Err(other.clone())
             ),
+            // In their own unit.
+            DataType::Duration(_) | DataType::Time64(_) => {
+                self.as_stored(&retyped(any, DataType::Int64)?)?
+            }
+            DataType::Time32(_) => self.as_stored(&retyped(any, DataType::Int32)?)?,
             _ => downcast_integer_array!(
                 any => plain(any, |own, row| whole(own.value(row))),
                 other => return Err(other.clone())

@@ -85,12 +85,15 @@ impl Groups {
     /// problem names it, and the first gold answer counts.
     pub(crate) fn add(&mut self, parts: &Parts, origin: &Origin<'_>) -> Vec<Error> {
         self.ignored_score = self.ignored_score.or(parts.ignored_score);
-        // In a loop that does nothing else, the lookups of shuffled rows wait for memory side by side.
+        // In loops that do nothing else, the lookups of shuffled rows wait for memory side by side.
         let known = |part: &Part| {
             let name = (part.key == Key::Name).then(|| parts.texts(part)[0])?;
             self.all.get_index_of(name.as_bytes())
         };
         let known: Vec<_> = parts.all.iter().map(known).collect();
+        for &index in known.iter().flatten() {
+            self.all[index].packed.prefetch();
+        }
         let mut key = Vec::new();
         let faults = (parts.all.iter().zip(known))
             .map(|(part, known)| self.add_part(parts, (part, known), origin, &mut key));

@@ -6,9 +6,9 @@ use crate::{
     blocks::count,
     cell::Cell,
     options::ReadOptions,
-    path::{Step, first_step},
+    path::{Step, after, first_step},
     replies::is_a_conversation,
-    row::{Row, Shapes, Split},
+    row::{Row, Shapes, Split, field_name},
 };
 
 /// The columns that a row has besides its own: its key, itself if it is no object, and the fields around it.
@@ -157,7 +157,7 @@ impl<'a> Walk<'_, 'a> {
         }
         let mut others = Vec::new();
         object.each(&mut |name, field| {
-            if others.len() < MOST_PARENT_FIELDS && crate::path::after(&name, path).is_none() {
+            if others.len() < MOST_PARENT_FIELDS && after(&name, path).is_none() {
                 others.push((name, field));
             }
             ControlFlow::Continue(())
@@ -189,7 +189,7 @@ impl<'a> Walk<'_, 'a> {
         let (mut seen, mut has_a_column) = (0, false);
         object.each(&mut |name, _| {
             seen += 1;
-            has_a_column = self.options.is_column(&crate::row::field_name(&name));
+            has_a_column = self.options.is_column(&field_name(&name));
             match has_a_column || seen == MOST_PARENT_FIELDS {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),

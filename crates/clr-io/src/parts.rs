@@ -19,7 +19,7 @@ use crate::{
     row::Row,
     samples::ReadAnswer,
     tools::{Grouping, Holds},
-    unknown::unknown_layout,
+    unknown::unknown_row,
 };
 
 /// Stands for a text that need only be compared, so that it is not kept.
@@ -131,7 +131,7 @@ impl Fields<'_> {
     #[cold]
     fn lacks_a_name(&self, row: Row<'_>) -> Error {
         match self.name(self.naming()) {
-            "" => unknown_layout(row, None),
+            "" => unknown_row(row),
             name => Error::invalid(format_args!(
                 "column `{name}` is empty, so the row belongs to no problem"
             )),

@@ -80,9 +80,12 @@ impl<'a> Cell<'a> {
         self.find(|_| places.next() == Some(from_start))
     }
 
-    /// Whether the value at `path` is `text`, or a list with that in it.
+    /// Whether the value at `path` is `text` in any letter case, or a list with that in it.
     pub(crate) fn has_at(&self, path: &str, text: &str) -> bool {
-        let is_it = |cell: &Self| cell.text().is_some_and(|own| own == text);
+        let is_it = |cell: &Self| {
+            cell.text()
+                .is_some_and(|own| own.eq_ignore_ascii_case(text))
+        };
         self.at(path).is_some_and(|found| match found.is_list() {
             true => found.find(is_it).is_some(),
             false => is_it(&found),

@@ -9,7 +9,7 @@ use crate::{
     layout::Column,
     options::{ReadOptions, signal_in_column},
     replies::is_a_list_of_replies,
-    row::{Decimals, Header, Row},
+    row::{Decimals, Header, Row, field_name},
     tools::{Grouping, Holds, Repeats, Tool},
 };
 
@@ -143,10 +143,7 @@ impl Plan {
         let is_named = |role| options.mapped(role).is_some();
         let mut plan = Self {
             tool,
-            grouping: match tool.grouping {
-                Grouping::Value(_) | Grouping::Place(_) if is_named(Column::Id) => Grouping::Id,
-                own => own,
-            },
+            grouping: tool.grouping(options),
             finders: Vec::new(),
             roles: Default::default(),
             is_direct: false,
@@ -186,9 +183,7 @@ impl Plan {
         let tool = self.tool;
         let paths = |role| paths_of(role, header, tool, options);
         let is_named = |role| options.mapped(role).is_some();
-        let answer = paths(Answer)
-            .first()
-            .map(|path| crate::row::field_name(path));
+        let answer = paths(Answer).first().map(|path| field_name(path));
         let answer = answer.as_deref().unwrap_or_default();
         for &role in Column::VARIANTS {
             let mut own = paths(role);

@@ -11,10 +11,10 @@ use crate::{
     layout::{Column, Layout},
     options::ReadOptions,
     plan::Plan,
-    replies::{is_one_turn, outline},
+    replies::{hides_its_reply, is_one_turn, outline},
     row::{Chunk, Chunks, NextChunk, Row, Shapes},
     tools::{FLAT, FLAT_TOOLS, Grouping, Holds, LISTS, TOOLS, Tool},
-    unknown::{listing, unknown_layout},
+    unknown::{listing, unknown_layout, unknown_row},
 };
 
 /// One odd first row is a bad line. So many are a file that we do not know, which one message covers.
@@ -136,9 +136,7 @@ fn tool_of(row: Row<'_>, options: &ReadOptions) -> Result<Option<&'static Tool>,
     // An object under a usual name may hold the reply among much else.
     let is_unclear = options.mapped(Column::Text).is_none()
         && !has(Column::Answer)
-        && flat
-            .get(Column::Text)
-            .is_some_and(crate::replies::hides_its_reply);
+        && flat.get(Column::Text).is_some_and(hides_its_reply);
     Ok(
         (has_a_problem && (has(Column::Text) || has(Column::Answer)) && !is_unclear)
             .then_some(one_sample),
@@ -171,7 +169,7 @@ fn checked(
 fn of_row(row: Row<'_>, options: &ReadOptions) -> Result<&'static Tool, Error> {
     match tool_of(row, options)? {
         Some(tool) => checked(tool, row, options),
-        None => check_columns(row, options).and_then(|()| Err(unknown_layout(row, None))),
+        None => check_columns(row, options).and_then(|()| Err(unknown_row(row))),
     }
 }
 
@@ -278,7 +276,7 @@ impl Recognised {
         }
         let Some(tool) = tool else {
             check_columns(row, options)?;
-            return Err(unknown_layout(row, Some(options)));
+            return Err(unknown_layout(row, is_alone, options));
         };
         let plan = Plan::new(row.header, checked(tool, row, options)?, options)?;
         // A list that a path picks may be a part of a problem, as a file's own column hardly is.

@@ -12,7 +12,7 @@ use crate::{
     replies::{self, read_log_probs, replies_in, reply_in},
     row::Row,
     tools::Holds,
-    unknown::unknown_layout,
+    unknown::{listing, unknown_row},
 };
 
 /// Gives a sample the answer in its transcript, if it is [unread](Sample::unread).
@@ -112,14 +112,14 @@ impl<'a> Fields<'a> {
 
     fn lacks_samples(&self, row: Row<'_>) -> Error {
         let list = match self.plan.tool.holds {
-            Holds::Sample => return unknown_layout(row, None),
+            Holds::Sample => return unknown_row(row),
             Holds::Texts => return Error::invalid(NO_TEXT),
             Holds::Completion => "choices",
             _ => Some(self.name(Column::Text))
                 .filter(|name| !name.is_empty())
                 .unwrap_or("completions"),
         };
-        let found = crate::unknown::listing(row);
+        let found = listing(row);
         Error::invalid(format_args!("there is no list `{list}`; found {found}"))
     }
 

@@ -9,6 +9,7 @@ use crate::{
         Column::{self, *},
         Layout,
     },
+    options::ReadOptions,
     row::Row,
 };
 use Mark::*;
@@ -113,6 +114,16 @@ pub(crate) struct Tool {
     pub(crate) score_is_a_grade: bool,
     /// A row without a reply stands for a request that failed.
     pub(crate) records_failures: bool,
+}
+
+impl Tool {
+    /// An id that the user names overrules what would else stand for one.
+    pub(crate) fn grouping(&self, options: &ReadOptions) -> Grouping {
+        match self.grouping {
+            Grouping::Value(_) | Grouping::Place(_) if options.mapped(Id).is_some() => Grouping::Id,
+            own => own,
+        }
+    }
 }
 
 const ALL_ROLES: &[Column] = <Column as strum::VariantArray>::VARIANTS;

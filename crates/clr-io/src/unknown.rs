@@ -211,39 +211,45 @@ fn guesses(leaves: &[Leaf]) -> [Setting; 2] {
         .map(|value| Setting::with_value("column", value))
 }
 
-/// With `outer`, which are the options that the file is read with, the rows may lie further in.
-pub(crate) fn unknown_layout(row: Row<'_>, outer: Option<&ReadOptions>) -> Error {
-    let leaves = leaves_of(row, outer.is_some());
+/// For a row that holds no others.
+pub(crate) fn unknown_row(row: Row<'_>) -> Error {
+    not_known(&leaves_of(row, false), None)
+}
+
+/// For one of a file's own rows, which may hold the real ones. Only one that `is_alone` can be keyed by id.
+pub(crate) fn unknown_layout(row: Row<'_>, is_alone: bool, options: &ReadOptions) -> Error {
+    let leaves = leaves_of(row, is_alone && row.json.is_some());
     let rows = best(&leaves, |leaf| {
         (leaf.merit_as_reply().0, leaf.rows.is_some(), leaf.len)
     });
-    let rows = rows.and_then(|leaf| leaf.rows.as_deref());
     let mut inside = None;
-    if let Some((path, options)) = rows.zip(outer) {
+    if let Some(path) = rows.and_then(|leaf| leaf.rows.as_deref()) {
         each_inner((&row, 0), path, options, true, &mut |inner| {
             let leaves = inner.read(&mut Shapes::default(), |row| leaves_of(row, false));
-            inside = Some((path, leaves));
+            inside = Some(not_known(&leaves, Some(path)));
             ControlFlow::Break(())
         });
     }
-    let (cause, advice) = match inside {
-        Some((path, leaves)) => {
-            let [id, reply] = guesses(&leaves);
-            let cause = format!("the first row in `{path}` has {}", listing_of(&leaves));
+    inside.unwrap_or_else(|| not_known(&leaves, None))
+}
+
+/// The `leaves` are those of the first row, which may be at the path `rows`.
+fn not_known(leaves: &[Leaf], rows: Option<&str>) -> Error {
+    let [id, reply] = guesses(leaves);
+    let (row, advice) = match rows {
+        Some(path) => {
             let sentence = "Say where the rows are and which path is which, such as with {} {} {}";
+            let settings = [Setting::with_value("rows", path), id, reply];
             (
-                cause,
-                Advice::new(sentence, [Setting::with_value("rows", path), id, reply]),
+                format!("the first row in `{path}`"),
+                Advice::new(sentence, settings),
             )
         }
-        None => {
-            let cause = format!("its first row has {}", listing_of(&leaves));
-            (
-                cause,
-                Advice::new("Say which is which, such as with {} {}", guesses(&leaves)),
-            )
-        }
+        None => (
+            "the first row".into(),
+            Advice::new("Say which is which, such as with {} {}", [id, reply]),
+        ),
     };
-    let cause = format_args!("the layout is not known; {cause}");
+    let cause = format!("the layout is not known; {row} has {}", listing_of(leaves));
     Error::new(ErrorKind::UnknownLayout, cause).with_advice(advice)
 }

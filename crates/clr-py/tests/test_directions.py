@@ -66,9 +66,9 @@ def test_an_error_on_another_thread_names_its_problem():
 GROWTH = """
 import resource, sys, numpy as np, clr_vote
 peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-embeddings = np.ones((400, 32, 5, 1000), sys.argv[1])
+embeddings = np.ones((800, 32, 5, 1000), sys.argv[1])
 filled = peak()
-clr_vote.vote_batch(np.zeros((400, 32), int), embeddings=embeddings, directions=np.ones((5, 1000)))
+clr_vote.vote_batch(np.zeros((800, 32), int), embeddings=embeddings, directions=np.ones((5, 1000)))
 print((peak() - filled) / embeddings.nbytes * (1 if sys.platform == "darwin" else 1024))
 """
 

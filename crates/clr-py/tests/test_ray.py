@@ -100,7 +100,7 @@ def test_a_block_votes_as_each_of_its_problems_does(answer, options, score):
         assert outcome == {field: getattr(alone, field) for field in outcome}
 
 
-@pytest.mark.parametrize("score, tokens", [([0.5, 1.5], [1, 1]), ([[1.0], [None]], [1, 1]), ([1, 1], [1, None])])
+@pytest.mark.parametrize("score, tokens", [([0.5, 1.5], [1, 1]), ([[1.0], [None]], [1, 1]), ([1, 1], [1, -1])])
 def test_an_error_in_a_block_names_its_problem_and_sample(score, tokens):
     import pyarrow as pa
     from clr_vote.ray import _vote_on_block

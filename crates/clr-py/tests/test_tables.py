@@ -120,8 +120,8 @@ def test_paths_and_errors_in_a_table():
     assert clr_vote.vote_table(table, **eval(f"dict({arguments})"))["answer"].to_pylist() == ["2"]
     with pytest.raises(clr_vote.ClrError, match="the table, line 2: column `tokens`"):
         clr_vote.vote_table(pa.table({"id": [1, 1], "answer": [1, 2], "tokens": [3, -1]}))
-    with pytest.raises(clr_vote.ClrError, match="column `answer`: values of the type Duration"):
-        clr_vote.vote_table(pa.table({"id": [1], "answer": pa.array([1], pa.duration("s"))}))
+    with pytest.raises(clr_vote.ClrError, match="column `answer`: values of the type Interval"):
+        clr_vote.vote_table(pa.table({"id": [1], "answer": pa.array([(1, 2, 3)], pa.month_day_nano_interval())}))
 
 
 def test_gold_answers_in_memory():

@@ -155,6 +155,12 @@ impl Packed {
         let _ = postcard::to_io(&rest, &mut self.0);
     }
 
+    /// Brings its end into the cache, ahead of an [`append`](Self::append).
+    #[inline]
+    pub fn prefetch(&self) {
+        std::hint::black_box(self.0.last().copied());
+    }
+
     /// Adds the samples in these `bytes` of `others`.
     #[inline]
     pub fn append(&mut self, others: &Self, bytes: std::ops::Range<usize>) {

@@ -111,6 +111,7 @@ fn unknown_files() -> Vec<String> {
         .map(|(id, text)| json!({"Case No": id, "out": {"said": text, "ms": 3}}))
         .collect();
     vec![
+        samples().fold("c1,c2\n".into(), |table, (id, text)| format!("{table}{id},{text}\n")),
         lines(rows.clone()),
         format!("{:#}", json!({"id": "run", "report": {"items": rows}})),
         lines(samples().map(|(id, text)| json!({"id": id, "response": {"status": 200, "data": {"text": text}}})).collect()),

@@ -37,7 +37,9 @@ def _choices_of(item: Any) -> list[Any] | None:
 def originals(answers: Any) -> tuple[list[Any], list[Any]]:
     """The samples, and what each is read from. A chat completion stands for its choices, and has a sole one's usage."""
     if hasattr(answers, "columns") or hasattr(answers, "column_names"):
-        raise TypeError("answers must be a list for one problem, not a table; pass one of its columns, or use vote_table")
+        raise TypeError(
+            "answers must be a list for one problem, not a table; pass one of its columns, or use vote_table"
+        )
     if _choices_of(answers):
         answers = [answers]
     if isinstance(answers, str):

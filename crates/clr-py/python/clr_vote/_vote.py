@@ -298,8 +298,8 @@ def vote(
     Raises:
         ClrError: If a verdict is outside [0, 1], or any other argument is unusable.
     """
-    is_usual = key is same is model is signal is choices is field is ignore_field is None
-    if is_usual and not (any_order or merge_fields or min_confidence):
+    names_nothing = signal is None and choices is None and field is None and ignore_field is None
+    if names_nothing and not (key or same or model or any_order or merge_fields or min_confidence):
         chosen = _kept_settings(m, binary, method, answer, exact)
     else:
         # A generator of names can be gone through only once.
@@ -317,7 +317,7 @@ def vote(
             min_confidence=min_confidence,
             signal=signal,
         )
-    is_plain = key is same is signals is generators is outputs is None
+    is_plain = not (key or same) and signals is None and generators is None and outputs is None
     if is_plain and (plain := _core.Vote.of_plain(answers, verdicts, tokens, chosen)):
         return _result(plain, answers)  # type: ignore[arg-type]  # Only a list or a tuple is plain.
     items, sources = _answers.originals(answers)
