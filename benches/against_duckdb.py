@@ -86,7 +86,7 @@ def compare(name: str, file: Path) -> None:
         ours.megabytes / duckdb.megabytes,
         ours.cpu / polars.cpu,
     ]
-    print(f"{name:20}{file.suffix:9}{ours.cpu:6.2f}{ours.megabytes:6.0f}", *(f"{ratio:9.2f}" for ratio in ratios))
+    print(f"{name:20}{file.suffix:9}{ours.cpu:6.3f}{ours.megabytes:6.0f}", *(f"{ratio:9.2f}" for ratio in ratios))
 
 
 def main() -> None:

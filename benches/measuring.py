@@ -1,6 +1,8 @@
 """Measures whole processes. It needs GNU time."""
 
+import resource
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +15,13 @@ class Used(NamedTuple):
 
 def measured(*command: str | Path) -> Used:
     """What one run of `command` used. Times are in seconds."""
-    timed = ["/usr/bin/time", "-f", "%e %U %S %M", *command]
+    # A child starts with its parent's peak of memory, so a small program stands between them.
+    timed = ["/usr/bin/time", "-f", "%M", *command]
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     run = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    clock, user, system, kibibytes = map(float, run.stderr.split()[-4:])
-    return Used(user + system, clock, kibibytes * 1024 / 1e6)
+    clock, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Used(cpu, clock, int(run.stderr.split()[-1]) * 1024 / 1e6)
 
 
 def side_by_side(*commands: list[str | Path], runs: int = 5) -> list[Used]:

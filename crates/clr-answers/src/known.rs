@@ -26,11 +26,18 @@ struct Known {
     read: OnceCell<Read>,
 }
 
+#[derive(Clone, Copy)]
+enum Work {
+    Read,
+    Key,
+    Parse,
+}
+
 #[derive(Clone, Default)]
 struct Slot {
-    /// The hash of the last answer that was not found here. Only one that comes twice is kept, so
-    /// those that never repeat cost next to nothing.
-    last_missed: u64,
+    /// For each [`Work`], the hash of the last answer that was not found here. Only one that comes twice is
+    /// kept, so those that never repeat cost next to nothing.
+    last_missed: [u32; 3],
     kept: Option<(u64, Rc<Known>)>,
 }
 
@@ -53,10 +60,12 @@ impl Hasher for Size {
 }
 
 impl Slot {
-    fn recall(&mut self, text: &str, hash: u64) -> Option<Rc<Known>> {
+    fn recall(&mut self, text: &str, hash: u64, work: Work) -> Option<Rc<Known>> {
         let is_it = |(own, known): &(u64, Rc<Known>)| *own == hash && *known.text == *text;
         if !self.kept.as_ref().is_some_and(is_it) {
-            if std::mem::replace(&mut self.last_missed, hash) != hash {
+            // The low bits chose the slot.
+            let high = (hash >> 32) as u32;
+            if std::mem::replace(&mut self.last_missed[work as usize], high) != high {
                 return None;
             }
             let (answer, key, read) = Default::default();
@@ -75,16 +84,17 @@ impl Slot {
 }
 
 /// The place for what is known of `text`, if that has come before.
-fn recall(text: &str) -> Option<Rc<Known>> {
+fn recall(text: &str, work: Work) -> Option<Rc<Known>> {
     let hash = (text.len() <= LONGEST_TEXT).then(|| FixedState::default().hash_one(text))?;
-    let in_its_slot =
-        |slots: &RefCell<Vec<Slot>>| slots.borrow_mut()[hash as usize % SLOTS].recall(text, hash);
+    let in_its_slot = |slots: &RefCell<Vec<Slot>>| {
+        slots.borrow_mut()[hash as usize % SLOTS].recall(text, hash, work)
+    };
     KNOWN.try_with(in_its_slot).ok()?
 }
 
 /// [`Answer::parse`].
 pub(crate) fn parse(text: &str) -> Rc<Answer> {
-    let known = recall(text);
+    let known = recall(text, Work::Parse);
     if let Some(answer) = known.as_ref().and_then(|known| known.answer.get()) {
         return answer.clone();
     }
@@ -102,7 +112,7 @@ pub(crate) fn parse(text: &str) -> Rc<Answer> {
 
 /// The key of `text` under `auto` with no fields named, which `work_out` gives.
 pub(crate) fn key<'a>(text: &'a str, work_out: impl FnOnce() -> Key<'a>) -> Key<'a> {
-    let Some(known) = recall(text) else {
+    let Some(known) = recall(text, Work::Key) else {
         return work_out();
     };
     if let Some(key) = known.key.get() {
@@ -120,7 +130,7 @@ pub(crate) fn key<'a>(text: &'a str, work_out: impl FnOnce() -> Key<'a>) -> Key<
 
 /// What `auto` reads from `text` as a finished reply, which `work_out` gives.
 pub(crate) fn read(text: &str, work_out: impl FnOnce() -> Read) -> Read {
-    match recall(text) {
+    match recall(text, Work::Read) {
         Some(known) => known.read.get_or_init(work_out).clone(),
         None => work_out(),
     }

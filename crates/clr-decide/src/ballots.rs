@@ -15,19 +15,20 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
     answers.extend(samples.iter().filter_map(said));
     let were_run = samples.iter().any(|sample| sample.outputs.is_some());
     let mut comparison = rules.compare(&answers, were_run);
-    let mut compared = std::mem::take(&mut comparison.answers).into_iter();
+    let mut answers = std::mem::take(&mut comparison.answers);
+    let mut compared = answers.iter_mut();
     let mut outputs = HashMap::new();
     // Each is filled where it lies, since moving one costs more than making it.
     let mut ballots = Vec::new();
     ballots.resize_with(samples.len(), || Ballot::new(None, 0));
     for (sample, ballot) in samples.iter_mut().zip(&mut ballots) {
         ballot.length = sample.length;
-        ballot.verdicts = sample.verdicts.take();
+        std::mem::swap(&mut ballot.verdicts, &mut sample.verdicts);
         if let Some(answer) = said(sample).and_then(|_| compared.next()) {
             ballot.cluster = Some(answer.cluster);
             ballot.spelling = answer.spelling;
             ballot.standing = answer.standing;
-            ballot.parts = answer.parts;
+            ballot.parts = answer.parts.take();
         }
         let number = |(input, output): (usize, Option<&str>)| {
             let next = outputs.len() as u32;
@@ -35,8 +36,8 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
         };
         ballot.outputs =
             (sample.outputs.as_ref()).map(|own| own.iter().enumerate().map(number).collect());
-        ballot.signals = std::mem::take(&mut sample.signals);
-        ballot.generator = sample.generator.take();
+        std::mem::swap(&mut ballot.signals, &mut sample.signals);
+        std::mem::swap(&mut ballot.generator, &mut sample.generator);
         ballot.cost = sample.cost;
         ballot.failed = sample.has_failed();
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, ops::ControlFlow};
 
-use clr_record::{Error, Location, are_outputs_of};
+use clr_record::{Error, ErrorKind, Location, are_outputs_of};
 
 use crate::{
     cell::Cell,
@@ -14,7 +14,7 @@ use crate::{
     replies::{hides_its_reply, is_one_turn, outline},
     row::{Chunk, Chunks, NextChunk, Row, Shapes},
     tools::{FLAT, FLAT_TOOLS, Grouping, Holds, LISTS, TOOLS, Tool},
-    unknown::{listing, unknown_layout, unknown_row},
+    unknown::{listing, unknown_inside, unknown_layout, unknown_row},
 };
 
 /// One odd first row is a bad line. So many are a file that we do not know, which one message covers.
@@ -209,8 +209,14 @@ fn of_inner_rows(
             }
         },
     );
-    let tool = found.ok_or_else(|| no_rows(outer, path))??;
-    Ok(Recognised::inside(tool, path))
+    match found.ok_or_else(|| no_rows(outer, path))? {
+        Ok(tool) => Ok(Recognised::inside(tool, path)),
+        // Their id may well stand around them.
+        Err(error) if error.kind() == ErrorKind::UnknownLayout => {
+            Err(unknown_inside(outer, path, options).unwrap_or(error))
+        }
+        Err(error) => Err(error),
+    }
 }
 
 pub(crate) fn no_rows(outer: Row<'_>, path: &str) -> Error {

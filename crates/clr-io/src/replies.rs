@@ -89,22 +89,22 @@ fn is_said_by(turn: &Cell<'_>, speakers: &[&str]) -> bool {
     speaker.is_some_and(|own| speakers.contains(&own.as_str()))
 }
 
+pub(crate) fn is_the_models_turn(cell: &Cell<'_>) -> bool {
+    is_said_by(cell, &ANSWERERS)
+}
+
 /// Whether it is a list of turns, of which some are not the model's.
 pub(crate) fn is_a_conversation(cell: &Cell<'_>) -> bool {
     let first = cell.is_list().then(|| cell.first()).flatten();
     first.is_some_and(|first| {
         is_said_by(&first, &ASKERS)
-            || is_said_by(&first, &ANSWERERS)
-                && cell.find(|turn| is_said_by(turn, &ASKERS)).is_some()
+            || is_the_models_turn(&first) && cell.find(|turn| is_said_by(turn, &ASKERS)).is_some()
     })
 }
 
 /// Whether it is a list with nothing but one turn of the model's, as trainers log a completion.
 pub(crate) fn is_one_turn(cell: &Cell<'_>) -> bool {
-    cell.item(1).is_none()
-        && cell
-            .first()
-            .is_some_and(|turn| is_said_by(&turn, &ANSWERERS))
+    cell.item(1).is_none() && cell.first().is_some_and(|turn| is_the_models_turn(&turn))
 }
 
 pub(crate) fn is_a_list_of_replies(cell: &Cell<'_>) -> bool {
@@ -115,7 +115,7 @@ pub(crate) fn is_a_list_of_replies(cell: &Cell<'_>) -> bool {
 /// The model's last turn. What others said is never a sample.
 fn last_turn(conversation: &Cell<'_>) -> Reply {
     let turns = conversation.items();
-    let Some(last) = turns.iter().rfind(|turn| is_said_by(turn, &ANSWERERS)) else {
+    let Some(last) = turns.iter().rfind(|turn| is_the_models_turn(turn)) else {
         return Reply::default();
     };
     let words = || {
@@ -164,7 +164,7 @@ pub(crate) fn replies_in(cell: &Cell<'_>) -> Vec<Reply> {
         Some(b'{') if is_whole("response") || is_whole("chat.completion") => in_object(&written),
         Some(b'[')
             if is_a_conversation(&written)
-                && written.find(|turn| is_said_by(turn, &ANSWERERS)).is_some() =>
+                && written.find(|turn| is_the_models_turn(turn)).is_some() =>
         {
             vec![last_turn(&written)]
         }

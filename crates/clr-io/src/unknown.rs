@@ -10,7 +10,7 @@ use crate::{
     layout::Column,
     options::ReadOptions,
     record::clipped,
-    replies::is_a_conversation,
+    replies::{is_a_conversation, is_the_models_turn},
     row::{Row, Shapes},
 };
 
@@ -121,7 +121,11 @@ fn add_leaves(
     if depth == 0 {
         return;
     }
-    if cell.is_list() && first.is_object() && !is_a_conversation(cell) {
+    if cell.is_list()
+        && first.is_object()
+        && !is_a_conversation(cell)
+        && !is_the_models_turn(&first)
+    {
         let own = path.strip_suffix(".*").unwrap_or(path);
         let own = if own == "*" { "." } else { own };
         return add_leaves(&first, path, Some(own), depth - 1, leaves);
@@ -130,7 +134,8 @@ fn add_leaves(
         let own = if path.is_empty() { "." } else { path };
         return add_leaves(&first, &below("*"), Some(own), depth - 1, leaves);
     }
-    if cell.is_object() {
+    let is_a_message = depth < DEEPEST && is_the_models_turn(cell);
+    if cell.is_object() && !is_a_message {
         return cell.each(&mut |name, field| {
             let name = name.trim().replace([' ', '-'], "_");
             add_leaves(
@@ -154,12 +159,12 @@ fn add_leaves(
     leaves.push(Leaf {
         path: path.into(),
         rows: rows.map(String::from),
-        len: if first.is_object() {
+        len: if first.is_object() || is_a_message {
             usize::MAX
         } else {
             text.as_deref().map_or(0, str::len)
         },
-        is_text: text.is_some() || first.is_object(),
+        is_text: text.is_some() || first.is_object() || is_a_message,
         is_list: cell.is_list(),
     });
 }
@@ -222,15 +227,20 @@ pub(crate) fn unknown_layout(row: Row<'_>, is_alone: bool, options: &ReadOptions
     let rows = best(&leaves, |leaf| {
         (leaf.merit_as_reply().0, leaf.rows.is_some(), leaf.len)
     });
-    let mut inside = None;
-    if let Some(path) = rows.and_then(|leaf| leaf.rows.as_deref()) {
-        each_inner((&row, 0), path, options, true, &mut |inner| {
-            let leaves = inner.read(&mut Shapes::default(), |row| leaves_of(row, false));
-            inside = Some(not_known(&leaves, Some(path)));
-            ControlFlow::Break(())
-        });
-    }
+    let rows = rows.and_then(|leaf| leaf.rows.as_deref());
+    let inside = rows.and_then(|path| unknown_inside(row, path, options));
     inside.unwrap_or_else(|| not_known(&leaves, None))
+}
+
+/// For the rows at `path` in `outer`, if there are any.
+pub(crate) fn unknown_inside(outer: Row<'_>, path: &str, options: &ReadOptions) -> Option<Error> {
+    let mut error = None;
+    each_inner((&outer, 0), path, options, true, &mut |inner| {
+        let leaves = inner.read(&mut Shapes::default(), |row| leaves_of(row, false));
+        error = Some(not_known(&leaves, Some(path)));
+        ControlFlow::Break(())
+    });
+    error
 }
 
 /// The `leaves` are those of the first row, which may be at the path `rows`.

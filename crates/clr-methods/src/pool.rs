@@ -55,6 +55,7 @@ impl Ballot {
     }
 
     /// The ballot of a sample that is not verified and not correct.
+    #[inline]
     pub fn new(cluster: Option<u32>, length: usize) -> Self {
         Self {
             cluster,

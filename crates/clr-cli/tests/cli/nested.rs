@@ -118,6 +118,7 @@ fn unknown_files() -> Vec<String> {
         lines(by_problem(&|id, texts| json!({"task_id": id, "tries": objects(texts)}))),
         json!({"data": by_problem(&|id, texts| json!({"name": id, "question_id": id, "tries": objects(texts)}))}).to_string(),
         lines(by_problem(&|id, texts| json!({"meta": {"key": id}, "result": {"drafts": texts}}))),
+        lines(samples().map(|(id, text)| json!({"job": {"key": id}, "msg": {"role": "assistant", "content": text}})).collect()),
         keyed(&|texts| json!(texts)).to_string(),
         keyed(&|texts| json!(objects(texts))).to_string(),
         json!({"version": 2, "cases": keyed(&|texts| json!({"tries": objects(texts)}))}).to_string(),
@@ -147,6 +148,8 @@ fn a_row_inside_a_document_has_its_own_line() {
         .map(|(answer, score)| json!({"id": "q", "answer": answer, "score": score}));
     let file = format!("{:#}", json!({"rows": rows}));
     clr("vote - --rows rows", &file).ends(1, "line 8: column `score` holds \"high\"");
+    let around = r#"{"id": "q", "rows": [{"text": "4"}]}"#;
+    clr("vote - --rows rows", around).ends(1, "--column id=_parent.id");
     clr("vote - --rows row", &file).ends(1, "no rows at `row`; found `rows.id`");
     clr("vote - --rows rows --column text=a.b", &file).ends(1, "no column `a.b`");
 }
