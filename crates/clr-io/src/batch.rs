@@ -178,7 +178,10 @@ fn whole_problem(
     let mut parts = Parts::default();
     parts.add(fields, row, (0, 0), false, context)?;
     let part = &parts.all[0];
-    let mut problem = Problem::new(parts.packed.unpack(part.bytes.clone(), part.samples));
+    let mut problem = Problem::new(Vec::with_capacity(part.samples));
+    parts
+        .packed
+        .unpack(part.bytes.clone(), &mut problem.samples);
     problem.id = parts.texts(part)[0].into();
     parts.describe(part, &mut problem);
     Ok(problem)

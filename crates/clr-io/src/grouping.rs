@@ -5,15 +5,14 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use clr_record::{
-    Advice, Error, ErrorKind, Location, Packed, Problem, Setting, numbers::parse_number,
-};
+use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting, numbers::parse_number};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use crate::{
     parts::{Key, Part, Parts, digest},
+    shelf::{self, Shelf},
     tools::Repeats,
 };
 
@@ -21,8 +20,6 @@ use crate::{
 const AND: u8 = 0xff;
 const VALUE: u8 = 0xfe;
 const PLACE: u8 = 0xfd;
-/// A thread takes about so many samples at a time.
-const SHARE_SAMPLES: usize = 4096;
 
 /// Most fit in the table itself, which spares each lookup a wait for memory.
 type KeyBytes = SmallVec<[u8; 24]>;
@@ -38,12 +35,10 @@ struct Head {
     opinions: Option<(u64, Option<u64>)>,
 }
 
-pub(crate) struct Group {
-    packed: Packed,
-    samples: usize,
+struct Group {
     /// Where it starts: the place of its file, and its line.
     start: (u32, usize),
-    /// The last file that had a row of it.
+    /// The last file that had a row of it, where a file may repeat those.
     last_file: u32,
     head: Option<Box<Head>>,
 }
@@ -52,6 +47,8 @@ pub(crate) struct Group {
 #[derive(Default)]
 pub(crate) struct Groups {
     all: IndexMap<KeyBytes, Group, RandomState>,
+    /// Their samples, in the same order.
+    shelves: Vec<Shelf>,
     files: Vec<Location>,
     samples: usize,
     /// The unique ids that samples have had.
@@ -85,15 +82,12 @@ impl Groups {
     /// problem names it, and the first gold answer counts.
     pub(crate) fn add(&mut self, parts: &Parts, origin: &Origin<'_>) -> Vec<Error> {
         self.ignored_score = self.ignored_score.or(parts.ignored_score);
-        // In loops that do nothing else, the lookups of shuffled rows wait for memory side by side.
+        // In a loop that does nothing else, the lookups of shuffled rows wait for memory side by side.
         let known = |part: &Part| {
             let name = (part.key == Key::Name).then(|| parts.texts(part)[0])?;
             self.all.get_index_of(name.as_bytes())
         };
         let known: Vec<_> = parts.all.iter().map(known).collect();
-        for &index in known.iter().flatten() {
-            self.all[index].packed.prefetch();
-        }
         let mut key = Vec::new();
         let faults = (parts.all.iter().zip(known))
             .map(|(part, known)| self.add_part(parts, (part, known), origin, &mut key));
@@ -136,21 +130,26 @@ impl Groups {
         let key = if is_its_name { name.as_bytes() } else { buffer };
         let here = (self.files.len() as u32 - 1, part.line);
         let index = match known.or_else(|| self.all.get_index_of(key)) {
-            Some(known)
-                if origin.repeats == Repeats::InAFile && self.all[known].last_file == here.0 =>
-            {
-                return Ok(());
+            Some(known) if origin.repeats != Repeats::InAFile => known,
+            Some(known) if std::mem::replace(&mut self.all[known].last_file, here.0) != here.0 => {
+                known
             }
-            Some(known) => known,
+            Some(_) => return Ok(()),
             None => self.all.insert_full(key.into(), Group::new(here)).0,
         };
+        if index / shelf::PROBLEMS == self.shelves.len() {
+            // In a file that is in order, the last one is complete.
+            self.shelves.last_mut().into_iter().for_each(Shelf::shrink);
+            self.shelves.push(Shelf::default());
+        }
         if !(is_its_name && gold.is_empty() && question.is_empty() && part.details.is_none()) {
             self.describe(index, parts, part, place, origin)?;
         }
-        let group = &mut self.all[index];
-        group.packed.append(&parts.packed, part.bytes.clone());
-        group.samples += part.samples;
-        group.last_file = here.0;
+        let (shelf, place) = (
+            &mut self.shelves[index / shelf::PROBLEMS],
+            index % shelf::PROBLEMS,
+        );
+        shelf.add(place, part.samples, &parts.packed, part.bytes.clone());
         self.samples += part.samples;
         Ok(())
     }
@@ -244,24 +243,23 @@ impl Groups {
             .is_some_and(|first| steps.any(|step| step != first));
         let (mut groups, mut unread_columns) = (self.all.into_iter(), self.unread_columns);
         let (files, ignored_score) = (self.files, self.ignored_score);
-        Ok(std::iter::from_fn(move || {
-            let (mut share, mut samples) = (Vec::new(), 0);
-            while samples < SHARE_SAMPLES
-                && let Some((key, group)) = groups.next()
-            {
-                samples += group.samples.max(1);
+        Ok(self.shelves.into_iter().map(move |shelf| {
+            let located = |(key, group): (KeyBytes, Group)| {
                 let location = files[group.start.0 as usize].at(group.start.1);
-                share.push((key, group, location));
-            }
+                (key, group, location)
+            };
+            let share: Vec<_> = groups.by_ref().take(shelf::PROBLEMS).map(located).collect();
             let mut unread_columns = std::mem::take(&mut unread_columns);
-            let unpack = move |(key, group, location): (KeyBytes, Group, _)| {
+            let problem = move |((key, group, location), samples): ((KeyBytes, Group, _), _)| {
                 let mut problem = group.into_problem(&key, names_steps);
-                problem.location = location;
+                (problem.samples, problem.location) = (samples, location);
                 problem.ignored_score = ignored_score;
                 problem.unread_columns = std::mem::take(&mut unread_columns);
                 problem
             };
-            (samples > 0).then(|| share.into_iter().map(unpack))
+            // The shelf is sorted by the thread that asks for its first problem.
+            let samples = std::iter::once(shelf).flat_map(Shelf::into_samples);
+            share.into_iter().zip(samples).map(problem)
         }))
     }
 }
@@ -280,8 +278,6 @@ impl Head {
 impl Group {
     fn new(start: (u32, usize)) -> Self {
         Self {
-            packed: Packed::default(),
-            samples: 0,
             start,
             last_file: start.0,
             head: None,
@@ -298,7 +294,6 @@ impl Group {
         if let Some(step) = step.filter(|_| names_steps) {
             problem.id = format!("step {step}: {}", problem.id);
         }
-        problem.samples = self.packed.unpack(0..self.packed.size(), self.samples);
         problem
     }
 }

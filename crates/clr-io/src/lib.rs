@@ -37,6 +37,7 @@ mod replies;
 mod requests;
 mod row;
 mod samples;
+mod shelf;
 mod source;
 mod tools;
 mod unknown;

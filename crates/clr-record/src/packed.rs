@@ -58,7 +58,9 @@ struct Rest<'a> {
 /// let sample = Sample::measuring(&Reply::new("It is 42"), Some("42".into()));
 /// let mut packed = Packed::default();
 /// packed.push(&sample);
-/// assert_eq!(packed.unpack(0..packed.size(), 1), [sample]);
+/// let mut samples = Vec::new();
+/// packed.unpack(0..packed.size(), &mut samples);
+/// assert_eq!(samples, [sample]);
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Packed(Vec<u8>);
@@ -155,12 +157,6 @@ impl Packed {
         let _ = postcard::to_io(&rest, &mut self.0);
     }
 
-    /// Brings its end into the cache, ahead of an [`append`](Self::append).
-    #[inline]
-    pub fn prefetch(&self) {
-        std::hint::black_box(self.0.last().copied());
-    }
-
     /// Adds the samples in these `bytes` of `others`.
     #[inline]
     pub fn append(&mut self, others: &Self, bytes: std::ops::Range<usize>) {
@@ -168,12 +164,11 @@ impl Packed {
             .extend_from_slice(others.0.get(bytes).unwrap_or_default());
     }
 
-    /// The `count` samples in these `bytes`.
-    pub fn unpack(&self, bytes: std::ops::Range<usize>, count: usize) -> Vec<Sample> {
+    /// Adds those in these `bytes` to `samples`.
+    #[inline]
+    pub fn unpack(&self, bytes: std::ops::Range<usize>, samples: &mut Vec<Sample>) {
         let mut unread = Unread(self.0.get(bytes).unwrap_or_default());
-        let mut samples = Vec::with_capacity(count.min(unread.0.len()));
-        while samples.len() < count && unread.sample_into(&mut samples).is_some() {}
-        samples
+        while unread.sample_into(samples).is_some() {}
     }
 }
 
