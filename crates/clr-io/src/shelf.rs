@@ -9,17 +9,27 @@ use clr_record::{Packed, Sample};
 /// How many problems share one. A thread unpacks one at a time.
 pub(crate) const PROBLEMS: usize = 64;
 
+/// Samples are put away in blocks of about this size. One buffer that doubled would leave half unused.
+const BLOCK_BYTES: usize = 2048;
+
 /// Samples of one problem that came together, from one chunk.
+#[derive(Clone, Copy)]
 struct Run {
     problem: u8,
     samples: u32,
     bytes: u32,
 }
 
-#[derive(Default)]
-pub(crate) struct Shelf {
+#[derive(Clone, Default)]
+struct Block {
     packed: Packed,
     runs: Vec<Run>,
+}
+
+#[derive(Default)]
+pub(crate) struct Shelf {
+    full: Vec<Block>,
+    open: Block,
 }
 
 impl Shelf {
@@ -32,34 +42,44 @@ impl Shelf {
         packed: &Packed,
         bytes: Range<usize>,
     ) {
-        self.runs.push(Run {
+        self.open.runs.push(Run {
             problem: problem as u8,
             samples: samples as u32,
             bytes: bytes.len() as u32,
         });
-        self.packed.append(packed, bytes);
+        self.open.packed.append(packed, bytes);
+        if self.open.packed.size() >= BLOCK_BYTES {
+            // A copy has no room to spare.
+            self.full.push(self.open.clone());
+            self.open.packed.clear();
+            self.open.runs.clear();
+        }
     }
 
-    /// Gives back the room that it has left.
+    /// Gives back the room that it holds for more samples.
     pub(crate) fn shrink(&mut self) {
-        let mut packed = Packed::default();
-        packed.append(&self.packed, 0..self.packed.size());
-        self.packed = packed;
+        self.open = self.open.clone();
     }
 
     /// The samples of each of its problems. They are unpacked as they are asked for.
     pub(crate) fn into_samples(self) -> impl Iterator<Item = Vec<Sample>> {
+        let mut blocks = self.full;
+        blocks.push(self.open);
         let mut problems = vec![(0, Vec::new()); PROBLEMS];
-        let mut start = 0;
-        for run in self.runs {
-            let (samples, places) = &mut problems[usize::from(run.problem)];
-            *samples += run.samples as usize;
-            places.push(start..start + run.bytes as usize);
-            start += run.bytes as usize;
+        for (block, Block { runs, .. }) in blocks.iter().enumerate() {
+            let mut start = 0;
+            for run in runs {
+                let (samples, places) = &mut problems[usize::from(run.problem)];
+                *samples += run.samples as usize;
+                places.push((block, start..start + run.bytes as usize));
+                start += run.bytes as usize;
+            }
         }
         problems.into_iter().map(move |(count, places)| {
             let mut samples = Vec::with_capacity(count);
-            (places.into_iter()).for_each(|bytes| self.packed.unpack(bytes, &mut samples));
+            for (block, bytes) in places {
+                blocks[block].packed.unpack(bytes, &mut samples);
+            }
             samples
         })
     }

@@ -158,7 +158,7 @@ def test_answers_on_threads_and_the_curiosity_functions():
 def test_the_readme_runs(snippets, upstream, data, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", upstream.url)
     monkeypatch.chdir(data.parents[2])
-    assert len(snippets) == 8
+    assert len(snippets) == 9
     for snippet in snippets[:-1]:
         exec(snippet, {})
 

@@ -96,11 +96,15 @@ def test_a_block_votes_as_each_of_its_problems_does(answer, options, score):
     for outcome in outcomes:
         name = outcome.pop("id")
         answers, scores, tokens = zip(*(row[2:] for row in rows if row[0] == name), strict=True)
+        if "choices" in options:  # The column holds answers, and no replies to be searched.
+            answers = [{"answer": own} for own in answers]
         alone = clr_vote.vote(answers, scores, tokens=tokens, **options)
-        assert outcome == {field: getattr(alone, field) for field in outcome}
+        expected = {field: getattr(alone, field) for field in outcome}
+        # A table's list is spelt as the command spells it.
+        assert str(outcome).replace(", ", ",") == str(expected).replace(", ", ",")
 
 
-@pytest.mark.parametrize("score, tokens", [([0.5, 1.5], [1, 1]), ([[1.0], [None]], [1, 1]), ([1, 1], [1, -1])])
+@pytest.mark.parametrize("score, tokens", [([0.5, 1.5], [1, 1]), ([[1.0], [1.0, None]], [1, 1]), ([1, 1], [1, -1])])
 def test_an_error_in_a_block_names_its_problem_and_sample(score, tokens):
     import pyarrow as pa
     from clr_vote.ray import _vote_on_block

@@ -72,6 +72,11 @@ impl Packed {
         self.0.len()
     }
 
+    /// Forgets its samples, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Seven bits a byte, the lowest first.
     #[inline]
     fn write_count(&mut self, mut count: usize) {
