@@ -19,10 +19,11 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
     let mut compared = answers.iter_mut();
     let mut outputs = HashMap::new();
     // Each is filled where it lies, since moving one costs more than making it.
-    let mut ballots = Vec::new();
-    ballots.resize_with(samples.len(), || Ballot::new(None, 0));
+    let mut ballots: Vec<_> = (samples
+        .iter()
+        .map(|sample| Ballot::new(None, sample.length)))
+    .collect();
     for (sample, ballot) in samples.iter_mut().zip(&mut ballots) {
-        ballot.length = sample.length;
         std::mem::swap(&mut ballot.verdicts, &mut sample.verdicts);
         if let Some(answer) = said(sample).and_then(|_| compared.next()) {
             ballot.cluster = Some(answer.cluster);

@@ -2,12 +2,13 @@
 
 use std::{
     collections::HashSet,
+    hash::BuildHasher,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting, numbers::parse_number};
 use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, map::RawEntryApiV1};
 use smallvec::SmallVec;
 
 use crate::{
@@ -82,16 +83,29 @@ impl Groups {
     /// problem names it, and the first gold answer counts.
     pub(crate) fn add(&mut self, parts: &Parts, origin: &Origin<'_>) -> Vec<Error> {
         self.ignored_score = self.ignored_score.or(parts.ignored_score);
-        // In a loop that does nothing else, the lookups of shuffled rows wait for memory side by side.
-        let known = |part: &Part| {
-            let name = (part.key == Key::Name).then(|| parts.texts(part)[0])?;
-            self.all.get_index_of(name.as_bytes())
-        };
-        let known: Vec<_> = parts.all.iter().map(known).collect();
+        let known = self.look_up(parts);
         let mut key = Vec::new();
         let faults = (parts.all.iter().zip(known))
             .map(|(part, known)| self.add_part(parts, (part, known), origin, &mut key));
         faults.filter_map(Result::err).collect()
+    }
+
+    /// The place of each part's group, where that is quickly found.
+    ///
+    /// Each step has a short loop of its own, so that the lookups of shuffled rows wait for memory side by side.
+    fn look_up(&self, parts: &Parts) -> Vec<Option<usize>> {
+        let name = |part| parts.texts(part)[0].as_bytes();
+        let hash = |part| self.all.hasher().hash_one(name(part));
+        let hashes: Vec<u64> = parts.all.iter().map(hash).collect();
+        let guess = |hash| self.all.raw_entry_v1().index_from_hash(hash, |_| true);
+        let guesses: Vec<_> = hashes.into_iter().map(guess).collect();
+        let key = |guess: Option<usize>| Some((guess?, &self.all.get_index(guess?)?.0[..]));
+        let keys: Vec<_> = guesses.into_iter().map(key).collect();
+        let confirm = |(part, key): (_, Option<(usize, &[u8])>)| {
+            let (index, key) = key?;
+            (key == name(part) && part.key == Key::Name).then_some(index)
+        };
+        parts.all.iter().zip(keys).map(confirm).collect()
     }
 
     fn location(&self, (file, line): (u32, usize)) -> Location {

@@ -167,7 +167,15 @@ impl<'a> Split<'a> {
 
     #[inline]
     fn push_all(&mut self, object: &'a str) -> Result<(), Error> {
-        each_field(object, |name, json| self.push(name, Cell::of_json(json)))
+        // Each cell is made where it lies, since moving one costs more than making it.
+        let mut values = SmallVec::<[&str; 16]>::new();
+        each_field(object, |name, json| {
+            self.names.push(name);
+            values.push(json);
+            ControlFlow::Continue(())
+        })?;
+        (self.cells).extend(values.iter().map(|json| Cell::of_json(json)));
+        Ok(())
     }
 }
 

@@ -63,23 +63,20 @@ impl Shelf {
 
     /// The samples of each of its problems. They are unpacked as they are asked for.
     pub(crate) fn into_samples(self) -> impl Iterator<Item = Vec<Sample>> {
-        let mut blocks = self.full;
-        blocks.push(self.open);
-        let mut problems = vec![(0, Vec::new()); PROBLEMS];
-        for (block, Block { runs, .. }) in blocks.iter().enumerate() {
+        // The blocks have long left the cache, so they are read once, from end to end.
+        let mut problems = vec![(0, Packed::default()); PROBLEMS];
+        for block in self.full.into_iter().chain([self.open]) {
             let mut start = 0;
-            for run in runs {
-                let (samples, places) = &mut problems[usize::from(run.problem)];
-                *samples += run.samples as usize;
-                places.push((block, start..start + run.bytes as usize));
+            for run in block.runs {
+                let (count, packed) = &mut problems[usize::from(run.problem)];
+                *count += run.samples as usize;
+                packed.append(&block.packed, start..start + run.bytes as usize);
                 start += run.bytes as usize;
             }
         }
-        problems.into_iter().map(move |(count, places)| {
+        problems.into_iter().map(|(count, packed)| {
             let mut samples = Vec::with_capacity(count);
-            for (block, bytes) in places {
-                blocks[block].packed.unpack(bytes, &mut samples);
-            }
+            packed.unpack(0..packed.size(), &mut samples);
             samples
         })
     }
