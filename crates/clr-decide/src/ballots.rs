@@ -19,10 +19,8 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
     let mut compared = answers.iter_mut();
     let mut outputs = HashMap::new();
     // Each is filled where it lies, since moving one costs more than making it.
-    let mut ballots: Vec<_> = (samples
-        .iter()
-        .map(|sample| Ballot::new(None, sample.length)))
-    .collect();
+    let blank = |sample: &Sample| Ballot::new(None, sample.length);
+    let mut ballots: Vec<_> = samples.iter().map(blank).collect();
     for (sample, ballot) in samples.iter_mut().zip(&mut ballots) {
         std::mem::swap(&mut ballot.verdicts, &mut sample.verdicts);
         if let Some(answer) = said(sample).and_then(|_| compared.next()) {
