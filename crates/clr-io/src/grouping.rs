@@ -93,6 +93,7 @@ impl Groups {
     /// The place of each part's group, where that is quickly found.
     ///
     /// Each step has a short loop of its own, so that the lookups of shuffled rows wait for memory side by side.
+    /// The hash alone gives a guess, which the name then confirms. A wrong guess costs `add_part` a full lookup.
     fn look_up(&self, parts: &Parts) -> Vec<Option<usize>> {
         let name = |part| parts.texts(part)[0].as_bytes();
         let hash = |part| self.all.hasher().hash_one(name(part));

@@ -5,6 +5,7 @@ use std::{error::Error as _, fmt::Write, ops::ControlFlow, path::Path};
 use clr_io::{
     Column, Error, ErrorKind, Event, Layout, Problem, ReadOptions, Sample, read_problems,
 };
+use indexmap::IndexMap;
 
 fn read(path: &Path, options: &ReadOptions) -> (Vec<Problem>, Vec<Error>) {
     let mut problems = Vec::new();
@@ -86,6 +87,29 @@ fn a_file_of_many_shares_keeps_its_order_and_line_numbers() {
             .collect::<Vec<_>>(),
         [Some(7000)]
     );
+}
+
+#[test]
+fn shuffled_rows_join_their_own_problem_in_the_order_of_the_file() {
+    // Enough problems for their hashes to look alike, and enough rows for several chunks.
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut table = String::from("id,answer\n");
+    let mut expected = IndexMap::<String, Vec<String>>::new();
+    for row in 0..100_000 {
+        let id = format!("q{}", random.u32(..5000));
+        writeln!(table, "{id},{row}").unwrap();
+        expected.entry(id).or_default().push(row.to_string());
+    }
+    let (problems, errors) = read_text(&table, &ReadOptions::default());
+    assert_eq!(errors, []);
+    assert_eq!(problems.len(), expected.len());
+    for (problem, expected) in problems.into_iter().zip(expected) {
+        let answers = problem
+            .samples
+            .into_iter()
+            .filter_map(|sample| sample.answer);
+        assert_eq!((problem.id, answers.collect()), expected);
+    }
 }
 
 #[test]
