@@ -1,10 +1,15 @@
 //! A problem as a vote sees it: a ballot for each sample, with numbers in place of answers.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
 
 use clr_answers::{Parts, Standing};
 use clr_record::{Signal, Signals, is_same_name};
 use clr_vote::{ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, Result, Verdict};
+
+use crate::parts::Overlaps;
 
 /// `clr-vote` compares plain `u32` fastest, so there "no answer" is this number. It goes no further
 /// than the calls of that crate.
@@ -172,11 +177,19 @@ impl Ballot {
 }
 
 /// The ballots of one problem, with verdicts known to be in range.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Pool {
     ballots: Vec<Ballot>,
     exponent: Option<usize>,
     question: Option<u64>,
+    overlaps: OnceLock<Arc<Overlaps>>,
+}
+
+impl PartialEq for Pool {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.ballots, self.exponent, self.question)
+            == (&other.ballots, other.exponent, other.question)
+    }
 }
 
 impl Pool {
@@ -196,7 +209,39 @@ impl Pool {
             ballots: samples,
             exponent: None,
             question: None,
+            overlaps: OnceLock::new(),
         })
+    }
+
+    /// The same problem with only the samples at these `places`, of which there must be some.
+    pub fn part(&self, places: &[usize]) -> Result<Self> {
+        let ballots = places.iter().filter_map(|&place| self.ballots.get(place));
+        Ok(Self {
+            exponent: self.exponent,
+            question: self.question,
+            ..Self::new(ballots.cloned().collect())?
+        })
+    }
+
+    /// They are worked out once, and a later clone shares them.
+    pub(crate) fn overlaps(&self) -> &Arc<Overlaps> {
+        (self.overlaps).get_or_init(|| Overlaps::of(&self.ballots).into())
+    }
+
+    pub(crate) fn overlaps_so_far(&self) -> Option<&Arc<Overlaps>> {
+        self.overlaps.get()
+    }
+
+    /// The grade that the answers at these `places` all have, if they agree. It saves asking which of them
+    /// a vote picks.
+    pub fn common_grade(&self, places: impl IntoIterator<Item = usize>) -> Option<bool> {
+        let ballots = places
+            .into_iter()
+            .filter_map(|place| self.ballots.get(place));
+        let answers = ballots.filter(|ballot| ballot.cluster.is_some());
+        let mut grades = answers.map(|ballot| ballot.correct);
+        let first = grades.next().unwrap_or(false);
+        grades.all(|grade| grade == first).then_some(first)
     }
 
     /// Gives it an exponent of its own, for studies of many pools that were solved with different

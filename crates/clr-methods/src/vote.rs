@@ -5,7 +5,7 @@ use std::ops::Deref;
 use clr_vote::{ClrConfig, DecidedBy, VoteResult};
 
 use crate::{
-    parts::{self, Answer, Step},
+    parts::{self, Answer, KnownOverlaps, Step},
     pool::Ballot,
     ties::{break_tie, goes_by_length, representative},
 };
@@ -141,10 +141,12 @@ pub(crate) fn first_of(
 }
 
 impl Vote {
-    /// Finishes the core's `tally`, whose trajectories are `ballot_at(0..)`.
+    /// Finishes the core's `tally`, whose trajectories are `ballot_at(0..)`. Their overlaps may be `known_at`
+    /// the same places.
     pub(crate) fn decide<'a>(
         mut tally: VoteResult<u32>,
         ballot_at: impl Fn(usize) -> &'a Ballot,
+        known_at: impl Fn(usize) -> Option<KnownOverlaps<'a>>,
         depth: Depth,
     ) -> Self {
         choose_speakers(&mut tally, &ballot_at);
@@ -166,6 +168,7 @@ impl Vote {
                     weight: *weight,
                     outputs: (ballot.outputs.as_deref())
                         .or_else(|| run.find_map(|own| own.outputs.as_deref())),
+                    known: known_at(cluster.representative_idx),
                 }
             })
             .collect();

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use clr_methods::numbers::{mean, rising_sizes};
+use clr_methods::{
+    Picker,
+    numbers::{mean, rising_sizes},
+};
 use clr_record::Signal;
 use clr_vote::{ClrConfig, Result};
 
@@ -57,8 +60,9 @@ impl Family {
         let plan = Plan::Fixed(self.plan(trials, most));
         let mut simulator = Simulator::new(trials, &[Signal::VERDICTS]);
         let score = |(place, pool)| {
+            let mut counting = Picker::counting(pool, config);
             trials.score(place, |trial| {
-                simulator.try_fixed(&plan, pool, trial, config)
+                simulator.try_fixed(&plan, pool, trial, config, &mut counting)
             })
         };
         trials.pools.iter().enumerate().map(score).collect()

@@ -12,8 +12,9 @@ use super::{
     trials::Trials,
 };
 
-/// About so many states teach each vote.
-const VIEWS: usize = 16_000;
+/// About so many states teach each vote, for each trial that there is. Those of one problem are alike, so
+/// a few problems do not give more than their share.
+const VIEWS_PER_TRIAL: usize = 4;
 
 /// How many of the most trusted signals are tried together.
 const SET_SIZES: [usize; 3] = [1, 2, 5];
@@ -68,8 +69,9 @@ impl<'a> Fold<'a> {
     fn show(&self, routes: &[Route], visit: &mut dyn FnMut(usize, Subset<'_>)) {
         let moves: usize = routes.iter().map(|route| route.moves.len()).sum();
         let states_per_round = self.pools.len() * moves.div_ceil(routes.len());
-        let rounds = VIEWS.div_ceil(states_per_round).max(self.trials.orders);
-        let chance = VIEWS as f64 / (rounds * states_per_round) as f64;
+        let views = VIEWS_PER_TRIAL * self.trials.count;
+        let rounds = views.div_ceil(states_per_round).max(self.trials.orders);
+        let chance = views as f64 / (rounds * states_per_round) as f64;
         let mut rng = Rng::with_seed(0);
         let mut simulator = Simulator::new(self.trials, &[]);
         for (place, pool) in self.pools.iter().enumerate() {

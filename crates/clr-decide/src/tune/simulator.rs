@@ -1,7 +1,8 @@
 //! Drives plans on recorded problems. It reads no answer again, so it is much faster than a replay.
 
 use clr_methods::{
-    Ballot, FeatureMatrix, FittedModel, Judgement, Method, Pool, Scoring, Subset, SubsetJudge,
+    Ballot, FeatureMatrix, FittedModel, Judgement, Method, Picker, Pool, Scoring, Subset,
+    SubsetJudge,
 };
 use clr_record::Signal;
 use clr_vote::{ClrConfig, Result};
@@ -162,17 +163,6 @@ impl<'a> Simulator<'a> {
         }
     }
 
-    /// The grade that the drawn samples with a cluster that `counts` all have, if they agree. It
-    /// saves asking which of them a vote picks.
-    fn common_grade(&self, pool: &Pool, counts: impl Fn(u32) -> bool) -> Option<bool> {
-        let drawn = self.drawn.iter().map(|&place| &pool.samples()[place]);
-        let mut grades = drawn
-            .filter(|ballot| ballot.cluster.is_some_and(&counts))
-            .map(|ballot| ballot.correct);
-        let first = grades.next().unwrap_or(false);
-        grades.all(|grade| grade == first).then_some(first)
-    }
-
     fn score_of(&self, is_right: bool) -> Score {
         Score {
             accuracy: is_right.into(),
@@ -184,18 +174,23 @@ impl<'a> Simulator<'a> {
         choice.is_some_and(|index| pool.samples()[self.drawn[index]].correct)
     }
 
-    /// What a fixed `plan` comes to on one trial.
+    /// What a fixed `plan` comes to on one trial. `counting` is the majority vote on `pool`.
     pub(super) fn try_fixed(
         &mut self,
         plan: &Plan,
         pool: &Pool,
         trial: &Trial,
         config: &ClrConfig,
+        counting: &mut Picker<'_>,
     ) -> Result<Score> {
         let config = pool.own_config(config);
         self.follow(plan, pool, trial, &config, |_| None)?;
-        if let Some(is_right) = self.common_grade(pool, |_| true) {
+        if let Some(is_right) = pool.common_grade(self.drawn.iter().copied()) {
             return Ok(self.score_of(is_right));
+        }
+        if self.ballots.iter().all(|ballot| ballot.verdicts.is_none()) {
+            let winner = counting.pick(self.drawn.iter().copied())?;
+            return Ok(self.score_of(self.is_right(pool, winner.map(|winner| winner.index))));
         }
         // Only a tie needs the generators, so most trials do without copying them.
         let mut ballots = self.ballots.clone();
@@ -223,7 +218,12 @@ impl<'a> Simulator<'a> {
         })?;
         let judged = judge.judge(features, self.subset());
         let chosen = judged.and_then(|judged| pool.samples()[judged.first].cluster);
-        if let Some(is_right) = self.common_grade(pool, |cluster| Some(cluster) == chosen) {
+        let members = self
+            .drawn
+            .iter()
+            .copied()
+            .filter(|&place| pool.samples()[place].cluster == chosen);
+        if let Some(is_right) = pool.common_grade(members) {
             return Ok(self.score_of(is_right));
         }
         let choice = model.choose(&self.bought(pool)?)?;

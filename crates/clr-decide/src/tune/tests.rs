@@ -135,7 +135,10 @@ fn the_tuner_scores_each_order_as_the_replay_does() {
             verify,
         });
         check(&plan, learner.plain_model(), &mut |pool, trial| {
-            simulator.try_fixed(&plan, pool, trial, &config).unwrap()
+            let mut counting = clr_methods::Picker::counting(pool, &config);
+            simulator
+                .try_fixed(&plan, pool, trial, &config, &mut counting)
+                .unwrap()
         });
     }
 }

@@ -47,6 +47,8 @@ pub(super) struct Trials<'a> {
     pub(super) scarce: Vec<(&'a str, f64)>,
     /// How many trials each problem has.
     pub(super) orders: usize,
+    /// About how many trials were asked for, or fewer if there are few problems.
+    pub(super) count: usize,
     trials: Vec<Trial>,
 }
 
@@ -212,6 +214,7 @@ impl<'a> Trials<'a> {
             signals,
             scarce,
             orders,
+            count: count.min(MOST_ORDERS * pools.len()),
             trials,
         })
     }

@@ -153,7 +153,8 @@ impl LazyPool {
             return Method::Clr.vote(&Pool::new(self.ballots)?, &self.config);
         }
         let tally = unless_abstaining(self.race.finish())?;
-        Ok(tally.map(|tally| Vote::decide(tally, |place| &self.ballots[place], Depth::Clusters)))
+        let ballot_at = |place: usize| &self.ballots[place];
+        Ok(tally.map(|tally| Vote::decide(tally, ballot_at, |_| None, Depth::Clusters)))
     }
 }
 

@@ -107,7 +107,7 @@ const fn fixed(signal: Signal, summary: Summary, pooling: Pooling) -> Way {
 const fn way_of(method: Method) -> Way {
     use {Pooling::*, Signal::*, Summary::*};
     match method {
-        Method::Majority        => fixed(Nothing,        PowerOfMean, Sum),
+        Method::Majority        => Way::Fixed(Rule::COUNTING),
         Method::Clr             => fixed(Verdicts,       PowerOfMean, Sum),
         Method::ClrBinary       => fixed(BinaryVerdicts, PowerOfMean, Sum),
         Method::WeightedMin     => fixed(Verdicts,       Lowest,      Sum),

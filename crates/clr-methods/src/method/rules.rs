@@ -62,6 +62,14 @@ pub(crate) struct Rule {
     pub(crate) pooling: Pooling,
 }
 
+impl Rule {
+    pub(crate) const COUNTING: Self = Self {
+        signal: Signal::Nothing,
+        summary: Summary::PowerOfMean,
+        pooling: Pooling::Sum,
+    };
+}
+
 pub(crate) fn log_product(verdicts: &[Verdict]) -> f64 {
     verdicts
         .iter()
@@ -314,6 +322,11 @@ pub struct Picker<'a> {
 }
 
 impl<'a> Picker<'a> {
+    /// That of the majority vote.
+    pub fn counting(pool: &'a Pool, config: &ClrConfig) -> Self {
+        Self::new(Rule::COUNTING, pool, config)
+    }
+
     pub(crate) fn new(rule: Rule, pool: &'a Pool, config: &ClrConfig) -> Self {
         let mut config = any_claim_count(config);
         if rule.signal == Signal::BinaryVerdicts {
@@ -477,6 +490,12 @@ impl<'a> Picker<'a> {
     fn decide(&mut self) -> Result<Option<Vote>> {
         let tally = self.rows.audit(&self.config, &mut self.scratch)?;
         let ballot_at = |place: usize| &self.pool.samples()[self.subset[place]];
-        Ok(tally.map(|tally| Vote::decide(tally, ballot_at, self.depth)))
+        // One vote on the whole pool needs few of its overlaps, and votes on its subsets need them all.
+        let is_a_part = self.subset.len() < self.pool.samples().len();
+        let overlaps = (is_a_part && self.depth == Depth::Parts)
+            .then(|| self.pool.overlaps())
+            .or(self.pool.overlaps_so_far());
+        let known_at = |place: usize| overlaps?.known(self.subset[place]);
+        Ok(tally.map(|tally| Vote::decide(tally, ballot_at, known_at, self.depth)))
     }
 }

@@ -2,7 +2,10 @@
 
 use std::{cmp::Reverse, ops::Range};
 
-use super::{features::FeatureMatrix, scaling::Scaling};
+use super::{
+    features::{FeatureMatrix, Row},
+    scaling::Scaling,
+};
 use crate::numbers::log_of_count;
 
 /// Where each kind of feature stands in a cluster's row.
@@ -111,6 +114,9 @@ pub(crate) struct Clusters<'a> {
     /// By a row's number for its cluster, the place in `all`.
     places: Vec<Option<usize>>,
     samples_by_generator: Vec<u32>,
+    /// The rows that others are compared with, each with its column among the overlaps. Where answers are
+    /// the same or not, that is its cluster.
+    peers: Vec<(usize, usize)>,
 }
 
 impl<'a> Clusters<'a> {
@@ -124,6 +130,7 @@ impl<'a> Clusters<'a> {
             measured: Vec::new(),
             places: Vec::new(),
             samples_by_generator: Vec::new(),
+            peers: Vec::new(),
         }
     }
 
@@ -175,43 +182,56 @@ impl<'a> Clusters<'a> {
 
     fn add_overlaps(&mut self, matrix: &FeatureMatrix) {
         let winner = self.majority(matrix);
-        let peers: Vec<usize> = matrix.peers().collect();
-        let part = Layout::OVERLAP_SCALE / peers.len() as f64;
+        let overlaps = matrix.overlaps.as_deref();
+        let peer = |(place, row): (usize, &Row)| {
+            let cluster = row.cluster?;
+            let column = overlaps.map_or(Some(cluster), |known| known.column(row.sample))?;
+            Some((place, column))
+        };
+        self.peers.clear();
+        self.peers
+            .extend(matrix.rows.iter().enumerate().filter_map(peer));
+        let part = Layout::OVERLAP_SCALE / self.peers.len() as f64;
         let layout = &self.layout;
         let rows = self.features.chunks_exact_mut(layout.width());
         for (place, (features, cluster)) in rows.zip(&self.all).enumerate() {
             features[layout.wins.start] = (winner == Some(place)).into();
-            for &peer in &peers {
-                let overlap = part * matrix.overlap(cluster.first_row, peer);
-                if peer != cluster.first_row {
-                    features[layout.overlap.start] += overlap;
-                }
-                for (sum, score) in features[layout.shared.clone()]
-                    .iter_mut()
-                    .zip(matrix.scores(peer))
-                {
-                    *sum += overlap * f64::from(score.unwrap_or(0.0));
-                }
+            let own = matrix.rows[cluster.first_row];
+            let known = overlaps.map(|known| known.row(own.sample));
+            let overlap = |column: usize| match known {
+                Some(row) => part * f64::from(row[column]),
+                None => part * f64::from(own.cluster == Some(column)),
+            };
+            let others = self
+                .peers
+                .iter()
+                .filter(|&&(row, _)| row != cluster.first_row);
+            features[layout.overlap.start] =
+                others.fold(0.0, |sum, &(_, column)| sum + overlap(column));
+            for (measure, shared) in features[layout.shared.clone()].iter_mut().enumerate() {
+                *shared = self.peers.iter().fold(0.0, |sum, &(row, column)| {
+                    sum + overlap(column) * f64::from(matrix.scores(row)[measure].unwrap_or(0.0))
+                });
             }
         }
     }
 
     /// The place of the cluster that the majority vote picks.
     fn majority(&self, matrix: &FeatureMatrix) -> Option<usize> {
-        let mut places: Vec<usize> = (0..self.all.len()).collect();
-        places.sort_by_key(|&place| (Reverse(self.all[place].members), self.all[place].shortest));
-        let answers = places.iter().map(|&place| {
-            let Cluster {
-                members,
-                first_row,
-                shortest: (_, row),
-                ..
-            } = self.all[place];
-            (matrix.rows[row].sample, first_row, members)
-        });
+        let shortest = |place: usize| self.all[place].shortest;
+        let counted = |own: &Cluster| {
+            (
+                matrix.rows[own.shortest.1].sample,
+                own.first_row,
+                own.members,
+            )
+        };
         match &matrix.overlaps {
-            Some(overlaps) if places.len() > 1 => Some(places[overlaps.majority(answers)]),
-            _ => places.first().copied(),
+            Some(overlaps) if self.all.len() > 1 => {
+                Some(overlaps.majority(self.all.iter().map(counted), shortest))
+            }
+            _ => (0..self.all.len())
+                .min_by_key(|&place| (Reverse(self.all[place].members), shortest(place))),
         }
     }
 

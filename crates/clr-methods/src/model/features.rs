@@ -42,29 +42,6 @@ impl FeatureMatrix {
         &self.scores[row * self.measures..][..self.measures]
     }
 
-    /// The rows with an answer that others are compared with: all, except in a very large pool.
-    pub(super) fn peers(&self) -> impl Iterator<Item = usize> {
-        let is_compared = |row: &Row| {
-            self.overlaps
-                .as_ref()
-                .is_none_or(|overlaps| overlaps.has_column(row.sample))
-        };
-        (0..self.rows.len())
-            .filter(move |&row| self.rows[row].cluster.is_some() && is_compared(&self.rows[row]))
-    }
-
-    /// The overlap of the row `own` with one of the [`peers`](Self::peers).
-    pub(super) fn overlap(&self, own: usize, peer: usize) -> f64 {
-        let [own, peer] = [self.rows[own], self.rows[peer]];
-        match &self.overlaps {
-            Some(overlaps) => overlaps
-                .between(own.sample, peer.sample)
-                .unwrap_or(0.0)
-                .into(),
-            None => (own.cluster == peer.cluster).into(),
-        }
-    }
-
     /// Becomes a copy of some `rows` of `whole`, with only the scores for which `shows` holds. That
     /// gets a place among `rows`, and a measure.
     pub(crate) fn select(
@@ -74,7 +51,10 @@ impl FeatureMatrix {
         shows: impl Fn(usize, usize) -> bool,
     ) {
         self.measures = whole.measures;
-        self.overlaps.clone_from(&whole.overlaps);
+        // Threads that share a pool would otherwise fight over its count of references.
+        if self.overlaps.as_ref().map(Arc::as_ptr) != whole.overlaps.as_ref().map(Arc::as_ptr) {
+            self.overlaps.clone_from(&whole.overlaps);
+        }
         self.rows.clear();
         self.scores.clear();
         for (place, &row) in rows.iter().enumerate() {

@@ -199,7 +199,7 @@ impl Unlabelled {
                 if other.first == own.first {
                     Some(1.0)
                 } else {
-                    overlaps.between(own.first, other.first)
+                    Some(overlaps.row(own.first)[overlaps.column(other.first)?])
                 }
             };
             let terms = clusters.all.iter().zip(&scores);

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::features::{FeatureMatrix, Row};
 use crate::{
     numbers::{FURTHEST, Spread, mean},
-    parts::Overlaps,
     pool::{Ballot, Pool},
 };
 
@@ -126,7 +125,7 @@ impl Scaling {
     pub(crate) fn features(&self, pool: &Pool) -> FeatureMatrix {
         let mut matrix = FeatureMatrix::new(self.measures.len());
         matrix.overlaps =
-            (self.reads_overlaps && pool.has_parts()).then(|| Overlaps::of(pool).into());
+            (self.reads_overlaps && pool.has_parts()).then(|| pool.overlaps().clone());
         let mut clusters = HashMap::new();
         let mut strangers = HashMap::new();
         for (sample, ballot) in pool.samples().iter().enumerate() {

@@ -60,11 +60,14 @@ impl Round<'_> {
         for &answer in &self.remaining {
             overlaps.clear();
             // Between two alone, an overlap could say only which is the longer.
-            if group.len() > 2 {
+            if group.len() <= 2 {
+                overlaps.extend(group.iter().map(|&other| f32::from(other == answer)));
+            } else if let Some(own) = answers[answer].known {
+                let others = group.iter().filter_map(|&other| answers[other].known);
+                overlaps.extend(others.map(|other| own.with(other)));
+            } else {
                 let others = group.iter().map(|&other| answers[other].ballot);
                 comparer.overlaps(answers[answer].ballot, others, &mut overlaps);
-            } else {
-                overlaps.extend(group.iter().map(|&other| f32::from(other == answer)));
             }
             let weighed = group.iter().zip(&overlaps);
             supports[answer] = weighed

@@ -9,6 +9,7 @@ mod central;
 mod fields;
 mod outputs;
 mod overlap;
+mod overlaps;
 
 use clr_answers::{Body, Parts};
 use clr_vote::{ClrConfig, DecidedBy};
@@ -19,7 +20,7 @@ use crate::{
 };
 pub use agreeing::{guesses_compete, judge_lead, lead, samples_wanted, strongest_rival};
 pub use fields::{FieldTally, field_tallies};
-pub(crate) use overlap::Overlaps;
+pub(crate) use overlaps::{KnownOverlaps, Overlaps};
 
 /// What took an answer out of a vote on parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +53,8 @@ pub(crate) struct Answer<'a> {
     pub(crate) members: usize,
     pub(crate) weight: f64,
     pub(crate) outputs: Option<&'a [Option<u32>]>,
+    /// Either every answer of a vote has them, or none.
+    pub(crate) known: Option<KnownOverlaps<'a>>,
 }
 
 impl Answer<'_> {

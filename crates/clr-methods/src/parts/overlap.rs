@@ -1,9 +1,7 @@
 //! How much two answers have in common: the pieces that they share, over the mean of what each has.
 
 use clr_answers::{Body, Parts};
-use clr_vote::{ClrConfig, DecidedBy};
 
-use super::{Answer, rule};
 use crate::pool::{Ballot, Pool};
 
 /// Two answers that differ only in the order of their pieces are still not the same.
@@ -11,8 +9,6 @@ const MOST_OF_DIFFERENT_ANSWERS: f32 = 0.999;
 /// In that mean, the other program counts so many times as much as one's own, as in the F2 measure. So
 /// to lack a piece is worse than to add one, and of two programs the stub does not win.
 const WEIGHT_OF_ANOTHER_PROGRAM: usize = 4;
-/// In a larger pool, a model compares each sample with only so many, evenly spaced.
-const MOST_COLUMNS: usize = 256;
 
 /// Compares one answer with many, in time linear in their pieces.
 #[derive(Default)]
@@ -84,63 +80,5 @@ impl Pool {
         let mut overlaps = Vec::new();
         Comparer::default().overlaps(own, others.map(|(_, other)| other), &mut overlaps);
         (!overlaps.is_empty()).then(|| crate::numbers::mean(overlaps.into_iter().map(f64::from)))
-    }
-}
-
-/// The overlaps of a pool's samples, worked out once for all its subsets.
-#[derive(Debug)]
-pub(crate) struct Overlaps {
-    /// The answers alone, without their evidence.
-    ballots: Vec<Ballot>,
-    /// Every so manyth sample has a column.
-    stride: usize,
-    columns: usize,
-    values: Vec<f32>,
-}
-
-impl Overlaps {
-    pub(crate) fn of(pool: &Pool) -> Self {
-        let ballots = pool.samples();
-        let stride = ballots.len().div_ceil(MOST_COLUMNS);
-        let (mut comparer, mut values) = (Comparer::default(), Vec::new());
-        for own in ballots {
-            comparer.overlaps(own, ballots.iter().step_by(stride), &mut values);
-        }
-        Self {
-            ballots: ballots
-                .iter()
-                .map(|own| Ballot {
-                    generator: own.generator.clone(),
-                    ..own.answer_alone()
-                })
-                .collect(),
-            stride,
-            columns: ballots.len().div_ceil(stride),
-            values,
-        }
-    }
-
-    /// The place among `answers` of the one that a vote with no verdicts picks. Each is a sample, the place
-    /// at which its cluster first comes, and that cluster's size. The largest is the first.
-    pub(crate) fn majority(&self, answers: impl Iterator<Item = (usize, usize, usize)>) -> usize {
-        let answer = |(sample, first, members): (usize, usize, usize)| Answer {
-            ballot: &self.ballots[sample],
-            first,
-            members,
-            weight: members as f64,
-            outputs: self.ballots[sample].outputs.as_deref(),
-        };
-        let answers: Vec<_> = answers.map(answer).collect();
-        rule(&answers, DecidedBy::Majority, &ClrConfig::default()).winner
-    }
-
-    pub(crate) fn has_column(&self, sample: usize) -> bool {
-        sample.is_multiple_of(self.stride)
-    }
-
-    /// `None` if `other` has no column.
-    pub(crate) fn between(&self, own: usize, other: usize) -> Option<f32> {
-        self.has_column(other)
-            .then(|| self.values[own * self.columns + other / self.stride])
     }
 }
