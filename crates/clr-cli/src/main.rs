@@ -7,6 +7,7 @@ mod directions;
 mod eval;
 mod fit;
 mod input;
+mod learned;
 #[cfg(feature = "live")]
 mod live;
 mod output;

@@ -6,6 +6,7 @@ use std::{
     path::Path,
 };
 
+pub(crate) use clr_eval::percent;
 use clr_pipeline::Warning;
 use clr_record::Setting;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -78,10 +79,6 @@ pub(crate) fn stdout() -> impl Write {
 pub(crate) fn json_line(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
-}
-
-pub(crate) fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
 }
 
 pub(crate) fn warn_of(warning: Warning) {

@@ -10,6 +10,7 @@ const START_BYTES: u64 = 1024;
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
     Page,
+    Chart,
     Model,
     Strategy,
     PerProblem,
@@ -38,6 +39,11 @@ impl Force {
             Kind::Page => ("a report page", |path| {
                 let start = start_of(path);
                 start.starts_with("<!doctype html>") && start.contains("<title>clr eval")
+            }),
+            Kind::Chart => ("a chart from `clr eval`", |path| {
+                let start = start_of(path);
+                start.starts_with("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 460 ")
+                    || start.starts_with("series,") && start.contains(",low,high\n")
             }),
             Kind::Model => ("a fitted model", |path| {
                 clr_io::read_json::<clr_eval::FittedModel>(path).is_ok()

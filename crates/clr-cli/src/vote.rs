@@ -1,16 +1,14 @@
 //! `clr vote`: picks an answer for each problem, as the problems are read.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::io::{self, Write};
 
 use clr_decide::{Learned, Method, Outcome, rounded};
 use clr_pipeline::Judge;
 
 use crate::{
-    answers::{answer_cell, confidence_cell, decided_by_cell, probability, share_cell},
+    answers::{answer_cell, confidence_cell, decided_by_cell, share_cell},
     input::{Grading, Input},
+    learned::LearnedArgs,
     output::{cell, json_line, note, percent, plain, stdout, warn},
     status::{Failure, Ran},
     table::{Table, left, right},
@@ -26,15 +24,8 @@ pub(crate) struct Args {
     /// best-last, best-product, majority-of-bests, deepconf-10 or deepconf-90
     #[arg(long, default_value = "clr", value_parser = fixed_method)]
     method: Method,
-    /// Vote with a model from `clr fit`, which also gives a confidence
-    #[arg(long, value_name = "FILE", group = "learned")]
-    model: Option<PathBuf>,
-    /// Replay a strategy from `clr tune`, drawing each generator's samples in file order
-    #[arg(long, value_name = "FILE", group = "learned")]
-    strategy: Option<PathBuf>,
-    /// Abstain when the model's confidence is below this
-    #[arg(long, value_name = "P", requires = "learned", value_parser = probability)]
-    min_confidence: Option<f64>,
+    #[command(flatten)]
+    learned: LearnedArgs,
     /// Read verdicts only until the winner is certain, and say how many that took
     #[arg(long, conflicts_with = "method")]
     lazy: bool,
@@ -65,22 +56,13 @@ fn fixed_method(name: &str) -> Result<Method, String> {
 }
 
 impl Args {
-    fn learned(&self) -> Result<Option<Learned>, Failure> {
-        Ok(match (&self.model, &self.strategy) {
-            (Some(path), _) => Some(Learned::Model(clr_io::read_json(path)?)),
-            (_, path) => path.as_deref().map(clr_io::read_json).transpose()?,
-        })
-    }
-
     fn judge(&self) -> Result<Judge, Failure> {
-        let mut judge = Judge::default();
+        let mut judge = self.learned.judge()?;
         judge.method = if self.lazy {
             Method::ClrLazy
         } else {
             self.method
         };
-        judge.learned = self.learned()?;
-        judge.min_confidence = self.min_confidence.unwrap_or(0.0);
         judge.audit = self.audit;
         Ok(judge)
     }
@@ -125,7 +107,8 @@ pub(crate) fn run(args: Args) -> Ran {
     let judge = args.judge()?;
     let learned = judge.learned.as_ref();
     let mut preparer = args.input.preparer(Grading::Off)?;
-    let vote = judge.begin(&mut preparer)?;
+    judge.adapt(&mut preparer)?;
+    let vote = judge.begin(&preparer.rules)?;
     let mut printer = Printer {
         out: stdout(),
         table: (!args.json).then(|| table(&args, learned)),
@@ -135,13 +118,17 @@ pub(crate) fn run(args: Args) -> Ran {
         cost: 0.0,
     };
     let mut voting = judge.voting();
-    let reading = args.input.read(&preparer, vote, |outcome, so_far| {
-        voting.add(outcome, so_far);
-        for outcome in voting.take_ready()? {
-            printer.print(outcome)?;
-        }
-        Ok(())
-    })?;
+    let reading = args.input.read(
+        &preparer,
+        |prepared| vote(&prepared),
+        |outcome, so_far| {
+            voting.add(outcome, so_far);
+            for outcome in voting.take_ready()? {
+                printer.print(outcome)?;
+            }
+            Ok(())
+        },
+    )?;
     let (held, warnings) = voting.finish()?;
     held.into_iter()
         .try_for_each(|outcome| printer.print(outcome))?;

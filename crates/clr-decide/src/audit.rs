@@ -1,11 +1,17 @@
 //! The audit trail of one problem: the vote's own, and all that went into it.
 
+use std::collections::BTreeMap;
+
 use clr_answers::{Basis, Body, NoAnswer};
 use clr_methods::{FieldTally, FittedChoice, FittedModel, Method, Step, Vote, field_tallies};
 use clr_vote::VoteResult;
 use serde::Serialize;
 
-use crate::{fields::MOST_FIELDS, prepare::Prepared};
+use crate::{
+    fields::MOST_FIELDS,
+    grounds::{Grounds, reasons},
+    prepare::Prepared,
+};
 
 /// Everything behind an [`Outcome`](crate::Outcome).
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -21,6 +27,9 @@ pub struct Audit {
     /// Where answers have fields, the tally of each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub field_tallies: Vec<AuditedField>,
+    /// Under a model, what each kind of evidence adds to the log odds of its answer against the next.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reasons: BTreeMap<String, f64>,
     /// All of it as text, one fact a line.
     #[serde(skip)]
     pub text: String,
@@ -38,6 +47,9 @@ pub struct AuditedCluster {
     pub max_score: f64,
     /// The members' places in the pool.
     pub members: Vec<usize>,
+    /// Under a model, what speaks for it.
+    #[serde(flatten)]
+    pub grounds: Option<Grounds>,
 }
 
 /// One field of JSON answers, or of the arguments of a tool.
@@ -144,12 +156,14 @@ impl Audit {
             score: cluster.total_reliability,
             max_score: vote.upper_bound(cluster),
             members: cluster.member_indices().to_vec(),
+            grounds: None,
         });
         Self {
             clusters: clusters.collect(),
             trajectories,
             directions: vote.directions.map(|id| id.to_string()),
             field_tallies,
+            reasons: BTreeMap::new(),
             text,
         }
     }
@@ -186,7 +200,17 @@ impl Audit {
             }
         }
         self.clusters[..=cluster].rotate_right(1);
+        let explanation = model.explain(&prepared.pool);
+        for cluster in &mut self.clusters {
+            let grounds = Grounds::of(prepared, &cluster.members, explanation.as_ref());
+            self.text += &format!("\nmodel on {:?}: {grounds}", cluster.answer);
+            cluster.grounds = Some(grounds);
+        }
         self.text += &format!("\nmodel choice: {:?}", self.clusters[0].answer);
+        if let Some(explanation) = explanation {
+            self.text += &format!("\nmodel decided by: {}", reasons(&explanation));
+            self.reasons.extend(explanation.reasons);
+        }
     }
 }
 

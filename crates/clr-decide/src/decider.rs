@@ -76,14 +76,23 @@ impl<'a> Decider<'a> {
         Self { audit, ..self }
     }
 
+    fn model(&self) -> Option<&'a FittedModel> {
+        match self.judge {
+            Judge::Model(model) => Some(model),
+            Judge::Method(..) => self.assessor,
+        }
+    }
+
     /// Refuses settings with which no problem could be decided.
     pub fn validate(&self) -> Result<()> {
         let fault = match self.judge {
             _ if !(0.0..=1.0).contains(&self.min_confidence) => {
                 "min_confidence must be from 0 to 1"
             }
-            Judge::Model(model) if self.min_confidence > 0.0 && !model.is_calibrated() => {
-                "a model fitted without labels has no confidence to abstain by"
+            _ if self.min_confidence > 0.0
+                && self.model().is_some_and(|own| !own.is_calibrated()) =>
+            {
+                "what was learned without labels has no confidence to abstain by"
             }
             Judge::Model(_) => return Ok(()),
             Judge::Method(_, config) => {
@@ -105,11 +114,7 @@ impl<'a> Decider<'a> {
         purchases: Option<Vec<Input>>,
     ) -> Result<Outcome> {
         self.validate()?;
-        let model = match self.judge {
-            Judge::Model(model) => Some(model),
-            Judge::Method(..) => self.assessor,
-        };
-        let Some(model) = model else {
+        let Some(model) = self.model() else {
             return self.judge(prepared, 0.0);
         };
         let mut observation = model.observe(&prepared.pool);
@@ -181,7 +186,7 @@ impl<'a> Decider<'a> {
             }
             None => self.report(prepared, method, method.vote(pool, &config)?.as_ref()),
         };
-        let Some(model) = self.assessor else {
+        let Some(model) = self.assessor.filter(|own| own.is_calibrated()) else {
             return Ok(outcome);
         };
         let judged = model.judge(pool, outcome.index.or(outcome.closest));

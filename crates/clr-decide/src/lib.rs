@@ -5,6 +5,7 @@ mod ballots;
 mod buying;
 mod decider;
 mod fields;
+mod grounds;
 mod lazy;
 mod notes;
 mod outcome;
@@ -22,9 +23,10 @@ pub use buying::{
 pub use clr_answers::{AnswerKind, AnswerRules, Pattern};
 pub use clr_methods::{
     Ballot, Confidence, Evidence, Familiarity, FittedChoice, FittedModel, IdArrays, Method, Pool,
-    ProblemError, SignalChoice,
+    ProblemError, SignalChoice, Target,
 };
 pub use decider::Decider;
+pub use grounds::{Grounds, reasons};
 pub use lazy::LazyDecision;
 pub use notes::{Note, NoteKind};
 pub use outcome::{Outcome, PickedBy, StoppedBy};
@@ -33,4 +35,5 @@ pub use reading::read_answer;
 pub use rules::Rules;
 pub use tune::{
     Approach, AtBudget, Condition, Figures, Gate, Goal, Tuning, frontier, rounded, tune,
+    tune_unlabelled,
 };

@@ -28,6 +28,8 @@ pub struct Preparation<'a> {
     pub grade: bool,
     /// Leave the embeddings in the problem, to fit directions to.
     pub keep_embeddings: bool,
+    /// Keep the start of each reply, to be shown.
+    pub keep_openings: bool,
 }
 
 /// A problem that is ready for any vote.
@@ -97,6 +99,7 @@ impl<'a> Preparation<'a> {
             directions: None,
             grade: false,
             keep_embeddings: false,
+            keep_openings: false,
         }
     }
 
@@ -112,6 +115,9 @@ impl<'a> Preparation<'a> {
                 forget_answer(sample, stored, &answers);
             }
             read_answer(sample, &answers);
+            if self.keep_openings {
+                sample.keep_opening();
+            }
             sample
                 .answer
                 .take_if(|answer| answer.chars().all(char::is_whitespace));

@@ -1,194 +1,202 @@
-//! Says in a sentence or two what an evaluation means for the user.
+//! Says in a few sentences what an evaluation means: first what does harm, and then the cheapest choice that is
+//! not shown to be worse than another.
+//!
+//! Everything is shown by one test, on the paired gains of each question. The best of many rows has had many
+//! chances, so a row that was picked in hindsight must pass it by that much more.
 
-use clr_methods::{Method, Pool, Questions, numbers::mean};
-use clr_record::{Signal, log_probs};
+use clr_decide::rounded;
+use clr_methods::{Method, Questions};
+use clr_record::is_same_name;
 
-use crate::report::{Evaluation, MethodReport};
+use crate::{
+    report::percent,
+    rows::{Row, Rows, Way},
+};
 
-/// A gain of fewer points is not worth grading more problems for.
-const NOTABLE_GAIN: f64 = 1.0;
+/// A gap of fewer points is not worth grading more problems for.
+const NOTABLE_GAP: f64 = 1.0;
 
 /// A generator that fewer of the problems have may have had the easy ones.
 const USUALLY_PRESENT: f64 = 0.9;
 
+/// The worst are named, and the table has the rest.
+const MOST_HARMS_NAMED: usize = 3;
+
 struct Adviser<'a> {
-    evaluation: &'a Evaluation,
-    pools: &'a [Pool],
+    majority: &'a Row,
+    /// The rows that can be had on new problems, the cheapest first.
+    choices: Vec<&'a Row>,
     questions: &'a Questions,
 }
 
-/// A method is recommended only where it beats the majority by more than chance. Whichever is
-/// recommended is then held against one generator alone, and against one sample.
-pub(crate) fn advise(evaluation: &Evaluation, pools: &[Pool], questions: &Questions) -> String {
-    let adviser = Adviser {
-        evaluation,
-        pools,
-        questions,
-    };
-    let (method, advice) = match adviser.best_proven() {
-        Some(method) => (method, adviser.recommend(method)),
-        None => (Method::Majority, adviser.without_a_gain()),
-    };
-    let advice = adviser.simpler_than(method).unwrap_or(advice);
-    match &evaluation.leaked[..] {
-        [] => advice,
-        leaked => format!(
-            "{advice} This leaves out what equals the grade: {}.",
-            leaked.join(", ")
-        ),
+impl Row {
+    /// Whether it goes by any of these `signals`.
+    pub fn reads_any(&self, signals: &[String]) -> bool {
+        let is_among = |own: &String| signals.iter().any(|name| is_same_name(own, name));
+        self.entry.signals.iter().any(is_among)
+    }
+
+    /// As a choice is named in a sentence.
+    fn as_a_choice(&self) -> String {
+        match &self.name {
+            Way::Method(Method::Majority) => "majority vote".into(),
+            Way::Method(Method::ClrAdaptive) if self.entry.signals.is_empty() => {
+                "majority vote, stopping early (clr-adaptive)".into()
+            }
+            Way::StoppingEarly => "majority vote, stopping early".into(),
+            Way::OneSampleOf(name) => format!("the generator {name} alone, for one sample"),
+            Way::MajorityOf(name) => format!("the generator {name} alone, by its majority"),
+            frozen if frozen.is_frozen() => format!("the {frozen}"),
+            other => other.to_string(),
+        }
+    }
+
+    fn figures(&self) -> String {
+        format!(
+            "{} at a cost of {}",
+            percent(self.accuracy),
+            rounded(self.cost)
+        )
+    }
+
+    /// Its gain over the majority vote, or with a `sign` of -1 its loss.
+    fn margin(&self, majority: &Self, sign: f64) -> String {
+        let gain = clr_methods::numbers::mean(self.entry.gains(&majority.entry).flatten());
+        let mut ends = self.vs_majority.map(|end| sign * 100.0 * end);
+        ends.sort_by(f64::total_cmp);
+        let [low, high] = ends;
+        format!(
+            "by {:.1} points here (95% interval {low:.1} to {high:.1})",
+            sign * 100.0 * gain
+        )
     }
 }
 
+pub(crate) fn advise(rows: &Rows, leaked: &[String], questions: &Questions) -> String {
+    let majority = rows.majority();
+    let is_usual = |row: &Row| row.problems as f64 >= USUALLY_PRESENT * majority.problems as f64;
+    let mut choices: Vec<&Row> = rows
+        .iter()
+        .filter(|row| is_usual(row) && !row.reads_any(leaked))
+        .collect();
+    // Sums of the same prices may differ in their last bits. At one cost, only a shown gain displaces the majority.
+    let order = |row: &Row| (row.cost as f32, row.name != majority.name, -row.accuracy);
+    choices.sort_by(|a, b| {
+        order(a)
+            .partial_cmp(&order(b))
+            .unwrap_or(std::cmp::Ordering::Equal)
+    });
+    let adviser = Adviser {
+        majority,
+        choices,
+        questions,
+    };
+    let mut sentences = adviser.harms();
+    sentences.extend(adviser.recommendation());
+    if !leaked.is_empty() {
+        sentences.push(format!(
+            "This leaves out what equals the grade: {}.",
+            leaked.join(", ")
+        ));
+    }
+    sentences.join(" ")
+}
+
 impl Adviser<'_> {
-    fn report(&self, method: Method) -> &MethodReport {
-        &self.evaluation.methods[&method]
+    /// Whether `row` is shown to beat `other`, where so many rows had the chance to.
+    fn beats(&self, row: &Row, other: &Row, tries: usize) -> bool {
+        let gains = row.entry.gains(&other.entry).map(Option::unwrap_or_default);
+        self.questions.show_a_gain_among(tries, gains)
     }
 
-    /// In points, over majority.
-    fn gain(&self, method: Method) -> f64 {
-        100.0 * (self.report(method).accuracy - self.report(Method::Majority).accuracy)
+    fn beats_in_hindsight(&self, row: &Row, other: &Row) -> bool {
+        self.beats(row, other, self.choices.len() - 1)
     }
 
-    fn grades(&self, method: Method) -> impl Iterator<Item = f64> {
-        let choices = self.report(method).choices.iter().zip(self.pools);
-        choices.map(|(choice, pool)| {
-            choice
-                .is_some_and(|index| pool.samples()[index].correct)
-                .into()
-        })
+    fn is_shown_to_be_worse(&self, row: &Row) -> bool {
+        self.beats(self.majority, row, 1)
+            || self
+                .choices
+                .iter()
+                .any(|own| self.beats_in_hindsight(own, row))
     }
 
-    fn is_trusted(&self, signal: &str) -> bool {
-        !self.evaluation.leaked.iter().any(|leaked| leaked == signal)
-    }
-
-    /// The methods that are there to be right more often, and that read no leaked signal.
-    fn candidates(&self) -> impl Iterator<Item = Method> {
-        let has_log_probs = self
-            .evaluation
-            .signals
-            .contains_key(log_probs::LOWEST_WINDOW);
-        self.evaluation
-            .methods
-            .keys()
-            .copied()
-            .filter(move |method| match method {
-                Method::Fitted | Method::Unlabelled => true,
-                Method::Deepconf10 | Method::Deepconf90 if has_log_probs => true,
-                _ => !method.saves_calls() && self.is_trusted(Signal::VERDICTS),
-            })
-    }
-
-    /// Of equally good ones, the first listed is the simplest.
-    fn best_proven(&self) -> Option<Method> {
-        let is_proven = |&method: &Method| {
-            let gains = self.grades(method).zip(self.grades(Method::Majority));
-            self.report(method).vs_majority[0] > 0.0
-                && self
-                    .questions
-                    .show_a_gain(gains.map(|(own, majority)| own - majority))
-        };
-        self.candidates()
-            .filter(is_proven)
-            .min_by(|&a, &b| self.gain(b).total_cmp(&self.gain(a)))
-    }
-
-    fn recommend(&self, method: Method) -> String {
-        let [low, high] = self.report(method).vs_majority.map(|bound| 100.0 * bound);
-        let gain = self.gain(method);
-        format!(
-            "Use {method}: it beats majority vote by {gain:.1} points here \
-             (95% interval {low:.1} to {high:.1})."
-        )
-    }
-
-    fn without_a_gain(&self) -> String {
-        let problems = self.questions.count();
-        if !self
-            .evaluation
-            .signals
-            .keys()
-            .any(|name| self.is_trusted(name))
-        {
-            if !self.evaluation.leaked.is_empty() {
-                return "There is no other signal, so use majority vote.".into();
-            }
-            let [adaptive, majority] =
-                [Method::ClrAdaptive, Method::Majority].map(|method| self.report(method).samples);
-            let drawn = 100.0 * adaptive / majority;
-            let gain = self.gain(Method::ClrAdaptive);
-            return format!(
-                "There are no verdicts, so use majority vote; \
-                 stopping early takes {drawn:.0}% of the samples for {gain:+.1} points."
-            );
-        }
-        let best_gain = self
-            .candidates()
-            .map(|method| self.gain(method))
-            .fold(0.0, f64::max);
-        if best_gain >= NOTABLE_GAIN {
-            return format!(
-                "Your verifier may add up to {best_gain:.1} points, but {problems} problems are too few \
-                 to tell, so grade more before you pay for it."
-            );
-        }
-        format!(
-            "On these {problems} problems your verifier adds nothing that can be told from chance, \
-             so use majority vote and save the calls."
-        )
-    }
-
-    /// The advice where one generator, or one sample, does better than `method` on all samples.
-    fn simpler_than(&self, method: Method) -> Option<String> {
-        let Evaluation {
-            generators,
-            pass_at_1,
-            ..
-        } = self.evaluation;
-        let accuracy = self.report(method).accuracy;
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-        let alone = generators
-            .iter()
-            .filter(|(_, report)| generators.len() > 1 && report.present >= USUALLY_PRESENT);
-        let best = alone.max_by(|a, b| {
-            a.1.majority
-                .max(a.1.pass_at_1)
-                .total_cmp(&b.1.majority.max(b.1.pass_at_1))
-        });
-        if let Some((name, report)) =
-            best.filter(|(_, report)| report.majority.max(report.pass_at_1) > accuracy)
-        {
-            let [own, of_all] = [report.majority.max(report.pass_at_1), accuracy].map(percent);
-            let how = if report.majority >= report.pass_at_1 {
-                "its majority"
-            } else {
-                "one sample of it"
+    /// Of what a user gets without asking: a vote, and CLR by each verifier.
+    fn harms(&self) -> Vec<String> {
+        let mut harms = Vec::new();
+        let is_clr = |row: &&Row| matches!(row.name, Way::Method(Method::Clr) | Way::ClrBy(_));
+        let mut verified: Vec<&Row> = self.choices.iter().copied().filter(is_clr).collect();
+        let tries = verified.len();
+        verified.retain(|row| self.beats(self.majority, row, tries));
+        verified.sort_by(|a, b| a.accuracy.total_cmp(&b.accuracy));
+        for row in verified.into_iter().take(MOST_HARMS_NAMED) {
+            let what = match &row.name {
+                Way::ClrBy(signal) => format!("Taking a higher {signal} for better"),
+                _ => "Your verifier".into(),
             };
-            return Some(format!(
-                "Use the generator {name} alone: {how} gets {own} here, and {method} on all generators gets {of_all}."
+            let loss = row.margin(self.majority, -1.0);
+            harms.push(format!(
+                "{what} does harm: {} is worse than majority vote {loss}.",
+                row.name
             ));
         }
-        let one_sample =
-            |pool: &Pool| mean(pool.samples().iter().map(|ballot| ballot.correct.into()));
-        let losses = || {
-            self.pools
-                .iter()
-                .map(one_sample)
-                .zip(self.grades(method))
-                .map(|(one, voted)| one - voted)
-        };
-        if 100.0 * mean(losses()) < NOTABLE_GAIN {
-            return None;
+        let one = self.choices.iter().find(|row| row.name == Way::OneSample);
+        if let Some(one) = one.filter(|one| self.beats(one, self.majority, 1)) {
+            let [voted, one] = [self.majority, one].map(|row| percent(row.accuracy));
+            harms.insert(0, format!("A majority vote does harm: it gets {voted}, which is worse than one sample ({one})."));
         }
-        let [voted, one] = [accuracy, *pass_at_1].map(percent);
-        Some(if self.questions.show_a_gain(losses()) {
-            format!(
-                "Do not vote here: {method} gets {voted}, which is worse than one sample ({one})."
-            )
-        } else {
-            format!(
-                "A vote may be worse than one sample here: {method} gets {voted} and one sample {one}, so grade more before you pay for it."
-            )
-        })
+        harms
+    }
+
+    fn recommendation(&self) -> Vec<String> {
+        let Self {
+            majority, choices, ..
+        } = self;
+        let gains: Vec<&Row> = choices
+            .iter()
+            .copied()
+            .filter(|row| self.beats_in_hindsight(row, majority))
+            .collect();
+        // Among rows that were tried on the same problems, the most accurate is never beaten.
+        let choice = choices
+            .iter()
+            .find(|row| !self.is_shown_to_be_worse(row))
+            .unwrap_or(majority);
+        let (name, figures) = (choice.as_a_choice(), choice.figures());
+        let best = gains
+            .iter()
+            .max_by(|a, b| a.accuracy.total_cmp(&b.accuracy));
+        let mut sentences = vec![match best {
+            None => {
+                let problems = self.questions.count();
+                let has_signals = choices.iter().any(|row| !row.entry.signals.is_empty());
+                let signals = if has_signals {
+                    ", so your verifier adds nothing that can be told from chance"
+                } else {
+                    ""
+                };
+                format!(
+                    "On these {problems} problems, and with so many rows tried, none is shown to be better than majority vote{signals}. \
+                     The cheapest choice that is not shown to be worse is {name}: it gets {figures}."
+                )
+            }
+            Some(_) if gains.iter().any(|row| row.name == choice.name) => format!(
+                "Use {name}: it beats majority vote {}. With {figures}, it is the cheapest choice that is not shown \
+                 to be worse than another.",
+                choice.margin(majority, 1.0)
+            ),
+            Some(_) => format!(
+                "Use {name}: with {figures}, it is the cheapest choice that is not shown to be worse than another."
+            ),
+        }];
+        let best = best.unwrap_or(majority);
+        if 100.0 * (best.accuracy - choice.accuracy) >= NOTABLE_GAP {
+            sentences.push(format!(
+                "More graded problems would tell whether {} is worth its price, with {}.",
+                best.as_a_choice(),
+                best.figures()
+            ));
+        }
+        sentences
     }
 }

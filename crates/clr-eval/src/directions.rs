@@ -7,7 +7,7 @@ use clr_vote::{
 };
 use serde::Serialize;
 
-use crate::statistics::{Calibration, auc, share};
+use crate::statistics::{Calibration, auc};
 
 /// One group in so many is held out.
 const GROUPS_PER_HELD_OUT: usize = 5;
@@ -120,8 +120,9 @@ fn hold_out<'a>(
     let labels: Vec<bool> = predictions.iter().map(|&(_, sound)| sound).collect();
     Ok(auc(&predictions).map(|auc| HeldOut {
         claims: predictions.len(),
-        accuracy: share(&right),
-        base_accuracy: share(&labels).max(1.0 - share(&labels)),
+        accuracy: clr_methods::numbers::mean(right.iter().map(|&own| own.into())),
+        base_accuracy: clr_methods::numbers::mean(labels.iter().map(|&own| own.into()))
+            .max(1.0 - clr_methods::numbers::mean(labels.iter().map(|&own| own.into()))),
         auc,
         calibration: Calibration::of(&predictions),
     }))

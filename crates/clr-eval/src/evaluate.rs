@@ -4,107 +4,71 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use clr_decide::{Prices, frontier};
 use clr_methods::{
-    Confidence, CrossValidated, FittedChoice, Method, OnProgress, Pool, Questions, Vote,
-    numbers::mean, vote_stopping_early,
+    Confidence, CrossValidated, Method, OnProgress, Pool, Questions, SignalChoice, generator_names,
+    in_parallel, signal_names,
 };
+use clr_record::Signal;
 use clr_vote::{ClrConfig, EarlyStop, Error, ErrorKind, Result};
 
 use crate::{
     advice::advise,
     curve::{self, mean_pass_at},
-    report::{Evaluation, MethodReport},
-    statistics::{Calibration, paired_by_question, share},
-    study::{confidence, groups, sources},
+    report::Evaluation,
+    rows::{Entry, Row, Rows, Way, contest::Contest},
+    statistics::Calibration,
+    study::{
+        confidence,
+        groups::{self, AtM, Group},
+        sources::{GeneratorReport, SignalReport},
+    },
 };
 
-/// What an evaluation adds to its table of methods. Start from `default()` and set fields.
+/// Where there is a frontier, it takes the rest of the time.
+const FITTING_SHARE: f64 = 0.3;
+
+/// What a user asks of an evaluation. Start from `default()` and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Study {
     /// Fixes the intervals, the subsets and the orders.
     pub seed: u64,
+    /// The name of the row that every other is compared with. Without one, it is the majority vote.
+    pub baseline: Option<String>,
     /// The field of a problem by which to group the results.
     pub by: Option<String>,
     /// Exponents at which to run CLR too.
     pub sweep_m: Vec<usize>,
-    /// With any, even none that are set, the frontier of accuracy against cost is worked out.
-    pub prices: Option<Prices>,
-    /// Signals that are measured, but that nothing is fitted to and no advice goes by. See
-    /// [`leaked_signals`](crate::leaked_signals).
-    pub leaked: Vec<String>,
-    /// The rule of [`Method::ClrAdaptive`].
+    /// What samples and signals cost.
+    pub prices: Prices,
+    /// Whether to work out the frontier of accuracy against cost.
+    pub frontier: bool,
+    /// The rule for stopping early.
     pub early_stop: EarlyStop,
 }
 
-/// Whether length or order picked among clusters that were as strong.
-#[derive(Clone, Copy, PartialEq)]
-enum Tie {
-    None,
-    /// All of them are wrong, or all right.
-    Harmless,
-    Decisive,
+/// What is known of some problems beyond their pools. Start from `default()` and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Context {
+    /// Each problem's value of the field in [`Study::by`].
+    pub groups: Vec<String>,
+    /// Signals that are measured, but that nothing is fitted to and no advice goes by. See
+    /// [`leaked_signals`](crate::leaked_signals).
+    pub leaked: Vec<String>,
+    /// The signals that were chosen. Those with a scale have made the verdicts.
+    pub chosen: Vec<SignalChoice>,
+    /// Ways that take more than a pool, and so were tried already.
+    pub entries: Vec<Entry>,
 }
 
-impl Tie {
-    fn of(vote: &Vote, pool: &Pool) -> Self {
-        let is_right = |index: usize| pool.samples()[index].correct;
-        let differs = |&rival: &usize| is_right(rival) != is_right(vote.winner.index);
-        match vote.tied_with() {
-            [] => Self::None,
-            rivals if rivals.iter().any(differs) => Self::Decisive,
-            _ => Self::Harmless,
-        }
-    }
-}
-
-/// What one method did on one problem.
-#[derive(Clone, Copy)]
-struct Run {
-    choice: Option<usize>,
-    is_right: bool,
-    tie: Tie,
-    samples: usize,
-    verifications: usize,
-    tokens: f64,
-}
-
-impl Run {
-    fn of(method: Method, pool: &Pool, config: &ClrConfig, study: &Study) -> Result<Self> {
-        let config = &pool.own_config(config);
-        let vote = match method {
-            Method::ClrAdaptive => vote_stopping_early(pool, config, &study.early_stop)?,
-            _ => method.vote(pool, config)?,
-        };
-        let samples = vote.as_ref().map_or(pool.samples().len(), |vote| {
-            vote.per_trajectory_reliability.len()
-        });
-        let spent = Self {
-            choice: None,
-            is_right: false,
-            tie: vote
-                .as_ref()
-                .filter(|_| method.is_fixed())
-                .map_or(Tie::None, |vote| Tie::of(vote, pool)),
-            samples,
-            verifications: vote
-                .as_ref()
-                .map_or(0, |vote| vote.verified().min(pool.verified())),
-            tokens: pool.samples()[..samples]
-                .iter()
-                .map(|sample| sample.length as f64)
-                .sum(),
-        };
-        Ok(spent.choosing(vote.map(|vote| vote.winner.index), pool))
-    }
-
-    /// The same calls, with another answer.
-    fn choosing(self, choice: Option<usize>, pool: &Pool) -> Self {
-        let is_right = choice.is_some_and(|index| pool.samples()[index].correct);
-        Self {
-            choice,
-            is_right,
-            ..self
-        }
+/// The signals that the verdicts of `pools` were made from: those `chosen` with a scale, or else the verdicts
+/// themselves. There are none if nothing was verified.
+pub fn verifiers<'a>(chosen: &'a [SignalChoice], pools: &[Pool]) -> Vec<&'a str> {
+    let scaled = chosen.iter().filter(|own| own.is_scaled());
+    match scaled.map(SignalChoice::name).collect::<Vec<_>>() {
+        _ if pools.iter().all(|pool| pool.verified() == 0) => Vec::new(),
+        none if none.is_empty() => vec![Signal::VERDICTS],
+        names => names,
     }
 }
 
@@ -112,127 +76,113 @@ impl Run {
 ///
 /// The crate's front page has an example.
 pub fn evaluate(pools: &[Pool], config: &ClrConfig, seed: u64) -> Result<Evaluation> {
-    evaluate_study(
-        pools,
-        &[],
-        config,
-        &Study {
-            seed,
-            ..Study::default()
-        },
-        &drop,
-    )
+    let study = Study {
+        seed,
+        ..Study::default()
+    };
+    evaluate_study(pools, Context::default(), config, &study, &drop)
 }
 
-/// [`evaluate`], with all that `study` asks for. `groups` holds each problem's value of the field in `study.by`.
+/// [`evaluate`], with all that `study` asks for.
 pub fn evaluate_study(
     pools: &[Pool],
-    groups: &[String],
+    context: Context,
     config: &ClrConfig,
     study: &Study,
     on_progress: OnProgress<'_>,
 ) -> Result<Evaluation> {
-    /// Where there is a frontier, it takes the rest of the time.
-    const FITTING_SHARE: f64 = 0.3;
     if pools.is_empty() {
         return Err(Error::new(
             ErrorKind::EmptyPool,
             "there are no graded problems",
         ));
     }
-    let seed = study.seed;
-    let groups = groups::places(groups)?;
-    let total = |count: fn(&Pool) -> usize| pools.iter().map(count).sum::<usize>() as f64;
-    let verified = total(Pool::verified) / total(Pool::answered).max(1.0);
-
-    let mut runs = BTreeMap::new();
-    for method in Method::all().filter(|method| method.is_fixed() || method.saves_calls()) {
-        let of_method: Result<Vec<Run>> = pools
+    if context.groups.len() > pools.len()
+        || !context
+            .entries
             .iter()
-            .map(|pool| Run::of(method, pool, config, study))
-            .collect();
-        runs.insert(method, of_method?);
+            .all(|own| own.attempts.len() == pools.len())
+    {
+        return Err(Error::new(
+            ErrorKind::Input,
+            "the context is of other problems",
+        ));
     }
-    let mut by_k = curve::by_k(pools, config, seed)?;
+    let Study { seed, prices, .. } = study;
+    let groups = groups::places(&context.groups)?;
+    let (signals, generators) = (signal_names(pools)?, generator_names(pools));
+    prices.check_names(&Vec::from_iter(
+        generators.iter().flatten().chain(&signals).copied(),
+    ))?;
+    let contest = Contest {
+        pools,
+        config,
+        prices,
+        early_stop: &study.early_stop,
+        chosen: &context.chosen,
+        verifiers: &verifiers(&context.chosen, pools),
+    };
+    let trusted = &*without_signals(pools, &context.leaked);
 
-    let on_fitting = |share: f64| on_progress(share * FITTING_SHARE);
-    let mut confidences = Vec::new();
-    let mut predictions = Vec::new();
-    let questions = Questions::of(pools);
-    let trusted = &*without_signals(pools, &study.leaked);
-    if let Ok(models) = CrossValidated::with_labels(trusted, config, &on_fitting) {
-        let choices = models.choices(trusted)?;
-        let fitted = runs_of(&choices, trusted, &runs[&Method::Majority]);
-        confidences.extend(
-            choices
-                .iter()
-                .map(|choice| Some(choice.as_ref()?.confidence)),
-        );
-        predictions.extend(
-            questions
-                .firsts()
-                .filter_map(|first| Some((confidences[first]?, fitted[first].is_right))),
-        );
-        runs.insert(Method::Fitted, fitted);
-        let sizes: Vec<usize> = by_k.iter().map(|at| at.k).collect();
-        for (at, fitted) in by_k
-            .iter_mut()
-            .zip(confidence::at_sizes(&models, trusted, &sizes, seed))
-        {
-            at.fitted = Some(fitted);
+    let mut entries = methods(&contest, trusted, &|share| {
+        on_progress(share * FITTING_SHARE)
+    })?;
+    entries.extend(context.entries);
+    if contest.has_verdicts() {
+        entries.push(contest.stopping_early()?);
+        for &m in &study.sweep_m {
+            entries.push(contest.clr_at(m)?);
         }
     }
-    if let Ok(models) = CrossValidated::without_labels(trusted, config) {
-        let unlabelled = runs_of(&models.choices(trusted)?, trusted, &runs[&Method::Majority]);
-        runs.insert(Method::Unlabelled, unlabelled);
-    }
+    entries.push(contest.one_sample()?);
+    let signals = add_signals(&contest, &signals, &mut entries)?;
+    let generators = add_generators(&contest, &generators, &mut entries)?;
+    let rows = Rows::new(entries, study.baseline.as_deref(), pools, *seed)?;
 
-    let majority = &runs[&Method::Majority];
-    let methods: BTreeMap<_, _> = runs
-        .iter()
-        .map(|(&method, runs)| (method, report(runs, majority, &questions, seed)))
-        .collect();
-    let signals = sources::signals(pools)?;
-    let at_m = |&m: &usize| groups::at_m(m, pools, config, &methods[&Method::Majority], seed);
+    let questions = Questions::of(pools);
+    let predictions = rows
+        .get(Method::Fitted)
+        .map(|row| predictions(row, &questions));
+    let by_k = curve::by_k(pools, trusted, &rows, config, *seed)?;
+    let total = |count: fn(&Pool) -> usize| pools.iter().map(count).sum::<usize>() as f64;
+    let group = |(&value, places): (&&str, &Vec<usize>)| {
+        (value.into(), Group::of(places, pools, &rows, *seed))
+    };
     let on_tuning = |share: f64| on_progress(FITTING_SHARE + share * (1.0 - FITTING_SHARE));
-    let mut evaluation = Evaluation {
+    Ok(Evaluation {
         problems: pools.len(),
         questions: questions.count(),
-        leaked: study.leaked.clone(),
         pass_at_1: mean_pass_at(pools, 1),
         oracle: mean_pass_at(pools, usize::MAX),
-        verified,
-        advice: String::new(),
-        merged_fields: None,
-        deepconf_by: pools
-            .iter()
-            .map(Confidence::of)
-            .min()
-            .unwrap_or(Confidence::Verdicts),
-        equal_calls: if verified > 0.0 {
-            curve::equal_calls(&by_k)
-        } else {
-            Vec::new()
-        },
-        calibration: (!confidences.is_empty()).then(|| Calibration::of(&predictions)),
-        coverage: confidence::coverage(&predictions, questions.count()),
-        generators: sources::generators(pools),
-        by: groups
-            .iter()
-            .map(|(&value, places)| (value.into(), groups::group(places, pools, &methods, seed)))
-            .collect(),
-        sweep_m: study.sweep_m.iter().map(at_m).collect::<Result<_>>()?,
-        frontier: match &study.prices {
-            Some(prices) => frontier(trusted, config, prices, seed, &on_tuning)?,
-            None => Vec::new(),
-        },
-        signals,
-        confidences,
-        methods,
+        verified: total(Pool::verified) / total(Pool::answered).max(1.0),
+        seed: *seed,
+        prices: prices.clone(),
+        merged_fields: rows.get(Way::MergedFields).map(|row| row.accuracy),
+        deepconf_by: rows
+            .get(Method::Deepconf10)
+            .and_then(|_| pools.iter().map(Confidence::of).min()),
+        equal_calls: curve::equal_calls(&by_k),
         by_k,
-    };
-    evaluation.advice = advise(&evaluation, pools, &questions);
-    Ok(evaluation)
+        calibration: predictions.as_deref().map(Calibration::of),
+        coverage: confidence::coverage(&predictions.unwrap_or_default(), questions.count()),
+        signals,
+        generators,
+        frontier: match study.frontier {
+            true => frontier(
+                trusted,
+                config,
+                &prices.without(&context.leaked),
+                *seed,
+                &on_tuning,
+            )?,
+            false => Vec::new(),
+        },
+        by: groups.iter().map(group).collect(),
+        sweep_m: rows.iter().filter_map(AtM::of).collect(),
+        advice: advise(&rows, &context.leaked, &questions),
+        leaked: context.leaked,
+        rows,
+    })
 }
 
 fn without_signals<'a>(pools: &'a [Pool], names: &[String]) -> Cow<'a, [Pool]> {
@@ -246,44 +196,75 @@ fn without_signals<'a>(pools: &'a [Pool], names: &[String]) -> Cow<'a, [Pool]> {
     pools
 }
 
-/// A model draws what majority does, and reads every signal that is not free.
-fn runs_of(choices: &[Option<FittedChoice>], pools: &[Pool], majority: &[Run]) -> Vec<Run> {
-    let run = |((choice, pool), counting): ((&Option<FittedChoice>, &Pool), &Run)| {
-        let signals = pool
-            .samples()
-            .iter()
-            .flat_map(|ballot| ballot.signal_names());
-        let verifications = signals
-            .filter(|name| !name.starts_with(clr_record::log_probs::PREFIX))
-            .count();
-        Run {
-            tie: Tie::None,
-            verifications,
-            ..*counting
-        }
-        .choosing(choice.as_ref().map(FittedChoice::index), pool)
-    };
-    choices.iter().zip(pools).zip(majority).map(run).collect()
+/// Those that can run, with the majority vote first. Models are fitted to the `trusted` pools.
+fn methods(
+    contest: &Contest<'_>,
+    trusted: &[Pool],
+    on_progress: OnProgress<'_>,
+) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for method in Method::all() {
+        let models = match method {
+            Method::Fitted => {
+                CrossValidated::with_labels(trusted, contest.config, on_progress).ok()
+            }
+            Method::Unlabelled => CrossValidated::without_labels(trusted, contest.config).ok(),
+            _ => None,
+        };
+        entries.extend(match models {
+            Some(models) => Some(contest.held_out(method, &models, trusted)?),
+            None => contest.method(method)?,
+        });
+    }
+    Ok(entries)
 }
 
-fn report(runs: &[Run], majority: &[Run], questions: &Questions, seed: u64) -> MethodReport {
-    let grades = |runs: &[Run]| runs.iter().map(|run| run.is_right).collect::<Vec<_>>();
-    let wins = |a: &[Run], b: &[Run]| {
-        a.iter()
-            .zip(b)
-            .filter(|(a, b)| a.is_right && !b.is_right)
-            .count()
+fn add_signals(
+    contest: &Contest<'_>,
+    names: &[&str],
+    entries: &mut Vec<Entry>,
+) -> Result<BTreeMap<String, SignalReport>> {
+    let try_one = |place: usize| {
+        let own = contest.signal(names[place])?;
+        Ok((SignalReport::of(names[place], contest.pools, &own), own))
     };
-    MethodReport {
-        accuracy: share(&grades(runs)),
-        vs_majority: paired_by_question(questions, &grades(runs), &grades(majority), seed),
-        samples: mean(runs.iter().map(|run| run.samples as f64)),
-        verifications: mean(runs.iter().map(|run| run.verifications as f64)),
-        tokens: mean(runs.iter().map(|run| run.tokens)),
-        rescued: wins(runs, majority),
-        spoiled: wins(majority, runs),
-        ties: runs.iter().filter(|run| run.tie != Tie::None).count(),
-        ties_worth: mean(runs.iter().map(|run| f64::from(run.tie == Tie::Decisive))),
-        choices: runs.iter().map(|run| run.choice).collect(),
+    let mut reports = BTreeMap::new();
+    for (&name, tried) in names
+        .iter()
+        .zip(in_parallel::<Result<_>>(names.len(), try_one))
+    {
+        let (report, own) = tried?;
+        reports.insert(name.into(), report);
+        entries.extend(own);
     }
+    Ok(reports)
+}
+
+fn add_generators(
+    contest: &Contest<'_>,
+    names: &[Option<&str>],
+    entries: &mut Vec<Entry>,
+) -> Result<BTreeMap<String, GeneratorReport>> {
+    let mut reports = BTreeMap::new();
+    for &name in names.iter().flatten() {
+        let own = contest.generator(name)?;
+        reports.insert(name.into(), GeneratorReport::of(name, contest.pools, &own));
+        // No row repeats another, as those of a sole generator would, or the majority of single samples.
+        let [one, majority] = own;
+        if names.len() > 1 {
+            entries.push(one);
+            entries.extend(Some(majority).filter(|own| own.mean(|attempt| attempt.samples) > 1.0));
+        }
+    }
+    Ok(reports)
+}
+
+/// For each question that a model answered, its confidence and whether it was right.
+fn predictions(row: &Row, questions: &Questions) -> Vec<(f64, bool)> {
+    let attempts = questions
+        .firsts()
+        .filter_map(|first| row.entry.attempts[first]);
+    attempts
+        .filter_map(|own| Some((own.confidence?, own.right == 1.0)))
+        .collect()
 }

@@ -6,6 +6,7 @@ mod directions;
 mod evaluate;
 mod leaks;
 mod report;
+mod rows;
 mod statistics;
 mod study;
 
@@ -15,14 +16,16 @@ pub use clr_decide::{
 pub use clr_methods::{
     Ballot as Sample, FittedChoice, FittedModel, Method, OnProgress, Pool, Supervision,
 };
+pub use curve::{AtK, EqualCalls, FittedAtK};
 pub use directions::{DirectionsReport, FittedDirections, HeldOut, labelled_claims};
-pub use evaluate::{Study, evaluate, evaluate_study};
+pub use evaluate::{Context, Study, evaluate, evaluate_study, verifiers};
 pub use leaks::leaked_signals;
-pub use report::{AtK, EqualCalls, Evaluation, MethodReport};
+pub use report::{Evaluation, percent};
+pub use rows::{Attempt, Entry, Row, Rows, Way};
 pub use statistics::{Calibration, CalibrationBin, paired_interval, pass_at_k};
 pub use study::{
     agreement::{Agreement, SignalAgreement, agreement},
-    confidence::{AtCoverage, FittedAtK},
+    confidence::AtCoverage,
     groups::{AtM, Gain, Group},
     sources::{GeneratorReport, SignalReport},
 };

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use clr_decide::AtBudget;
+use clr_decide::{AtBudget, Prices, rounded};
 use clr_methods::{Confidence, Method};
 use serde::Serialize;
 
 use crate::{
+    curve::{AtK, EqualCalls},
+    rows::{Row, Rows},
     statistics::Calibration,
     study::{
-        confidence::{AtCoverage, FittedAtK},
+        confidence::AtCoverage,
         groups::{AtM, Group},
         sources::{GeneratorReport, SignalReport},
     },
@@ -31,15 +33,21 @@ pub struct Evaluation {
     pub oracle: f64,
     /// The share of answers that were verified. The others borrow a reliability, as in any vote.
     pub verified: f64,
-    /// Every method. `Fitted` and `Unlabelled` are cross-validated, and missing when there is too
-    /// little data.
-    pub methods: BTreeMap<Method, MethodReport>,
+    /// What fixed the intervals, the subsets and the orders.
+    pub seed: u64,
+    /// Those that were set. Anything else has its default.
+    pub prices: Prices,
+    /// Every method that ran, every signal and every generator. `Fitted` and `Unlabelled` are
+    /// cross-validated, and missing where they cannot be fitted.
+    #[serde(flatten)]
+    pub rows: Rows,
     /// CLR's accuracy with merged fields, if that was asked for. An answer that no sample gave is right
     /// only if it is the gold answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_fields: Option<f64>,
-    /// What the DeepConf methods went by: the best that any problem has.
-    pub deepconf_by: Confidence,
+    /// What the DeepConf methods went by, if they ran: the best that any problem has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deepconf_by: Option<Confidence>,
     /// Accuracy at fewer samples, up to the most that every problem has.
     pub by_k: Vec<AtK>,
     /// CLR against a majority vote on twice the samples.
@@ -61,109 +69,86 @@ pub struct Evaluation {
     /// CLR at each exponent that was asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sweep_m: Vec<AtM>,
-    /// The fitted vote's confidence on each problem; none if there is too little data.
-    #[serde(skip)]
-    pub confidences: Vec<Option<f64>>,
-    /// What to do, in a sentence or two.
+    /// What to do, in a few sentences.
     pub advice: String,
 }
 
-/// One method's results.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct MethodReport {
-    /// The share of problems answered rightly.
-    pub accuracy: f64,
-    /// A paired 95% bootstrap interval for its accuracy less majority's.
-    pub vs_majority: [f64; 2],
-    /// Samples drawn.
-    pub samples: f64,
-    /// Samples verified.
-    pub verifications: f64,
-    /// Tokens in the samples drawn.
-    pub tokens: f64,
-    /// Problems that it gets right and majority does not.
-    pub rescued: usize,
-    /// Problems that majority gets right and it does not.
-    pub spoiled: usize,
-    /// Problems on which a fixed method had to go by length or order.
-    pub ties: usize,
-    /// The accuracy between losing all of those ties and winning them all.
-    pub ties_worth: f64,
-    /// The sample that it picked in each problem.
-    #[serde(skip)]
-    pub choices: Vec<Option<usize>>,
-}
-
-/// Accuracy on random subsets of `k` samples, drawn without replacement.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct AtK {
-    /// The size of the subsets.
-    pub k: usize,
-    /// The unbiased chance that a subset holds a right sample.
-    pub pass_at_k: f64,
-    /// The accuracy of each fixed method.
-    pub accuracy: BTreeMap<Method, f64>,
-    /// Their 95% intervals over problems.
-    pub intervals: BTreeMap<Method, [f64; 2]>,
-    /// Unless there is too little data.
-    pub fitted: Option<FittedAtK>,
-}
-
-/// CLR on `calls / 2` samples, each verified, against a majority vote on `calls` samples.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct EqualCalls {
-    /// What each spends.
-    pub calls: usize,
-    /// CLR's accuracy.
-    pub clr: f64,
-    /// Majority's accuracy.
-    pub majority: f64,
-}
-
 impl Evaluation {
-    /// What to say of the DeepConf methods, if they are shown and something stood in for their measure.
-    pub fn deepconf_caveat(&self) -> Option<String> {
-        let mut shown = self.distinct_methods().map(|(method, _)| method);
-        self.deepconf_by.caveat().filter(|_| {
-            shown.any(|method| matches!(method, Method::Deepconf10 | Method::Deepconf90))
-        })
+    /// The results of `method`, if it ran.
+    pub fn method(&self, method: Method) -> Option<&Row> {
+        self.rows.get(method)
     }
 
-    /// What the methods are to be read beside: the name, the accuracy and the samples drawn.
-    pub fn yardsticks(&self) -> impl Iterator<Item = (&'static str, f64, f64)> {
-        let all = self.methods[&Method::Clr].samples;
-        let merged = self
-            .merged_fields
-            .map(|accuracy| ("clr with merged fields", accuracy, all));
-        merged
-            .into_iter()
-            .chain([("one sample", self.pass_at_1, 1.0)])
+    /// What a reader of the table should know, in sentences.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        notes.extend(
+            self.deepconf_by
+                .and_then(Confidence::caveat)
+                .map(|own| format!("Note: {own}.")),
+        );
+        let main = [Method::Majority, Method::Clr].map(|own| self.method(own));
+        for Row {
+            name,
+            ties,
+            ties_worth,
+            ..
+        } in main.into_iter().flatten().filter(|row| row.ties > 0)
+        {
+            let (problems, points) = (self.problems, 100.0 * ties_worth);
+            notes.push(format!("{name}: length or order decided {ties} of {problems}, which is worth {points:.1} points."));
+        }
+        for Row { name, problems, .. } in
+            self.rows.iter().filter(|row| row.problems < self.problems)
+        {
+            notes.push(format!(
+                "{name}: its figures are of the {problems} problems that have that generator."
+            ));
+        }
+        notes.extend(self.rows.frozen().map(answering));
+        notes.extend(self.calibration.as_ref().map(calibrated));
+        notes
     }
+}
 
-    /// The results of `method`.
-    pub fn method(&self, method: Method) -> Option<&MethodReport> {
-        self.methods.get(&method)
-    }
+fn answering(row: &Row) -> String {
+    let share = |share: f64, interval: [f64; 2]| {
+        format!(
+            "{} ({})",
+            percent(share),
+            interval.map(percent).join(" to ")
+        )
+    };
+    let errs = (row.error.zip(row.error_interval))
+        .map(|(error, interval)| format!(" It is wrong on {} of those.", share(error, interval)));
+    format!(
+        "The {} answers {} of the problems, at a cost of {} ({}).{}",
+        row.name,
+        share(row.answered, row.answered_interval),
+        rounded(row.cost),
+        row.cost_interval.map(rounded).join(" to "),
+        errs.unwrap_or_default()
+    )
+}
 
-    /// The methods worth listing. Without verdicts, the others all come to the majority vote.
-    pub fn distinct_methods(&self) -> impl Iterator<Item = (Method, &MethodReport)> {
-        let has_log_probs = self
-            .signals
-            .contains_key(clr_record::log_probs::LOWEST_WINDOW);
-        let has_sources = !self.signals.is_empty() || self.generators.len() > 1;
-        let all = self
-            .methods
-            .iter()
-            .map(|(&method, report)| (method, report));
-        all.filter(move |(method, _)| match method {
-            _ if self.verified > 0.0 => true,
-            Method::Majority | Method::Fitted | Method::ClrAdaptive => true,
-            Method::Deepconf10 | Method::Deepconf90 => has_log_probs,
-            Method::Unlabelled => has_sources,
-            _ => false,
-        })
-    }
+/// A confidence that is the same on every problem has a low ECE too, so its skill is told beside that.
+fn calibrated(
+    Calibration {
+        ece, brier_skill, ..
+    }: &Calibration,
+) -> String {
+    let verdict = match *brier_skill > 0.0 {
+        true => "",
+        false => {
+            " So it tells right from wrong no better than a constant would: do not abstain by it."
+        }
+    };
+    format!(
+        "The fitted vote is cross-validated. Its confidence has ECE {ece:.3} and Brier skill {brier_skill:.3}.{verdict}"
+    )
+}
+
+/// A share as reports write it.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
 }

@@ -2,7 +2,7 @@
 
 pub use clr_gates::{Calibration, CalibrationBin, paired_interval};
 use clr_methods::{
-    Questions,
+    Ballot, Pool, Questions,
     numbers::{mean, spread},
 };
 
@@ -19,17 +19,35 @@ pub fn pass_at_k(samples: usize, correct: usize, k: usize) -> f64 {
     1.0 - (0..k.min(samples)).map(miss).product::<f64>()
 }
 
-/// A seeded 95% bootstrap interval for the accuracy of `a` less that of `b`.
+/// A seeded 95% bootstrap interval for the mean of `gains`, one for each problem.
 pub(crate) fn paired_by_question(
     questions: &Questions,
-    a: &[bool],
-    b: &[bool],
+    gains: impl IntoIterator<Item = f64>,
     seed: u64,
 ) -> [f64; 2] {
-    let differences = questions.sums(a.iter().zip(b).map(|(&a, &b)| f64::from(a) - f64::from(b)));
     let sizes = questions.sums(std::iter::repeat(1.0));
-    let groups: Vec<_> = differences.into_iter().zip(sizes).collect();
+    let groups: Vec<_> = questions.sums(gains).into_iter().zip(sizes).collect();
     clr_gates::grouped_interval(&groups, seed)
+}
+
+/// The share of values in `sorted` that are below `value`, with equal ones as a half.
+pub(crate) fn rank(sorted: &[f64], value: f64) -> f64 {
+    let below = sorted.partition_point(|&other| other < value);
+    let up_to = sorted.partition_point(|&other| other <= value);
+    (below + up_to) as f64 / (2 * sorted.len()) as f64
+}
+
+pub(crate) fn sorted_scores(pools: &[Pool], signal: &str) -> Vec<f64> {
+    let ballots = pools.iter().flat_map(Pool::samples);
+    let mut scores: Vec<f64> = ballots.filter_map(|ballot| ballot.score(signal)).collect();
+    scores.sort_unstable_by(f64::total_cmp);
+    scores
+}
+
+/// The score and the grade of each answer in `pool` that has this `signal`.
+pub(crate) fn graded_scores(pool: &Pool, signal: &str) -> Vec<(f64, bool)> {
+    let graded = |ballot: &Ballot| Some((ballot.score(signal)?, ballot.correct));
+    pool.samples().iter().filter_map(graded).collect()
 }
 
 /// Pearson's correlation; `None` unless both vary.
@@ -43,10 +61,6 @@ pub(crate) fn correlation(pairs: &[(f64, f64)]) -> Option<f64> {
     );
     (a.deviation * b.deviation > 0.0)
         .then(|| (product / (a.deviation * b.deviation)).clamp(-1.0, 1.0))
-}
-
-pub(crate) fn share(flags: &[bool]) -> f64 {
-    mean(flags.iter().map(|&flag| flag.into()))
 }
 
 /// The chance that a true case scores above a false one, with ties as one half. `None` unless there
@@ -77,8 +91,6 @@ fn auc_counts_pairs_in_order() {
 
 #[test]
 fn a_copy_of_every_problem_narrows_no_interval_and_crosses_no_fold() {
-    use clr_methods::{Ballot, Pool};
-
     let pool = |question: usize| {
         let mut pool = Pool::new(vec![Ballot::new(Some(0), 1)]).unwrap();
         pool.set_question(question as u64);
@@ -94,9 +106,27 @@ fn a_copy_of_every_problem_narrows_no_interval_and_crosses_no_fold() {
     ];
     assert!((alone[0] - doubled[0]).abs() < 1e-12);
     assert_eq!(
-        paired_by_question(&once, &right[..41], &[false; 41], 0),
-        paired_by_question(&twice, &right, &[false; 82], 0)
+        paired_by_question(&once, values(41), 0),
+        paired_by_question(&twice, values(82), 0)
     );
     assert!((0..41).all(|problem| twice.fold(problem) == twice.fold(problem + 41)));
     assert!(twice.firsts().eq(0..41));
+}
+
+#[test]
+fn shares_have_wilsons_intervals() {
+    let pools = vec![Pool::new(vec![Ballot::new(Some(0), 1)]).unwrap(); 200];
+    // statsmodels' proportion_confint(right, 200, method="wilson")
+    for (right, wilson) in [
+        (160, [0.7391, 0.8495]),
+        (200, [0.9812, 1.0]),
+        (0, [0.0, 0.0188]),
+    ] {
+        let shares = (0..200).map(|problem| f64::from(problem < right));
+        let (_, interval) = Questions::of(&pools).share_interval(shares);
+        assert!(
+            (0..2).all(|end| (interval[end] - wilson[end]).abs() < 3e-4),
+            "{interval:?}"
+        );
+    }
 }

@@ -44,8 +44,8 @@ fn a_good_verifier_is_recommended_and_a_useless_one_is_not() {
     );
     for (method, accuracy) in &good.by_k[3].accuracy {
         assert!(
-            (accuracy - good.methods[method].accuracy).abs() < 1e-9
-                && (good.by_k[0].accuracy[method] - good.pass_at_1).abs() < 0.02
+            (accuracy - good.method(*method).unwrap().accuracy).abs() < 1e-9
+                && (good.by_k[0].accuracy[method] - good.pass_at_1).abs() < 1e-9
         );
     }
     let useless = evaluate(&world(300, 0.0), &ClrConfig::default(), 0).unwrap();
@@ -82,7 +82,7 @@ fn a_sample_that_was_not_verified_is_not_refuted() {
     assert_eq!(
         (
             evaluation.verified,
-            evaluation.methods[&Method::Clr].accuracy
+            evaluation.method(Method::Clr).unwrap().accuracy
         ),
         (1.0 / 3.0, 1.0)
     );

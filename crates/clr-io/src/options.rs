@@ -25,6 +25,8 @@ pub struct ReadOptions {
     pub signals: Vec<String>,
     /// Columns to keep among each problem's fields. A problems file in JSON keeps all of them.
     pub fields: Vec<String>,
+    /// Keep the start of each reply, which is otherwise dropped with the rest of its words.
+    pub keep_openings: bool,
 }
 
 /// A regular expression whose first group, or else whole match, is the part of an id that names the

@@ -300,15 +300,18 @@ impl Parts {
         if problem.question_end().is_none() && !question.is_empty() {
             problem.note_question(question);
         }
-        if let Some(details) = part.details.as_ref().filter(|_| problem.fields.is_empty()) {
-            problem.fields.clone_from(&details.fields);
-            if let Some(step) = details
-                .step
-                .as_ref()
-                .filter(|_| problem.field("step").is_none())
-            {
-                problem.keep_field("step", step);
+        let Some(details) = &part.details else {
+            return;
+        };
+        for (name, text) in &details.fields {
+            // A second value shows that the field is of samples, and a third would show no more.
+            let mut known = problem.fields.iter().filter(|(own, _)| own == name);
+            if known.next().is_none_or(|(_, first)| first != text) && known.next().is_none() {
+                problem.keep_field(name, text);
             }
+        }
+        if let (Some(step), None) = (&details.step, problem.field("step")) {
+            problem.keep_field("step", step);
         }
     }
 }

@@ -98,6 +98,7 @@ pub(crate) struct Plan {
     pub(crate) has_plain_runs: bool,
     /// Whether a problem has more to it than an id, a question and a gold answer.
     pub(crate) has_details: bool,
+    pub(crate) keeps_openings: bool,
     /// The answers' column is named `answer`, beside texts and no gold column, so it could be the gold.
     pub(crate) answer_is_in_doubt: bool,
     pub(crate) answer_was_extracted: bool,
@@ -151,6 +152,7 @@ impl Plan {
             is_brief: false,
             has_plain_runs: false,
             has_details: false,
+            keeps_openings: false,
             answer_is_in_doubt: false,
             answer_was_extracted: false,
             ignored_score: None,
@@ -221,6 +223,7 @@ impl Plan {
     }
 
     fn add_details(&mut self, header: &Header, options: &ReadOptions) {
+        self.keeps_openings = options.keep_openings;
         for column in &header.names {
             if let Some(name) = signal_in_column(column) {
                 self.add(Purpose::Signal(name.into()), header, [&**column]);

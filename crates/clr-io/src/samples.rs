@@ -230,10 +230,15 @@ impl<'a> Fields<'a> {
         if let Some(log_probs) = self.given(Column::LogProbs) {
             read_log_probs(log_probs, &mut reply);
         }
+        let answer = |stated| self.answer_in(stated).map(String::from);
         let mut sample = match stated {
-            Some(stated) => Sample::measuring(&reply, self.answer_in(stated).map(String::from)),
+            Some(stated) if self.plan.keeps_openings => Sample::from_reply(reply, answer(stated)),
+            Some(stated) => Sample::measuring(&reply, answer(stated)),
             None => Sample::unread(reply),
         };
+        if self.plan.keeps_openings {
+            sample.keep_opening();
+        }
         sample.verdicts = self.verdicts()?;
         sample.correct = self.grade()?;
         for (purpose, cell) in self.all().filter(|(_, cell)| !cell.is_null()) {

@@ -19,6 +19,7 @@ mod vote;
 pub use arrays::{Evidence, IdArrays, ProblemError};
 pub use fit::{
     CrossValidated, Subsets, Supervision, check_size,
+    full_vote::grade_by_the_full_vote,
     scaling::{generator_names, signal_names},
 };
 pub use method::{
@@ -27,8 +28,8 @@ pub use method::{
     rules::{Confidence, Picker},
 };
 pub use model::{
-    Familiarity, FeatureMatrix, FittedChoice, FittedModel, Input, Judgement, Observation, Subset,
-    SubsetJudge,
+    Explanation, Familiarity, FeatureMatrix, FittedChoice, FittedModel, Input, Judgement,
+    Observation, Subset, SubsetJudge, Target,
 };
 pub use parallel::{OnProgress, Progress, in_parallel};
 pub use parts::{
@@ -36,7 +37,7 @@ pub use parts::{
     strongest_rival,
 };
 pub use pool::{Ballot, Pool, check_config, unless_abstaining};
-pub use questions::{FOLDS, Questions};
+pub use questions::{FOLDS, LEAST_Z_SCORE, Questions};
 pub use scoring::Scoring;
 pub use signal_filter::{SignalChoice, choose_signals, make_verdicts};
 pub use vote::Vote;

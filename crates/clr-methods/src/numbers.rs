@@ -117,6 +117,15 @@ pub(crate) fn mean_interval(values: impl Iterator<Item = f64> + Clone) -> (f64, 
     )
 }
 
+/// Wilson's 95% interval for a `share` of so many independent `answers`.
+pub fn wilson(share: f64, answers: f64) -> [f64; 2] {
+    let pull = Z_95 * Z_95;
+    let centre = share * answers + pull / 2.0;
+    let reach = Z_95 * (share * (1.0 - share) * answers + pull / 4.0).sqrt();
+    let [low, high] = [centre - reach, centre + reach].map(|end| end / (answers + pull));
+    [low.max(0.0).min(share), high.min(1.0).max(share)]
+}
+
 /// 1, 2, 3, 4, 6, 8, 12 and so on below `most`, and then `most`.
 pub fn rising_sizes(most: usize) -> impl Iterator<Item = usize> {
     let next = |&size: &usize| {

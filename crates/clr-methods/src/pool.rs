@@ -9,7 +9,10 @@ use clr_answers::{Parts, Standing};
 use clr_record::{Signal, Signals, is_same_name};
 use clr_vote::{ClaimCount, ClrConfig, Equivalence, Error, ErrorKind, Result, Verdict};
 
-use crate::parts::Overlaps;
+use crate::{
+    numbers::mean,
+    parts::{Overlaps, settled_by},
+};
 
 /// `clr-vote` compares plain `u32` fastest, so there "no answer" is this number. It goes no further
 /// than the calls of that crate.
@@ -110,6 +113,16 @@ impl Ballot {
         }
     }
 
+    /// Whether both have the same answer, or answers that differ only in their free text.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let settled = |own: &Self| own.parts.as_deref().map(settled_by).unwrap_or_default();
+        let has_the_same_values = || {
+            let values = settled(self);
+            !values.is_empty() && values == settled(other)
+        };
+        self.cluster.is_some() && (self.cluster == other.cluster || has_the_same_values())
+    }
+
     /// The number or the steps of a signal, of which its verdicts are one. `None` if it has no
     /// answer.
     pub fn measured(&self, name: &str) -> Option<Cow<'_, [f64]>> {
@@ -124,6 +137,12 @@ impl Ballot {
             ),
             None => None,
         }
+    }
+
+    /// The mean of what is [`measured`](Self::measured).
+    pub fn score(&self, name: &str) -> Option<f64> {
+        let steps = self.measured(name).filter(|steps| !steps.is_empty())?;
+        Some(mean(steps.iter().copied()))
     }
 
     /// Whether [`measured`](Self::measured) gives anything.
@@ -223,6 +242,23 @@ impl Pool {
         })
     }
 
+    /// The same answers with other `verdicts`, one list for each sample, and with no signals.
+    pub fn with_verdicts(
+        &self,
+        verdicts: impl IntoIterator<Item = Option<Vec<Verdict>>>,
+    ) -> Result<Self> {
+        let ballot = |(own, verdicts): (&Ballot, _)| Ballot {
+            generator: own.generator.clone(),
+            failed: own.failed,
+            verdicts,
+            ..own.answer_alone()
+        };
+        Ok(Self {
+            overlaps: self.overlaps.clone(),
+            ..Self::new(self.ballots.iter().zip(verdicts).map(ballot).collect())?
+        })
+    }
+
     /// They are worked out once, and a later clone shares them.
     pub(crate) fn overlaps(&self) -> &Arc<Overlaps> {
         (self.overlaps).get_or_init(|| Overlaps::of(&self.ballots).into())
@@ -271,6 +307,14 @@ impl Pool {
         for ballot in &mut self.ballots {
             ballot.signals.retain(|own| !is_same_name(own, name));
             ballot.verdicts.take_if(|_| name == Signal::VERDICTS);
+        }
+    }
+
+    /// Takes for right the answers that agree with the `winner`'s.
+    pub(crate) fn grade_by(&mut self, winner: Option<usize>) {
+        let winner = winner.map(|index| self.ballots[index].answer_alone());
+        for ballot in &mut self.ballots {
+            ballot.correct = winner.as_ref().is_some_and(|own| own.agrees_with(ballot));
         }
     }
 

@@ -4,12 +4,16 @@
 use std::collections::HashMap;
 
 use crate::{
-    numbers::{Z_95, mean, mean_interval},
+    numbers::{Z_95, mean, mean_interval, wilson},
     pool::Pool,
 };
 
 /// Question `i` is held out in fold `i % FOLDS`.
 pub const FOLDS: usize = 5;
+
+/// What is learned is used once its held-out gain is so many standard errors. Noise loses there on average
+/// and so seldom passes, and a stricter test would throw away gains that are small but real.
+pub const LEAST_Z_SCORE: f64 = 1.0;
 
 /// The question of each of some problems, numbered in order of appearance.
 #[derive(Clone, Debug)]
@@ -90,6 +94,19 @@ impl Questions {
         mean_interval(offsets.iter().map(|offset| centre + scale * offset))
     }
 
+    /// The mean of a share of each problem, and its 95% interval by Wilson's method, which stays between 0 and
+    /// 1 and has a width even where all problems are alike.
+    pub fn share_interval(&self, shares: impl Iterator<Item = f64> + Clone) -> (f64, [f64; 2]) {
+        let (share, [low, high]) = self.mean_interval(shares);
+        let error = (high - low) / (2.0 * Z_95);
+        // As many independent answers would give the same standard error.
+        let answers = match error > 0.0 {
+            true => share * (1.0 - share) / (error * error),
+            false => self.count as f64,
+        };
+        (share, wilson(share, answers))
+    }
+
     /// The sum of `gains`, one for each problem, in units of what chance would give.
     ///
     /// Were there no gain, each question's could as well have had the other sign. Unlike an
@@ -103,5 +120,13 @@ impl Questions {
     /// Whether `gains` add up to more than chance explains, at 95%.
     pub fn show_a_gain(&self, gains: impl IntoIterator<Item = f64>) -> bool {
         self.z_score(gains) > Z_95
+    }
+
+    /// The same for the best of so many `tries`, each of which chance could have favoured (Bonferroni). It
+    /// holds for at most one file in twenty in which none has a gain.
+    pub fn show_a_gain_among(&self, tries: usize, gains: impl IntoIterator<Item = f64>) -> bool {
+        const RISK: f64 = 0.05;
+        let z = self.z_score(gains);
+        z > Z_95 && tries as f64 * libm::erfc(z / std::f64::consts::SQRT_2) / 2.0 < RISK
     }
 }

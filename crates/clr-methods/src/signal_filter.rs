@@ -148,6 +148,11 @@ impl SignalChoice {
         &self.name
     }
 
+    /// Whether it has a scale, and so makes verdicts.
+    pub fn is_scaled(&self) -> bool {
+        self.scale.is_some()
+    }
+
     /// The choice with which `method` goes by this signal, although it may have no scale.
     #[must_use]
     pub fn for_method(self, method: Method) -> Self {

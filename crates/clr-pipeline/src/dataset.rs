@@ -1,12 +1,16 @@
 //! `clr eval`, `clr fit` and `clr tune`, for the command and for Python.
 
-use clr_decide::{Prepared, Prices, Rules};
+use clr_decide::{Prepared, Prices, Rules, Target, tune_unlabelled};
 use clr_eval::{Agreement, Evaluation, FittedModel, Goal, OnProgress, Study, Supervision, Tuning};
 use clr_record::Error;
+use clr_vote::ClrConfig;
 
 use crate::{
-    graded::{Graded, pools},
+    frozen,
+    graded::{Graded, keep_own_exponents, pools},
+    judge::Judge,
     preparer::Preparer,
+    repeats,
     summary::{Summary, Warning},
 };
 
@@ -31,7 +35,7 @@ pub enum Measured {
     Accuracy(Box<(Graded, Evaluation)>),
 }
 
-fn failure(cause: clr_vote::Error) -> Error {
+pub(crate) fn failure(cause: clr_vote::Error) -> Error {
     Error::invalid(&cause).with_source(cause)
 }
 
@@ -79,22 +83,30 @@ impl Dataset {
         Ok(graded)
     }
 
-    /// Compares the methods. Without grades it measures agreement, unless `study` or the caller
-    /// `needs_grades`.
+    /// Compares the methods, and any model or strategy of `judge`, to which the preparer must have been
+    /// [adapted](Judge::adapt). Without grades it measures agreement, unless those or the caller `needs_grades`.
     pub fn evaluate(
         self,
         study: &Study,
+        judge: &Judge,
         needs_grades: bool,
         on_warning: OnWarning<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<Measured, Error> {
-        let needs_grades = needs_grades || study.by.is_some() || !study.sweep_m.is_empty();
-        if !needs_grades && !self.problems.iter().any(|problem| problem.graded) {
+        let compares = study.by.is_some() || study.baseline.is_some() || !study.sweep_m.is_empty();
+        if !(needs_grades || compares || judge.learned.is_some())
+            && !self.problems.iter().any(|problem| problem.graded)
+        {
             let agreement = clr_eval::agreement(&pools(&self.problems));
             return agreement.map(Measured::Agreement).map_err(failure);
         }
+        let (rules, mut study) = (self.given.clone(), study.clone());
         let graded = self.graded(on_warning)?;
-        let evaluation = graded.study(study, on_progress).map_err(failure)?;
+        study.prices = graded.prices(&study, judge).map_err(failure)?;
+        let frozen = frozen::entry(judge, &rules, graded.problems(), &study.prices, on_warning)?;
+        let evaluation = graded
+            .study(&study, Vec::from_iter(frozen), on_progress)
+            .map_err(failure)?;
         Ok(Measured::Accuracy((graded, evaluation).into()))
     }
 
@@ -107,13 +119,12 @@ impl Dataset {
     ) -> Result<FittedModel, Error> {
         let given = self.given.clone();
         let (rules, model) = if supervision == Supervision::Unlabelled {
-            let config = self
-                .problems
-                .first()
-                .map_or(&given, Prepared::rules)
-                .config();
-            let model =
-                FittedModel::fit_with(&pools(&self.problems), &config, supervision, on_progress);
+            let model = FittedModel::fit_with(
+                &pools(&self.problems),
+                &self.config(),
+                supervision,
+                on_progress,
+            );
             (rules_of(&self.problems, &given)?, model)
         } else {
             let graded = self.graded(on_warning)?;
@@ -125,23 +136,48 @@ impl Dataset {
         Ok(rules.written_into(model.map_err(failure)?))
     }
 
-    /// Tunes a strategy, which holds the rules that it was tuned under.
+    /// Tunes a strategy for a `target`. It holds the rules that it was tuned under.
     pub fn tune(
-        self,
+        mut self,
+        (target, goal): (Target, Goal),
         prices: &Prices,
-        goal: Goal,
         seed: u64,
         on_warning: OnWarning<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<Tuning, Error> {
         let given = self.given.clone();
-        let graded = self.graded(on_warning)?;
-        let mut tuning = graded
-            .tune(prices, goal, seed, on_progress)
-            .map_err(failure)?;
-        tuning.strategy = tuning
-            .strategy
-            .with_rules(&rules_of(graded.problems(), &given)?);
+        let (rules, tuning) = if target == Target::FullVote {
+            // Repeats are told by their gold answers too, and those must change nothing.
+            self.problems
+                .iter_mut()
+                .for_each(|own| own.problem.gold = None);
+            repeats::mark(&mut self.problems);
+            keep_own_exponents(&mut self.problems);
+            let tuning = tune_unlabelled(
+                pools(&self.problems),
+                &self.config(),
+                prices,
+                goal,
+                seed,
+                on_progress,
+            );
+            (rules_of(&self.problems, &given)?, tuning)
+        } else {
+            let graded = self.graded(on_warning)?;
+            (
+                rules_of(graded.problems(), &given)?,
+                graded.tune(prices, goal, seed, on_progress),
+            )
+        };
+        let mut tuning = tuning.map_err(failure)?;
+        tuning.strategy = tuning.strategy.with_rules(&rules);
         Ok(tuning)
+    }
+
+    fn config(&self) -> ClrConfig {
+        self.problems
+            .first()
+            .map_or(&self.given, Prepared::rules)
+            .config()
     }
 }

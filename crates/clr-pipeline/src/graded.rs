@@ -1,16 +1,21 @@
 //! The graded problems of some files, and the studies that need them all at once.
 
-use clr_decide::{Decider, Method, Pool, Prepared, Prices};
-use clr_eval::{Evaluation, FittedModel, Goal, OnProgress, Study, Supervision, Tuning};
-use clr_record::{Advice, Error, Setting};
+use clr_decide::{Decider, Learned, Method, Pool, Prepared, Prices};
+use clr_eval::{
+    Attempt, Context, Entry, Evaluation, FittedModel, Goal, OnProgress, Study, Supervision, Tuning,
+    Way,
+};
+use clr_methods::{generator_names, signal_names};
+use clr_record::{Advice, Error, Setting, is_same_name};
 use clr_vote::{ClrConfig, ErrorKind, Result};
 
 use crate::{
     cost_table::verification_cost_table,
+    judge::Judge,
     page::html_report,
+    per_problem::PerProblem,
     repeats::{self, Repeats},
     summary::Warning,
-    tables,
 };
 
 /// At least one graded problem, and the settings to vote with.
@@ -23,7 +28,7 @@ use crate::{
 /// let mut preparer = Preparer::default();
 /// preparer.grade = true;
 /// let graded = Graded::new(vec![preparer.prepare(problem)?])?;
-/// assert_eq!(graded.study(&Default::default(), &drop)?.pass_at_1, 0.5);
+/// assert_eq!(graded.study(&Default::default(), Vec::new(), &drop)?.pass_at_1, 0.5);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -42,15 +47,20 @@ pub(crate) fn pools(problems: &[Prepared]) -> Vec<Pool> {
         .collect()
 }
 
+/// Files that were solved with different exponents may be studied together.
+pub(crate) fn keep_own_exponents(problems: &mut [Prepared]) {
+    for problem in problems {
+        let m = problem.rules().config().m;
+        problem.pool.set_exponent(m);
+    }
+}
+
 impl Graded {
     /// Keeps the `problems` that are graded and no copy of another, and fails if none is.
     pub fn new(mut problems: Vec<Prepared>) -> Result<Self, Error> {
         problems.retain(|problem| problem.graded);
         let repeats = repeats::mark(&mut problems);
-        for problem in &mut problems {
-            let m = problem.rules().config().m;
-            problem.pool.set_exponent(m);
-        }
+        keep_own_exponents(&mut problems);
         let Some(first) = problems.first() else {
             let advice = Advice::new(
                 "If the file has other names for them, see {}",
@@ -88,7 +98,7 @@ impl Graded {
         }
         for name in &self.leaked {
             let sign = format!(
-                "in the signal `{name}` the scores equal the grades, so it probably comes from the gold \
+                "in the signal `{name}` the scores equal the grades, or pick as well as they do, so it probably comes from the gold \
                  answers, and it is left out of fitting and advice"
             );
             warnings.push(Warning::new(sign).advising(
@@ -112,32 +122,42 @@ impl Graded {
         pools
     }
 
-    fn trusted_prices(&self, prices: &Prices) -> Prices {
-        let mut prices = prices.clone();
-        self.leaked.iter().for_each(|name| prices.remove(name));
-        prices
+    /// The prices of `study`. Where it has none, those hold that a strategy of `judge` was tuned with.
+    pub(crate) fn prices(&self, study: &Study, judge: &Judge) -> Result<Prices> {
+        let Some(Learned::Strategy(strategy)) = &judge.learned else {
+            return Ok(study.prices.clone());
+        };
+        let pools = || self.problems.iter().map(|own| &own.pool);
+        let mut names = signal_names(pools())?;
+        names.extend(generator_names(pools()).into_iter().flatten());
+        Ok(study.prices.clone().or(strategy.prices(), &names))
     }
 
-    /// What `clr eval` reports, with all that `study` asks for.
-    pub fn study(&self, study: &Study, on_progress: OnProgress<'_>) -> Result<Evaluation> {
-        let groups = study
+    /// What `clr eval` reports, with all that `study` asks for, and a row for each of the further `entries`.
+    pub fn study(
+        &self,
+        study: &Study,
+        entries: Vec<Entry>,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Evaluation> {
+        let rules = self.problems[0].rules();
+        let mut context = Context::default();
+        context.groups = study
             .by
             .as_deref()
-            .map(|field| self.values_of(field))
-            .transpose()?;
-        let mut study = study.clone();
-        study.leaked.extend(self.leaked.iter().cloned());
-        study.prices = study.prices.map(|prices| self.trusted_prices(&prices));
-        let mut evaluation = clr_eval::evaluate_study(
-            &pools(&self.problems),
-            &groups.unwrap_or_default(),
-            &self.config,
-            &study,
-            on_progress,
-        )?;
-        if self.problems[0].rules().merge_fields {
-            evaluation.merged_fields = Some(self.accuracy_of_the_vote()?);
+            .map_or(Ok(Vec::new()), |field| self.values_of(field))?;
+        context.leaked.clone_from(&self.leaked);
+        context.chosen.clone_from(&rules.signals);
+        context.entries = entries;
+        let pools = pools(&self.problems);
+        if rules.merge_fields {
+            let verifiers = clr_eval::verifiers(&rules.signals, &pools);
+            context
+                .entries
+                .push(self.merging_fields(&verifiers, &study.prices)?);
         }
+        let mut evaluation =
+            clr_eval::evaluate_study(&pools, context, &self.config, study, on_progress)?;
         if evaluation.oracle == 0.0 {
             evaluation.advice = self.why_nothing_is_right();
         }
@@ -166,16 +186,32 @@ impl Graded {
     }
 
     /// The methods of an evaluation pick among samples, and this vote may build an answer too.
-    fn accuracy_of_the_vote(&self) -> Result<f64> {
-        let mut right = 0;
-        for prepared in &self.problems {
+    fn merging_fields(&self, verifiers: &[&str], prices: &Prices) -> Result<Entry> {
+        let attempt = |prepared| {
             let outcome = Decider::new(Method::Clr).decide(prepared)?;
-            right += usize::from(prepared.is_right(&outcome));
-        }
-        Ok(right as f64 / self.problems.len() as f64)
+            Ok(Some(Attempt::of_outcome(
+                prepared, &outcome, verifiers, prices,
+            )))
+        };
+        let attempts = self.problems.iter().map(attempt).collect::<Result<_>>()?;
+        Ok(Entry::new(Way::MergedFields, verifiers, attempts))
     }
 
     fn values_of(&self, field: &str) -> Result<Vec<String>> {
+        for Prepared { problem, .. } in &self.problems {
+            let mut values = problem
+                .fields
+                .iter()
+                .filter(|(name, _)| is_same_name(name, field));
+            if let (Some((_, first)), Some((_, second))) = (values.next(), values.next()) {
+                let cause = format_args!(
+                    "`{field}` cannot group problems, since the samples of problem {} have both `{first}` and \
+                     `{second}`. Read it as the samples' generator, and each of its values gets rows of its own",
+                    problem.id
+                );
+                return Err(clr_vote::Error::new(ErrorKind::Input, cause));
+            }
+        }
         let values = || {
             self.problems
                 .iter()
@@ -228,16 +264,16 @@ impl Graded {
         clr_eval::tune(
             &self.trusted_pools(),
             &self.config,
-            &self.trusted_prices(prices),
+            &prices.without(&self.leaked),
             goal,
             seed,
             on_progress,
         )
     }
 
-    /// What `clr eval --per-problem` writes: a row for each problem, with each method's answer.
-    pub fn per_problem(&self, evaluation: &Evaluation, format: tables::RowFormat) -> String {
-        tables::per_problem(evaluation, &self.problems, format)
+    /// What `clr eval --per-problem` writes: a row for each problem, with each row's answer.
+    pub fn per_problem<'a>(&'a self, evaluation: &'a Evaluation) -> PerProblem<'a> {
+        PerProblem::of(evaluation, &self.problems)
     }
 
     /// The page for an `evaluation` of these problems.

@@ -1,6 +1,6 @@
 //! What decides each problem in `clr vote`, for the command and for Python.
 
-use clr_decide::{Decider, Learned, Method, Outcome, Prepared, Procedure};
+use clr_decide::{Decider, Learned, Method, Outcome, Prepared, Procedure, Rules};
 use clr_vote::Result;
 
 use crate::{
@@ -24,36 +24,42 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// Makes `preparer` read what this needs, and gives what then decides its problems.
+    /// Makes `preparer` read what this needs.
+    pub fn adapt(&self, preparer: &mut Preparer) -> Result<()> {
+        match &self.learned {
+            Some(learned) => {
+                preparer.read.keep_openings |= self.audit;
+                preparer.adapt_to(learned)?;
+            }
+            None => preparer.rules.scale_signals_for(self.method),
+        }
+        Ok(())
+    }
+
+    /// What decides the problems of a preparer that was [adapted](Self::adapt), and then had these `rules`.
     pub fn begin(
         &self,
-        preparer: &mut Preparer,
-    ) -> Result<impl Fn(Prepared) -> Result<Outcome, clr_io::Error> + Sync + use<'_>> {
+        rules: &Rules,
+    ) -> Result<impl Fn(&Prepared) -> Result<Outcome, clr_io::Error> + Sync + use<'_>> {
         let decider = match &self.learned {
-            Some(learned) => {
-                preparer.adapt_to(learned)?;
-                Decider::by_model(learned.model(), self.min_confidence)
-            }
-            None => {
-                preparer.rules.scale_signals_for(self.method);
-                Decider::new(self.method)
-            }
+            Some(learned) => Decider::by_model(learned.model(), self.min_confidence),
+            None => Decider::new(self.method),
         };
         let decider = decider.with_audit(self.audit);
         decider.validate()?;
         let mut replay = None;
         if let Some(Learned::Strategy(strategy)) = &self.learned {
             let procedure = replay.insert(Procedure::following(strategy.clone()));
-            procedure.rules = preparer.rules.clone();
+            procedure.rules = rules.clone();
             procedure.min_confidence = self.min_confidence;
             procedure.audit = self.audit;
         }
-        Ok(move |prepared: Prepared| {
+        Ok(move |prepared: &Prepared| {
             let outcome = match &replay {
-                Some(procedure) => procedure.replay(&prepared),
-                None => decider.decide(&prepared),
+                Some(procedure) => procedure.replay(prepared),
+                None => decider.decide(prepared),
             };
-            outcome.map_err(|cause| fault_in(&prepared, cause))
+            outcome.map_err(|cause| fault_in(prepared, cause))
         })
     }
 

@@ -52,6 +52,7 @@ impl Preparer {
         preparation.directions = self.directions.as_ref();
         preparation.grade = self.grade;
         preparation.keep_embeddings = self.keep_embeddings;
+        preparation.keep_openings = self.read.keep_openings;
         preparation.prepare(problem)
     }
 

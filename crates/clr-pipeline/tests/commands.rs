@@ -41,7 +41,13 @@ fn a_model_takes_on_the_rules_that_its_problems_share() {
 #[test]
 fn without_grades_agreement_is_measured_unless_grades_are_needed() {
     let evaluate = |grade, needs_grades| {
-        dataset(grade).evaluate(&Study::default(), needs_grades, &mut drop, &drop)
+        dataset(grade).evaluate(
+            &Study::default(),
+            &Default::default(),
+            needs_grades,
+            &mut drop,
+            &drop,
+        )
     };
     assert!(matches!(evaluate(false, false), Ok(Measured::Agreement(_))));
     assert!(matches!(evaluate(true, false), Ok(Measured::Accuracy(_))));

@@ -1,6 +1,6 @@
 //! `evaluate`, `fit` and `tune`.
 
-use clr_decide::Prices;
+use clr_decide::{Prices, Target};
 use clr_eval::{Goal, Study, Supervision};
 use clr_pipeline::{Dataset, Measured, OnWarning, Preparer};
 use pyo3::prelude::*;
@@ -10,6 +10,7 @@ use crate::{
     answers::Weighting,
     errors::{from_input, from_vote, invalid, keyword},
     input::Input,
+    judge::JudgeIn,
     stored::Model,
     strategy::Strategy,
 };
@@ -59,7 +60,10 @@ pub(crate) struct StudyIn {
     seed: u64,
     by: Option<String>,
     sweep_m: Vec<usize>,
-    price: Option<Vec<(String, f64)>>,
+    baseline: Option<String>,
+    price: Vec<(String, f64)>,
+    frontier: bool,
+    per_problem: bool,
 }
 
 #[pyfunction]
@@ -68,27 +72,40 @@ pub(crate) fn evaluate<'py>(
     input: Input<'py>,
     rule: Weighting,
     asked: StudyIn,
+    frozen: JudgeIn<'py>,
 ) -> Warned<Bound<'py, PyAny>> {
     let mut study = Study::default();
     study.early_stop = clr_vote::EarlyStop::new(asked.stop_at).map_err(invalid)?;
     study.seed = asked.seed;
     study.by = asked.by;
     study.sweep_m = asked.sweep_m;
-    study.prices = asked.price.map(prices).transpose()?;
-    let mut preparer = input.preparer(rule)?;
+    study.baseline = asked.baseline;
+    study.prices = prices(asked.price)?;
+    study.frontier = asked.frontier;
+    let (judge, mut preparer) = (frozen.judge()?, input.preparer(rule)?);
+    if judge.learned.is_some() {
+        judge.adapt(&mut preparer).map_err(from_vote)?;
+    }
     preparer.read.fields.extend(study.by.clone());
     let (measured, mut warnings) = input.run(py, &preparer, |dataset, on_warning| {
-        let is_empty = dataset.summary().problems() == 0;
-        dataset.evaluate(&study, is_empty, on_warning, &drop)
+        let needs_grades = asked.per_problem || dataset.summary().problems() == 0;
+        dataset.evaluate(&study, &judge, needs_grades, on_warning, &drop)
     })?;
     let report = match measured {
         Measured::Agreement(agreement) => {
             warnings.push("no problem is graded, so only agreement is measured".into());
-            as_json(py, agreement)
+            as_json(py, agreement)?
         }
-        Measured::Accuracy(both) => as_json(py, both.1),
+        Measured::Accuracy(both) => {
+            let (graded, evaluation) = &*both;
+            let report = as_json(py, evaluation)?;
+            if asked.per_problem {
+                report.set_item("per_problem", as_json(py, graded.per_problem(evaluation))?)?;
+            }
+            report
+        }
     };
-    Ok((report?, warnings))
+    Ok((report, warnings))
 }
 
 #[pyfunction]
@@ -116,6 +133,8 @@ pub(crate) fn fit(
 pub(crate) struct GoalIn {
     cost: Option<f64>,
     accuracy: Option<f64>,
+    agreement: Option<f64>,
+    unlabelled: bool,
     price: Vec<(String, f64)>,
     seed: u64,
 }
@@ -127,14 +146,27 @@ pub(crate) fn tune<'py>(
     rule: Weighting,
     asked: GoalIn,
 ) -> Warned<(Strategy, Bound<'py, PyAny>)> {
-    let goal = match (asked.cost, asked.accuracy) {
-        (Some(cost), None) => Goal::Cost(cost),
-        (None, Some(accuracy)) => Goal::Accuracy(accuracy),
-        _ => return Err(invalid("give either cost or accuracy")),
+    let goal = match (
+        asked.unlabelled,
+        asked.cost,
+        asked.accuracy,
+        asked.agreement,
+    ) {
+        (_, Some(cost), None, None) => Goal::Cost(cost),
+        (false, None, Some(share), None) | (true, None, None, Some(share)) => Goal::Accuracy(share),
+        (false, .., Some(_)) => return Err(invalid("agreement needs unlabelled=True")),
+        (false, ..) => return Err(invalid("give either cost or accuracy")),
+        (true, ..) => return Err(invalid("without labels, give either cost or agreement")),
     };
-    let prices = prices(asked.price)?;
-    let (tuning, mut warnings) = input.run(py, &input.preparer(rule)?, |dataset, on_warning| {
-        dataset.tune(&prices, goal, asked.seed, on_warning, &drop)
+    let target = if asked.unlabelled {
+        Target::FullVote
+    } else {
+        Target::Grades
+    };
+    let (prices, mut preparer) = (prices(asked.price)?, input.preparer(rule)?);
+    preparer.grade = !asked.unlabelled;
+    let (tuning, mut warnings) = input.run(py, &preparer, |dataset, on_warning| {
+        dataset.tune((target, goal), &prices, asked.seed, on_warning, &drop)
     })?;
     warnings.extend(tuning.warnings.clone());
     Ok((

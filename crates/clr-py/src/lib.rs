@@ -10,6 +10,7 @@ mod engine;
 mod errors;
 mod fitting;
 mod input;
+mod judge;
 mod plain;
 mod replies;
 mod samples;

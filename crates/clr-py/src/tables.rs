@@ -17,18 +17,8 @@ use crate::{
     answers::Weighting,
     errors::{from_input, from_vote, invalid, keyword},
     input::Input,
-    stored::Model,
-    strategy::Strategy,
+    judge::JudgeIn,
 };
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct JudgeIn<'py> {
-    method: String,
-    model: Option<Bound<'py, Model>>,
-    strategy: Option<Bound<'py, Strategy>>,
-    min_confidence: f64,
-}
 
 /// The outcome of each problem.
 #[pyclass(frozen)]
@@ -163,10 +153,11 @@ fn vote_on(
     judge: &Judge,
 ) -> PyResult<(Vec<Outcome>, Vec<String>)> {
     let chosen = preparer.rules.signals.clone();
-    let decide = judge.begin(&mut preparer).map_err(from_vote)?;
+    judge.adapt(&mut preparer).map_err(from_vote)?;
+    let decide = judge.begin(&preparer.rules).map_err(from_vote)?;
     let (mut summary, mut voting) = (Summary::watching(&chosen), judge.voting());
     let mut fault = None;
-    let count_and_decide = |prepared| (Summary::of(&prepared, &chosen), decide(prepared));
+    let count_and_decide = |prepared| (Summary::of(&prepared, &chosen), decide(&prepared));
     // It stops at the first fault, since an exception leaves no room for a partial result.
     preparer.read_and(sources, count_and_decide, drop, |read| {
         match read.and_then(|(own, outcome)| Ok((own, outcome?))) {
@@ -200,13 +191,7 @@ pub(crate) fn vote_table(
     rule: Weighting,
     asked: JudgeIn<'_>,
 ) -> PyResult<(Outcomes, Vec<String>)> {
-    let mut judge = Judge::default();
-    judge.method = asked.method.parse().map_err(from_vote)?;
-    judge.min_confidence = asked.min_confidence;
-    let model = asked.model.map(|own| Learned::Model(own.get().0.clone()));
-    judge.learned = model.or(asked
-        .strategy
-        .map(|own| Learned::Strategy(own.get().0.clone())));
+    let judge = asked.judge()?;
     let mut preparer = input.preparer(rule)?;
     preparer.grade = false;
     let sources = input.sources()?;

@@ -51,6 +51,7 @@ impl Settings {
         let model = model.map(|model| model.0.clone());
         let mut preparer = Preparer::default();
         preparer.rules = rules.with(weights.0, &weights.1)?;
+        preparer.read.keep_openings = model.is_some();
         let chosen = preparer.rules.signals.clone();
         match model.clone().map(Learned::Model) {
             Some(learned) => preparer.adapt_to(&learned).map_err(from_vote)?,

@@ -82,3 +82,32 @@ def test_a_model_and_a_strategy_hold_their_rules():
     drawn = iter(answers[2:] * 2)
     result = clr_vote.tune(problems, cost=5, ignore_field="id").run(lambda _: next(drawn))
     assert result.votes == result.answered > 1
+
+
+def test_a_study_has_the_commands_rows_and_scores_what_was_learned_elsewhere(data, clr, tmp_path):
+    path, saved, lines = data / "models.jsonl", tmp_path / "strategy.json", tmp_path / "lines.jsonl"
+    strategy = clr_vote.tune(path, cost=6, unlabelled=True, price={"judge": 0.25})
+    flags = ["--unlabelled", "--cost", "6", "--price", "judge=0.25", "--json"]
+    assert [strategy.report] == clr("tune", path, *flags, "--out", saved)
+    assert "agreement" in strategy.report and "accuracy" not in strategy.report
+
+    report = clr_vote.evaluate(path, strategy=strategy, baseline="one-sample", frontier=False, per_problem=True)
+    flags = ["--strategy", saved, "--baseline", "one-sample", "--no-frontier", "--json"]
+    per_problem = report.pop("per_problem")
+    assert [report] == clr("eval", path, *flags, "--per-problem", lines)
+    assert per_problem == [json.loads(line) for line in lines.read_text().splitlines()]
+    assert report["baseline"] == "one sample" and report["methods"]["strategy"]["vs_baseline"][0] > 0.1
+
+    with pytest.raises(clr_vote.ClrError, match="cost or agreement"):
+        clr_vote.tune(path, accuracy=0.8, unlabelled=True)
+    with pytest.raises(clr_vote.ClrError, match="either a model or a strategy"):
+        clr_vote.evaluate(path, model=clr_vote.fit(path), strategy=strategy)
+
+
+def test_under_a_model_each_cluster_says_what_speaks_for_it(data):
+    model = clr_vote.fit(data / "models.jsonl", signal="judge")
+    replies = [r"First \boxed{1}", r"Second \boxed{1}", r"Third \boxed{2}"]
+    result = clr_vote.vote(replies, signals={"judge": [2, 3, 9]}, generators=["small", "small", "large"], model=model)
+    chosen, other = result.clusters
+    assert (chosen.reply, other.generators, other.signals) == (replies[2], {"small": 2}, {"judge": 2.5})
+    assert chosen.probability > other.probability and "model decided by: signal judge +" in result.audit

@@ -26,5 +26,5 @@ pub use outputs::{Outputs, Score, are_outputs_of};
 pub use packed::{Brief, Packed};
 pub use problem::{Problem, Question};
 pub use reply::Reply;
-pub use sample::{Extra, Sample, Transcript};
+pub use sample::{Extra, Sample, Transcript, opening_of};
 pub use signals::{Misshapen, Signal, Signals, is_same_name};

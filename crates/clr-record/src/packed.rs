@@ -48,6 +48,7 @@ struct Rest<'a> {
     generator: Option<&'a str>,
     cost: Option<f64>,
     misshapen: Option<Extra>,
+    opening: Option<&'a str>,
 }
 
 /// Samples without their transcripts. The bytes are this build's own, and are never stored.
@@ -133,6 +134,7 @@ impl Packed {
             misshapen,
             correct,
             ending,
+            opening,
             transcript: _,
         } = sample;
         let brief = Brief {
@@ -156,6 +158,7 @@ impl Packed {
             generator: generator.as_deref(),
             cost: *cost,
             misshapen: *misshapen,
+            opening: opening.as_deref(),
         };
         self.write(brief, REST);
         // Only a full buffer or a list of unknown length could make it fail, and there is neither.
@@ -241,5 +244,6 @@ impl Rest<'_> {
         sample.generator = self.generator.map(String::from);
         sample.cost = self.cost;
         sample.misshapen = self.misshapen;
+        sample.opening = self.opening.map(Box::from);
     }
 }

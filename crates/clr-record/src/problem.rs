@@ -30,7 +30,7 @@ pub struct Problem {
     pub samples: Vec<Sample>,
     /// The rules that it was solved under, if its file says: each field `clr_NAME` by its `NAME`.
     pub rules: BTreeMap<String, Value>,
-    /// Its other short scalar fields, by name and as text.
+    /// Its other short scalar fields, by name and as text. One on which its rows differ is here twice.
     pub fields: Vec<(String, String)>,
     /// The column of a score in its file that is known to come from the gold answer, and so was not read.
     pub ignored_score: Option<&'static str>,

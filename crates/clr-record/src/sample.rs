@@ -89,6 +89,19 @@ pub struct Sample {
     pub ending: Ending,
     /// Its words. They are dropped once they have been read, so that memory does not grow with them.
     pub transcript: Option<Box<Transcript>>,
+    /// The start of its reply, where that was kept to be shown.
+    pub opening: Option<Box<str>>,
+}
+
+/// In bytes.
+const LONGEST_OPENING: usize = 300;
+
+/// The start of `text`, with a mark if there is more.
+pub fn opening_of(text: &str) -> Box<str> {
+    match text.floor_char_boundary(LONGEST_OPENING) {
+        end if end < text.len() => format!("{}…", &text[..end]).into(),
+        _ => text.into(),
+    }
 }
 
 impl Sample {
@@ -155,8 +168,20 @@ impl Sample {
             signals: self.signals.clone(),
             outputs: self.outputs.clone(),
             generator: self.generator.clone(),
+            opening: self.opening.clone(),
             transcript: None,
             ..*self
+        }
+    }
+
+    /// Sets its `opening` from its transcript, if that has any text.
+    pub fn keep_opening(&mut self) {
+        let text = self
+            .transcript
+            .as_ref()
+            .map_or("", |words| words.text.trim());
+        if !text.is_empty() {
+            self.opening = Some(opening_of(text));
         }
     }
 

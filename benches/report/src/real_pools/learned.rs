@@ -2,11 +2,14 @@
 
 use anyhow::{Context, Result};
 use clr_decide::{Prepared, Procedure};
-use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, tune};
-use clr_methods::{Questions, numbers::mean};
+use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, Way, tune};
+use clr_methods::{
+    Questions,
+    numbers::{mean, wilson},
+};
 use clr_vote::ClrConfig;
 
-use super::{percent, points};
+use super::{accuracy_of, percent, points};
 
 pub(super) const SOURCES: &str = "\
 The pools with several signals or generators: `gsm8k-5scorers` is from StrictPRMBench too, and \
@@ -79,7 +82,7 @@ pub(super) fn fitted_row(evaluation: &Evaluation) -> Option<String> {
         best.map_or("-".into(), |(name, accuracy)| {
             format!("{} ({name})", percent(accuracy))
         }),
-        percent(evaluation.method(Method::Unlabelled)?.accuracy),
+        accuracy_of(evaluation, Method::Unlabelled),
         percent(fitted.accuracy),
         points(fitted.vs_majority),
         errors
@@ -89,13 +92,18 @@ pub(super) fn fitted_row(evaluation: &Evaluation) -> Option<String> {
     Some(cells.join(" | "))
 }
 
-pub(super) fn tunings(name: &str, pools: &[Pool], evaluation: &Evaluation) -> Result<Vec<Tuning>> {
+pub(super) fn invented_prices(evaluation: &Evaluation) -> Result<Prices> {
     let mut prices = Prices::default();
     for (generator, price) in INVENTED_PRICES {
         if evaluation.generators.contains_key(generator) {
             prices.set(generator, price)?;
         }
     }
+    Ok(prices)
+}
+
+pub(super) fn tunings(name: &str, pools: &[Pool], evaluation: &Evaluation) -> Result<Vec<Tuning>> {
+    let prices = invented_prices(evaluation)?;
     let is_tuned = |(pool, _): &&(&str, &[f64])| *pool == name && evaluation.calibration.is_some();
     let budgets = BUDGETS
         .iter()
@@ -117,13 +125,15 @@ pub(super) fn tunings(name: &str, pools: &[Pool], evaluation: &Evaluation) -> Re
         .with_context(|| name.to_string())
 }
 
+fn at_cost(figures: &Figures) -> String {
+    format!("{} at {:.1}", percent(figures.accuracy), figures.cost)
+}
+
 pub(super) fn tuned_row(tuning: &Tuning) -> String {
     let held_out = &tuning.held_out;
     let cell = |approach| {
         let figures: Option<&Figures> = held_out.approaches.get(&approach);
-        figures.map_or("-".into(), |figures| {
-            format!("{} at {:.1}", percent(figures.accuracy), figures.cost)
-        })
+        figures.map_or("-".into(), at_cost)
     };
     let cells = [
         held_out.budget.to_string(),
@@ -136,7 +146,15 @@ pub(super) fn tuned_row(tuning: &Tuning) -> String {
         cell(Approach::EarlyStop),
         cell(Approach::BestGenerator),
         cell(Approach::Split),
-        held_out.winner.to_string(),
+        match held_out.winner_budget < held_out.budget {
+            true => format!(
+                "{} for {}: {}",
+                held_out.winner,
+                held_out.winner_budget,
+                at_cost(&held_out.figures)
+            ),
+            false => held_out.winner.to_string(),
+        },
     ];
     cells.join(" | ")
 }
@@ -154,18 +172,11 @@ pub(super) fn headline(
         )
     };
     let mut table = format!("{HEADLINE_HEAD}\n|---|---|---|---|\n");
-    let right_in_each = problems.iter().map(|prepared| {
-        mean(
-            prepared
-                .pool
-                .samples()
-                .iter()
-                .map(|ballot| ballot.correct.into()),
-        )
-    });
-    let (one, interval) =
-        Questions::of(problems.iter().map(|prepared| &prepared.pool)).mean_interval(right_in_each);
-    table += &row("One sample", one, interval, 1.0);
+    let one = evaluation
+        .rows
+        .get(Way::OneSample)
+        .context("there is no row for one sample")?;
+    table += &row("One sample", one.accuracy, one.accuracy_interval, 1.0);
     for (name, method) in [
         ("Majority vote", Method::Majority),
         ("CLR", Method::Clr),
@@ -186,17 +197,18 @@ pub(super) fn headline(
         let Some(report) = evaluation.method(method) else {
             continue;
         };
-        let row = |name, accuracy: f64, calls| {
-            let reach =
-                1.96 * (accuracy * (1.0 - accuracy) / (evaluation.problems - 1) as f64).sqrt();
-            row(name, accuracy, [accuracy - reach, accuracy + reach], calls)
-        };
-        table += &row(name, report.accuracy, report.samples + report.verifications);
+        table += &row(
+            name,
+            report.accuracy,
+            report.accuracy_interval,
+            report.samples + report.verifications,
+        );
         if method == Method::ClrLazy {
             let (accuracy, calls) = in_waves(problems)?;
             table += &row(
                 "The same in at most three rounds, as `clr solve` does it",
                 accuracy,
+                wilson(accuracy, (problems.len() - 1) as f64),
                 calls,
             );
         }

@@ -6,6 +6,7 @@ mod default_vote;
 mod early_stop;
 mod learned;
 mod self_verified;
+mod unlabelled;
 
 use std::{
     fs,
@@ -15,7 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clr_benches::points;
-use clr_eval::{Calibration, Evaluation, Method, Pool, evaluate};
+use clr_eval::{Calibration, Evaluation, Method, Pool, Row, evaluate};
 use clr_pipeline::{Prepared, Preparer, read_cost_table, verification_cost_table};
 use clr_vote::ClrConfig;
 
@@ -123,6 +124,7 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
     ]
     .map(String::from);
     let mut tuned = String::from(learned::TUNED_HEAD);
+    let mut without_labels = String::from(unlabelled::HEAD);
     let mut headline = String::new();
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -152,6 +154,10 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
                 .iter()
                 .map(|tuning| format!("| `{name}` | {} |\n", learned::tuned_row(tuning))),
         );
+        if evaluation.calibration.is_some() {
+            without_labels +=
+                &unlabelled::rows(&name, &problems, &learned::invented_prices(&evaluation)?)?;
+        }
         if name == learned::HEADLINE_POOL {
             headline = learned::headline(&problems, &evaluation, &tunings)?;
         }
@@ -167,10 +173,11 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
         &self_verified::table(&folder.join("self"))?,
         &tables.join("\n"),
         &tuned,
+        &without_labels,
         &by_group,
         &by_pool,
         &agreement::table(&folder.join("free"))?,
-        "### In the README\n\nIntervals are by the normal approximation.\n",
+        "### In the README\n\nThe intervals of gains are by the normal approximation, and those of accuracies by Wilson's method.\n",
         &by_kind,
         &by_questions,
         &headline,
@@ -189,17 +196,25 @@ fn accuracy_of(evaluation: &Evaluation, method: Method) -> String {
         .map_or("-".into(), |report| percent(report.accuracy))
 }
 
+/// Without verdicts, a method that goes by them comes to the majority vote.
+fn row_of(evaluation: &Evaluation, method: Method) -> &Row {
+    evaluation
+        .method(method)
+        .unwrap_or(evaluation.rows.majority())
+}
+
 fn accuracy_row(evaluation: &Evaluation) -> String {
     let of = |method| accuracy_of(evaluation, method);
-    let fixed = evaluation
-        .methods
-        .iter()
-        .filter(|(method, _)| method.is_fixed())
-        .rev();
+    let fixed: Vec<Method> = Method::all()
+        .filter(|&own| own.is_fixed() && evaluation.method(own).is_some())
+        .collect();
+    let accuracy = |&method: &Method| row_of(evaluation, method).accuracy;
     let best = fixed
-        .max_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy))
-        .map_or(Method::Majority, |(&method, _)| method);
-    let clr = &evaluation.methods[&Method::Clr];
+        .into_iter()
+        .rev()
+        .max_by(|a, b| accuracy(a).total_cmp(&accuracy(b)))
+        .unwrap_or(Method::Majority);
+    let clr = row_of(evaluation, Method::Clr);
     let size = format!("{} x {:.0}", evaluation.problems, clr.samples);
     let cells = [
         size,
@@ -207,19 +222,22 @@ fn accuracy_row(evaluation: &Evaluation) -> String {
         percent(evaluation.oracle),
         of(Method::Majority),
         of(Method::Clr),
-        points(clr.vs_majority),
+        evaluation
+            .method(Method::Clr)
+            .map_or("-".into(), |own| points(own.vs_majority)),
     ];
     format!("{} | {} ({best})", cells.join(" | "), of(best))
 }
 
 fn calls_row(evaluation: &Evaluation, pools: &[Pool]) -> String {
     let [full, lazy, adaptive] = [Method::Clr, Method::ClrLazy, Method::ClrAdaptive]
-        .map(|method| &evaluation.methods[&method]);
-    let cluster = |place: usize, choices: &[Option<usize>]| {
-        choices[place].map(|index| pools[place].samples()[index].cluster)
+        .map(|method| row_of(evaluation, method));
+    let cluster = |place: usize, row: &Row| {
+        row.choice(place)
+            .map(|index| pools[place].samples()[index].cluster)
     };
     let changed = (0..pools.len())
-        .filter(|&place| cluster(place, &full.choices) != cluster(place, &lazy.choices))
+        .filter(|&place| cluster(place, full) != cluster(place, lazy))
         .count();
     let equal = evaluation.equal_calls.last().map_or("- | -".into(), |at| {
         format!("{} | {}", percent(at.clr), percent(at.majority))
@@ -283,7 +301,7 @@ fn cost_row(problems: &[Prepared], evaluation: &Evaluation) -> Result<String> {
             .find(|own| own.policy == name)
             .map(|own| format!("{} / {}", own.calls, own.cost))
     };
-    let lazy = &evaluation.methods[&Method::ClrLazy];
+    let lazy = row_of(evaluation, Method::ClrLazy);
     let count = problems.len() as f64;
     let cells = ["never", "always", "rule", "selected"]
         .map(|name| cell(name).unwrap_or_default())

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clr_eval::{Method, evaluate};
 use clr_vote::ClrConfig;
 
-use super::{load, percent, points, pools_of, table_of};
+use super::{load, percent, points, pools_of, row_of, table_of};
 
 const HEAD: &str = "### A model's verdicts on its own steps\n\n\
 These are the nearest public records to the paper's procedure. The models are from 2023, and they judge steps and not extracted \
@@ -42,8 +42,7 @@ fn row(path: &Path, name: &str) -> Result<String> {
     let is_exact = notes.is_some_and(|notes| notes.is_exact);
     let pools = pools_of(&load(path, name, is_exact)?);
     let evaluation = evaluate(&pools, &ClrConfig::default(), 0)?;
-    let [majority, clr] =
-        [Method::Majority, Method::Clr].map(|method| &evaluation.methods[&method]);
+    let (majority, clr) = (evaluation.rows.majority(), row_of(&evaluation, Method::Clr));
     let accuracies = [evaluation.pass_at_1, majority.accuracy, clr.accuracy].map(percent);
     Ok(format!(
         "{} | {} | {} | {} | {}",

@@ -1,30 +1,31 @@
 //! `clr eval`: compares methods, signals and generators, or without grades measures agreement.
 
+mod files;
 mod sections;
 
-use std::{
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+use std::io::Write;
 
-use clr_eval::{Agreement, AtK, EqualCalls, Evaluation, Method, Study};
-use clr_pipeline::{Graded, Measured, RowFormat, TableFormat};
+use clr_eval::{Agreement, Evaluation, Method, Study};
+use clr_pipeline::{Measured, TableFormat};
 
 use crate::{
     input::{Grading, Input, exponent},
-    output::{json_line, note, percent, stdout, warn_of},
-    overwrite::{Force, Kind},
+    learned::LearnedArgs,
+    output::{json_line, note, stdout, warn_of},
     prices::PriceArgs,
     progress,
     status::{Failure, Ran},
-    table::{Table, left, right},
 };
+use files::Files;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("learned").conflicts_with_all(["m", "binary"]))]
 pub(crate) struct Args {
-    /// Also write a self-contained report page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    /// Compare every row with this one, such as 'one sample', clr or a generator [default: majority]
+    #[arg(long, value_name = "ROW")]
+    baseline: Option<String>,
+    #[command(flatten)]
+    learned: LearnedArgs,
     /// Also report each value of this field of the problems, such as subject
     #[arg(long, value_name = "FIELD")]
     by: Option<String>,
@@ -37,48 +38,30 @@ pub(crate) struct Args {
     /// Print one table, as csv, markdown or latex
     #[arg(long, value_name = "FORMAT", conflicts_with = "json")]
     table: Option<TableFormat>,
-    /// Also write each method's answer to each problem, as JSON Lines, or as CSV if the name ends
-    /// so
-    #[arg(long, value_name = "FILE")]
-    per_problem: Option<PathBuf>,
+    #[command(flatten)]
+    files: Files,
     #[command(flatten)]
     prices: PriceArgs,
     /// Leave out the frontier of accuracy against cost, which takes most of the time
-    #[arg(long, conflicts_with = "price")]
+    #[arg(long)]
     no_frontier: bool,
     /// Fixes the intervals and the subsets
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Exit 1 unless the lower end of CLR's 95% interval against majority reaches so many points
+    /// Exit 1 unless the lower end of CLR's 95% interval against the baseline reaches so many points. A model or a
+    /// strategy is tested in its place
     #[arg(long, value_name = "POINTS", allow_negative_numbers = true, value_parser = points)]
     require_gain: Option<f64>,
     /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    force: Force,
-    #[command(flatten)]
     input: Input,
 }
 
 impl Args {
-    fn check_outputs(&self) -> Result<(), Failure> {
-        if self.html.is_some() && self.html == self.per_problem {
-            return Err("--html and --per-problem name the same file".into());
-        }
-        for (path, kind) in [
-            (&self.html, Kind::Page),
-            (&self.per_problem, Kind::PerProblem),
-        ] {
-            path.iter()
-                .try_for_each(|path| self.input.check_output(path, self.force.replacing(kind)))?;
-        }
-        Ok(())
-    }
-
     fn needs_grades(&self) -> bool {
-        let writes = self.html.is_some() || self.per_problem.is_some() || self.table.is_some();
-        writes || self.require_gain.is_some()
+        self.files.are_wanted() || self.table.is_some() || self.require_gain.is_some()
     }
 
     fn study(&self) -> Result<Study, Failure> {
@@ -87,8 +70,9 @@ impl Args {
         study.early_stop = clr_vote::EarlyStop::new(self.stop_at)?;
         study.by = self.by.clone();
         study.sweep_m = self.sweep_m.clone();
-        study.prices = Some(self.prices.prices()?)
-            .filter(|_| !self.no_frontier && (self.table.is_none() || self.html.is_some()));
+        study.baseline = self.baseline.clone();
+        study.prices = self.prices.prices()?;
+        study.frontier = !self.no_frontier && (self.table.is_none() || self.files.have_charts());
         Ok(study)
     }
 }
@@ -108,13 +92,23 @@ fn without_grades(agreement: &Agreement, json: bool) -> Result<(), Failure> {
 }
 
 pub(crate) fn run(args: Args) -> Ran {
-    args.check_outputs()?;
-    let study = args.study()?;
+    args.files.check(&args.input, args.learned.file())?;
+    let (study, judge) = (args.study()?, args.learned.judge()?);
     let mut preparer = args.input.preparer(Grading::On)?;
     preparer.read.fields.extend(args.by.clone());
+    preparer.read.keep_openings = args.files.html.is_some();
+    if judge.learned.is_some() {
+        judge.adapt(&mut preparer)?;
+    }
     let (dataset, status) = args.input.dataset(&preparer)?;
     let measured = progress::shown("evaluating", |on_progress| {
-        dataset.evaluate(&study, args.needs_grades(), &mut warn_of, on_progress)
+        dataset.evaluate(
+            &study,
+            &judge,
+            args.needs_grades(),
+            &mut warn_of,
+            on_progress,
+        )
     })?;
     let (graded, evaluation) = match measured {
         Measured::Agreement(agreement) => {
@@ -125,23 +119,15 @@ pub(crate) fn run(args: Args) -> Ran {
     if evaluation.calibration.is_none() {
         note("note: there is too little data to cross-validate the fitted vote, so it is left out");
     }
-    // Each is tried even if another fails.
-    let page = args
-        .html
-        .iter()
-        .try_for_each(|path| write_page(path, &graded, &evaluation));
-    let rows = args
-        .per_problem
-        .iter()
-        .try_for_each(|path| write_rows(path, &graded, &evaluation));
+    let written = args.files.write(&args.input, &graded, &evaluation);
     let mut out = stdout();
     let printed = match args.table {
         Some(format) => out.write_all(clr_pipeline::table(&evaluation, format).as_bytes()),
         None if args.json => json_line(&mut out, &evaluation),
-        None => print(&mut out, &evaluation, args.by.as_deref()),
+        None => sections::print(&mut out, &evaluation, args.by.as_deref()),
     };
     let printed = printed.and_then(|()| out.flush());
-    page.and(rows)?;
+    written?;
     // Before a closed pipe can end the command with success.
     if let Some(required) = args.require_gain {
         require_gain(&evaluation, required)?;
@@ -161,156 +147,29 @@ fn points(text: &str) -> Result<f64, &'static str> {
 fn require_gain(evaluation: &Evaluation, required: f64) -> Result<(), Failure> {
     // So that 3 problems in 100 are 3 points, whichever way the division rounds.
     const ROUNDING: f64 = 1e-9;
-    if evaluation
-        .leaked
-        .iter()
-        .any(|name| name == clr_record::Signal::VERDICTS)
-    {
+    let Some(row) = evaluation.rows.frozen().or(evaluation.method(Method::Clr)) else {
         return Err(
-            "the verdicts equal the grades, so CLR's gain is not shown; see --signal".into(),
+            "no sample has verdicts, so CLR did not run and its gain is not shown; see --signal"
+                .into(),
         );
-    }
-    let [low, _] = evaluation.methods[&Method::Clr]
-        .vs_majority
-        .map(|end| 100.0 * end);
-    if low + ROUNDING < required {
+    };
+    let name = match row.name.is_frozen() {
+        true => format!("the {}", row.name),
+        false => "CLR".into(),
+    };
+    if row.reads_any(&evaluation.leaked) {
         return Err(format!(
-            "CLR's gain over majority may be as low as {low:+.2} points, and \
-             {required} are required"
+            "what {name} goes by equals the grades, so its gain is not shown; see --signal"
         )
         .into());
     }
+    let [low, _] = row.vs_baseline.map(|end| 100.0 * end);
+    if low + ROUNDING < required {
+        let baseline = &evaluation.rows.baseline().name;
+        let fault = format!(
+            "{name}'s gain over {baseline} may be as low as {low:+.2} points, and {required} are required"
+        );
+        return Err(fault.into());
+    }
     Ok(())
-}
-
-fn write_page(path: &Path, graded: &Graded, evaluation: &Evaluation) -> Result<(), Failure> {
-    Ok(clr_io::write_atomically(path, graded.page(evaluation)?)?)
-}
-
-fn write_rows(path: &Path, graded: &Graded, evaluation: &Evaluation) -> Result<(), Failure> {
-    let is_csv = path
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-    let format = if is_csv {
-        RowFormat::Csv
-    } else {
-        RowFormat::JsonLines
-    };
-    Ok(clr_io::write_atomically(
-        path,
-        graded.per_problem(evaluation, format),
-    )?)
-}
-
-fn print(out: &mut impl Write, evaluation: &Evaluation, field: Option<&str>) -> io::Result<()> {
-    let problems = evaluation.problems;
-    let pass_at_1 = percent(evaluation.pass_at_1);
-    let oracle = percent(evaluation.oracle);
-    writeln!(
-        out,
-        "{problems} problems; pass@1 {pass_at_1}, oracle {oracle}. Costs are per problem.\n"
-    )?;
-    print_methods(out, evaluation)?;
-    if let Some(caveat) = evaluation.deepconf_caveat() {
-        writeln!(out, "Note: {caveat}.")?;
-    }
-    let is_main = |(method, _): &(Method, _)| matches!(method, Method::Majority | Method::Clr);
-    for (method, report) in evaluation
-        .distinct_methods()
-        .filter(is_main)
-        .filter(|(_, report)| report.ties > 0)
-    {
-        let points = 100.0 * report.ties_worth;
-        writeln!(
-            out,
-            "{method}: length or order decided {} of {problems}, which is worth {points:.1} points.",
-            report.ties
-        )?;
-    }
-    writeln!(out)?;
-    print_curves(out, evaluation)?;
-    if !evaluation.equal_calls.is_empty() {
-        writeln!(out)?;
-        print_equal_calls(out, &evaluation.equal_calls)?;
-    }
-    sections::print(out, evaluation, field)?;
-    if let Some(calibration) = &evaluation.calibration {
-        let ece = calibration.ece;
-        writeln!(
-            out,
-            "\nThe fitted vote is cross-validated by problem; its confidence has ECE {ece:.3}."
-        )?;
-    }
-    writeln!(out, "\n{}", evaluation.advice)
-}
-
-fn print_methods(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
-    let figures = [
-        "accuracy",
-        "vs majority (95%)",
-        "rescued",
-        "spoiled",
-        "samples",
-        "verifications",
-        "tokens",
-    ];
-    let mut columns = vec![left("method")];
-    columns.extend(figures.map(right));
-    let mut table = Table::new(columns);
-    for (method, report) in evaluation.distinct_methods() {
-        let cells = [
-            method.to_string(),
-            percent(report.accuracy),
-            sections::interval(report.vs_majority),
-            report.rescued.to_string(),
-            report.spoiled.to_string(),
-            format!("{:.1}", report.samples),
-            format!("{:.1}", report.verifications),
-            format!("{:.0}", report.tokens),
-        ];
-        table.row(out, cells)?;
-    }
-    for (name, accuracy, samples) in evaluation.yardsticks() {
-        let [accuracy, samples] = [percent(accuracy), format!("{samples:.1}")];
-        let cells = [name, &accuracy, "-", "-", "-", &samples, "-", "-"];
-        table.row(out, cells.map(String::from))?;
-    }
-    table.finish(out)
-}
-
-/// A label, and then a share for each of `points`.
-fn shares<T>(label: impl ToString, points: &[T], share_at: impl Fn(&T) -> f64) -> Vec<String> {
-    let mut cells = vec![label.to_string()];
-    cells.extend(points.iter().map(share_at).map(percent));
-    cells
-}
-
-fn print_curves(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
-    let by_k: &[AtK] = &evaluation.by_k;
-    let mut columns = vec![left("samples drawn")];
-    columns.extend(by_k.iter().map(|at| right(format!("K={}", at.k))));
-    let mut table = Table::new(columns);
-    let methods = evaluation.distinct_methods().map(|(method, _)| method);
-    for method in methods.filter(|&method| Method::is_fixed(method)) {
-        table.row(out, shares(method, by_k, |at| at.accuracy[&method]))?;
-    }
-    if by_k.iter().all(|at| at.fitted.is_some()) {
-        table.row(
-            out,
-            shares(Method::Fitted, by_k, |at| {
-                at.fitted.map_or(0.0, |fitted| fitted.accuracy)
-            }),
-        )?;
-    }
-    table.row(out, shares("pass@k", by_k, |at| at.pass_at_k))?;
-    table.finish(out)
-}
-
-fn print_equal_calls(out: &mut impl Write, points: &[EqualCalls]) -> io::Result<()> {
-    let mut columns = vec![left("equal calls")];
-    columns.extend(points.iter().map(|at| right(at.calls.to_string())));
-    let mut table = Table::new(columns);
-    table.row(out, shares("clr at K", points, |at| at.clr))?;
-    table.row(out, shares("majority at 2K", points, |at| at.majority))?;
-    table.finish(out)
 }

@@ -1,12 +1,13 @@
-//! The tables of `clr eval` beyond its methods: signals, generators, groups, exponents and cost.
+//! What `clr eval` prints: its one table, and then curves, signals, generators, groups and cost.
 
 use std::io::{self, Write};
 
 use clr_decide::rounded;
-use clr_eval::{Agreement, Approach, Evaluation, Method};
+use clr_eval::{Agreement, Approach, AtBudget, Evaluation, Method};
+use clr_pipeline::readable_table;
 
 use crate::{
-    output::{cell, percent},
+    output::{cell, percent, plain},
     table::{Table, left, right},
 };
 
@@ -37,122 +38,141 @@ fn or_dash(value: Option<f64>, show: impl Fn(f64) -> String) -> String {
     value.map_or("-".into(), show)
 }
 
-pub(super) fn interval(ends: [f64; 2]) -> String {
-    ends.map(|end| format!("{:+.1}", 100.0 * end)).join(" to ")
-}
-
 pub(super) fn print(
     out: &mut impl Write,
     evaluation: &Evaluation,
     field: Option<&str>,
 ) -> io::Result<()> {
+    let problems = evaluation.problems;
+    let [pass_at_1, oracle] = [evaluation.pass_at_1, evaluation.oracle].map(percent);
+    writeln!(
+        out,
+        "{problems} problems; pass@1 {pass_at_1}, oracle {oracle}. Costs are per problem."
+    )?;
+    let mut rows = readable_table(evaluation)
+        .into_iter()
+        .map(|row| row.iter().map(|own| plain(own)).collect());
+    section(out, rows.next().unwrap_or(Vec::new()), rows)?;
+    for note in evaluation.notes() {
+        writeln!(out, "{}", plain(&note))?;
+    }
+    print_curves(out, evaluation)?;
+    print_sources(out, evaluation)?;
+    print_groups(out, evaluation, field.unwrap_or_default())?;
+    print_frontier(out, &evaluation.frontier)?;
+    writeln!(out, "\n{}", plain(&evaluation.advice))
+}
+
+/// A label, and then a share for each of `points`. `None` unless all have one.
+fn shares<T>(
+    label: impl ToString,
+    points: &[T],
+    share_at: impl Fn(&T) -> Option<f64>,
+) -> Option<Vec<String>> {
+    points.first()?;
+    let cells = points.iter().map(|at| share_at(at).map(percent));
+    [Some(label.to_string())].into_iter().chain(cells).collect()
+}
+
+fn print_curves(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
+    let Evaluation {
+        by_k, equal_calls, ..
+    } = evaluation;
+    let fixed =
+        Method::all().map(|method| shares(method, by_k, |at| at.accuracy.get(&method).copied()));
+    let others = [
+        shares(Method::Fitted, by_k, |at| Some(at.fitted?.accuracy)),
+        shares("pass@k", by_k, |at| Some(at.pass_at_k)),
+    ];
+    let sizes = by_k.iter().map(|at| format!("K={}", at.k));
+    section(
+        out,
+        ["samples drawn".into()].into_iter().chain(sizes),
+        fixed.chain(others).flatten(),
+    )?;
+
+    let rows = [
+        shares("clr at K", equal_calls, |at| Some(at.clr)),
+        shares("majority at 2K", equal_calls, |at| Some(at.majority)),
+    ];
+    let calls = equal_calls.iter().map(|at| at.calls.to_string());
+    section(
+        out,
+        ["equal calls".into()].into_iter().chain(calls),
+        rows.into_iter().flatten(),
+    )
+}
+
+fn print_sources(out: &mut impl Write, evaluation: &Evaluation) -> io::Result<()> {
     let signals = evaluation.signals.iter().map(|(name, signal)| {
         let auc = or_dash(signal.auc, |auc| format!("{auc:.3}"));
+        vec![cell(name), percent(signal.measured), auc]
+    });
+    section(out, ["signal", "measured", "AUC in a problem"], signals)?;
+
+    let generators = evaluation.generators.iter().map(|(name, generator)| {
+        let samples = format!("{:.1}", generator.samples);
         vec![
             cell(name),
-            percent(signal.measured),
-            auc,
-            percent(signal.best_of_n),
-            percent(signal.weighted_vote),
+            samples,
+            percent(generator.oracle),
+            or_dash(generator.cost, rounded),
         ]
     });
     section(
         out,
-        [
-            "signal",
-            "measured",
-            "AUC in a problem",
-            "best-of-N",
-            "weighted vote",
-        ],
-        signals,
-    )?;
-
-    let generators = evaluation.generators.iter().map(|(name, generator)| {
-        let mut cells = vec![cell(name), format!("{:.1}", generator.samples)];
-        cells.extend([generator.pass_at_1, generator.majority, generator.oracle].map(percent));
-        cells.push(or_dash(generator.cost, rounded));
-        cells
-    });
-    section(
-        out,
-        [
-            "generator",
-            "samples",
-            "pass@1",
-            "majority",
-            "oracle",
-            "cost of one",
-        ],
+        ["generator", "samples", "oracle", "cost of one"],
         generators,
-    )?;
+    )
+}
 
+fn print_groups(out: &mut impl Write, evaluation: &Evaluation, field: &str) -> io::Result<()> {
     let main = [
         Method::Majority,
         Method::Clr,
         Method::Unlabelled,
         Method::Fitted,
     ];
-    let shown: Vec<Method> = evaluation
-        .distinct_methods()
-        .map(|(method, _)| method)
-        .filter(|method| main.contains(method))
-        .collect();
+    let shown = main
+        .into_iter()
+        .filter_map(|own| evaluation.method(own))
+        .chain(evaluation.rows.frozen());
+    let names: Vec<String> = shown.map(|row| row.name.to_string()).collect();
     let groups = evaluation.by.iter().map(|(value, group)| {
-        let accuracies = shown
+        let accuracies = names
             .iter()
-            .map(|method| percent(group.methods[method].accuracy));
+            .map(|name| percent(group.methods[name].accuracy));
         [cell(value), group.problems.to_string()]
             .into_iter()
             .chain(accuracies)
             .collect()
     });
-    let heads = [cell(field.unwrap_or_default()), "problems".into()];
-    section(
-        out,
-        heads.into_iter().chain(shown.iter().map(Method::to_string)),
-        groups,
-    )?;
+    let heads = [cell(field), "problems".into()];
+    section(out, heads.into_iter().chain(names.clone()), groups)
+}
 
-    let exponents = evaluation.sweep_m.iter().map(|at| {
-        vec![
-            format!("m={}", at.m),
-            percent(at.gain.accuracy),
-            interval(at.gain.vs_majority),
-        ]
-    });
-    section(out, ["clr at", "accuracy", "vs majority (95%)"], exponents)?;
-
+fn print_frontier(out: &mut impl Write, frontier: &[AtBudget]) -> io::Result<()> {
     let is_there = |approach: &Approach| {
-        *approach != Approach::Split
-            || evaluation
-                .frontier
-                .iter()
-                .any(|at| at.approaches.contains_key(approach))
+        frontier
+            .iter()
+            .any(|at| at.approaches.contains_key(approach))
     };
     let approaches: Vec<Approach> = [Approach::Learned]
         .into_iter()
         .chain(Approach::SIMPLE)
         .filter(is_there)
         .collect();
-    let frontier = evaluation.frontier.iter().map(|at| {
-        let figures = approaches
+    let rows = frontier.iter().map(|at| {
+        let cells = approaches
             .iter()
-            .map(|approach| at.approaches.get(approach));
-        let cells = figures.map(|found| {
-            found.map_or("-".into(), |found| {
-                format!("{} at {}", percent(found.accuracy), rounded(found.cost))
-            })
-        });
+            .map(|approach| match at.approaches.get(approach) {
+                Some(found) => format!("{} at {}", percent(found.accuracy), rounded(found.cost)),
+                None => "-".into(),
+            });
         [rounded(at.budget)].into_iter().chain(cells).collect()
     });
-    section(
-        out,
-        ["budget".into()]
-            .into_iter()
-            .chain(approaches.iter().map(Approach::to_string)),
-        frontier,
-    )
+    let heads = approaches.iter().map(Approach::to_string);
+    section(out, ["budget".into()].into_iter().chain(heads), rows)
 }
 
 /// For problems without grades.

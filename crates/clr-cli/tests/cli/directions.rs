@@ -38,10 +38,11 @@ fn directions_from_grades_win_a_required_gain() {
         "eval @/in.jsonl --directions @/d.json --require-gain 100",
     )
     .ends(0, "");
+    let against_itself = "eval @/in.jsonl --directions @/d.json --baseline clr --require-gain";
     let failed =
-        clr_in(&folder, "eval @/in.jsonl --require-gain 0.5 --json").ends(1, "0.5 are required");
+        clr_in(&folder, &format!("{against_itself} 0.5 --json")).ends(1, "0.5 are required");
     assert_eq!(failed.field("problems"), json!([50]));
-    clr_in(&folder, "eval @/in.jsonl --require-gain -1").ends(0, "");
+    clr_in(&folder, &format!("{against_itself} -1")).ends(0, "");
     clr_in(&folder, "eval @/in.jsonl --require-gain nan").ends(2, "points");
 }
 

@@ -1,12 +1,14 @@
 //! The `clr` command, as a user runs it. All data is invented, except the credited
 //! `code-search.csv`.
 
+mod advice;
 mod calls;
 mod conversations;
 mod cost;
 mod directions;
 mod fields;
 mod files;
+mod frozen;
 mod guesses;
 mod honest;
 mod kinds;
@@ -26,8 +28,10 @@ mod signals;
 mod solve;
 mod stopped;
 mod stored;
+mod table;
 mod tools;
 mod tune;
+mod unlabelled;
 mod vote;
 
 use std::{

@@ -349,12 +349,16 @@ fn one_thing_has_one_colour_in_every_chart() {
     )
     .ends(0, "");
     let page = std::fs::read_to_string(folder.path().join("page.html")).unwrap();
-    let legends = page.split("<b class=").skip(1);
-    let mut of_the_fitted_vote = 0;
-    for (class, name) in legends.filter_map(|rest| rest.split_once(">●</b> ")) {
-        assert!(page.contains(&format!(".{class} {{ color:")), "{class}");
-        assert_eq!(class == "fitted", name.starts_with("fitted"));
-        of_the_fitted_vote += usize::from(class == "fitted");
-    }
-    assert_eq!(of_the_fitted_vote, 3);
+    let series = page
+        .split("<g fill='")
+        .skip(1)
+        .filter_map(|rest| rest.split_once("</g>"));
+    let (fitted, others): (Vec<_>, Vec<_>) =
+        series.partition(|(own, _)| own.contains("'currentColor'>fitted"));
+    let has_its_colour = |(own, _): &(&str, &str)| own[..7] == fitted[0].0[..7];
+    assert!(
+        fitted.len() == 3
+            && fitted.iter().all(has_its_colour)
+            && !others.iter().any(has_its_colour)
+    );
 }

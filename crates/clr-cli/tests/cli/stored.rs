@@ -118,6 +118,20 @@ fn model_format_2_and_strategy_format_1() {
 }
 
 #[test]
+fn model_format_3_and_strategy_formats_2_and_3() {
+    let vote = |flag: &str| clr(&format!("vote data/models.jsonl {flag}"), "");
+    vote("--model tests/stored/model-3.json").ends(0, "abstained on 18");
+    vote("--strategy tests/stored/strategy-2.json").ends(0, "mean cost 5.76");
+    // It was tuned without labels, and holds a model of format 4.
+    assert!(
+        !vote("--strategy tests/stored/strategy-3.json")
+            .ends(0, "mean cost 5.76")
+            .out
+            .contains("confidence")
+    );
+}
+
+#[test]
 fn journal_format_2() {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(

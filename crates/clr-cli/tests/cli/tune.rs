@@ -270,3 +270,24 @@ fn a_generator_that_few_problems_have_is_not_counted_on() {
     clr_in(&folder, "tune @/numbered --cost 3 --out @/s.json")
         .ends(1, "no `generator` is in most of the problems");
 }
+
+#[test]
+fn a_likely_gain_is_written_and_a_larger_budget_gives_no_less() {
+    let tune = |budget: u8| {
+        let tune = format!(
+            "tune data/graded.jsonl --cost {budget} --price verdicts=0.5 --json --out /dev/null"
+        );
+        clr(&tune, "").ends(0, "").lines().remove(0)
+    };
+    let reports = [2, 3, 4, 6, 8, 12].map(tune);
+    let accuracies = reports
+        .each_ref()
+        .map(|own| own["accuracy"].as_f64().unwrap());
+    assert!(accuracies.is_sorted(), "{accuracies:?}");
+    assert!(
+        reports
+            .iter()
+            .any(|own| own["gate"] == "fail" && own["winner"] == "learned"),
+        "{reports:?}"
+    );
+}

@@ -1,6 +1,6 @@
 //! The plans by which samples and signals are bought.
 
-use clr_methods::{Scoring, numbers::dot};
+use clr_methods::{Ballot, Scoring, numbers::dot};
 use clr_record::{is_same_name, log_probs};
 use clr_vote::EarlyStop;
 use serde::{Deserialize, Serialize};
@@ -190,14 +190,52 @@ impl Prices {
         Ok(())
     }
 
-    /// Forgets the price of this name.
-    pub fn remove(&mut self, name: &str) {
-        self.0.retain(|own, _| !is_same_name(own, name));
+    /// These prices, less those of some `names`.
+    #[must_use]
+    pub fn without(&self, names: &[String]) -> Self {
+        let mut prices = self.clone();
+        prices
+            .0
+            .retain(|own, _| !names.iter().any(|name| is_same_name(own, name)));
+        prices
     }
 
-    /// The names that have a price.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    /// Each name that has a price, and that price.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.0.iter().map(|(name, &price)| (name.as_str(), price))
+    }
+
+    /// Whether this name has a price.
+    pub fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// These prices, and those of `others` for the `known` names that have none.
+    #[must_use]
+    pub fn or(mut self, others: &Self, known: &[&str]) -> Self {
+        for &name in known {
+            if let (None, Some(price)) = (self.get(name), others.get(name)) {
+                self.0.insert(name.into(), price);
+            }
+        }
+        self
+    }
+
+    /// Refuses a price for a name that is not among the `known` generators and signals.
+    pub fn check_names(&self, known: &[&str]) -> clr_vote::Result<()> {
+        let is_unknown = |name: &&String| !known.iter().any(|known| is_same_name(known, name));
+        let Some(name) = self.0.keys().find(is_unknown) else {
+            return Ok(());
+        };
+        let known = if known.is_empty() {
+            "none".into()
+        } else {
+            known.join(", ")
+        };
+        let cause = format_args!(
+            "`{name}` has a price, but is no generator or signal here; there are: {known}"
+        );
+        Err(clr_vote::Error::new(clr_vote::ErrorKind::Config, cause))
     }
 
     fn get(&self, name: &str) -> Option<f64> {
@@ -216,6 +254,14 @@ impl Prices {
             0.0
         } else {
             self.get(name).unwrap_or(1.0)
+        }
+    }
+
+    /// The price of its sample, or nothing if its request failed.
+    pub fn of_ballot(&self, ballot: &Ballot) -> f64 {
+        match ballot.failed {
+            true => 0.0,
+            false => self.of_sample(ballot.generator.as_deref(), ballot.cost),
         }
     }
 

@@ -318,6 +318,9 @@ impl Run {
         let purchases = procedure.strategy().map(|strategy| state.inputs(strategy));
         let (ordered_as, mut samples) = state.into_samples();
         settle_voters(&mut samples, &answers);
+        if procedure.audit {
+            samples.iter_mut().for_each(Sample::keep_opening);
+        }
         let prepared = prepare(&procedure, &samples)?;
         let flaws = |sample: &Sample| {
             (

@@ -16,6 +16,8 @@ use crate::rules::Rules;
 
 /// Format 2 may hold a split, and holds a model of format 3.
 const FORMAT: u32 = 2;
+/// That of a strategy that was tuned without labels, which holds a model of format 4.
+const UNLABELLED_FORMAT: u32 = 3;
 
 /// Far above what tuning writes, and low enough that a slip is caught before it is paid for.
 const MOST_SAMPLES: usize = 10_000;
@@ -38,7 +40,11 @@ pub struct Strategy(Arc<Contents>);
 impl Strategy {
     pub(crate) fn new(plan: Plans, prices: Prices, model: FittedModel) -> Result<Self> {
         Self::of(Contents {
-            clr_format: FORMAT,
+            clr_format: if model.is_calibrated() {
+                FORMAT
+            } else {
+                UNLABELLED_FORMAT
+            },
             plan,
             prices,
             model,
@@ -47,10 +53,11 @@ impl Strategy {
 
     fn of(contents: Contents) -> Result<Self> {
         let strategy = Self(contents.into());
-        let is_labelled =
-            strategy.0.model.is_calibrated() && strategy.0.model.reads_named_signals();
-        if !is_labelled || !(1..=MOST_SAMPLES).contains(&strategy.most_samples()) {
-            let cause = "a strategy needs a model fitted to grades, and from 1 to 10,000 samples";
+        if strategy.0.model.target().is_none()
+            || !(1..=MOST_SAMPLES).contains(&strategy.most_samples())
+        {
+            let cause =
+                "a strategy needs a model that was tuned for it, and from 1 to 10,000 samples";
             return Err(Error::new(ErrorKind::Input, cause));
         }
         Rules::of_model(&strategy.0.model)?;
@@ -74,6 +81,11 @@ impl Strategy {
         let mut contents = Contents::clone(&self.0);
         contents.model = rules.written_into(contents.model);
         Self(contents.into())
+    }
+
+    /// The prices that it was tuned with.
+    pub fn prices(&self) -> &Prices {
+        &self.0.prices
     }
 
     /// The hash in its file, which names it.
@@ -140,10 +152,10 @@ impl<'de> Deserialize<'de> for Strategy {
                 "this is no strategy, since it has no `plan`",
             ));
         }
-        if !(1..=FORMAT).any(|known| file["clr_format"] == known) {
+        if !(1..=UNLABELLED_FORMAT).any(|known| file["clr_format"] == known) {
             let format = &file["clr_format"];
             return Err(D::Error::custom(format_args!(
-                "strategy format {format} is not known to this clr, which reads formats 1 to {FORMAT}"
+                "strategy format {format} is not known to this clr, which reads formats 1 to {UNLABELLED_FORMAT}"
             )));
         }
         if !hashed::is_unchanged(&file) {

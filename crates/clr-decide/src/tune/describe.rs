@@ -72,7 +72,6 @@ fn of_ladder(ladder: &Ladder, signals: &str) -> Vec<String> {
             .filter(|_| scores)
             .map(|scoring| scored(scoring, signals)),
     );
-    lines.push("A fitted vote picks the answer, and its confidence says when to go on.".into());
     lines
 }
 
@@ -119,7 +118,12 @@ impl Strategy {
             Plans::One(Plan::Ladder(ladder)) => {
                 let mut priced = self.signals();
                 priced.retain(|name| contents.prices.of_signal(name) > 0.0);
-                of_ladder(ladder, &priced.join(" and "))
+                let mut lines = of_ladder(ladder, &priced.join(" and "));
+                lines.push(match contents.model.is_calibrated() {
+                    true => "A fitted vote picks the answer, and its confidence says when to go on.".into(),
+                    false => "A fitted vote picks the answer, and goes on while the full vote may well differ.".into(),
+                });
+                lines
             }
         }
     }

@@ -28,7 +28,7 @@ pub(super) struct Voter<'a> {
 
 impl Voter<'_> {
     pub(super) fn judge(&self) -> SubsetJudge<'_> {
-        SubsetJudge::new(&self.model, &self.priced).expect("the model was fitted to grades")
+        SubsetJudge::new(&self.model, &self.priced).expect("the model was fitted to a target")
     }
 }
 
@@ -48,7 +48,7 @@ impl<'a> Fold<'a> {
     ) -> Result<Self> {
         let places = training.places();
         let pools: Vec<&Pool> = places.iter().map(|&place| &trials.pools[place]).collect();
-        check_size(&pools)?;
+        check_size(&pools, trials.target)?;
         Ok(Self {
             trials,
             training,
@@ -96,8 +96,14 @@ impl<'a> Fold<'a> {
         let mut priced = signals.to_vec();
         priced.retain(|name| self.trials.prices.of_signal(name) > 0.0);
         let parts = |visit: &mut dyn FnMut(usize, Subset<'_>)| self.show(routes, visit);
-        let model =
-            FittedModel::fit_to_subsets(&self.pools, self.config, signals, &priced, &parts)?;
+        let model = FittedModel::fit_to_subsets(
+            &self.pools,
+            self.config,
+            self.trials.target,
+            signals,
+            &priced,
+            &parts,
+        )?;
         priced.retain(|name| model.signals().contains(name));
         Ok(Voter { model, priced })
     }

@@ -1,9 +1,12 @@
-//! The promotion gate: a learned strategy is written only if it keeps to the budget, and beats each
-//! simple approach by more than chance on problems that it has not seen.
+//! Compares a learned strategy with the simple approaches, on problems that it has not seen. The gate says
+//! whether its lead is shown. A likely lead is enough for it to be written.
 
 use std::{collections::BTreeMap, fmt};
 
-use clr_methods::{Questions, numbers::mean};
+use clr_methods::{
+    LEAST_Z_SCORE, Questions,
+    numbers::{Z_95, mean},
+};
 use serde::Serialize;
 
 use super::{learner::Score, report::Approach};
@@ -12,7 +15,7 @@ use super::{learner::Score, report::Approach};
 const COST_TOLERANCE: f64 = 0.1;
 
 /// Means of the same values in another order differ by less.
-const ROUNDING: f64 = 1e-6;
+pub(super) const ROUNDING: f64 = 1e-6;
 
 /// The verdict of the promotion gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,13 +48,14 @@ impl fmt::Display for Condition {
     }
 }
 
-/// Both met the same problems in the same orders, so they are compared problem by problem.
-fn beats(own: &[Score], baseline: &[Score], questions: &Questions) -> bool {
+/// Both met the same problems in the same orders, so they are compared problem by problem. The lead is in
+/// standard errors.
+pub(super) fn lead(own: &[Score], baseline: &[Score], questions: &Questions) -> f64 {
     let gains = own
         .iter()
         .zip(baseline)
         .map(|(own, baseline)| own.accuracy - baseline.accuracy);
-    questions.show_a_gain(gains.map(|gain| if gain.abs() < ROUNDING { 0.0 } else { gain }))
+    questions.z_score(gains.map(|gain| if gain.abs() < ROUNDING { 0.0 } else { gain }))
 }
 
 /// The conditions that the `learned` scores fail.
@@ -65,7 +69,7 @@ pub(super) fn failures(
         mean(learned.iter().map(|score| score.cost)) > budget * (1.0 + COST_TOLERANCE);
     let unbeaten = baselines
         .iter()
-        .filter(|(_, scores)| !beats(learned, scores, questions));
+        .filter(|(_, scores)| lead(learned, scores, questions) <= Z_95);
     let unbeaten = unbeaten.map(|(&approach, _)| Condition::Baseline(approach));
     is_too_dear
         .then_some(Condition::Cap)
@@ -74,8 +78,21 @@ pub(super) fn failures(
         .collect()
 }
 
+/// The approach to write, given the conditions that the `learned` one has `failed`.
+pub(super) fn winner(
+    learned: &[Score],
+    baselines: &BTreeMap<Approach, Vec<Score>>,
+    failed: &[Condition],
+    questions: &Questions,
+) -> Approach {
+    let is_ahead = |best: &Approach| lead(learned, &baselines[best], questions) > LEAST_Z_SCORE;
+    best_baseline(baselines)
+        .filter(|best| failed.contains(&Condition::Cap) || !is_ahead(best))
+        .unwrap_or(Approach::Learned)
+}
+
 /// The most accurate of `baselines`, and of equals the cheapest.
-pub(super) fn best_baseline(baselines: &BTreeMap<Approach, Vec<Score>>) -> Option<Approach> {
+fn best_baseline(baselines: &BTreeMap<Approach, Vec<Score>>) -> Option<Approach> {
     let means = baselines
         .iter()
         .map(|(&approach, scores)| (approach, Score::mean(scores.iter().copied())));

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use clr_methods::Questions;
-use serde::Serialize;
+use clr_methods::Target;
+use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{
     gate::{Condition, Gate},
     learner::Score,
+    trials::Trials,
 };
 use crate::buying::Strategy;
 
@@ -40,10 +41,12 @@ impl Approach {
 }
 
 /// Held-out means over problems and random orders, with 95% intervals over problems.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Figures {
-    /// The share of problems answered rightly.
+    /// What `accuracy` counts. Serde and the command call it by this one's [measure](Target::measure).
+    pub target: Target,
+    /// The share of problems on which the answer meets the target.
     pub accuracy: f64,
     /// The 95% interval of the accuracy.
     pub accuracy_interval: [f64; 2],
@@ -54,16 +57,30 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub(super) fn of(scores: &[Score], questions: &Questions) -> Self {
+    pub(super) fn of(scores: &[Score], trials: &Trials<'_>) -> Self {
+        let questions = &trials.questions;
         let (accuracy, accuracy_interval) =
-            questions.mean_interval(scores.iter().map(|score| score.accuracy));
+            questions.share_interval(scores.iter().map(|score| score.accuracy));
         let (cost, cost_interval) = questions.mean_interval(scores.iter().map(|score| score.cost));
         Self {
+            target: trials.target,
             accuracy,
-            accuracy_interval: accuracy_interval.map(|end| end.clamp(0.0, 1.0)),
+            accuracy_interval,
             cost,
             cost_interval: cost_interval.map(|end| end.max(0.0)),
         }
+    }
+}
+
+impl Serialize for Figures {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let measure = self.target.measure();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry(measure, &self.accuracy)?;
+        map.serialize_entry(&format!("{measure}_interval"), &self.accuracy_interval)?;
+        map.serialize_entry("cost", &self.cost)?;
+        map.serialize_entry("cost_interval", &self.cost_interval)?;
+        map.end()
     }
 }
 
@@ -73,12 +90,14 @@ impl Figures {
 pub struct AtBudget {
     /// The mean cost allowed for one problem.
     pub budget: f64,
-    /// The learned one if it passes the gate, and else the best of the others.
+    /// The learned one if it is ahead by one standard error, and else the best of the others.
     pub winner: Approach,
+    /// The budget that the winner is for. It is a smaller one if that did better.
+    pub winner_budget: f64,
     /// The figures of the winner.
     #[serde(flatten)]
     pub figures: Figures,
-    /// Whether the learned one keeps to the budget and beats all the others.
+    /// Whether the learned one keeps to the budget and beats all the others at 95%.
     pub gate: Gate,
     /// The conditions of that gate which do not hold.
     pub failed: Vec<Condition>,

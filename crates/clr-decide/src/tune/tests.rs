@@ -4,14 +4,15 @@ use clr_record::{Problem, Sample};
 use fastrand::Rng;
 
 use super::{
+    learner::{Score, Training},
     simulator::{Example, Simulator, State},
     stopping::Path,
     trials::Trial,
     *,
 };
 use crate::{
-    Preparation, Prepared, Procedure, Verify,
-    buying::plan::{Buy, FixedPlan},
+    Preparation, Prepared, Procedure, Strategy, Verify,
+    buying::plan::{Buy, FixedPlan, Plan, Plans},
 };
 
 /// Generators run out, requests fail, signals are missing, and equal answers differ in grade.
@@ -77,7 +78,7 @@ fn the_tuner_scores_each_order_as_the_replay_does() {
     let mut prices = Prices::default();
     prices.set("judge", 0.25).unwrap();
     prices.set("verdicts", 0.5).unwrap();
-    let trials = Trials::new(&pools, &prices, 160, 0).unwrap();
+    let trials = Trials::new(&pools, Target::Grades, &prices, 160, 0).unwrap();
     let config = ClrConfig::default()
         .with_m(1)
         .with_verdict_mode(clr_vote::VerdictMode::Binary);

@@ -2,7 +2,7 @@
 //! no grade.
 
 use clr_methods::{
-    Ballot, Pool, Questions, generator_names,
+    Ballot, Pool, Questions, Target, generator_names,
     numbers::{mean, shuffle_first},
     signal_names,
 };
@@ -38,6 +38,8 @@ pub(super) struct Trial {
 
 pub(super) struct Trials<'a> {
     pub(super) pools: &'a [Pool],
+    /// Where their grades are from.
+    pub(super) target: Target,
     pub(super) questions: Questions,
     pub(super) prices: &'a Prices,
     /// The cheapest first.
@@ -56,31 +58,27 @@ fn is_from(name: Option<&str>, ballot: &Ballot) -> bool {
     name.is_none() || ballot.generator.as_deref() == name
 }
 
-fn price_of(ballot: &Ballot, prices: &Prices) -> f64 {
-    if ballot.failed {
-        return 0.0;
-    }
-    prices.of_sample(ballot.generator.as_deref(), ballot.cost)
+/// The number of samples that nine of ten `counts` reach.
+fn usual(counts: impl Iterator<Item = usize>) -> usize {
+    let mut counts: Vec<usize> = counts.collect();
+    counts.sort_unstable();
+    counts[((1.0 - USUALLY) * counts.len() as f64) as usize]
 }
 
-fn check_names(prices: &Prices, known: &[&str]) -> Result<()> {
-    let is_unknown = |name: &&str| {
-        !known
-            .iter()
-            .any(|known| clr_record::is_same_name(known, name))
+/// The most samples that a problem got, if drawing stopped where the first few agreed, as in a server's log.
+///
+/// Those samples are in no random order, and a problem that has few would have had more like them.
+fn depth_of_a_log(pools: &[Pool]) -> Option<usize> {
+    let size = |pool: &Pool| pool.samples().len();
+    let first = usual(pools.iter().map(size));
+    let agreed = |pools: &[&Pool]| {
+        let agrees = |all: &[Ballot]| all.iter().take(first).all(|own| own.agrees_with(&all[0]));
+        mean(pools.iter().map(|pool| agrees(pool.samples()).into()))
     };
-    let Some(name) = prices.names().find(is_unknown) else {
-        return Ok(());
-    };
-    let known = if known.is_empty() {
-        "none".into()
-    } else {
-        known.join(", ")
-    };
-    let cause = format_args!(
-        "`{name}` has a price, but is no generator or signal here; there are: {known}"
-    );
-    Err(Error::new(ErrorKind::Config, cause))
+    let (longer, short): (Vec<&Pool>, Vec<&Pool>) =
+        pools.iter().partition(|pool| size(pool) > first);
+    let stopped_early = agreed(&short) >= USUALLY && agreed(&longer) <= 1.0 - USUALLY;
+    longer.into_iter().map(size).max().filter(|_| stopped_early)
 }
 
 /// The generators that a strategy can ask for, with `None` for whichever there is. The others go to
@@ -141,6 +139,7 @@ impl<'a> Trials<'a> {
     /// With about `count` trials in all.
     pub(super) fn new(
         pools: &'a [Pool],
+        target: Target,
         prices: &'a Prices,
         count: usize,
         seed: u64,
@@ -148,7 +147,7 @@ impl<'a> Trials<'a> {
         let names = generator_names(pools);
         let mut signals = signal_names(pools)?;
         let known: Vec<&str> = names.iter().flatten().chain(&signals).copied().collect();
-        check_names(prices, &known)?;
+        prices.check_names(&known)?;
         let mut scarce = Vec::new();
         let names = for_sale(pools, names, &mut scarce)?;
         signals.retain(|name| {
@@ -161,20 +160,19 @@ impl<'a> Trials<'a> {
             scarce.extend(is_scarce.then_some((*name, share)));
             !is_scarce
         });
+        let logged = depth_of_a_log(pools).filter(|_| names == [None]);
         let generator = |name: Option<&'a str>| {
             let own = |pool: &'a Pool| {
                 pool.samples()
                     .iter()
                     .filter(move |ballot| is_from(name, ballot))
             };
-            let mut counts: Vec<usize> = pools.iter().map(|pool| own(pool).count()).collect();
-            counts.sort_unstable();
-            let depth = counts[((1.0 - USUALLY) * counts.len() as f64) as usize];
+            let depth = logged.unwrap_or_else(|| usual(pools.iter().map(|pool| own(pool).count())));
             let each = pools
                 .iter()
                 .flat_map(own)
                 .filter(|ballot| !ballot.failed)
-                .map(|ballot| price_of(ballot, prices));
+                .map(|ballot| prices.of_ballot(ballot));
             Generator {
                 name,
                 price: mean(each),
@@ -185,7 +183,7 @@ impl<'a> Trials<'a> {
         generators.sort_by(|a, b| a.price.total_cmp(&b.price));
 
         let has_orders = generators.iter().any(|generator| generator.depth > 1);
-        let orders = if has_orders {
+        let orders = if has_orders && logged.is_none() {
             count.div_ceil(pools.len()).min(MOST_ORDERS)
         } else {
             1
@@ -197,10 +195,13 @@ impl<'a> Trials<'a> {
                 let mut own: Vec<usize> = (0..ballots.len())
                     .filter(|&place| is_from(generator.name, &ballots[place]))
                     .collect();
-                let depth = generator.depth.min(own.len());
-                shuffle_first(depth, &mut own, &mut rng);
-                let priced = |&place: &usize| (place, price_of(&ballots[place], prices));
-                own[..depth].iter().map(priced).collect()
+                let mut depth = generator.depth;
+                if logged.is_none() {
+                    depth = depth.min(own.len());
+                    shuffle_first(depth, &mut own, &mut rng);
+                }
+                let priced = |&place: &usize| (place, prices.of_ballot(&ballots[place]));
+                own.iter().cycle().take(depth).map(priced).collect()
             };
             trials.extend((0..orders).map(|_| Trial {
                 queues: generators.iter().map(&mut queue).collect(),
@@ -208,6 +209,7 @@ impl<'a> Trials<'a> {
         }
         Ok(Self {
             pools,
+            target,
             questions: Questions::of(pools),
             prices,
             generators,
@@ -245,6 +247,11 @@ impl<'a> Trials<'a> {
 
     pub(super) fn cheapest(&self) -> f64 {
         self.generators[0].price
+    }
+
+    pub(super) fn cheapest_paid(&self) -> Option<f64> {
+        let mut prices = self.generators.iter().map(|generator| generator.price);
+        prices.find(|&price| price > 0.0)
     }
 
     /// Of every sample, with its dearest signal.

@@ -1,7 +1,6 @@
 //! Warns of what tuning left out, and where the default price of 1 is unlikely to be meant.
 
 use clr_methods::{Ballot, Pool};
-use clr_record::is_same_name;
 
 use super::trials::Trials;
 
@@ -14,13 +13,6 @@ pub(super) fn all(trials: &Trials<'_>, budget: f64) -> Vec<String> {
     warnings
 }
 
-fn has_price(trials: &Trials<'_>, name: &str) -> bool {
-    trials
-        .prices
-        .names()
-        .any(|priced| is_same_name(priced, name))
-}
-
 fn unaffordable_signals(trials: &Trials<'_>, budget: f64) -> Vec<String> {
     let warning = |name| {
         format!(
@@ -31,7 +23,7 @@ fn unaffordable_signals(trials: &Trials<'_>, budget: f64) -> Vec<String> {
     trials
         .signals
         .iter()
-        .filter(|name| !has_price(trials, name) && trials.prices.of_signal(name) >= budget)
+        .filter(|name| !trials.prices.has(name) && trials.prices.of_signal(name) >= budget)
         .map(warning)
         .collect()
 }
@@ -44,7 +36,7 @@ fn missing_costs(trials: &Trials<'_>) -> Option<String> {
         .filter(|ballot| ballot.cluster.is_some());
     let is_unpriced = |ballot: &&Ballot| {
         let generator = ballot.generator.as_deref();
-        ballot.cost.is_none() && !generator.is_some_and(|name| has_price(trials, name))
+        ballot.cost.is_none() && !generator.is_some_and(|name| trials.prices.has(name))
     };
     let unpriced = answered.clone().filter(is_unpriced).count();
     (unpriced > 0 && answered.any(|ballot| ballot.cost.is_some()))

@@ -6,8 +6,7 @@ use clr_methods::{Ballot, Pool, generator_names, numbers::mean, signal_names};
 use clr_vote::{Error, ErrorKind, Result};
 use serde::Serialize;
 
-use super::sources::{rank, score, sorted_scores};
-use crate::statistics::correlation;
+use crate::statistics::{correlation, rank, sorted_scores};
 
 /// Correlations are of at most about so many samples, evenly spaced.
 const ENOUGH_SAMPLES: usize = 20_000;
@@ -87,7 +86,7 @@ pub fn agreement(pools: &[Pool]) -> Result<Agreement> {
     let ranks_of = |name| {
         let sorted = sorted_scores(pools, name);
         let ranks: Vec<_> = spaced()
-            .map(|(ballot, _)| Some(rank(&sorted, score(ballot, name)?)))
+            .map(|(ballot, _)| Some(rank(&sorted, ballot.score(name)?)))
             .collect();
         (name, sorted.len(), ranks)
     };

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use clr_methods::{Method, Pool, Questions};
-use clr_vote::{ClrConfig, Error, ErrorKind, Result};
+use clr_methods::{Pool, Questions, numbers::mean};
+use clr_vote::{Error, ErrorKind, Result};
 use serde::Serialize;
 
 use crate::{
-    report::MethodReport,
-    statistics::{paired_by_question, share},
+    rows::{Row, Rows, Way},
+    statistics::paired_by_question,
 };
 
 /// A field with more values names problems, and no groups of them.
@@ -30,8 +30,8 @@ pub struct Gain {
 pub struct Group {
     /// How many there are.
     pub problems: usize,
-    /// Each method on them. The fitted ones learned from all groups.
-    pub methods: BTreeMap<Method, Gain>,
+    /// Each row on them, by its name. The fitted ones learned from all groups.
+    pub methods: BTreeMap<String, Gain>,
 }
 
 /// CLR at one exponent.
@@ -43,17 +43,6 @@ pub struct AtM {
     /// What it comes to.
     #[serde(flatten)]
     pub gain: Gain,
-}
-
-fn gain(questions: &Questions, grades: &[bool], majority: &[bool], seed: u64) -> Gain {
-    Gain {
-        accuracy: share(grades),
-        vs_majority: paired_by_question(questions, grades, majority, seed),
-    }
-}
-
-fn is_right(pool: &Pool, choice: Option<usize>) -> bool {
-    choice.is_some_and(|index| pool.samples()[index].correct)
 }
 
 /// The places of the problems that have each of `values`.
@@ -72,52 +61,38 @@ pub(crate) fn places(values: &[String]) -> Result<BTreeMap<&str, Vec<usize>>> {
     Ok(places)
 }
 
-pub(crate) fn group(
-    places: &[usize],
-    pools: &[Pool],
-    methods: &BTreeMap<Method, MethodReport>,
-    seed: u64,
-) -> Group {
-    let grades = |report: &MethodReport| {
-        places
-            .iter()
-            .map(|&place| is_right(&pools[place], report.choices[place]))
-            .collect::<Vec<_>>()
-    };
-    let questions = Questions::of(places.iter().map(|&place| &pools[place]));
-    let majority = grades(&methods[&Method::Majority]);
-    let methods = methods
-        .iter()
-        .map(|(&method, report)| (method, gain(&questions, &grades(report), &majority, seed)));
-    Group {
-        problems: places.len(),
-        methods: methods.collect(),
+impl Group {
+    /// Of the problems at these `places`.
+    pub(crate) fn of(places: &[usize], pools: &[Pool], rows: &Rows, seed: u64) -> Self {
+        let gain = |row: &Row| {
+            let tried = |&place: &usize| {
+                let [own, majority] = [row, rows.majority()].map(|own| own.entry.attempts[place]);
+                Some((&pools[place], own?.right, majority?.right))
+            };
+            let tried: Vec<_> = places.iter().filter_map(tried).collect();
+            let questions = Questions::of(tried.iter().map(|&(pool, ..)| pool));
+            let gains = tried.iter().map(|(_, own, majority)| own - majority);
+            let gain = Gain {
+                accuracy: mean(tried.iter().map(|&(_, own, _)| own)),
+                vs_majority: paired_by_question(&questions, gains, seed),
+            };
+            (!tried.is_empty()).then(|| (row.name.to_string(), gain))
+        };
+        Self {
+            problems: places.len(),
+            methods: rows.iter().filter_map(gain).collect(),
+        }
     }
 }
 
-pub(crate) fn at_m(
-    m: usize,
-    pools: &[Pool],
-    config: &ClrConfig,
-    majority: &MethodReport,
-    seed: u64,
-) -> Result<AtM> {
-    let grade = |pool: &Pool| {
-        Ok(is_right(
-            pool,
-            Method::Clr
-                .winner(pool, &config.with_m(m))?
-                .map(|winner| winner.index),
-        ))
-    };
-    let grades: Vec<bool> = pools.iter().map(grade).collect::<Result<_>>()?;
-    let majority: Vec<bool> = pools
-        .iter()
-        .zip(&majority.choices)
-        .map(|(pool, &choice)| is_right(pool, choice))
-        .collect();
-    Ok(AtM {
-        m,
-        gain: gain(&Questions::of(pools), &grades, &majority, seed),
-    })
+impl AtM {
+    /// `None` unless `row` is of CLR at some exponent.
+    pub(crate) fn of(row: &Row) -> Option<Self> {
+        let Way::ClrAt(m) = row.name else { return None };
+        let gain = Gain {
+            accuracy: row.accuracy,
+            vs_majority: row.vs_majority,
+        };
+        Some(Self { m, gain })
+    }
 }

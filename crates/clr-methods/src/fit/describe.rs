@@ -51,11 +51,18 @@ pub(crate) fn describe(parameters: &Parameters) -> Vec<String> {
         lines.push(format!("Signals that add little: {}.", slight.join(", ")));
     }
     lines.extend(ranking(parameters));
-    if let Rule::Unlabelled(_) = parameters.rule {
-        lines.push(
-            "It went by agreement alone and read no grade, so it gives no confidence.".into(),
-        );
-    }
+    lines.extend(match &parameters.rule {
+        Rule::Labelled(rule) => rule.reliance_on_length().map(|slope| {
+            let which = if slope < 0.0 { "shorter" } else { "longer" };
+            format!(
+                "Its confidence rests on length, and is higher for {which} replies. \
+                 It does not judge replies that are far shorter or longer than these."
+            )
+        }),
+        Rule::Unlabelled(_) => {
+            Some("It went by agreement alone and read no grade, so it gives no confidence.".into())
+        }
+    });
     if let Some(abstention) = parameters.abstention {
         let [most, answered, wrong] = [abstention.max_error, abstention.coverage, abstention.error]
             .map(|share| 100.0 * share);

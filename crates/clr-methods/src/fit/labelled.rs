@@ -16,7 +16,7 @@ use crate::{
     },
     numbers::{add_scaled, place_of_highest},
     pool::Pool,
-    questions::{FOLDS, Questions},
+    questions::{FOLDS, LEAST_Z_SCORE, Questions},
 };
 
 /// Times the squared weights, where each problem counts once.
@@ -26,10 +26,6 @@ const CONFIDENCE_PENALTY: f64 = 0.1;
 /// Where a choice is no better than the majority on problems that it has not seen, its penalty is
 /// tried at these multiples in turn.
 const PENALTY_RISES: [f64; 3] = [1.0, 8.0, 64.0];
-
-/// Its held-out gain must be one standard error. Noise loses there on average and so seldom passes,
-/// and a stricter test would throw away signals that are weak but real.
-const LEAST_Z_SCORE: f64 = 1.0;
 
 /// The weight of the log count starts from here, so that with nothing to learn the majority wins.
 const COUNT_PRIOR: f64 = 0.1;

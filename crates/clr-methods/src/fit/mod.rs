@@ -2,6 +2,7 @@
 
 mod abstain;
 mod describe;
+pub(crate) mod full_vote;
 mod labelled;
 mod newton;
 pub(crate) mod scaling;
@@ -19,7 +20,7 @@ use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
 use crate::{
     model::{
-        FittedModel, Parameters, Rule, Subset, Trust, features::FeatureMatrix,
+        FittedModel, Parameters, Rule, Subset, Target, Trust, features::FeatureMatrix,
         observation::Coverage, scaling::Scaling, subset::SubsetView,
     },
     pool::Pool,
@@ -40,7 +41,7 @@ fn answered<'a>(pools: &[&'a Pool]) -> Vec<&'a Pool> {
 }
 
 /// Refuses `pools` with too few questions, or too few right or wrong answers, to learn from.
-pub fn check_size(pools: &[&Pool]) -> Result<()> {
+pub fn check_size(pools: &[&Pool], target: Target) -> Result<()> {
     let mut problems = 0;
     let mut right = 0;
     let mut wrong = 0;
@@ -61,11 +62,18 @@ pub fn check_size(pools: &[&Pool]) -> Result<()> {
     if problems >= FEWEST_PROBLEMS && right.min(wrong) >= FEWEST_OF_EACH_GRADE {
         return Ok(());
     }
-    let fault = format_args!(
-        "too little data to fit: it takes {FEWEST_PROBLEMS} graded problems on different questions with \
-         {FEWEST_OF_EACH_GRADE} right and {FEWEST_OF_EACH_GRADE} wrong answers among them, \
-         and there are {problems} with {right} right and {wrong} wrong"
-    );
+    let fault = match target {
+        Target::Grades => format!(
+            "too little data to fit: it takes {FEWEST_PROBLEMS} graded problems on different questions with \
+             {FEWEST_OF_EACH_GRADE} right and {FEWEST_OF_EACH_GRADE} wrong answers among them, \
+             and there are {problems} with {right} right and {wrong} wrong"
+        ),
+        Target::FullVote => format!(
+            "too little data to tune: it takes {FEWEST_PROBLEMS} problems on different questions, and \
+             {FEWEST_OF_EACH_GRADE} answers that differ from the full vote's. There are {problems} problems \
+             and {wrong} such answers"
+        ),
+    };
     Err(Error::new(ErrorKind::Input, fault))
 }
 
@@ -84,6 +92,7 @@ fn parameters(
         rules: Default::default(),
         trust,
         abstention: None,
+        target: Target::Grades,
         rule,
         scaling,
     }
@@ -96,7 +105,7 @@ pub(crate) fn with_labels(
     on_step: &dyn Fn(),
 ) -> Result<Parameters> {
     crate::check_config(config)?;
-    check_size(pools)?;
+    check_size(pools, Target::Grades)?;
     let pools = answered(pools);
     let scaling = scaling::learn(&pools, &scaling::signal_names(pools.iter().copied())?);
     let examples = Example::all(&scaling, &pools);
@@ -126,11 +135,12 @@ pub(crate) fn with_labels(
 pub type Subsets<'a> = &'a dyn Fn(&mut dyn FnMut(usize, Subset<'_>));
 
 impl FittedModel {
-    /// Learns from grades to judge such `subsets` of `pools` as a strategy will come to. It reads
-    /// only `signals`, of which the subsets may lack the `priced` ones.
+    /// Learns to judge such `subsets` of `pools` as a strategy will come to. It reads only `signals`, of
+    /// which the subsets may lack the `priced` ones. `target` says where the pools' grades are from.
     pub fn fit_to_subsets(
         pools: &[&Pool],
         config: &ClrConfig,
+        target: Target,
         signals: &[&str],
         priced: &[&str],
         subsets: Subsets<'_>,
@@ -144,7 +154,15 @@ impl FittedModel {
         let rule = labelled::learn(&scaling, &examples, &views, &views, &|| ());
         let matrices = examples.iter().map(|example| &example.matrix);
         let trust = trust::of_labelled(&scaling, &rule, matrices);
-        parameters(pools, config, scaling, Rule::Labelled(rule), trust).try_into()
+        Parameters {
+            target,
+            clr_format: match target {
+                Target::Grades => Parameters::FORMAT,
+                Target::FullVote => Parameters::TARGETED_FORMAT,
+            },
+            ..parameters(pools, config, scaling, Rule::Labelled(rule), trust)
+        }
+        .try_into()
     }
 }
 
@@ -160,7 +178,7 @@ pub(crate) fn without_labels(pools: &[&Pool], config: &ClrConfig) -> Result<Para
     }
     let scaling = scaling::learn(&pools, &scaling::signal_names(pools.iter().copied())?);
     let matrices: Vec<FeatureMatrix> = pools.iter().map(|pool| scaling.features(pool)).collect();
-    let rule = unlabelled::learn(&scaling, &matrices);
+    let rule = unlabelled::learn(&scaling, &pools, &matrices)?;
     let trust = trust::of_unlabelled(&scaling, &rule);
     Ok(parameters(
         &pools,

@@ -3,51 +3,14 @@
 use crate::{
     model::{
         Direction, Source, Trust,
-        clusters::{Clusters, Layout},
+        clusters::Clusters,
+        explanation::{Group, groups},
         features::FeatureMatrix,
         rules::{Labelled, Unlabelled},
         scaling::Scaling,
     },
     numbers::{dot, mean},
 };
-
-/// A source, the features that are of it, and the one whose direction is the source's.
-struct Group {
-    source: Source,
-    features: Vec<usize>,
-    plainest: usize,
-}
-
-fn groups(scaling: &Scaling, layout: &Layout) -> Vec<Group> {
-    let group = |source, features: Vec<usize>| Group {
-        source,
-        plainest: features[0],
-        features,
-    };
-    let mut groups = vec![
-        group(Source::Agreement, layout.agreement()),
-        group(Source::Length, vec![Layout::LENGTH]),
-    ];
-    if !layout.generators.is_empty() {
-        groups.push(group(
-            Source::Generators,
-            layout.generators.clone().collect(),
-        ));
-    }
-    let mut own = layout.own.clone();
-    for (place, measure) in scaling.measures.iter().enumerate() {
-        let mut features = vec![layout.means.start + place, layout.highest.start + place];
-        features.extend(own.by_ref().take(measure.by_generator.len()));
-        // It comes first, since a rule may go by it alone.
-        features.splice(..0, layout.shared.clone().nth(place));
-        let source = Source::Signal(measure.signal.clone());
-        match groups.last_mut().filter(|last| last.source == source) {
-            Some(last) => last.features.extend(features),
-            None => groups.push(group(source, features)),
-        }
-    }
-    groups
-}
 
 fn ranked(mut trust: Vec<Trust>) -> Vec<Trust> {
     let total: f64 = trust.iter().map(|trust| trust.share).sum();
@@ -84,13 +47,7 @@ pub(crate) fn of_labelled<'a>(
             .collect();
         let scores: Vec<f64> = rows.iter().map(|row| dot(row, &rule.choice)).collect();
         for (place, group) in groups.iter().enumerate() {
-            let part = |row: &&[f64]| {
-                group
-                    .features
-                    .iter()
-                    .map(|&at| row[at] * rule.choice[at])
-                    .sum::<f64>()
-            };
+            let part = |row: &&[f64]| group.part_of(row, rule);
             let centre = mean(rows.iter().map(part));
             for (row, score) in rows.iter().zip(&scores) {
                 let offset = (part(row) - centre) / rows.len() as f64;

@@ -1,18 +1,30 @@
-//! Learns what to trust from agreement alone. It sees matrices, which hold no grades.
+//! Learns what to trust from agreement alone. It reads no grade.
 //!
 //! Right answers agree more often than wrong ones. So a signal is worth as much as it rises with
 //! the number of other samples that agree, and a generator as much as it sides with the others.
 
+use clr_record::{Signal, log_probs};
+use clr_vote::{Error, ErrorKind, Result};
+
 use crate::{
-    model::{features::FeatureMatrix, rules::Unlabelled, scaling::Scaling},
+    model::{
+        features::FeatureMatrix,
+        rules::Unlabelled,
+        scaling::{Measure, Scaling},
+    },
     numbers::{add_scaled, dot, mean, softmax, spread},
-    questions::FOLDS,
+    pool::Pool,
+    questions::{FOLDS, Questions},
 };
 
 /// What is expected of a signal before agreement says anything: so many deviations between a
 /// sample that all others agree with and one that none does, give or take so many.
 const EXPECTED_SLOPE: f64 = 1.0;
 const SLOPE_DOUBT: f64 = 0.5;
+
+/// Which way a signal points is known once agreement shows it by so many standard errors. A wrong guess
+/// would pick the worst sample every time.
+const CLEAR_Z_SCORE: f64 = 3.0;
 
 /// The log odds that a deviation of merit stands for at full strength, with one generator and with
 /// several. Signals whose slope promises less count for less.
@@ -119,10 +131,10 @@ impl Slope {
     }
 
     /// Drawn towards what is expected, as far as it is uncertain.
-    fn estimate(slope: Option<Self>) -> f64 {
-        slope.map_or(EXPECTED_SLOPE, |Self { measured, variance }| {
+    fn estimate(slope: Option<Self>, expected: f64) -> f64 {
+        slope.map_or(expected, |Self { measured, variance }| {
             let belief = SLOPE_DOUBT.powi(2) / (SLOPE_DOUBT.powi(2) + variance);
-            belief * measured + (1.0 - belief) * EXPECTED_SLOPE
+            belief * measured + (1.0 - belief) * expected
         })
     }
 
@@ -145,43 +157,82 @@ fn share_with_company(problems: &[Supported]) -> f64 {
     }))
 }
 
+/// Whether so few samples agree that the ones that do are stubs as often as they are right.
+fn seldom_match(problems: &[Supported]) -> bool {
+    share_with_company(problems) < ENOUGH_AGREEMENT / 2.0
+}
+
+/// The slope that is expected of each measure: 0 unless something says which way it points.
+///
+/// Verdicts and log-probs are higher for better by their nature. Any other signal must rise or fall with what
+/// a sample has in common with the others, which answers that seldom match show too.
+fn expected_slopes(scaling: &Scaling, pools: &[&Pool], matrices: &[FeatureMatrix]) -> Vec<f64> {
+    let mut rises = vec![vec![0.0; matrices.len()]; scaling.measures.len()];
+    for (problem, matrix) in matrices.iter().enumerate() {
+        let common = matrix.common_ground();
+        let average = spread(common.iter().map(|&(_, share)| share));
+        for &(row, share) in common.iter().filter(|_| average.deviation > 0.0) {
+            for (rises, score) in rises
+                .iter_mut()
+                .zip(Unlabelled::own_scores(scaling, matrix, row))
+            {
+                rises[problem] += score * (share - average.centre);
+            }
+        }
+    }
+    let questions = Questions::of(pools.iter().copied());
+    let expected = |(measure, rises): (&Measure, Vec<f64>)| match questions.z_score(rises) {
+        z if z.abs() >= CLEAR_Z_SCORE => EXPECTED_SLOPE.copysign(z),
+        _ if measure.signal == Signal::VERDICTS
+            || measure.signal.starts_with(log_probs::PREFIX) =>
+        {
+            EXPECTED_SLOPE
+        }
+        _ => 0.0,
+    };
+    scaling.measures.iter().zip(rises).map(expected).collect()
+}
+
 /// The slope of each measure, on the problems whose place `counts`.
-fn slopes(problems: &[Supported], measures: usize, counts: impl Fn(usize) -> bool) -> Vec<f64> {
+fn slopes(problems: &[Supported], expected: &[f64], counts: impl Fn(usize) -> bool) -> Vec<f64> {
     let counted = || {
         problems
             .iter()
             .enumerate()
             .filter(|(place, _)| counts(*place))
     };
-    let slope = |measure: usize| Slope::estimate(Slope::of(counted(), |_, scores| scores[measure]));
-    (0..measures).map(slope).collect()
+    let is_in_the_dark = seldom_match(problems);
+    let slope = |(measure, &expected): (usize, &f64)| match expected {
+        0.0 if is_in_the_dark => 0.0,
+        _ => Slope::estimate(Slope::of(counted(), |_, scores| scores[measure]), expected),
+    };
+    expected.iter().enumerate().map(slope).collect()
 }
 
 /// Whether the signals together tell nothing on problems that did not set their weights. On those
 /// that did, even noise rises with support.
-fn are_noise(problems: &[Supported], measures: usize, deviation: f64) -> bool {
-    // Where answers seldom match, the few that do are stubs as often as they are right.
-    if share_with_company(problems) < ENOUGH_AGREEMENT / 2.0 {
+fn are_noise(problems: &[Supported], expected: &[f64], deviation: f64) -> bool {
+    if seldom_match(problems) {
         return false;
     }
     let unseen: Vec<_> = (0..FOLDS)
-        .map(|fold| slopes(problems, measures, |place| place % FOLDS != fold))
+        .map(|fold| slopes(problems, expected, |place| place % FOLDS != fold))
         .collect();
     let merit = |place: usize, scores: &[f64]| dot(scores, &unseen[place % FOLDS]) / deviation;
     Slope::of(problems.iter().enumerate(), merit).is_some_and(|slope| slope.looks_like_noise())
 }
 
-fn mix(problems: &[Supported], scaling: &Scaling) -> Vec<f64> {
-    let measures = scaling.measures.len();
-    let slopes = slopes(problems, measures, |_| true);
+fn mix(problems: &[Supported], scaling: &Scaling, expected: &[f64]) -> Vec<f64> {
+    let slopes = slopes(problems, expected, |_| true);
     let all_scores = problems.iter().flat_map(|(answers, _)| &answers.scores);
     let deviation = spread(all_scores.map(|scores| dot(scores, &slopes))).deviation;
-    let mut mix = vec![0.0; measures];
-    if deviation > 0.0 && !are_noise(problems, measures, deviation) {
+    let mut mix = vec![0.0; expected.len()];
+    if deviation > 0.0 && !are_noise(problems, expected, deviation) {
         let merit = |scores: &[f64]| dot(scores, &slopes) / deviation;
-        let together = Slope::estimate(Slope::of(problems.iter().enumerate(), |_, scores| {
-            merit(scores)
-        }));
+        let together = Slope::estimate(
+            Slope::of(problems.iter().enumerate(), |_, scores| merit(scores)),
+            EXPECTED_SLOPE,
+        );
         // As in a linear discriminant: the gap between right and wrong, over the variance that is
         // left.
         let residual = |(answers, support): &Supported| {
@@ -249,15 +300,29 @@ fn votes(problems: &[Supported], generators: usize) -> Vec<f64> {
         .collect()
 }
 
-pub(crate) fn learn(scaling: &Scaling, matrices: &[FeatureMatrix]) -> Unlabelled {
+pub(crate) fn learn(
+    scaling: &Scaling,
+    pools: &[&Pool],
+    matrices: &[FeatureMatrix],
+) -> Result<Unlabelled> {
     let with_support = |matrix: &FeatureMatrix| {
         let answers = Answers::of(scaling, matrix);
         let support = answers.support();
         (answers, support)
     };
     let problems: Vec<_> = matrices.iter().map(with_support).collect();
-    Unlabelled {
-        mix: mix(&problems, scaling),
-        votes: votes(&problems, scaling.distinct_generators()),
+    let expected = expected_slopes(scaling, pools, matrices);
+    if seldom_match(&problems) && !expected.is_empty() && expected.iter().all(|&slope| slope == 0.0)
+    {
+        let names = scaling.signals().collect::<Vec<_>>().join("`, `");
+        let cause = format_args!(
+            "too few answers agree to tell whether higher or lower is better in `{names}`. Grade some \
+             problems and fit to those, or give a signal its scale and vote by it with no model"
+        );
+        return Err(Error::new(ErrorKind::Input, cause));
     }
+    Ok(Unlabelled {
+        mix: mix(&problems, scaling, &expected),
+        votes: votes(&problems, scaling.distinct_generators()),
+    })
 }

@@ -179,6 +179,11 @@ impl Method {
         }
     }
 
+    /// Whether it goes by log-probs where a pool has any, and only otherwise by verdicts.
+    pub fn prefers_log_probs(self) -> bool {
+        matches!(way_of(self), Way::Fixed(rule) if rule.signal == Signal::Confidence)
+    }
+
     /// Whether it is there to save calls, and not to be right more often.
     pub fn saves_calls(self) -> bool {
         matches!(way_of(self), Way::Lazily | Way::StoppingEarly)

@@ -6,7 +6,7 @@ use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
     FittedModel, Source,
-    observation::{Input, MUCH, Observation},
+    observation::{Input, MUCH, Observation, drift_fault},
 };
 
 /// A model cannot do without all of its signals, unless together they made up less than this.
@@ -19,11 +19,6 @@ const MOST_FOREIGN: f64 = 0.2;
 /// none at all would be this unlikely.
 const RARE: f64 = 0.25;
 const UNLIKELY: f64 = 0.1;
-
-/// A signal's mean normal score is 0 in training. Easier or harder problems move it by less than
-/// this, and the luck of `n` problems by less than `LUCK / sqrt(n)`.
-const MOST_DRIFT: f64 = 1.25;
-const LUCK: f64 = 2.0;
 
 /// A run is stopped before its end only on the evidence of so many problems.
 const FEWEST_TO_STOP_EARLY: usize = 20;
@@ -68,8 +63,8 @@ pub struct Familiarity {
     foreign: Option<(usize, String)>,
     /// Over the problems whose answers differ.
     inputs: BTreeMap<Input, Attendance>,
-    /// For each signal, the sum of the problems' mean normal scores and their number.
-    scores: BTreeMap<String, (f64, usize)>,
+    /// For each source, the sum of the problems' mean normal scores and their number.
+    scores: BTreeMap<Source, (f64, usize)>,
     /// The signals that some problem was expected to have.
     wanted: Vec<String>,
 }
@@ -107,8 +102,8 @@ impl Familiarity {
                 attendance.log_chance_of_none += libm::log1p(-presence.chance);
             }
         }
-        for (name, score) in &observation.scores {
-            let (sum, count) = self.scores.entry(name.clone()).or_default();
+        for (source, score) in &observation.scores {
+            let (sum, count) = self.scores.entry(source.clone()).or_default();
             *sum += score;
             *count += 1;
         }
@@ -163,11 +158,10 @@ impl Familiarity {
     }
 
     fn drift_fault(&self, fewest_problems: usize) -> Option<String> {
-        self.scores.iter().find_map(|(name, &(sum, count))| {
-            let drift = sum / count as f64;
-            let way = if drift > 0.0 { "higher" } else { "lower" };
-            (count >= fewest_problems && drift.abs() > MOST_DRIFT + LUCK / (count as f64).sqrt())
-                .then(|| format!("the signal `{name}` is far {way} here than where the model was fitted, as on another scale"))
+        self.scores.iter().find_map(|(source, &(sum, count))| {
+            // One problem's lengths were judged when it was observed.
+            let fewest = fewest_problems.max(if *source == Source::Length { 2 } else { 1 });
+            drift_fault(source, sum / count as f64, count).filter(|_| count >= fewest)
         })
     }
 
@@ -180,7 +174,11 @@ impl Familiarity {
 
     fn refuse(&self, fewest_problems: usize) -> Result<()> {
         self.fault(fewest_problems).map_or(Ok(()), |fault| {
-            let cause = format_args!("{fault}. Its confidence would be false, so fit or tune again on problems like these");
+            let why = match self.model.is_calibrated() {
+                true => "Its confidence would be false",
+                false => "What it learned does not hold there",
+            };
+            let cause = format_args!("{fault}. {why}, so fit or tune again on problems like these");
             Err(Error::new(ErrorKind::Input, cause))
         })
     }
@@ -201,7 +199,7 @@ impl Familiarity {
         let unseen: Vec<&str> = self
             .wanted
             .iter()
-            .filter(|name| !self.scores.contains_key(*name))
+            .filter(|name| !self.scores.contains_key(&Source::Signal(name.to_string())))
             .map(String::as_str)
             .collect();
         if !unseen.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::parts::Overlaps;
+use crate::{numbers::mean, parts::Overlaps};
 
 /// What is known of one sample besides its signals.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,26 @@ impl FeatureMatrix {
 
     pub(crate) fn scores(&self, row: usize) -> &[Option<f32>] {
         &self.scores[row * self.measures..][..self.measures]
+    }
+
+    /// Each row that has an answer, and how much that has in common with the others', from 0 to 1.
+    pub(crate) fn common_ground(&self) -> Vec<(usize, f64)> {
+        let answers = || {
+            (0..)
+                .zip(&self.rows)
+                .filter_map(|(place, row)| Some((place, row, row.cluster?)))
+        };
+        let mut members = vec![0.0; self.rows.len()];
+        answers().for_each(|(.., cluster)| members[cluster] += 1.0);
+        let count: f64 = members.iter().sum();
+        let share = |(place, row, cluster): (usize, &Row, usize)| match &self.overlaps {
+            Some(known) => (
+                place,
+                mean(known.row(row.sample).iter().map(|&own| own.into())),
+            ),
+            None => (place, members[cluster] / count),
+        };
+        answers().map(share).collect()
     }
 
     /// Becomes a copy of some `rows` of `whole`, with only the scores for which `shows` holds. That

@@ -1,6 +1,7 @@
 //! Voting with a fitted model, and the model's file.
 
 pub(crate) mod clusters;
+pub(crate) mod explanation;
 mod familiarity;
 pub(crate) mod features;
 pub(crate) mod observation;
@@ -30,6 +31,7 @@ use rules::{Judge, Labelled, Unlabelled};
 use scaling::Scaling;
 use v1::ModelV1;
 
+pub use explanation::Explanation;
 pub use familiarity::Familiarity;
 pub use features::FeatureMatrix;
 pub use observation::{Input, Observation};
@@ -46,8 +48,34 @@ pub(crate) enum Rule {
     Unlabelled(Unlabelled),
 }
 
+/// Which answers count as right in learning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// Those that were graded so.
+    #[default]
+    Grades,
+    /// Those that agree with the vote on all samples. What is learned from them knows how often it matches
+    /// that vote, and not how often it is right.
+    FullVote,
+}
+
+impl Target {
+    /// What a report calls the share of problems on which the target is met.
+    pub fn measure(self) -> &'static str {
+        match self {
+            Self::Grades => "accuracy",
+            Self::FullVote => "agreement",
+        }
+    }
+
+    fn is_grades(&self) -> bool {
+        *self == Self::Grades
+    }
+}
+
 /// A kind of evidence.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Source {
     Agreement,
@@ -102,6 +130,9 @@ pub(crate) struct Parameters {
     /// Format 2 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) coverage: Option<Coverage>,
+    /// What a [`Rule::Labelled`] learned from.
+    #[serde(default, skip_serializing_if = "Target::is_grades")]
+    pub(crate) target: Target,
     pub(crate) rule: Rule,
     #[serde(rename = "vocabulary")]
     pub(crate) scaling: Scaling,
@@ -110,6 +141,9 @@ pub(crate) struct Parameters {
 impl Parameters {
     /// The version of the file.
     pub(crate) const FORMAT: u32 = 3;
+
+    /// That of a file with another `target`, which an older reader must not take for grades.
+    pub(crate) const TARGETED_FORMAT: u32 = 4;
 
     /// The last version whose files have no hash.
     const UNHASHED_FORMAT: u32 = 2;
@@ -192,21 +226,23 @@ impl<'de> Deserialize<'de> for FittedModel {
                 let first = ModelV1::deserialize(file).map_err(D::Error::custom)?;
                 first.check().map(|()| Self(Version::V1(first).into()))
             }
-            Ok(format @ (Parameters::UNHASHED_FORMAT | Parameters::FORMAT))
-                if (format == Parameters::FORMAT || file.get("coverage").is_some())
+            Ok(format @ Parameters::UNHASHED_FORMAT..=Parameters::TARGETED_FORMAT)
+                if (format >= Parameters::FORMAT || file.get("coverage").is_some())
                     && !hashed::is_unchanged(&file) =>
             {
                 return Err(D::Error::custom(
                     "the model does not match its hash, so it was changed or damaged",
                 ));
             }
-            Ok(Parameters::UNHASHED_FORMAT | Parameters::FORMAT) => Parameters::deserialize(file)
-                .map_err(D::Error::custom)?
-                .try_into(),
+            Ok(Parameters::UNHASHED_FORMAT..=Parameters::TARGETED_FORMAT) => {
+                Parameters::deserialize(file)
+                    .map_err(D::Error::custom)?
+                    .try_into()
+            }
             Ok(other) => {
                 return Err(D::Error::custom(format_args!(
                     "model format {other} is not known to this clr, which reads formats 1 to {}",
-                    Parameters::FORMAT
+                    Parameters::TARGETED_FORMAT
                 )));
             }
             Err(_) => return Err(D::Error::missing_field("clr_format")),
@@ -260,7 +296,7 @@ impl FittedModel {
     #[must_use]
     pub fn with_rules(self, rules: BTreeMap<String, Value>) -> Self {
         match self.parameters() {
-            Some(parameters) if parameters.clr_format == Parameters::FORMAT => Self(
+            Some(parameters) if parameters.clr_format >= Parameters::FORMAT => Self(
                 Version::Current(Parameters {
                     rules,
                     ..parameters.clone()
@@ -293,7 +329,12 @@ impl FittedModel {
 
     /// Whether it learned from grades, without which no confidence can be calibrated.
     pub fn is_calibrated(&self) -> bool {
-        self.labelled().is_some() || self.parameters().is_none()
+        self.target() == Some(Target::Grades) || self.parameters().is_none()
+    }
+
+    /// What it learned to [`judge`](Self::judge) by. `None` if it cannot judge.
+    pub fn target(&self) -> Option<Target> {
+        self.labelled().and(self.parameters()).map(|own| own.target)
     }
 
     /// The confidence below which it abstains on the problem of `observation`: 0 unless it was
@@ -348,7 +389,7 @@ impl FittedModel {
     }
 
     /// What it makes of the cluster that holds `sample`, or else of the likeliest one. `None` if it
-    /// did not learn from grades, or no sample has an answer.
+    /// has no [`target`](Self::target), or no sample has an answer.
     pub fn judge(&self, pool: &Pool, sample: Option<usize>) -> Option<Judgement> {
         let (scaling, rule) = self.labelled()?;
         let matrix = scaling.features(pool);
@@ -387,6 +428,7 @@ impl FittedModel {
             config,
             scaling,
             rule,
+            target,
             ..
         } = match &*self.0 {
             Version::V1(first) => return first.vote(pool),
@@ -399,8 +441,9 @@ impl FittedModel {
         let (first, confidence) = match rule {
             Rule::Labelled(rule) => {
                 let judged = Judge::new(scaling).judge(rule, &matrix);
-                judged.map_or((vote.winner.index, 0.0), |judged| {
-                    (judged.first, judged.confidence)
+                judged.map_or((vote.winner.index, 0.0), |judged| match target {
+                    Target::Grades => (judged.first, judged.confidence),
+                    Target::FullVote => (judged.first, judged.share),
                 })
             }
             Rule::Unlabelled(rule) => {

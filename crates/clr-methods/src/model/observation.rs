@@ -26,6 +26,29 @@ const TAIL: f64 = 0.25;
 /// On a scale with ends, one value that is this share of the range past an end is no slip.
 const FAR_OUT: f64 = 0.5;
 
+/// A mean normal score is 0 in training. Easier or harder problems move it by less than this, and the luck
+/// of `n` problems by less than `LUCK / sqrt(n)`.
+const MOST_DRIFT: f64 = 1.25;
+const LUCK: f64 = 2.0;
+
+/// What is wrong if the mean normal score of a `source` over so many `problems` has moved by `drift`.
+pub(super) fn drift_fault(source: &Source, drift: f64, problems: usize) -> Option<String> {
+    if drift.abs() <= MOST_DRIFT + LUCK / (problems as f64).sqrt() {
+        return None;
+    }
+    let way = |[down, up]: [&'static str; 2]| if drift > 0.0 { up } else { down };
+    Some(match source {
+        Source::Signal(name) => format!(
+            "the signal `{name}` is far {} here than where the model was fitted, as on another scale",
+            way(["lower", "higher"])
+        ),
+        _ => format!(
+            "the model goes by length, and replies are far {} here than where it was fitted",
+            way(["shorter", "longer"])
+        ),
+    })
+}
+
 /// What the training problems had.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Coverage {
@@ -107,14 +130,15 @@ impl Presence {
 /// One problem, held against a model's training data.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observation {
-    /// Why the model cannot judge it at all: a signal on another scale, or an unknown generator.
+    /// Why the model cannot judge it at all: a signal or lengths on another scale, or an unknown generator.
     pub foreign: Option<String>,
     pub(crate) inputs: Vec<Presence>,
-    /// The mean normal score of each signal that it has.
-    pub(super) scores: Vec<(String, f64)>,
+    /// The mean normal score of each signal that it has, and of its lengths if the confidence rests on them.
+    pub(super) scores: Vec<(Source, f64)>,
     /// Whether its answers differ. Where they agree, a lazy run buys no signal.
     pub(super) is_disputed: bool,
     has_few_answers: bool,
+    lacks_lengths: bool,
 }
 
 impl Measure {
@@ -152,17 +176,32 @@ impl Measure {
     }
 }
 
+/// Providers put a path before a model's name, and a date or a revision after it. Whether `name` is `short`
+/// with such additions, which a size or a further version number is not.
+fn is_a_longer_form(name: &str, short: &str) -> bool {
+    /// As in `002`, `0613` and `2024-08-06`.
+    const FEWEST_DIGITS: usize = 3;
+    let [name, short] = [name, short].map(|own| {
+        let last = own.rsplit('/').next().unwrap_or(own);
+        last.to_lowercase().replace([' ', '_', '@', ':'], "-")
+    });
+    let is_a_revision = |added: &str| {
+        let digits = added.replace('-', "");
+        added == "latest"
+            || digits.len() >= FEWEST_DIGITS && digits.bytes().all(|own| own.is_ascii_digit())
+    };
+    let added = name.strip_prefix(&short);
+    added
+        .is_some_and(|added| added.is_empty() || added.strip_prefix('-').is_some_and(is_a_revision))
+}
+
 impl Scaling {
-    /// Providers add a date or a path to a model's name, so a sole generator is known by any name
-    /// that holds its own, or that its own holds.
     fn knows(&self, name: &str) -> bool {
         let [only] = &self.generators[..] else {
             return self.generator(Some(name)).is_some();
         };
-        only.name.as_deref().is_none_or(|own| {
-            let [own, name] = [own, name].map(|name| name.to_lowercase().replace([' ', '_'], "-"));
-            own.contains(&name) || name.contains(&own)
-        })
+        let is_alike = |own| is_a_longer_form(own, name) || is_a_longer_form(name, own);
+        only.name.as_deref().is_none_or(is_alike)
     }
 
     fn stranger_fault(&self, pool: &Pool) -> Option<String> {
@@ -208,7 +247,33 @@ impl Observation {
             observation.add_signal(&measures[0], coverage.as_ref(), pool);
         }
         observation.add_generators(parameters, pool);
+        if let Rule::Labelled(rule) = &parameters.rule
+            && let Some(slope) = rule.reliance_on_length()
+        {
+            observation.add_lengths(scaling, slope, pool);
+        }
         observation
+    }
+
+    /// Of a model whose confidence has this `slope` in them.
+    fn add_lengths(&mut self, scaling: &Scaling, slope: f64, pool: &Pool) {
+        let answers = pool.samples().iter().filter(|own| own.cluster.is_some());
+        let scores: Vec<f64> = answers
+            .filter_map(|own| scaling.length_score(own))
+            .collect();
+        self.lacks_lengths = scores.is_empty();
+        if self.lacks_lengths {
+            return;
+        }
+        let drift = mean(scores.iter().copied());
+        self.scores.push((Source::Length, drift));
+        // Replies do run away on one problem, and a confidence that is too low does no harm.
+        if slope * drift > 0.0 {
+            self.foreign = self
+                .foreign
+                .take()
+                .or_else(|| drift_fault(&Source::Length, drift, 1));
+        }
     }
 
     fn add_signal(&mut self, measure: &Measure, coverage: Option<&Coverage>, pool: &Pool) {
@@ -227,7 +292,7 @@ impl Observation {
         });
         if !values.is_empty() {
             self.scores.push((
-                name.clone(),
+                Source::Signal(name.clone()),
                 mean(values.iter().map(|&value| measure.normal_score(value))),
             ));
             self.foreign = self.foreign.take().or_else(|| measure.scale_fault(&values));
@@ -272,9 +337,33 @@ impl Observation {
     /// that, but a threshold that was tested on whole problems does not.
     pub(crate) fn is_sparse(&self) -> bool {
         self.has_few_answers
+            || self.lacks_lengths
             || self
                 .inputs
                 .iter()
                 .any(|input| !input.is_there && input.chance >= USUALLY)
+    }
+}
+
+#[test]
+fn a_date_or_a_path_makes_no_other_model_but_a_size_does() {
+    for name in [
+        "GPT_4o",
+        "gpt-4o-2024-08-06",
+        "openai/gpt-4o",
+        "gpt-4o@002",
+        "gpt-4o:latest",
+    ] {
+        assert!(is_a_longer_form(name, "gpt-4o"), "{name}");
+    }
+    for (name, short) in [
+        ("gpt-4o-mini", "gpt-4o"),
+        ("gpt-4o-mini-2024-07-18", "gpt-4o"),
+        ("gpt-4o", "gpt-4"),
+        ("claude-opus-4-1", "claude-opus-4"),
+        ("qwen3-235b", "qwen3"),
+        ("distil-llama", "llama"),
+    ] {
+        assert!(!is_a_longer_form(name, short), "{name}");
     }
 }

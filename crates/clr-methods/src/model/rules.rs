@@ -17,6 +17,13 @@ const SUREST_MASS: f64 = 0.998;
 const VOTE_INPUTS: usize = 7;
 const SIZE_TERMS: usize = 3;
 
+fn size_terms(samples: usize) -> [f64; SIZE_TERMS] {
+    [1.0, 1.0 / samples as f64, log_of_count(samples) / 2.0]
+}
+
+/// Lengths that tell nothing get a lower slope than this by chance.
+const NOTABLE_SLOPE: f64 = 0.25;
+
 /// A conditional logit over the clusters, and a logistic model of whether its choice is right.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Labelled {
@@ -31,6 +38,27 @@ pub(crate) struct Labelled {
 impl Labelled {
     pub(crate) fn confidence_inputs(layout: &Layout) -> usize {
         VOTE_INPUTS * SIZE_TERMS + (layout.own.end - Layout::LENGTH)
+    }
+
+    /// What one deviation of length adds to the log odds of its confidence, if that is enough to matter. Of
+    /// one sample and of the most, it is the number at which it adds more.
+    pub(crate) fn reliance_on_length(&self) -> Option<f64> {
+        let (of_the_vote, of_features) = self.confidence.split_at(VOTE_INPUTS * SIZE_TERMS);
+        let at = |samples: usize| {
+            // The last input of the vote is half of the cluster's score, which has its length in it.
+            let of_the_score = of_the_vote
+                .iter()
+                .skip(VOTE_INPUTS - 1)
+                .step_by(VOTE_INPUTS);
+            let weight: f64 = of_the_score
+                .zip(size_terms(samples))
+                .map(|(a, b)| a * b)
+                .sum();
+            of_features[0] + weight * self.choice[Layout::LENGTH] / 2.0
+        };
+        let slopes = [1, self.most_samples.max(1)].map(at).into_iter();
+        let steepest = slopes.max_by(|a, b| a.abs().total_cmp(&b.abs()));
+        steepest.filter(|slope| slope.abs() >= NOTABLE_SLOPE)
     }
 
     pub(super) fn fits(&self, layout: &Layout) -> bool {
@@ -106,9 +134,8 @@ impl<'a> Judge<'a> {
             self.clusters.unmeasured(cluster),
             dot(&features[Layout::LENGTH..], &rule.choice[Layout::LENGTH..]) / 2.0,
         ];
-        let sizes: [f64; SIZE_TERMS] = [1.0, 1.0 / samples as f64, log_of_count(samples) / 2.0];
         self.inputs.clear();
-        for size in sizes {
+        for size in size_terms(samples) {
             self.inputs.extend(of_the_vote.map(|input| input * size));
         }
         self.inputs

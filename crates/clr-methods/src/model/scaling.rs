@@ -106,6 +106,12 @@ impl Scaling {
             .or_else(|| names().position(is_alike))
     }
 
+    /// The log length of a sample, in deviations from its generator's mean. `None` if either is not known.
+    pub(crate) fn length_score(&self, ballot: &Ballot) -> Option<f64> {
+        let generator = &self.generators[self.generator(ballot.generator.as_deref())?];
+        Some(generator.log_length.standardise(log_length(ballot)?))
+    }
+
     /// How many generators it tells apart: none, or at least two.
     pub(crate) fn distinct_generators(&self) -> usize {
         if self.generators.len() > 1 {
@@ -133,7 +139,6 @@ impl Scaling {
             let known = self.generator(name);
             let next_stranger = self.generators.len() + strangers.len();
             let next_cluster = clusters.len();
-            let length = known.zip(log_length(ballot));
             matrix.rows.push(Row {
                 sample,
                 tokens: ballot.length,
@@ -141,9 +146,7 @@ impl Scaling {
                     .cluster
                     .map(|cluster| *clusters.entry(cluster).or_insert(next_cluster)),
                 generator: known.unwrap_or_else(|| *strangers.entry(name).or_insert(next_stranger)),
-                length: length.map_or(0.0, |(place, length)| {
-                    self.generators[place].log_length.standardise(length)
-                }),
+                length: self.length_score(ballot).unwrap_or(0.0),
             });
             for run in self.measures.chunk_by(|a, b| a.signal == b.signal) {
                 let steps = ballot.measured(&run[0].signal).unwrap_or_default();

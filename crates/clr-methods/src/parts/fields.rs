@@ -60,7 +60,7 @@ pub fn field_tallies<'a>(answers: impl Iterator<Item = (usize, &'a [Field])>) ->
 }
 
 /// The tools and the values that an answer has, less its free text.
-pub(super) fn settled_by(parts: &Parts) -> Vec<u32> {
+pub(crate) fn settled_by(parts: &Parts) -> Vec<u32> {
     let fields = parts.tools.iter().chain(&parts.fields);
     let settled = fields.filter(|field| matches!(field.sort, Sort::Value | Sort::Empty));
     settled.map(|field| field.value).collect()

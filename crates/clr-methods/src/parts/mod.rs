@@ -19,6 +19,7 @@ use crate::{
     vote::{Ruling, first_of},
 };
 pub use agreeing::{guesses_compete, judge_lead, lead, samples_wanted, strongest_rival};
+pub(crate) use fields::settled_by;
 pub use fields::{FieldTally, field_tallies};
 pub(crate) use overlaps::{KnownOverlaps, Overlaps};
 

@@ -1,7 +1,9 @@
 //! Which charts the page has, and their series.
 
 use clr_decide::Method;
-use clr_eval::{Approach, AtBudget, AtCoverage, AtK, Calibration, CalibrationBin, Evaluation};
+use clr_eval::{
+    Approach, AtBudget, AtCoverage, AtK, Calibration, CalibrationBin, Evaluation, Row, Way,
+};
 
 use super::chart::{Axis, Chart, Point, Series, Subject};
 
@@ -39,71 +41,67 @@ fn accuracy_axis(series: &[Series]) -> Axis {
 }
 
 /// So many curves would hide each other, so of the other fixed methods only the best is drawn.
-fn methods_drawn(evaluation: &Evaluation) -> Vec<Method> {
-    let distinct = || evaluation.distinct_methods();
-    let is_main = |method: &Method| {
-        matches!(method, Method::Majority | Method::Clr | Method::Fitted) || method.saves_calls()
+fn accuracy_series(evaluation: &Evaluation) -> Vec<Series> {
+    let subject = |row: &Row| match row.name {
+        Way::Method(Method::Majority) => Some(Subject::Majority),
+        Way::Method(Method::Clr) => Some(Subject::Clr),
+        Way::Method(Method::ClrLazy) => Some(Subject::Lazy),
+        Way::Method(Method::ClrAdaptive) => Some(Subject::EarlyStop),
+        Way::Method(Method::Fitted) => Some(Subject::Fitted),
+        Way::Model | Way::Strategy => Some(Subject::Frozen),
+        _ => None,
     };
-    let others = distinct().filter(|(method, _)| method.is_fixed() && !is_main(method));
-    let best_other = others
-        .max_by(|(_, a), (_, b)| a.accuracy.total_cmp(&b.accuracy))
-        .map(|(method, _)| method);
-    distinct()
-        .map(|(method, _)| method)
-        .filter(|method| is_main(method) || Some(*method) == best_other)
-        .collect()
+    let rows = || evaluation.rows.iter();
+    let others = rows().filter(|row| {
+        subject(row).is_none() && matches!(row.name, Way::Method(own) if own.is_fixed())
+    });
+    let best_other = others.max_by(|a, b| a.accuracy.total_cmp(&b.accuracy));
+    let drawn = rows().filter_map(|row| Some((row, subject(row)?)));
+    let drawn = drawn.chain(best_other.map(|row| (row, Subject::OtherMethod)));
+    let series = |(row, subject): (&Row, Subject)| Series {
+        name: row.name.to_string(),
+        subject,
+        points: curve(row, &evaluation.by_k),
+    };
+    drawn.map(series).collect()
 }
 
-fn accuracy_series(evaluation: &Evaluation, method: Method) -> Option<Series> {
-    let report = evaluation.method(method)?;
-    let calls = report.samples + report.verifications;
+/// A row that was not tried on fewer samples is one point.
+fn curve(row: &Row, by_k: &[AtK]) -> Vec<Point> {
+    let calls = row.samples + row.verifications;
     let point = |at: &AtK| {
-        let x = (at.k as f64 * calls / report.samples).log2();
-        match method {
-            Method::Fitted => at
-                .fitted
-                .map(|fitted| on_curve(x, fitted.accuracy, fitted.interval)),
-            _ => Some(on_curve(
+        let x = at.k as f64 * calls / row.samples;
+        match row.name {
+            Way::Method(Method::Fitted) => {
+                at.fitted.map(|own| on_curve(x, own.accuracy, own.interval))
+            }
+            Way::Method(own) => Some(on_curve(
                 x,
-                *at.accuracy.get(&method)?,
-                *at.intervals.get(&method)?,
+                *at.accuracy.get(&own)?,
+                *at.intervals.get(&own)?,
             )),
+            _ => None,
         }
     };
-    let mut points: Vec<Point> = evaluation.by_k.iter().filter_map(point).collect();
+    let mut points: Vec<Point> = by_k.iter().filter_map(point).collect();
     if points.is_empty() {
         points.push(Point {
-            x: calls.log2(),
-            y: report.accuracy,
             radius: LONE_RADIUS,
-            interval: None,
+            ..on_curve(calls, row.accuracy, row.accuracy_interval)
         });
     }
-    Some(Series {
-        name: method.to_string(),
-        subject: match method {
-            Method::Majority => Subject::Majority,
-            Method::Clr => Subject::Clr,
-            Method::ClrLazy => Subject::Lazy,
-            Method::ClrAdaptive => Subject::EarlyStop,
-            Method::Fitted => Subject::Fitted,
-            _ => Subject::OtherMethod,
-        },
-        points,
-    })
+    points
 }
 
 fn accuracy(evaluation: &Evaluation) -> Chart {
-    let series: Vec<Series> = methods_drawn(evaluation)
-        .into_iter()
-        .filter_map(|method| accuracy_series(evaluation, method))
-        .collect();
+    let series = accuracy_series(evaluation);
     let [_, most_calls] = range(points(&series).map(|point| point.x));
     Chart {
+        name: "calls",
         title: "Accuracy against calls",
         x: Axis::doublings(
             "calls per problem (samples and verifications)",
-            0.0,
+            1.0,
             most_calls,
         ),
         y: accuracy_axis(&series),
@@ -118,13 +116,7 @@ fn frontier(budgets: &[AtBudget]) -> Option<Chart> {
             .filter_map(|at| at.approaches.get(&approach))
             .filter(|figures| figures.cost > 0.0);
         let mut points: Vec<Point> = figures
-            .map(|figures| {
-                on_curve(
-                    figures.cost.log2(),
-                    figures.accuracy,
-                    figures.accuracy_interval,
-                )
-            })
+            .map(|figures| on_curve(figures.cost, figures.accuracy, figures.accuracy_interval))
             .collect();
         points.sort_by(|a, b| a.x.total_cmp(&b.x));
         points.dedup_by_key(|point| (point.x, point.y));
@@ -148,6 +140,7 @@ fn frontier(budgets: &[AtBudget]) -> Option<Chart> {
     points(&series).next()?;
     let [cheapest, dearest] = range(points(&series).map(|point| point.x));
     Some(Chart {
+        name: "cost",
         title: "Accuracy against cost, held out",
         x: Axis::doublings("mean cost per problem", cheapest, dearest),
         y: accuracy_axis(&series),
@@ -167,6 +160,7 @@ fn coverage(curve: &[AtCoverage]) -> Option<Chart> {
         points,
     }];
     Some(Chart {
+        name: "coverage",
         title: "Accuracy against coverage",
         x: Axis::percent("problems answered", 0.0, 1.0),
         y: accuracy_axis(&series),
@@ -199,6 +193,7 @@ fn calibration(calibration: &Calibration) -> Chart {
     });
     let ece = calibration.ece;
     Chart {
+        name: "calibration",
         title: "Calibration",
         x: Axis::percent("stated confidence", 0.0, 1.0),
         y: Axis::percent("share right", 0.0, 1.0),

@@ -11,6 +11,8 @@ from ._reading import FilePath, Problems, Reading, named_prices, run
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from ._strategy import Strategy
+
 
 class FittedModel:
     """A calibrated vote, for `vote(..., model=)`. Get one from `fit` or `load`."""
@@ -84,23 +86,42 @@ class Policy:
         return self._native.should_call(self._ordered(features))
 
 
+def named_judge(
+    method: str, model: FittedModel | None, strategy: "Strategy | None", min_confidence: float
+) -> dict[str, Any]:
+    return {
+        "method": method,
+        "model": model and model._native,
+        "strategy": strategy and strategy._native,
+        "min_confidence": min_confidence,
+    }
+
+
 def evaluate(
     problems: Problems,
     *,
     m: int | None = None,
     binary: bool = False,
     seed: int = 0,
+    model: FittedModel | None = None,
+    strategy: "Strategy | None" = None,
+    min_confidence: float = 0.0,
+    baseline: str | None = None,
     by: str | None = None,
     sweep_m: Iterable[int] = (),
     stop_at: float = 0.95,
     price: Mapping[str, float] | None = None,
     frontier: bool = True,
+    per_problem: bool = False,
     **reading: "Unpack[Reading]",
 ) -> dict[str, Any]:
     """Compare methods, signals and generators, and return what `clr eval --json` prints.
 
     `problems` is a file in any layout that `clr` reads, a pandas, polars or Arrow table, or a list of those or of
     dicts that are rows or problems. Without grades, it measures agreement.
+
+    `rows` in the result is the table of `--table`, as a list of dicts. With `per_problem`, the key of that name has
+    the lines of `--per-problem`. A `model` or a `strategy` that was learned on other problems gets a row too.
 
     The other arguments are the flags of the same names, as are `directions`, `exact`, `answer`, `choices`,
     `field`, `ignore_field`, `format`, `rows`, `last_number`, `pattern`, `id_pattern` and `signal`. `column` maps each
@@ -112,9 +133,13 @@ def evaluate(
         "seed": count(seed, "seed"),
         "by": by,
         "sweep_m": [count(exponent, "sweep_m") for exponent in sweep_m],
-        "price": named_prices(price) if frontier else None,
+        "baseline": baseline,
+        "price": named_prices(price),
+        "frontier": frontier,
+        "per_problem": per_problem,
     }
-    return run(lambda source: _core.evaluate(source, weighting(m, binary), study), problems, reading)
+    frozen = named_judge("clr", model, strategy, min_confidence)
+    return run(lambda source: _core.evaluate(source, weighting(m, binary), study, frozen), problems, reading)
 
 
 def fit(

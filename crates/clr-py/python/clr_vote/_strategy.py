@@ -147,6 +147,8 @@ def tune(
     *,
     cost: float | None = None,
     accuracy: float | None = None,
+    unlabelled: bool = False,
+    agreement: float | None = None,
     price: Mapping[str, float] | None = None,
     m: int | None = None,
     binary: bool = False,
@@ -155,9 +157,19 @@ def tune(
 ) -> Strategy:
     """Learn a strategy of at most this mean `cost`, or the cheapest with this `accuracy`, as `clr tune` does.
 
+    If it is `unlabelled`, it reads no grade, and learns to give the answer of the vote on all samples. Its goal is
+    then a `cost`, or an `agreement` with that vote, and it gives no confidence.
+
     `problems`, `price` and the arguments for reading are those of `evaluate`.
     """
-    goal = {"cost": cost, "accuracy": accuracy, "price": named_prices(price), "seed": count(seed, "seed")}
+    goal = {
+        "cost": cost,
+        "accuracy": accuracy,
+        "agreement": agreement,
+        "unlabelled": unlabelled,
+        "price": named_prices(price),
+        "seed": count(seed, "seed"),
+    }
     native, report = run(lambda source: _core.tune(source, weighting(m, binary), goal), problems, reading)
     strategy = Strategy(native.file_text())
     strategy.report = report

@@ -25,12 +25,20 @@ _BY_LABEL = {"answer": None, "exact": True}
 
 @dataclass(frozen=True)
 class Cluster:
-    """The samples that share an answer. `max_score` is what `score` could reach if all were verified."""
+    """The samples that share an answer. `max_score` is what `score` could reach if all were verified.
+
+    Under a model it also has the `probability` that it is the one to pick, how many members each of the `generators`
+    gave, the mean of each of their `signals`, and the start of one `reply`.
+    """
 
     answer: str
     score: float
     max_score: float
     members: list[int]
+    probability: float | None = None
+    generators: dict[str, int] = dataclasses.field(default_factory=dict)
+    signals: dict[str, float] = dataclasses.field(default_factory=dict)
+    reply: str | None = None
 
 
 @dataclass(frozen=True)

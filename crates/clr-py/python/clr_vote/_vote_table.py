@@ -4,8 +4,8 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._errors import ClrError, weighting
-from ._fitting import FittedModel
+from ._errors import weighting
+from ._fitting import FittedModel, named_judge
 from ._reading import Problems, Reading, read
 from ._strategy import Strategy
 from ._tables import like
@@ -38,16 +38,7 @@ def vote_table(
     Raises:
         ClrError: At the first row or problem that is unusable. Rows are counted from 1.
     """
-    if model is not None and strategy is not None:
-        raise ClrError("give either a model or a strategy, which has its own")
-    if min_confidence and model is None and strategy is None:
-        raise ClrError("min_confidence needs a model or a strategy")
-    judge = {
-        "method": method,
-        "model": model and model._native,
-        "strategy": strategy and strategy._native,
-        "min_confidence": min_confidence,
-    }
+    judge = named_judge(method, model, strategy, min_confidence)
     rule = weighting(m, binary)
     outcomes, said = read(lambda source: _core.vote_table(source, rule, judge), frame, reading, takes_problems=False)
     for warning in said:
