@@ -9,13 +9,10 @@ use crate::{
     frozen,
     graded::{Graded, keep_own_exponents, pools},
     judge::Judge,
-    preparer::Preparer,
+    preparer::{Preparer, failure},
     repeats,
-    summary::{Summary, Warning},
+    summary::{OnWarning, Summary},
 };
-
-/// Is given each warning before the work begins.
-pub type OnWarning<'a> = &'a mut (dyn FnMut(Warning) + Send);
 
 /// All the problems of some files, for the commands that need them at once.
 #[derive(Clone, Debug)]
@@ -33,10 +30,6 @@ pub enum Measured {
     Agreement(Agreement),
     /// The graded problems, and how each method did on them.
     Accuracy(Box<(Graded, Evaluation)>),
-}
-
-pub(crate) fn failure(cause: clr_vote::Error) -> Error {
-    Error::invalid(&cause).with_source(cause)
 }
 
 /// The `given` rules, and those that the files of all `problems` share.
@@ -104,9 +97,7 @@ impl Dataset {
         let graded = self.graded(on_warning)?;
         study.prices = graded.prices(&study, judge).map_err(failure)?;
         let frozen = frozen::entry(judge, &rules, graded.problems(), &study.prices, on_warning)?;
-        let evaluation = graded
-            .study(&study, Vec::from_iter(frozen), on_progress)
-            .map_err(failure)?;
+        let evaluation = graded.study(&study, Vec::from_iter(frozen), on_progress)?;
         Ok(Measured::Accuracy((graded, evaluation).into()))
     }
 

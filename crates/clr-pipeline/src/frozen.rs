@@ -6,9 +6,9 @@ use clr_methods::in_parallel;
 use clr_record::Error;
 
 use crate::{
-    dataset::{OnWarning, failure},
     judge::Judge,
-    summary::Warning,
+    preparer::failure,
+    summary::{OnWarning, Warning},
 };
 
 /// What `judge` does on `problems`, which were read under `rules`. `None` unless it has learned something.

@@ -7,13 +7,14 @@ use clr_eval::{
 };
 use clr_methods::{generator_names, signal_names};
 use clr_record::{Advice, Error, Setting, is_same_name};
-use clr_vote::{ClrConfig, ErrorKind, Result};
+use clr_vote::{ClrConfig, Result};
 
 use crate::{
     cost_table::verification_cost_table,
     judge::Judge,
     page::html_report,
     per_problem::PerProblem,
+    preparer::failure,
     repeats::{self, Repeats},
     summary::Warning,
 };
@@ -139,7 +140,7 @@ impl Graded {
         study: &Study,
         entries: Vec<Entry>,
         on_progress: OnProgress<'_>,
-    ) -> Result<Evaluation> {
+    ) -> Result<Evaluation, Error> {
         let rules = self.problems[0].rules();
         let mut context = Context::default();
         context.groups = study
@@ -152,12 +153,14 @@ impl Graded {
         let pools = pools(&self.problems);
         if rules.merge_fields {
             let verifiers = clr_eval::verifiers(&rules.signals, &pools);
-            context
-                .entries
-                .push(self.merging_fields(&verifiers, &study.prices)?);
+            context.entries.push(
+                self.merging_fields(&verifiers, &study.prices)
+                    .map_err(failure)?,
+            );
         }
         let mut evaluation =
-            clr_eval::evaluate_study(&pools, context, &self.config, study, on_progress)?;
+            clr_eval::evaluate_study(&pools, context, &self.config, study, on_progress)
+                .map_err(failure)?;
         if evaluation.oracle == 0.0 {
             evaluation.advice = self.why_nothing_is_right();
         }
@@ -197,7 +200,7 @@ impl Graded {
         Ok(Entry::new(Way::MergedFields, verifiers, attempts))
     }
 
-    fn values_of(&self, field: &str) -> Result<Vec<String>> {
+    fn values_of(&self, field: &str) -> Result<Vec<String>, Error> {
         for Prepared { problem, .. } in &self.problems {
             let mut values = problem
                 .fields
@@ -205,11 +208,15 @@ impl Graded {
                 .filter(|(name, _)| is_same_name(name, field));
             if let (Some((_, first)), Some((_, second))) = (values.next(), values.next()) {
                 let cause = format_args!(
-                    "`{field}` cannot group problems, since the samples of problem {} have both `{first}` and \
-                     `{second}`. Read it as the samples' generator, and each of its values gets rows of its own",
+                    "`{field}` cannot group problems, since the samples of problem {} have both `{first}` and `{second}`",
                     problem.id
                 );
-                return Err(clr_vote::Error::new(ErrorKind::Input, cause));
+                let generator = Setting::with_value("column", format!("generator={field}"));
+                let advice = Advice::new(
+                    "For rows of each of its values, pass {} in place of {}",
+                    [generator, Setting::named("by")],
+                );
+                return Err(Error::invalid(cause).with_advice(advice));
             }
         }
         let values = || {
@@ -233,10 +240,9 @@ impl Graded {
         } else {
             format!("; the first has {}", names.join(", "))
         };
-        Err(clr_vote::Error::new(
-            ErrorKind::Input,
-            format_args!("no problem has a field `{field}` to group by{known}"),
-        ))
+        Err(Error::invalid(format_args!(
+            "no problem has a field `{field}` to group by{known}"
+        )))
     }
 
     /// Fits a model, which does not hold its rules yet.

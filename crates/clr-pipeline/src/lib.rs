@@ -25,14 +25,14 @@ pub use cost_files::{
 };
 pub use cost_table::verification_cost_table;
 pub use curiosity::{Curiosity, WeightForm, share_budget};
-pub use dataset::{Dataset, Measured, OnWarning};
+pub use dataset::{Dataset, Measured};
 pub use directions::fit_directions;
 pub use graded::Graded;
 pub use judge::Judge;
 pub use page::{chart_files, html_report};
 pub use per_problem::PerProblem;
 pub use preparer::{Preparer, fault_in};
-pub use summary::{Summary, Warning};
+pub use summary::{OnWarning, Summary, Warning};
 pub use table::{readable_table, table};
 pub use table_formats::TableFormat;
 pub use voting::Voting;

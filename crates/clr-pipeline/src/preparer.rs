@@ -131,3 +131,8 @@ fn fault(id: &str, location: &Location, cause: Error) -> clr_io::Error {
 pub fn fault_in(prepared: &Prepared, cause: Error) -> clr_io::Error {
     fault(&prepared.problem.id, &prepared.problem.location, cause)
 }
+
+/// `cause`, as an error that is of no one problem.
+pub(crate) fn failure(cause: Error) -> clr_io::Error {
+    clr_io::Error::invalid(&cause).with_source(cause)
+}

@@ -49,6 +49,9 @@ pub struct Warning {
     advice: Option<Advice>,
 }
 
+/// Is given each warning before the work begins.
+pub type OnWarning<'a> = &'a mut (dyn FnMut(Warning) + Send);
+
 impl Warning {
     pub(crate) fn new(sign: impl Into<String>) -> Self {
         Self {

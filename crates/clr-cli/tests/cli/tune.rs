@@ -108,7 +108,7 @@ fn a_simple_approach_is_written_where_it_is_not_beaten_and_bad_goals_are_refused
 }
 
 /// Gives each generator's bundled samples in turn, and scores them as the file does.
-fn models() -> Mock {
+pub(crate) fn models() -> Mock {
     let problems = problems();
     let drawn = Mutex::new(HashMap::new());
     Mock::start(move |request| {

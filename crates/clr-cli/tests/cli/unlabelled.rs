@@ -94,6 +94,30 @@ fn a_simple_approach_gives_no_confidence_either() {
     assert!(!replayed.out.contains("confiden"));
 }
 
+#[test]
+fn a_live_run_follows_such_a_strategy() {
+    let (folder, mock) = (tempdir().unwrap(), crate::tune::models());
+    fs::write(
+        folder.path().join("q"),
+        lines((0..5).map(|id| json!({"problem": id.to_string()}))),
+    )
+    .unwrap();
+    let solve = format!(
+        "solve @/q --generator small={0} --generator large={0} --scorer judge={0} --verify none --json \
+         --strategy tests/stored/strategy-3.json --out @/out",
+        mock.url
+    );
+    clr_in(&folder, &format!("{solve} --min-confidence 0.5")).ends(1, "no confidence");
+    assert!(mock.requests().is_empty());
+    let solved = clr_in(&folder, &solve).ends(0, "5 solved");
+    assert!(
+        solved
+            .lines()
+            .iter()
+            .all(|own| own["answer"].is_string() && own.get("confidence").is_none())
+    );
+}
+
 fn word(number: u32) -> String {
     (0..6)
         .map(|place| char::from(b'a' + (number >> (4 * place)) as u8 % 16))
