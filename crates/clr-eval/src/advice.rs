@@ -24,7 +24,9 @@ const MOST_HARMS_NAMED: usize = 3;
 
 struct Adviser<'a> {
     majority: &'a Row,
-    /// The rows that can be had on new problems, the cheapest first.
+    /// The rows that go by no leaked signal, and were tried on nearly all problems.
+    sound: Vec<&'a Row>,
+    /// Those of them that can be had on new problems, the cheapest first.
     choices: Vec<&'a Row>,
     questions: &'a Questions,
 }
@@ -75,10 +77,12 @@ impl Row {
 pub(crate) fn advise(rows: &Rows, leaked: &[String], questions: &Questions) -> String {
     let majority = rows.majority();
     let is_usual = |row: &Row| row.problems as f64 >= USUALLY_PRESENT * majority.problems as f64;
-    let mut choices: Vec<&Row> = rows
+    let sound: Vec<&Row> = rows
         .iter()
         .filter(|row| is_usual(row) && !row.reads_any(leaked))
         .collect();
+    let mut choices = sound.clone();
+    choices.retain(|row| !row.entry.needs_the_file);
     // Sums of the same prices may differ in their last bits. At one cost, only a shown gain displaces the majority.
     let order = |row: &Row| (row.cost as f32, row.name != majority.name, -row.accuracy);
     choices.sort_by(|a, b| {
@@ -88,6 +92,7 @@ pub(crate) fn advise(rows: &Rows, leaked: &[String], questions: &Questions) -> S
     });
     let adviser = Adviser {
         majority,
+        sound,
         choices,
         questions,
     };
@@ -125,7 +130,7 @@ impl Adviser<'_> {
     fn harms(&self) -> Vec<String> {
         let mut harms = Vec::new();
         let is_clr = |row: &&Row| matches!(row.name, Way::Method(Method::Clr) | Way::ClrBy(_));
-        let mut verified: Vec<&Row> = self.choices.iter().copied().filter(is_clr).collect();
+        let mut verified: Vec<&Row> = self.sound.iter().copied().filter(is_clr).collect();
         let tries = verified.len();
         verified.retain(|row| self.beats(self.majority, row, tries));
         verified.sort_by(|a, b| a.accuracy.total_cmp(&b.accuracy));

@@ -92,6 +92,20 @@ fn of_choices_that_are_as_good_it_takes_the_cheapest() {
 }
 
 #[test]
+fn it_names_only_what_a_vote_on_one_problem_can_do() {
+    let evidence = |right: bool, rng: &mut Rng| json!({"signals": {"rm": 9.0 * rng.f64() + 2.0 * f64::from(right)}});
+    for seed in 0..6 {
+        let advice = advice(invented(300, seed, evidence), " --price rm=0");
+        assert!(
+            advice.starts_with("Use ")
+                && !advice.contains("clr by")
+                && !advice.contains("weighted by"),
+            "{advice}"
+        );
+    }
+}
+
+#[test]
 fn on_noise_at_most_one_run_in_twenty_claims_a_gain() {
     // With two samples the majority is no better than any other method, so chance has the most room.
     let claims_a_gain = |&seed: &u64| {

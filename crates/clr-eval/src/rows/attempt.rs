@@ -155,6 +155,8 @@ pub struct Entry {
     pub way: Way,
     /// The signals that it goes by.
     pub signals: Vec<String>,
+    /// Whether it goes by their ranks in the whole file, which no vote on one problem can.
+    pub needs_the_file: bool,
     /// For each problem; `None` where it could not be tried, since its generator has no sample there.
     pub attempts: Vec<Option<Attempt>>,
     /// The model that decided each problem, if one did.
@@ -171,6 +173,7 @@ impl Entry {
         Self {
             way: way.into(),
             signals: signals.iter().map(|name| name.as_ref().into()).collect(),
+            needs_the_file: false,
             attempts,
             models: Vec::new(),
         }

@@ -255,6 +255,13 @@ impl Contest<'_> {
                 .drawing_all(pool, signals)
                 .choosing_among(winners, pool))
         })?);
+        for entry in &mut entries {
+            entry.needs_the_file = match entry.way {
+                Way::ClrBy(_) => !are_probabilities && self.scale_of(signal).is_none(),
+                Way::WeightedBy(_) => !are_probabilities,
+                _ => false,
+            };
+        }
         Ok(entries)
     }
 }
