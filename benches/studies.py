@@ -1,4 +1,4 @@
-"""Times `clr eval` and `clr tune` on invented problems and any pools, with each `clr` that is named. It needs GNU time."""
+"""Times `clr eval` and `clr tune` on invented problems and any pools, with each named `clr`. It needs GNU time."""
 
 import argparse
 import json
@@ -42,7 +42,9 @@ def invented_json(folder: str) -> Path:
             gold, ease = {f"f{field}": f"v{rng.randrange(1000)}" for field in range(12)}, rng.uniform(0.6, 0.98)
             samples = [
                 {
-                    "answer": {name: own if rng.random() < ease else f"w{rng.randrange(4)}" for name, own in gold.items()},
+                    "answer": {
+                        name: own if rng.random() < ease else f"w{rng.randrange(4)}" for name, own in gold.items()
+                    },
                     "tokens": rng.randrange(50, 300),
                     "signals": {"judge": rng.random()},
                 }
@@ -73,7 +75,9 @@ def main() -> None:
                 strategy.unlink(missing_ok=True)
                 cpu, _, peak = measured(clr, *arguments)
                 first = first or cpu
-                print(f"{name}: {cpu:.2f} CPU s in {peak:.0f} MB by {clr}, {first / cpu:.1f} times as fast as the first")
+                print(
+                    f"{name}: {cpu:.2f} CPU s in {peak:.0f} MB by {clr}, {first / cpu:.1f} times as fast as the first"
+                )
 
 
 if __name__ == "__main__":

@@ -87,9 +87,8 @@ impl Dataset {
         on_progress: OnProgress<'_>,
     ) -> Result<Measured, Error> {
         let compares = study.by.is_some() || study.baseline.is_some() || !study.sweep_m.is_empty();
-        if !(needs_grades || compares || judge.learned.is_some())
-            && !self.problems.iter().any(|problem| problem.graded)
-        {
+        let needs_grades = needs_grades || compares || judge.learned.is_some();
+        if !needs_grades && !self.problems.iter().any(|problem| problem.graded) {
             let agreement = clr_eval::agreement(&pools(&self.problems));
             return agreement.map(Measured::Agreement).map_err(failure);
         }

@@ -3,10 +3,7 @@
 use anyhow::{Context, Result};
 use clr_decide::{Prepared, Procedure};
 use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, Way, tune};
-use clr_methods::{
-    Questions,
-    numbers::{mean, wilson},
-};
+use clr_methods::numbers::wilson;
 use clr_vote::ClrConfig;
 
 use super::{accuracy_of, percent, points};

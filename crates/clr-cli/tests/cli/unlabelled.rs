@@ -95,21 +95,26 @@ fn a_simple_approach_gives_no_confidence_either() {
 }
 
 #[test]
-fn a_live_run_follows_such_a_strategy() {
+fn a_live_run_follows_what_was_tuned_on_its_log() {
     let (folder, mock) = (tempdir().unwrap(), crate::tune::models());
     fs::write(
         folder.path().join("q"),
-        lines((0..5).map(|id| json!({"problem": id.to_string()}))),
+        lines((0..60).map(|id| json!({"problem": id.to_string()}))),
     )
     .unwrap();
     let solve = format!(
-        "solve @/q --generator small={0} --generator large={0} --scorer judge={0} --verify none --json \
-         --strategy tests/stored/strategy-3.json --out @/out",
+        "solve @/q --generator small={0} --generator large={0} --scorer judge={0} --verify none --json",
         mock.url
     );
+    clr_in(&folder, &format!("{solve} --k 3 --out @/log")).ends(0, "60 solved");
+    let logged = mock.requests().len();
+    clr_in(&folder, "tune @/log --unlabelled --cost 3 --out @/s.json").ends(0, "");
+
+    let solve = format!("{solve} --strategy @/s.json --out @/out");
     clr_in(&folder, &format!("{solve} --min-confidence 0.5")).ends(1, "no confidence");
-    assert!(mock.requests().is_empty());
-    let solved = clr_in(&folder, &solve).ends(0, "5 solved");
+    assert_eq!(mock.requests().len(), logged);
+    let solved = clr_in(&folder, &solve).ends(0, "60 solved");
+    assert!(mock.requests().len() - logged < logged / 2);
     assert!(
         solved
             .lines()
