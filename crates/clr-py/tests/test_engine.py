@@ -21,7 +21,7 @@ def as_line(result):
     """The command leaves out the optional fields that are empty."""
     optional = {"confidence", "verified", "unfamiliar", "used", "cost", "stopped_by", "fields"}
     optional |= {"found_by", "left_out_because", "generator", "signals", "borrowed", "unchecked"}
-    optional |= {"agreement", "removed_by", "field_tallies", "notes"}
+    optional |= {"agreement", "removed_by", "field_tallies", "notes", "probability", "generators", "reply"}
 
     def kept(pairs):
         return {k: v for k, v in pairs if k != "audit" and not (k in optional and v in (None, [], {}))}
