@@ -66,14 +66,8 @@ pub struct EqualCalls {
 }
 
 pub(crate) fn mean_pass_at(pools: &[Pool], k: usize) -> f64 {
-    mean(pools.iter().map(|pool| {
-        let right = pool
-            .samples()
-            .iter()
-            .filter(|sample| sample.correct)
-            .count();
-        pass_at_k(pool.samples().len(), right, k)
-    }))
+    let pass_at = |pool: &Pool| pass_at_k(pool.samples().len(), pool.right(), k);
+    mean(pools.iter().map(pass_at))
 }
 
 /// It is empty unless CLR ran.

@@ -331,6 +331,11 @@ impl Pool {
             .count()
     }
 
+    /// How many samples are graded as right.
+    pub fn right(&self) -> usize {
+        self.ballots.iter().filter(|ballot| ballot.correct).count()
+    }
+
     /// How many samples have an answer and were verified.
     pub fn verified(&self) -> usize {
         self.ballots

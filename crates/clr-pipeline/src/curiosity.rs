@@ -53,7 +53,7 @@ impl Curiosity {
         let samples = prepared.pool.samples();
         let vote = Method::Clr.vote(&prepared.pool, config)?;
         let p = if prepared.graded {
-            samples.iter().filter(|sample| sample.correct).count() as f64 / samples.len() as f64
+            prepared.pool.right() as f64 / samples.len() as f64
         } else {
             vote.as_deref().map_or(0.0, likely_share)
         };

@@ -61,11 +61,7 @@ impl<'a> Line<'a> {
             id: &problem.id,
             gold: problem.gold.as_deref(),
             samples: pool.samples().len(),
-            right: pool
-                .samples()
-                .iter()
-                .filter(|ballot| ballot.correct)
-                .count(),
+            right: pool.right(),
             confidence: evaluation
                 .method(Method::Fitted)
                 .and_then(|row| picked(row)?.confidence),

@@ -83,8 +83,7 @@ impl Lister<'_> {
             let is_right = |row: &Row| matches!(row.entry.attempts.get(place), Some(Some(own)) if own.right > 0.0);
             let picked = |row| cluster_picked(row, place, prepared);
             let list = if !rows.methods().any(is_right) {
-                lists.hopeless +=
-                    usize::from(!prepared.pool.samples().iter().any(|own| own.correct));
+                lists.hopeless += usize::from(prepared.pool.right() == 0);
                 &mut lists.lost
             } else if rows
                 .methods()
@@ -167,7 +166,7 @@ impl Lister<'_> {
             id: opening_of(&problem.id),
             gold: problem.gold.as_deref().map(opening_of),
             samples: pool.samples().len(),
-            right: pool.samples().iter().filter(|own| own.correct).count(),
+            right: pool.right(),
             clusters,
             explained: explained.map(|(way, own)| (way, reasons(&own))),
         })
