@@ -6,7 +6,7 @@ use crate::{
     answer::Answer,
     extract::without_reasoning,
     found::{NoAnswer, Rule},
-    json::Json,
+    json::{Json, each_holds},
     kinds::{AnswerKind, Key, words::has_a_string},
     normalise::unwrap,
     rules::AnswerRules,
@@ -160,6 +160,7 @@ impl AnswerRules {
         match [answer, gold].map(|text| self.key(text, &selection)) {
             _ if gold.trim().is_empty() => Grade::CouldNotCompare,
             [answer, gold] if answer == gold => Grade::Right,
+            [answer, gold] if self.partial_gold && answer.holds(&gold) => Grade::Right,
             [Key::Math(answer), Key::Math(gold)] => self.compare_math(answer, gold),
             [own, Key::Math(_) | Key::Words(_) | Key::Foreign(_)]
                 if let Some(value) = self.sole_field(&own) =>
@@ -218,6 +219,22 @@ impl AnswerRules {
             Grade::Wrong
         } else {
             Grade::CouldNotCompare
+        }
+    }
+}
+
+impl Key<'_> {
+    /// Whether it has all the fields of `gold`. Those of a sole call are its arguments.
+    fn holds(&self, gold: &Self) -> bool {
+        match (self, gold) {
+            (Self::Json(own) | Self::Lines(own), Self::Json(gold) | Self::Lines(gold)) => {
+                own.holds(gold)
+            }
+            (Self::Calls(own), Self::Calls(gold)) => each_holds(own, gold),
+            (Self::Calls(own), Self::Json(gold)) if let [call] = &own[..] => {
+                call.field("arguments").is_some_and(|own| own.holds(gold))
+            }
+            _ => false,
         }
     }
 }

@@ -82,6 +82,16 @@ impl Json {
         }
     }
 
+    /// Whether it equals `part` in all the fields that that has, at any depth.
+    pub(crate) fn holds(&self, part: &Self) -> bool {
+        match (self, part) {
+            (Self::Object(_), Self::Object(fields)) if !fields.is_empty() => (fields.iter())
+                .all(|(name, part)| self.field(name).is_some_and(|own| own.holds(part))),
+            (Self::List(own), Self::List(parts)) => each_holds(own, parts),
+            _ => self == part,
+        }
+    }
+
     /// Gives `visit` each string in it, at any depth.
     pub(crate) fn each_text(&self, visit: &mut impl FnMut(&str)) {
         match self {
@@ -91,6 +101,10 @@ impl Json {
             Self::Object(fields) => fields.values().for_each(|field| field.each_text(visit)),
         }
     }
+}
+
+pub(crate) fn each_holds(own: &[Json], parts: &[Json]) -> bool {
+    own.len() == parts.len() && own.iter().zip(parts).all(|(own, part)| own.holds(part))
 }
 
 /// Reads the fields of an object that lies at this depth.

@@ -106,6 +106,8 @@ pub struct AnswerRules {
     /// In grading alone, a number within this share of the gold one is right, or within this much
     /// of a gold 0.
     pub tolerance: Option<f64>,
+    /// In grading alone, a gold answer may have only some of the fields of a right one.
+    pub partial_gold: bool,
     /// The order of a bare list such as `1, 2` does not count. See [`asks_for_any_order`].
     pub any_order: bool,
     /// Compare answers as trimmed strings, for code, labels and actions.

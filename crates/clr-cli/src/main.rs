@@ -75,7 +75,10 @@ fn main() -> ExitCode {
         Command::Cost(command) => cost::run(command),
         Command::Tune(args) => tune::run(args),
         #[cfg(feature = "live")]
-        Command::Serve(args) => serve::run(&args),
+        Command::Serve(args) => {
+            let own = arguments.subcommand_matches("serve");
+            serve::run(*args, own.unwrap_or(&arguments))
+        }
         #[cfg(feature = "live")]
         Command::Solve(args) => solve::run(&args),
     };

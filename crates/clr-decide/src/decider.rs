@@ -3,7 +3,7 @@
 use clr_methods::{Familiarity, FittedModel, Input, Method, Observation, Vote};
 use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
-use crate::{audit::Audit, outcome::Outcome, pick::Pick, prepare::Prepared};
+use crate::{audit::Audit, outcome::Outcome, pick::Pick, prepare::Prepared, traffic::Traffic};
 
 #[derive(Clone, Copy, Debug)]
 enum Judge<'a> {
@@ -19,8 +19,8 @@ pub struct Decider<'a> {
     /// Gives the confidence in a method's choice.
     assessor: Option<&'a FittedModel>,
     min_confidence: f64,
-    /// See [`Procedure::always_answers`](crate::Procedure::always_answers).
-    always_answers: bool,
+    /// See [`Procedure::caller_waits`](crate::Procedure::caller_waits).
+    caller_waits: bool,
     audit: bool,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Decider<'a> {
             judge,
             assessor: None,
             min_confidence: 0.0,
-            always_answers: false,
+            caller_waits: false,
             audit: false,
         }
     }
@@ -63,9 +63,9 @@ impl<'a> Decider<'a> {
         }
     }
 
-    pub(crate) fn always_answering(self, always_answers: bool) -> Self {
+    pub(crate) fn for_a_waiting_caller(self, caller_waits: bool) -> Self {
         Self {
-            always_answers,
+            caller_waits,
             ..self
         }
     }
@@ -121,6 +121,9 @@ impl<'a> Decider<'a> {
         if let Some((observation, purchases)) = observation.as_mut().zip(purchases) {
             observation.expect_only(purchases, &prepared.pool);
         }
+        if let Some(seen) = observation.as_mut().filter(|seen| seen.foreign.is_none()) {
+            seen.foreign = Traffic::of_model(model).fault_of_answers(prepared);
+        }
         let least = self
             .min_confidence
             .max(model.min_confidence(observation.as_ref()));
@@ -139,7 +142,7 @@ impl<'a> Decider<'a> {
 
     /// A caller who cannot stop has no run to judge, so there each problem is a run of its own.
     fn why_unfamiliar(&self, model: &FittedModel, observation: &Observation) -> Option<String> {
-        if !self.always_answers {
+        if !self.caller_waits {
             return observation.foreign.clone();
         }
         let mut alone = Familiarity::of(model);
@@ -160,7 +163,7 @@ impl<'a> Decider<'a> {
             audit.text += &format!("\nmodel not used: {why:?}");
         }
         outcome.unfamiliar = Some(why);
-        Ok(if least > 0.0 && !self.always_answers {
+        Ok(if least > 0.0 {
             outcome.abstaining()
         } else {
             outcome

@@ -13,11 +13,12 @@ mod pick;
 mod prepare;
 mod reading;
 mod rules;
+mod traffic;
 mod tune;
 
 pub use audit::{Audit, AuditedCluster, AuditedField, AuditedTrajectory};
 pub use buying::{
-    Decision, Delivery, Item, Learned, Procedure, Purchase, Run, Strategy,
+    Abstention, Decision, Delivery, Item, Learned, Procedure, Purchase, Run, Strategy,
     plan::{Drawing, Prices, Verify},
 };
 pub use clr_answers::{AnswerKind, AnswerRules, Pattern};
@@ -33,6 +34,7 @@ pub use outcome::{Outcome, PickedBy, StoppedBy};
 pub use prepare::{Preparation, Prepared, unmatched_field};
 pub use reading::read_answer;
 pub use rules::Rules;
+pub use traffic::Traffic;
 pub use tune::{
     Approach, AtBudget, Condition, Figures, Gate, Goal, Tuning, frontier, rounded, tune,
     tune_unlabelled,

@@ -68,11 +68,9 @@ impl Prepared {
         let Problem {
             gold, gold_items, ..
         } = &self.problem;
-        (gold.as_ref()).is_some_and(|gold| {
-            self.rules
-                .answers()
-                .is_right_among(answer, gold, gold_items)
-        })
+        let mut rules = self.rules.answers();
+        rules.partial_gold = self.problem.logged().is_some();
+        (gold.as_ref()).is_some_and(|gold| rules.is_right_among(answer, gold, gold_items))
     }
 
     /// The fields to count or to ignore that none of its answers has.
@@ -137,7 +135,7 @@ impl<'a> Preparation<'a> {
 
     /// Makes the pool of one problem.
     pub fn prepare(&self, mut problem: Problem) -> Result<Prepared> {
-        let (rules, answers) = self.read(&mut problem)?;
+        let (rules, mut answers) = self.read(&mut problem)?;
         let has_embeddings = problem
             .samples
             .iter()
@@ -163,6 +161,8 @@ impl<'a> Preparation<'a> {
             }
         }
         let grades = if self.grade {
+            // What an application learns of a request later is seldom the whole answer.
+            answers.partial_gold = problem.logged().is_some();
             grades(&problem, &answers)
         } else {
             None

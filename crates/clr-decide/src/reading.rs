@@ -3,6 +3,8 @@
 use clr_answers::{AnswerKind, AnswerRules, Basis, Form, NoAnswer, Reading, Rule, Said, Standing};
 use clr_record::{Ending, Sample};
 
+use crate::notes::is_broken;
+
 /// Gives `sample` the answer in its transcript, if it is [unread](Sample::unread).
 #[inline]
 pub fn read_answer(sample: &mut Sample, rules: &AnswerRules) {
@@ -22,6 +24,15 @@ fn search(sample: &mut Sample, rules: &AnswerRules) {
         None => rules.read(&words.text, words.tool_calls.as_deref(), cut_off),
     };
     sample.answer.take_if(|answer| answer.trim().is_empty());
+}
+
+/// Reads the transcript of `sample` once more, under other `rules`. That it breaks its format still holds.
+pub(crate) fn read_again(sample: &mut Sample, rules: &AnswerRules) {
+    let was_broken = is_broken(sample);
+    search(sample, rules);
+    if was_broken {
+        sample.reading.flaw = Some(NoAnswer::BreaksFormat);
+    }
 }
 
 /// Marks `sample` as unread where `rules` seek another kind of answer than the `stored` ones found.

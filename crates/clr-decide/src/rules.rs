@@ -89,6 +89,13 @@ impl Rules {
         }
     }
 
+    /// These rules with some [fields](Self::to_fields) changed, which may also turn one off.
+    pub fn changed(&self, changes: &BTreeMap<String, Value>) -> Result<Self> {
+        let mut fields = Self::from_fields(changes)?.or(self).to_fields();
+        fields.extend(changes.clone());
+        Self::from_fields(&fields)
+    }
+
     /// These rules for a `question`, which may say that the order of a list does not count.
     #[must_use]
     pub fn for_question(mut self, question: &str) -> Self {

@@ -177,6 +177,7 @@ pub fn evaluate_study(
             )?,
             false => Vec::new(),
         },
+        served: None,
         by: groups.iter().map(group).collect(),
         sweep_m: rows.iter().filter_map(AtM::of).collect(),
         advice: advise(&rows, &context.leaked, &questions),

@@ -27,5 +27,6 @@ pub use study::{
     agreement::{Agreement, SignalAgreement, agreement},
     confidence::AtCoverage,
     groups::{AtM, Gain, Group},
+    served::{Served, ServedAccuracy, ServedLog},
     sources::{GeneratorReport, SignalReport},
 };

@@ -13,6 +13,7 @@ use crate::{
     study::{
         confidence::AtCoverage,
         groups::{AtM, Group},
+        served::Served,
         sources::{GeneratorReport, SignalReport},
     },
 };
@@ -63,6 +64,9 @@ pub struct Evaluation {
     /// Accuracy against cost, for a tuned strategy and the simple alternatives, if that was asked
     /// for.
     pub frontier: Vec<AtBudget>,
+    /// What voting did, if the problems are a server's log. It covers those without a grade too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
     /// By each value of the field that was asked for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub by: BTreeMap<String, Group>,
@@ -77,6 +81,11 @@ impl Evaluation {
     /// The results of `method`, if it ran.
     pub fn method(&self, method: Method) -> Option<&Row> {
         self.rows.get(method)
+    }
+
+    /// The groups that have graded problems, each with its value of the field.
+    pub fn graded_groups(&self) -> impl Iterator<Item = (&String, &Group)> {
+        self.by.iter().filter(|(_, group)| group.problems > 0)
     }
 
     /// What a reader of the table should know, in sentences.

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clr_record::{Conversation, Error, Location, Problem, Question};
+use clr_record::{Conversation, Error, Location, Logged, Problem, Question};
 
 use crate::{
     container::ByteCount,
@@ -114,9 +114,10 @@ fn question(record: &Record, options: &ReadOptions, place: usize) -> Result<Ques
         .map_or("problem", |(name, _)| name);
     let request = requests::of_row(record, column)?;
     let mut id = record.text_of(Column::Id);
+    let api = requests::api_of(record);
     let conversation = request
         .as_deref()
-        .map(Conversation::from_request)
+        .map(|request| Conversation::of_api(api, request))
         .transpose();
     let words = match conversation.map_err(|error| error.at(&record.location))? {
         Some(conversation) if record.text_of(Column::Problem).is_none() => {
@@ -126,7 +127,7 @@ fn question(record: &Record, options: &ReadOptions, place: usize) -> Result<Ques
         _ => record.text(column)?,
     };
     let mut question = Question::new(id.unwrap_or(place.to_string()), words);
-    question.request = request;
+    (question.request, question.api) = (request, api);
     let elsewhere = [
         record.get("answer"),
         &record.get("reward_model")["ground_truth"],
@@ -138,7 +139,8 @@ fn question(record: &Record, options: &ReadOptions, place: usize) -> Result<Ques
     let mut kept = Problem::default();
     for (name, value) in &record.fields {
         let has_a_role = options.is_column(name) || requests::is_field(name);
-        if !has_a_role && !value.is_array() && !value.is_object() {
+        let is_of_a_vote = requests::is_logged(record) && Logged::FIELDS.contains(&name.as_str());
+        if !has_a_role && !is_of_a_vote && !value.is_array() && !value.is_object() {
             kept.keep_field(name, &text(value).unwrap_or_default());
         }
     }

@@ -1,6 +1,7 @@
 //! The chat request that a row of a questions file stands for.
 
-use clr_record::{Error, numbers::parse_number};
+use clr_record::{Api, Error, numbers::parse_number, request_fields};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::record::{Record, is_blank};
@@ -8,59 +9,9 @@ use crate::record::{Record, is_blank};
 /// Objects whose every field is part of the request. `body` is that of a batch's input.
 const HOLDERS: [&str; 3] = ["body", "request", "extra_body"];
 
-/// A row's other columns may hold its solution, so only these are sent. First those that are
-/// text, and then those whose cells spell JSON.
-const TEXT_FIELDS: &[&str] = &[
-    "user",
-    "reasoning_effort",
-    "verbosity",
-    "service_tier",
-    "prompt_cache_key",
-    "safety_identifier",
-    "grammar",
-    "guided_regex",
-    "guided_grammar",
-];
-const JSON_FIELDS: &[&str] = &[
-    "tools",
-    "tool_choice",
-    "parallel_tool_calls",
-    "functions",
-    "function_call",
-    "response_format",
-    "temperature",
-    "top_p",
-    "top_k",
-    "min_p",
-    "typical_p",
-    "max_tokens",
-    "max_completion_tokens",
-    "min_tokens",
-    "stop",
-    "stop_token_ids",
-    "presence_penalty",
-    "frequency_penalty",
-    "repetition_penalty",
-    "repeat_penalty",
-    "logit_bias",
-    "logprobs",
-    "top_logprobs",
-    "seed",
-    "store",
-    "modalities",
-    "web_search_options",
-    "chat_template_kwargs",
-    "guided_json",
-    "guided_choice",
-    "structured_outputs",
-];
-
-/// Datasets use these names too, for text. Only an object is a request's.
-const OBJECT_FIELDS: [&str; 3] = ["reasoning", "thinking", "provider"];
-
 pub(crate) fn is_field(name: &str) -> bool {
-    TEXT_FIELDS.contains(&name)
-        || JSON_FIELDS.contains(&name)
+    request_fields::TEXT.contains(&name)
+        || request_fields::JSON.contains(&name)
         || HOLDERS.contains(&name)
         || ["messages", "system", "system_prompt"].contains(&name)
 }
@@ -82,6 +33,16 @@ fn messages_in(cell: &Value) -> Option<Value> {
     Some(as_json(cell)).filter(|list| list[0]["role"].is_string())
 }
 
+/// The API of a row's request. Only a line of a server's log can name one.
+pub(crate) fn api_of(record: &Record) -> Api {
+    let named = Api::deserialize(record.get("api")).ok();
+    named.filter(|_| is_logged(record)).unwrap_or_default()
+}
+
+pub(crate) fn is_logged(record: &Record) -> bool {
+    record.entry("clr_format").is_some() && record.get("usage").is_object()
+}
+
 /// The JSON of the request; `None` for a plain question, which is in `column`.
 pub(crate) fn of_row(record: &Record, column: &str) -> Result<Option<String>, Error> {
     let given = |name: &str| Some(record.get(name)).filter(|value| !is_blank(value));
@@ -91,11 +52,11 @@ pub(crate) fn of_row(record: &Record, column: &str) -> Result<Option<String>, Er
     let system = given("system").or(given("system_prompt"));
     let mut request = Map::new();
     for (name, cell) in record.fields.iter().filter(|(_, cell)| !is_blank(cell)) {
-        if JSON_FIELDS.contains(&name.as_str())
-            || OBJECT_FIELDS.contains(&name.as_str()) && cell.is_object()
+        if request_fields::JSON.contains(&name.as_str())
+            || request_fields::OBJECTS.contains(&name.as_str()) && cell.is_object()
         {
             request.insert(name.clone(), as_json(cell));
-        } else if TEXT_FIELDS.contains(&name.as_str()) {
+        } else if request_fields::TEXT.contains(&name.as_str()) {
             request.insert(name.clone(), cell.clone());
         }
     }
@@ -118,6 +79,6 @@ pub(crate) fn of_row(record: &Record, column: &str) -> Result<Option<String>, Er
     if let (Some(system), Value::Array(turns)) = (system, &mut messages) {
         turns.insert(0, json!({"role": "system", "content": system}));
     }
-    request.insert("messages".into(), messages);
+    request.insert(api_of(record).messages_field().into(), messages);
     Ok(Some(Value::from(request).to_string()))
 }

@@ -23,6 +23,8 @@ pub(crate) struct Account {
     pub(crate) slowest: Option<Duration>,
     /// Whether a refusal of it has been counted among those of its run.
     pub(crate) was_refused: bool,
+    /// In a shadow, whether the client's reply is among the samples.
+    pub(crate) has_used_the_served: bool,
     /// It stopped the budget.
     pub(crate) fatal: Option<Failure>,
 }

@@ -1,5 +1,7 @@
 //! Who a conversation is solved for. That settles what is kept of it, and how patient it is.
 
+use clr_record::Reply;
+
 use crate::{prompts::Prompts, store::Store};
 
 #[derive(Clone, Copy)]
@@ -15,6 +17,8 @@ pub(crate) enum Asker<'a> {
     Caller,
     /// A caller of the server, which has retries of its own.
     Client,
+    /// Nobody, since the server's client has had this `reply`, under this `id`.
+    Shadow { reply: &'a Reply, id: &'a str },
 }
 
 impl<'a> Asker<'a> {
@@ -25,7 +29,7 @@ impl<'a> Asker<'a> {
     pub(crate) fn store(self) -> Option<&'a dyn Store> {
         match self {
             Self::Job { store, .. } => Some(store),
-            Self::Caller | Self::Client => None,
+            Self::Caller | Self::Client | Self::Shadow { .. } => None,
         }
     }
 }

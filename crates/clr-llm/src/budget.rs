@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use clr_record::Usage;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -34,6 +35,7 @@ pub(crate) struct Ledger {
     pub(crate) retry_reason: Option<String>,
     pub(crate) habits: Habits,
     sent: u64,
+    cost: Option<f64>,
 }
 
 impl Budget {
@@ -68,9 +70,24 @@ impl Budget {
         }
     }
 
-    /// How many requests have been sent, retries included.
-    pub fn calls_sent(&self) -> u64 {
-        self.ledger().sent
+    /// The requests that have been sent, and the tokens and the cost of those that were answered.
+    pub fn usage(&self) -> Usage {
+        let ledger = self.ledger();
+        let [sampling, verifying] = [ledger.bill.sampling, ledger.bill.verifying];
+        let mut usage = Usage::default();
+        usage.calls = ledger.sent;
+        usage.prompt_tokens = (sampling.prompt_tokens).saturating_add(verifying.prompt_tokens);
+        usage.completion_tokens =
+            (sampling.completion_tokens).saturating_add(verifying.completion_tokens);
+        usage.cost = ledger.cost;
+        usage
+    }
+
+    /// Adds a `cost`, if it is known.
+    pub fn add_cost(&self, cost: Option<f64>) {
+        if let Some(cost) = cost {
+            *self.ledger().cost.get_or_insert(0.0) += cost;
+        }
     }
 
     /// What has been bought so far.

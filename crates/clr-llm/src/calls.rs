@@ -80,6 +80,18 @@ impl<'a> Calls<'a> {
         self.asker.store()?.reply(slot)
     }
 
+    /// In a shadow, the client's reply is the first sample, if that is asked of the same model.
+    fn served(&self, slot: Slot, endpoint: &Endpoint) -> Option<&Reply> {
+        let Asker::Shadow { reply, .. } = self.asker else {
+            return None;
+        };
+        let sampler = &self.settings.sampler;
+        let is_it = slot == Slot::of(Stage::Sample, 0)
+            && (&endpoint.base_url, &endpoint.model) == (&sampler.base_url, &sampler.model);
+        self.account().has_used_the_served |= is_it;
+        is_it.then_some(reply)
+    }
+
     /// `request` is made only once it can be sent, so that waiting ones take no memory.
     pub(crate) async fn reply<'r>(
         &self,
@@ -87,7 +99,7 @@ impl<'a> Calls<'a> {
         endpoint: &Endpoint,
         request: impl Fn() -> Request<'r> + Sync,
     ) -> Result<Reply, Setback> {
-        let reply = match self.stored(slot) {
+        let reply = match self.stored(slot).or_else(|| self.served(slot, endpoint)) {
             Some(reply) => {
                 self.account().calls += 1;
                 reply.clone()
@@ -131,6 +143,9 @@ impl<'a> Calls<'a> {
             Err(setback) => return Err(setback),
         };
         self.budget.ledger().bill.add_reply(stage, &reply);
+        // A sample's cost may be its generator's price instead.
+        self.budget
+            .add_cost(reply.cost.filter(|_| stage != Stage::Sample));
         self.keep(|| Kept::Reply {
             stage,
             index,
@@ -158,8 +173,13 @@ impl<'a> Calls<'a> {
             add_usage(&mut account.usage, &body["usage"]);
         }
         if self.asker.waits() && slot.stage == Stage::Sample {
-            let stored = StoredUpstream::of(&body, self.conversation, self.servers, endpoint);
-            account.completions.insert(slot.index, (received, stored));
+            let is_the_client_s =
+                matches!(self.asker, Asker::Shadow { id, .. } if body["id"] == id);
+            let stored = (!is_the_client_s)
+                .then(|| StoredUpstream::of(&body, self.conversation, self.servers, endpoint));
+            account
+                .completions
+                .insert(slot.index, (received, stored.flatten()));
         }
         reply
     }
@@ -182,7 +202,7 @@ impl<'a> Calls<'a> {
         };
         let first = self.send(stage, endpoint, permit, seeded).await;
         // A client's seed is its own affair.
-        if matches!(self.asker, Asker::Client) {
+        if matches!(self.asker, Asker::Client | Asker::Shadow { .. }) {
             return first;
         }
         let had_a_seed = had_a_seed.into_inner();

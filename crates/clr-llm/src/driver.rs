@@ -13,6 +13,7 @@
 //! A resumed job starts with the round that an earlier run had reached, and withdraws the requests
 //! that it decided without. So it comes to the same answer.
 
+mod shadow;
 mod stages;
 mod timing;
 
@@ -166,7 +167,7 @@ impl<'a> Driver<'a> {
                 procedure.start_on(&conversation.as_text()),
                 Cow::Borrowed(prompts),
             ),
-            Asker::Caller | Asker::Client => {
+            Asker::Caller | Asker::Client | Asker::Shadow { .. } => {
                 (procedure.start(), Cow::Owned(Prompts::new(settings)))
             }
         };
@@ -414,8 +415,17 @@ impl Buying<'_, '_> {
             });
         }
         let mut account = calls.account();
+        let completion = match calls.asker {
+            Asker::Shadow { .. } if account.has_used_the_served => None,
+            Asker::Shadow { reply, .. } => {
+                supplier.put_first(reply, &mut decision);
+                account.calls += 1;
+                None
+            }
+            _ => account.take_winner(decision.ordered_as[decision.shown]),
+        };
         Ok(Solution {
-            completion: account.take_winner(decision.ordered_as[decision.shown]),
+            completion,
             most_calls: most_calls(&supplier.procedure),
             lacks_the_question: troubles.lacks_the_question,
             api: calls.conversation.api(),

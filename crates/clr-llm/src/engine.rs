@@ -13,12 +13,14 @@ use crate::{
     budget::Budget,
     driver::{Driver, Unsolved},
     error::Error,
-    failure::{Failure, Relayed},
+    failure::{Failure, FailureKind, Relayed},
     request::{self, Request},
     servers::Servers,
     settings::Settings,
     solution::Solution,
     sources::Generator,
+    store::Stage,
+    transport::sound_reply_in,
 };
 
 /// A strategy's generator that nobody has declared is the model of that name on the sampler's
@@ -71,12 +73,24 @@ impl Engine {
     /// Checks the settings. It sends nothing.
     pub fn new(mut settings: Settings) -> Result<Self, Error> {
         declare_generators(&mut settings);
-        settings.rules = settings.rules.or(&settings.held_rules()?);
+        settings.fill_rules(&settings.held_rules()?);
         settings.validate()?;
         Ok(Self {
             servers: Servers::new(&settings)?.into(),
             settings,
         })
+    }
+
+    /// Makes a new engine count its requests in flight together with those of `other`, against the limit of that.
+    pub fn share_concurrency_with(&mut self, other: &Self) {
+        if let Some(servers) = Arc::get_mut(&mut self.servers) {
+            servers.permits = other.servers.permits.clone();
+        }
+    }
+
+    /// Whether one more request would have to wait for another to end.
+    pub fn is_busy(&self) -> bool {
+        self.servers.permits.available_permits() == 0
     }
 
     /// Its settings, with the rules that its strategy holds filled in.
@@ -93,7 +107,7 @@ impl Engine {
         // a change that turns one off.
         let held = settings.held_rules()?;
         if held != self.settings.held_rules()? {
-            settings.rules = settings.rules.or(&held);
+            settings.fill_rules(&held);
         }
         settings.validate()?;
         if !self.servers.suffice_for(&settings) {
@@ -125,6 +139,28 @@ impl Engine {
         budget: &Budget,
     ) -> Result<Solution, Unsolved> {
         self.solve_for(Asker::Client, conversation, budget).await
+    }
+
+    /// [`solve`](Self::solve), where a client has had the sampler's reply already. Its `body` is the first sample.
+    /// No other is left stored upstream, and the solution has no completion.
+    pub async fn solve_in_shadow(
+        &self,
+        conversation: &Conversation,
+        body: Value,
+        budget: &Budget,
+    ) -> Result<Solution, Unsolved> {
+        let unreadable = || Failure::new(FailureKind::Unreadable, "the reply cannot be read");
+        let reply = sound_reply_in(conversation.api(), &body);
+        let mut reply = reply.ok_or_else(|| Unsolved::Failed(unreadable()))?;
+        reply.condense();
+        let id = body["id"].as_str().map(String::from).unwrap_or_default();
+        drop(body);
+        budget.ledger().bill.add_reply(Stage::Sample, &reply);
+        let asker = Asker::Shadow {
+            reply: &reply,
+            id: &id,
+        };
+        self.solve_for(asker, conversation, budget).await
     }
 
     pub(crate) async fn solve_for(

@@ -324,7 +324,7 @@ impl Job {
 
 fn conversation(question: &Question) -> Result<Conversation, Error> {
     match &question.request {
-        Some(request) => Conversation::from_request(request)
+        Some(request) => Conversation::of_api(question.api, request)
             .map_err(|cause| Error::Questions(format!("question {}: {cause}", question.id).into())),
         None => Ok(Conversation::asking(&question.problem)),
     }

@@ -23,6 +23,8 @@ mod losers;
 mod memory;
 mod output;
 mod parse;
+#[cfg(feature = "clap")]
+pub mod parsers;
 mod pieces;
 mod prompts;
 mod request;
@@ -54,7 +56,7 @@ pub use limits::Limits;
 pub use losers::is_an_id;
 pub use memory::{Allowance, Memory, bytes_to_vote_on};
 pub use secrets::Secrets;
-pub use settings::{Checks, Claims, Settings};
+pub use settings::{Checks, Claims, Effort, Settings};
 pub use side_effects::has_side_effects;
 pub use solution::Solution;
 pub use sources::{Generator, Price, Scorer, ToScore};

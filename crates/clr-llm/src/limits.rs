@@ -54,10 +54,9 @@ impl Limits {
         }
     }
 
-    /// Sets the times that a user gave. Without a `timeout`, a request may take until the `deadline`.
-    pub fn set_times(&mut self, timeout: Option<Duration>, deadline: Option<Duration>) {
-        self.timeout = timeout.unwrap_or(self.timeout.max(deadline.unwrap_or_default()));
-        self.deadline = deadline;
+    /// Sets the `timeout` that a user gave. Without one, a request may take until the deadline.
+    pub fn set_timeout(&mut self, timeout: Option<Duration>) {
+        self.timeout = timeout.unwrap_or(self.timeout.max(self.deadline.unwrap_or_default()));
     }
 }
 
@@ -71,7 +70,8 @@ fn a_request_may_take_until_the_deadline_unless_a_timeout_is_given() {
     ] {
         let mut limits = Limits::for_serving();
         let [timeout, deadline] = [timeout, deadline].map(|own| own.map(Duration::from_secs));
-        limits.set_times(timeout, deadline);
+        limits.deadline = deadline;
+        limits.set_timeout(timeout);
         assert_eq!(limits.timeout.as_secs(), expected);
     }
 }

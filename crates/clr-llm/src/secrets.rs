@@ -65,15 +65,20 @@ impl Secrets {
     /// Every key of `settings`, those in URLs and headers included.
     pub fn of(settings: &Settings) -> Self {
         let mut secrets = Self::default();
+        secrets.add_all_of(settings);
+        secrets
+    }
+
+    /// Adds every key of `settings`.
+    pub fn add_all_of(&mut self, settings: &Settings) {
         settings
             .endpoints()
-            .for_each(|endpoint| secrets.add_endpoint(endpoint));
+            .for_each(|endpoint| self.add_endpoint(endpoint));
         for scorer in &settings.scorers {
             if let Way::Url(url) = &scorer.way {
-                secrets.add_from_url(url);
+                self.add_from_url(url);
             }
         }
-        secrets
     }
 
     /// For an error, which can do without the value of any header that the user gave.

@@ -1,11 +1,15 @@
 //! What a run asks for, and its defaults.
 
 mod checks;
+mod effort;
 mod procedure;
 mod validation;
 
+use std::collections::BTreeMap;
+
 use clr_decide::{AnswerKind, Learned, Rules, Verify};
 use clr_record::is_same_name;
+use serde_json::Value;
 
 use crate::{
     endpoint::Endpoint,
@@ -14,6 +18,10 @@ use crate::{
     sources::{Generator, Scorer},
 };
 pub use checks::{Checks, Claims};
+pub use effort::Effort;
+
+/// Far above any use, and low enough that a slip of the finger is caught before it is paid for.
+pub(crate) const MOST_SAMPLES: usize = 10_000;
 
 /// What a run asks for. A resumed run must have the same, apart from URLs, keys, [`Limits`], and
 /// how replies are read and voted on.
@@ -35,8 +43,8 @@ pub struct Settings {
     pub seed: Option<u64>,
     /// Which samples have their claims checked. See [`set_checks`](Self::set_checks).
     pub verify: Verify,
-    /// A user asked for no checks, so scores are kept and do not count.
-    only_counts: bool,
+    /// What a user asked to have checked. Where that is nothing, scores are kept and do not count.
+    checks: Option<Checks>,
     /// Where the claims come from.
     pub claims: Claims,
     /// Ask for log-probs, which give free signals.
@@ -67,6 +75,8 @@ pub struct Settings {
     /// How answers are found, compared and weighed. What they leave open, the strategy may say.
     /// Their exponent is also the number of claims for each sample, from 1 to 100.
     pub rules: Rules,
+    /// Once an engine has filled `rules` from the strategy: what they would be without it.
+    pub(crate) own_rules: Option<Rules>,
     /// The kind of answer where neither names one. Without it, that is `auto` for a conversation
     /// and `math` for a plain question.
     pub default_kind: Option<AnswerKind>,
@@ -74,6 +84,8 @@ pub struct Settings {
     pub strategy: Option<Learned>,
     /// With either, abstain below this confidence.
     pub min_confidence: f64,
+    /// Abstain if a smaller share of the samples agrees with the winner, on its weakest field.
+    pub min_share: f64,
     /// How hard and how long to try.
     pub limits: Limits,
 }
@@ -89,7 +101,7 @@ impl Settings {
             generators: Vec::new(),
             scorers: Vec::new(),
             verify: Verify::Lazily,
-            only_counts: false,
+            checks: None,
             claims: Claims::Auto,
             logprobs: false,
             adaptive: false,
@@ -104,9 +116,11 @@ impl Settings {
             max_tokens: None,
             max_tokens_field: "max_tokens".into(),
             rules: Rules::default(),
+            own_rules: None,
             default_kind: None,
             strategy: None,
             min_confidence: 0.0,
+            min_share: 0.0,
             limits: Limits::default(),
         }
     }
@@ -121,6 +135,44 @@ impl Settings {
             default_kind: Some(AnswerKind::Auto),
             limits: Limits::for_serving(),
             ..Self::new(sampler, k)
+        }
+    }
+
+    /// Whether there is a limit below which the vote withholds its answer.
+    pub fn may_abstain(&self) -> bool {
+        self.procedure(true).may_abstain()
+    }
+
+    /// Takes away the strategy and all that serves it: its rules, its checks, the limit on its confidence,
+    /// the generators, the scorers and the choice of signals.
+    pub fn drop_strategy(&mut self) {
+        if self.checks.is_none() && self.verify == Verify::Lazily && self.needs_verdicts() {
+            self.verify = Verify::None;
+        }
+        if let Some(own) = self.own_rules.take() {
+            self.rules = own;
+        }
+        (self.strategy, self.min_confidence) = (None, 0.0);
+        self.generators.clear();
+        self.scorers.clear();
+        self.rules.signals.clear();
+    }
+
+    /// [Changes](Rules::changed) the rules, whether or not the strategy's apply.
+    pub fn change_rules(&mut self, changes: &BTreeMap<String, Value>) -> Result<(), Error> {
+        for rules in [&mut self.rules].into_iter().chain(&mut self.own_rules) {
+            let changed = rules.changed(changes);
+            *rules = changed.map_err(|error| Error::Settings(error.to_string()))?;
+        }
+        Ok(())
+    }
+
+    /// Fills what the rules leave open from `held`.
+    pub(crate) fn fill_rules(&mut self, held: &Rules) {
+        if self.strategy.is_some() {
+            let filled = self.rules.or(held);
+            let own = std::mem::replace(&mut self.rules, filled);
+            self.own_rules.get_or_insert(own);
         }
     }
 

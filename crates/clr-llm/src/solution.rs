@@ -107,10 +107,10 @@ impl Solution {
         if self.lacks_the_question {
             notes.push("the question is stored upstream, so no reply was checked or scored".into());
         }
+        let abstention = self.decision.abstention.as_ref();
+        let unfamiliar = outcome.unfamiliar.iter().filter(|_| abstention.is_none());
         notes.extend(
-            outcome
-                .unfamiliar
-                .iter()
+            unfamiliar
                 .map(|why| format!("the plain vote decided, with no confidence, since {why}")),
         );
         let shown = &self.decision.problem.samples[self.decision.shown];
@@ -127,14 +127,13 @@ impl Solution {
         }
         let unmatched = self.decision.unmatched_fields.iter();
         notes.extend(unmatched.map(|path| unmatched_field(path)));
-        if outcome.answered == 0 {
+        if let Some(why) = abstention {
+            notes.push(format!(
+                "{why}, so the vote abstains; this is its likeliest reply"
+            ));
+        } else if outcome.answered == 0 {
             notes
                 .push("no answer was found in any reply, so this is the first finished one".into());
-        } else if outcome.decided_by.is_none() && outcome.confidence.is_some() {
-            notes.push(
-                "the confidence is too low, so the vote abstains; this is its likeliest reply"
-                    .into(),
-            );
         } else if outcome.tied {
             notes.push("the vote was tied, so length or order decided".into());
         }

@@ -366,12 +366,19 @@ impl Transport {
     }
 }
 
+fn has_no_error(body: &Value) -> bool {
+    body["error"].is_null() && body["choices"][0]["error"].is_null()
+}
+
+pub(crate) fn sound_reply_in(api: Api, body: &Value) -> Option<Reply> {
+    let is_sound = |reply: &Reply| has_no_error(body) && reply.ending() != Ending::Failed;
+    api.reply_in(body).filter(is_sound)
+}
+
 /// The reply in what came with the status 200.
 fn read_reply(api: Api, received: Received, endpoint: &Endpoint) -> Result<Bought, Failure> {
     let body = received.tree();
-    let has_no_error = body["error"].is_null() && body["choices"][0]["error"].is_null();
-    let is_sound = |reply: &Reply| has_no_error && reply.ending() != Ending::Failed;
-    if let Some(mut reply) = api.reply_in(&body).filter(is_sound) {
+    if let Some(mut reply) = sound_reply_in(api, &body) {
         if let Some(json) = received.log_probs().filter(|_| api == Api::Chat) {
             reply.read_written_log_probs(&String::from_utf8_lossy(&json));
         }
@@ -383,7 +390,9 @@ fn read_reply(api: Api, received: Received, endpoint: &Endpoint) -> Result<Bough
         });
     }
     let field = format!("\"{}\"", api.output_field());
-    if body.is_null() && received.text.contains(&field) || !received.is_whole() && has_no_error {
+    if body.is_null() && received.text.contains(&field)
+        || !received.is_whole() && has_no_error(&body)
+    {
         return Err(Failure::new(
             FailureKind::Unreadable,
             "the reply cannot be read",

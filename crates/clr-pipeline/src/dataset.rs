@@ -1,13 +1,16 @@
 //! `clr eval`, `clr fit` and `clr tune`, for the command and for Python.
 
-use clr_decide::{Prepared, Prices, Rules, Target, tune_unlabelled};
-use clr_eval::{Agreement, Evaluation, FittedModel, Goal, OnProgress, Study, Supervision, Tuning};
+use clr_decide::{Prepared, Prices, Rules, Target, Traffic, tune_unlabelled};
+use clr_eval::{
+    Agreement, Evaluation, FittedModel, Goal, OnProgress, ServedLog, Study, Supervision, Tuning,
+};
 use clr_record::Error;
 use clr_vote::ClrConfig;
 
 use crate::{
     frozen,
     graded::{Graded, keep_own_exponents, pools},
+    groups::values_of,
     judge::Judge,
     preparer::{Preparer, failure},
     repeats,
@@ -27,7 +30,7 @@ pub struct Dataset {
 #[derive(Debug)]
 pub enum Measured {
     /// No problem is graded, so only agreement was measured.
-    Agreement(Agreement),
+    Agreement(Box<Agreement>),
     /// The graded problems, and how each method did on them.
     Accuracy(Box<(Graded, Evaluation)>),
 }
@@ -78,6 +81,7 @@ impl Dataset {
 
     /// Compares the methods, and any model or strategy of `judge`, to which the preparer must have been
     /// [adapted](Judge::adapt). Without grades it measures agreement, unless those or the caller `needs_grades`.
+    /// Of a server's log it also says what voting did.
     pub fn evaluate(
         self,
         study: &Study,
@@ -86,28 +90,42 @@ impl Dataset {
         on_warning: OnWarning<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<Measured, Error> {
-        let compares = study.by.is_some() || study.baseline.is_some() || !study.sweep_m.is_empty();
+        let is_a_log = (self.problems.iter()).any(|own| own.problem.logged().is_some());
+        let mut served = ServedLog::default();
+        if is_a_log {
+            let groups = values_of(&self.problems, study.by.as_deref())?;
+            served = ServedLog::of(&self.problems, &groups, &study.prices, study.seed)
+                .map_err(failure)?;
+        }
+        let compares = study.by.is_some() && !is_a_log
+            || study.baseline.is_some()
+            || !study.sweep_m.is_empty();
         let needs_grades = needs_grades || compares || judge.learned.is_some();
         if !needs_grades && !self.problems.iter().any(|problem| problem.graded) {
-            let agreement = clr_eval::agreement(&pools(&self.problems));
-            return agreement.map(Measured::Agreement).map_err(failure);
+            let mut agreement = clr_eval::agreement(&pools(&self.problems)).map_err(failure)?;
+            served.add_to(&mut agreement.served, &mut agreement.by);
+            return Ok(Measured::Agreement(agreement.into()));
         }
         let (rules, mut study) = (self.given.clone(), study.clone());
         let graded = self.graded(on_warning)?;
         study.prices = graded.prices(&study, judge).map_err(failure)?;
         let frozen = frozen::entry(judge, &rules, graded.problems(), &study.prices, on_warning)?;
-        let evaluation = graded.study(&study, Vec::from_iter(frozen), on_progress)?;
+        let mut evaluation = graded.study(&study, Vec::from_iter(frozen), on_progress)?;
+        served.add_to(&mut evaluation.served, &mut evaluation.by);
         Ok(Measured::Accuracy((graded, evaluation).into()))
     }
 
-    /// Fits a model, which holds the rules that it was fitted under.
+    /// Fits a model, which holds its traffic and the rules that it was fitted under.
     pub fn fit(
         self,
         supervision: Supervision,
         on_warning: OnWarning<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<FittedModel, Error> {
-        let given = self.given.clone();
+        let (given, traffic) = (
+            self.given.clone(),
+            self.traffic(supervision == Supervision::Unlabelled),
+        );
         let (rules, model) = if supervision == Supervision::Unlabelled {
             let model = FittedModel::fit_with(
                 &pools(&self.problems),
@@ -123,10 +141,10 @@ impl Dataset {
                 graded.fit(supervision, on_progress),
             )
         };
-        Ok(rules.written_into(model.map_err(failure)?))
+        Ok(traffic.written_into(rules.written_into(model.map_err(failure)?)))
     }
 
-    /// Tunes a strategy for a `target`. It holds the rules that it was tuned under.
+    /// Tunes a strategy for a `target`. It holds its traffic and the rules that it was tuned under.
     pub fn tune(
         mut self,
         (target, goal): (Target, Goal),
@@ -135,7 +153,7 @@ impl Dataset {
         on_warning: OnWarning<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<Tuning, Error> {
-        let given = self.given.clone();
+        let (given, traffic) = (self.given.clone(), self.traffic(target == Target::FullVote));
         let (rules, tuning) = if target == Target::FullVote {
             // Repeats are told by their gold answers too, and those must change nothing.
             self.problems
@@ -160,8 +178,14 @@ impl Dataset {
             )
         };
         let mut tuning = tuning.map_err(failure)?;
-        tuning.strategy = tuning.strategy.with_rules(&rules);
+        tuning.strategy = tuning.strategy.tuned_on(&traffic, &rules);
         Ok(tuning)
+    }
+
+    /// That of the problems that are learned from.
+    fn traffic(&self, is_unlabelled: bool) -> Traffic {
+        let problems = self.problems.iter();
+        Traffic::of(problems.filter(|own| is_unlabelled || own.graded))
     }
 
     fn config(&self) -> ClrConfig {

@@ -6,11 +6,12 @@ use clr_eval::{
     Way,
 };
 use clr_methods::{generator_names, signal_names};
-use clr_record::{Advice, Error, Setting, is_same_name};
+use clr_record::{Advice, Error, Setting};
 use clr_vote::{ClrConfig, Result};
 
 use crate::{
     cost_table::verification_cost_table,
+    groups::values_of,
     judge::Judge,
     page::html_report,
     per_problem::PerProblem,
@@ -143,10 +144,7 @@ impl Graded {
     ) -> Result<Evaluation, Error> {
         let rules = self.problems[0].rules();
         let mut context = Context::default();
-        context.groups = study
-            .by
-            .as_deref()
-            .map_or(Ok(Vec::new()), |field| self.values_of(field))?;
+        context.groups = values_of(&self.problems, study.by.as_deref())?;
         context.leaked.clone_from(&self.leaked);
         context.chosen.clone_from(&rules.signals);
         context.entries = entries;
@@ -198,51 +196,6 @@ impl Graded {
         };
         let attempts = self.problems.iter().map(attempt).collect::<Result<_>>()?;
         Ok(Entry::new(Way::MergedFields, verifiers, attempts))
-    }
-
-    fn values_of(&self, field: &str) -> Result<Vec<String>, Error> {
-        for Prepared { problem, .. } in &self.problems {
-            let mut values = problem
-                .fields
-                .iter()
-                .filter(|(name, _)| is_same_name(name, field));
-            if let (Some((_, first)), Some((_, second))) = (values.next(), values.next()) {
-                let cause = format_args!(
-                    "`{field}` cannot group problems, since the samples of problem {} have both `{first}` and `{second}`",
-                    problem.id
-                );
-                let generator = Setting::with_value("column", format!("generator={field}"));
-                let advice = Advice::new(
-                    "For rows of each of its values, pass {} in place of {}",
-                    [generator, Setting::named("by")],
-                );
-                return Err(Error::invalid(cause).with_advice(advice));
-            }
-        }
-        let values = || {
-            self.problems
-                .iter()
-                .map(|prepared| prepared.problem.field(field))
-        };
-        if values().any(|value| value.is_some()) {
-            return Ok(values()
-                .map(|value| value.unwrap_or("(none)").into())
-                .collect());
-        }
-        let names: Vec<&str> = self.problems[0]
-            .problem
-            .fields
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .collect();
-        let known = if names.is_empty() {
-            String::new()
-        } else {
-            format!("; the first has {}", names.join(", "))
-        };
-        Err(Error::invalid(format_args!(
-            "no problem has a field `{field}` to group by{known}"
-        )))
     }
 
     /// Fits a model, which does not hold its rules yet.

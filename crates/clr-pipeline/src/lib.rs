@@ -7,6 +7,7 @@ mod dataset;
 mod directions;
 mod frozen;
 mod graded;
+mod groups;
 mod judge;
 mod page;
 mod per_problem;

@@ -85,7 +85,7 @@ pub fn table(evaluation: &Evaluation, format: TableFormat) -> String {
             column("error", |row| row.error.map(points).unwrap_or_default()),
         ]);
     }
-    columns.extend(evaluation.by.iter().map(|(value, group)| {
+    columns.extend(evaluation.graded_groups().map(|(value, group)| {
         column(value, |row| {
             let gain = group.methods.get(&row.name.to_string());
             gain.map(|own| points(own.accuracy)).unwrap_or_default()

@@ -7,7 +7,8 @@ use std::{
 };
 
 use clr_llm::{
-    Budget, Conversation, Endpoint, Generator, Price, Scorer, Secrets, Settings, ToScore, Unsolved,
+    Budget, Conversation, Effort, Endpoint, Generator, Price, Scorer, Secrets, Settings, ToScore,
+    Unsolved,
 };
 use clr_record::Score;
 use pyo3::{IntoPyObjectExt, prelude::*};
@@ -79,6 +80,7 @@ pub(crate) struct Options<'py> {
     signal: Vec<String>,
     strategy: Option<String>,
     min_confidence: f64,
+    min_share: f64,
     rules: Bound<'py, Rules>,
     deadline: Option<f64>,
     max_question_calls: Option<u64>,
@@ -110,22 +112,24 @@ impl Options<'_> {
             .map(serde_json::from_str)
             .transpose()
             .map_err(invalid)?;
-        settings.stop_at = self.stop_at;
-        settings.first = self.first;
-        settings.adaptive = self.adaptive;
         settings.claims = self.claims.parse().map_err(invalid)?;
         settings.logprobs = self.logprobs;
-        settings.min_confidence = self.min_confidence;
+        settings.min_share = self.min_share;
         settings.rules = self.rules.get().with((self.m, false), &self.signal)?;
         let checks = self.verify.as_deref().map(str::parse).transpose();
-        settings
-            .set_checks(checks.map_err(invalid)?, self.verify_all)
-            .map_err(invalid)?;
-        let [timeout, deadline] =
-            [self.timeout, self.deadline].map(|own| own.map(seconds).transpose());
-        settings.limits.set_times(timeout?, deadline?);
-        settings.limits.max_question_calls = self.max_question_calls;
-        settings.limits.max_question_tokens = self.max_question_tokens;
+        let mut effort = Effort::default();
+        effort.stop_at = self.stop_at;
+        effort.first = self.first;
+        effort.verify = checks.map_err(invalid)?;
+        effort.verify_all = self.verify_all;
+        effort.min_confidence = Some(self.min_confidence);
+        effort.deadline = self.deadline;
+        effort.max_question_calls = self.max_question_calls;
+        effort.max_question_tokens = self.max_question_tokens;
+        effort.apply_to(&mut settings).map_err(invalid)?;
+        settings.adaptive = self.adaptive;
+        let timeout = self.timeout.map(seconds).transpose()?;
+        settings.limits.set_timeout(timeout);
         settings.limits.concurrency = self.concurrency;
         settings.limits.retries = self.retries;
         Ok(settings)

@@ -93,7 +93,9 @@ pub(crate) fn evaluate<'py>(
     })?;
     let report = match measured {
         Measured::Agreement(agreement) => {
-            warnings.push("no problem is graded, so only agreement is measured".into());
+            if agreement.served.is_none() {
+                warnings.push("no problem is graded, so only agreement is measured".into());
+            }
             as_json(py, agreement)?
         }
         Measured::Accuracy(both) => {

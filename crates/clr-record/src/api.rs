@@ -1,12 +1,13 @@
 //! The APIs in which a model can be asked, and how their requests and replies differ.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use crate::{calls, reply::Reply};
 
 /// A request is answered in the API in which it came.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Api {
     /// OpenAI's chat completions, which most servers have.
     #[default]

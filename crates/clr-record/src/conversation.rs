@@ -180,6 +180,12 @@ impl Conversation {
             .map(|(name, value)| (name.as_str(), value))
     }
 
+    /// The size of its messages and fields.
+    pub fn bytes(&self) -> usize {
+        let parts = self.messages.iter().chain(self.fields.values());
+        parts.map(|json| json.get().len()).sum()
+    }
+
     /// The messages as values.
     pub fn turns(&self) -> Vec<Value> {
         match self.messages.as_deref().and_then(parsed) {

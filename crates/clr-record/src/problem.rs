@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{error::Location, sample::Sample, signals::is_same_name};
+use crate::{api::Api, error::Location, logged::Usage, sample::Sample, signals::is_same_name};
 
 /// A longer field is a text and no label, and is dropped.
 const LONGEST_FIELD: usize = 256;
@@ -32,6 +32,8 @@ pub struct Problem {
     pub rules: BTreeMap<String, Value>,
     /// Its other short scalar fields, by name and as text. One on which its rows differ is here twice.
     pub fields: Vec<(String, String)>,
+    /// What a server paid for it, if it is a line of a log.
+    pub usage: Option<Box<Usage>>,
     /// The column of a score in its file that is known to come from the gold answer, and so was not read.
     pub ignored_score: Option<&'static str>,
     /// Columns of its file that hold numbers and were not read. Only a file's first problem has them.
@@ -141,6 +143,8 @@ pub struct Question {
     /// If it is a [`Conversation`](crate::Conversation): the JSON of its request, which is sent in
     /// place of `problem`.
     pub request: Option<String>,
+    /// The API that `request` is written in.
+    pub api: Api,
     /// Its other short scalar fields, which the output keeps.
     pub fields: Vec<(String, String)>,
 }

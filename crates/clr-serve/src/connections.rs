@@ -20,7 +20,7 @@ use tokio::{
 };
 use tokio_io_timeout::TimeoutStream;
 
-use crate::{routes, server::Shared};
+use crate::{dispatch, server::Shared};
 
 /// So many connections past the limit are open at once, each for one quick answer.
 pub(crate) const MOST_TURNED_AWAY: usize = 48;
@@ -55,7 +55,7 @@ async fn converse(
     let has_asked = AtomicBool::new(false);
     let service = service_fn(|request: hyper::Request<_>| {
         has_asked.store(true, Relaxed);
-        let answering = routes::answer(shared.clone(), room, request.map(Body::new));
+        let answering = dispatch::answer(shared.clone(), room, request.map(Body::new));
         async { Ok::<_, Infallible>(answering.await) }
     });
     let mut connection = pin!(

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use axum::http::{HeaderMap, StatusCode, header, uri::Authority};
 
 use crate::{
-    headers::{client_key, text},
+    headers::{CLR_KEY, client_key, text},
     refusal::Refusal,
     server::Options,
 };
@@ -32,11 +32,14 @@ pub(crate) fn admit(options: &Options, headers: &HeaderMap) -> Result<(), Refusa
     }
     // Hashes compare in constant time.
     let hash = |key: &str| blake3::hash(key.as_bytes());
+    let given = text(headers, CLR_KEY)
+        .map(str::trim)
+        .or(client_key(headers));
     match &options.api_key {
-        Some(key) if client_key(headers).map(hash) != Some(hash(key)) => Err(Refusal::new(
+        Some(key) if given.map(hash) != Some(hash(key)) => Err(Refusal::new(
             StatusCode::UNAUTHORIZED,
             "invalid_api_key",
-            "this server needs its own key, as a bearer token or in x-api-key",
+            "this server needs its own key, as a bearer token, in x-api-key or in X-Clr-Key",
         )),
         None if !text(headers, header::HOST).is_some_and(names_loopback) => {
             forbidden("without a key, the host must be localhost or a loopback address")

@@ -14,10 +14,13 @@ use axum::{
 use clr_llm::{Forwarded, KEY_HEADERS, Relayed, Settings};
 use serde_json::Value;
 
-use crate::{paths::Path, server::Shared};
+use crate::{paths::Path, routes::OpenRoute, server::Shared};
 
 /// A request's options, and how the headers that give its vote start.
 pub(crate) const CLR: &str = "x-clr";
+
+/// The server's key, where the usual headers carry the client's own.
+pub(crate) const CLR_KEY: &str = "x-clr-key";
 
 /// These are about the client's own connection or its body, which is written anew.
 const NOT_FORWARDED: &str = "host connection keep-alive te trailer transfer-encoding upgrade expect \
@@ -67,16 +70,28 @@ pub(crate) fn client_key(headers: &HeaderMap) -> Option<&str> {
     bearer.or_else(apart).map(str::trim)
 }
 
-/// The engine's settings for one request. Its headers and its query go to the sampler's server, and
-/// to no other. So does its key, where the server has no key of any kind.
-pub(crate) fn settings_for(shared: &Shared, request: &Parts) -> Settings {
-    let mut settings = shared.engine.settings().clone();
-    let passes_keys = shared.options.api_key.is_none() && settings.sampler.api_key.is_none();
+/// Whether a client has a key of its own for the upstream, beside the server's in [`CLR_KEY`].
+fn brings_its_key(headers: &HeaderMap, server_key: &str) -> bool {
+    let mut given = KEY_HEADERS.iter().flat_map(|name| headers.get_all(*name));
+    let is_the_server_s = |value: &HeaderValue| {
+        let words = value.to_str().unwrap_or_default().trim();
+        words.ends_with(&format!(" {server_key}")) || words == server_key
+    };
+    text(headers, CLR_KEY).is_some() && client_key(headers).is_some() && !given.any(is_the_server_s)
+}
+
+/// The route's settings for one request. Its headers and its query go to the sampler's server, and to no
+/// other. So does its key, if it brings one or the server has no key of any kind.
+pub(crate) fn settings_for((shared, route): (&Shared, &OpenRoute), request: &Parts) -> Settings {
+    let mut settings = route.engine.settings().clone();
+    let server_key = shared.options.api_key.as_deref();
+    let is_a_tenant = server_key.is_some_and(|key| brings_its_key(&request.headers, key));
+    let passes_keys = is_a_tenant || server_key.is_none() && settings.sampler.api_key.is_none();
     let of_the_connection = text(&request.headers, header::CONNECTION).unwrap_or_default();
     let is_forwarded = |name: &str| {
         let mut kept_back = NOT_FORWARDED.split(' ').chain(of_the_connection.split(','));
         !kept_back.any(|own| own.trim().eq_ignore_ascii_case(name))
-            && name != CLR
+            && ![CLR, CLR_KEY].contains(&name)
             && !name.starts_with("x-forwarded-")
             && (passes_keys || !KEY_HEADERS.contains(&name))
     };
@@ -101,6 +116,11 @@ pub(crate) fn settings_for(shared: &Shared, request: &Parts) -> Settings {
         .chain(generators)
     {
         if endpoint.base_url == upstream {
+            if is_a_tenant {
+                let is_a_key = |name: &str| KEY_HEADERS.contains(&&*name.trim().to_lowercase());
+                endpoint.api_key = None;
+                endpoint.headers.retain(|(name, _)| !is_a_key(name));
+            }
             let own = endpoint.forwarded.insert(forwarded.clone());
             // A deployment is a model, so one that the server names takes its place.
             if own.deployment.is_some() && !endpoint.model.is_empty() {

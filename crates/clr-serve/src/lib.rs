@@ -1,10 +1,13 @@
 #![doc = include_str!("../README.md")]
 
+mod admitted;
 mod apis;
 mod bodies;
 mod connections;
+mod dispatch;
 mod guard;
 mod headers;
+mod health;
 mod heavy;
 mod log;
 mod metrics;
@@ -16,8 +19,10 @@ mod refusal;
 mod relay;
 mod routes;
 mod server;
+mod shadow;
 mod vote;
 mod waiting;
 
-pub use policy::When;
-pub use server::{Error, Options, Server};
+pub use policy::{Policy, When};
+pub use routes::{Route, Routes};
+pub use server::{Error, Options, Reloader, Server};

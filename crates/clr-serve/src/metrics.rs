@@ -1,11 +1,11 @@
 //! What `/metrics` counts, and the line that each request leaves in the trace.
 //!
-//! Every label comes from a fixed set, and neither holds a client's words.
+//! Every label is the name of a route or comes from a fixed set, and neither holds a client's words.
 
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicU16, Ordering::Relaxed},
+        atomic::{AtomicU16, AtomicU64, Ordering::Relaxed},
     },
     time::Instant,
 };
@@ -24,93 +24,76 @@ use prometheus_client::{
         gauge::Gauge,
         histogram::{Histogram, exponential_buckets},
     },
-    registry::Registry,
+    registry::{Metric, Registry},
 };
 
-use crate::server::Shared;
+use crate::{
+    routes::{OpenRoute, Route},
+    server::Shared,
+};
 
 /// What nginx logs for a client that left before its answer.
 const CLIENT_LEFT: u16 = 499;
 
-type Labels<const N: usize> = [(&'static str, String); N];
+type Labels = Vec<(&'static str, String)>;
+
+/// The name of a `route`, unless it is the default one, and then the `others`.
+fn labels<const N: usize>(route: &str, others: [(&'static str, String); N]) -> Labels {
+    let name = (route != Route::DEFAULT).then(|| ("route", route.into()));
+    name.into_iter().chain(others).collect()
+}
 
 pub(crate) struct Metrics {
     registry: Registry,
-    requests: Family<Labels<2>, Counter>,
-    seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    requests: Family<Labels, Counter>,
+    seconds: Family<Labels, Histogram, fn() -> Histogram>,
     in_flight: Gauge,
     memory: Gauge,
-    calls: Counter,
-    retries: Counter,
-    tokens: Family<Labels<1>, Counter>,
-    votes: Family<Labels<2>, Counter>,
-    relayed: Family<Labels<1>, Counter>,
+    calls: Family<Labels, Counter>,
+    retries: Family<Labels, Counter>,
+    tokens: Family<Labels, Counter>,
+    cost: Family<Labels, Counter<f64, AtomicU64>>,
+    votes: Family<Labels, Counter>,
+    changed: Family<Labels, Counter>,
+    shadows: Family<Labels, Counter>,
+    relayed: Family<Labels, Counter>,
     pub(crate) log_failures: Counter,
+}
+
+fn registered<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
 }
 
 impl Default for Metrics {
     fn default() -> Self {
         let mut registry = Registry::with_prefix("clr");
-        macro_rules! registered {
-            ($name:literal, $help:literal, $metric:expr) => {{
-                let metric = $metric;
-                registry.register($name, $help, Clone::clone(&metric));
-                metric
-            }};
+        macro_rules! metric {
+            ($name:literal, $help:literal) => {
+                registered(&mut registry, $name, $help, Default::default())
+            };
         }
         // From 5 ms to 11 minutes.
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.005, 2.0, 18));
         Self {
-            requests: registered!(
-                "requests",
-                "Requests, by route and status",
-                Family::<Labels<2>, Counter>::default()
-            ),
-            seconds: registered!(
+            requests: metric!("requests", "Requests, by route and status"),
+            seconds: registered(
+                &mut registry,
                 "request_duration_seconds",
                 "Time until a reply had been sent",
-                Family::new_with_constructor(histogram)
+                Family::new_with_constructor(histogram),
             ),
-            in_flight: registered!(
-                "requests_in_flight",
-                "Requests being answered",
-                Gauge::<i64>::default()
-            ),
-            memory: registered!(
-                "memory_bytes",
-                "How much of the memory budget is taken",
-                Gauge::<i64>::default()
-            ),
-            calls: registered!(
-                "upstream_calls",
-                "Calls sent upstream, retries included",
-                Counter::<u64>::default()
-            ),
-            retries: registered!(
-                "upstream_retries",
-                "Calls that were tried again",
-                Counter::<u64>::default()
-            ),
-            tokens: registered!(
-                "tokens",
-                "Tokens of all calls for votes",
-                Family::<Labels<1>, Counter>::default()
-            ),
-            votes: registered!(
-                "votes",
-                "Votes, by how they ended",
-                Family::<Labels<2>, Counter>::default()
-            ),
-            relayed: registered!(
-                "relayed",
-                "Requests sent once with no vote, by the reason",
-                Family::<Labels<1>, Counter>::default()
-            ),
-            log_failures: registered!(
-                "log_failures",
-                "Votes that could not be logged",
-                Counter::<u64>::default()
-            ),
+            in_flight: metric!("requests_in_flight", "Requests being answered"),
+            memory: metric!("memory_bytes", "How much of the memory budget is taken"),
+            calls: metric!("upstream_calls", "Calls sent upstream, retries included"),
+            retries: metric!("upstream_retries", "Calls that were tried again"),
+            tokens: metric!("tokens", "Tokens of all calls for votes"),
+            cost: metric!("cost", "What those calls cost, where a price is known"),
+            votes: metric!("votes", "Votes, by how they ended"),
+            changed: metric!("changed", "Votes whose answer is not the first sample's"),
+            shadows: metric!("shadows", "Shadows, by how they ended"),
+            relayed: metric!("relayed", "Requests sent once, by the reason"),
+            log_failures: metric!("log_failures", "Votes that could not be logged"),
             registry,
         }
     }
@@ -126,71 +109,76 @@ impl Metrics {
                 header::CONTENT_TYPE,
                 "application/openmetrics-text; version=1.0.0; charset=utf-8",
             )],
-            text,
+            // A series with no label is written without braces.
+            text.replace("{} ", " "),
         )
             .into_response()
     }
 
-    pub(crate) fn count_spending(&self, budget: &Budget) {
-        let bill = budget.bill();
-        self.calls.inc_by(budget.calls_sent());
-        self.retries.inc_by(bill.retries);
-        let stages = [&bill.sampling, &bill.verifying];
-        let prompt = stages
-            .iter()
-            .map(|stage| stage.prompt_tokens)
-            .fold(0, u64::saturating_add);
-        let completion = stages
-            .iter()
-            .map(|stage| stage.completion_tokens)
-            .fold(0, u64::saturating_add);
-        for (kind, count) in [("prompt", prompt), ("completion", completion)] {
-            self.tokens
-                .get_or_create(&[("kind", kind.into())])
-                .inc_by(count);
+    /// Has the totals of a new `route` start at 0, so that a rate can be taken from the first count.
+    pub(crate) fn begin(&self, route: &str) {
+        let labels = labels(route, []);
+        for counter in [&self.calls, &self.retries, &self.changed] {
+            counter.get_or_create(&labels).inc_by(0);
+        }
+        self.cost.get_or_create(&labels).inc_by(0.0);
+    }
+
+    pub(crate) fn count_spending(&self, route: &str, budget: &Budget) {
+        let (usage, own) = (budget.usage(), labels(route, []));
+        self.calls.get_or_create(&own).inc_by(usage.calls);
+        (self.retries.get_or_create(&own)).inc_by(budget.bill().retries);
+        (self.cost.get_or_create(&own)).inc_by(usage.cost.unwrap_or(0.0));
+        for (kind, count) in [
+            ("prompt", usage.prompt_tokens),
+            ("completion", usage.completion_tokens),
+        ] {
+            let labels = labels(route, [("kind", kind.into())]);
+            self.tokens.get_or_create(&labels).inc_by(count);
         }
     }
 
-    pub(crate) fn count_vote(&self, outcome: &Outcome) {
-        let labels = [
-            (
-                "decided_by",
-                outcome
-                    .decided_by
-                    .map_or("none".into(), |by| by.to_string()),
-            ),
-            (
-                "stopped_by",
-                outcome
-                    .stopped_by
-                    .map_or("none".into(), |by| by.to_string()),
-            ),
-        ];
-        self.votes.get_or_create(&labels).inc();
+    pub(crate) fn count_vote(&self, route: &str, outcome: &Outcome) {
+        let decided_by = outcome.decided_by.map(|by| by.to_string());
+        let stopped_by = outcome.stopped_by.map(|by| by.to_string());
+        let ending = [("decided_by", decided_by), ("stopped_by", stopped_by)]
+            .map(|(name, value)| (name, value.unwrap_or("none".into())));
+        self.votes.get_or_create(&labels(route, ending)).inc();
+        (self.changed.get_or_create(&labels(route, []))).inc_by(outcome.changed.into());
     }
 
-    pub(crate) fn count_relay(&self, reason: &'static str) {
-        self.calls.inc();
-        self.relayed
-            .get_or_create(&[("reason", reason.into())])
-            .inc();
+    pub(crate) fn count_shadow(&self, route: &str, end: &'static str) {
+        let labels = labels(route, [("ended", end.into())]);
+        self.shadows.get_or_create(&labels).inc();
+    }
+
+    pub(crate) fn count_relay(&self, route: &str, reason: &'static str) {
+        self.calls.get_or_create(&labels(route, [])).inc();
+        let labels = labels(route, [("reason", reason.into())]);
+        self.relayed.get_or_create(&labels).inc();
     }
 }
 
 /// One request. It is counted when it is dropped, however it ended.
 pub(crate) struct Visit {
     shared: Arc<Shared>,
-    route: &'static str,
+    route: Option<Arc<OpenRoute>>,
+    path: &'static str,
     start: Instant,
     status: AtomicU16,
 }
 
 impl Visit {
-    pub(crate) fn begin(shared: Arc<Shared>, route: &'static str) -> Self {
+    pub(crate) fn begin(
+        shared: Arc<Shared>,
+        route: Option<Arc<OpenRoute>>,
+        path: &'static str,
+    ) -> Self {
         shared.metrics.in_flight.inc();
         Self {
             shared,
             route,
+            path,
             start: Instant::now(),
             status: CLIENT_LEFT.into(),
         }
@@ -205,20 +193,23 @@ impl Visit {
 
 impl Drop for Visit {
     fn drop(&mut self) {
-        let Self { route, .. } = *self;
         let (metrics, seconds) = (&self.shared.metrics, self.start.elapsed().as_secs_f64());
-        let status = self.status.load(Relaxed);
+        let (path, status) = (self.path, self.status.load(Relaxed));
+        let route = self.route.as_ref().map_or(Route::DEFAULT, |own| &own.name);
         metrics.in_flight.dec();
-        metrics
-            .requests
-            .get_or_create(&[("route", route.into()), ("status", status.to_string())])
-            .inc();
-        metrics
-            .seconds
-            .get_or_create(&[("route", route.into())])
-            .observe(seconds);
+        // The default route has no name in its URL, so its requests go by their path alone.
+        let label = if route == Route::DEFAULT {
+            "route"
+        } else {
+            "path"
+        };
+        let mut labels = labels(route, [(label, path.into())]);
+        metrics.seconds.get_or_create(&labels).observe(seconds);
+        labels.push(("status", status.to_string()));
+        metrics.requests.get_or_create(&labels).inc();
         tracing::info!(
             route,
+            path,
             status,
             seconds = format_args!("{seconds:.3}"),
             "request"

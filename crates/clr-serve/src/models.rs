@@ -9,14 +9,17 @@ use serde_json::{Value, json};
 
 use crate::{
     bodies::json_response, headers::settings_for, paths::stays_below, refusal::Refusal, relay,
-    server::Shared,
+    routes::OpenRoute, server::Shared,
 };
 
-async fn entries(shared: &Shared, request: &Parts) -> Result<Vec<Value>, Refusal> {
-    let settings = settings_for(shared, request);
+async fn entries(
+    (shared, route): (&Shared, &OpenRoute),
+    request: &Parts,
+) -> Result<Vec<Value>, Refusal> {
+    let settings = settings_for((shared, route), request);
     let mut listed = match settings.sampler.model.as_str() {
         "" => {
-            shared
+            route
                 .engine
                 .with_settings(settings)
                 .map_err(Refusal::bad_request)?
@@ -42,11 +45,11 @@ async fn entries(shared: &Shared, request: &Parts) -> Result<Vec<Value>, Refusal
 
 /// All of them, or the one with this `id`.
 pub(crate) async fn answer(
-    shared: &Shared,
+    (shared, route): (&Shared, &OpenRoute),
     request: &Parts,
     id: Option<&str>,
 ) -> Result<Response, Refusal> {
-    let entries = entries(shared, request).await;
+    let entries = entries((shared, route), request).await;
     let Some(id) = id else {
         let list = json!({"object": "list", "data": entries?, "has_more": false});
         return Ok(json_response(&list));
@@ -56,9 +59,9 @@ pub(crate) async fn answer(
     if let Some(entry) = entries.iter().flatten().find(|entry| entry["id"] == *name) {
         return Ok(json_response(entry));
     }
-    if stays_below(id) && shared.engine.settings().sampler.model.is_empty() {
-        return relay::route(
-            shared,
+    if stays_below(id) && route.engine.settings().sampler.model.is_empty() {
+        return relay::to_path(
+            (shared, route),
             request,
             &format!("/models/{id}"),
             Default::default(),

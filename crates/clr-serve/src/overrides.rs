@@ -1,36 +1,39 @@
-//! The `clr` field of a request or its header `X-Clr`, by which it changes its own vote within the
-//! server's caps.
+//! The `clr` field of a request or its header `X-Clr`, by which it changes its own vote within its
+//! route's caps.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use axum::http::HeaderMap;
-use clr_decide::{Learned, Rules};
-use clr_llm::{Checks, Conversation, Settings};
+use clr_decide::Learned;
+use clr_llm::{Conversation, Effort, Settings};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{headers::CLR, policy::When, refusal::Refusal};
+use crate::{headers::CLR, policy::Policy, refusal::Refusal};
 
-/// No field names a URL, a file, a key or a pattern.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// The rules that a request may change. No setting of a request names a URL, a file, a key or a pattern.
+const RULES: [&str; 8] = [
+    "answer",
+    "choices",
+    "field",
+    "ignore_field",
+    "any_order",
+    "merge_fields",
+    "exact",
+    "last_number",
+];
+
+#[derive(Deserialize)]
 struct Overrides {
-    k: Option<usize>,
-    vote: Option<When>,
-    adaptive: Option<bool>,
-    stop_at: Option<f64>,
-    first: Option<usize>,
-    verify: Option<Checks>,
     strategy: Option<bool>,
-    min_confidence: Option<f64>,
-    deadline: Option<f64>,
-    answer: Option<String>,
-    choices: Option<Vec<String>>,
-    field: Option<Vec<String>>,
-    ignore_field: Option<Vec<String>>,
-    exact: Option<bool>,
-    any_order: Option<bool>,
-    merge_fields: Option<bool>,
+    adaptive: Option<bool>,
+    #[serde(flatten)]
+    effort: Effort,
+    #[serde(flatten)]
+    policy: Policy,
+    /// Whatever is left.
+    #[serde(flatten)]
+    rules: BTreeMap<String, Value>,
 }
 
 fn refusal(cause: impl std::fmt::Display) -> Refusal {
@@ -56,90 +59,66 @@ fn asked_in(
     if let Some(field) = conversation.field::<Value>("clr") {
         asked.extend(Map::deserialize(field).map_err(refusal)?);
     }
+    asked.retain(|_, value| !value.is_null());
     Ok(asked)
 }
 
-/// Moves the options out of `conversation` and into `settings`, and gives any choice of when to vote.
+/// Moves the options out of `conversation` and into `settings`, and gives what they say of the policy.
 pub(crate) fn apply(
     headers: &HeaderMap,
     conversation: &mut Conversation,
     settings: &mut Settings,
-) -> Result<Option<When>, Refusal> {
-    let asked =
-        Overrides::deserialize(Value::from(asked_in(headers, conversation)?)).map_err(refusal)?;
+) -> Result<Policy, Refusal> {
+    let asked = asked_in(headers, conversation)?;
     conversation.remove_field("clr");
+    if asked.is_empty() {
+        return Ok(Policy::default());
+    }
+    let asked = Overrides::deserialize(Value::from(asked)).map_err(refusal)?;
+    if let Some(name) = asked.rules.keys().find(|name| !RULES.contains(&&***name)) {
+        return Err(refusal(format_args!(
+            "unknown field `{name}`, or one that only the server can set"
+        )));
+    }
     match asked.strategy {
-        Some(false) => {
-            settings.strategy = None;
-            settings.generators.clear();
-            settings.scorers.clear();
-            settings.rules.signals.clear();
-            settings.min_confidence = 0.0;
-        }
+        Some(false) => settings.drop_strategy(),
         Some(true) if settings.strategy.is_none() => {
-            return Err(refusal("this server has no strategy"));
+            return Err(refusal("this route has no strategy"));
         }
         _ => {}
     }
-    if let Some(k) = asked.k {
-        lower_k(k, settings)?;
-    }
-    if asked.verify.is_some() {
-        settings.set_checks(asked.verify, false).map_err(refusal)?;
-    }
-    if let Some(seconds) = asked.deadline {
-        let deadline = Duration::try_from_secs_f64(seconds)
-            .map_err(|_| refusal("the deadline must be a number of seconds"))?;
-        let most = settings.limits.deadline.unwrap_or(settings.limits.timeout);
-        if deadline > most {
-            return Err(refusal(format_args!(
-                "this server's deadline is at most {} s",
-                most.as_secs_f64()
-            )));
-        }
-        settings.limits.deadline = Some(deadline);
-    }
-    if asked.min_confidence.is_some() && settings.strategy.is_none() {
-        return Err(refusal("min_confidence needs a strategy"));
-    }
-    settings.min_confidence = asked.min_confidence.unwrap_or(settings.min_confidence);
+    let effort = within_the_caps(asked.effort, settings)?;
+    effort.apply_to(settings).map_err(refusal)?;
+    asked.policy.apply_to(settings).map_err(refusal)?;
     settings.adaptive = asked.adaptive.unwrap_or(settings.adaptive);
-    settings.stop_at = asked.stop_at.or(settings.stop_at);
-    settings.first = asked.first.or(settings.first);
-
-    let mut rules = Rules::default();
-    rules.kind = asked
-        .answer
-        .map(|kind| kind.parse())
-        .transpose()
-        .map_err(refusal)?;
-    rules = rules.or(&settings.rules);
-    rules.choices = asked.choices.unwrap_or(rules.choices);
-    rules.ignored_fields = asked.ignore_field.unwrap_or(rules.ignored_fields);
-    rules.fields = asked.field.unwrap_or(rules.fields);
-    rules.exact = asked.exact.unwrap_or(rules.exact);
-    rules.merge_fields = asked.merge_fields.unwrap_or(rules.merge_fields);
-    rules.any_order = asked.any_order.unwrap_or(rules.any_order);
-    settings.rules = rules;
-    Ok(asked.vote)
+    settings.change_rules(&asked.rules).map_err(refusal)?;
+    Ok(asked.policy)
 }
 
-/// A strategy chooses its own samples, so there `k` caps the calls.
-fn lower_k(k: usize, settings: &mut Settings) -> Result<(), Refusal> {
-    let most = match &settings.strategy {
-        Some(Learned::Strategy(strategy)) => strategy.most_samples().max(settings.k),
-        _ => settings.k,
+/// A request may spend less than its route allows, and never more.
+fn within_the_caps(mut effort: Effort, settings: &Settings) -> Result<Effort, Refusal> {
+    let limits = &settings.limits;
+    let longest = limits.deadline.unwrap_or(limits.timeout).as_secs_f64();
+    if effort.deadline > Some(longest) {
+        return Err(refusal(format_args!(
+            "this server's deadline is at most {longest} s"
+        )));
+    }
+    let strategy = match &settings.strategy {
+        Some(Learned::Strategy(strategy)) => Some(strategy),
+        _ => None,
     };
-    if !(1..=most).contains(&k) {
+    let most = strategy.map_or(0, |own| own.most_samples()).max(settings.k);
+    if effort.k.is_some_and(|k| !(1..=most).contains(&k)) {
         return Err(refusal(format_args!(
             "k must be from 1 to {most} on this server"
         )));
     }
-    if let Some(Learned::Strategy(_)) = settings.strategy {
-        let calls = &mut settings.limits.max_question_calls;
-        *calls = Some(calls.unwrap_or(u64::MAX).min(k as u64));
-    } else {
-        settings.k = k;
-    }
-    Ok(())
+    // A strategy chooses its own samples, so there `k` caps the calls.
+    let calls = effort.k.take_if(|_| strategy.is_some()).map(|k| k as u64);
+    let least = |caps: &[Option<u64>]| caps.iter().flatten().min().copied();
+    effort.max_question_calls =
+        least(&[calls, effort.max_question_calls, limits.max_question_calls]);
+    effort.max_question_tokens = least(&[effort.max_question_tokens, limits.max_question_tokens]);
+    Ok(effort)
 }

@@ -1,18 +1,18 @@
 //! Which requests are voted on, and why the others are relayed.
 
-use clr_llm::{Conversation, Settings, has_side_effects};
-use serde::Deserialize;
+use clr_llm::{Conversation, Error, Settings, has_side_effects};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{EnumString, IntoStaticStr};
 
 /// When a server votes. A request with side effects, or for several replies, is relayed in any case.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, EnumString)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(ascii_case_insensitive)]
 #[non_exhaustive]
 pub enum When {
     /// Not on a stream that has no tools and no format, nor at a temperature above 1. Naming a kind of
-    /// answer, choices, a verifier or a strategy makes it `Always`.
+    /// answer, choices, a verifier, a strategy or a least share makes it `Always`.
     #[default]
     Auto,
     /// On every request that it can.
@@ -21,12 +21,54 @@ pub enum When {
     Never,
 }
 
-/// Why there is no vote. A header and a metric say it.
+/// Which requests are voted on, and who sees the vote. Start from `default()`, which changes nothing, and set
+/// fields. With the feature `clap`, each field is a flag.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Policy {
+    /// When to vote: auto, always or never. auto, the default, relays a stream that has no tools and no format,
+    /// and a temperature above 1, unless you name a kind of answer, choices, a verifier, a strategy or --min-share
+    #[cfg_attr(feature = "clap", arg(long, value_name = "WHEN", value_parser = when))]
+    pub vote: Option<When>,
+    /// Give each client the first sample as it comes. For this share of the requests, from 0 to 1, finish the
+    /// vote afterwards and log it
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE", value_parser = clr_llm::parsers::share))]
+    pub shadow: Option<f64>,
+    /// Abstain, with the status 422, if a smaller share of the samples agrees with the winner on its weakest field
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE", value_parser = clr_llm::parsers::share))]
+    pub min_share: Option<f64>,
+    /// Draw all K samples, and not only until the lead is safe
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub no_adaptive: bool,
+}
+
+#[cfg(feature = "clap")]
+fn when(text: &str) -> Result<When, &'static str> {
+    text.parse().map_err(|_| "expected auto, always or never")
+}
+
+impl Policy {
+    /// Changes what it says of an engine's `settings`.
+    pub fn apply_to(&self, settings: &mut Settings) -> Result<(), Error> {
+        if (self.shadow).is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+            return Err(Error::Settings("shadow must be from 0 to 1".into()));
+        }
+        settings.min_share = self.min_share.unwrap_or(settings.min_share);
+        settings.adaptive &= !self.no_adaptive;
+        Ok(())
+    }
+}
+
+/// Why a client gets no vote. A header and a metric say it.
 #[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Reason {
-    /// Nothing on its route is voted on.
-    Route,
+    /// Nothing at its path is voted on.
+    #[strum(serialize = "route")]
+    Path,
+    Shadow,
     SideEffects,
     Never,
     SeveralReplies,
@@ -112,6 +154,9 @@ pub(crate) fn reason_to_relay(
         Reason::Never
     } else if asks_for_several {
         Reason::SeveralReplies
+    } else if settings.may_abstain() {
+        // Only a vote can be held to the limit.
+        return None;
     } else if is_one_call || is_capped_at_one {
         Reason::OneSample
     } else if would_repeat_itself || wants_variety {

@@ -5,10 +5,14 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use clr_llm::{Failure, FailureKind, Relayed, Unsolved};
+use clr_decide::Abstention;
+use clr_llm::{Completion, Failure, FailureKind, Relayed, Unsolved};
 use serde_json::{Value, json};
 
-use crate::{bodies::json_response, headers::passed_on};
+use crate::{
+    bodies::{JSON_HEADERS, in_pieces, json_response},
+    headers::passed_on,
+};
 
 pub(crate) enum Refusal {
     Ours {
@@ -28,8 +32,17 @@ pub(crate) enum Retry {
     Never,
 }
 
+const SHOULD_RETRY: &str = "x-should-retry";
+
+pub(crate) fn trace(unsolved: &Unsolved) {
+    match unsolved {
+        Unsolved::Failed(failure) => trace_failure(failure),
+        other => tracing::error!("there was no vote: {other}"),
+    }
+}
+
 /// An upstream's own words may quote a prompt, so only its status is traced.
-pub(crate) fn trace(failure: &Failure) {
+pub(crate) fn trace_failure(failure: &Failure) {
     match failure.status() {
         Some(status) => tracing::error!(status, kind = ?failure.kind(), "an upstream call failed"),
         None => tracing::error!("an upstream call failed: {failure}"),
@@ -46,7 +59,30 @@ pub(crate) fn error_in(status: StatusCode, text: &str) -> Value {
         Some(error) => error.clone(),
         None => json!({"message": format!("{status}: {text}"), "type": "upstream_error"}),
     };
-    json!({"type": "error", "error": error})
+    let mut event = json!({"type": "error", "error": error});
+    if let Some(vote) = body.get("clr") {
+        event["clr"] = vote.clone();
+    }
+    event
+}
+
+/// The response to a request whose vote abstains. The likeliest reply is not at the top of its body, so that no
+/// client can take it for an answer.
+pub(crate) fn abstaining(why: &Abstention, mut likeliest: Completion) -> Response {
+    let message = format!("the vote abstains, since {why}");
+    let error =
+        json!({"message": message, "type": "abstention", "param": null, "code": "abstained"});
+    let vote = (likeliest.body.as_object_mut()).and_then(|fields| fields.remove("clr"));
+    let body = json!({"type": "error", "error": error, "clr": vote, "reply": likeliest.body});
+    let pieces = likeliest.bulk.put_into(body.to_string());
+    (
+        StatusCode::UNPROCESSABLE_ENTITY,
+        likeliest.headers,
+        JSON_HEADERS,
+        [(SHOULD_RETRY, "false")],
+        in_pieces(pieces),
+    )
+        .into_response()
 }
 
 impl Refusal {
@@ -104,7 +140,7 @@ impl Refusal {
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
-        trace(&failure);
+        trace_failure(&failure);
         let failure = match failure.into_answer() {
             Ok(answer) => return Self::Upstream(answer.into()),
             Err(failure) => failure,
@@ -125,7 +161,7 @@ impl From<Failure> for Refusal {
 impl From<Unsolved> for Refusal {
     fn from(unsolved: Unsolved) -> Self {
         if !matches!(unsolved, Unsolved::Failed(_)) {
-            tracing::error!("there was no vote: {unsolved}");
+            trace(&unsolved);
         }
         match unsolved {
             Unsolved::Failed(failure) => failure.into(),
@@ -141,7 +177,6 @@ impl From<Unsolved> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        const SHOULD_RETRY: &str = "x-should-retry";
         let (response, retry) = match self {
             Self::Upstream(answer) => return passed_on(*answer),
             Self::Ours {

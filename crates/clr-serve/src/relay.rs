@@ -11,15 +11,16 @@ use crate::{
     headers::{passed_on, settings_for},
     policy::Reason,
     refusal::{Refusal, Retry},
+    routes::OpenRoute,
     server::Shared,
 };
 
 fn marked(
-    shared: &Shared,
+    (shared, route): (&Shared, &OpenRoute),
     relayed: Result<Relayed, Failure>,
     reason: Reason,
 ) -> Result<Response, Refusal> {
-    shared.metrics.count_relay(reason.into());
+    shared.metrics.count_relay(&route.name, reason.into());
     let mut response = passed_on(relayed?);
     if response.status().is_server_error() {
         tracing::error!(status = response.status().as_u16(), "the upstream failed");
@@ -30,32 +31,32 @@ fn marked(
     Ok(response)
 }
 
-/// A request on a route that has no vote, to `path` below the base URL.
-pub(crate) async fn route(
-    shared: &Shared,
+/// A request to a `path` below the base URL that has no vote.
+pub(crate) async fn to_path(
+    (shared, route): (&Shared, &OpenRoute),
     request: &Parts,
     path: &str,
     body: Bytes,
 ) -> Result<Response, Refusal> {
-    let engine = shared
+    let engine = route
         .engine
-        .with_settings(settings_for(shared, request))
+        .with_settings(settings_for((shared, route), request))
         .map_err(Refusal::bad_request)?;
     marked(
-        shared,
+        (shared, route),
         engine.relay(request.method.clone(), path, body).await,
-        Reason::Route,
+        Reason::Path,
     )
 }
 
 pub(crate) async fn conversation(
-    shared: &Shared,
+    (shared, route): (&Shared, &OpenRoute),
     engine: &Engine,
     conversation: &Conversation,
     reason: Reason,
 ) -> Result<Response, Refusal> {
     let relayed = marked(
-        shared,
+        (shared, route),
         engine.relay_conversation(conversation).await,
         reason,
     );

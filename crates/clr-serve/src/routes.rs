@@ -1,179 +1,145 @@
-//! Which routes there are, and what every request goes through.
+//! The routes of a server: sets of settings, of which a client picks one by its base URL.
 
-use std::sync::Arc;
-
-use axum::{
-    body::Body,
-    http::{Method, Request, StatusCode, request::Parts},
-    response::{IntoResponse, Response},
-};
-use clr_llm::{Api, is_an_id};
-use serde_json::json;
-
-use crate::{
-    bodies::{self, json_response, keeping},
-    connections::Room,
-    guard,
-    metrics::Visit,
-    models,
-    paths::Path,
-    refusal::Refusal,
-    relay,
-    server::Shared,
-    vote,
+use std::{
+    collections::BTreeMap,
+    path::{self, PathBuf},
+    sync::Arc,
 };
 
-/// These change nothing upstream and read nothing of the account, so they are relayed.
-const STATELESS: [&str; 9] = [
-    "/embeddings",
-    "/moderations",
-    "/completions",
-    "/rerank",
-    "/audio/speech",
-    "/images/generations",
-    "/responses/input_tokens",
-    "/responses/compact",
-    "/messages/count_tokens",
-];
-/// So do these, whose bodies are forms.
-const UPLOADS: [&str; 4] = [
-    "/audio/transcriptions",
-    "/audio/translations",
-    "/images/edits",
-    "/images/variations",
-];
+use clr_llm::{Engine, Secrets};
 
-#[derive(Clone, Copy)]
-enum Route<'a> {
-    Health,
-    Metrics,
-    Vote(Api),
-    Stateless(&'static str),
-    Upload(&'static str),
-    /// With its whole path.
-    StoredResponse(&'a str),
-    /// With the id of one, as it is in the path.
-    Models(Option<&'a str>),
-    Closed,
+use crate::{log::Log, metrics::Metrics, policy::When, server::Error};
+
+/// How the requests to one base URL are answered. Start from `new` and set fields.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Route {
+    /// Wherever its settings name no model, a request's own is used. Without any key, the client's is passed
+    /// to the sampler's server.
+    pub engine: Engine,
+    /// Which requests are voted on.
+    pub vote: When,
+    /// If it is set, clients get the first sample, and this share of the votes is finished afterwards.
+    pub shadow: Option<f64>,
+    /// A problems file to which every vote is appended. Routes may share one.
+    pub log: Option<PathBuf>,
+    /// Where the engine's strategy was read from, for `/health` to say.
+    pub strategy_file: Option<PathBuf>,
 }
 
-impl<'a> Route<'a> {
-    fn of(request: &'a Parts) -> Self {
-        let path = Path::of(request).route;
-        let among = |paths: &[&'static str]| paths.iter().copied().find(|known| *known == path);
-        let is_stored = |action: &str| {
-            let rest = path.strip_prefix("/responses/");
-            rest.and_then(|rest| rest.strip_suffix(action))
-                .is_some_and(is_an_id)
+impl Route {
+    /// The name of the route whose base URL is `/v1`.
+    pub const DEFAULT: &str = "default";
+
+    /// One that votes where a vote can help, and keeps no log.
+    pub fn new(engine: Engine) -> Self {
+        Self {
+            engine,
+            vote: When::Auto,
+            shadow: None,
+            log: None,
+            strategy_file: None,
+        }
+    }
+
+    /// Whether `name` can stand before `/v1` in a base URL.
+    pub fn check_name(name: &str) -> Result<(), Error> {
+        const LONGEST: usize = 64;
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+        let is_fit = (1..=LONGEST).contains(&name.len())
+            && name.bytes().all(is_plain)
+            && !["v1", "openai"].contains(&name);
+        is_fit.then_some(()).ok_or(Error::RouteName(name.into()))
+    }
+}
+
+/// All that a server answers with. An [`Engine`] or a [`Route`] alone makes the default route.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Routes {
+    /// The route `NAME` has the base URL `/NAME/v1`, and [the default one](Route::DEFAULT) has `/v1` too.
+    pub by_name: BTreeMap<String, Route>,
+    /// The text of the file that they were read from, whose hash `/health` gives.
+    pub config: Option<String>,
+}
+
+impl From<Route> for Routes {
+    fn from(route: Route) -> Self {
+        Self {
+            by_name: [(Route::DEFAULT.into(), route)].into(),
+            config: None,
+        }
+    }
+}
+
+impl From<Engine> for Routes {
+    fn from(engine: Engine) -> Self {
+        Route::new(engine).into()
+    }
+}
+
+/// A route that takes requests. Each of those holds it to its end, whatever is loaded meanwhile.
+pub(crate) struct OpenRoute {
+    pub(crate) name: String,
+    pub(crate) engine: Engine,
+    pub(crate) vote: When,
+    pub(crate) shadow: Option<f64>,
+    pub(crate) log: Option<Arc<Log>>,
+    pub(crate) strategy_file: Option<PathBuf>,
+}
+
+/// The routes that are in force.
+#[derive(Default)]
+pub(crate) struct Table {
+    pub(crate) by_name: BTreeMap<String, Arc<OpenRoute>>,
+    /// The keys of all of them.
+    pub(crate) secrets: Secrets,
+    pub(crate) config_hash: Option<blake3::Hash>,
+}
+
+impl Table {
+    /// Opens `routes` in the place of these. Routes go on sharing their logs, and their limit on calls in flight
+    /// if they have the same one on the same upstream.
+    pub(crate) fn replaced_by(&self, routes: Routes, metrics: &Metrics) -> Result<Self, Error> {
+        let mut table = Self {
+            config_hash: routes.config.map(|text| blake3::hash(text.as_bytes())),
+            ..Self::default()
         };
-        match (&request.method, path) {
-            (&Method::GET | &Method::HEAD, "/health") => Self::Health,
-            (&Method::GET, "/metrics") => Self::Metrics,
-            (&Method::GET, "/models") => Self::Models(None),
-            (&Method::GET, _) if let Some(id) = path.strip_prefix("/models/") => {
-                Self::Models(Some(id))
+        let upstream = |engine: &Engine| {
+            let settings = engine.settings();
+            let url = settings.sampler.base_url.trim_end_matches('/');
+            (url.to_string(), settings.limits.concurrency)
+        };
+        for (name, mut route) in routes.by_name {
+            Route::check_name(&name)?;
+            let others = || self.by_name.values().chain(table.by_name.values());
+            let own = upstream(&route.engine);
+            if let Some(other) = others().find(|other| upstream(&other.engine) == own) {
+                route.engine.share_concurrency_with(&other.engine);
             }
-            (&Method::GET | &Method::DELETE, _) if is_stored("") => Self::StoredResponse(path),
-            (&Method::GET, _) if is_stored("/input_items") => Self::StoredResponse(path),
-            (&Method::POST, _) if is_stored("/cancel") => Self::StoredResponse(path),
-            (&Method::POST, _)
-                if let Some(api) = Api::ALL.into_iter().find(|api| api.path() == path) =>
-            {
-                Self::Vote(api)
-            }
-            (&Method::POST, _) if let Some(path) = among(&STATELESS) => Self::Stateless(path),
-            (&Method::POST, _) if let Some(path) = among(&UPLOADS) => Self::Upload(path),
-            _ => Self::Closed,
+            let open = |path: &PathBuf| {
+                let path = path::absolute(path)?;
+                let mut logs = others().filter_map(|other| other.log.clone());
+                match logs.find(|log| log.path == path) {
+                    Some(log) => Ok(log),
+                    None => Log::open(path, metrics.log_failures.clone()).map(Arc::new),
+                }
+            };
+            let log = route
+                .log
+                .map(|path| open(&path).map_err(|cause| Error::Log(path, cause)));
+            let route = OpenRoute {
+                log: log.transpose()?,
+                name: name.clone(),
+                engine: route.engine,
+                vote: route.vote,
+                shadow: route.shadow,
+                strategy_file: route.strategy_file,
+            };
+            table.secrets.add_all_of(route.engine.settings());
+            table.by_name.insert(name, route.into());
         }
+        table.by_name.keys().for_each(|name| metrics.begin(name));
+        Ok(table)
     }
-
-    fn label(self) -> &'static str {
-        match self {
-            Self::Health => "/health",
-            Self::Metrics => "/metrics",
-            Self::Vote(api) => api.path(),
-            Self::Stateless(path) | Self::Upload(path) => path,
-            Self::StoredResponse(_) => "/responses/{id}",
-            Self::Models(_) => "/models",
-            Self::Closed => "other",
-        }
-    }
-}
-
-fn closed(request: &Parts) -> Refusal {
-    let message = format!(
-        "there is no route {} {}; this server has the routes for inference, and none for an account or its files",
-        request.method,
-        request.uri.path()
-    );
-    Refusal::new(StatusCode::NOT_FOUND, "not_found", message)
-}
-
-/// It takes `body` only to read it.
-async fn follow(
-    shared: &Arc<Shared>,
-    room: Room,
-    route: Route<'_>,
-    visit: &Arc<Visit>,
-    request: &Parts,
-    body: &mut Body,
-) -> Result<Response, Refusal> {
-    if let Route::Closed = route {
-        return Err(closed(request));
-    }
-    guard::admit(&shared.options, &request.headers)?;
-    if let Route::Metrics = route {
-        return Ok(shared.metrics.page(shared.memory.taken()));
-    }
-    if room == Room::Full {
-        return Err(Refusal::busy(format_args!(
-            "{} connections",
-            shared.options.max_connections
-        )));
-    }
-    let seat = shared.seats.clone().try_acquire_owned();
-    let seat =
-        seat.map_err(|_| Refusal::busy(format_args!("{} requests", shared.options.max_in_flight)))?;
-    // A request to cancel has no body.
-    if request.method == Method::POST && !matches!(route, Route::StoredResponse(_)) {
-        guard::check_media_type(&request.headers, matches!(route, Route::Upload(_)))?;
-    }
-    let allowance = Arc::new(shared.memory.allowance());
-    let bytes = bodies::read(
-        &request.headers,
-        std::mem::take(body),
-        &shared.options,
-        &allowance,
-    )
-    .await?;
-    let response = match route {
-        Route::Vote(api) => {
-            vote::answer(shared, visit, request, api, bytes, allowance.clone()).await
-        }
-        Route::Stateless(path) | Route::Upload(path) | Route::StoredResponse(path) => {
-            relay::route(shared, request, path, bytes.into()).await
-        }
-        Route::Models(id) => models::answer(shared, request, id).await,
-        Route::Health | Route::Metrics | Route::Closed => Err(closed(request)),
-    };
-    Ok(keeping(response?, move || {
-        let _ = (&seat, &allowance);
-    }))
-}
-
-pub(crate) async fn answer(shared: Arc<Shared>, room: Room, request: Request<Body>) -> Response {
-    let (request, mut body) = request.into_parts();
-    let route = Route::of(&request);
-    if let Route::Health = route {
-        return json_response(&json!({"status": "ok"}));
-    }
-    let visit = Arc::new(Visit::begin(shared.clone(), route.label()));
-    let response = follow(&shared, room, route, &visit, &request, &mut body)
-        .await
-        .unwrap_or_else(|refusal| {
-            bodies::discard(body);
-            refusal.into_response()
-        });
-    visit.note(response.status());
-    keeping(response, move || visit.note(StatusCode::BAD_GATEWAY))
 }

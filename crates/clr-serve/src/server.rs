@@ -1,16 +1,30 @@
 //! The listening socket, the server's options, and what its requests share.
 
-use std::{fmt, io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    fmt, io,
+    net::SocketAddr,
+    path::PathBuf,
+    sync::{Arc, PoisonError, RwLock},
+    time::Duration,
+};
 
 use axum::http::Uri;
-use clr_llm::{Engine, Memory};
+use clr_llm::{Endpoint, Memory};
+use futures_util::future::join_all;
 use tokio::{
     net::{TcpListener, TcpSocket},
     sync::Semaphore,
+    time::{Instant, timeout},
 };
 
 use crate::{
-    connections, guard::names_loopback, heavy::Threads, log::Log, metrics::Metrics, policy::When,
+    connections,
+    guard::names_loopback,
+    heavy::Threads,
+    log::Log,
+    metrics::Metrics,
+    routes::{Routes, Table},
+    shadow::Shadows,
 };
 
 /// Connections that may wait to be accepted, when many clients start at once.
@@ -25,10 +39,6 @@ const TIDYING: Duration = Duration::from_secs(2);
 pub struct Options {
     /// The key that clients must send. Any address but loopback needs one.
     pub api_key: Option<String>,
-    /// Which requests are voted on.
-    pub vote: When,
-    /// A problems file to which every vote is appended.
-    pub log: Option<PathBuf>,
     /// A larger request gets a 413 (16 MiB).
     pub max_body_bytes: usize,
     /// While so many requests are being answered, the next gets a 429 (1,024).
@@ -44,7 +54,7 @@ pub struct Options {
     pub idle_timeout: Duration,
     /// A body that takes longer gets a 408 (60 s).
     pub body_timeout: Duration,
-    /// How long requests may go on after a shutdown has begun (25 s).
+    /// How long requests and shadows may go on after a shutdown has begun (25 s).
     pub shutdown_timeout: Duration,
 }
 
@@ -62,8 +72,6 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             api_key: None,
-            vote: When::Auto,
-            log: None,
             max_body_bytes: 16 << 20,
             max_in_flight: 1024,
             max_connections: 8192,
@@ -78,9 +86,7 @@ impl Default for Options {
 /// Does not show the key.
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Options")
-            .field("log", &self.log)
-            .finish_non_exhaustive()
+        f.debug_struct("Options").finish_non_exhaustive()
     }
 }
 
@@ -94,6 +100,11 @@ pub enum Error {
     /// Each request would be sent to this server again, without end.
     #[error("the upstream is this server itself, at {0}; name the model server as the base URL")]
     OwnUpstream(SocketAddr),
+    /// No base URL could pick this route.
+    #[error(
+        "{0:?} cannot name a route: a name has up to 64 letters, digits, `-` and `_`, and is not v1 or openai"
+    )]
+    RouteName(String),
     /// The socket failed.
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, #[source] io::Error),
@@ -103,27 +114,73 @@ pub enum Error {
 }
 
 pub(crate) struct Shared {
-    pub(crate) engine: Engine,
+    address: SocketAddr,
+    table: RwLock<Arc<Table>>,
     pub(crate) options: Options,
-    pub(crate) log: Option<Log>,
+    /// That of the requests whose clients wait.
     pub(crate) memory: Memory,
+    pub(crate) shadows: Shadows,
     pub(crate) metrics: Metrics,
     pub(crate) threads: Threads,
     /// One for each request in flight.
     pub(crate) seats: Arc<Semaphore>,
 }
 
+impl Shared {
+    pub(crate) fn table(&self) -> Arc<Table> {
+        let table = self.table.read();
+        table.unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// How many requests are in flight.
+    pub(crate) fn clients(&self) -> usize {
+        self.options.max_in_flight - self.seats.available_permits()
+    }
+
+    pub(crate) fn bytes_taken(&self) -> usize {
+        self.memory.taken() + self.shadows.memory.taken()
+    }
+
+    fn load(&self, routes: Routes) -> Result<(), Error> {
+        let settings = routes.by_name.values().map(|own| own.engine.settings());
+        let is_own = |endpoint: &Endpoint| leads_to(&endpoint.base_url, self.address);
+        if settings.flat_map(|own| own.endpoints()).any(is_own) {
+            return Err(Error::OwnUpstream(self.address));
+        }
+        let table = self.table().replaced_by(routes, &self.metrics)?;
+        *self.table.write().unwrap_or_else(PoisonError::into_inner) = table.into();
+        Ok(())
+    }
+}
+
+/// Changes the routes of a server that is running.
+#[derive(Clone)]
+pub struct Reloader(Arc<Shared>);
+
+impl Reloader {
+    /// Puts `routes` in force for the requests that come from now on. Those in flight end as they began. After
+    /// an error, the old routes stay.
+    pub fn load(&self, routes: impl Into<Routes>) -> Result<(), Error> {
+        self.0.load(routes.into())
+    }
+}
+
+impl fmt::Debug for Reloader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reloader").finish_non_exhaustive()
+    }
+}
+
 /// A server that is listening. The crate's front page has an example.
 pub struct Server {
     listener: TcpListener,
-    address: SocketAddr,
     shared: Arc<Shared>,
 }
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server")
-            .field("address", &self.address)
+            .field("address", &self.address())
             .finish_non_exhaustive()
     }
 }
@@ -158,9 +215,12 @@ fn leads_to(url: &str, own: SocketAddr) -> bool {
 }
 
 impl Server {
-    /// Listens on `address`, within a tokio runtime. Wherever the engine's settings name no model,
-    /// a request's own is used. Without any key, the client's is passed to the sampler's server.
-    pub fn bind(address: SocketAddr, engine: Engine, mut options: Options) -> Result<Self, Error> {
+    /// Listens on `address`, within a tokio runtime.
+    pub fn bind(
+        address: SocketAddr,
+        routes: impl Into<Routes>,
+        mut options: Options,
+    ) -> Result<Self, Error> {
         options.api_key = options
             .api_key
             .map(|key| key.trim().to_string())
@@ -169,37 +229,32 @@ impl Server {
             return Err(Error::NeedsKey(address));
         }
         let (listener, address) = listen(address).map_err(|cause| Error::Listen(address, cause))?;
-        if engine
-            .settings()
-            .endpoints()
-            .any(|endpoint| leads_to(&endpoint.base_url, address))
-        {
-            return Err(Error::OwnUpstream(address));
-        }
-        let metrics = Metrics::default();
-        let open = |path: &PathBuf| {
-            Log::open(path, metrics.log_failures.clone())
-                .map_err(|cause| Error::Log(path.clone(), cause))
-        };
+        options.max_in_flight = options.max_in_flight.min(Semaphore::MAX_PERMITS);
         let shared = Shared {
-            log: options.log.as_ref().map(open).transpose()?,
-            seats: Semaphore::new(options.max_in_flight.min(Semaphore::MAX_PERMITS)).into(),
+            address,
+            table: RwLock::default(),
+            seats: Semaphore::new(options.max_in_flight).into(),
             memory: Memory::new(options.max_memory_bytes),
-            metrics,
+            shadows: Shadows::new(options.max_memory_bytes),
+            metrics: Metrics::default(),
             threads: Threads::default(),
-            engine,
             options,
         };
+        shared.load(routes.into())?;
         Ok(Self {
             listener,
-            address,
             shared: shared.into(),
         })
     }
 
+    /// The means to change its routes while it runs.
+    pub fn reloader(&self) -> Reloader {
+        Reloader(self.shared.clone())
+    }
+
     /// Where it listens, with the port that the system chose if that was 0.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.shared.address
     }
 
     /// Answers requests until `shutdown` completes, and then finishes those that it has, within
@@ -208,11 +263,22 @@ impl Server {
         self,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Error> {
-        connections::serve(self.listener, self.shared.clone(), shutdown).await;
-        if let Some(log) = &self.shared.log {
-            log.close().await;
-        }
-        let _ = tokio::time::timeout(TIDYING, self.shared.engine.tidied()).await;
+        let Self { listener, shared } = self;
+        let mut began = Instant::now();
+        let shutdown = async {
+            shutdown.await;
+            began = Instant::now();
+        };
+        connections::serve(listener, shared.clone(), shutdown).await;
+        let shadows = &shared.shadows.running;
+        shadows.close();
+        let left = (shared.options.shutdown_timeout).saturating_sub(began.elapsed());
+        let _ = timeout(left, shadows.wait()).await;
+        let table = shared.table();
+        let routes = || table.by_name.values();
+        join_all(routes().filter_map(|route| route.log.as_deref().map(Log::close))).await;
+        let tidying = join_all(routes().map(|route| route.engine.tidied()));
+        let _ = timeout(TIDYING, tidying).await;
         Ok(())
     }
 }

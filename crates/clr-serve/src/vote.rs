@@ -1,30 +1,32 @@
-//! A request to one of the APIs: checks it, and has it voted on or relayed.
+//! A request to one of the APIs: checks it, and has it voted on, shadowed or relayed.
 //!
-//! The vote lives in the handler or in the body that it returns. Either is dropped when the client
-//! leaves, and that drops the upstream calls.
+//! A vote that a client waits for lives in the handler or in the body that it returns. Either is dropped when
+//! the client leaves, and that drops the upstream calls.
 
-use std::{io, sync::Arc, time::SystemTime};
+use std::sync::Arc;
 
 use axum::{
     http::{StatusCode, request::Parts},
     response::Response,
 };
 use clr_llm::{
-    Allowance, Api, Budget, Conversation, Engine, Failure, Secrets, Settings, Solution, Unsolved,
-    bytes_to_vote_on,
+    Allowance, Api, Conversation, Engine, Failure, Settings, Solution, Unsolved, bytes_to_vote_on,
 };
 use serde_json::Value;
 
 use crate::{
-    apis::{Dialect, dialect_of, new_id},
+    admitted::Admitted,
+    apis::{Dialect, dialect_of},
     bodies::make_room,
     headers,
     metrics::Visit,
     overrides,
     policy::{Reason, reason_to_relay},
-    refusal::{Refusal, trace},
+    refusal::{self, Refusal, trace_failure},
     relay,
+    routes::OpenRoute,
     server::Shared,
+    shadow,
     waiting::{Answer, Waiting},
 };
 
@@ -38,22 +40,6 @@ fn choose_models(conversation: &Conversation, settings: &mut Settings) {
     }
 }
 
-/// One request that is being voted on.
-struct Admitted {
-    shared: Arc<Shared>,
-    engine: Engine,
-    conversation: Conversation,
-    dialect: Arc<dyn Dialect>,
-    budget: Budget,
-}
-
-/// What was spent counts even if the client has left.
-impl Drop for Admitted {
-    fn drop(&mut self) {
-        self.shared.metrics.count_spending(&self.budget);
-    }
-}
-
 fn add_note(reply: &mut Value, note: String) {
     reply["clr"]["notes"]
         .as_array_mut()
@@ -62,55 +48,65 @@ fn add_note(reply: &mut Value, note: String) {
 }
 
 impl Admitted {
-    async fn answer(self) -> Result<Answer, Refusal> {
+    async fn answer(self, dialect: &dyn Dialect) -> Result<Answer, Refusal> {
         match self
             .engine
             .solve_for_a_client(&self.conversation, &self.budget)
             .await
         {
-            Ok(solution) => self.serve(solution).await,
+            Ok(solution) => self.serve(solution, dialect).await,
             Err(Unsolved::Failed(failure)) if self.may_work_directly(&failure) => {
-                trace(&failure);
-                let Self {
-                    shared,
-                    engine,
-                    conversation,
-                    ..
-                } = &self;
-                let relayed = relay::conversation(shared, engine, conversation, Reason::Fallback);
-                relayed.await.map(Answer::Relayed)
+                trace_failure(&failure);
+                let relayed = relay::conversation(
+                    (&self.shared, &self.route),
+                    &self.engine,
+                    &self.conversation,
+                    Reason::Fallback,
+                );
+                relayed.await.map(Answer::Ready)
             }
             Err(unsolved) => Err(unsolved.into()),
         }
     }
 
-    /// Where we changed nothing and have the upstream's whole answer, that is what the client would get.
+    /// Where we changed nothing and have the upstream's whole answer, that is what the client would get. And
+    /// a relayed reply would pass any limit unchecked.
     fn may_work_directly(&self, failure: &Failure) -> bool {
         let has_no_answer = failure.status().is_none();
-        failure.may_lie_in_the_form() && (has_no_answer || self.engine.changes(&self.conversation))
+        failure.may_lie_in_the_form()
+            && (has_no_answer || self.engine.changes(&self.conversation))
+            && !self.engine.settings().may_abstain()
     }
 
-    async fn serve(&self, mut solution: Solution) -> Result<Answer, Refusal> {
-        self.shared.metrics.count_vote(&solution.decision.outcome);
-        solution.failures.last().into_iter().for_each(trace);
+    async fn serve(
+        &self,
+        mut solution: Solution,
+        dialect: &dyn Dialect,
+    ) -> Result<Answer, Refusal> {
         let mut winner = solution.take_completion().ok_or_else(|| {
             Refusal::new(StatusCode::BAD_GATEWAY, "no_vote", "no sample has a reply")
         })?;
         let reply = &mut winner.body;
-        let own_id = reply["id"].as_str().map(String::from);
         if let Some(note) = self.on_the_model(&solution) {
             add_note(reply, note);
         }
-        match self.log(solution, own_id).await {
-            Ok(None) => {}
-            Ok(Some(id)) => reply["clr"]["log_id"] = id.into(),
-            Err(cause) => add_note(reply, format!("the vote could not be logged: {cause}")),
+        let abstention = solution.decision.abstention.clone();
+        match (
+            self.record(solution, reply["id"].as_str(), false).await,
+            &self.log_id,
+        ) {
+            (Ok(()), None) => {}
+            (Ok(()), Some(id)) => reply["clr"]["log_id"] = id.as_str().into(),
+            (Err(cause), _) => add_note(reply, format!("the vote could not be logged: {cause}")),
         }
         // Last, since a stream may have opened meanwhile.
-        self.dialect.mend(reply);
+        dialect.mend(reply);
         winner.headers = headers::returned(&winner.headers);
         winner.headers.extend(headers::of_the_vote(&reply["clr"]));
-        Ok(Answer::Voted(winner.into()))
+        Ok(match abstention {
+            Some(why) => Answer::Ready(refusal::abstaining(&why, winner)),
+            None => Answer::Voted(winner.into()),
+        })
     }
 
     /// A note, if a strategy or a generator took the place of the model that was asked for.
@@ -131,95 +127,114 @@ impl Admitted {
             )
         })
     }
-
-    /// Gives the id of its line, if there is a log. An upstream's own ids may repeat.
-    async fn log(
-        &self,
-        solution: Solution,
-        reply_id: Option<String>,
-    ) -> io::Result<Option<String>> {
-        let Some(log) = &self.shared.log else {
-            return Ok(None);
-        };
-        let mut problem = solution.decision.problem;
-        problem.id = new_id("vote_");
-        problem.keep_field("reply_id", &reply_id.unwrap_or_default());
-        problem.keep_field(
-            "time",
-            &humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-        );
-        problem.keep_field("served", &solution.decision.shown.to_string());
-        let secrets = Secrets::of(self.engine.settings());
-        log.append(secrets.blanked_in_record(serde_json::to_string(&problem)?))
-            .await?;
-        Ok(Some(problem.id))
-    }
 }
 
-/// The request, an engine with its settings, and why it is relayed if it is.
+/// What is to be done with a request.
+enum Treatment {
+    Vote,
+    Relay(Reason),
+    /// It is relayed by this engine, which has the request's own model. Only then may it be voted on.
+    Shadow {
+        direct: Box<Engine>,
+        reason: Reason,
+        votes: bool,
+    },
+}
+
+/// The request, an engine with its settings, and what is to be done with it.
 fn prepare(
-    shared: &Shared,
+    (shared, route): (&Shared, &OpenRoute),
     request: &Parts,
     api: Api,
     body: Vec<u8>,
     allowance: &Allowance,
-) -> Result<(Conversation, Engine, Option<Reason>), Refusal> {
+) -> Result<(Conversation, Engine, Treatment), Refusal> {
     let json = String::from_utf8(body).map_err(Refusal::bad_request)?;
     let mut conversation = Conversation::of_api(api, &json).map_err(Refusal::bad_request)?;
     drop(json);
     if conversation.has_field("stream") && conversation.field::<bool>("stream").is_none() {
         return Err(Refusal::bad_request("`stream` must be true or false"));
     }
-    let mut settings = headers::settings_for(shared, request);
-    let when = overrides::apply(&request.headers, &mut conversation, &mut settings)?;
+    let mut settings = headers::settings_for((shared, route), request);
+    let own = overrides::apply(&request.headers, &mut conversation, &mut settings)?;
     choose_models(&conversation, &mut settings);
-    let engine = shared
-        .engine
-        .with_settings(settings)
-        .map_err(Refusal::bad_request)?;
-    let reason = reason_to_relay(
-        &conversation,
-        engine.settings(),
-        when.unwrap_or(shared.options.vote),
-    );
-    if reason.is_none() {
-        make_room(allowance, bytes_to_vote_on(&conversation))?;
-    }
-    Ok((conversation, engine, reason))
+    let with = |settings| (route.engine.with_settings(settings)).map_err(Refusal::bad_request);
+    let engine = with(settings)?;
+    let when = own.vote.unwrap_or(route.vote);
+    let reason = reason_to_relay(&conversation, engine.settings(), when);
+    let treatment = match (own.shadow.or(route.shadow), reason) {
+        (Some(share), _) => {
+            let mut direct = engine.settings().clone();
+            direct.drop_strategy();
+            Treatment::Shadow {
+                direct: with(direct)?.into(),
+                reason: reason.unwrap_or(Reason::Shadow),
+                votes: reason.is_none() && fastrand::f64() < share,
+            }
+        }
+        (None, Some(reason)) => Treatment::Relay(reason),
+        (None, None) => {
+            make_room(allowance, bytes_to_vote_on(&conversation))?;
+            Treatment::Vote
+        }
+    };
+    Ok((conversation, engine, treatment))
 }
 
 pub(crate) async fn answer(
-    shared: &Arc<Shared>,
+    (shared, route): (&Arc<Shared>, &Arc<OpenRoute>),
     visit: &Arc<Visit>,
     request: &Parts,
     api: Api,
     body: Vec<u8>,
     allowance: Arc<Allowance>,
 ) -> Result<Response, Refusal> {
-    let preparing = async { prepare(shared, request, api, body, &allowance) };
-    let (conversation, engine, reason) =
+    let preparing = async { prepare((shared, route), request, api, body, &allowance) };
+    let (conversation, engine, treatment) =
         shared.threads.apart_if_large(&allowance, preparing).await?;
-    if let Some(reason) = reason {
-        return relay::conversation(shared, &engine, &conversation, reason).await;
+    match treatment {
+        Treatment::Relay(reason) => {
+            relay::conversation((shared, route), &engine, &conversation, reason).await
+        }
+        Treatment::Shadow {
+            direct,
+            reason,
+            votes,
+        } => {
+            let response =
+                relay::conversation((shared, route), &direct, &conversation, reason).await?;
+            if !votes {
+                return Ok(response);
+            }
+            let room = Arc::new(shared.shadows.memory.allowance());
+            let admitted =
+                Admitted::new((shared, route), request, engine, conversation, room.clone());
+            Ok(shadow::behind(response, admitted, room))
+        }
+        Treatment::Vote => {
+            let room = allowance.clone();
+            let admitted = Admitted::new((shared, route), request, engine, conversation, room);
+            keep_waiting(admitted, visit, request, allowance).await
+        }
     }
-    let settings = engine.settings();
+}
+
+/// Has the client wait for its vote.
+async fn keep_waiting(
+    admitted: Admitted,
+    visit: &Arc<Visit>,
+    request: &Parts,
+    allowance: Arc<Allowance>,
+) -> Result<Response, Refusal> {
+    let (conversation, settings) = (&admitted.conversation, admitted.engine.settings());
     let dialect: Arc<dyn Dialect> =
-        dialect_of(&conversation, &request.headers, &settings.sampler.model).into();
+        dialect_of(conversation, &request.headers, &settings.sampler.model).into();
     let streams = conversation.field("stream") == Some(true);
-    let admitted = Admitted {
-        shared: shared.clone(),
-        budget: Budget::new(&settings.limits).within(allowance.clone()),
-        dialect: dialect.clone(),
-        engine,
-        conversation,
-    };
-    let (shared, held) = (shared.clone(), allowance.clone());
+    let (shared, held, speaking) = (admitted.shared.clone(), allowance.clone(), dialect.clone());
     let waiting = Waiting {
         answering: Box::pin(async move {
-            shared
-                .threads
-                .apart_if_large(&held, admitted.answer())
-                .await
+            let answering = admitted.answer(&*speaking);
+            shared.threads.apart_if_large(&held, answering).await
         }),
         visit: visit.clone(),
         allowance,

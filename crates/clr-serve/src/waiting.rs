@@ -37,7 +37,8 @@ const MOST_LATE_BYTES: usize = 64 << 20;
 pub(crate) enum Answer {
     /// Its headers are lost if the status had to go first.
     Voted(Box<Completion>),
-    Relayed(Response),
+    /// A relayed reply, or an abstention.
+    Ready(Response),
 }
 
 pub(crate) struct Waiting {
@@ -94,7 +95,7 @@ impl Waiting {
     ) -> Option<Result<Response, Refusal>> {
         let answer = timeout(patience, &mut self.answering).await.ok()?;
         Some(answer.map(|answer| match answer {
-            Answer::Relayed(response) => response,
+            Answer::Ready(response) => response,
             Answer::Voted(mut winner) => {
                 let own = std::mem::take(&mut winner.headers);
                 let pieces = written(*winner, write, &self.allowance);
@@ -106,7 +107,7 @@ impl Waiting {
     async fn late(&mut self) -> Late {
         let response = match (&mut self.answering).await {
             Ok(Answer::Voted(winner)) => return Late::Voted(winner),
-            Ok(Answer::Relayed(response)) => response,
+            Ok(Answer::Ready(response)) => response,
             Err(refusal) => refusal.into_response(),
         };
         let status = response.status();

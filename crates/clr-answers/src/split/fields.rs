@@ -55,6 +55,14 @@ impl Names {
         whole.strip_prefix("$.").unwrap_or(&whole).into()
     }
 
+    /// The start of `path`, up to a field of the whole value or an argument of a tool.
+    pub fn outermost(&self, path: u32) -> u32 {
+        let before = |path: &u32| self.steps.get(*path as usize)?.0;
+        let outwards = std::iter::successors(Some(path), before);
+        let within = outwards.filter(|own| before(own).is_some());
+        within.last().unwrap_or(path)
+    }
+
     /// As JSON, or in words.
     pub fn value(&self, value: u32) -> &str {
         self.values.get(value as usize).map_or("", String::as_str)

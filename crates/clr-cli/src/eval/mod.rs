@@ -26,7 +26,7 @@ pub(crate) struct Args {
     baseline: Option<String>,
     #[command(flatten)]
     learned: LearnedArgs,
-    /// Also report each value of this field of the problems, such as subject
+    /// Also report each value of this field of the problems, such as subject, or route in a log
     #[arg(long, value_name = "FIELD")]
     by: Option<String>,
     /// Also run CLR at these exponents, such as 1,2,5,10
@@ -77,16 +77,22 @@ impl Args {
     }
 }
 
-fn without_grades(agreement: &Agreement, json: bool) -> Result<(), Failure> {
-    note(
-        "note: no problem is graded, so only agreement is measured. Accuracy \
-             takes a `gold` answer, or `correct` on the samples; see --column",
-    );
+fn without_grades(agreement: &Agreement, args: &Args) -> Result<(), Failure> {
+    note(match agreement.served {
+        Some(_) => {
+            "note: no problem is graded, so only agreement is measured. To see whether \
+             the changes were for the better, pass --gold"
+        }
+        None => {
+            "note: no problem is graded, so only agreement is measured. Accuracy \
+             takes a `gold` answer, or `correct` on the samples; see --column"
+        }
+    });
     let mut out = stdout();
-    if json {
+    if args.json {
         json_line(&mut out, agreement)
     } else {
-        sections::print_agreement(&mut out, agreement)
+        sections::print_agreement(&mut out, agreement, args.by.as_deref())
     }?;
     Ok(out.flush()?)
 }
@@ -112,7 +118,7 @@ pub(crate) fn run(args: Args) -> Ran {
     })?;
     let (graded, evaluation) = match measured {
         Measured::Agreement(agreement) => {
-            return without_grades(&agreement, args.json).map(|()| status);
+            return without_grades(&agreement, &args).map(|()| status);
         }
         Measured::Accuracy(both) => *both,
     };

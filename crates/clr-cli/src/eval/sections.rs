@@ -1,9 +1,12 @@
 //! What `clr eval` prints: its one table, and then curves, signals, generators, groups and cost.
 
-use std::io::{self, Write};
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
 
 use clr_decide::rounded;
-use clr_eval::{Agreement, Approach, AtBudget, Evaluation, Method};
+use clr_eval::{Agreement, Approach, AtBudget, Evaluation, Group, Method, Served};
 use clr_pipeline::readable_table;
 
 use crate::{
@@ -43,6 +46,7 @@ pub(super) fn print(
     evaluation: &Evaluation,
     field: Option<&str>,
 ) -> io::Result<()> {
+    print_served(out, evaluation.served.as_ref(), &evaluation.by, field)?;
     let problems = evaluation.problems;
     let [pass_at_1, oracle] = [evaluation.pass_at_1, evaluation.oracle].map(percent);
     writeln!(
@@ -61,6 +65,72 @@ pub(super) fn print(
     print_groups(out, evaluation, field.unwrap_or_default())?;
     print_frontier(out, &evaluation.frontier)?;
     writeln!(out, "\n{}", plain(&evaluation.advice))
+}
+
+/// What voting did in a log, if the problems are from one, and then an empty line.
+fn print_served(
+    out: &mut impl Write,
+    all: Option<&Served>,
+    by: &BTreeMap<String, Group>,
+    field: Option<&str>,
+) -> io::Result<()> {
+    let Some(all) = all else { return Ok(()) };
+    let requests = all.requests;
+    match all.shadows {
+        0 => writeln!(out, "{requests} requests were voted on."),
+        shadows => writeln!(
+            out,
+            "{requests} requests were voted on. {shadows} were shadows, which count as what the vote would have served."
+        ),
+    }?;
+    let groups = (by.iter()).filter_map(|(value, own)| Some((cell(value), own.served.as_ref()?)));
+    let whole = (by.len() != 1).then(|| ("(all)".to_string(), all));
+    let rows: Vec<_> = groups.chain(whole).collect();
+    let head = || cell(field.unwrap_or("log"));
+    let spending = rows.iter().map(|(name, own)| {
+        let counts = [own.requests as u64, own.calls, own.tokens].map(|count| count.to_string());
+        let rest = [
+            rounded(own.cost),
+            percent(own.changed),
+            percent(own.abstained),
+        ];
+        [name.clone()]
+            .into_iter()
+            .chain(counts)
+            .chain(rest)
+            .collect()
+    });
+    let heads = [
+        &head(),
+        "requests",
+        "calls",
+        "tokens",
+        "cost",
+        "changed",
+        "abstained",
+    ];
+    section(out, heads, spending)?;
+    let accuracies = rows.iter().filter_map(|(name, own)| {
+        let own = own.graded.as_ref()?;
+        let [low, high] = own.vs_first.map(|end| 100.0 * end);
+        let gain = 100.0 * (own.accuracy - own.first_accuracy);
+        Some(vec![
+            name.clone(),
+            own.graded.to_string(),
+            percent(own.first_accuracy),
+            percent(own.accuracy),
+            format!("{gain:+.1} ({low:+.1} to {high:+.1})"),
+        ])
+    });
+    let heads = [
+        &head(),
+        "graded",
+        "first sample",
+        "served",
+        "gain in points (95%)",
+    ];
+    section(out, heads, accuracies)?;
+    writeln!(out)
 }
 
 /// A label, and then a share for each of `points`. `None` unless all have one.
@@ -138,7 +208,7 @@ fn print_groups(out: &mut impl Write, evaluation: &Evaluation, field: &str) -> i
         .filter_map(|own| evaluation.method(own))
         .chain(evaluation.rows.frozen());
     let names: Vec<String> = shown.map(|row| row.name.to_string()).collect();
-    let groups = evaluation.by.iter().map(|(value, group)| {
+    let groups = evaluation.graded_groups().map(|(value, group)| {
         let accuracies = names
             .iter()
             .map(|name| percent(group.methods[name].accuracy));
@@ -176,7 +246,12 @@ fn print_frontier(out: &mut impl Write, frontier: &[AtBudget]) -> io::Result<()>
 }
 
 /// For problems without grades.
-pub(super) fn print_agreement(out: &mut impl Write, agreement: &Agreement) -> io::Result<()> {
+pub(super) fn print_agreement(
+    out: &mut impl Write,
+    agreement: &Agreement,
+    field: Option<&str>,
+) -> io::Result<()> {
+    print_served(out, agreement.served.as_ref(), &agreement.by, field)?;
     let problems = agreement.problems;
     let [share, unanimous, tied] =
         [agreement.agreement, agreement.unanimous, agreement.tied].map(percent);

@@ -1,17 +1,16 @@
 //! The arguments that `clr solve` and `clr serve` share, and the settings that they make.
 
-use std::{env, fs, path::PathBuf, time::Duration};
+use std::{fs, path::PathBuf, time::Duration};
 
 use clap::{Arg, Command};
 use clr_decide::SignalChoice;
 use clr_io::Location;
-use clr_llm::{Checks, Claims, Endpoint, Scorer, Settings};
+use clr_llm::{Claims, Effort, Endpoint, Scorer, Settings};
 
-use super::sources::{GeneratorArg, endpoint, scorer};
-use crate::{
-    answers::{AnswerArgs, probability},
-    status::Failure,
-};
+use super::sources::{GeneratorArg, endpoint, key_in, scorer};
+use crate::{answers::AnswerArgs, status::Failure};
+
+const DEFAULT_K: usize = 8;
 
 #[derive(clap::Args)]
 pub(crate) struct EngineArgs {
@@ -24,33 +23,18 @@ pub(crate) struct EngineArgs {
         required_unless_present = "generator"
     )]
     base_url: Option<String>,
-    /// The most samples for each problem, from each generator
-    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=10_000))]
-    k: u16,
-    /// Stop drawing samples once the lead is this sure; above 0.5 and below 1
-    #[arg(long, value_name = "P")]
-    stop_at: Option<f64>,
-    /// The size of the first round, after which the pool doubles. More is quicker and dearer [default:
-    /// the fewest that could end the vote]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
-    first: Option<u16>,
+    /// The environment variable that holds its key. An empty name means no key [default: OPENAI_API_KEY]
+    #[arg(long, value_name = "VARIABLE")]
+    api_key_env: Option<String>,
+    #[command(flatten)]
+    effort: Effort,
     /// How many claims each sample makes, which is also the exponent of its mean verdict
     /// [default: 5, or what the strategy says]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..=100))]
     m: Option<u16>,
-    /// What to verify: `claims` weighs each sample by its verdicts, and `none` only counts answers
-    #[arg(long, value_name = "WHAT")]
-    verify: Option<Checks>,
-    /// Verify every sample, even after the winner is certain. Use it to collect data for `clr eval`,
-    /// `fit` and `tune`
-    #[arg(long)]
-    verify_all: bool,
     /// A strategy from `clr tune`, or a model from `clr fit`. Either gives a confidence
     #[arg(long, value_name = "FILE")]
     pub(crate) strategy: Option<PathBuf>,
-    /// Abstain when that confidence is below this
-    #[arg(long, value_name = "P", requires = "strategy", value_parser = probability)]
-    min_confidence: Option<f64>,
 
     /// One of several models (repeatable): NAME or NAME=URL, and after commas any of model=M,
     /// key=VARIABLE, price=P a call, and prompt-price=P and completion-price=P a million tokens
@@ -84,6 +68,9 @@ pub(crate) struct EngineArgs {
     /// Another server to draw and check the claims
     #[arg(long, value_name = "URL", help_heading = "Requests")]
     verifier_base_url: Option<String>,
+    /// The environment variable that holds the verifier's key [default: CLR_VERIFIER_API_KEY]
+    #[arg(long, value_name = "VARIABLE", help_heading = "Requests")]
+    verifier_api_key_env: Option<String>,
     /// A file with your own sampling prompt, holding {problem} and perhaps {m}
     #[arg(long, value_name = "FILE", help_heading = "Requests")]
     sample_prompt: Option<PathBuf>,
@@ -114,15 +101,6 @@ pub(crate) struct EngineArgs {
     )]
     max_tokens_field: String,
 
-    /// Decide a question on what has arrived after so long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
-    deadline: Option<Duration>,
-    /// Decide a question on what has arrived after so many requests, retries included
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
-    max_question_calls: Option<u64>,
-    /// Decide a question on what has arrived after so many tokens, prompts included
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
-    max_question_tokens: Option<u64>,
     /// How long one request may take
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
     timeout: Option<u32>,
@@ -147,20 +125,11 @@ pub(crate) fn showing_defaults(
         }
     };
     command
+        .mut_arg("k", showing(DEFAULT_K.to_string()))
         .mut_arg("verify", showing(verify.into()))
         .mut_arg("timeout", showing(timeout.as_secs().to_string()))
         .mut_arg("answer", showing(answer.into()))
         .mut_arg("stop_at", showing(stop_at.into()))
-}
-
-pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("expected a number of seconds above 0")
 }
 
 fn read_prompt(path: Option<&PathBuf>) -> Result<Option<String>, clr_io::Error> {
@@ -181,9 +150,7 @@ impl EngineArgs {
             self.base_url.clone().unwrap_or_default(),
             model.unwrap_or_default(),
         );
-        sampler.api_key = env::var("OPENAI_API_KEY")
-            .ok()
-            .filter(|key| !key.trim().is_empty());
+        sampler.api_key = key_in(self.api_key_env.as_deref(), "OPENAI_API_KEY")?;
         // Clap's own error would show the value.
         for header in &self.header {
             let (name, value) = header
@@ -211,14 +178,14 @@ impl EngineArgs {
         let verifier = endpoint(
             self.verifier_base_url.as_deref(),
             verifier_model,
-            env::var("CLR_VERIFIER_API_KEY").ok(),
+            key_in(self.verifier_api_key_env.as_deref(), "CLR_VERIFIER_API_KEY")?,
             &checker,
         );
         if let Some(first) = first.filter(|_| self.base_url.is_none()) {
             sampler = first;
         }
 
-        let mut settings = defaults(sampler, self.k.into());
+        let mut settings = defaults(sampler, DEFAULT_K);
         settings.verifier = verifier;
         settings.generators = generators;
         settings.scorers = self.scorer.clone();
@@ -226,24 +193,18 @@ impl EngineArgs {
         settings.rules = self.answers.rules();
         settings.rules.signals = self.signal.clone();
         settings.rules.m = self.m.map(usize::from);
-        settings.stop_at = self.stop_at;
-        settings.first = self.first.map(usize::from);
-        settings.adaptive |= self.stop_at.is_some() || self.first.is_some();
         settings.claims = self.claims;
         settings.strategy = self
             .strategy
             .as_deref()
             .map(clr_io::read_json)
             .transpose()?;
-        settings.min_confidence = self.min_confidence.unwrap_or(0.0);
-        settings.set_checks(self.verify, self.verify_all)?;
+        self.effort.apply_to(&mut settings)?;
         self.shape_requests(&mut settings)?;
         let timeout = self
             .timeout
             .map(|seconds| Duration::from_secs(seconds.into()));
-        settings.limits.set_times(timeout, self.deadline);
-        settings.limits.max_question_calls = self.max_question_calls;
-        settings.limits.max_question_tokens = self.max_question_tokens;
+        settings.limits.set_timeout(timeout);
         Ok(settings)
     }
 
@@ -268,7 +229,8 @@ impl EngineArgs {
                 .map(|path| format!(" --strategy {}", path.display())),
         );
         flags.extend(
-            self.min_confidence
+            self.effort
+                .min_confidence
                 .map(|least| format!(" --min-confidence {least}")),
         );
         flags

@@ -3,7 +3,7 @@
 mod args;
 mod sources;
 
-pub(crate) use args::{EngineArgs, seconds, showing_defaults};
+pub(crate) use args::{EngineArgs, showing_defaults};
 
 /// Each request in flight holds a file handle, and the usual limit is as low as 256. If it cannot
 /// be raised, requests wait for one. It gives how many there are.

@@ -1,4 +1,4 @@
-//! `--generator` and `--scorer`.
+//! `--generator`, `--scorer`, and where keys come from.
 
 use std::env;
 
@@ -60,6 +60,18 @@ impl std::str::FromStr for GeneratorArg {
             }
         }
         Ok(generator)
+    }
+}
+
+/// The key in the variable that a user `named`, which must be set, or else any in the `usual` one.
+pub(super) fn key_in(named: Option<&str>, usual: &str) -> Result<Option<String>, String> {
+    let key = |name| env::var(name).ok().filter(|key| !key.trim().is_empty());
+    // The variable is not named, in case it is the key itself.
+    let unset = || format!("the variable that is named in the place of {usual} is not set");
+    match named {
+        None => Ok(key(usual)),
+        Some("") => Ok(None),
+        Some(name) => key(name).map(Some).ok_or_else(unset),
     }
 }
 

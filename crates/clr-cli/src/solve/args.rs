@@ -7,9 +7,6 @@ use clr_llm::Settings;
 use crate::{live::EngineArgs, status::Failure};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "The key is read from OPENAI_API_KEY, and that of another verifier from CLR_VERIFIER_API_KEY."
-)]
 pub(crate) struct Args {
     /// Questions, each with `id`, `problem` or `messages`, and optionally `gold`; `-` is standard
     /// input

@@ -3,6 +3,7 @@
 //! A [`Run`] is a state machine, so its caller does the buying. It ends by deciding on the record
 //! that it gathered, just as a later vote on that record will.
 
+mod abstention;
 pub(crate) mod plan;
 mod procedure;
 mod replay;
@@ -11,6 +12,7 @@ mod state;
 pub(crate) mod step;
 mod strategy;
 
+pub use abstention::Abstention;
 pub use procedure::Procedure;
 pub use run::{Decision, Run};
 pub use state::{Delivery, Item, Purchase};

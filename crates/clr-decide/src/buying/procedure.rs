@@ -53,9 +53,13 @@ pub struct Procedure {
     pub learned: Option<Learned>,
     /// With either, abstain below this confidence.
     pub min_confidence: f64,
+    /// Abstain if a smaller share of the samples agrees with the winner, on its weakest field.
+    pub min_share: f64,
+    /// What takes over where the replies are of another kind than was learned from. Without it, they are
+    /// voted on under `rules` all the same.
+    pub for_other_traffic: Option<Box<Procedure>>,
     /// A caller waits for the answer, as at a server. A safe lead then ends the run while samples are
-    /// still out. And where the problem is unlike a model's training data, the plain vote answers
-    /// although a confidence was required.
+    /// still out, and each problem is held against a model's training data by itself.
     pub caller_waits: bool,
     /// Whether a generator gives the same sample every time, as at a temperature of 0. Each is then
     /// asked once.
@@ -76,6 +80,8 @@ impl Procedure {
             scorers: Vec::new(),
             learned: None,
             min_confidence: 0.0,
+            min_share: 0.0,
+            for_other_traffic: None,
             caller_waits: false,
             is_deterministic: false,
             audit: false,
@@ -95,6 +101,12 @@ impl Procedure {
     pub fn validate(&self) -> Result<()> {
         if self.k == 0 {
             return Err(Error::new(ErrorKind::Config, "k must be at least 1"));
+        }
+        if !(0.0..=1.0).contains(&self.min_share) {
+            return Err(Error::new(
+                ErrorKind::Config,
+                "min_share must be from 0 to 1",
+            ));
         }
         self.rules.config().validate()?;
         self.decider().validate()
@@ -116,6 +128,12 @@ impl Procedure {
             self.k.saturating_mul(self.generators.len().max(1)),
             Strategy::most_samples,
         )
+    }
+
+    /// Whether there is a limit below which it withholds an answer.
+    pub fn may_abstain(&self) -> bool {
+        let has_a_limit = |learned: &Learned| self.min_confidence > 0.0 || learned.has_a_limit();
+        self.min_share > 0.0 || self.learned.as_ref().is_some_and(has_a_limit)
     }
 
     /// The strategy that it follows, if any.
@@ -140,7 +158,7 @@ impl Procedure {
         };
         decider
             .with_audit(self.audit)
-            .always_answering(self.caller_waits)
+            .for_a_waiting_caller(self.caller_waits)
     }
 
     /// The plan of the problem called `name`. Of a split, that is one which `is_possible`, if any is.

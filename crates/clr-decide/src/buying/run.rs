@@ -10,6 +10,7 @@ use clr_record::{Ending, Problem, Sample, Signal, log_probs};
 use clr_vote::Result;
 
 use super::{
+    abstention::Abstention,
     plan::{Drawing, FixedPlan, Plan, Verify},
     procedure::Procedure,
     state::{Delivery, Purchase, RunState, Stock},
@@ -20,7 +21,8 @@ use crate::{
     notes::is_broken,
     outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
-    reading::settle_voters,
+    reading::{read_again, settle_voters},
+    traffic::Traffic,
 };
 
 /// Says what to buy for one problem, and takes the results in any order. It holds nothing but what
@@ -35,6 +37,8 @@ pub struct Run {
     stopped_by: Option<StoppedBy>,
     /// The lead is judged again once at most so many samples are due.
     look_again_at: usize,
+    /// Why the replies are of other traffic than was learned from, once that has shown.
+    other_traffic: Option<String>,
 }
 
 /// The end of a [`Run`].
@@ -47,6 +51,8 @@ pub struct Decision {
     pub ordered_as: Vec<usize>,
     /// The answer.
     pub outcome: Outcome,
+    /// Why it was withheld, if that was for a limit.
+    pub abstention: Option<Abstention>,
     /// The sample to show: the answer's, or on abstaining the likeliest, or else the first finished reply.
     pub shown: usize,
     /// How many samples were still out, and so took no part.
@@ -80,21 +86,63 @@ impl Run {
             position: Position::default(),
             stopped_by: None,
             look_again_at: 0,
+            other_traffic: None,
         }
     }
 
     /// What to buy now, each named once and all sure to be needed. It is empty when the run
     /// [is done](Self::is_done) or waits for a delivery.
     pub fn purchases(&mut self) -> Result<Vec<Purchase>> {
+        /// One stray reply does not end a strategy that would go on.
+        const FEWEST_TO_TELL: usize = 2;
         if self.stopped_by.is_none() {
-            self.stopped_by = self.advance()?;
-            if self.stopped_by == Some(StoppedBy::Unfamiliar) && self.procedure.caller_waits {
-                self.plan = Plan::Fixed(self.plain_plan());
-                self.stopped_by = None;
+            let is_between_rounds = self.state.out().all() == 0;
+            self.stopped_by = match is_between_rounds && self.leave_other_traffic(FEWEST_TO_TELL) {
+                true => Some(StoppedBy::Unfamiliar),
+                false => self.advance()?,
+            };
+            if self.is_done() && self.leave_other_traffic(1) {
+                self.stopped_by = Some(StoppedBy::Unfamiliar);
+            }
+            // Under a limit it abstains, whatever more samples would say.
+            let goes_on = self.procedure.caller_waits && !self.procedure.may_abstain();
+            if self.stopped_by == Some(StoppedBy::Unfamiliar) && goes_on {
+                self.go_on_plainly();
                 return self.purchases();
             }
         }
         Ok(std::mem::take(&mut self.state.orders))
+    }
+
+    /// Sets aside what was learned, with its rules, if at least so many replies show that they are of another
+    /// kind. It says whether it did.
+    fn leave_other_traffic(&mut self, fewest: usize) -> bool {
+        let procedure = &mut self.procedure;
+        let (Some(learned), Some(_)) = (&procedure.learned, &procedure.for_other_traffic) else {
+            return false;
+        };
+        let samples: Vec<&Sample> = self.state.arrived().map(|(_, sample)| sample).collect();
+        let traffic = Traffic::of_model(learned.model());
+        self.other_traffic = traffic.fault_of_replies(&samples, &self.answers, fewest);
+        let is_other = self.other_traffic.is_some();
+        let Some(plain) = procedure.for_other_traffic.take_if(|_| is_other) else {
+            return false;
+        };
+        self.answers = plain.rules.answers();
+        for sample in self.state.arrived_mut() {
+            read_again(sample, &self.answers);
+        }
+        let generators = Vec::from_iter(self.first_generator());
+        let earlier = &self.procedure;
+        self.procedure = Procedure {
+            k: earlier.k.max(self.state.ordered()),
+            generators,
+            // Any limit lives on as this one, under which the vote then abstains.
+            min_share: f64::from(earlier.may_abstain()),
+            is_deterministic: earlier.is_deterministic,
+            ..*plain
+        };
+        true
     }
 
     fn signals(&self) -> SignalsToBuy {
@@ -203,6 +251,8 @@ impl Run {
         // Any one sample may outweigh the rest, and a job has no use for a round's last moments.
         let is_patient =
             !self.procedure.caller_waits || self.weighs() || !self.procedure.scorers.is_empty();
+        // A share must not depend on which samples come first.
+        let is_patient = is_patient || self.procedure.min_share > 0.0;
         is_patient || out.due > self.look_again_at || self.state.ordered() - out.all() < 2
     }
 
@@ -240,28 +290,31 @@ impl Run {
             && !has_hope
     }
 
+    /// The generator that was asked first, if any was asked by its name.
+    fn first_generator(&self) -> Option<String> {
+        let first = self.state.sample(0)?.generator.clone();
+        first.filter(|name| self.state.has_asked(Some(name)))
+    }
+
     /// Goes on as without a strategy, on the generator that was asked first.
-    fn plain_plan(&self) -> FixedPlan {
-        let first = self
-            .state
-            .sample(0)
-            .and_then(|sample| sample.generator.clone());
-        let is_named = self
-            .procedure
-            .strategy()
-            .is_some_and(|strategy| !strategy.generators().is_empty());
-        FixedPlan {
-            generators: vec![
-                first.filter(|_| is_named);
-                self.procedure.k.max(self.state.ordered())
-            ],
-            drawing: Drawing::Doubling(Default::default()),
-            verify: Verify::None,
-        }
+    fn go_on_plainly(&mut self) {
+        let samples = self.procedure.k.max(self.state.ordered());
+        self.plan = match self.other_traffic {
+            Some(_) => self.procedure.plan("", |_| true),
+            None => Plan::Fixed(FixedPlan {
+                generators: vec![self.first_generator(); samples],
+                drawing: Drawing::Doubling(Default::default()),
+                verify: Verify::None,
+            }),
+        };
+        (self.position, self.stopped_by) = (Position::default(), None);
     }
 
     /// Takes what came of a purchase. After an error, the purchase counts as failed.
-    pub fn deliver(&mut self, purchase: Purchase, delivery: Delivery) -> Result<()> {
+    pub fn deliver(&mut self, purchase: Purchase, mut delivery: Delivery) -> Result<()> {
+        if let (Some(_), Delivery::Sample(sample)) = (&self.other_traffic, &mut delivery) {
+            read_again(sample, &self.answers);
+        }
         self.state.deliver(purchase, delivery)
     }
 
@@ -306,12 +359,15 @@ impl Run {
     }
 
     /// Decides on what has come. It fails if no sample has.
-    pub fn finish(self) -> Result<Decision> {
+    pub fn finish(mut self) -> Result<Decision> {
+        // Its caller may have stopped it since it last looked.
+        self.leave_other_traffic(1);
         let Self {
             procedure,
             answers,
             state,
             stopped_by,
+            other_traffic,
             ..
         } = self;
         let (cost, still_out) = (state.cost(), state.out().all());
@@ -332,6 +388,7 @@ impl Run {
         let soundest_reply = (0..samples.len()).min_by_key(|&index| flaws(&samples[index]));
         let mut outcome = procedure.decider().decide_on(&prepared, purchases)?;
         outcome.stopped_by = stopped_by;
+        outcome.unfamiliar = other_traffic.or(outcome.unfamiliar);
         outcome.cost = cost;
         outcome.used = cost.map(|_| (0..samples.len()).collect());
         let shown = match (&procedure.learned, outcome.index) {
@@ -344,6 +401,10 @@ impl Run {
                 .map(|choice| choice.index()),
             (_, index) => index.or(outcome.closest),
         };
+        let abstention = Abstention::of(&procedure, &prepared, &outcome, still_out);
+        if abstention.is_some() {
+            outcome = outcome.abstaining();
+        }
         let unmatched_fields = prepared.unmatched_fields();
         let mut problem = prepared.problem;
         problem.samples = samples;
@@ -351,6 +412,7 @@ impl Run {
             problem,
             ordered_as,
             outcome,
+            abstention,
             still_out,
             unmatched_fields,
             shown: shown.or(soundest_reply).unwrap_or(0),

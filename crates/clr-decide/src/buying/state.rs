@@ -198,6 +198,13 @@ impl RunState {
         (0..self.slots.len()).filter_map(|place| Some((place, self.sample(place)?)))
     }
 
+    pub(super) fn arrived_mut(&mut self) -> impl Iterator<Item = &mut Sample> {
+        self.slots.iter_mut().filter_map(|slot| match slot {
+            Slot::Arrived(sample) => Some(&mut **sample),
+            _ => None,
+        })
+    }
+
     /// The samples are clustered anew, because a later answer with a unit can change the clusters
     /// of earlier ones.
     pub(super) fn stock(&self, rules: &AnswerRules) -> Result<Stock> {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
 use super::plan::{Buy, Plan, Plans, Prices, Verify};
-use crate::rules::Rules;
+use crate::{rules::Rules, traffic::Traffic};
 
 /// Format 2 may hold a split, and holds a model of format 3.
 const FORMAT: u32 = 2;
@@ -74,12 +74,12 @@ impl Strategy {
         Rules::of_reader(&self.0.model, &self.signals()).unwrap_or_default()
     }
 
-    /// The same strategy, which says that it was tuned under `rules`. Its exponent and its binary
-    /// verdicts stay as they were.
+    /// The same strategy, which says that it was tuned on `traffic` and under `rules`. Its exponent and its
+    /// binary verdicts stay as they were.
     #[must_use]
-    pub fn with_rules(&self, rules: &Rules) -> Self {
+    pub fn tuned_on(&self, traffic: &Traffic, rules: &Rules) -> Self {
         let mut contents = Contents::clone(&self.0);
-        contents.model = rules.written_into(contents.model);
+        contents.model = traffic.written_into(rules.written_into(contents.model));
         Self(contents.into())
     }
 
@@ -196,6 +196,19 @@ impl Learned {
             Self::Model(model) => model,
             Self::Strategy(strategy) => &strategy.0.model,
         }
+    }
+
+    /// The hash in its file, which names it.
+    pub fn hash(&self) -> String {
+        match self {
+            Self::Model(model) => hashed::hash(model),
+            Self::Strategy(strategy) => strategy.hash(),
+        }
+    }
+
+    /// Whether it abstains by itself, since it was fitted to a greatest error.
+    pub fn has_a_limit(&self) -> bool {
+        self.model().min_confidence(None) > 0.0
     }
 
     /// The rules that it was fitted or tuned under.

@@ -6,6 +6,7 @@ use clr_methods::{Ballot, Pool, generator_names, numbers::mean, signal_names};
 use clr_vote::{Error, ErrorKind, Result};
 use serde::Serialize;
 
+use super::{groups::Group, served::Served};
 use crate::statistics::{correlation, rank, sorted_scores};
 
 /// Correlations are of at most about so many samples, evenly spaced.
@@ -27,6 +28,12 @@ pub struct Agreement {
     pub signals: BTreeMap<String, SignalAgreement>,
     /// For each generator, the mean share of the other samples that give its answer.
     pub generators: BTreeMap<String, f64>,
+    /// What voting did, if the problems are a server's log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
+    /// The same, by each value of the field that was asked for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by: BTreeMap<String, Group>,
 }
 
 /// How one signal goes with the others, as rank correlations. `None` where either never varies.
@@ -120,6 +127,8 @@ pub fn agreement(pools: &[Pool]) -> Result<Agreement> {
         .collect();
     Ok(Agreement {
         problems: pools.len(),
+        served: None,
+        by: BTreeMap::new(),
         agreement: mean(
             sizes
                 .iter()

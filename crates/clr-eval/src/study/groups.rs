@@ -6,6 +6,7 @@ use clr_methods::{Pool, Questions, numbers::mean};
 use clr_vote::{Error, ErrorKind, Result};
 use serde::Serialize;
 
+use super::served::Served;
 use crate::{
     rows::{Row, Rows, Way},
     statistics::paired_by_question,
@@ -25,13 +26,16 @@ pub struct Gain {
 }
 
 /// The problems that share one value of a field.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Group {
-    /// How many there are.
+    /// How many of them are graded.
     pub problems: usize,
     /// Each row on them, by its name. The fitted ones learned from all groups.
     pub methods: BTreeMap<String, Gain>,
+    /// What voting did to them, if they are from a server's log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
 }
 
 /// CLR at one exponent.
@@ -81,6 +85,7 @@ impl Group {
         Self {
             problems: places.len(),
             methods: rows.iter().filter_map(gain).collect(),
+            served: None,
         }
     }
 }

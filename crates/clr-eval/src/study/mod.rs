@@ -3,4 +3,5 @@
 pub(crate) mod agreement;
 pub(crate) mod confidence;
 pub(crate) mod groups;
+pub(crate) mod served;
 pub(crate) mod sources;

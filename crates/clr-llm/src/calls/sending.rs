@@ -117,7 +117,7 @@ impl<'a> Calls<'a> {
             // Its own retries would multiply ours, and it knows best how long to go on.
             Asker::Client if account.completions.is_empty() => false,
             // A rate limit hits all samples at once, so they share their retries.
-            Asker::Client | Asker::Caller if failure.is_a_rate_limit() => {
+            Asker::Client | Asker::Caller | Asker::Shadow { .. } if failure.is_a_rate_limit() => {
                 account.rate_limit_retries += 1;
                 account.rate_limit_retries <= self.settings.limits.retries
             }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use clr_answers::{Basis, Form, NoAnswer, Rule};
 use clr_decide::{Item, Procedure, Purchase};
-use clr_record::{Sample, Score, is_same_name};
+use clr_record::{Reply, Sample, Score, is_same_name};
 
 use crate::{
     calls::{Calls, Samples, Setback},
@@ -13,6 +13,7 @@ use crate::{
     parse,
     prompts::Prompts,
     request::Writer,
+    sources::Generator,
     store::{Slot, Stage},
     verdicts,
 };
@@ -87,7 +88,7 @@ impl Supplier<'_> {
             .iter()
             .find(|generator| name.is_none_or(|name| is_same_name(&generator.name, name)));
         let endpoint = generator.map_or(&settings.sampler, |generator| &generator.endpoint);
-        let mut reply = self
+        let reply = self
             .calls
             .reply(Slot::of(Stage::Sample, index), endpoint, || {
                 let request = self.writer().sample(endpoint, index);
@@ -98,10 +99,21 @@ impl Supplier<'_> {
                 }
             })
             .await?;
+        let refusal = reply.refusal.clone();
+        let sample = self.sample_of(reply, generator);
+        Ok(Supplied::Sample(sample.into(), refusal))
+    }
+
+    /// Reads and prices the `reply` of a `generator`, or else of the sampler.
+    pub(super) fn sample_of(&self, mut reply: Reply, generator: Option<&Generator>) -> Sample {
+        let Calls {
+            settings,
+            conversation,
+            ..
+        } = self.calls;
         let cost = generator
             .and_then(|generator| generator.price)
             .map(|price| price.of(&reply));
-        let refusal = reply.refusal.clone();
         let breach = self.format.breach_by(&reply);
         reply.tool_calls = reply
             .tool_calls
@@ -125,11 +137,12 @@ impl Supplier<'_> {
         }
         sample.generator = (!sample.has_failed()).then(|| {
             generator
-                .map_or(&endpoint.model, |generator| &generator.name)
+                .map_or(&settings.sampler.model, |generator| &generator.name)
                 .clone()
         });
         sample.cost = cost.or(sample.cost).filter(|_| !sample.has_failed());
-        Ok(Supplied::Sample(sample.into(), refusal))
+        self.calls.budget.add_cost(sample.cost);
+        sample
     }
 
     /// The claims of a sample, unless it takes a call to draw them.

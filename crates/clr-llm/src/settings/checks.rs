@@ -75,8 +75,12 @@ impl Settings {
             None if self.needs_verdicts() => Verify::Lazily,
             None => Verify::None,
         };
-        self.only_counts = asked.map_or(self.only_counts, |asked| asked == Checks::None);
+        self.checks = asked.or(self.checks);
         Ok(())
+    }
+
+    fn only_counts(&self) -> bool {
+        self.checks == Some(Checks::None)
     }
 
     /// Whether claims are checked at all.
@@ -89,7 +93,7 @@ impl Settings {
         self.verifies()
             || self.strategy.is_some()
             || !self.rules.signals.is_empty()
-            || !self.scorers.is_empty() && !self.only_counts
+            || !self.scorers.is_empty() && !self.only_counts()
     }
 
     /// Whether even a lone sample is checked or scored.
@@ -99,7 +103,7 @@ impl Settings {
 
     /// The signals of a caller's vote, if none were chosen. It waits for its scorers, so they count.
     pub(super) fn implied_signals(&self) -> Vec<SignalChoice> {
-        if self.scorers.is_empty() || self.only_counts || self.strategy.is_some() {
+        if self.scorers.is_empty() || self.only_counts() || self.strategy.is_some() {
             return Vec::new();
         }
         let verdicts = self.verifies() && self.scorer(Signal::VERDICTS).is_none();
@@ -116,7 +120,7 @@ impl Settings {
     }
 
     /// Whether the strategy or the chosen signals take claims to be checked.
-    fn needs_verdicts(&self) -> bool {
+    pub(super) fn needs_verdicts(&self) -> bool {
         let has_a_scorer = self
             .scorers
             .iter()

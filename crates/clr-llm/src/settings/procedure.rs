@@ -47,6 +47,7 @@ impl Settings {
         }
         procedure.learned = self.strategy.clone();
         procedure.min_confidence = self.min_confidence;
+        procedure.min_share = self.min_share;
         procedure
     }
 
@@ -62,6 +63,11 @@ impl Settings {
             false => AnswerKind::Auto,
         }));
         procedure.rules = procedure.rules.for_question(&conversation.question_end());
+        if caller_waits && self.strategy.is_some() {
+            let mut plain = self.clone();
+            plain.drop_strategy();
+            procedure.for_other_traffic = Some(plain.procedure_for(conversation, true).into());
+        }
         procedure
     }
 }

@@ -5,11 +5,10 @@ use std::time::Duration;
 use clr_record::{Signal, is_same_name, log_probs};
 use clr_vote::EarlyStop;
 
-use super::Settings;
+use super::{MOST_SAMPLES, Settings};
 use crate::{error::Error, headers};
 
-/// Far above any use, and low enough that a slip of the finger is caught before it is paid for.
-const MOST_SAMPLES: usize = 10_000;
+/// Like the limit on samples, these are far above any use.
 const MOST_CLAIMS: usize = 100;
 const MOST_IN_FLIGHT: usize = 10_000;
 
@@ -53,6 +52,18 @@ impl Settings {
             "the verifying prompt must hold {problem} and {claims}",
         )?;
         require(self.first != Some(0), "first must be at least 1")?;
+        require(
+            self.min_confidence == 0.0 || self.strategy.is_some(),
+            "min_confidence needs a strategy",
+        )?;
+        let caps = [
+            self.limits.max_question_calls,
+            self.limits.max_question_tokens,
+        ];
+        require(
+            !caps.contains(&Some(0)),
+            "a cap on a question must be at least 1",
+        )?;
         self.stop_at
             .map(EarlyStop::new)
             .transpose()

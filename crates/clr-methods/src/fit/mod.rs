@@ -90,6 +90,7 @@ fn parameters(
         coverage: Some(Coverage::of(&scaling, pools)),
         config: *config,
         rules: Default::default(),
+        traffic: None,
         trust,
         abstention: None,
         target: Target::Grades,

@@ -123,6 +123,9 @@ pub(crate) struct Parameters {
     /// See [`FittedModel::rules`].
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) rules: BTreeMap<String, Value>,
+    /// See [`FittedModel::traffic`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) traffic: Option<Value>,
     /// The most trusted first.
     pub(crate) trust: Vec<Trust>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -291,18 +294,31 @@ impl FittedModel {
         Some(&self.parameters()?.rules)
     }
 
-    /// The same model with these [`rules`](Self::rules). One of an older format has no room for
-    /// any, and stays as it is.
+    /// The kinds of those answers, which it stores as a `clr_decide::Traffic`.
+    pub fn traffic(&self) -> Option<&Value> {
+        self.parameters()?.traffic.as_ref()
+    }
+
+    /// The same model with these [`rules`](Self::rules).
     #[must_use]
     pub fn with_rules(self, rules: BTreeMap<String, Value>) -> Self {
+        self.with(|parameters| parameters.rules = rules)
+    }
+
+    /// The same model with this [`traffic`](Self::traffic).
+    #[must_use]
+    pub fn with_traffic(self, traffic: Value) -> Self {
+        self.with(|parameters| parameters.traffic = Some(traffic))
+    }
+
+    /// One of an older format has no room for the `change`, and stays as it is.
+    fn with(self, change: impl FnOnce(&mut Parameters)) -> Self {
         match self.parameters() {
-            Some(parameters) if parameters.clr_format >= Parameters::FORMAT => Self(
-                Version::Current(Parameters {
-                    rules,
-                    ..parameters.clone()
-                })
-                .into(),
-            ),
+            Some(parameters) if parameters.clr_format >= Parameters::FORMAT => {
+                let mut parameters = parameters.clone();
+                change(&mut parameters);
+                Self(Version::Current(parameters).into())
+            }
             _ => self,
         }
     }

@@ -89,6 +89,8 @@ class Engine:
     `verify` is "claims". Only `concurrency` is lower, since a library cannot raise the limit on open files.
     `base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY.
 
+    Where the server would abstain with a 422, a solution's `answer` is None and its `notes` say why.
+
     A pickle holds no key. Where it is unpickled, OPENAI_API_KEY is read again if the key came from there, and any other
     key is gone.
 
@@ -119,6 +121,7 @@ class Engine:
         signal: str | Iterable[str] | None = None,
         strategy: Strategy | FittedModel | None = None,
         min_confidence: float = 0.0,
+        min_share: float = 0.0,
         exact: bool = False,
         answer: str | None = None,
         choices: Iterable[Any] | None = None,
@@ -173,6 +176,7 @@ class Engine:
             "signal": listed(signal),
             "strategy": None if strategy is None else strategy._native.file_text(),
             "min_confidence": min_confidence,
+            "min_share": min_share,
             "deadline": deadline,
             "max_question_calls": max_question_calls,
             "max_question_tokens": max_question_tokens,

@@ -9,6 +9,9 @@ pub(super) const FORMAT: u32 = 1;
 /// A field of a problem whose name starts so is one of its rules.
 pub(super) const RULE_PREFIX: &str = "clr_";
 
+/// Under this name, an object is the bill of a line of a log. Anything else is a field like any other.
+pub(super) const USAGE: &str = "usage";
+
 #[derive(Clone, Copy, Deserialize, IntoStaticStr)]
 #[serde(field_identifier, rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -9,7 +9,7 @@ use serde::{
 use serde_json::Value;
 
 use super::{
-    fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField, Seen},
+    fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField, Seen, USAGE},
     values::{AsWritten, IfShaped, Label, Loose, Number, Numbers, Scalar, Source, Written},
 };
 use crate::{log_probs, numbers::count, problem::Problem, reply::Reply, sample::Sample};
@@ -50,6 +50,13 @@ impl<'de> Visitor<'de> for ProblemSeed {
                         && problem.rules.insert(rule.into(), value).is_some()
                     {
                         return Err(A::Error::custom(format_args!("duplicate field `{name}`")));
+                    }
+                    continue;
+                }
+                ProblemField::Unknown if name == USAGE => {
+                    match map.next_value_seed(AsWritten(source))? {
+                        Written::Nested(json) => problem.usage = serde_json::from_str(&json).ok(),
+                        label => problem.keep_field(&name, &label.text().unwrap_or_default()),
                     }
                     continue;
                 }

@@ -3,7 +3,7 @@
 use clr_answers::{Basis, Form};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField};
+use super::fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField, USAGE};
 use crate::{ending::Ending, problem::Problem, sample::Sample};
 
 fn put<M: SerializeMap>(
@@ -37,6 +37,7 @@ impl Serialize for Problem {
                 map.serialize_entry(name, text)?;
             }
         }
+        put_if_any(&mut map, USAGE, self.usage.as_ref())?;
         put_if_any(&mut map, ProblemField::Problem, self.question.as_ref())?;
         match self
             .gold

@@ -1,12 +1,15 @@
 //! What the server must know of each API: what clients need in a reply, and how to stream one.
 
 mod chat;
+mod gathering;
 mod messages;
 mod responses;
 
 use axum::http::HeaderMap;
 use clr_llm::{Api, Conversation};
 use serde_json::Value;
+
+pub(crate) use gathering::gathered;
 
 /// How one API answers one request.
 pub(crate) trait Dialect: Send + Sync {

@@ -15,11 +15,12 @@ fn long_log_probs_take_the_room_of_their_text_and_come_back_whole() {
     let mock = Mock::start(move |_| http("200 OK", format!("{reply:#}")));
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
-    let (client, _server) = serve_with(&mock, |_, options| {
+    let (client, _server) = serve_route(
+        &mock,
         // Two replies fit, as they are indented, and not their trees.
-        options.max_memory_bytes = 10 * size;
-        options.log = Some(log.clone());
-    });
+        |_, options| options.max_memory_bytes = 10 * size,
+        |route| route.log = Some(log.clone()),
+    );
     let whole = client.chat(json!({"logprobs": true})).json();
     assert!(whole["clr"]["votes"] == 2 && whole["choices"][0]["logprobs"] == log_probs);
     let events = client
@@ -98,7 +99,11 @@ fn a_large_vote_that_blocks_its_thread_holds_up_no_other() {
 fn a_log_that_is_locked_holds_up_no_vote_and_loses_no_line() {
     let mock = Mock::start(yes);
     let log = tempfile::NamedTempFile::new().unwrap();
-    let (client, _server) = serve_with(&mock, |_, options| options.log = Some(log.path().into()));
+    let (client, _server) = serve_route(
+        &mock,
+        |_, _| (),
+        |route| route.log = Some(log.path().into()),
+    );
     log.as_file().lock().unwrap();
     for _ in 0..3 {
         assert_eq!(client.chat(json!({})).status, 200);
@@ -114,7 +119,7 @@ fn a_log_on_a_pipe_with_no_reader_holds_up_no_vote_and_lets_the_runtime_end() {
     let pipe = folder.path().join("log");
     let made = std::process::Command::new("mkfifo").arg(&pipe).status();
     assert!(made.unwrap().success());
-    let (client, server) = serve_with(&mock, |_, options| options.log = Some(pipe.clone()));
+    let (client, server) = serve_route(&mock, |_, _| (), |route| route.log = Some(pipe.clone()));
     // More than a pipe holds.
     let long = json!({"messages": [{"role": "user", "content": "word ".repeat(20_000)}]});
     for _ in 0..3 {

@@ -17,13 +17,21 @@ use std::{
 
 use client::*;
 use clr_llm::{Endpoint, Engine, Settings};
-use clr_serve::{Options, Server};
+use clr_serve::{Options, Route, Server};
 use mock::*;
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 /// The server ends with its runtime. That has one thread, so whatever blocks it shows.
 fn serve_with(mock: &Mock, change: impl FnOnce(&mut Settings, &mut Options)) -> (Client, Runtime) {
+    serve_route(mock, change, |_| ())
+}
+
+fn serve_route(
+    mock: &Mock,
+    change: impl FnOnce(&mut Settings, &mut Options),
+    change_route: impl FnOnce(&mut Route),
+) -> (Client, Runtime) {
     let mut settings = Settings::for_serving(Endpoint::new(&mock.url, ""), 8);
     let mut options = Options::default();
     change(&mut settings, &mut options);
@@ -33,8 +41,9 @@ fn serve_with(mock: &Mock, change: impl FnOnce(&mut Settings, &mut Options)) -> 
         .build()
         .unwrap();
     let _entered = runtime.enter();
-    let engine = Engine::new(settings).unwrap();
-    let server = Server::bind("127.0.0.1:0".parse().unwrap(), engine, options).unwrap();
+    let mut route = Route::new(Engine::new(settings).unwrap());
+    change_route(&mut route);
+    let server = Server::bind("127.0.0.1:0".parse().unwrap(), route, options).unwrap();
     let client = Client(server.address().to_string());
     runtime.spawn(server.run(std::future::pending()));
     (client, runtime)

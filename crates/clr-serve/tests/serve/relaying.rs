@@ -43,7 +43,7 @@ fn a_request_that_a_vote_cannot_help_goes_once_as_it_came() {
         (When::Never, json!({}), Some("never")),
         (When::Never, json!({"clr": {"vote": "always"}}), None),
     ] {
-        let (client, _server) = serve_with(&mock, |_, options| options.vote = when);
+        let (client, _server) = serve_route(&mock, |_, _| (), |route| route.vote = when);
         let before = posts(&mock);
         let answer = client.send(
             CHAT,
@@ -199,7 +199,7 @@ fn if_our_form_of_a_request_is_refused_or_cannot_be_read_it_goes_as_it_came() {
             http("400 Bad", json!({"detail": "Stream must be set to true"}))
         }
     });
-    let (client, _server) = serve_with(&mock, |_, options| options.vote = When::Always);
+    let (client, _server) = serve_route(&mock, |_, _| (), |route| route.vote = When::Always);
     for (whole, stream) in [
         ("refused", true),
         ("garbled", true),

@@ -65,7 +65,7 @@ fn each_sample_and_each_line_has_an_id_of_its_own() {
     });
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
-    let (client, _server) = serve_with(&mock, |_, options| options.log = Some(log.clone()));
+    let (client, _server) = serve_route(&mock, |_, _| (), |route| route.log = Some(log.clone()));
     let answers = ["a", "b"].map(|id| {
         client.send(
             CHAT,

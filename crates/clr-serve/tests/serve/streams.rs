@@ -11,7 +11,11 @@ fn a_waiting_response_sends_events_and_keeps_the_id_that_its_client_needs() {
             false => yes(request),
         }
     });
-    let (client, _server) = serve_with(&mock, |_, options| options.vote = clr_serve::When::Always);
+    let (client, _server) = serve_route(
+        &mock,
+        |_, _| (),
+        |route| route.vote = clr_serve::When::Always,
+    );
     let sdk = format!("{JSON}\r\nx-stainless-lang: python");
     let [unstored, stored, of_an_sdk, failed] = [
         (JSON, false, false),

@@ -399,7 +399,7 @@ fn an_escaped_key_in_an_error_does_not_reach_the_client() {
 }
 
 #[test]
-fn with_a_judge_on_another_scale_the_plain_vote_answers_and_says_so() {
+fn with_a_judge_on_another_scale_the_plain_vote_answers_unless_there_is_a_limit() {
     let mock = Mock::start(|request| match request.body["reply"].as_str() {
         Some(reply) => http(
             "200 OK",
@@ -407,16 +407,19 @@ fn with_a_judge_on_another_scale_the_plain_vote_answers_and_says_so() {
         ),
         None => says(if request.number == 0 { "no" } else { "yes" }),
     });
-    for learned in ["strategy-1", "model-2-abstaining"] {
+    let plain = (200, [json!("yes"), json!("majority")]);
+    // This model has a limit of its own, so it fails closed.
+    let abstaining = (422, [Value::Null, Value::Null]);
+    for (learned, expected) in [("strategy-1", plain), ("model-2-abstaining", abstaining)] {
         let flags = format!(
             "--strategy tests/stored/{learned}.json --generator small --generator large --scorer judge={}",
             mock.url
         );
-        let clr = Served::start(&mock, &flags, &[]).chat(json!({})).json()["clr"].take();
-        assert_eq!(
-            [&clr["answer"], &clr["decided_by"], &clr["confidence"]],
-            [&json!("yes"), &json!("majority"), &json!(null)]
-        );
+        let answer = Served::start(&mock, &flags, &[]).chat(json!({}));
+        let clr = answer.json()["clr"].take();
+        let vote = ["answer", "decided_by"].map(|field| clr[field].clone());
+        assert_eq!((answer.status, vote), expected);
+        assert!(clr["confidence"].is_null());
         assert!(
             clr["notes"].to_string().contains("the signal `judge` is"),
             "{clr}"

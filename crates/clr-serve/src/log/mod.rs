@@ -2,6 +2,8 @@
 //!
 //! A thread of its own writes it, since a pipe with no reader or a lock may block for any time.
 
+mod line;
+
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
@@ -21,6 +23,8 @@ use tokio::{
     time::timeout,
 };
 
+pub(crate) use line::{Heading, Line};
+
 /// Lines wait in so much memory, and further ones are dropped.
 const MOST_BYTES_WAITING: u32 = 32 << 20;
 /// A reply waits so long for its line, so that its client can read that at once.
@@ -38,14 +42,15 @@ enum Target {
     Stream(File),
 }
 
-struct Line {
+struct Waiting {
     text: String,
     written: oneshot::Sender<io::Result<()>>,
     _room: OwnedSemaphorePermit,
 }
 
 pub(crate) struct Log {
-    lines: mpsc::Sender<Line>,
+    pub(crate) path: PathBuf,
+    lines: mpsc::Sender<Waiting>,
     /// A permit for each byte that may wait.
     room: Arc<Semaphore>,
     /// Whether a reply has waited in vain since the last line was written.
@@ -93,21 +98,22 @@ fn append_to(path: &Path, mut line: String) -> io::Result<()> {
 }
 
 impl Log {
-    /// It counts the lines that are lost in `failures`.
-    pub(crate) fn open(path: &Path, failures: Counter) -> io::Result<Self> {
-        let file = open(path)?;
+    /// At an absolute `path`. It counts the lines that are lost in `failures`.
+    pub(crate) fn open(path: PathBuf, failures: Counter) -> io::Result<Self> {
+        let file = open(&path)?;
         let mut target = if !file.metadata()?.is_file() {
             Target::Stream(file)
         } else if is_a_problems_file(&file)? {
-            Target::File(std::path::absolute(path)?)
+            Target::File(path.clone())
         } else {
             return Err(io::Error::other(
                 "this file exists and is no problems file; choose another log",
             ));
         };
-        let (lines, waiting) = mpsc::channel::<Line>();
+        let (lines, waiting) = mpsc::channel::<Waiting>();
         let is_stalled = Arc::new(AtomicBool::new(false));
         let log = Self {
+            path,
             lines,
             room: Semaphore::new(MOST_BYTES_WAITING as usize).into(),
             is_stalled: is_stalled.clone(),
@@ -136,7 +142,7 @@ impl Log {
         let room = self.room.clone().try_acquire_many_owned(bytes).ok();
         let queued = room.and_then(|_room| {
             self.lines
-                .send(Line {
+                .send(Waiting {
                     text,
                     written,
                     _room,

@@ -1,0 +1,183 @@
+//! What voting did to the requests in a server's log.
+
+use std::collections::{BTreeMap, HashMap};
+
+use clr_decide::{Decider, Prepared, Prices};
+use clr_methods::{Method, generator_names, numbers::mean, signal_names};
+use clr_vote::Result;
+use serde::Serialize;
+
+use super::groups::{self, Group};
+use crate::rows::Attempt;
+
+/// The requests of a log, or of one group in it. A shadow counts as what its vote would have served. Shares run
+/// from 0 to 1.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Served {
+    /// How many were voted on.
+    pub requests: usize,
+    /// How many of those were shadows.
+    pub shadows: usize,
+    /// The calls for all of them.
+    pub calls: u64,
+    /// The tokens of those calls, prompts included.
+    pub tokens: u64,
+    /// What they cost.
+    pub cost: f64,
+    /// The share whose answer is not the first sample's.
+    pub changed: f64,
+    /// The share on which the vote abstained.
+    pub abstained: f64,
+    /// How right they were, if any has a gold answer.
+    #[serde(flatten)]
+    pub graded: Option<ServedAccuracy>,
+}
+
+/// Of the requests that have a gold answer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ServedAccuracy {
+    /// How many there are.
+    pub graded: usize,
+    /// That of what was served. An abstention counts as wrong.
+    pub accuracy: f64,
+    /// That of the first sample, which is what a client gets with no vote.
+    pub first_accuracy: f64,
+    /// A paired 95% bootstrap interval for the one less the other.
+    pub vs_first: [f64; 2],
+}
+
+/// One line of a log.
+struct Request {
+    is_shadow: bool,
+    calls: u64,
+    tokens: u64,
+    cost: f64,
+    changed: bool,
+    abstained: bool,
+    question: Option<u64>,
+    /// Whether what was served is right, and whether the first sample is.
+    grades: Option<[bool; 2]>,
+}
+
+impl Request {
+    fn of(prepared: &Prepared, prices: &Prices) -> Result<Option<Self>> {
+        let Prepared { problem, pool, .. } = prepared;
+        let Some(logged) = problem.logged() else {
+            return Ok(None);
+        };
+        let first = pool.samples().iter().find(|ballot| !ballot.failed);
+        let winner = logged.winner.map(|place| &pool.samples()[place]);
+        let mut changed = (winner.zip(first)).is_some_and(|(a, b)| a.cluster != b.cluster);
+        let mut is_right = winner.is_some_and(|ballot| ballot.correct);
+        // No sample holds an answer that was merged, so it is built again.
+        if winner.is_some() && prepared.rules().merge_fields {
+            let outcome = Decider::new(Method::Clr).decide(prepared)?;
+            if outcome.closest.is_some() {
+                (changed, is_right) = (true, prepared.is_right(&outcome));
+            }
+        }
+        let drawn = Attempt::drawing(pool.samples(), prices);
+        let bought = drawn.reading_all(&signal_names([pool])?, pool, prices);
+        let usage = problem.usage.as_deref().copied().unwrap_or_default();
+        // An older line has no bill, and its samples must stand for one.
+        let or_else = |billed: u64, counted: f64| if billed > 0 { billed } else { counted as u64 };
+        let tokens = usage.prompt_tokens.saturating_add(usage.completion_tokens);
+        let billed = usage.cost.filter(|_| *prices == Prices::default());
+        Ok(Some(Self {
+            is_shadow: logged.is_shadow,
+            calls: or_else(usage.calls, bought.samples + bought.verifications),
+            tokens: or_else(tokens, bought.tokens),
+            cost: billed.unwrap_or(bought.cost),
+            changed,
+            abstained: winner.is_none(),
+            question: problem.question_digest(),
+            grades: (prepared.graded).then(|| [is_right, first.is_some_and(|own| own.correct)]),
+        }))
+    }
+}
+
+impl ServedAccuracy {
+    fn of(requests: &[&Request], seed: u64) -> Option<Self> {
+        let graded = || (requests.iter()).filter_map(|own| Some((own.question, own.grades?)));
+        graded().next()?;
+        // A question that is asked again and again is one piece of evidence.
+        let (mut places, mut questions) = (HashMap::new(), Vec::new());
+        for (question, [served, first]) in graded() {
+            let new = questions.len();
+            let place = question.map_or(new, |own| *places.entry(own).or_insert(new));
+            questions.resize(new.max(place + 1), (0.0, 0.0));
+            questions[place].0 += f64::from(served) - f64::from(first);
+            questions[place].1 += 1.0;
+        }
+        Some(Self {
+            graded: graded().count(),
+            accuracy: mean(graded().map(|(_, [served, _])| served.into())),
+            first_accuracy: mean(graded().map(|(_, [_, first])| first.into())),
+            vs_first: clr_gates::grouped_interval(&questions, seed),
+        })
+    }
+}
+
+impl Served {
+    fn of<'a>(lines: impl Iterator<Item = &'a Option<Request>>, seed: u64) -> Option<Self> {
+        let requests: Vec<&Request> = lines.flatten().collect();
+        let total = |count: fn(&Request) -> u64| {
+            let counts = requests.iter().map(|&own| count(own));
+            counts.fold(0, u64::saturating_add)
+        };
+        (!requests.is_empty()).then(|| Self {
+            requests: requests.len(),
+            shadows: requests.iter().filter(|own| own.is_shadow).count(),
+            calls: total(|own| own.calls),
+            tokens: total(|own| own.tokens),
+            cost: requests.iter().map(|own| own.cost).sum(),
+            changed: mean(requests.iter().map(|own| own.changed.into())),
+            abstained: mean(requests.iter().map(|own| own.abstained.into())),
+            graded: ServedAccuracy::of(&requests, seed),
+        })
+    }
+}
+
+/// What voting did in a whole log, and in each group of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ServedLog {
+    all: Option<Served>,
+    by: BTreeMap<String, Served>,
+}
+
+impl ServedLog {
+    /// Of those `problems` that are lines of a log. `groups` has a value for each problem, or is empty.
+    pub fn of(
+        problems: &[Prepared],
+        groups: &[String],
+        prices: &Prices,
+        seed: u64,
+    ) -> Result<Self> {
+        let pools = || problems.iter().map(|own| &own.pool);
+        let mut names = signal_names(pools())?;
+        names.extend(generator_names(pools()).into_iter().flatten());
+        prices.check_names(&names)?;
+        let lines = problems.iter().map(|own| Request::of(own, prices));
+        let lines: Vec<_> = lines.collect::<Result<_>>()?;
+        let of_group = |(value, places): (&str, Vec<usize>)| {
+            let own = places.iter().filter_map(|&place| lines.get(place));
+            Some((value.into(), Served::of(own, seed)?))
+        };
+        Ok(Self {
+            all: Served::of(lines.iter(), seed),
+            by: (groups::places(groups)?.into_iter())
+                .filter_map(of_group)
+                .collect(),
+        })
+    }
+
+    /// Puts it into the fields `served` and `by` of a report.
+    pub fn add_to(self, served: &mut Option<Served>, by: &mut BTreeMap<String, Group>) {
+        *served = self.all;
+        for (value, own) in self.by {
+            by.entry(value).or_default().served = Some(own);
+        }
+    }
+}
