@@ -65,6 +65,7 @@ need_module() {
 
 # run_manual [--as-written]
 run_manual() {
+  need_debian curl curl
   need_python
   need_module
   need_command

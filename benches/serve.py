@@ -15,6 +15,7 @@ import socket
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -177,6 +178,18 @@ async def measure(name: str, server: Server, direct: Server, apis: list[str]) ->
     print(f"{name}: adds {', '.join(times)}; {rate:.0f} requests per CPU second; {dict(results)}", flush=True)
 
 
+async def routes(session: aiohttp.ClientSession, clr: list[str], direct: Server) -> None:
+    """What a route among 200 adds to the default one of a server with no file, and a shadow to no server at all."""
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "clr.toml")
+        tables = "".join(f"[routes.r{number}]\n" for number in range(200))
+        config.write_text(f"{tables}[routes.trial]\nshadow = 1\nvote = 'always'\nlog = 'log'")
+        async with started(session, clr) as plain, started(session, [*clr, "--config", str(config)]) as server:
+            named, trial = (Server(session, f"{server.url}/{name}", server.process, {}) for name in ["r100", "trial"])
+            await measure("a route, against a server with none", named, plain, APIS)
+            await measure("a shadow", trial, direct, APIS)
+
+
 async def crowd(server: Server, clients: int, size: int) -> str:
     suffix = " held" + " words" * (size // 6)
     results = Counter(await asyncio.gather(*(server.ask(number, suffix) for number in range(clients))))
@@ -199,6 +212,7 @@ async def main(url: str) -> None:
         for name, flags in [("clr, all 8 samples", ["--no-adaptive"]), ("clr, stopping early", [])]:
             async with started(session, clr + flags) as server:
                 await measure(name, server, direct, APIS)
+        await routes(session, clr, direct)
         for gateway in sys.argv[1:]:
             async with started(session, [gateway], budget=K) as server:
                 settings = {"endpoint": f"{url}/v1", "api_key": "none", "model": "mock", "alg": "self-consistency"}

@@ -49,7 +49,7 @@ pub struct Outcome {
     pub unverified: usize,
     /// Whether another cluster was as strong, so that length or order decided.
     pub tied: bool,
-    /// Whether the answer differs from the first sample's.
+    /// Whether the answer differs from the first sample's, in more than the wording of its free text.
     pub changed: bool,
     /// For each field that is not free text, the share of the samples that agree with the winner.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -169,7 +169,6 @@ impl Outcome {
             return abstaining;
         };
         let is_merged = pick.merged.is_some();
-        let first = ballots.iter().find(|ballot| !ballot.failed);
         Self {
             answer: pick
                 .merged
@@ -182,8 +181,7 @@ impl Outcome {
             max_share: pick.shares[1],
             votes: pick.votes,
             tied: pick.tied,
-            changed: is_merged
-                || first.is_some_and(|first| first.cluster != ballots[pick.index].cluster),
+            changed: is_merged || prepared.pool.differs_from_the_first(pick.index),
             fields: fields::shares(prepared, pick.index),
             notes: note_on(prepared, &pick).into_iter().collect(),
             agreement: prepared.pool.agreement(pick.index),

@@ -418,7 +418,7 @@ impl Buying<'_, '_> {
         let completion = match calls.asker {
             Asker::Shadow { .. } if account.has_used_the_served => None,
             Asker::Shadow { reply, .. } => {
-                supplier.put_first(reply, &mut decision);
+                supplier.put_first(reply, &mut decision)?;
                 account.calls += 1;
                 None
             }

@@ -323,6 +323,14 @@ impl Pool {
         &self.ballots
     }
 
+    /// Whether the sample at `index` has another answer than the first that came. Free text that is only worded
+    /// differently makes none.
+    pub fn differs_from_the_first(&self, index: usize) -> bool {
+        let first = self.samples().iter().find(|ballot| !ballot.failed);
+        let pair = first.zip(self.samples().get(index));
+        pair.is_some_and(|(first, own)| first.cluster != own.cluster && !first.agrees_with(own))
+    }
+
     /// How many samples have an answer.
     pub fn answered(&self) -> usize {
         self.ballots

@@ -1,5 +1,7 @@
 //! `clr eval`, `clr fit` and `clr tune`, for the command and for Python.
 
+use std::collections::BTreeSet;
+
 use clr_decide::{Prepared, Prices, Rules, Target, Traffic, tune_unlabelled};
 use clr_eval::{
     Agreement, Evaluation, FittedModel, Goal, OnProgress, ServedLog, Study, Supervision, Tuning,
@@ -14,7 +16,7 @@ use crate::{
     judge::Judge,
     preparer::{Preparer, failure},
     repeats,
-    summary::{OnWarning, Summary},
+    summary::{OnWarning, Summary, Warning},
 };
 
 /// All the problems of some files, for the commands that need them at once.
@@ -46,6 +48,19 @@ fn rules_of(problems: &[Prepared], given: &Rules) -> Result<Rules, Error> {
     // A file's choice of signals does not limit what is learned from.
     shared.signals.clear();
     Ok(given.or(&shared))
+}
+
+/// Routes differ in their traffic, so what is learned from several together fits none of them well.
+fn warn_of_several_routes(problems: &[Prepared], on_warning: OnWarning<'_>) {
+    let problems = problems.iter().map(|own| &own.problem);
+    let logged = problems.filter(|own| own.logged().is_some());
+    let routes: BTreeSet<&str> = logged.filter_map(|own| own.field("route")).collect();
+    if routes.len() > 1 {
+        on_warning(Warning::new(format!(
+            "this log has {} routes, which are learned from as one; give a route its own `log` to learn from it alone",
+            routes.len()
+        )));
+    }
 }
 
 impl Dataset {
@@ -126,6 +141,7 @@ impl Dataset {
             self.given.clone(),
             self.traffic(supervision == Supervision::Unlabelled),
         );
+        warn_of_several_routes(&self.problems, on_warning);
         let (rules, model) = if supervision == Supervision::Unlabelled {
             let model = FittedModel::fit_with(
                 &pools(&self.problems),
@@ -154,6 +170,7 @@ impl Dataset {
         on_progress: OnProgress<'_>,
     ) -> Result<Tuning, Error> {
         let (given, traffic) = (self.given.clone(), self.traffic(target == Target::FullVote));
+        warn_of_several_routes(&self.problems, on_warning);
         let (rules, tuning) = if target == Target::FullVote {
             // Repeats are told by their gold answers too, and those must change nothing.
             self.problems

@@ -83,6 +83,36 @@ def test_anthropic_s_client(url):
         messages.create(model="toy", max_tokens=99, messages=[{"role": "user", "content": "fail"}])
 
 
+@pytest.fixture
+def routed(binary, upstream, tmp_path):
+    config = tmp_path / "clr.toml"
+    config.write_text(
+        "vote = 'always'\nlog = 'log'\n[routes.trial]\nshadow = 1\n[routes.strict]\nchoices = ['a', 'b']\nmin_share = 0.5"
+    )
+    command = [binary, "serve", "--base-url", upstream.url, "--port", "0", "--config", config]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
+        yield run.stderr.readline().split()[-1].decode().removesuffix("/v1")
+        run.terminate()
+
+
+def test_each_client_picks_a_route_by_its_base_url_and_raises_an_abstention(routed, upstream):
+    def clients(route):
+        chat = openai.OpenAI(base_url=f"{routed}/{route}/v1", api_key="none")
+        messages = anthropic.Anthropic(base_url=f"{routed}/{route}", api_key="none").messages
+        yield lambda: chat.chat.completions.with_raw_response.create(**ASK)
+        yield lambda: chat.responses.with_raw_response.create(model="toy", input="How is it?")
+        yield lambda: messages.with_raw_response.create(**ASK, max_tokens=99)
+
+    for ask in clients("strict"):
+        before = len(upstream.requests)
+        with pytest.raises((openai.UnprocessableEntityError, anthropic.UnprocessableEntityError)) as raised:
+            ask()
+        # The client did not try again.
+        asked = [request for request in upstream.requests[before:] if request]
+        assert raised.value.response.json()["clr"]["calls"] == len(asked)
+    assert [ask().headers["x-clr-relayed"] for ask in clients("trial")] == ["shadow"] * 3
+
+
 @pytest.mark.skipif("NODE_PATH" not in os.environ, reason="NODE_PATH must lead to the package openai")
 def test_the_node_client(url):
     subprocess.run([shutil.which("node"), Path(__file__).with_name("client.cjs"), url], check=True)

@@ -69,7 +69,7 @@ impl Request {
         };
         let first = pool.samples().iter().find(|ballot| !ballot.failed);
         let winner = logged.winner.map(|place| &pool.samples()[place]);
-        let mut changed = (winner.zip(first)).is_some_and(|(a, b)| a.cluster != b.cluster);
+        let mut changed = (logged.winner).is_some_and(|place| pool.differs_from_the_first(place));
         let mut is_right = winner.is_some_and(|ballot| ballot.correct);
         // No sample holds an answer that was merged, so it is built again.
         if winner.is_some() && prepared.rules().merge_fields {

@@ -7,6 +7,7 @@ mod load;
 #[path = "../../../clr-llm/tests/common/mock.rs"]
 mod mock;
 mod relaying;
+mod shadows;
 mod stored;
 mod streams;
 

@@ -80,3 +80,39 @@ fn a_compaction_comes_as_a_delta() {
         json!({"type": "compaction_delta", "content": "So far.", "encrypted_content": "opaque"})
     );
 }
+
+#[test]
+fn a_stream_that_has_begun_ends_in_an_error_if_its_vote_abstains() {
+    let mock = Mock::start(|request| {
+        sleep(Duration::from_millis(5500));
+        yes(request).replace("yes", &format!("{:03}", request.number))
+    });
+    let (client, _server) = serve_with(&mock, |settings, _| {
+        (settings.k, settings.min_share) = (2, 0.6);
+    });
+    let open = |path| {
+        client.open(
+            &format!("POST /v1/{path}"),
+            JSON,
+            &asking(json!({"stream": true})),
+        )
+    };
+    for stream in ["chat/completions", "responses", "messages"].map(open) {
+        let answer = Answer::read(stream);
+        let events = answer.events();
+        let error = events
+            .iter()
+            .find(|event| event["type"] == "error")
+            .unwrap();
+        assert!(
+            answer.status == 200
+                && error["error"]["code"] == "abstained"
+                && error["clr"]["calls"] == 2
+        );
+        assert!(
+            !answer.body.contains("\"00") && !answer.body.contains("[DONE]"),
+            "{}",
+            answer.body
+        );
+    }
+}

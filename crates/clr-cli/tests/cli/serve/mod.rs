@@ -6,9 +6,13 @@ mod client;
 mod limits;
 mod log;
 mod relay;
+mod routes;
+mod traffic;
 mod votes;
+mod voting_did;
 
 use std::{
+    fs,
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     process::Child,
@@ -43,7 +47,21 @@ impl Drop for Served {
 
 impl Served {
     pub(crate) fn start(mock: &Mock, flags: &str, variables: &[(&str, &str)]) -> Self {
+        Self::start_in(tempdir().unwrap(), mock, flags, variables)
+    }
+
+    fn with_config(mock: &Mock, config: &str, flags: &str, variables: &[(&str, &str)]) -> Self {
         let folder = tempdir().unwrap();
+        fs::write(folder.path().join("clr.toml"), config).unwrap();
+        Self::start_in(
+            folder,
+            mock,
+            &format!("--config @/clr.toml {flags}"),
+            variables,
+        )
+    }
+
+    fn start_in(folder: TempDir, mock: &Mock, flags: &str, variables: &[(&str, &str)]) -> Self {
         let retries = if flags.contains("--retries") {
             ""
         } else {
@@ -72,6 +90,26 @@ impl Served {
             client: Client(address),
             folder,
         }
+    }
+
+    fn ask(&self, route: &str, fields: Value) -> Answer {
+        self.send(
+            &format!("POST /{route}/v1/chat/completions"),
+            JSON,
+            &asking(fields),
+        )
+    }
+
+    fn log(&self, name: &str) -> Vec<Value> {
+        let text = fs::read_to_string(self.folder.path().join(name)).unwrap();
+        text.lines().map_while(|line| line.parse().ok()).collect()
+    }
+
+    fn wait_for_lines(&self, name: &str, count: usize) {
+        assert!((0..6000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            self.log(name).len() == count
+        }));
     }
 
     #[cfg(unix)]
