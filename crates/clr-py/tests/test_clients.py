@@ -108,8 +108,7 @@ def test_each_client_picks_a_route_by_its_base_url_and_raises_an_abstention(rout
         with pytest.raises((openai.UnprocessableEntityError, anthropic.UnprocessableEntityError)) as raised:
             ask()
         # The client did not try again.
-        asked = [request for request in upstream.requests[before:] if request]
-        assert raised.value.response.json()["clr"]["calls"] == len(asked)
+        assert raised.value.response.json()["clr"]["calls"] == len(upstream.requests) - before
     assert [ask().headers["x-clr-relayed"] for ask in clients("trial")] == ["shadow"] * 3
 
 

@@ -101,3 +101,14 @@ def test_choosing_the_verdicts_turns_the_checks_on(upstream):
     clr_vote.Engine(upstream.url, "toy", signal="verdicts")
     with pytest.raises(clr_vote.ClrError, match="claims must be checked"):
         clr_vote.Engine(upstream.url, "toy", signal="verdicts", verify="none")
+
+
+def test_an_engine_abstains_below_its_least_share(upstream):
+    # Every fourth reply dissents.
+    for least, answer in [(0.75, "positive"), (0.8, None)]:
+        engine = clr_vote.Engine(upstream.url, "toy", k=4, adaptive=False, min_share=least)
+        solution = engine.solve([{"role": "user", "content": "How is it?"}])
+        assert (solution.answer, solution.message["content"]) == (answer, "positive")
+    assert solution.notes[0].startswith("only 75% of the samples agree")
+    with pytest.raises(clr_vote.ClrError, match="needs a strategy"):
+        clr_vote.Engine(upstream.url, "toy", min_confidence=0.5)

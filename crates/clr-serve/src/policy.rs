@@ -12,7 +12,7 @@ use strum::{EnumString, IntoStaticStr};
 #[non_exhaustive]
 pub enum When {
     /// Not on a stream that has no tools and no format, nor at a temperature above 1. Naming a kind of
-    /// answer, choices, a verifier, a strategy or a least share makes it `Always`.
+    /// answer, choices, a verifier, a strategy or a limit to abstain by makes it `Always`.
     #[default]
     Auto,
     /// On every request that it can.
