@@ -65,12 +65,12 @@ impl Layer {
         self.0.get(name)?.first()
     }
 
-    pub(super) fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.0.insert(name.into(), vec![value.into()]);
+    pub(super) fn is_off(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(Vec::is_empty)
     }
 
-    pub(super) fn remove(&mut self, names: &[&str]) {
-        self.0.retain(|name, _| !names.contains(&name.as_str()));
+    pub(super) fn turn_off(&mut self, names: &[&str]) {
+        (self.0).extend(names.iter().map(|&name| (name.into(), Vec::new())));
     }
 
     /// Reads those of its settings that are among `flags`.

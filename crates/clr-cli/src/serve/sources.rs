@@ -15,6 +15,9 @@ use super::{
 };
 use crate::status::Failure;
 
+/// The settings that name the variable of a key.
+const KEYS: [&str; 2] = ["api_key_env", "verifier_api_key_env"];
+
 /// All that stays the same while the server runs.
 pub(super) struct Sources {
     given: Layer,
@@ -40,38 +43,50 @@ fn servers(layer: &Layer) -> [Option<String>; 2] {
     ]
 }
 
-/// The settings of a route that states its `own` over those of `all`. The keys in the environment are meant for
-/// the upstream and the verifier that are at `home`.
-fn of_a_route(mut all: Layer, own: &Layer, home: &[Option<String>; 2]) -> Layer {
-    let [upstream, verifier] = servers(&all.clone().under(own));
-    // One server's key is never sent to another.
+/// `lower` with `upper` laid over it. One server's key is never sent to another, so whatever `lower` holds for the
+/// servers at `home` is turned off for any other.
+fn overlaid(mut lower: Layer, upper: &Layer, home: &[Option<String>; 2]) -> Layer {
+    let [upstream, verifier] = servers(&lower.clone().under(upper));
     if upstream != home[0] {
-        all.remove(&["header", "generator"]);
-        all.set("api_key_env", "");
+        lower.turn_off(&["api_key_env", "header", "generator"]);
     }
     if verifier != home[1] {
-        all.set("verifier_api_key_env", "");
+        lower.turn_off(&["verifier_api_key_env"]);
     }
-    let is_off = |name: &str| own.0.get(name).is_some_and(Vec::is_empty);
     // As in a request, what serves a strategy goes with it.
-    if is_off("strategy") {
-        all.remove(&["min_confidence", "generator", "scorer", "signal"]);
+    if upper.is_off("strategy") {
+        lower.turn_off(&["min_confidence", "generator", "scorer", "signal"]);
     }
-    all.under(own)
+    lower.under(upper)
+}
+
+/// What all routes start from: the `top` of the file, under what is `given` by flags and variables.
+fn shared(top: Layer, given: &Layer) -> Layer {
+    let home = servers(&top);
+    if home[0].is_none() {
+        return top.under(given);
+    }
+    let mut all = overlaid(top, given, &home);
+    // The usual keys in the environment go with an upstream that is given beside them.
+    if servers(&all) != home {
+        all.0
+            .retain(|name, values| !(KEYS.contains(&name.as_str()) && values.is_empty()));
+    }
+    all
 }
 
 /// Those that all routes start from, or else the only ones that any route names.
 fn home(all: &Layer, sections: &[Section]) -> [Option<String>; 2] {
     let of_route = |section: &Section| servers(&all.clone().under(&section.layer));
     let of_routes: Vec<_> = sections.iter().map(of_route).collect();
-    let shared = servers(all);
+    let of_all = servers(all);
     [0, 1].map(|role| {
         let named: BTreeSet<_> = of_routes.iter().map(|own| &own[role]).collect();
         let sole = named.first().filter(|_| named.len() == 1);
-        let has_its_own = shared[role].is_some() || all.value("generator").is_some();
+        let has_its_own = of_all[role].is_some() || all.value("generator").is_some();
         match sole {
             Some(&sole) if !has_its_own => sole.clone(),
-            _ => shared[role].clone(),
+            _ => of_all[role].clone(),
         }
     })
 }
@@ -93,9 +108,15 @@ impl Sources {
         }
     }
 
-    fn route(&self, layer: &Layer) -> Result<Route, Failure> {
-        if !has_an_upstream(layer) {
+    fn route(&self, mut layer: Layer) -> Result<Route, Failure> {
+        if !has_an_upstream(&layer) {
             return Err("there is no upstream; set `base_url`".into());
+        }
+        // Without the flag, the usual variable would be read.
+        for name in KEYS {
+            if layer.is_off(name) {
+                layer.0.insert(name.into(), vec!["".into()]);
+            }
         }
         layer.read::<RouteArgs>()?.route(self.share)
     }
@@ -104,7 +125,7 @@ impl Sources {
     pub(super) fn load(&self) -> Result<(ServerArgs, Routes), Failure> {
         let config = self.config.as_deref().map(Config::read).transpose()?;
         let config = config.unwrap_or_default();
-        let all = config.top.under(&self.given);
+        let all = shared(config.top, &self.given);
         let home = home(&all, &config.routes);
         let mut routes = Routes::default();
         routes.config = config.text;
@@ -114,17 +135,19 @@ impl Sources {
             layer,
         } in config.routes
         {
-            let route = self.route(&of_a_route(all.clone(), &layer, &home));
+            let route = self.route(overlaid(all.clone(), &layer, &home));
             let route =
                 route.map_err(|cause| location.error(format_args!("route {name}: {cause}")))?;
             routes.by_name.insert(name, route);
         }
         let is_wanted = has_an_upstream(&all) || routes.by_name.is_empty();
         if is_wanted && !routes.by_name.contains_key(Route::DEFAULT) {
-            let route = self.route(&all).map_err(|cause| match &self.config {
-                Some(path) => Location::of(path).error(cause).into(),
-                None => cause,
-            })?;
+            let route = self
+                .route(all.clone())
+                .map_err(|cause| match &self.config {
+                    Some(path) => Location::of(path).error(cause).into(),
+                    None => cause,
+                })?;
             routes.by_name.insert(Route::DEFAULT.into(), route);
         }
         Ok((all.read()?, routes))

@@ -213,3 +213,26 @@ fn a_half_finished_journal_resumes_and_buys_only_the_rest() {
     assert_eq!(written.field("answered"), json!([3, 3]));
     assert_eq!(written.field("answer"), printed);
 }
+
+#[test]
+fn a_log_with_routes_and_a_strategy_that_knows_its_traffic() {
+    let eval = clr(
+        "eval tests/stored/served-1-routes.jsonl --by route --json",
+        "",
+    );
+    let served = &eval.ends(0, "").lines()[0]["served"];
+    let counts = ["requests", "shadows", "calls", "tokens"].map(|name| &served[name]);
+    assert_eq!(json!(counts), json!([3, 1, 12, 180]));
+    let vote = |file: &str| {
+        let flag = "--strategy tests/stored/strategy-2-traffic.json";
+        clr(
+            &format!("vote {file} {flag}"),
+            r#"{"trajectories": [{"answer": "{\"a\": 1}"}]}"#,
+        )
+    };
+    vote("data/graded.jsonl").ends(0, "mean cost");
+    vote("-").ends(
+        1,
+        "the answers are JSON, and the model learned from numbers",
+    );
+}

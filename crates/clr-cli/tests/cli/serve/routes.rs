@@ -212,6 +212,28 @@ fn a_route_s_own_upstream_gets_no_key_that_is_meant_for_another() {
 }
 
 #[test]
+fn a_key_that_is_turned_off_or_whose_upstream_is_overruled_goes_nowhere() {
+    let [main, other] = [(); 2].map(|()| Mock::start(|_| says("yes")));
+    let config = format!(
+        "base_url = '{0}'\napi_key_env = 'OTHER_KEY'\nheader = 'X-Secret: its-own'\n[routes.off]\napi_key_env = false\n\
+         [routes.away]\nbase_url = '{0}'\napi_key_env = false",
+        other.url
+    );
+    // The flag names the main upstream, in the place of the file's.
+    let variables = [("OPENAI_API_KEY", KEY), ("OTHER_KEY", "its-own")];
+    let served = Served::with_config(&main, &config, "--vote never", &variables);
+    for route in ["default", "off", "away"] {
+        assert_eq!(served.ask(route, json!({})).status, 200);
+    }
+    let requests = [main.requests(), other.requests()].concat();
+    let keys = |own: &Request| [KEY, "its-own"].map(|key| own.head.contains(key));
+    assert_eq!(
+        Vec::from_iter(requests.iter().map(keys)),
+        [[true, false], [false; 2], [false; 2]]
+    );
+}
+
+#[test]
 fn without_an_upstream_at_the_top_only_the_named_routes_answer() {
     let mock = Mock::start(|_| says("yes"));
     let folder = tempdir().unwrap();
