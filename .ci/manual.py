@@ -26,7 +26,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 NOT_RUN = {
     ("cargo test", "cargo xtask", ".ci/"): "these are the checks themselves",
     ("cargo bench", "cargo install", "pip install"): ".ci/full has steps for them",
-    ("clr serve --base-url", "clr serve --strategy"): "they go on until they are stopped, and the tests start their own",
+    (
+        "clr serve --base-url",
+        "clr serve --strategy",
+    ): "they go on until they are stopped, and the tests start their own",
 }
 # The tests have built the command and the examples, and another build takes minutes.
 ALREADY_BUILT = {r"cargo run .*-p clr-cli .*-- ": "clr ", r"cargo run .*--example ": "$EXAMPLES/"}

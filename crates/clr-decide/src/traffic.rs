@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clr_answers::{AnswerRules, Body, Compared, Form, Names, Said};
-use clr_methods::FittedModel;
+use clr_answers::{AnswerRules, Body, Form, Names, Parts, Said};
+use clr_methods::{Ballot, FittedModel};
 use clr_record::{Ending, Sample};
 use serde::{Deserialize, Serialize};
 
@@ -39,10 +39,13 @@ struct Shape {
     fields: BTreeSet<String>,
 }
 
+fn answer_of(sample: &Sample) -> Option<Said<'_>> {
+    said(sample).filter(|said| !said.text.is_empty() && said.form != Form::Refusal)
+}
+
 impl Shape {
     /// `None` for a refusal, which any traffic may have.
-    fn of(text: &str, compared: &Compared, names: &Names) -> Option<Self> {
-        let parts = compared.parts.as_deref();
+    fn of(text: &str, parts: Option<&Parts>, names: &Names) -> Option<Self> {
         let kind = match parts.map_or(Body::Label, |parts| parts.body) {
             Body::Refusal => return None,
             Body::Words => Kind::Sentences,
@@ -60,16 +63,30 @@ impl Shape {
     }
 
     fn all_of<'a>(samples: impl Iterator<Item = &'a Sample>, rules: &AnswerRules) -> Vec<Self> {
-        let is_an_answer = |said: &Said<'_>| !said.text.is_empty() && said.form != Form::Refusal;
-        let answers = samples.filter_map(said).filter(is_an_answer);
-        let answers: Vec<Said<'_>> = answers.take(MOST_READ).collect();
+        let answers: Vec<Said<'_>> = samples.filter_map(answer_of).take(MOST_READ).collect();
         let mut rules = rules.clone();
         rules.exact = false;
         let comparison = rules.compare(&answers, false);
         let pairs = answers.iter().zip(&comparison.answers);
         pairs
-            .filter_map(|(said, compared)| Self::of(said.text, compared, &comparison.names))
+            .filter_map(|(said, compared)| {
+                Self::of(said.text, compared.parts.as_deref(), &comparison.names)
+            })
             .collect()
+    }
+
+    fn all_in(prepared: &Prepared) -> Vec<Self> {
+        let samples = prepared.problem.samples.iter();
+        // The pool's own parts serve, unless it has none, or took its answers for programs because they were run.
+        if prepared.rules().exact || samples.clone().any(|own| own.outputs.is_some()) {
+            return Self::all_of(samples, &prepared.rules().answers());
+        }
+        let pairs = samples.zip(prepared.pool.samples());
+        let answers = pairs.filter_map(|(sample, ballot)| Some((answer_of(sample)?, ballot)));
+        let shape = |(said, ballot): (Said<'_>, &Ballot)| {
+            Self::of(said.text, ballot.parts.as_deref(), &prepared.names)
+        };
+        answers.take(MOST_READ).filter_map(shape).collect()
     }
 
     /// The commonest kind among `shapes`, with the fields that any of that kind has.
@@ -89,16 +106,11 @@ pub struct Traffic(BTreeMap<Kind, BTreeSet<String>>);
 impl Traffic {
     /// That of some training `problems`.
     pub fn of<'a>(problems: impl IntoIterator<Item = &'a Prepared>) -> Self {
-        let problems = Vec::from_iter(problems);
-        let usual = |place: usize| {
-            let Prepared { problem, .. } = problems[place];
-            let rules = problems[place].rules().answers();
-            Shape::usual(Shape::all_of(problem.samples.iter(), &rules))
-        };
         let mut tallies: BTreeMap<Kind, (f64, BTreeMap<String, f64>)> = BTreeMap::new();
-        for shape in clr_methods::in_parallel(problems.len(), usual)
+        for shape in problems
             .into_iter()
-            .flatten()
+            .map(Shape::all_in)
+            .filter_map(Shape::usual)
         {
             let (count, fields) = tallies.entry(shape.kind).or_default();
             *count += 1.0;
@@ -136,9 +148,8 @@ impl Traffic {
         let Some(fields) = self.0.get(&kind).or_else(of_maths) else {
             let known: Vec<String> = self.0.keys().map(Kind::to_string).collect();
             let known = known.join(" and ");
-            return Some(format!(
-                "the answers are {kind}, and the model learned from {known}"
-            ));
+            return (!self.0.is_empty())
+                .then(|| format!("the answers are {kind}, and the model learned from {known}"));
         };
         let lacking = fields.difference(&shape.fields).next()?;
         Some(format!(
@@ -146,23 +157,13 @@ impl Traffic {
         ))
     }
 
-    /// For each of the first answers of `samples`, what is new about it.
-    fn novelties<'a>(
-        &self,
-        samples: impl Iterator<Item = &'a Sample>,
-        rules: &AnswerRules,
-    ) -> Vec<Option<String>> {
-        if self.0.is_empty() {
-            return samples.filter_map(said).map(|_| None).collect();
-        }
-        let shapes = Shape::all_of(samples, rules);
+    fn novelties(&self, shapes: &[Shape]) -> Vec<Option<String>> {
         shapes.iter().map(|shape| self.novelty(shape)).collect()
     }
 
     /// Why the answers of a problem are of other traffic, if most are.
     pub(crate) fn fault_of_answers(&self, prepared: &Prepared) -> Option<String> {
-        let samples = prepared.problem.samples.iter();
-        of_most(self.novelties(samples, &prepared.rules().answers()), 1)
+        of_most(self.novelties(&Shape::all_in(prepared)), 1)
     }
 
     /// Why some replies are of other traffic, if most are and at least so many. That `rules` find no answer
@@ -174,7 +175,7 @@ impl Traffic {
         fewest: usize,
     ) -> Option<String> {
         let first = samples.iter().copied().take(MOST_READ);
-        let mut novelties = self.novelties(first.clone(), rules);
+        let mut novelties = self.novelties(&Shape::all_of(first.clone(), rules));
         let unanswered = first.filter(|own| own.ending == Ending::Finished && own.answer.is_none());
         let none = "the replies have no answer of the kind that the model learned from";
         novelties.extend(unanswered.map(|_| Some(none.into())));

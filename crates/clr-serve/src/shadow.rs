@@ -109,7 +109,8 @@ impl Shadow {
             ..
         } = &self.admitted;
         let body = self.body_of(bytes)?;
-        let needed = conversation.bytes() + bytes_to_vote_on(conversation);
+        // The vote holds the words of the question too.
+        let needed = 2 * conversation.bytes() + bytes_to_vote_on(conversation);
         if !self.allowance.admit(needed) || self.is_in_the_way(1) {
             return Err(End::Shed);
         }

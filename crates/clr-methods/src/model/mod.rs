@@ -125,7 +125,7 @@ pub(crate) struct Parameters {
     pub(crate) rules: BTreeMap<String, Value>,
     /// See [`FittedModel::traffic`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) traffic: Option<Value>,
+    pub(crate) traffic: Option<Box<Value>>,
     /// The most trusted first.
     pub(crate) trust: Vec<Trust>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -296,7 +296,7 @@ impl FittedModel {
 
     /// The kinds of those answers, which it stores as a `clr_decide::Traffic`.
     pub fn traffic(&self) -> Option<&Value> {
-        self.parameters()?.traffic.as_ref()
+        self.parameters()?.traffic.as_deref()
     }
 
     /// The same model with these [`rules`](Self::rules).
@@ -308,7 +308,7 @@ impl FittedModel {
     /// The same model with this [`traffic`](Self::traffic).
     #[must_use]
     pub fn with_traffic(self, traffic: Value) -> Self {
-        self.with(|parameters| parameters.traffic = Some(traffic))
+        self.with(|parameters| parameters.traffic = Some(traffic.into()))
     }
 
     /// One of an older format has no room for the `change`, and stays as it is.

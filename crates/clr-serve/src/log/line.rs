@@ -63,6 +63,10 @@ impl<'a> Line<'a> {
 
     /// The client's JSON is kept as it was written, but for its line breaks, which no string can hold.
     pub(crate) fn text(&self) -> serde_json::Result<String> {
-        Ok(serde_json::to_string(self)?.replace(['\n', '\r'], " "))
+        let text = serde_json::to_string(self)?;
+        Ok(match text.contains('\n') || text.contains('\r') {
+            true => text.replace(['\n', '\r'], " "),
+            false => text,
+        })
     }
 }

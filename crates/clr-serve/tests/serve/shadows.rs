@@ -227,7 +227,7 @@ fn a_shadow_gives_way_to_clients_whatever_is_scarce() {
         });
         let (client, _server, _log) = shadowing(&mock, 1.0, scarcity);
         let sized = |bytes: usize| json!({"user": "x".repeat(bytes)});
-        assert_eq!(client.chat(sized(200_000)).status, 200);
+        assert_eq!(client.chat(sized(100_000)).status, 200);
         mock.wait_for(2);
         // It would not fit beside the shadow.
         assert_eq!(client.chat(sized(330_000)).status, 200);

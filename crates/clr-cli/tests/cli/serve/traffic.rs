@@ -36,7 +36,7 @@ fn ask(served: &Served, replies: Value, options: Value) -> Answer {
 fn learned(learn: &str, reply: fn(&str, usize) -> String) -> TempDir {
     let (folder, mut chance) = (tempdir().unwrap(), fastrand::Rng::with_seed(1));
     let line = |id: usize| {
-        let doubt = if id % 4 == 0 { 0.5 } else { 0.05 };
+        let doubt = if id.is_multiple_of(4) { 0.5 } else { 0.05 };
         let sample = |place| {
             let is_right = chance.f64() > doubt;
             let text = reply(if is_right { "billing" } else { "technical" }, place);
