@@ -1,7 +1,7 @@
 """Runs the `sh` blocks of the READMEs and the docs, and compares every `text` block with what they print.
 
-A `text` block must be whole lines of the output of the last `sh` block above it. `clr solve` and `clr serve` get a scripted
-server, and what a page starts in the background is ended with the page.
+A `text` block must be whole lines of the output of the last `sh` block above it. `clr solve` and `clr serve`
+get a scripted server, and what a page starts in the background is ended with the page.
 `cargo run` runs what the tests built, unless the argument is `--as-written`.
 """
 
@@ -85,16 +85,17 @@ def run(block: str, folder: Path, is_as_written: bool, page: contextlib.ExitStac
     cwd = ROOT if "cargo " in script else folder
     script = script.replace(f"127.0.0.1:{PORT}", f"127.0.0.1:{os.environ['CLR_SERVE_PORT']}")
     # Into files, since a server in the background would keep a pipe open.
-    out, errors = (page.enter_context(tempfile.TemporaryFile("w+")) for _ in range(2))
-    command = ["bash", "-euo", "pipefail", "-c", script]
-    shell = subprocess.Popen(command, cwd=cwd, stdout=out, stderr=errors, start_new_session=True)
-    page.callback(end_group, shell.pid)
-    status = shell.wait(timeout=None if "cargo " in script else 120)
-    out.seek(0)
-    if status:
-        errors.seek(0)
-        sys.exit(f"{script}gave status {status} and\n{out.read()}{errors.read()}")
-    return out.read()
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        bash = ["bash", "-euo", "pipefail", "-c", script]
+        shell = subprocess.Popen(bash, cwd=cwd, stdout=out, stderr=errors, start_new_session=True)
+        page.callback(end_group, shell.pid)
+        # A page may wait for something that never comes.
+        status = shell.wait(timeout=None if "cargo " in script else 300)
+        out.seek(0)
+        if status:
+            errors.seek(0)
+            sys.exit(f"{script}gave status {status} and\n{out.read()}{errors.read()}")
+        return out.read()
 
 
 def check(page: Path, is_as_written: bool, stack: contextlib.ExitStack) -> None:

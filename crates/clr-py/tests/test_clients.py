@@ -87,7 +87,7 @@ def test_anthropic_s_client(url):
 def routed(binary, upstream, tmp_path):
     config = tmp_path / "clr.toml"
     config.write_text(
-        "vote = 'always'\nlog = 'log'\n[routes.trial]\nshadow = 1\n[routes.strict]\nchoices = ['a', 'b']\nmin_share = 0.5"
+        "vote = 'always'\n[routes.trial]\nshadow = 1\n[routes.strict]\nchoices = ['a', 'b']\nmin_share = 0.5"
     )
     command = [binary, "serve", "--base-url", upstream.url, "--port", "0", "--config", config]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as run:

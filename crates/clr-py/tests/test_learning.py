@@ -111,3 +111,13 @@ def test_under_a_model_each_cluster_says_what_speaks_for_it(data):
     chosen, other = result.clusters
     assert (chosen.reply, other.generators, other.signals) == (replies[2], {"small": 2}, {"judge": 2.5})
     assert chosen.probability > other.probability and "model decided by: signal judge +" in result.audit
+
+
+def test_evaluate_says_what_voting_did_on_each_route(data):
+    report = clr_vote.evaluate(data.parent / "tests/stored/served-1-routes.jsonl", by="route")
+    assert (report["served"]["requests"], report["served"]["calls"]) == (3, 12)
+    assert {route: own["served"]["abstained"] for route, own in report["by"].items()} == {
+        "agent": 0,
+        "strict": 1,
+        "trial": 0,
+    }

@@ -2,6 +2,7 @@
 
 mod files;
 mod sections;
+mod served;
 
 use std::io::Write;
 

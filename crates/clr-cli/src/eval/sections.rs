@@ -1,21 +1,19 @@
 //! What `clr eval` prints: its one table, and then curves, signals, generators, groups and cost.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use clr_decide::rounded;
-use clr_eval::{Agreement, Approach, AtBudget, Evaluation, Group, Method, Served};
+use clr_eval::{Agreement, Approach, AtBudget, Evaluation, Method};
 use clr_pipeline::readable_table;
 
+use super::served;
 use crate::{
     output::{cell, percent, plain},
     table::{Table, left, right},
 };
 
 /// After an empty line. Without rows, it writes nothing.
-fn section<H: Into<String>>(
+pub(super) fn section<H: Into<String>>(
     out: &mut impl Write,
     heads: impl IntoIterator<Item = H>,
     rows: impl Iterator<Item = Vec<String>>,
@@ -46,7 +44,7 @@ pub(super) fn print(
     evaluation: &Evaluation,
     field: Option<&str>,
 ) -> io::Result<()> {
-    print_served(out, evaluation.served.as_ref(), &evaluation.by, field)?;
+    served::print(out, evaluation.served.as_ref(), &evaluation.by, field)?;
     let problems = evaluation.problems;
     let [pass_at_1, oracle] = [evaluation.pass_at_1, evaluation.oracle].map(percent);
     writeln!(
@@ -65,72 +63,6 @@ pub(super) fn print(
     print_groups(out, evaluation, field.unwrap_or_default())?;
     print_frontier(out, &evaluation.frontier)?;
     writeln!(out, "\n{}", plain(&evaluation.advice))
-}
-
-/// What voting did in a log, if the problems are from one, and then an empty line.
-fn print_served(
-    out: &mut impl Write,
-    all: Option<&Served>,
-    by: &BTreeMap<String, Group>,
-    field: Option<&str>,
-) -> io::Result<()> {
-    let Some(all) = all else { return Ok(()) };
-    let requests = all.requests;
-    match all.shadows {
-        0 => writeln!(out, "{requests} requests were voted on."),
-        shadows => writeln!(
-            out,
-            "{requests} requests were voted on. {shadows} were shadows, which count as what the vote would have served."
-        ),
-    }?;
-    let groups = (by.iter()).filter_map(|(value, own)| Some((cell(value), own.served.as_ref()?)));
-    let whole = (by.len() != 1).then(|| ("(all)".to_string(), all));
-    let rows: Vec<_> = groups.chain(whole).collect();
-    let head = || cell(field.unwrap_or("log"));
-    let spending = rows.iter().map(|(name, own)| {
-        let counts = [own.requests as u64, own.calls, own.tokens].map(|count| count.to_string());
-        let rest = [
-            rounded(own.cost),
-            percent(own.changed),
-            percent(own.abstained),
-        ];
-        [name.clone()]
-            .into_iter()
-            .chain(counts)
-            .chain(rest)
-            .collect()
-    });
-    let heads = [
-        &head(),
-        "requests",
-        "calls",
-        "tokens",
-        "cost",
-        "changed",
-        "abstained",
-    ];
-    section(out, heads, spending)?;
-    let accuracies = rows.iter().filter_map(|(name, own)| {
-        let own = own.graded.as_ref()?;
-        let [low, high] = own.vs_first.map(|end| 100.0 * end);
-        let gain = 100.0 * (own.accuracy - own.first_accuracy);
-        Some(vec![
-            name.clone(),
-            own.graded.to_string(),
-            percent(own.first_accuracy),
-            percent(own.accuracy),
-            format!("{gain:+.1} ({low:+.1} to {high:+.1})"),
-        ])
-    });
-    let heads = [
-        &head(),
-        "graded",
-        "first sample",
-        "served",
-        "gain in points (95%)",
-    ];
-    section(out, heads, accuracies)?;
-    writeln!(out)
 }
 
 /// A label, and then a share for each of `points`. `None` unless all have one.
@@ -251,7 +183,7 @@ pub(super) fn print_agreement(
     agreement: &Agreement,
     field: Option<&str>,
 ) -> io::Result<()> {
-    print_served(out, agreement.served.as_ref(), &agreement.by, field)?;
+    served::print(out, agreement.served.as_ref(), &agreement.by, field)?;
     let problems = agreement.problems;
     let [share, unanimous, tied] =
         [agreement.agreement, agreement.unanimous, agreement.tied].map(percent);

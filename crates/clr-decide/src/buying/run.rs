@@ -4,6 +4,8 @@
 //! the steps of the plan that need nothing which is still awaited. It is done when the plan stops
 //! and the last signal has come, or when its caller stops it.
 
+mod unfamiliar;
+
 use clr_answers::{AnswerKind, AnswerRules, Form};
 use clr_methods::{Ballot, Method, Pool, guesses_compete, lead};
 use clr_record::{Ending, Problem, Sample, Signal, log_probs};
@@ -11,7 +13,7 @@ use clr_vote::Result;
 
 use super::{
     abstention::Abstention,
-    plan::{Drawing, FixedPlan, Plan, Verify},
+    plan::{Plan, Verify},
     procedure::Procedure,
     state::{Delivery, Purchase, RunState, Stock},
     step::{Next, Out, Position, View},
@@ -22,7 +24,6 @@ use crate::{
     outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
     reading::{read_again, settle_voters},
-    traffic::Traffic,
 };
 
 /// Says what to buy for one problem, and takes the results in any order. It holds nothing but what
@@ -112,37 +113,6 @@ impl Run {
             }
         }
         Ok(std::mem::take(&mut self.state.orders))
-    }
-
-    /// Sets aside what was learned, with its rules, if at least so many replies show that they are of another
-    /// kind. It says whether it did.
-    fn leave_other_traffic(&mut self, fewest: usize) -> bool {
-        let procedure = &mut self.procedure;
-        let (Some(learned), Some(_)) = (&procedure.learned, &procedure.for_other_traffic) else {
-            return false;
-        };
-        let samples: Vec<&Sample> = self.state.arrived().map(|(_, sample)| sample).collect();
-        let traffic = Traffic::of_model(learned.model());
-        self.other_traffic = traffic.fault_of_replies(&samples, &self.answers, fewest);
-        let is_other = self.other_traffic.is_some();
-        let Some(plain) = procedure.for_other_traffic.take_if(|_| is_other) else {
-            return false;
-        };
-        self.answers = plain.rules.answers();
-        for sample in self.state.arrived_mut() {
-            read_again(sample, &self.answers);
-        }
-        let generators = Vec::from_iter(self.first_generator());
-        let earlier = &self.procedure;
-        self.procedure = Procedure {
-            k: earlier.k.max(self.state.ordered()),
-            generators,
-            // Any limit lives on as this one, under which the vote then abstains.
-            min_share: f64::from(earlier.may_abstain()),
-            is_deterministic: earlier.is_deterministic,
-            ..*plain
-        };
-        true
     }
 
     fn signals(&self) -> SignalsToBuy {
@@ -288,26 +258,6 @@ impl Run {
             && 2 * essays > forms.len() + out.all()
             && out.due == 0
             && !has_hope
-    }
-
-    /// The generator that was asked first, if any was asked by its name.
-    fn first_generator(&self) -> Option<String> {
-        let first = self.state.sample(0)?.generator.clone();
-        first.filter(|name| self.state.has_asked(Some(name)))
-    }
-
-    /// Goes on as without a strategy, on the generator that was asked first.
-    fn go_on_plainly(&mut self) {
-        let samples = self.procedure.k.max(self.state.ordered());
-        self.plan = match self.other_traffic {
-            Some(_) => self.procedure.plan("", |_| true),
-            None => Plan::Fixed(FixedPlan {
-                generators: vec![self.first_generator(); samples],
-                drawing: Drawing::Doubling(Default::default()),
-                verify: Verify::None,
-            }),
-        };
-        (self.position, self.stopped_by) = (Position::default(), None);
     }
 
     /// Takes what came of a purchase. After an error, the purchase counts as failed.

@@ -85,3 +85,17 @@ fn metrics_and_standard_error_say_what_happened_and_hold_no_prompt_or_key() {
             .all(|text| !text.contains(KEY) && !text.contains("Which"))
     );
 }
+
+#[test]
+fn a_shadow_that_is_under_way_at_sigterm_is_still_logged() {
+    let mock = Mock::start(|request| {
+        std::thread::sleep(std::time::Duration::from_millis(
+            300 * request.number as u64,
+        ));
+        says("yes")
+    });
+    let mut served = Served::start(&mock, "--shadow 1 --log @/log", &[]);
+    assert_eq!(served.chat(json!({})).status, 200);
+    served.stop();
+    assert_eq!(served.log("log")[0]["usage"]["calls"], 2);
+}

@@ -91,7 +91,7 @@ fn a_file_as_people_type_it_gives_the_same_route() {
     let clean =
         rules("[routes.r]\nk = 4\nchoices = ['a', 'b']\nignore_field = ['x']\nshadow = 1.0");
     for typed in [
-        "\u{feff}# Ours\r\n[routes.r]\r\nK = '4'\r\nchoices = 'a, b'\r\nignore-field = 'x'\r\nshadow = 1\r\n",
+        "\u{feff}# Ours\r\n[routes.r]\r\nK = '4'\r\nmax_tokens = 1_000\r\nchoices = 'a, b'\r\nignore-field = 'x'\r\nshadow = 1\r\n",
         "routes.r = { k = 4, choices = ['a', 'b'], ignore_field = 'x', shadow = 1e0 }",
     ] {
         assert_eq!(rules(typed), clean);
