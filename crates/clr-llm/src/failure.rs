@@ -114,7 +114,8 @@ impl Failure {
         }
     }
 
-    pub(crate) fn is_a_rate_limit(&self) -> bool {
+    /// Whether the server asks for fewer requests.
+    pub fn is_a_rate_limit(&self) -> bool {
         self.status() == Some(429)
     }
 

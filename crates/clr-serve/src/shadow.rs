@@ -7,7 +7,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{body::Body, http::HeaderValue, response::Response};
-use clr_llm::{Allowance, Memory, bytes_to_vote_on};
+use clr_llm::{Allowance, Failure, Memory, bytes_to_vote_on};
 use clr_record::json::parse_leniently;
 use http_body_util::BodyExt;
 use serde_json::Value;
@@ -51,7 +51,7 @@ impl Shadows {
 #[strum(serialize_all = "snake_case")]
 enum End {
     Finished,
-    /// Clients needed its room.
+    /// Clients needed its room, or its part of the provider's rate limit.
     Shed,
     /// The client's reply was an error, or did not come to its end.
     Failed,
@@ -123,6 +123,9 @@ impl Shadow {
             trace(&unsolved);
             End::Failed
         })?;
+        if solution.failures.iter().any(Failure::is_a_rate_limit) {
+            return Err(End::Shed);
+        }
         // The log counts its own failures.
         let _ = (self.admitted)
             .record(solution, reply_id.as_deref(), true)

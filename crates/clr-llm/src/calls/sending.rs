@@ -96,6 +96,10 @@ impl<'a> Calls<'a> {
     }
 
     fn wait_after(&self, failure: Failure, retries: &mut Retries) -> Result<Duration, Setback> {
+        // What is left of the provider's limit is for clients.
+        if matches!(self.asker, Asker::Shadow { .. }) && failure.is_a_rate_limit() {
+            return Err(self.halt(failure));
+        }
         let wait = retries.wait_after(&failure);
         let Some(wait) = wait.filter(|_| self.may_retry(&failure)) else {
             return Err(match failure.kind() {
@@ -117,7 +121,7 @@ impl<'a> Calls<'a> {
             // Its own retries would multiply ours, and it knows best how long to go on.
             Asker::Client if account.completions.is_empty() => false,
             // A rate limit hits all samples at once, so they share their retries.
-            Asker::Client | Asker::Caller | Asker::Shadow { .. } if failure.is_a_rate_limit() => {
+            Asker::Client | Asker::Caller if failure.is_a_rate_limit() => {
                 account.rate_limit_retries += 1;
                 account.rate_limit_retries <= self.settings.limits.retries
             }

@@ -264,3 +264,15 @@ fn a_shadow_of_other_models_leaves_the_client_its_own() {
     assert_eq!(Vec::from_iter(answers), ["toy", "small", "small"]);
     assert!(line["winner"] == 1 && line["changed"] == true && line["usage"]["calls"] == 3);
 }
+
+#[test]
+fn a_shadow_that_meets_a_rate_limit_makes_no_further_call() {
+    let mock = Mock::start(|request| match is_a_shadow_s(request) {
+        true => http("429 Slow down\r\nretry-after: 0", "{}"),
+        false => says("yes"),
+    });
+    let (client, _server, log) = shadowing(&mock, 1.0, |_, _| ());
+    assert_eq!(client.chat(json!({})).status, 200);
+    soon(|| ended(&client, "shed") == 1);
+    assert!(posts(&mock) == 2 && lines(&log, 0).is_empty());
+}
