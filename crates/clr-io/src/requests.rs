@@ -40,7 +40,9 @@ pub(crate) fn api_of(record: &Record) -> Api {
 }
 
 pub(crate) fn is_logged(record: &Record) -> bool {
-    record.entry("clr_format").is_some() && record.get("usage").is_object()
+    let has = |name| record.entry(name).is_some();
+    // The lines of the first logs have no `usage`.
+    has("clr_format") && (record.get("usage").is_object() || has("served") && has("time"))
 }
 
 /// The JSON of the request; `None` for a plain question, which is in `column`.

@@ -46,14 +46,12 @@ impl Problem {
             (place < self.samples.len()).then_some(place)
         };
         let has = |name| self.field(name).is_some();
-        // Any file may have one of these names.
-        let marks = [
-            sample("served").is_some(),
-            has("route") || has("time"),
-            self.usage.is_some(),
-        ];
+        // Other files have these names too, so it takes several. An abstention has no `served`.
+        let has_a_bill = self.usage.is_some();
+        let was_served = sample("served").is_some() && (has("route") || has("time") || has_a_bill);
+        let is_a_vote = has("shadow") && has("route") && has_a_bill;
         let is_shadow = self.field("shadow") == Some("true");
-        (marks.iter().filter(|&&mark| mark).count() > 1).then(|| Logged {
+        (was_served || is_a_vote).then(|| Logged {
             winner: sample(if is_shadow { "winner" } else { "served" }),
             is_shadow,
         })

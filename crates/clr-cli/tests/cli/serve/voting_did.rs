@@ -197,3 +197,39 @@ fn solve_asks_a_logged_request_again_in_its_own_api() {
         assert!(clr_in(&served.folder, "eval @/again --json").field("served")[0].is_null());
     }
 }
+
+#[test]
+fn a_file_that_only_shares_some_names_with_a_log_is_none() {
+    for fields in [
+        r#""time": "noon", "usage": {"prompt_tokens": 9}"#,
+        r#""route": "north", "usage": {"calls": 2}"#,
+        r#""served": 0"#,
+    ] {
+        let samples = json!([{"answer": r#"{"a": 1, "b": 2}"#}]);
+        let line = format!(r#"{{{fields}, "gold": {{"a": 1}}, "trajectories": {samples}}}"#);
+        let report = crate::clr("eval - --json --no-frontier", line)
+            .ends(0, "")
+            .lines()
+            .remove(0);
+        assert!(
+            report["served"].is_null() && report["pass_at_1"] == 0.0,
+            "{fields}"
+        );
+    }
+}
+
+#[test]
+fn a_log_without_bills_that_is_solved_again_is_no_log() {
+    let (mock, folder) = (Mock::start(|_| says(r"\boxed{5}")), tempdir().unwrap());
+    let line = json!({"clr_format": 1, "id": "a", "time": "noon", "served": "0", "problem": "2 + 3?",
+        "trajectories": [{"answer": "5"}]});
+    fs::write(folder.path().join("log"), line.to_string()).unwrap();
+    let solve = format!(
+        "solve @/log --base-url {} --model toy --k 1 --verify none --out @/again",
+        mock.url
+    );
+    clr_in(&folder, &solve).ends(0, "1 solved");
+    let is_a_log =
+        |file| clr_in(&folder, &format!("eval @/{file} --json")).field("served")[0].is_object();
+    assert_eq!(["log", "again"].map(is_a_log), [true, false]);
+}
