@@ -59,15 +59,21 @@ impl Route {
 pub struct Routes {
     /// The route `NAME` has the base URL `/NAME/v1`, and [the default one](Route::DEFAULT) has `/v1` too.
     pub by_name: BTreeMap<String, Route>,
-    /// The text of the file that they were read from, whose hash `/health` gives.
-    pub config: Option<String>,
+    config_hash: Option<blake3::Hash>,
+}
+
+impl Routes {
+    /// Has `/health` give the hash of the file that they were read from. Its `text` may hold a key, and is not kept.
+    pub fn note_config(&mut self, text: &str) {
+        self.config_hash = Some(blake3::hash(text.as_bytes()));
+    }
 }
 
 impl From<Route> for Routes {
     fn from(route: Route) -> Self {
         Self {
             by_name: [(Route::DEFAULT.into(), route)].into(),
-            config: None,
+            config_hash: None,
         }
     }
 }
@@ -102,7 +108,7 @@ impl Table {
     /// if they have the same one on the same upstream.
     pub(crate) fn replaced_by(&self, routes: Routes, metrics: &Metrics) -> Result<Self, Error> {
         let mut table = Self {
-            config_hash: routes.config.map(|text| blake3::hash(text.as_bytes())),
+            config_hash: routes.config_hash,
             ..Self::default()
         };
         let upstream = |engine: &Engine| {

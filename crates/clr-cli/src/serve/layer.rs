@@ -69,6 +69,10 @@ impl Layer {
         self.0.get(name).is_some_and(Vec::is_empty)
     }
 
+    pub(super) fn remove(&mut self, names: &[&str]) {
+        self.0.retain(|name, _| !names.contains(&name.as_str()));
+    }
+
     pub(super) fn turn_off(&mut self, names: &[&str]) {
         (self.0).extend(names.iter().map(|&name| (name.into(), Vec::new())));
     }

@@ -26,69 +26,68 @@ pub(super) struct Sources {
     share: usize,
 }
 
-/// The upstream and the verifier of some settings.
-fn servers(layer: &Layer) -> [Option<String>; 2] {
-    let url = |name| {
-        Some(
-            layer
-                .value(name)?
-                .to_str()?
-                .trim_end_matches('/')
-                .to_string(),
-        )
-    };
-    [
-        url("base_url"),
-        url("verifier_base_url").or(url("base_url")),
-    ]
+/// A server that a route calls. One server's key is never sent to another.
+struct Role {
+    /// The first of these settings that is stated names it.
+    named_by: &'static [&'static str],
+    /// The settings that are meant for it alone, since they may hold its key.
+    belongings: &'static [&'static str],
 }
 
-/// `lower` with `upper` laid over it. One server's key is never sent to another, so whatever `lower` holds for the
-/// servers at `home` is turned off for any other.
-fn overlaid(mut lower: Layer, upper: &Layer, home: &[Option<String>; 2]) -> Layer {
-    let [upstream, verifier] = servers(&lower.clone().under(upper));
-    if upstream != home[0] {
-        lower.turn_off(&["api_key_env", "header", "generator"]);
+const ROLES: [Role; 2] = [
+    Role {
+        named_by: &["base_url"],
+        belongings: &["api_key_env", "header", "generator"],
+    },
+    Role {
+        named_by: &["verifier_base_url", "base_url"],
+        belongings: &["verifier_api_key_env"],
+    },
+];
+
+impl Role {
+    fn url(&self, layer: &Layer) -> Option<String> {
+        let url = self.named_by.iter().find_map(|name| layer.value(name))?;
+        Some(url.to_string_lossy().trim_end_matches('/').into())
     }
-    if verifier != home[1] {
-        lower.turn_off(&["verifier_api_key_env"]);
+
+    /// The server that the belongings in `all` are meant for: the one that it names, or else the only one that
+    /// any route names.
+    fn home(&self, all: &Layer, sections: &[Section]) -> Option<String> {
+        if self.url(all).is_some() || has_an_upstream(all) {
+            return self.url(all);
+        }
+        let of_route = |section: &Section| self.url(&all.clone().under(&section.layer));
+        let mut named: BTreeSet<_> = sections.iter().map(of_route).collect();
+        named.pop_first().filter(|_| named.is_empty()).flatten()
+    }
+}
+
+/// What all routes start from: the `top` of the file, under what is `given` by flags and variables. A server
+/// that is given in the place of the file's gets the usual key, and nothing of the file's.
+fn shared(mut top: Layer, given: &Layer) -> Layer {
+    let both = top.clone().under(given);
+    for role in &ROLES {
+        if role.url(&top).is_some() && role.url(&top) != role.url(&both) {
+            top.remove(role.belongings);
+        }
+    }
+    top.under(given)
+}
+
+/// The settings of a route that states its `own` over those of `all`. `homes` has one for each of the [`ROLES`].
+fn of_a_route(mut all: Layer, own: &Layer, homes: &[Option<String>]) -> Layer {
+    let both = all.clone().under(own);
+    for (role, home) in ROLES.iter().zip(homes) {
+        if role.url(&both) != *home {
+            all.turn_off(role.belongings);
+        }
     }
     // As in a request, what serves a strategy goes with it.
-    if upper.is_off("strategy") {
-        lower.turn_off(&["min_confidence", "generator", "scorer", "signal"]);
+    if own.is_off("strategy") {
+        all.turn_off(&["min_confidence", "generator", "scorer", "signal"]);
     }
-    lower.under(upper)
-}
-
-/// What all routes start from: the `top` of the file, under what is `given` by flags and variables.
-fn shared(top: Layer, given: &Layer) -> Layer {
-    let home = servers(&top);
-    if home[0].is_none() {
-        return top.under(given);
-    }
-    let mut all = overlaid(top, given, &home);
-    // The usual keys in the environment go with an upstream that is given beside them.
-    if servers(&all) != home {
-        all.0
-            .retain(|name, values| !(KEYS.contains(&name.as_str()) && values.is_empty()));
-    }
-    all
-}
-
-/// Those that all routes start from, or else the only ones that any route names.
-fn home(all: &Layer, sections: &[Section]) -> [Option<String>; 2] {
-    let of_route = |section: &Section| servers(&all.clone().under(&section.layer));
-    let of_routes: Vec<_> = sections.iter().map(of_route).collect();
-    let of_all = servers(all);
-    [0, 1].map(|role| {
-        let named: BTreeSet<_> = of_routes.iter().map(|own| &own[role]).collect();
-        let sole = named.first().filter(|_| named.len() == 1);
-        let has_its_own = of_all[role].is_some() || all.value("generator").is_some();
-        match sole {
-            Some(&sole) if !has_its_own => sole.clone(),
-            _ => of_all[role].clone(),
-        }
-    })
+    all.under(own)
 }
 
 fn has_an_upstream(layer: &Layer) -> bool {
@@ -126,16 +125,18 @@ impl Sources {
         let config = self.config.as_deref().map(Config::read).transpose()?;
         let config = config.unwrap_or_default();
         let all = shared(config.top, &self.given);
-        let home = home(&all, &config.routes);
+        let homes = ROLES.map(|role| role.home(&all, &config.routes));
         let mut routes = Routes::default();
-        routes.config = config.text;
+        if let Some(text) = &config.text {
+            routes.note_config(text);
+        }
         for Section {
             name,
             location,
             layer,
         } in config.routes
         {
-            let route = self.route(overlaid(all.clone(), &layer, &home));
+            let route = self.route(of_a_route(all.clone(), &layer, &homes));
             let route =
                 route.map_err(|cause| location.error(format_args!("route {name}: {cause}")))?;
             routes.by_name.insert(name, route);

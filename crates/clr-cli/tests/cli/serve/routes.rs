@@ -398,3 +398,14 @@ fn a_tenant_s_key_goes_upstream_and_no_key_reaches_the_log() {
     let health = served.send("GET /health", &format!("{JSON}\r\nx-clr-key: {SERVER}"), "");
     assert_eq!(health.json()["routes"]["a"]["k"], 8);
 }
+
+#[test]
+fn a_verifier_that_a_flag_overrules_does_not_get_the_file_s_key() {
+    let [main, checker] = [(); 2].map(|()| Mock::start(|_| says("yes")));
+    let config = "verify_all = true\nverifier_base_url = 'http://127.0.0.1:1/v1'\nverifier_api_key_env = 'OTHER_KEY'";
+    let flags = format!("--verifier-base-url {}", checker.url);
+    let served = Served::with_config(&main, config, &flags, &[("OTHER_KEY", KEY)]);
+    assert_eq!(served.chat(json!({})).status, 200);
+    let checks = checker.requests();
+    assert!(!checks.is_empty() && checks.iter().all(|own| !own.head.contains(KEY)));
+}
