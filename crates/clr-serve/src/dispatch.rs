@@ -161,7 +161,7 @@ async fn follow(
         &allowance,
     )
     .await?;
-    shared.shadows.make_way();
+    shared.make_way(&route.engine);
     let response = match action {
         Action::Vote(api) => {
             vote::answer(

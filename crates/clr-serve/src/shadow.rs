@@ -7,7 +7,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{body::Body, http::HeaderValue, response::Response};
-use clr_llm::{Allowance, Failure, Memory, bytes_to_vote_on};
+use clr_llm::{Allowance, Engine, Failure, Memory, bytes_to_vote_on};
 use clr_record::json::parse_leniently;
 use http_body_util::BodyExt;
 use serde_json::Value;
@@ -15,9 +15,9 @@ use strum::IntoStaticStr;
 use tokio::{runtime::Handle, sync::Notify, time::timeout};
 use tokio_util::task::TaskTracker;
 
-use crate::{admitted::Admitted, apis, refusal::trace};
+use crate::{admitted::Admitted, apis, refusal::trace, server::Shared};
 
-/// A shadow looks at the load whenever a request comes, and at least so often.
+/// A shadow looks at the load whenever a request finds the server crowded, and at least so often.
 const WATCH: Duration = Duration::from_millis(50);
 
 /// A tree of JSON takes up to about so many times its text.
@@ -27,7 +27,7 @@ const GROWTH_IN_PARSING: usize = 16;
 pub(crate) struct Shadows {
     pub(crate) memory: Memory,
     pub(crate) running: TaskTracker,
-    arrivals: Notify,
+    crowding: Notify,
 }
 
 impl Shadows {
@@ -36,13 +36,25 @@ impl Shadows {
         Self {
             memory: Memory::new(most_bytes / 2),
             running: TaskTracker::new(),
-            arrivals: Notify::new(),
+            crowding: Notify::new(),
         }
     }
+}
 
-    /// Has them see whether a request that has just come needs their room.
-    pub(crate) fn make_way(&self) {
-        self.arrivals.notify_waiters();
+impl Shared {
+    /// Whether clients need what the shadows on `engine` hold. So many requests in flight have all but `ended`.
+    fn is_crowded(&self, engine: &Engine, ended: usize) -> bool {
+        let clients = self.clients().saturating_sub(ended);
+        self.bytes_taken() > self.options.max_memory_bytes / 4 * 3
+            || clients + self.shadows.running.len() > self.options.max_in_flight
+            || clients > 0 && engine.is_busy()
+    }
+
+    /// Wakes the shadows, if a request to `engine` that has just come needs their room.
+    pub(crate) fn make_way(&self, engine: &Engine) {
+        if self.is_crowded(engine, 0) {
+            self.shadows.crowding.notify_waiters();
+        }
     }
 }
 
@@ -63,20 +75,11 @@ struct Shadow {
 }
 
 impl Shadow {
-    /// So many of the requests in flight may be its `own`, which has all but ended.
-    fn is_in_the_way(&self, own: usize) -> bool {
-        let Admitted { shared, engine, .. } = &self.admitted;
-        let (options, clients) = (&shared.options, shared.clients().saturating_sub(own));
-        shared.bytes_taken() > options.max_memory_bytes / 4 * 3
-            || clients + shared.shadows.running.len() > options.max_in_flight
-            || clients > 0 && engine.is_busy()
-    }
-
     async fn until_in_the_way(&self) {
-        let arrivals = &self.admitted.shared.shadows.arrivals;
+        let Admitted { shared, engine, .. } = &self.admitted;
         loop {
-            let _ = timeout(WATCH, arrivals.notified()).await;
-            if self.is_in_the_way(0) {
+            let _ = timeout(WATCH, shared.shadows.crowding.notified()).await;
+            if shared.is_crowded(engine, 0) {
                 return;
             }
         }
@@ -103,6 +106,7 @@ impl Shadow {
 
     async fn vote(&self, bytes: Vec<u8>) -> Result<(), End> {
         let Admitted {
+            shared,
             engine,
             conversation,
             budget,
@@ -111,7 +115,8 @@ impl Shadow {
         let body = self.body_of(bytes)?;
         // The vote holds the words of the question too.
         let needed = 2 * conversation.bytes() + bytes_to_vote_on(conversation);
-        if !self.allowance.admit(needed) || self.is_in_the_way(1) {
+        // Its own request may still be counted.
+        if !self.allowance.admit(needed) || shared.is_crowded(engine, 1) {
             return Err(End::Shed);
         }
         let reply_id = body["id"].as_str().map(String::from);

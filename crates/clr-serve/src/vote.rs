@@ -133,12 +133,8 @@ impl Admitted {
 enum Treatment {
     Vote,
     Relay(Reason),
-    /// It is relayed by this engine, which has the request's own model. Only then may it be voted on.
-    Shadow {
-        direct: Box<Engine>,
-        reason: Reason,
-        votes: bool,
-    },
+    /// It is relayed by this engine, which has the request's own model, and voted on afterwards.
+    Shadow(Box<Engine>),
 }
 
 /// The request, an engine with its settings, and what is to be done with it.
@@ -166,11 +162,12 @@ fn prepare(
         (Some(share), _) => {
             let mut direct = engine.settings().clone();
             direct.drop_strategy();
-            Treatment::Shadow {
-                direct: with(direct)?.into(),
-                reason: reason.unwrap_or(Reason::Shadow),
-                votes: reason.is_none() && fastrand::f64() < share,
+            let direct = with(direct)?;
+            if reason.is_some() || fastrand::f64() >= share {
+                let reason = reason.unwrap_or(Reason::Shadow);
+                return Ok((conversation, direct, Treatment::Relay(reason)));
             }
+            Treatment::Shadow(direct.into())
         }
         (None, Some(reason)) => Treatment::Relay(reason),
         (None, None) => {
@@ -196,16 +193,10 @@ pub(crate) async fn answer(
         Treatment::Relay(reason) => {
             relay::conversation((shared, route), &engine, &conversation, reason).await
         }
-        Treatment::Shadow {
-            direct,
-            reason,
-            votes,
-        } => {
+        Treatment::Shadow(direct) => {
             let response =
-                relay::conversation((shared, route), &direct, &conversation, reason).await?;
-            if !votes {
-                return Ok(response);
-            }
+                relay::conversation((shared, route), &direct, &conversation, Reason::Shadow)
+                    .await?;
             let room = Arc::new(shared.shadows.memory.allowance());
             let admitted =
                 Admitted::new((shared, route), request, engine, conversation, room.clone());

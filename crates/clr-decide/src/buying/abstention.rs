@@ -4,7 +4,6 @@ use std::fmt;
 
 use clr_answers::Body;
 
-use super::procedure::Procedure;
 use crate::{outcome::Outcome, prepare::Prepared};
 
 /// Why an answer was withheld under a limit. It displays as a clause.
@@ -53,21 +52,18 @@ fn weakest_share(prepared: &Prepared, outcome: &Outcome, still_out: usize) -> Op
 }
 
 impl Abstention {
-    /// Why `procedure` does not give `outcome`, if it does not.
+    /// Why a run that has a limit does not give `outcome`, if it does not.
     pub(super) fn of(
-        procedure: &Procedure,
         prepared: &Prepared,
         outcome: &Outcome,
         still_out: usize,
+        min_share: f64,
     ) -> Option<Self> {
-        if !procedure.may_abstain() {
-            return None;
-        }
         if let Some(why) = &outcome.unfamiliar {
             return Some(Self::Unfamiliar(why.clone()));
         }
         match weakest_share(prepared, outcome, still_out) {
-            Some(share) => (share < procedure.min_share).then_some(Self::LowShare(share)),
+            Some(share) => (share < min_share).then_some(Self::LowShare(share)),
             None if outcome.answered == 0 => Some(Self::NoAnswer),
             None => Some(Self::LowConfidence),
         }

@@ -40,6 +40,8 @@ pub struct Run {
     look_again_at: usize,
     /// Why the replies are of other traffic than was learned from, once that has shown.
     other_traffic: Option<String>,
+    /// Whether it began under a limit, which holds even if the strategy is set aside.
+    may_abstain: bool,
 }
 
 /// The end of a [`Run`].
@@ -77,6 +79,7 @@ impl Run {
     pub(super) fn new(procedure: Procedure, plan: Plan) -> Self {
         Self {
             answers: procedure.rules.answers(),
+            may_abstain: procedure.may_abstain(),
             plan,
             state: RunState::new(
                 procedure
@@ -106,7 +109,7 @@ impl Run {
                 self.stopped_by = Some(StoppedBy::Unfamiliar);
             }
             // Under a limit it abstains, whatever more samples would say.
-            let goes_on = self.procedure.caller_waits && !self.procedure.may_abstain();
+            let goes_on = self.procedure.caller_waits && !self.may_abstain;
             if self.stopped_by == Some(StoppedBy::Unfamiliar) && goes_on {
                 self.go_on_plainly();
                 return self.purchases();
@@ -318,6 +321,7 @@ impl Run {
             state,
             stopped_by,
             other_traffic,
+            may_abstain,
             ..
         } = self;
         let (cost, still_out) = (state.cost(), state.out().all());
@@ -351,7 +355,9 @@ impl Run {
                 .map(|choice| choice.index()),
             (_, index) => index.or(outcome.closest),
         };
-        let abstention = Abstention::of(&procedure, &prepared, &outcome, still_out);
+        let abstention = may_abstain
+            .then(|| Abstention::of(&prepared, &outcome, still_out, procedure.min_share))
+            .flatten();
         if abstention.is_some() {
             outcome = outcome.abstaining();
         }

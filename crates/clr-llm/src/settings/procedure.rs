@@ -56,17 +56,23 @@ impl Settings {
         conversation: &Conversation,
         caller_waits: bool,
     ) -> Procedure {
-        let mut procedure = self.procedure(caller_waits);
+        let question = conversation.question_end();
         // Our own prompt asks for a marked answer.
-        procedure.rules.kind = self.kind().or(Some(match conversation.is_plain() {
+        let usual = match conversation.is_plain() {
             true => AnswerKind::Math,
             false => AnswerKind::Auto,
-        }));
-        procedure.rules = procedure.rules.for_question(&conversation.question_end());
+        };
+        let under = |settings: &Self| {
+            let mut procedure = settings.procedure(caller_waits);
+            procedure.rules.kind = settings.kind().or(Some(usual));
+            procedure.rules = procedure.rules.for_question(&question);
+            procedure
+        };
+        let mut procedure = under(self);
         if caller_waits && self.strategy.is_some() {
             let mut plain = self.clone();
             plain.drop_strategy();
-            procedure.for_other_traffic = Some(plain.procedure_for(conversation, true).into());
+            procedure.for_other_traffic = Some(under(&plain).into());
         }
         procedure
     }

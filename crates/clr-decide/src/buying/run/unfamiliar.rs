@@ -37,8 +37,6 @@ impl Run {
         self.procedure = Procedure {
             k: earlier.k.max(self.state.ordered()),
             generators,
-            // Any limit lives on as this one, under which the vote then abstains.
-            min_share: f64::from(earlier.may_abstain()),
             is_deterministic: earlier.is_deterministic,
             ..*plain
         };
