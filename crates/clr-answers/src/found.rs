@@ -25,6 +25,15 @@ impl Found {
             flaw: None,
         }
     }
+
+    /// `whole` takes the place of what was picked out of it, which grading still accepts.
+    pub(crate) fn widened_to(self, whole: &str) -> Self {
+        Self {
+            answer: whole.into(),
+            restated: Some(self.answer).filter(|picked| picked != whole),
+            ..self
+        }
+    }
 }
 
 /// What marked an answer. It displays as audit trails name it.
@@ -50,6 +59,8 @@ pub enum Rule {
     Phrase,
     /// Bold text in the last line.
     Bold,
+    /// A judge's score, rating, grade or verdict.
+    Label,
     /// The last number.
     LastNumber,
     /// The whole of a reply.
@@ -74,6 +85,13 @@ pub enum Rule {
     Prose,
     /// What its server marks as a refusal. Only a vote takes that.
     Refusal,
+}
+
+impl Rule {
+    /// Whether its marker leaves open where the answer ends.
+    pub(crate) fn is_a_phrase(self) -> bool {
+        matches!(self, Self::Phrase | Self::FinalAnswer | Self::Label)
+    }
 }
 
 /// Why a sample has no answer. It displays as audit trails say it.

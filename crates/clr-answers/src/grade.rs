@@ -4,10 +4,12 @@ use strum::{Display, IntoStaticStr};
 
 use crate::{
     answer::Answer,
-    extract::without_reasoning,
+    extract::{conclusion, without_reasoning},
     found::{NoAnswer, Rule},
     json::{Json, each_holds},
     kinds::{AnswerKind, Key, words::has_a_string},
+    languages::{Role::Quantifier, expressions},
+    markdown::Markdown,
     normalise::unwrap,
     rules::AnswerRules,
 };
@@ -22,6 +24,11 @@ const HOLDERS: [&str; 5] = ["target", "targets", "ground_truth", "answers", "ali
 const ROUNDING_OF_A_DOUBLE: f64 = 4.0 * f64::EPSILON;
 /// A double prints with at least so many digits, unless fewer are exact.
 const DIGITS_OF_A_DOUBLE: usize = 15;
+
+expressions! {
+    /// Words after a formula that restrict none of its variables.
+    QUANTIFIED = r"^(.+?)(?:[\s,;$]|\\[ ,;]|\\q?quad|\\text\{{)+{Quantifier}$";
+}
 
 /// What grading says of a completion. Of several accepted answers, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, IntoStaticStr)]
@@ -101,10 +108,11 @@ impl AnswerRules {
                     |grade: &Grade| *grade == Grade::Right || !Answer::parse(&whole).is_text();
                 let is_short = !whole.trim().is_empty()
                     && whole.split_whitespace().nth(MOST_GOLD_WORDS).is_none();
-                is_short
-                    .then(|| best(&whole))
-                    .flatten()
-                    .filter(is_an_answer)
+                let as_a_whole = is_short.then(|| best(&whole)).flatten();
+                let takes_values = self.effective_kind() == AnswerKind::Math && !self.exact;
+                let concluded = || best(conclusion(Markdown::new(&whole).prose())?);
+                (as_a_whole.filter(is_an_answer))
+                    .or_else(|| takes_values.then(concluded)?)
                     .unwrap_or(Grade::NoAnswer)
             }
             Err(_) => Grade::NoAnswer,
@@ -129,7 +137,10 @@ impl AnswerRules {
         }
         match self.search(gold, None, false) {
             Ok(found) if ![Rule::WholeReply, Rule::LastNumber].contains(&found.rule) => {
-                self.compare_forms(answer, &found.answer)
+                match found.restated {
+                    Some(gold) if self.compare_forms(answer, &gold) == Grade::Right => Grade::Right,
+                    _ => self.compare_forms(answer, &found.answer),
+                }
             }
             _ if gold.split_whitespace().nth(MOST_GOLD_WORDS).is_some() => Grade::CouldNotCompare,
             _ => as_given,
@@ -208,10 +219,19 @@ impl AnswerRules {
                 && !gold.contains('=')
                 && named_value(answer).is_some_and(|value| value.matches_gold(&parsed_gold))
         };
+        let is_quantified = |text: &str, bare: &Answer| {
+            let formula = text
+                .contains(' ')
+                .then(|| QUANTIFIED.captures(text))
+                .flatten();
+            formula.is_some_and(|formula| self.parse(&formula[1]).matches_gold(bare))
+        };
         if parsed.matches_gold(&parsed_gold)
             || self.tolerance.is_some_and(is_close)
             || is_a_printed_double(gold) && is_close(ROUNDING_OF_A_DOUBLE)
             || names_it()
+            || is_quantified(answer, &parsed_gold)
+            || is_quantified(gold, &parsed)
         {
             return Grade::Right;
         }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use crate::found::NoAnswer;
 
 const MOST_BYTES: usize = 1 << 20;
-const MOST_DEPTH: usize = 64;
+pub(crate) const MOST_DEPTH: usize = 64;
 /// So many brackets that are never closed are passed over, each at the cost of a scan.
 const MOST_STRAY_BRACKETS: usize = 16;
 /// Up to so many zeros of a number are written out.
@@ -203,13 +203,13 @@ fn is_a_prime(bytes: &[u8], at: usize) -> bool {
     }
 }
 
-/// The strings and the code spans in `text`, each with its quotes or backticks.
+/// The strings in `text`, each with its quotes.
 pub(crate) fn quoted_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
     let mut end = 0;
     // If one is never closed, no later one of its sort is.
     let mut unclosed = Vec::new();
-    memchr::memchr3_iter(b'"', b'\'', b'`', bytes).filter_map(move |start| {
+    memchr::memchr2_iter(b'"', b'\'', bytes).filter_map(move |start| {
         let quote = bytes[start];
         if start < end || unclosed.contains(&quote) || quote == b'\'' && is_a_prime(bytes, start) {
             return None;
@@ -290,6 +290,23 @@ fn bracketed(text: &str) -> Option<(usize, usize)> {
     None
 }
 
+/// The objects and lists in `text` that start with a string, and that lie in no other.
+pub(crate) fn with_strings(text: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut end, mut strays) = (Vec::new(), 0, 0);
+    for quote in memchr::memchr_iter(b'"', text.as_bytes()) {
+        let before = text.get(end..quote).unwrap_or_default().trim_end();
+        if before.ends_with(['{', '[']) && strays < MOST_STRAY_BRACKETS {
+            let start = end + before.len() - 1;
+            match bracketed(&text[start..]) {
+                Some((len, _)) => spans.push(start..start + len),
+                None => strays += 1,
+            }
+            end = spans.last().map_or(0, |span| span.end);
+        }
+    }
+    spans
+}
+
 /// The length of the literal with which `text` starts, among the arguments of a call in Python.
 pub(crate) fn literal_len(text: &str) -> Option<usize> {
     match text.as_bytes().first()? {
@@ -319,8 +336,8 @@ pub(crate) fn opening_value(text: &str) -> Option<(usize, Cow<'_, str>)> {
     Some((len, value))
 }
 
-/// The objects and lists in `text` that lie in no other, each as written and as a value.
-pub(crate) fn all_in(text: &str) -> Result<Vec<(&str, Json)>, NoAnswer> {
+/// The objects and lists in `text` that lie in no other, each with its place.
+pub(crate) fn all_in(text: &str) -> Result<Vec<(Range<usize>, Json)>, NoAnswer> {
     let mut found = Vec::new();
     let mut strays = 0;
     let mut rest = text;
@@ -337,8 +354,9 @@ pub(crate) fn all_in(text: &str) -> Result<Vec<(&str, Json)>, NoAnswer> {
             rest = &rest[1..];
             continue;
         };
+        let start = text.len() - rest.len();
         match Json::parse(&rest[..len]) {
-            Ok(value) => found.push((&rest[..len], value)),
+            Ok(value) => found.push((start..start + len, value)),
             Err(NoAnswer::PastLimits) => return Err(NoAnswer::PastLimits),
             Err(_) => {}
         }

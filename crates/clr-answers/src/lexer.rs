@@ -119,6 +119,7 @@ impl<'a> Lexer<'a> {
             b'a'..=b'z' | b'A'..=b'Z' => match self.take_while(u8::is_ascii_alphabetic) {
                 "or" => Token::Command("or"),
                 "and" => Token::Command("and"),
+                "negative" | "Negative" | "minus" | "Minus" => Token::Mark(b'-'),
                 "pi" => Token::Command("pi"),
                 "sqrt" => Token::Command("sqrt"),
                 "inf" | "infinity" | "Infinity" | "oo" => Token::Command("infty"),

@@ -15,6 +15,7 @@ mod kinds;
 mod known;
 mod languages;
 mod lexer;
+mod markdown;
 mod merge;
 mod normalise;
 mod numbering;

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
+use icu_properties::{
+    CodePointMapData, CodePointSetData,
+    props::{Dash, GeneralCategory},
+};
 
 use crate::scripts::ascii_digit;
 
@@ -57,17 +61,44 @@ const FRACTIONS: [(char, u8, u8); 18] = [
     ('⅙', 1, 6), ('⅚', 5, 6), ('⅐', 1, 7), ('⅛', 1, 8), ('⅜', 3, 8), ('⅝', 5, 8), ('⅞', 7, 8), ('⅑', 1, 9), ('⅒', 1, 10),
 ];
 #[rustfmt::skip]
-const SYMBOLS: [(&str, &str); 47] = [
+const SYMBOLS: [(&str, &str); 45] = [
     ("٫", "."),
     ("⌊", "\\lfloor "), ("⌋", "\\rfloor "), ("⌈", "\\lceil "), ("⌉", "\\rceil "),
     ("≈", "\\approx "), ("∠", "\\angle "), ("△", "\\triangle "), ("、", ", "),
-    ("−–‐‑", "-"), ("×·⋅∗∙", "\\cdot "), ("÷⁄∕", "/"), ("√", "\\sqrt "), ("∛", "\\sqrt[3]"), ("∜", "\\sqrt[4]"),
+    ("×·⋅∗∙", "\\cdot "), ("÷⁄∕", "/"), ("√", "\\sqrt "), ("∛", "\\sqrt[3]"), ("∜", "\\sqrt[4]"),
     ("∞", "\\infty "), ("≤⩽", "\\le "), ("≥⩾", "\\ge "), ("≠", "\\ne "), ("±", "\\pm "), ("∓", "\\mp "), ("∪", "\\cup "),
     ("∈", "\\in "), ("∅", "\\emptyset "), ("ℝ", "\\mathbb{R}"), ("°º˚", "^\\circ "), ("℃", "^\\circ C"), ("℉", "^\\circ F"),
     ("⟨", "\\langle "), ("⟩", "\\rangle "), ("π", "\\pi "), ("α", "\\alpha "), ("β", "\\beta "), ("γ", "\\gamma "),
-    ("θ", "\\theta "), ("λ", "\\lambda "), ("φϕ", "\\phi "), ("ω", "\\omega "), ("€", "\\euro "), ("£", "\\pounds "),
-    ("¥", "\\yen "), ("¢", " cents"), ("。", "."), ("‘’", "'"), ("“”", "\""), ("\u{200b}\u{feff}", ""), ("…", "..."),
+    ("θ", "\\theta "), ("λ", "\\lambda "), ("φ", "\\phi "), ("ω", "\\omega "), ("€", "\\euro "), ("£", "\\pounds "),
+    ("¥", "\\yen "), ("¢", " cents"), ("。", "."), ("‘’", "'"), ("“”", "\""), ("\u{200b}\u{feff}", ""),
 ];
+
+/// Unicode's compatibility form, with a hyphen for each dash and minus. Signs whose shape is their
+/// meaning, as in `x²`, `½` and `ℝ`, stay as they are.
+pub(crate) fn folded(text: &str) -> Cow<'_, str> {
+    use GeneralCategory::{ModifierLetter, ModifierSymbol, OtherNumber};
+    if text.is_ascii() {
+        return text.into();
+    }
+    let stays = |c: char| {
+        let category = CodePointMapData::<GeneralCategory>::new().get(c);
+        matches!(category, OtherNumber | ModifierLetter | ModifierSymbol) && c < '\u{ff00}'
+            || matches!(c, 'ª' | 'º' | '\u{2070}'..='\u{214f}')
+    };
+    let hyphenated = |c| match CodePointSetData::new::<Dash>().contains(c) {
+        true => '-',
+        false => c,
+    };
+    let composed = ComposingNormalizerBorrowed::new_nfc().normalize(text);
+    let mut out = String::with_capacity(text.len());
+    for piece in composed.split_inclusive(stays) {
+        let run = piece.trim_end_matches(stays);
+        let compatible = ComposingNormalizerBorrowed::new_nfkc().normalize(run);
+        out.extend(compatible.chars().map(hyphenated));
+        out += &piece[run.len()..];
+    }
+    out.into()
+}
 
 /// Rewrites mathematical Unicode as LaTeX.
 pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
@@ -80,8 +111,8 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
             .map(|at| char::from(SCRIPT_VALUES[at]))
     };
     let mut out = String::new();
-    let composed = ComposingNormalizerBorrowed::new_nfc().normalize(text);
-    let mut chars = composed.chars().peekable();
+    let folded = folded(text);
+    let mut chars = folded.chars().peekable();
     while let Some(c) = chars.next() {
         if c.is_ascii() {
             out.push(c);
@@ -100,11 +131,7 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
         } else if let Some((_, latex)) = SYMBOLS.iter().find(|(set, _)| set.contains(c)) {
             out.push_str(latex);
         } else {
-            out.push(match c {
-                '！'..='～' => char::from((c as u32 - 0xFEE0) as u8),
-                _ if c.is_whitespace() => ' ',
-                _ => ascii_digit(c).unwrap_or(c),
-            });
+            out.push(ascii_digit(c).unwrap_or(c));
         }
     }
     out.into()

@@ -9,8 +9,9 @@ use crate::{
     extract::{Sought, Visible, declining::declines, marked, starts_by_reasoning, with_closed_tag},
     found::{Found, NoAnswer, Rule},
     json::Json,
-    kinds::{AnswerKind, code, structured, words},
+    kinds::{AnswerKind, structured, words},
     known,
+    markdown::Markdown,
     rules::AnswerRules,
 };
 
@@ -93,15 +94,6 @@ impl Found {
         };
         (Some(self.answer), reading)
     }
-
-    /// `whole` takes the place of what was picked out of it, which grading still accepts.
-    fn widened_to(self, whole: &str) -> Self {
-        Self {
-            answer: whole.into(),
-            restated: Some(self.answer).filter(|picked| picked != whole),
-            ..self
-        }
-    }
 }
 
 fn lacking(why: NoAnswer, form: Form) -> Read {
@@ -140,12 +132,23 @@ fn read_found(found: Found, visible: &str) -> Read {
         .in_form(Form::BrokenCall),
         Rule::ToolCalls => found.in_form(Form::Marked),
         Rule::Json => {
-            let field = marked(&found.answer, Sought::Values).ok();
+            let field = marked(&Markdown::new(&found.answer), Sought::Values).ok();
             let restated = field.map(|field| field.answer);
             Found { restated, ..found }.in_form(Form::Unmarked)
         }
-        Rule::Unfenced | Rule::Lines => found.in_form(Form::Unmarked),
-        Rule::Fence => (found.widened_to(&code::all_of(visible))).in_form(Form::Unmarked),
+        Rule::Unfenced | Rule::Lines | Rule::Fence => found.in_form(Form::Unmarked),
+        // A label is one field of its reply.
+        Rule::Label => {
+            let (whole, reading) = read_whole(visible, NoAnswer::Unmarked);
+            let restated = Some(found.answer);
+            (
+                whole,
+                Reading {
+                    restated,
+                    ..reading
+                },
+            )
+        }
         Rule::WholeReply => found.widened_to(visible).in_form(Form::Unmarked),
         Rule::Bold | Rule::Phrase
             if found.rule == Rule::Bold || !words::is_short(&found.answer) =>

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::{
     answer::Answer,
-    extract::{Reasoning, Visible, last_number, may_be_cut_short},
+    extract::{Visible, last_number, may_be_cut_short},
     found::{Found, NoAnswer, Rule},
     kinds::{AnswerKind, calls, structured},
     languages::{
@@ -182,7 +182,7 @@ impl AnswerRules {
         match found {
             Ok(found) if cut_off && is_cut_short(&found) => Err(NoAnswer::CutShort),
             Ok(found) => Ok(Found {
-                flaw: (cut_off && visible.reasoning == Reasoning::NoSign)
+                flaw: (cut_off && visible.opened.is_none())
                     .then_some(NoAnswer::Tentative)
                     .or(found.flaw),
                 ..found

@@ -36,6 +36,8 @@ pub(super) enum Admits {
     /// After "is", words may as well be a remark.
     AnswersAndRemarks,
     OnlyOptions,
+    /// Also words such as "yes", and options.
+    OnlyValues,
     /// A value that replaces an earlier answer.
     OnlyAmendments,
 }
@@ -88,6 +90,24 @@ pub(super) struct Candidate<'a> {
     pub(super) mark: Mark<'a>,
     pub(super) holding: Holding,
     pub(super) stance: Stance,
+}
+
+impl<'a> Mark<'a> {
+    pub(super) fn new(
+        span: Range<usize>,
+        rule: Rule,
+        strength: Strength,
+        content: impl Into<Cow<'a, str>>,
+    ) -> Self {
+        Self {
+            span,
+            rule,
+            strength,
+            admits: Admits::Anything,
+            content: Ok(content.into()),
+            sentence: None,
+        }
+    }
 }
 
 impl Holding {

@@ -1,19 +1,28 @@
 //! Which of a reply's candidates is its answer.
 
-use std::{borrow::Cow, cmp::Ordering};
+use std::{borrow::Cow, cmp::Ordering, ops::Range};
 
 use super::{
     candidate::{Candidate, Holding, Look, MOST_CANDIDATES, Mark, Sought, Stance, Strength},
     enclosed,
     holding::{read, say_the_same},
-    phrases, run_on,
-    stance::stance,
+    labels, phrases, run_on,
+    stance::{Read, stance},
 };
-use crate::found::{Found, NoAnswer, Rule};
+use crate::{
+    found::{Found, NoAnswer, Rule},
+    languages::{Role::Markup, expressions},
+    markdown::Markdown,
+    normalise::folded,
+};
 
-const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
-/// The last byte of each of those in UTF-8. Seeking them is far faster than replacing nothing.
-const ENDS_OF_NO_BREAK_SPACES: [u8; 2] = [0xa0, 0xaf];
+expressions! {
+    /// Spaces that do not break, and full-width letters and digits.
+    LOOKS_LIKE_ASCII = r"[\u{{a0}}\u{{202f}}０-９Ａ-Ｚ]+";
+    MARKUP = "^{Markup}?$";
+}
+/// Each of those has one of these bytes, and seeking them is far faster than replacing nothing.
+const BYTES_OF_LOOKALIKES: [u8; 3] = [0xa0, 0xaf, 0xef];
 
 /// Whether `later` takes the place of `earlier`. If it is hedged, denied or given up, the reply then
 /// has no answer.
@@ -38,7 +47,21 @@ fn prevails(later: &Candidate<'_>, earlier: &Candidate<'_>) -> bool {
     }
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    fn new(
+        reply: &Markdown<'_>,
+        mark: Mark<'a>,
+        holding: Holding,
+        before: Option<Read<'_, '_>>,
+        sought: Sought,
+    ) -> Self {
+        Self {
+            stance: stance(reply, (&mark, &holding), before, sought),
+            mark,
+            holding,
+        }
+    }
+
     fn result(&self) -> Result<&str, NoAnswer> {
         match self.stance {
             Stance::Stated | Stance::Corrected => {
@@ -69,7 +92,7 @@ fn read_nested(mark: &Mark<'_>, sought: Sought, nesting: usize) -> Holding {
     let content = mark.content.as_deref().unwrap_or_default();
     let may_hold_a_marker = nesting == 0 && content.contains([' ', '\\']);
     match may_hold_a_marker
-        .then(|| best(content, sought, nesting + 1))
+        .then(|| best(&Markdown::new(content), sought, nesting + 1))
         .flatten()
     {
         Some(inner) => Holding {
@@ -81,57 +104,49 @@ fn read_nested(mark: &Mark<'_>, sought: Sought, nesting: usize) -> Holding {
 }
 
 /// In order, those that can matter: the last enclosed one that is meant, and all after it.
-fn candidates(text: &str, sought: Sought, nesting: usize) -> Vec<Candidate<'_>> {
+fn candidates<'a>(reply: &Markdown<'a>, sought: Sought, nesting: usize) -> Vec<Candidate<'a>> {
     let mut all = Vec::new();
     let mut start = 0;
     let with_holding = |mark| (read_nested(&mark, sought, nesting), mark);
-    let mut marks = enclosed::from_the_last(text)
+    let mut marks = enclosed::from_the_last(reply)
         .take(MOST_CANDIDATES)
         .map(with_holding)
         .peekable();
-    while let Some((holding, mark)) = marks.next() {
+    while start == 0
+        && let Some((holding, mark)) = marks.next()
+    {
         let before = marks.peek().map(|(holding, mark)| (mark, holding));
-        let stance = stance(text, (&mark, &holding), before, sought);
-        let is_meant = !matches!(stance, Stance::Mentioned | Stance::Denied);
-        start = if is_meant { mark.span.end } else { 0 };
-        all.insert(
-            0,
-            Candidate {
-                mark,
-                holding,
-                stance,
-            },
-        );
-        if is_meant {
-            break;
+        let candidate = Candidate::new(reply, mark, holding, before, sought);
+        if !matches!(candidate.stance, Stance::Mentioned | Stance::Denied) {
+            start = candidate.mark.span.end;
         }
+        all.insert(0, candidate);
     }
-    for mark in phrases::all_from(text, start) {
+    // After most boxes there is nothing but the end of the sentence.
+    if !reply.prose()[start..].contains(|c: char| c.is_alphabetic() || "#[".contains(c)) {
+        return all;
+    }
+    let mut marks: Vec<_> = phrases::all_from(reply, start).collect();
+    let is_apart = |label: &Mark<'_>| {
+        !marks
+            .iter()
+            .any(|mark| mark.span.contains(&label.span.start))
+    };
+    marks.extend(labels::from(reply, start).filter(is_apart));
+    for mark in marks {
         let place = all.partition_point(|other| other.mark.span.start < mark.span.start);
         let before = all[..place]
             .iter()
-            .rfind(|other| other.stance != Stance::Mentioned);
+            .rfind(|other| other.stance != Stance::Mentioned)
+            .map(|other| (&other.mark, &other.holding));
         let holding = read(&mark, sought);
-        let stance = stance(
-            text,
-            (&mark, &holding),
-            before.map(|other| (&other.mark, &other.holding)),
-            sought,
-        );
-        all.insert(
-            place,
-            Candidate {
-                mark,
-                holding,
-                stance,
-            },
-        );
+        all.insert(place, Candidate::new(reply, mark, holding, before, sought));
     }
     all
 }
 
-fn best(text: &str, sought: Sought, nesting: usize) -> Option<Candidate<'_>> {
-    let meant = candidates(text, sought, nesting)
+fn best<'a>(reply: &Markdown<'a>, sought: Sought, nesting: usize) -> Option<Candidate<'a>> {
+    let meant = candidates(reply, sought, nesting)
         .into_iter()
         .filter(|candidate| candidate.stance != Stance::Mentioned);
     meant.reduce(|earlier, mut later| {
@@ -150,9 +165,9 @@ fn best(text: &str, sought: Sought, nesting: usize) -> Option<Candidate<'_>> {
 
 /// A question that comes after an answer is the model's own, and so is what follows it. Only a
 /// reply that questioned itself from the start may go on after a weak marker.
-fn best_before_a_run_on(text: &str, sought: Sought) -> Option<Candidate<'_>> {
+fn best_before_a_run_on<'a>(reply: &Markdown<'a>, sought: Sought) -> Option<Candidate<'a>> {
     let mut start = 0;
-    for question in run_on::questions(text).take(MOST_CANDIDATES) {
+    for question in run_on::questions(reply.prose()).take(MOST_CANDIDATES) {
         let needed = if start == 0 {
             Strength::Weak
         } else {
@@ -163,37 +178,47 @@ fn best_before_a_run_on(text: &str, sought: Sought) -> Option<Candidate<'_>> {
                 && found.holding.answer.is_ok()
                 && found.stance != Stance::Denied
         };
-        if let Some(found) = best(&text[start..question], sought, 0).filter(ends_the_reply) {
+        let part = Markdown::new(&reply.text[start..question]);
+        if let Some(found) = best(&part, sought, 0).filter(ends_the_reply) {
             return Some(found);
         }
         start = question;
     }
-    best(text, sought, 0)
+    best(reply, sought, 0)
 }
 
-/// The answer that the visible `text` marks.
-pub(crate) fn marked(text: &str, sought: Sought) -> Result<Found, NoAnswer> {
-    let [a, b] = ENDS_OF_NO_BREAK_SPACES;
-    let text: Cow<'_, str> = match memchr::memchr2(a, b, text.as_bytes()) {
-        None => text.into(),
-        Some(_) => text.replace(NO_BREAK_SPACES, " ").into(),
-    };
-    if let Some(chosen) = best_before_a_run_on(&text, sought) {
+/// A last block that is no program, and that holds a marked answer and nothing else, only displays it.
+fn displayed<'a>(reply: &Markdown<'a>, sought: Sought) -> Option<Candidate<'a>> {
+    let block = reply.blocks().last()?;
+    let is_for_display =
+        MARKUP.is_match(block.language) && reply.text[block.span.end..].trim().is_empty();
+    let found = is_for_display.then(|| best(&Markdown::new(block.content), sought, 0))??;
+    let Range { start, end } = found.mark.span;
+    let is_all = block.content[..start]
+        .trim()
+        .chars()
+        .all(|c| c.is_alphabetic() || r" $\[(".contains(c))
+        && !block.content[end..].contains(char::is_alphanumeric);
+    is_all.then_some(found)
+}
+
+/// The answer that the visible `reply` marks.
+pub(crate) fn marked(reply: &Markdown<'_>, sought: Sought) -> Result<Found, NoAnswer> {
+    let fold = |run: &regex::Captures<'_>| folded(&run[0]).into_owned();
+    let [a, b, c] = BYTES_OF_LOOKALIKES;
+    if memchr::memchr3(a, b, c, reply.text.as_bytes()).is_some()
+        && let Cow::Owned(text) = LOOKS_LIKE_ASCII.replace_all(reply.text, fold)
+    {
+        return marked(&Markdown::new(&text), sought);
+    }
+    if let Some(chosen) = best_before_a_run_on(reply, sought).or_else(|| displayed(reply, sought)) {
         return chosen.into_search();
     }
-    let mark = enclosed::last_json_field(&text)
-        .or_else(|| phrases::last_bold(&text))
+    let mark = enclosed::last_json_field(reply)
+        .or_else(|| phrases::last_bold(reply))
         .ok_or(NoAnswer::Unmarked)?;
-    let holding = read_nested(&mark, sought, 0);
-    let stance = stance(&text, (&mark, &holding), None, sought);
-    let rule = mark.rule;
-    match (Candidate {
-        mark,
-        holding,
-        stance,
-    })
-    .into_search()
-    {
+    let (rule, holding) = (mark.rule, read_nested(&mark, sought, 0));
+    match Candidate::new(reply, mark, holding, None, sought).into_search() {
         // Bold type has other uses, so it tells nothing of a reply in which it fails.
         Err(_) if rule == Rule::Bold => Err(NoAnswer::Unmarked),
         search => search,

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use super::{
     clean::{is_decoration, is_placeholder},
-    fences::opening_block,
     holding::is_a_value,
     options,
 };
 use crate::{
     languages::{Role::*, expressions},
+    markdown::{Markdown, styled},
     normalise::undelimit,
 };
 
@@ -18,7 +18,14 @@ const MOST_BYTES: usize = 400;
 const BULLETS: [&str; 4] = ["- ", "* ", "• ", "> "];
 
 expressions! {
-    CLOSER = r"\s*{Closer}$";
+    /// Marks right after the marker close its emphasis, and a brace closes its `\text{{}}`.
+    LEAD = r"^(?:[:：]?[*_]+)?(?:[\s:：,}}→⇒]|[-=]>|=|</?(?:b|strong|em|i|u)>)*";
+    /// The prompt's placeholder, and any words that go on to give its value.
+    PLACEHOLDER = r"^\$?\\?([{{\[<][^}}\]>]*)[}}\]>]+\$?(?:{Namely}|{Copula})?";
+    /// It joins two styled pieces into one answer.
+    JOINT = r"^(?: ?(?:[-+×/=,&、]|{And}))+ ?[*_`]";
+    /// An ellipsis after a decimal point or in a list means that it goes on.
+    TRAIL = r"^([^.,]+?)(?:…|\.\.\.)$|(?:\s*{Closer}|[\s:,;；_#]|\*\*)+$";
     SOFTENERS = r"^(?:(?:{Softener}|{Tentative})[, ]*)+";
     /// A reason, or a second guess.
     ASIDE = r"[ ，]{Aside}| — |[,;]? \(?(?:{Or},? )?{Tentative}| \({Or}";
@@ -33,7 +40,7 @@ pub(super) struct Clause<'a> {
     pub(super) text: Cow<'a, str>,
     /// With its further clauses.
     pub(super) sentence: Option<&'a str>,
-    /// Where it ends in the text after the marker.
+    /// Where it ends in the reply.
     pub(super) end: usize,
 }
 
@@ -42,24 +49,18 @@ pub(super) fn without_softeners(text: &str) -> &str {
 }
 
 fn skip_lead(rest: &str) -> &str {
-    // The brace closes a `\text{}` that the marker was in.
-    let is_lead = |c: char| c.is_whitespace() || ":=：,}".contains(c) || is_decoration(c);
-    let rest = rest.trim_start_matches(is_lead);
-    // Stars before a space close a bold label; stars before the answer open it.
-    let after_label = rest
-        .strip_prefix("**")
-        .filter(|rest| rest.starts_with(is_lead));
-    after_label.unwrap_or(rest).trim_start_matches(is_lead)
+    let rest = &rest[LEAD.find(rest).map_or(0, |lead| lead.end())..];
+    rest.trim_start_matches(|c: char| c.is_whitespace() || is_decoration(c))
 }
 
 /// A model may echo the prompt's `{answer}`, and then give its own.
 fn skip_placeholder(text: &str) -> &str {
-    let closing = [('{', '}'), ('[', ']'), ('<', '>')]
-        .into_iter()
-        .find(|&(open, _)| text.starts_with(open));
-    match closing.and_then(|(_, close)| text.find(close)) {
-        Some(close) if is_placeholder(&text[..=close]) => {
-            text[close + 1..].trim_start_matches([' ', ':', '=', '}'])
+    let echo = (text.starts_with(['{', '[', '<', '$', '\\']))
+        .then(|| PLACEHOLDER.captures(window(text)))
+        .flatten();
+    match echo {
+        Some(echo) if is_placeholder(&echo[1]) => {
+            text[echo[0].len()..].trim_start_matches([' ', ':', '='])
         }
         _ => text,
     }
@@ -81,25 +82,28 @@ fn bullets(window: &str, bullet: &str) -> String {
     items[..if count == 0 { items.len() } else { count }].join(", ")
 }
 
-/// The clause with which `rest`, the text after a marker, begins.
-pub(super) fn after(rest: &str) -> Option<Clause<'_>> {
+/// The clause that follows a marker which ends at `place`.
+pub(super) fn after<'a>(reply: &Markdown<'a>, place: usize) -> Option<Clause<'a>> {
+    let rest = &reply.text[place..];
     let mut start = skip_placeholder(skip_lead(rest));
     let lead = &rest[..rest.len() - start.len()];
-    let whole = |text, len| {
+    let whole = |text, end| {
+        let sentence = None;
         Some(Clause {
             text,
-            sentence: None,
-            end: lead.len() + len,
+            sentence,
+            end,
         })
     };
-    if let Some(block) = opening_block(start) {
-        let block = block.ok()?;
-        return whole(block.content.trim().into(), block.whole.len());
+    if let Some(block) = reply
+        .block_at(place + lead.len())
+        .filter(|block| block.span.start >= place)
+    {
+        return whole(block.content.trim().into(), block.span.end).filter(|_| block.is_closed);
     }
-
     if lead.contains('\n') {
         if let Some(bullet) = BULLETS.iter().find(|bullet| start.starts_with(**bullet)) {
-            return whole(bullets(window(start), bullet).into(), 0);
+            return whole(bullets(window(start), bullet).into(), place + lead.len());
         }
         start = start
             .strip_prefix("1. ")
@@ -117,6 +121,29 @@ pub(super) fn after(rest: &str) -> Option<Clause<'_>> {
         start = plainer;
     }
     let mut text = window(start);
+    let at = reply.text.len() - start.len();
+    let from = reply.text.ceil_char_boundary(at.saturating_sub(MOST_BYTES));
+    let line_start = reply.text[from..at]
+        .rfind('\n')
+        .map_or(from, |end| from + end + 1);
+    let line = line_start..at + text.find('\n').unwrap_or(text.len());
+    let mut styles = styled(reply.text, line).into_iter();
+    match styles.rfind(|style| style.span.start <= at && at < style.inside.end) {
+        Some(style) if JOINT.is_match(window(&reply.text[style.span.end..])) => {
+            let clause = first_clause(text)?;
+            let delimiter = &reply.text[style.inside.end..style.span.end];
+            return whole(
+                trimmed(&clause.replace(delimiter, "")).to_string().into(),
+                at + clause.len(),
+            );
+        }
+        // Styled text after the marker is all of the answer.
+        Some(style) if at <= style.inside.start => {
+            return whole(trimmed(&reply.text[style.inside]).into(), style.span.end);
+        }
+        Some(style) => text = &reply.text[at..style.inside.end],
+        None => {}
+    }
     if lead.matches('}').count() > lead.matches('{').count() {
         // The marker was inside mathematics, and the answer ends with that.
         let ends = ["$", "\\)", "\\]"]
@@ -129,7 +156,7 @@ pub(super) fn after(rest: &str) -> Option<Clause<'_>> {
     Some(Clause {
         text: trimmed(clause).into(),
         sentence: up_to(text, |_, _| false).filter(|sentence| sentence.len() > clause.len()),
-        end: rest.len() - start.len() + clause.len(),
+        end: at + clause.len(),
     })
 }
 
@@ -144,12 +171,15 @@ fn before_a_stray_brace(text: &str) -> &str {
 }
 
 fn trimmed(clause: &str) -> &str {
-    let clause = clause
-        .trim_end_matches(|c: char| c.is_whitespace() || is_decoration(c) || ":,_".contains(c));
-    let closer = (!clause.is_ascii()).then(|| CLOSER.find(clause)).flatten();
-    undelimit(undelimit(
-        &clause[..closer.map_or(clause.len(), |closer| closer.start())],
-    ))
+    let clause = clause.trim_end_matches(|c: char| c.is_whitespace() || is_decoration(c));
+    let has_a_trail = !clause.ends_with(|c: char| c.is_ascii_alphanumeric() || "$})".contains(c));
+    let end = match has_a_trail.then(|| TRAIL.captures(clause)).flatten() {
+        Some(trail) => trail
+            .get(1)
+            .map_or(trail.get_match().start(), |kept| kept.end()),
+        None => clause.len(),
+    };
+    undelimit(undelimit(clause[..end].trim_start_matches("**")))
 }
 
 fn starts_with_word(text: &str) -> bool {
@@ -203,15 +233,7 @@ fn ends_a_sentence(c: char, before: &str, after: &str) -> bool {
         }
         '?' => after.starts_with(' '),
         '<' => after.starts_with(['|', '｜', '/']),
-        // The end of bold type that began before the marker. A power has its exponent right after.
-        '*' => {
-            !before.is_empty()
-                && !before.contains("**")
-                && after
-                    .strip_prefix('*')
-                    .is_some_and(|next| next.is_empty() || next.starts_with([' ', '.', ',', '\n']))
-                && !before.ends_with(' ')
-        }
+        '[' => after.starts_with('/'),
         _ => false,
     }
 }
@@ -232,13 +254,11 @@ fn up_to(text: &str, ends_early: impl Fn(usize, char) -> bool) -> Option<&str> {
     (depth <= 0).then_some(text)
 }
 
-/// Display mathematics or bold type, or else up to the end of the sentence or the start of an aside.
+/// Display mathematics, or else up to the end of the sentence or the start of an aside.
 fn first_clause(text: &str) -> Option<&str> {
-    for (open, close) in [("\\[", "\\]"), ("$$", "$$"), ("**", "**")] {
-        match text.strip_prefix(open).map(|inside| inside.find(close)) {
-            Some(Some(len)) => return Some(&text[..open.len() + len + close.len()]),
-            Some(None) if open != "**" => return None,
-            _ => {}
+    for (open, close) in [("\\[", "\\]"), ("$$", "$$")] {
+        if let Some(inside) = text.strip_prefix(open) {
+            return Some(&text[..open.len() + inside.find(close)? + close.len()]);
         }
     }
     let line = text.lines().next().unwrap_or_default();

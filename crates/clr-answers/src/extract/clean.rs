@@ -2,10 +2,10 @@
 
 use icu_properties::{CodePointSetData, props::EmojiPresentation};
 
-use super::fences::opening_block;
 use crate::{
     found::NoAnswer,
     languages::{Role::*, expressions},
+    markdown::unfenced,
     normalise::unwrap,
 };
 
@@ -56,10 +56,7 @@ fn unwrapped(answer: &str) -> &str {
 pub(crate) fn clean(answer: &str) -> Result<&str, NoAnswer> {
     let bare = answer.trim_matches(|c: char| c.is_whitespace() || is_decoration(c));
     let answer = if bare.is_empty() { answer.trim() } else { bare };
-    let answer = match opening_block(answer) {
-        Some(Ok(block)) if block.whole == answer => block.content.trim(),
-        _ => answer,
-    };
+    let answer = unfenced(answer).trim();
     // An end token that is not known.
     let answer = match answer
         .ends_with("|>")

@@ -26,19 +26,19 @@ pub(super) const DELIMITERS: [(Signal, &[&str]); 6] = [
     (Signal::Reasoning, &[
         "<think>", "<thinking>", "<thought>", "[THINK]", "<seed:think>", "◁think▷",
         "<|begin_of_thought|>", "<|START_THINKING|>", "<|channel>thought", "<|channel|>analysis",
-        "<|channel|>commentary", "assistantanalysis", "assistantcommentary",
+        "<|channel|>commentary", "<mm:think>", "assistantanalysis", "assistantcommentary",
     ]),
     (Signal::Reply, &[
         "</think>", "</thinking>", "</thought>", "[/THINK]", "</seed:think>", "◁/think▷",
         "<|end_of_thought|>", "<|END_THINKING|>", "<channel|>", "<|channel|>final",
-        "assistantfinal",
+        "assistantfinal", "</mm:think>",
     ]),
     (Signal::End, &[
         "<|im_end|>", "<|endoftext|>", "<|end_of_text|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>",
         "<|end|>", "<|return|>", "<｜end▁of▁sentence｜>", "<eos>", "<seed:eos>", "</s>",
         "<end_of_turn>", "<turn|>", "<|END_OF_TURN_TOKEN|>", "<|endofturn|>", "[|endofturn|]",
         "[EOS]", "<eot>", "<|eos|>", "<|end_of_turn|>", "<|end▁of▁sentence|>", "<pad>", "[PAD]",
-        "<|pad|>", "<｜▁pad▁｜>", "<|finetune_right_pad_id|>",
+        "<|pad|>", "<｜▁pad▁｜>", "<|finetune_right_pad_id|>", "<eoa>",
     ]),
     (Signal::OtherTurn, &[
         "<|im_start|>user", "<|im_start|>system", "<|start_header_id|>user",
@@ -60,6 +60,5 @@ pub(super) const DELIMITERS: [(Signal, &[&str]); 6] = [
 pub(super) const BARE_REASONING_CHANNEL: &str = "analysis";
 
 pub(super) const BOX_COMMANDS: [&str; 2] = ["\\boxed", "\\fbox"];
-pub(super) const BOX_TOKENS: [&str; 2] = ["<|begin_of_box|>", "<|end_of_box|>"];
 pub(super) const OPENING_TAG: &str = "<answer>";
 pub(super) const CLOSING_TAG: &str = "</answer>";

@@ -3,16 +3,18 @@
 use std::{borrow::Cow, cmp::Reverse, ops::Range, sync::LazyLock};
 
 use memchr::memmem;
+use regex::Regex;
 
 use super::{
-    candidate::{Admits, MOST_CANDIDATES, Mark, Strength},
+    candidate::{MOST_CANDIDATES, Mark, Strength},
     clean::is_placeholder,
-    delimiters::{BOX_COMMANDS, BOX_TOKENS, CLOSING_TAG, OPENING_TAG},
+    delimiters::{BOX_COMMANDS, CLOSING_TAG, OPENING_TAG},
 };
 use crate::{
     found::{NoAnswer, Rule},
     json,
     languages::{Role::*, expressions},
+    markdown::Markdown,
     normalise::{closing_brace, undelimit},
     same_answer,
 };
@@ -33,26 +35,21 @@ expressions! {
     MENTIONING = r"{Mentioning}[ $`\\(]*$";
     OPENING = "{OPENING_TAG}";
     CLOSING = "{CLOSING_TAG}";
+    OPENING_TOKEN = r"<\|begin_of_box\|>";
+    CLOSING_TOKEN = r"<\|end_of_box\|>";
     FIELD = r#"[{{,]\s*["'](?:final[_ ]?)?answer["']\s*:\s*"#;
+    LABEL_FIELD = r#"[{{,]\s*["'](?:(?:{Finality}|{Overall})[_ ]?)?{Label}["']\s*:\s*"#;
 }
 
-fn mark<'a>(
-    span: Range<usize>,
-    rule: Rule,
-    content: Result<impl Into<Cow<'a, str>>, NoAnswer>,
-) -> Mark<'a> {
-    Mark {
-        span,
-        rule,
-        strength: Strength::Enclosed,
-        admits: Admits::Anything,
-        content: content.map(Into::into),
-        sentence: None,
-    }
+fn mark<'a>(span: Range<usize>, rule: Rule, content: impl Into<Cow<'a, str>>) -> Mark<'a> {
+    Mark::new(span, rule, Strength::Enclosed, content)
 }
 
 fn cut_short<'a>(span: Range<usize>, rule: Rule) -> Mark<'a> {
-    mark(span, rule, Err::<&str, _>(NoAnswer::CutShort))
+    Mark {
+        content: Err(NoAnswer::CutShort),
+        ..mark(span, rule, "")
+    }
 }
 
 /// "Put it in `\boxed{}`" and an echoed `\boxed{answer}` speak of the format.
@@ -61,7 +58,8 @@ fn speaks_of_the_format(text: &str, mark: &Mark<'_>) -> bool {
     let lead = || &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST_GAP))..];
     mark.content.as_deref().is_ok_and(|content| {
         is_placeholder(content)
-            || content.trim_matches([' ', '.']).is_empty() && MENTIONING.is_match(lead())
+            || ["", "and"].contains(&content.trim_matches([' ', '.']))
+                && MENTIONING.is_match(lead())
     })
 }
 
@@ -71,7 +69,7 @@ fn box_at<'a>(text: &'a str, start: usize, command: &str) -> Option<Mark<'a>> {
     let span = |len: usize| start..text.len() - rest.len() + len;
     if rest.starts_with('{') {
         return Some(match closing_brace(rest) {
-            Some(close) => mark(span(close + 1), Rule::Box, Ok(rest[1..close].trim())),
+            Some(close) => mark(span(close + 1), Rule::Box, rest[1..close].trim()),
             None => cut_short(span(rest.len()), Rule::Box),
         });
     }
@@ -82,11 +80,7 @@ fn box_at<'a>(text: &'a str, start: usize, command: &str) -> Option<Mark<'a>> {
     match digits {
         0 if rest.is_empty() => Some(cut_short(span(0), Rule::Box)),
         _ if !rest[..digits].contains(|c: char| c.is_ascii_digit()) => None,
-        _ => Some(mark(
-            span(digits),
-            Rule::Box,
-            Ok(undelimit(&rest[..digits])),
-        )),
+        _ => Some(mark(span(digits), Rule::Box, undelimit(&rest[..digits]))),
     }
 }
 
@@ -132,16 +126,17 @@ fn joined<'a>(text: &str, mut boxes: Vec<Mark<'a>>) -> Option<Mark<'a>> {
         list.extend(names.iter().flat_map(|names| [names[place], " = "]));
         list += content;
     }
-    Some(mark(span, Rule::Boxes, Ok(list)))
+    Some(mark(span, Rule::Boxes, list))
 }
 
 /// The last boxes, from the very last. Those that only "and", "or" or a comma parts make one mark.
-fn boxes(text: &str) -> impl Iterator<Item = Mark<'_>> {
+fn boxes<'a>(reply: &Markdown<'a>) -> impl Iterator<Item = Mark<'a>> {
+    let text = reply.text;
     let mut commands = Vec::new();
     for (finder, command) in BOX_FINDERS.iter().zip(BOX_COMMANDS) {
         commands.extend(
             finder
-                .find_iter(text.as_bytes())
+                .find_iter(reply.prose().as_bytes())
                 .map(|start| (start, command)),
         );
     }
@@ -170,23 +165,22 @@ fn boxes(text: &str) -> impl Iterator<Item = Mark<'_>> {
     })
 }
 
-/// What lies between an `opening` and its closing, which `close` finds in the rest.
-fn between<'a>(
-    text: &'a str,
-    opening: Range<usize>,
-    rule: Rule,
-    close: impl Fn(&str) -> Option<Range<usize>>,
-) -> Mark<'a> {
-    let rest = &text[opening.end..];
-    match close(rest) {
-        Some(closing) => mark(
-            opening.start..opening.end + closing.end,
-            rule,
-            Ok(undelimit(&rest[..closing.start])),
-        ),
+/// What lies between each of the last `opening` tags and its `closing` one.
+fn tagged<'a>(reply: &Markdown<'a>, [opening, closing]: [&Regex; 2], rule: Rule) -> Vec<Mark<'a>> {
+    let (text, prose) = (reply.text, reply.prose());
+    let openings: Vec<_> = opening.find_iter(prose).map(|tag| tag.range()).collect();
+    let element = |opening: Range<usize>| match closing.find_at(prose, opening.end) {
+        Some(closing) => {
+            let content = undelimit(&text[opening.end..closing.start()]);
+            mark(opening.start..closing.end(), rule, content)
+        }
         // As long as its opening alone, so that a later box beats a tag that was only spoken of.
         None => cut_short(opening, rule),
-    }
+    };
+    let last = openings.into_iter().rev().take(MOST_CANDIDATES);
+    last.map(element)
+        .filter(|found| !speaks_of_the_format(text, found))
+        .collect()
 }
 
 /// `text` with the closing tag that its last `<answer>` lacks.
@@ -195,52 +189,41 @@ pub(crate) fn with_closed_tag(text: &str) -> Option<String> {
     (!CLOSING.is_match(&text[opening.end()..])).then(|| [text, CLOSING_TAG].concat())
 }
 
-/// The last tags and box tokens.
-fn tagged(text: &str) -> Vec<Mark<'_>> {
-    let openings: Vec<_> = OPENING.find_iter(text).map(|tag| tag.range()).collect();
-    let tags = |opening| {
-        between(text, opening, Rule::Tags, |rest| {
-            CLOSING.find(rest).map(|tag| tag.range())
-        })
+/// The field `answer`, or else a judge's field, unless its object is part of a program.
+pub(super) fn last_json_field<'a>(reply: &Markdown<'a>) -> Option<Mark<'a>> {
+    let text = reply.text;
+    memchr::memchr2(b'"', b'\'', text.as_bytes())?;
+    let is_data = |key: &regex::Match<'_>| {
+        let block = reply.block_at(key.start());
+        block.is_none_or(|block| block.content.trim_start().starts_with(['{', '[']))
     };
-    let last = openings.into_iter().rev().take(MOST_CANDIDATES).map(tags);
-    let mut marks: Vec<_> = last
-        .filter(|found| !speaks_of_the_format(text, found))
-        .collect();
-    let [open, close] = BOX_TOKENS;
-    let tokens = |start| {
-        between(text, start..start + open.len(), Rule::Box, |rest| {
-            rest.find(close).map(|at| at..at + close.len())
-        })
+    let (key, rule) = match FIELD.find_iter(text).filter(is_data).last() {
+        Some(key) => (key, Rule::JsonField),
+        None => {
+            // One score among several is not the verdict.
+            let mut keys = LABEL_FIELD.find_iter(text).filter(is_data);
+            (keys.next().filter(|_| keys.next().is_none())?, Rule::Label)
+        }
     };
-    marks.extend(memmem::find_iter(text.as_bytes(), open).last().map(tokens));
-    marks
-}
-
-pub(super) fn last_json_field(text: &str) -> Option<Mark<'_>> {
-    let key = FIELD.find_iter(text).last()?;
     let Some((len, value)) = json::opening_value(&text[key.end()..]) else {
-        return Some(cut_short(key.range(), Rule::JsonField));
+        return Some(cut_short(key.range(), rule));
     };
-    // It reaches to the end, since a box in another field is only working.
-    let end = text.rfind('}').unwrap_or(0).max(key.end() + len);
-    Some(mark(key.start()..end, Rule::JsonField, Ok(value)))
+    Some(mark(key.start()..key.end() + len, rule, value))
 }
 
 /// All enclosed marks that lie in no other, from the one that ends last.
-pub(super) fn from_the_last(text: &str) -> impl Iterator<Item = Mark<'_>> {
+pub(super) fn from_the_last<'a>(reply: &Markdown<'a>) -> impl Iterator<Item = Mark<'a>> {
     let mut others = Vec::new();
-    if memchr::memchr(b'<', text.as_bytes()).is_some() {
-        others = tagged(text);
+    if memchr::memchr(b'<', reply.text.as_bytes()).is_some() {
+        others = tagged(reply, [&OPENING, &CLOSING], Rule::Tags);
+        others.extend(tagged(reply, [&OPENING_TOKEN, &CLOSING_TOKEN], Rule::Box));
     }
-    if text
-        .trim_end_matches(|c: char| c.is_whitespace() || c == '`')
-        .ends_with('}')
-    {
-        others.extend(last_json_field(text));
+    let is_a_fence = |c: char| c.is_whitespace() || c == '`';
+    if reply.text.trim_end_matches(is_a_fence).ends_with('}') {
+        others.extend(last_json_field(reply));
     }
     others.sort_by_key(|other| Reverse(other.span.end));
-    let (mut boxes, mut others) = (boxes(text).peekable(), others.into_iter().peekable());
+    let (mut boxes, mut others) = (boxes(reply).peekable(), others.into_iter().peekable());
     let mut start = usize::MAX;
     let merged = std::iter::from_fn(move || {
         let box_end = boxes.peek().map(|next| next.span.end);

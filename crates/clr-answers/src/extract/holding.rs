@@ -28,6 +28,8 @@ expressions! {
     DENIAL = r"^\(? ?{Denial} ?(.+?)(?:[,;，]? ?{Contrast} ?(.+))?$";
     /// A second guess inside a box or tags.
     SECOND_GUESS = r"\S.*?(?:\(~{Or}|{Tentative})[ ,}}]*(?:{Softener} )*(?:[-0-9$\\(]|(?-i:[A-J])\b)";
+    /// A judge's verdict in double brackets, or its score on a scale.
+    JUDGED = r"^\[\[([^\[\],]+)\]\]$|^([0-9.]+)(?: ?/ ?|{OutOf})[0-9]+(?: [a-z]+)?$";
     IN_BRACKETS = r"^(.+?) \((?:{Or} |= ?)?(.+)\)$";
 }
 
@@ -171,7 +173,7 @@ fn as_a_denial(text: &str) -> Option<Holding> {
 }
 
 fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
-    let is_a_phrase = matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer);
+    let is_a_phrase = mark.rule.is_a_phrase();
     if is_a_phrase && REMARK.is_match(text) {
         return Holding::of(text, Look::Prose).taking(Stance::Mentioned);
     }
@@ -208,7 +210,7 @@ fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
 }
 
 fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
-    let is_in_prose = matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer);
+    let is_in_prose = mark.rule.is_a_phrase();
     if let Some(options) = (sought == Sought::Values)
         .then(|| as_options(text))
         .flatten()
@@ -240,6 +242,11 @@ fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
         .unwrap_or_else(|| as_words(mark, text, sought))
 }
 
+fn judged(text: &str) -> Option<&str> {
+    let groups = JUDGED.captures(text)?;
+    Some(groups.get(1).or(groups.get(2))?.as_str().trim())
+}
+
 pub(super) fn read(mark: &Mark<'_>, sought: Sought) -> Holding {
     let nothing = |why: NoAnswer| Holding {
         answer: Err(why),
@@ -248,16 +255,28 @@ pub(super) fn read(mark: &Mark<'_>, sought: Sought) -> Holding {
         stance: None,
     };
     let holding = match mark.content.as_deref().map_err(|&why| why).and_then(clean) {
+        Ok(text) if mark.rule == Rule::Label => match judged(text) {
+            Some(verdict) => {
+                read_text(mark, judged(verdict).unwrap_or(verdict), sought).restated_as(text)
+            }
+            None => read_text(mark, text, sought),
+        },
+        // After any other marker it may be a list.
+        Ok(text) if let Some(Some(verdict)) = text.starts_with("[[").then(|| judged(text)) => {
+            Holding::of(text, Look::Value).restated_as(verdict)
+        }
         Ok(text) => read_text(mark, text, sought),
         Err(why) => nothing(why),
     };
     let is_admitted = match (mark.admits, holding.answer()) {
-        (_, None) => !matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer | Rule::Hashes),
+        (_, None) => !mark.rule.is_a_phrase() && mark.rule != Rule::Hashes,
         (Admits::OnlyOptions, Some(answer)) => {
             holding.stance.is_some() && holding.look == Look::Value
                 || options::letter(answer).is_some()
                 || options::several(answer).is_some()
+                || options::run_together(answer).is_some()
         }
+        (Admits::OnlyValues, _) => holding.look == Look::Value,
         (Admits::OnlyAmendments, _) => holding.look == Look::Value && holding.stance.is_none(),
         (_, Some(answer)) => !answer.ends_with(['?', '？']),
     };

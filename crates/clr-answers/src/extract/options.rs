@@ -11,7 +11,7 @@ const BETWEEN_LETTERS: &str = r"[ ,;&/、，+]";
 
 expressions! {
     /// A letter, with any label, brackets and style, and then the rest.
-    LETTER = r"(?s)^(?:{OptionLabel} ?)?(?:\\[a-z]+\{{|[*$ ])*([(（]?{CAPITAL}[)）]?)[}}*$]*(?:{OptionLabel}$)?(.*)$";
+    LETTER = r"(?s)^(?:{OptionLabel}|\\[a-z]+\{{|\\ |[*$ }}])*([(（]?{CAPITAL}[)）]?)[}}*$]*(?:{OptionLabel}$)?(.*)$";
     SEVERAL = r"^(?:{OptionLabel}s? ?)?[*(（]*{CAPITAL}[*)）]*(?:(?:{BETWEEN_LETTERS}*{And}{BETWEEN_LETTERS}*|[ ]*[,;&、，] *)[*(（]*{CAPITAL}[*)）]*)+{OptionLabel}?$";
     /// After one letter, the start of a list or of a second guess.
     LIST_GOES_ON = r"^(?: ?(?:[,;&/、，]|{And}|{Or}) ?)+(?:{OptionLabel} ?)?[(（]?{CAPITAL}(?:[)） ,.]|$)|^ ?\({CAPITAL}\)";
@@ -147,4 +147,12 @@ pub(crate) fn several(answer: &str) -> Option<Vec<&str>> {
         .split(|c: char| !c.is_ascii_alphabetic())
         .filter(|word| matches!(word.as_bytes(), [b'A'..=b'J']));
     (capitals > 1 && SEVERAL.is_match(text)).then(|| letters.collect())
+}
+
+/// The letters of an answer such as `DB`, which is options only where options are sought.
+pub(crate) fn run_together(answer: &str) -> Option<Vec<&str>> {
+    let is_a_new_option =
+        |(at, letter): (usize, char)| matches!(letter, 'A'..='G') && !answer[..at].contains(letter);
+    let letters = || (0..answer.len()).map(|at| &answer[at..=at]).collect();
+    (answer.len() > 1 && answer.char_indices().all(is_a_new_option)).then(letters)
 }

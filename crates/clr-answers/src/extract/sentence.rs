@@ -17,11 +17,15 @@ const MATHEMATICS: &str = r"\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$(?:[^$ ]+|[^$0
 expressions! {
     /// Each thing that is a value or a piece of one. A run with a digit in it is taken whole, so that
     /// `2x`, `3:45` and `B12` give no number.
-    PIECE = r"{MATHEMATICS}|[-−+$€£¥\\.a-z^_=√π]*[0-9](?:[0-9a-z^_/=%°²³√π\\+×-]|[.,:][0-9])*(?: ?{Scale})?|{NumberWord}|\\[a-z]+|[√π∞]";
-    NOT_PLAINLY_STATED = "{Denial}|{Relation}|{Tentative}";
-    DOUBT = "{Denial}|{Tentative}|{Supposing}";
+    PIECE = r"{MATHEMATICS}|[-−+$€£¥\\.a-z^_=√π]*[0-9](?:[0-9a-z^_/=%°²³√π\\+×-]|[.,:][0-9])*(?: ?{Scale})?|(?:one )?{NumberWord}(?:[ -](?:and )?(?:{NumberWord}|one\b|{Scale}))*|\\[a-z]+|[√π∞]";
+    NOT_PLAINLY_STATED = "{Relation}";
+    DOUBT = r"{Denial}|{Tentative}|{Supposing}|{Doubting}|{Faulty}|\?";
     COPULA = "{Copula}";
     ASIDE = r"[ ,，]{Aside}";
+    /// It names a quantity, and then gives its value.
+    NAMED = "^{Opener}.*{Namely}(.+)$";
+    LAST_SENTENCE = r"(?:^|[.!?] |[\n。])((?:[^.!?\n。]|[.!][^ \n])+[.!。])$";
+    CONCLUDING = r"^[*_ ]*{Concluding}";
 }
 
 /// Whether it has a word that no name would have.
@@ -38,16 +42,41 @@ fn predicate(statement: &str) -> Option<&str> {
         .find_iter(statement)
         .map(|copula| &statement[copula.end()..]);
     let first = said.find(|rest| PIECE.find(rest).is_some_and(|piece| piece.start() == 0))?;
-    Some(undelimit(first)).filter(|value| is_a_value(value) && !DOUBT.is_match(statement))
+    Some(undelimit(first)).filter(|value| is_a_value(value))
+}
+
+fn stated(statement: &str) -> Option<&str> {
+    (statement.len() <= LONGEST && is_a_sentence(statement) && !DOUBT.is_match(statement))
+        .then(|| only_value(statement).or_else(|| predicate(statement)))?
 }
 
 pub(super) fn value(sentence: &str) -> Option<&str> {
     let sentence = undelimit(sentence);
-    let statement = &sentence[..ASIDE
-        .find(sentence)
-        .map_or(sentence.len(), |aside| aside.start())];
-    (sentence.len() <= LONGEST && is_a_sentence(statement))
-        .then(|| only_value(statement).or_else(|| predicate(statement)))?
+    let named = NAMED.captures(sentence).and_then(|groups| groups.get(1));
+    let named = named.map(|value| undelimit(value.as_str()));
+    let aside = ASIDE.find(sentence).map(|aside| aside.start());
+    (named.filter(|value| is_a_value(value) && !DOUBT.is_match(sentence)))
+        .or_else(|| stated(&sentence[..aside.unwrap_or(sentence.len())]))
+}
+
+/// The value of the sentence with which `prose` ends, if that concludes, or repeats a result.
+pub(crate) fn conclusion(prose: &str) -> Option<&str> {
+    let prose = prose.trim_end();
+    let start = prose.ceil_char_boundary(prose.len().saturating_sub(LONGEST));
+    let sentence = LAST_SENTENCE.captures(&prose[start..])?.get(1)?;
+    let value = stated(undelimit(sentence.as_str()))?;
+    let is_it = |result: &str| {
+        let rest = result.trim_start_matches([' ', '\\', '$']);
+        let rest = rest.strip_prefix(value.trim_start_matches(['\\', '$']));
+        rest.is_some_and(|rest| !rest.starts_with(char::is_numeric))
+    };
+    let is_a_result = || {
+        prose[..start + sentence.start()]
+            .split('=')
+            .skip(1)
+            .any(is_it)
+    };
+    (CONCLUDING.is_match(sentence.as_str()) || is_a_result()).then_some(value)
 }
 
 fn only_value(statement: &str) -> Option<&str> {

@@ -7,12 +7,12 @@ use super::{
     options,
 };
 use crate::{
-    found::Rule,
     languages::{Role::*, expressions},
+    markdown::Markdown,
 };
 
 /// How far from a mark the words that bear on it are sought, in bytes.
-const REACH: usize = 64;
+const REACH: usize = 96;
 const CORRECTION_REACH: usize = 400;
 
 /// Delimiters of mathematics, emphasis and spaces.
@@ -22,18 +22,27 @@ const LETTER: &str = r"(?-i:[a-zA-Z\u{c0}-\u{1fff}\u{3040}-\u{d7ff}])";
 const PUNCTUATION: &str = r"(?:[\s$*}).,;:!(—–。，；（-]|\\[()\[\] ,;]|\\q?quad|\\text\{)*";
 
 expressions! {
-    /// Without it, none of the next three can match.
-    ANY_DOUBT = r"{Denial}|{Tentative}|{Or}|≠|\\ne";
-    DENIED = r"(?:{Denial}|≠|\\neq?)\s*{DRESSING}$";
+    /// Without it, nothing before a mark bears on that.
+    ANY_DOUBT = r"{Denial}|{Doubting}|{Tentative}|{Or}|{Exemplifying}|{Case}|≠|\\ne";
+    DENIED = r"(?:{Denial}(?: {Softener})*|≠|\\neq?)\s*{DRESSING}$";
+    END_OF_A_SENTENCE = r"[.!?]\s|[\n。]";
+    DOUBTED = "{Doubting}";
+    END_OF_A_CLAUSE = r"[,;.!?]\s|[\n—，。；]|\b{Aside}";
+    EXAMPLE = r#"{Exemplifying}[,:：]?[ "']*(?:the )?{DRESSING}$"#;
+    CASE = r"{Case}";
+    CONCLUDING = r"^[\s*#]*{Concluding}";
+    BOTH_CASES = "{BothCases}";
     /// "Or maybe", or "Or" at the start of a sentence.
     ANOTHER_GUESS = r"(?:{Or},? ?{Tentative},?(?: ?{Softener})*|[.?!\n] *{Or}(?: {Softener})*){DRESSING}$";
     GUESSED = r"{Tentative}[^.\n]*$";
     SUPPOSED = r"{Supposing}(?: [^ .,:\n]+){{0,3}} ?$";
     CORRECTION = "{Correction}";
     ASKED = r"^{DRESSING}[?？]";
-    RETRACTED = r"^{PUNCTUATION}{Retraction}";
+    /// Words that say nothing of their own may stand between a mark and its rejection.
+    RETRACTED = r"^{PUNCTUATION}(?:(?:(?:{Filler}|{Softener})[,.!]* ?)+{Faulty}(?: (?:{Filler}|{Softener}))*(?:[.,;:!)\n]|$| (?:{Aside}|{And}))|(?:(?:{Filler}|{Softener})[,.!]* ?)*{Retraction})";
     /// Up to where another guess would start. A unit and "but it" may come first.
     ALTERNATIVE = r"^{PUNCTUATION}(?:(?:{LETTER}+{PUNCTUATION}){{0,4}}?{Tentative}|{Or})";
+    ALSO_POSSIBLE = r"^{PUNCTUATION}(?:{LETTER}+{PUNCTUATION}){{0,4}}?([^ ]+) ?{AlsoPossible}";
     /// It has no word, but for one before a marker, as "The" is.
     IDLE_GAP = r"^(?:[^\pL=\\]|\\[()\[\] ,;\\]|\\q?quad)*(?:\pL{{1,4}} )?$";
 }
@@ -41,9 +50,65 @@ expressions! {
 /// A mark, and what it holds.
 pub(super) type Read<'a, 'b> = (&'b Mark<'a>, &'b Holding);
 
+/// The sentence in which `mark` stands, as far as it is within reach.
+fn sentence_of<'a>(prose: &'a str, mark: &Mark<'_>) -> &'a str {
+    let (lead, tail) = around(prose, mark);
+    let start = END_OF_A_SENTENCE.find_iter(lead).last();
+    let end = END_OF_A_SENTENCE.find(tail);
+    let before = lead.len() - start.map_or(0, |start| start.end());
+    &prose[mark.span.start - before..mark.span.end + end.map_or(tail.len(), |end| end.start())]
+}
+
+/// What is within reach before `mark`, and after it.
+fn around<'a>(prose: &'a str, mark: &Mark<'_>) -> (&'a str, &'a str) {
+    let start = prose.floor_char_boundary(mark.span.start.saturating_sub(REACH));
+    let end = prose.floor_char_boundary(mark.span.end + REACH);
+    (&prose[start..mark.span.start], &prose[mark.span.end..end])
+}
+
+/// Whether the clause that leads up to a mark rejects it.
+fn rejects(lead: &str, mark: &Mark<'_>) -> bool {
+    let start = END_OF_A_CLAUSE.find_iter(lead).last();
+    // "If not, the answer is" denies no answer.
+    !mark.rule.is_a_phrase() && DENIED.is_match(lead)
+        || DOUBTED.is_match(&lead[start.map_or(0, |start| start.end())..])
+}
+
+/// Whether `mark` only stands beside `earlier`, which holds another answer, and does not replace it.
+fn stands_beside(
+    prose: &str,
+    (mark, holding): Read<'_, '_>,
+    (earlier, other): Read<'_, '_>,
+) -> bool {
+    let (lead, _) = around(prose, mark);
+    if GUESSED.is_match(lead) {
+        return earlier.strength > Strength::Passing;
+    }
+    // A value and then its option are one answer, and so is a marker inside another's clause.
+    if holding.is_an_option() && !other.is_an_option() || earlier.span.end > mark.span.start {
+        return false;
+    }
+    let gap = &prose[earlier.span.end..mark.span.start];
+    let [first, second] = [earlier, mark].map(|mark| sentence_of(prose, mark));
+    let are_cases = earlier.strength > Strength::Passing
+        && CASE.is_match(first)
+        && CASE.is_match(second)
+        && (first == second || !CONCLUDING.is_match(second))
+        && !corrects(gap);
+    let nothing_tells_them_apart = earlier.rule == mark.rule
+        && holding.look > Look::Prose
+        && mark.admits != Admits::OnlyAmendments
+        && IDLE_GAP.is_match(gap);
+    are_cases || nothing_tells_them_apart || ANOTHER_GUESS.is_match(lead)
+}
+
+fn corrects(gap: &str) -> bool {
+    CORRECTION.is_match(&gap[gap.floor_char_boundary(gap.len().saturating_sub(CORRECTION_REACH))..])
+}
+
 /// `before` is the candidate that comes before it.
 pub(super) fn stance(
-    text: &str,
+    reply: &Markdown<'_>,
     (mark, holding): Read<'_, '_>,
     before: Option<Read<'_, '_>>,
     sought: Sought,
@@ -51,12 +116,18 @@ pub(super) fn stance(
     let Some(answer) = holding.answer() else {
         return holding.stance.unwrap_or(Stance::Stated);
     };
-    let lead =
-        &text[text.floor_char_boundary(mark.span.start.saturating_sub(REACH))..mark.span.start];
-    let tail = &text[mark.span.end..];
-    let is_a_phrase = matches!(mark.rule, Rule::Phrase | Rule::FinalAnswer);
+    let prose = reply.prose();
+    let (lead, tail) = around(prose, mark);
+    let is_a_phrase = mark.rule.is_a_phrase();
     let is_an_amendment = mark.admits == Admits::OnlyAmendments;
-    if is_a_phrase && SUPPOSED.is_match(lead) || is_an_amendment && before.is_none() {
+    let has_doubt = ANY_DOUBT.is_match(lead);
+    let has_a_tail = tail
+        .bytes()
+        .any(|byte| byte.is_ascii_alphabetic() || byte == b'?' || !byte.is_ascii());
+    if is_a_phrase && SUPPOSED.is_match(lead)
+        || is_an_amendment && before.is_none()
+        || has_doubt && EXAMPLE.is_match(lead)
+    {
         return Stance::Mentioned;
     }
     if let Some(own) = holding.stance {
@@ -65,60 +136,47 @@ pub(super) fn stance(
     let rival = before.filter(|(_, other)| {
         other.answer.is_ok() && other.stance.is_none() && !say_the_same(holding, other)
     });
-    let gap = |earlier: &Mark<'_>| &text[earlier.span.end.min(mark.span.start)..mark.span.start];
-    let has_doubt = ANY_DOUBT.is_match(lead);
-    let has_a_tail = tail
-        .bytes()
-        .any(|byte| byte.is_ascii_alphabetic() || byte == b'?' || !byte.is_ascii());
-
-    let is_one_of_several = || match rival {
-        Some((earlier, _)) if has_doubt && GUESSED.is_match(lead) => {
-            earlier.strength > Strength::Passing
-        }
-        // A value and then its option are one answer, and so is a marker inside another's clause.
-        Some((earlier, other))
-            if holding.is_an_option() && !other.is_an_option()
-                || earlier.span.end > mark.span.start =>
-        {
-            false
-        }
-        // Nothing tells the two apart.
-        Some((earlier, _))
-            if earlier.rule == mark.rule
-                && holding.look > Look::Prose
-                && IDLE_GAP.is_match(gap(earlier)) =>
-        {
-            !is_an_amendment
-        }
-        _ => has_doubt && (rival.is_some() || before.is_none()) && ANOTHER_GUESS.is_match(lead),
+    let is_one_of_several = || {
+        rival.is_some_and(|rival| stands_beside(prose, (mark, holding), rival))
+            || has_doubt && before.is_none() && ANOTHER_GUESS.is_match(lead)
+            || (has_doubt || has_a_tail || is_a_phrase)
+                && BOTH_CASES.is_match(sentence_of(prose, mark))
+            || has_a_tail && goes_on_to_another_guess(reply, mark, answer, sought)
     };
-    let corrects = |(earlier, _): Read<'_, '_>| {
-        let gap = gap(earlier);
-        CORRECTION
-            .is_match(&gap[gap.floor_char_boundary(gap.len().saturating_sub(CORRECTION_REACH))..])
+    let is_corrected = |(earlier, _): Read<'_, '_>| {
+        corrects(&prose[earlier.span.end.min(mark.span.start)..mark.span.start])
     };
     if has_a_tail && ASKED.is_match(tail) {
         Stance::Mentioned
-    } else if has_doubt && !is_a_phrase && DENIED.is_match(lead)
-        || has_a_tail && RETRACTED.is_match(tail)
-    {
+    } else if has_doubt && rejects(lead, mark) || has_a_tail && RETRACTED.is_match(tail) {
         Stance::Denied
-    } else if is_one_of_several() || has_a_tail && goes_on_to_another_guess(answer, tail, sought) {
+    } else if is_one_of_several() {
         Stance::Hedged
-    } else if is_an_amendment || is_a_phrase && before.is_some_and(corrects) {
+    } else if is_an_amendment || is_a_phrase && before.is_some_and(is_corrected) {
         Stance::Corrected
     } else {
         Stance::Stated
     }
 }
 
-fn goes_on_to_another_guess(answer: &str, tail: &str, sought: Sought) -> bool {
-    let window = &tail[..tail.floor_char_boundary(REACH)];
-    let other = ALTERNATIVE
-        .find(window)
-        .and_then(|words| clause::after(&tail[words.end()..]));
-    other.is_some_and(|other| is_an_alternative(answer, before_a_bracket(&other.text)))
-        || sought == Sought::Values && options::go_on_after(answer, tail)
+fn goes_on_to_another_guess(
+    reply: &Markdown<'_>,
+    mark: &Mark<'_>,
+    answer: &str,
+    sought: Sought,
+) -> bool {
+    let (_, tail) = around(reply.prose(), mark);
+    let after_a_word = ALTERNATIVE
+        .find(tail)
+        .and_then(|words| clause::after(reply, mark.span.end + words.end()));
+    let before_a_word = || {
+        ALSO_POSSIBLE
+            .is_match(tail)
+            .then(|| ALSO_POSSIBLE.captures(tail))?
+    };
+    after_a_word.is_some_and(|other| is_an_alternative(answer, before_a_bracket(&other.text)))
+        || before_a_word().is_some_and(|other| is_an_alternative(answer, &other[1]))
+        || sought == Sought::Values && options::go_on_after(answer, &reply.prose()[mark.span.end..])
 }
 
 /// The `15` of `15)`, where the bracket opened before it.

@@ -8,7 +8,8 @@ use memchr::memmem::Finder;
 use super::delimiters::{
     BARE_DELIMITERS_START, BARE_REASONING_CHANNEL, BRACKETS, DELIMITERS, Signal,
 };
-use super::{literals::Literals, scan::places};
+use super::scan::places;
+use crate::{json::quoted_spans, markdown::Markdown};
 
 /// Finds any delimiter, and says what each signals.
 static FINDER: LazyLock<(AhoCorasick, Vec<Signal>)> = LazyLock::new(|| {
@@ -53,14 +54,6 @@ fn opens_bare_reasoning(text: &str) -> bool {
     rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
 }
 
-/// What a completion shows of its reasoning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reasoning {
-    /// It has none, or it never left the reasoning that its chat template opened.
-    NoSign,
-    Ended,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Prompt,
@@ -70,9 +63,35 @@ enum Place {
 
 pub(crate) struct Visible<'a> {
     pub(crate) text: Cow<'a, str>,
-    pub(crate) reasoning: Reasoning,
     /// Whether an end token closed it, so that nothing of it was cut off.
     pub(crate) is_whole: bool,
+    /// `None` if it has no reasoning, or never left that which its chat template opened.
+    pub(crate) opened: Option<Opened>,
+}
+
+/// The places in a reply where a delimiter is only quoted: in code, in JSON or in a string.
+struct Literals<'a> {
+    reply: Markdown<'a>,
+    /// The end of the last line that was looked at, and the strings in that.
+    line: (usize, Vec<Range<usize>>),
+}
+
+impl Literals<'_> {
+    /// For places in rising order, which keeps the time linear.
+    fn contain(&mut self, place: usize) -> bool {
+        let text = self.reply.text;
+        if place >= self.line.0 {
+            let start = text[..place].rfind('\n').map_or(0, |at| at + 1);
+            let end = text[place..].find('\n').map_or(text.len(), |at| place + at);
+            let strings = quoted_spans(&text[start..end]);
+            let strings = strings.map(|span| start + span.start..start + span.end);
+            self.line = (end, strings.collect());
+        }
+        let strings = &self.line.1;
+        let next = strings.get(strings.partition_point(|span| span.end <= place));
+        next.is_some_and(|span| span.contains(&place))
+            || self.reply.prose().as_bytes()[place] == b'`'
+    }
 }
 
 impl<'a> Visible<'a> {
@@ -80,8 +99,8 @@ impl<'a> Visible<'a> {
     pub(crate) fn of(text: &'a str) -> Option<Self> {
         let mut visible = Self {
             text: "".into(),
-            reasoning: Reasoning::NoSign,
             is_whole: false,
+            opened: None,
         };
         let mut place = if opens_bare_reasoning(text) {
             Place::Reasoning
@@ -93,11 +112,14 @@ impl<'a> Visible<'a> {
         for (delimiter, signal) in delimiters(text) {
             if place == Place::Reply {
                 let is_at_the_edge = delimiter.start == from || delimiter.end == text.len();
-                if !is_at_the_edge
-                    && (literals.get_or_insert_with(|| Literals::from(from, text)))
-                        .contain(delimiter.start)
-                {
-                    continue;
+                if !is_at_the_edge {
+                    let (start, literals) = literals.get_or_insert_with(|| {
+                        let (reply, line) = (Markdown::new(&text[from..]), Default::default());
+                        (from, Literals { reply, line })
+                    });
+                    if literals.contain(delimiter.start - *start) {
+                        continue;
+                    }
                 }
                 visible.add(&text[from..delimiter.start]);
             }
@@ -110,13 +132,13 @@ impl<'a> Visible<'a> {
                 (Signal::Reply, _) => {
                     if place == Place::Reply {
                         visible.text = "".into();
+                        visible.opened.get_or_insert(Opened::ByItsTemplate);
                     }
-                    visible.reasoning = Reasoning::Ended;
+                    visible.opened.get_or_insert(Opened::ByItself);
                     Place::Reply
                 }
                 (Signal::End | Signal::OtherTurn, Place::Reply) if has_begun => {
                     return Some(Self {
-                        reasoning: Reasoning::Ended,
                         is_whole: true,
                         ..visible
                     });
@@ -172,15 +194,7 @@ pub enum Opened {
 
 /// `None` if `text` closes no reasoning.
 pub fn closed_reasoning(text: &str) -> Option<Opened> {
-    let mut tags = delimiters(text)
-        .map(|(_, signal)| signal)
-        .filter(|signal| matches!(signal, Signal::Reasoning | Signal::Reply));
-    match tags.next()? {
-        Signal::Reply => Some(Opened::ByItsTemplate),
-        _ => tags
-            .any(|signal| signal == Signal::Reply)
-            .then_some(Opened::ByItself),
-    }
+    Visible::of(text)?.opened
 }
 
 #[test]

@@ -3,73 +3,72 @@
 use super::{AnswerKind, Key, code, key_of_kind, lines, structured, words};
 use crate::{
     Answer,
-    extract::{Sought, fences, marked},
+    extract::{Sought, marked},
     found::{Found, NoAnswer, Rule},
     json::Json,
     known,
+    markdown::{Block, Markdown, unfenced},
     selection::Selection,
 };
 
 /// Whether a reply is really a program, although `found` is marked in it. The mark is then a comment, a
 /// string or a remark on the code.
-fn is_about_code(found: &Found, text: &str) -> bool {
+fn is_about_code(found: &Found, reply: &Markdown<'_>) -> bool {
     let is_enclosed = matches!(found.rule, Rule::Box | Rule::Boxes | Rule::Tags);
-    let blocks = fences::blocks(text).unwrap_or_default();
-    if blocks.is_empty() {
+    if reply.blocks().is_empty() {
         let ends_in_it = |last: &str| {
             last.contains(&found.answer)
                 && !code::is_a_comment(last)
                 && !code::is_a_line_of_code(last)
         };
-        return !is_enclosed
-            && !text.trim_end().lines().next_back().is_some_and(ends_in_it)
-            && code::is_code(text);
+        let last = reply.text.trim_end().lines().next_back();
+        return !is_enclosed && !last.is_some_and(ends_in_it) && code::is_code(reply.text);
     }
-    let holds_only_it = |block: &fences::Block<'_>| {
-        let content = block.content.trim();
-        !content.contains('\n')
-            && (content == found.answer || is_enclosed && content.contains(&found.answer))
-    };
-    let is_a_remark = match found.rule {
+    let is_it = |block: &Block<'_>| block.content.trim() == found.answer;
+    match found.rule {
+        _ if is_enclosed => false,
+        _ if reply.blocks().iter().any(is_it) => found.answer.contains('\n'),
         Rule::Phrase => Answer::parse(&found.answer).is_text(),
         rule => rule == Rule::Bold,
-    };
-    let is_in_a_block = || match marked(&fences::around(text, &blocks), Sought::Values) {
-        Ok(outside) => outside.answer != found.answer,
-        // The tags hold the block.
-        Err(why) => !(why == NoAnswer::Blank && found.rule == Rule::Tags),
-    };
-    !blocks.iter().any(holds_only_it) && (is_a_remark || is_in_a_block())
+    }
 }
 
-pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
+pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
+    let text = reply.text;
     if code::is_patch(text) {
-        return Ok(code::unfenced(text));
+        return Ok(code::as_it_is(text));
     }
     if structured::is_only_calls(text) {
         return structured::find_calls(text);
     }
     if structured::is_only_a_value(text) {
-        return Ok(Found::new(structured::unfenced(text), Rule::Json));
+        return Ok(Found::new(unfenced(text).trim(), Rule::Json));
     }
-    let marked = match marked(text, Sought::Values) {
-        Ok(found) if is_about_code(&found, text) => Err(NoAnswer::Unmarked),
+    let marked = match marked(reply, Sought::Values) {
+        Ok(found) if is_about_code(&found, reply) => Err(NoAnswer::Unmarked),
         Ok(found) if found.rule == Rule::JsonField => {
-            return structured::find_value(text).or(Ok(found));
+            return structured::find_value(reply).or(Ok(found));
         }
-        Ok(found) if found.rule != Rule::Bold => return Ok(found),
-        bold_or_none => bold_or_none,
+        Ok(found) if ![Rule::Bold, Rule::Label].contains(&found.rule) => return Ok(found),
+        guess_or_none => guess_or_none,
     };
-    if let Ok(block) = code::program(text) {
+    let program = code::program(reply);
+    if let Ok(block) = program {
         // Its fences stay on, so that it is compared as code.
-        return Ok(Found::new(block.whole, Rule::Fence));
+        let program = Found::new(&text[block.span.clone()], Rule::Fence);
+        return Ok(program.widened_to(&code::all_of(reply)));
     }
     match marked {
-        Ok(_) | Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
+        Ok(guess) if lines::form(text).is_some() => {
+            Ok(Found::new(guess.answer, Rule::Lines).widened_to(text.trim()))
+        }
+        Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
             Ok(Found::new(text.trim(), Rule::Lines))
         }
-        Err(NoAnswer::Unmarked) if fences::blocks(text).is_err() => Err(NoAnswer::CutShort),
-        Err(NoAnswer::Unmarked) if code::is_code(text) => Ok(code::unfenced(text)),
+        Err(NoAnswer::Unmarked) if matches!(program, Err(NoAnswer::CutShort)) => {
+            Err(NoAnswer::CutShort)
+        }
+        Err(NoAnswer::Unmarked) if code::is_code(text) => Ok(code::as_it_is(text)),
         Err(NoAnswer::Unmarked) => words::whole_reply(text),
         marked => marked,
     }
@@ -98,7 +97,10 @@ fn key_by_its_looks<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
         && (answer.contains(['"', '\'', '`']) || ["{}", "[]"].contains(&answer.trim()))
     {
         AnswerKind::Json
-    } else if fences::opening_block(answer).is_some() || code::is_code(answer) && is_no_maths() {
+    } else if answer.starts_with("```")
+        || answer.starts_with("~~~")
+        || code::is_code(answer) && is_no_maths()
+    {
         AnswerKind::Code
     } else if lines::form(answer).is_some() {
         AnswerKind::Text

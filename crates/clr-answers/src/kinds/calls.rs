@@ -1,17 +1,19 @@
 //! Tool calls that a model writes as plain text, in the forms of the common chat templates.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{borrow::Cow, collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
 use crate::json::{self, Json};
 
 /// Each starts a call, and its group is the tool's name.
-const HEADS: [&str; 8] = [
+const HEADS: [&str; 9] = [
     // Qwen3-Coder, Llama 3.1 and Seed.
     r"<function=([\w.-]+)>",
-    // MiniMax, DeepSeek V3.2 and Claude.
-    r#"<(?:[\w｜]+[:｜])?invoke name="([\w.-]+)">"#,
+    // MiniMax, DeepSeek from V3.2 on, and Claude.
+    r#"(?:\]<\]minimax\[>\[)?<(?:[\w｜]+[:｜] ?)?invoke name=["']?([\w.-]+)["']?>"#,
+    // Gemma 4 and FunctionGemma.
+    r"<(?:\|tool_call|start_function_call)>\s*call:([\w.-]+)",
     // GLM.
     r"<tool_call>\s*([\w.-]+)\s*(?:\n|<)",
     // Mistral.
@@ -27,9 +29,11 @@ const HEADS: [&str; 8] = [
 /// Each has a name and a value.
 const PARAMETERS: [&str; 3] = [
     r"parameter=([\w.-]+)>(.*?)</parameter>",
-    r#"parameter name="([\w.-]+)"[^>]*>(.*?)</(?:[\w｜]+[:｜])?parameter>"#,
+    r#"parameter name="([\w.-]+)"[^>]*>(.*?)</(?:[\w｜]+[:｜] ?)?parameter>"#,
     r"arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>",
 ];
+/// MiniMax M3 puts it before each tag, and names each tag for its argument.
+const BEFORE_A_TAG: &str = "]<]minimax[>[<";
 /// What a template may put round calls that are written as Python.
 const AROUND_PYTHON: [(&str, &str); 5] = [
     ("<|python_tag|>", ""),
@@ -46,12 +50,20 @@ fn any_of(patterns: &[&str]) -> Regex {
 static HEAD: LazyLock<Regex> = LazyLock::new(|| any_of(&HEADS));
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| any_of(&PARAMETERS));
 
+/// Gemma puts these round a string, and nothing round a name.
+static STRING_OR_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        r#"<\|"\|>(.*?)<\|"\|>"#,
+        "<escape>(.*?)<escape>",
+        r"([\w$.-]+)\s*(:)",
+    ])
+});
 /// A tag that holds no value of its own.
 static BARE_TAG: LazyLock<Regex> = LazyLock::new(|| any_of(&["<[^<>=]*>"]));
 /// Every call that is no Python list has one of these. Seeking them is far faster than seeking calls.
 static SIGN: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
-        "<function",
+        "<(?:start_)?function",
         "invoke name",
         "tool[_▁]c",
         "TOOL_CALLS",
@@ -83,8 +95,46 @@ fn is_idle(rest: &str) -> bool {
         .contains(char::is_alphanumeric)
 }
 
+/// Gemma's arguments as JSON.
+fn with_quotes(body: &str) -> Cow<'_, str> {
+    STRING_OR_NAME.replace_all(body, |groups: &regex::Captures<'_>| {
+        let mut parts = groups.iter().skip(1).flatten().map(|part| part.as_str());
+        let string = Json::Text(parts.next().unwrap_or_default().into());
+        format!("{string}{}", parts.next().unwrap_or_default())
+    })
+}
+
+/// The elements in `tags` up to the closing tag of their parent, whose own `text` comes before them.
+fn elements<'a>(
+    text: &str,
+    tags: &mut impl Iterator<Item = &'a str>,
+    depth: usize,
+) -> Option<Json> {
+    let mut children = Vec::new();
+    while let (name, text) = tags
+        .next()
+        .filter(|_| depth < json::MOST_DEPTH)?
+        .split_once('>')?
+        && !name.starts_with('/')
+    {
+        children.push((name.to_string(), elements(text, tags, depth + 1)?));
+    }
+    let is_a_list = depth > 0 && children.iter().all(|(name, _)| name == "item");
+    Some(match children.len() {
+        0 if depth > 0 => untyped(text),
+        _ if is_a_list => Json::List(children.into_iter().map(|(_, item)| item).collect()),
+        // Under a name that comes twice, one value would be lost.
+        count => {
+            Json::Object(Some(BTreeMap::from_iter(children)).filter(|all| all.len() == count)?)
+        }
+    })
+}
+
 /// `None` if they were cut off, or if some of them may be in a form that is not known.
 fn arguments_in(body: &str) -> Option<Json> {
+    if body.trim_start().starts_with(BEFORE_A_TAG) {
+        return elements("", &mut body.split(BEFORE_A_TAG).skip(1), 0);
+    }
     let pair = |groups: regex::Captures<'_>| {
         let mut parts = groups.iter().skip(1).flatten();
         Some((
@@ -94,11 +144,11 @@ fn arguments_in(body: &str) -> Option<Json> {
     };
     let tagged: BTreeMap<String, Json> = PARAMETER.captures_iter(body).filter_map(pair).collect();
     if let (true, Some((before, _))) = (tagged.is_empty(), body.split_once('{')) {
-        let (written, value) = json::all_in(&body[before.len()..])
+        let (span, value) = json::all_in(&body[before.len()..])
             .ok()?
             .into_iter()
             .next()?;
-        let after = &body[before.len() + written.len()..];
+        let after = &body[before.len() + span.end..];
         return (!before.contains("</") && is_idle(after)).then_some(value);
     }
     let is_all = body.contains("</") && is_idle(&PARAMETER.replace_all(body, ">"));
@@ -121,10 +171,12 @@ fn after_heads(text: &str) -> Option<Vec<Written>> {
         .map(|(start, _)| *start)
         .chain([text.len()]);
     let call = |((_, name), end): (&(usize, std::ops::Range<usize>), usize)| {
-        Some((
-            text[name.clone()].into(),
-            arguments_in(&text[name.end..end])?,
-        ))
+        let body = text[name.end..end].trim_start_matches(['"', '\'', '>']);
+        let body = match text[..name.start].ends_with("call:") {
+            true => with_quotes(body),
+            false => body.into(),
+        };
+        Some((text[name.clone()].into(), arguments_in(&body)?))
     };
     heads.iter().zip(ends).map(call).collect()
 }

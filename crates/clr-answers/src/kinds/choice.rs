@@ -10,32 +10,29 @@ use crate::{
     extract::{Sought, marked, options},
     found::{Found, NoAnswer, Rule},
     json::Json,
-    languages::{Role::Denial, expressions},
+    languages::{Role::*, expressions},
+    markdown::Markdown,
     normalise::unwrap,
     selection::Selection,
 };
 
 expressions! {
-    /// A reply that has it may name a choice in order to reject it.
-    DENIAL = "{Denial}";
+    /// A reply that has it may name a choice without making it.
+    RESERVATION = r"{Denial}|{Doubting}|{Tentative}|{Supposing}|{Partly}|[?？]";
+    END_OF_A_CLAUSE = r"[.,;:!] |[\n。，；！]| [-–—] |—";
 }
 
 /// One letter, or several in the alphabet's order.
 fn letter(answer: &str) -> Option<String> {
     let written = options::letter(answer).unwrap_or(unwrap(answer));
-    let bare = written.trim_matches(|c| "()（）[].:".contains(c));
+    let bare = written.trim_matches(|c| "()（）[]{}<> .:".contains(c));
     if bare.len() == 1 {
         return bare
             .starts_with(char::is_alphabetic)
             .then(|| bare.to_uppercase());
     }
-    // Letters that rise are no word.
-    let is_a_run = bare.bytes().all(|byte| matches!(byte, b'A'..=b'F'))
-        && bare.as_bytes().is_sorted_by(|a, b| a < b);
-    let run = || {
-        (is_a_run && !bare.is_empty()).then(|| (0..bare.len()).map(|at| &bare[at..=at]).collect())
-    };
-    let letters: BTreeSet<&str> = options::several(answer).or_else(run)?.into_iter().collect();
+    let letters = options::several(bare).or_else(|| options::several(answer));
+    let letters = BTreeSet::from_iter(letters.or_else(|| options::run_together(bare))?);
     Some(Vec::from_iter(letters).join(", "))
 }
 
@@ -61,7 +58,7 @@ fn words(text: &str) -> Vec<String> {
     words.map(str::to_lowercase).collect()
 }
 
-/// The one choice that `text` names, if it denies nothing. A single letter is too easily a word.
+/// The one choice that `text` names, if it has no reservation. A single letter is too easily a word.
 fn only_choice<'a>(text: &str, choices: &'a [String]) -> Option<&'a String> {
     let said = words(text);
     let is_named = |choice: &&String| {
@@ -71,8 +68,7 @@ fn only_choice<'a>(text: &str, choices: &'a [String]) -> Option<&'a String> {
             && said.windows(own.len()).any(|window| window == own)
     };
     let mut named = choices.iter().filter(is_named);
-    let denies = DENIAL.is_match(text);
-    named.next().filter(|_| named.next().is_none() && !denies)
+    (named.next()).filter(|_| named.next().is_none() && !RESERVATION.is_match(text))
 }
 
 /// The one of `choices` that is the whole value of some field, if no other field holds another.
@@ -93,34 +89,45 @@ pub(super) fn in_calls(calls: &str, choices: &[String]) -> Option<Found> {
     in_fields(&Json::List(arguments.collect()), choices)
 }
 
-pub(super) fn find(text: &str, choices: &[String]) -> Result<Found, NoAnswer> {
-    let marked = marked(text, Sought::Values);
+/// The option with which `text` opens or closes, if no other of its clauses is one. A letter needs a
+/// line of its own.
+fn at_either_end<'a>(text: &'a str, choices: &[String]) -> Option<&'a str> {
+    let text = text.trim();
+    let parts: Vec<&str> = match choices.iter().any(|choice| choice.len() > 1) {
+        true => END_OF_A_CLAUSE.split(text).collect(),
+        false => text.lines().collect(),
+    };
+    let named = |part: &str| option(part, choices).filter(|_| !part.contains(['?', '？']));
+    let mut options = parts.iter().filter_map(|part| named(part));
+    let only = options
+        .next()
+        .filter(|first| options.all(|other| other == *first))?;
+    // "Yes, but actually no."
+    let last_word = words(parts.last()?).pop().unwrap_or_default();
+    let ends_in_another = !choices.is_empty() && named(&last_word).is_some_and(|last| last != only);
+    let ends = [parts.first(), parts.last()].into_iter().flatten();
+    ends.copied()
+        .find(|part| !ends_in_another && named(part).is_some())
+}
+
+pub(super) fn find(reply: &Markdown<'_>, choices: &[String]) -> Result<Found, NoAnswer> {
+    let text = reply.text;
+    let marked = marked(reply, Sought::Values);
     if !marked
         .as_ref()
         .is_ok_and(|found| option(&found.answer, choices).is_some())
     {
-        let fields = lines::form(text)
+        let fields = (lines::form(text).or_else(|| lines::at_the_end(text)))
             .or_else(|| structured::value(text).filter(|value| matches!(value, Json::Object(_))));
         if let Some(found) = fields.and_then(|fields| in_fields(&fields, choices)) {
             return Ok(found);
         }
     }
     let found = match marked {
-        Err(NoAnswer::Unmarked) => {
-            // A reply may open or close with its option, on a line of its own.
-            let lines = [text.trim().lines().last(), text.trim().lines().next()];
-            let options = |line: &&str| option(line, choices).is_some();
-            let lists_options = text.lines().filter(options).nth(1).is_some();
-            match lines
-                .into_iter()
-                .flatten()
-                .find(options)
-                .filter(|_| !lists_options)
-            {
-                Some(line) => Found::new(line, Rule::WholeReply),
-                None => whole_reply(text)?,
-            }
-        }
+        Err(NoAnswer::Unmarked) => match at_either_end(text, choices) {
+            Some(option) => Found::new(option, Rule::WholeReply),
+            None => whole_reply(text)?,
+        },
         marked => marked?,
     };
     let forms = || [&found.answer].into_iter().chain(&found.restated);

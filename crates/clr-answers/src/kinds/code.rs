@@ -1,113 +1,118 @@
 //! Code: the block of a reply that holds the program, or the whole of a reply that is code.
 
+use foldhash::HashSet;
+
 use crate::{
-    extract::fences::{Block, around, blocks, opening_block},
     found::{Found, NoAnswer, Rule},
+    languages::{Role::*, expressions},
+    markdown::{Block, Markdown, unfenced},
 };
 
-/// Blocks in these languages show how to run a program or what it prints, unless there is no other.
-const BESIDE_A_PROGRAM: [&str; 12] = [
-    "bash",
-    "cmd",
-    "console",
-    "log",
-    "output",
-    "plaintext",
-    "powershell",
-    "sh",
-    "shell",
-    "stdout",
-    "text",
-    "txt",
-];
-/// Words that start a definition in the common languages.
-const DEFINING: [&str; 18] = [
-    "async",
-    "class",
-    "def",
-    "enum",
-    "export",
-    "fn",
-    "fun",
-    "func",
-    "function",
-    "impl",
-    "interface",
-    "private",
-    "protected",
-    "pub",
-    "public",
-    "static",
-    "struct",
-    "sub",
-];
-/// Words that start a statement, and that a sentence would start with a capital.
-const STATING: [&str; 12] = [
-    "#include", "SELECT", "assert", "const", "elif", "import", "let", "package", "raise", "return",
-    "var", "yield",
-];
+/// Only so many blocks, from the last, are weighed against each other.
+const MOST_BLOCKS: usize = 32;
 const OPERATORS: [&str; 9] = ["==", "!=", "+=", "-=", "=>", "->", "&&", "||", "::"];
 
-fn first_word(line: &str) -> &str {
-    line.split([' ', '\t', '('])
-        .find(|word| !word.is_empty())
-        .unwrap_or_default()
+expressions! {
+    BESIDE_A_PROGRAM = "^{BesideAProgram}$";
+    KEYWORD = r"^(?:{Defining}|{Stating})(?:[ \t(]|$)";
+    /// Its group is the name that it defines.
+    DEFINITION = "(?m)^[ \t]*(?:{Defining} |{Typed})[^\n=]*?([a-z_][a-z0-9_]*) ?(?:<[^\n]*>)?[({{:]";
+    FOR_SHOW = "^{ForShow}";
+    QUERY = r"^(?:\s|--.*)*{Query}";
+    SQL = "^{Sql}";
+    WHOLE_PROGRAM = "{ReadsInput}";
+    INTRODUCTION = r"[^.!?\n]*\S[\s*]*$";
+    REPLACING = "{Replacing}";
+    REJECTING = "{Rejecting}";
+    SHOWING = "{Showing}|{Exemplifying}";
+    /// A sentence, or one that leads into a query on its own line.
+    SENTENCE = r"^(?-i:[A-Z][a-z']*|\*\*|#+)[^=;{{}}]*[.:!?*]\s*$|^[^=;`]+: ((?-i:SELECT|WITH) )";
+    ELEMENT = r"(?s)(?m:^)<{CodeTag}>(.*?)</{CodeTag}>|<{CodeTag}>([^<].*?)</{CodeTag}>\s*$";
 }
 
-/// Whether a block defines something other than an entry point or a test, as a usage example does
-/// not.
-fn defines_something(code: &str) -> bool {
-    let is_for_show = |line: &str| {
-        ["main(", " test", "class Main", "class Test"]
-            .iter()
-            .any(|mark| line.contains(mark))
+/// The names that `code` defines, but for entry points and tests, which a usage example has too.
+fn definitions(code: &str) -> impl Iterator<Item = &str> {
+    let names = DEFINITION
+        .captures_iter(code)
+        .filter_map(|groups| groups.get(1));
+    names
+        .map(|name| name.as_str())
+        .filter(|name| !FOR_SHOW.is_match(name))
+}
+
+/// Whether the block `later` takes the place of `earlier`. `words` lead up to it.
+fn replaces(later: &str, earlier: &str, words: &str) -> bool {
+    let introduction = INTRODUCTION.find(words).map_or("", |found| found.as_str());
+    let defines = |code| definitions(code).next().is_some();
+    let is_replacing = REPLACING.is_match(introduction);
+    if REJECTING.is_match(introduction) && !is_replacing {
+        return false;
+    }
+    let is_in_a_name = |c: char| c.is_alphanumeric() || c == '_';
+    let names: HashSet<&str> = definitions(earlier).collect();
+    let uses_it = || {
+        later
+            .split(|c| !is_in_a_name(c))
+            .any(|word| names.contains(word))
     };
-    code.lines().any(|line| {
-        DEFINING.contains(&first_word(line)) && line.contains(['(', '{', ':']) && !is_for_show(line)
-    })
+    let is_whole = |code| QUERY.is_match(code) || WHOLE_PROGRAM.is_match(code);
+    match (defines(later), is_replacing) {
+        (true, _) => true,
+        _ if uses_it() && !WHOLE_PROGRAM.is_match(later) => false,
+        (_, true) => true,
+        _ if uses_it() || earlier.contains(later.trim()) || SHOWING.is_match(introduction) => false,
+        _ => {
+            is_whole(later)
+                || !is_whole(earlier) && names.is_empty() && 2 * later.len() >= earlier.len()
+        }
+    }
 }
 
-/// The last block that defines something, since a model may correct itself. Without one, it is the
-/// last that is at least half as long as the longest.
-pub(super) fn program(text: &str) -> Result<Block<'_>, NoAnswer> {
-    let mut blocks = blocks(text)?;
-    let preferences: [&dyn Fn(&Block<'_>) -> bool; 3] = [
-        &|block| defines_something(block.content),
-        &|block| !BESIDE_A_PROGRAM.contains(&&*block.language()),
-        &|block| !block.language().is_empty() || is_code(block.content),
+/// The last block that is no usage, output or excerpt of an earlier one, since a model may correct itself.
+pub(super) fn program<'a, 'b>(reply: &'b Markdown<'a>) -> Result<&'b Block<'a>, NoAnswer> {
+    let mut blocks: Vec<_> = reply
+        .blocks()
+        .iter()
+        .rev()
+        .take(MOST_BLOCKS)
+        .rev()
+        .collect();
+    // A stray fence at the very end opens nothing.
+    blocks.pop_if(|last| {
+        !last.is_closed && last.language.is_empty() && last.content.trim().is_empty()
+    });
+    if blocks.iter().any(|block| !block.is_closed) {
+        return Err(NoAnswer::CutShort);
+    }
+    let preferences: [fn(&&Block<'_>) -> bool; 2] = [
+        |block| !BESIDE_A_PROGRAM.is_match(block.language),
+        |block| !block.language.is_empty() || is_code(block.content),
     ];
     for is_preferred in preferences {
         if blocks.len() > 1 && blocks.iter().any(is_preferred) {
             blocks.retain(is_preferred);
         }
     }
-    if !blocks.iter().any(|block| defines_something(block.content)) {
-        let longest = blocks
-            .iter()
-            .map(|block| block.content.len())
-            .max()
-            .unwrap_or(0);
-        blocks.retain(|block| 2 * block.content.len() >= longest);
-    }
-    blocks.pop().ok_or(NoAnswer::Unmarked)
+    let best = blocks.into_iter().reduce(|earlier, later| {
+        let words = reply.prose()[..later.span.start].rsplit("```").next();
+        match replaces(later.content, earlier.content, words.unwrap_or_default()) {
+            true => later,
+            false => earlier,
+        }
+    });
+    best.ok_or(NoAnswer::Unmarked)
 }
 
 /// All the blocks of a reply, with their fences. If it is in doubt where they end, that is the reply.
-pub(crate) fn all_of(text: &str) -> String {
-    let blocks = blocks(text).unwrap_or_default();
-    let ends_in_a_string = |block: &Block<'_>| {
-        [r#"""""#, "'''"]
-            .iter()
-            .any(|quotes| block.content.matches(quotes).count() % 2 == 1)
-    };
-    if blocks.is_empty()
-        || blocks.iter().any(ends_in_a_string)
-        || around(text, &blocks).contains("```")
-    {
-        return text.into();
+pub(super) fn all_of(reply: &Markdown<'_>) -> String {
+    if !reply.has_sound_fences() {
+        return reply.text.trim().into();
     }
-    let wholes: Vec<&str> = blocks.iter().map(|block| block.whole).collect();
-    wholes.join("\n")
+    let wholes = reply
+        .blocks()
+        .iter()
+        .map(|block| &reply.text[block.span.clone()]);
+    wholes.collect::<Vec<_>>().join("\n")
 }
 
 /// Whether `text` starts as a unified diff does, or as a patch for `apply_patch`.
@@ -126,7 +131,7 @@ pub(super) fn is_a_comment(line: &str) -> bool {
 
 pub(super) fn is_a_line_of_code(line: &str) -> bool {
     let bare = line.trim();
-    let word = first_word(bare);
+    let word = bare.split([' ', '\t', '(']).next().unwrap_or_default();
     let has_symbols = || bare.contains(['(', '[', '=', ';', '{', '*', '+', '_']);
     let starts_small = bare.starts_with(|c: char| c.is_ascii_lowercase() || c == '_');
     // A name right before a bracket, as in `max(v)`.
@@ -140,8 +145,8 @@ pub(super) fn is_a_line_of_code(line: &str) -> bool {
     !is_a_sentence
         && (bare.ends_with(['{', ';'])
             || ["}", "end", "pass"].contains(&bare)
-            || (DEFINING.contains(&word) || STATING.contains(&word))
-                && (has_symbols() || word == "SELECT" || bare.split(' ').count() <= 4)
+            || KEYWORD.is_match(bare) && (has_symbols() || bare.split(' ').count() <= 4)
+            || SQL.is_match(bare)
             || starts_small
                 && (bare.ends_with(':')
                     || bare.contains(" = ") && word.len() > 1
@@ -172,40 +177,71 @@ pub(crate) fn is_code(text: &str) -> bool {
     code > 0 && code >= other || is_patch(text)
 }
 
-/// The whole of a reply, with the indentation of its first line. The prompt may have opened a fence.
-pub(super) fn unfenced(text: &str) -> Found {
-    Found::new(
-        text.trim_start_matches(['\n', '\r'])
-            .trim_end()
-            .trim_end_matches("```")
-            .trim_end(),
-        Rule::Unfenced,
-    )
+/// The whole of `text`, with the indentation of its first line. The prompt may have opened a fence.
+pub(super) fn as_it_is(text: &str) -> Found {
+    let code = text.trim_start_matches(['\n', '\r']).trim_end();
+    Found::new(code.trim_end_matches("```").trim_end(), Rule::Unfenced)
 }
 
-pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
-    let code = match program(text) {
-        _ if is_patch(text) => return Ok(unfenced(text)),
-        Err(NoAnswer::Unmarked) if is_code(text) => return Ok(unfenced(text)),
-        block => block?.content.trim_end(),
-    };
-    if code.is_empty() {
-        return Err(NoAnswer::Blank);
+/// `text` without the sentences before and after its code.
+fn without_sentences(mut text: &str) -> &str {
+    let is_prose =
+        |line: &str| line.trim().is_empty() || SENTENCE.is_match(line) && !is_a_comment(line);
+    while let Some(first) = text
+        .split_inclusive('\n')
+        .next()
+        .filter(|line| is_prose(line))
+    {
+        let query = SENTENCE.captures(first).and_then(|groups| groups.get(1));
+        text = &text[query.map_or(first.len(), |query| query.start())..];
     }
-    Ok(Found::new(code, Rule::Fence))
+    let after = text
+        .split_inclusive('\n')
+        .rev()
+        .take_while(|line| is_prose(line));
+    &text[..text.len() - after.map(str::len).sum::<usize>()]
 }
 
-/// What lies between its fences, if it has any.
-pub(crate) fn bare(answer: &str) -> &str {
-    match opening_block(answer.trim()) {
-        Some(Ok(block)) if block.whole == answer.trim() => block.content,
-        _ => answer,
+/// The code of a reply that has no blocks of its own: in tags, between sentences or in a code span.
+fn outside_blocks<'a>(reply: &Markdown<'a>) -> Option<&'a str> {
+    let element = ELEMENT.captures_iter(reply.text).last();
+    let tagged = element.and_then(|groups| groups.get(1).or(groups.get(2)));
+    let bare = || Some(without_sentences(reply.text)).filter(|code| is_code(code));
+    (tagged.map(|code| code.as_str().trim_start_matches(' ')))
+        .or_else(|| {
+            reply
+                .code_spans()
+                .filter(|span| QUERY.is_match(span))
+                .last()
+        })
+        .or_else(bare)
+}
+
+pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
+    // The first fence closes a block if the prompt opened that.
+    let before = (reply
+        .blocks()
+        .first()
+        .filter(|first| first.language.is_empty()))
+    .map(|first| &reply.text[..first.span.start])
+    .filter(|before| !before.trim_end().ends_with(':') && is_code(before));
+    let found = match (before, program(reply)) {
+        _ if is_patch(reply.text) => as_it_is(reply.text),
+        (Some(code), _) => as_it_is(code),
+        (None, Err(NoAnswer::Unmarked)) => {
+            as_it_is(outside_blocks(reply).ok_or(NoAnswer::Unmarked)?)
+        }
+        (None, block) => Found::new(block?.code(), Rule::Fence),
+    };
+    match found.answer.is_empty() {
+        true => Err(NoAnswer::Blank),
+        false => Ok(found),
     }
 }
 
 /// Indentation counts, since it can carry meaning.
 pub(super) fn form(answer: &str) -> String {
-    let lines = bare(answer).lines().flat_map(|line| line.split('\r'));
+    let lines = unfenced(answer).lines().flat_map(|line| line.split('\r'));
     let lines: Vec<&str> = lines.map(str::trim_end).collect();
     lines.join("\n").trim_matches('\n').into()
 }

@@ -16,6 +16,7 @@ use crate::{
     extract::{Sought, marked},
     found::{Found, NoAnswer},
     json::Json,
+    markdown::Markdown,
     reading::Form,
     rules::AnswerRules,
     selection::Selection,
@@ -130,19 +131,20 @@ impl AnswerRules {
         {
             return Ok(found);
         }
+        let reply = &Markdown::new(text);
         match (kind, tool_calls) {
             (AnswerKind::ToolCall | AnswerKind::Auto, Some(calls)) => structured::find_calls(calls),
             (_, Some(_)) if text.trim().is_empty() => Err(NoAnswer::OnlyToolCalls),
-            (AnswerKind::Math, _) => match marked(text, Sought::Values) {
+            (AnswerKind::Math, _) => match marked(reply, Sought::Values) {
                 Err(NoAnswer::Unmarked) if words::is_only_a_value(text) => words::whole_reply(text),
                 marked => marked,
             },
-            (AnswerKind::Choice, _) => choice::find(text, &self.choices),
-            (AnswerKind::Text, _) => words::find(text),
-            (AnswerKind::Json, _) => structured::find_value(text),
+            (AnswerKind::Choice, _) => choice::find(reply, &self.choices),
+            (AnswerKind::Text, _) => words::find(reply),
+            (AnswerKind::Json, _) => structured::find_value(reply),
             (AnswerKind::ToolCall, _) => structured::find_calls(text),
-            (AnswerKind::Code, _) => code::find(text),
-            (AnswerKind::Auto, _) => any::find(text),
+            (AnswerKind::Code, _) => code::find(reply),
+            (AnswerKind::Auto, _) => any::find(reply),
         }
     }
 

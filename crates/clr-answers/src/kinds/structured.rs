@@ -1,12 +1,13 @@
 //! JSON values and calls of tools.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use super::{calls, lines};
 use crate::{
-    extract::fences::{last_block, opening_block},
     found::{Found, NoAnswer, Rule},
     json::{self, Json},
+    languages::{Role::*, expressions},
+    markdown::{Markdown, unfenced},
     selection::Selection,
 };
 
@@ -16,37 +17,51 @@ const ARGUMENTS: [&str; 4] = ["arguments", "parameters", "args", "input"];
 const TOOL_GROUPS: [&str; 2] = ["namespace", "toolset_name"];
 const CALL_MARKERS: [&str; 3] = ["<tool_call>", "[TOOL_CALLS]", "<|python_tag|>"];
 
-pub(super) fn unfenced(text: &str) -> &str {
-    let text = text.trim();
-    match opening_block(text) {
-        Some(Ok(block)) if block.whole == text => block.content.trim(),
-        _ => text,
-    }
+expressions! {
+    ONLY_AN_EXAMPLE = r"(?:{Exemplifying}|{Supposing}|{Case})[^.\n]*\n?$";
 }
 
 pub(crate) fn is_only_a_value(text: &str) -> bool {
-    let text = unfenced(text);
+    let text = unfenced(text).trim();
     text.starts_with(['{', '[']) && Json::is_valid(text)
 }
 
-pub(super) fn find_value(text: &str) -> Result<Found, NoAnswer> {
-    let fenced = std::iter::once_with(|| Some(last_block(text).ok()?.content));
+pub(super) fn find_value(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
+    /// How far before a value the words that introduce it are sought, in bytes.
+    const REACH: usize = 80;
+    let text = reply.text;
+    let fenced = std::iter::once_with(|| Some(reply.blocks().last()?.content));
     for whole in std::iter::once(text).chain(fenced.flatten()) {
         if Json::is_valid(whole.trim()) {
             return Ok(Found::new(whole.trim(), Rule::Json));
         }
     }
-    // In prose, `[1]` may be a footnote, so anything richer comes first.
-    let is_rich = |value: &Json| !matches!(value, Json::List(items) if items.iter().all(|item| matches!(item, Json::Plain(_))));
-    let last = json::all_in(text)?
-        .into_iter()
-        .max_by_key(|(_, value)| is_rich(value));
-    last.map(|(written, _)| Found::new(written, Rule::Json))
-        .ok_or(NoAnswer::Unmarked)
+    // In prose, `[1]` may be a footnote, and a value in the middle of a sentence is only spoken of.
+    let rank = |(span, value): &(Range<usize>, Json)| {
+        let is_rich = match value {
+            Json::List(items) => !items.iter().all(|item| matches!(item, Json::Plain(_))),
+            Json::Object(fields) => !fields.is_empty(),
+            _ => false,
+        };
+        let lead = &text[text.floor_char_boundary(span.start.saturating_sub(REACH))..span.start];
+        let mut rest_of_its_line = text[span.end..]
+            .chars()
+            .take_while(|&c| c != '\n')
+            .take(REACH);
+        let is_meant =
+            !ONLY_AN_EXAMPLE.is_match(lead) && !rest_of_its_line.any(char::is_alphabetic);
+        (
+            is_rich,
+            is_meant,
+            !matches!(&text[span.clone()], "{}" | "[]"),
+        )
+    };
+    let (span, _) = (json::all_in(text)?.into_iter().max_by_key(rank)).ok_or(NoAnswer::Unmarked)?;
+    Ok(Found::new(&text[span], Rule::Json))
 }
 
 pub(crate) fn value(answer: &str) -> Option<Json> {
-    Json::parse(unfenced(answer)).ok()
+    Json::parse(unfenced(answer).trim()).ok()
 }
 
 /// The fields in a text that is more than those: its last lines, or its last JSON object.

@@ -1,14 +1,13 @@
 //! Free text: what is marked, or the whole of a short reply.
 
-use icu_normalizer::ComposingNormalizerBorrowed;
-
 use super::lines;
 use crate::{
     Answer,
     extract::{Sought, clean, declining::declines, marked},
     found::{Found, NoAnswer, Rule},
     json::{Json, quoted_spans},
-    normalise::{case_matters, unwrap},
+    markdown::Markdown,
+    normalise::{case_matters, folded, unwrap},
 };
 
 /// In characters. A longer reply is an explanation, which no other would repeat word for word.
@@ -21,10 +20,15 @@ const OUTER_PUNCTUATION: &str = ".,;:!?¿¡…\"'`*_()[]«»“”‘’。、�
 const SIGNS_OF_CODE: [char; 12] = ['(', ')', '[', ']', '{', '}', '<', '>', '=', '_', '\\', '\n'];
 const ARTICLES: [&str; 3] = ["the", "a", "an"];
 
-pub(super) fn find(text: &str) -> Result<Found, NoAnswer> {
-    match marked(text, Sought::Words) {
+pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
+    let text = reply.text;
+    match marked(reply, Sought::Words) {
         Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
             Ok(Found::new(text.trim(), Rule::Lines))
+        }
+        // Its other fields count as much as its label.
+        Ok(label) if label.rule == Rule::Label && lines::form(text).is_some() => {
+            Ok(Found::new(label.answer, Rule::Lines).widened_to(text.trim()))
         }
         Err(NoAnswer::Unmarked) => whole_reply(text),
         marked => marked,
@@ -83,7 +87,7 @@ pub(super) fn is_only_a_value(reply: &str) -> bool {
 }
 
 pub(crate) fn has_a_string(answer: &str) -> bool {
-    quoted_spans(answer).any(|span| !answer[span].starts_with('`'))
+    quoted_spans(answer).next().is_some()
 }
 
 /// The string that `answer` is, if it is all in quotes.
@@ -159,9 +163,9 @@ pub(crate) fn is_unspaced(c: char) -> bool {
 }
 
 pub(crate) fn form(answer: &str) -> String {
-    let composed = ComposingNormalizerBorrowed::new_nfc().normalize(unwrap(answer));
+    let folded = folded(unwrap(answer));
     let is_outer = |c: char| c.is_whitespace() || OUTER_PUNCTUATION.contains(c);
-    let end_trimmed = composed.trim_end_matches(is_outer);
+    let end_trimmed = folded.trim_end_matches(is_outer);
     let mut bare = end_trimmed.trim_start_matches(is_outer);
     // `.5` is not `5`.
     let lead = &end_trimmed[..end_trimmed.len() - bare.len()];

@@ -10,7 +10,9 @@ pub(super) const ALL: [Language; 13] = [
 #[rustfmt::skip]
 const GERMAN: Language = &[
     (AnswerMarker, r"antwort~(?:ist\b|lautet\b|:)"),
+    (Label, r"\b(?:bewertung|punktzahl|urteil|ergebnis)\b"),
     (Finality, "endgültige"),
+    (Doubting, r"bezweifle|glaube nicht"),
     (Correction, r"\b(?:nein|korrektur|fehler)\b"),
     (Retraction, r"(?:das )?ist (?:falsch|nicht richtig)\b"),
     (Denial, r"\b(?:nicht|keinesfalls)\b(?: gleich)?"),
@@ -42,6 +44,8 @@ const DUTCH: Language = &[
 #[rustfmt::skip]
 const FRENCH: Language = &[
     (AnswerMarker, r"réponse(?: finale| correcte)?~(?:est\b|:)"),
+    (Label, r"note finale|résultat"),
+    (Doubting, r"je doute|ne (?:pense|crois) pas"),
     (Correction, r"\b(?:erreur|en fait)\b|\bnon,"),
     (Retraction, r"(?:c['’])?est (?:faux|incorrect)\b"),
     (Denial, r"\bpas\b(?: être)?"),
@@ -65,6 +69,8 @@ const FRENCH: Language = &[
 const SPANISH: Language = &[
     (AnswerMarker, r"respuesta(?: final| correcta)?~(?:es\b|:)"),
     (OptionMarker, r"opción correcta~(?:es\b|:)"),
+    (Label, "puntuación|calificación|veredicto|resultado"),
+    (Doubting, r"\bdudo\b|no creo"),
     (Correction, "corrección|en realidad"),
     (Retraction, r"(?:eso )?es incorrecto\b"),
     (Denial, r"\bno (?:es|puede ser)\b"),
@@ -126,6 +132,8 @@ const POLISH: Language = &[
 #[rustfmt::skip]
 const RUSSIAN: Language = &[
     (AnswerMarker, "ответ~(?:[:=]|[—–-] |это |равен )"),
+    (Label, "оценка|вердикт"),
+    (Doubting, "сомнева|вряд ли"),
     (Finality, "окончательный|итоговый"),
     (Correction, "ошибк|исправ|нет,"),
     (Denial, "(?:^| )не (?:равен |может быть )?"),

@@ -6,6 +6,7 @@
 mod alphabetic;
 mod english;
 mod other_scripts;
+mod programs;
 
 use std::fmt;
 
@@ -22,18 +23,46 @@ pub(crate) enum Role {
     AmendingMarker,
     /// Holds an option's letter: "C is correct".
     Verdict,
+    /// Before a colon, a judge's verdict follows: "rating".
+    Label,
+    /// Before a label, it makes that the sum of the others.
+    Overall,
+    /// Before a label, it shows that the reply rates its own answer.
+    SelfRating,
+    /// Between a score and the top of its scale.
+    OutOf,
     /// In or just before a marker, it makes that strong.
     Finality,
     /// Somewhere between two candidates, it withdraws the first.
     Correction,
-    /// Right after a candidate, it withdraws it: "is wrong".
+    /// After a candidate and any `Filler`, it withdraws it: "by mistake".
     Retraction,
+    /// The same, where it ends its clause: "wrong".
+    Faulty,
+    /// It says nothing of its own: "that would be".
+    Filler,
+    /// Anywhere in the clause before a value, it rejects it: "I doubt".
+    Doubting,
     /// Right before a value, it rejects it.
     Denial,
     /// After a denial, what is meant follows: "but".
     Contrast,
     /// What follows is one guess among others.
     Tentative,
+    /// What comes before it is another guess.
+    AlsoPossible,
+    /// Two values in sentences that have it hold in different cases.
+    Case,
+    /// A sentence that has it gives a value for each of two cases.
+    BothCases,
+    /// It starts a sentence that settles the question.
+    Concluding,
+    /// Right before a mark, it makes that an example.
+    Exemplifying,
+    /// A choice beside it is only half made.
+    Partly,
+    /// After a formula, it restricts nothing: "for any constant c".
+    Quantifier,
     /// Between a marker and its value, it adds nothing: "I think it is".
     Softener,
     /// Before a marker, the writer does not mean it.
@@ -48,6 +77,8 @@ pub(crate) enum Role {
     Relation,
     /// Before the value with which a sentence ends, it states that value: "is".
     Copula,
+    /// The same after a description: "which is".
+    Namely,
     And,
     Or,
     /// It starts a reason or an aside, where the answer ends.
@@ -87,13 +118,41 @@ pub(crate) enum Role {
     AnyOrder,
     /// Unless it has this too.
     SomeOrder,
+    /// Before a block of code, it makes that the one that is meant.
+    Replacing,
+    /// Before a block, it makes that one which is not to be used.
+    Rejecting,
+    /// Before a block, it makes that the usage or the output of another.
+    Showing,
+    /// After a fence, it names the block's language.
+    ProgrammingLanguage,
+    /// A block in this language may only display an answer.
+    Markup,
+    /// A block in this language shows how to run a program or what it prints, unless there is no other.
+    BesideAProgram,
+    /// The name of a tag that holds a program.
+    CodeTag,
+    /// It starts a definition.
+    Defining,
+    /// It is a type that starts one.
+    Typed,
+    /// It starts a statement, and a sentence would have it with a capital.
+    Stating,
+    /// It starts the name of an entry point or a test.
+    ForShow,
+    /// Code that has it is a whole program.
+    ReadsInput,
+    /// It starts a whole query.
+    Query,
+    /// It starts a line of SQL.
+    Sql,
 }
 
 type Language = &'static [(Role, &'static str)];
 
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let languages = [english::ENGLISH]
+        let languages = [english::ENGLISH, programs::PROGRAMS]
             .into_iter()
             .chain(alphabetic::ALL)
             .chain(other_scripts::ALL);

@@ -7,13 +7,19 @@ pub(super) const ALL: [Language; 7] = [CHINESE, JAPANESE, KOREAN, THAI, HINDI, B
 #[rustfmt::skip]
 const CHINESE: Language = &[
     (AnswerMarker, r"答案~(?:[应應][该該]?|就)?(?:是|为|為|[:：=】\]])"),
-    (OptionMarker, "(?:故|所以|因此|[应應][该該]?|答案|本[题題]|我|(?m:^))[选選][择擇]?|正[确確]的?(?:[选選][项項])?~[是为為:：]"),
+    (OptionMarker, "(?:故|所以|因此|[应應][该該]?|答案|本[题題]|我|(?m:^))[选選][择擇]?|(?:正[确確]的?(?:[选選][项項])?|(?:最[^，。 ]{1,6}|符合[^，。 ]{1,4})的(?:一?[项項]|[选選][项項择擇])?)~(?:[应應][该該]?)?[是为為:：]"),
+    (Label, "[评評得打]分|分[数數]|等[级級]|判[定决決断斷]|[结結][果论論]"),
+    (Overall, "[总總综綜]"),
     (Verdict, r"[(（]?\b(?-i:[A-J])\b[)）]? ?[选選]?[项項]?(?:是|为|為)?(?:正[确確]|[对對]的|符合[题題]意)"),
     (Finality, "最[终終后後]"),
     (Correction, "不[对對]|更正|[错錯]了|有[误誤]|等等"),
     (Retraction, "(?:是[错錯]|不[对對]|不正[确確])"),
     (Denial, "不(?:是|可能是|等于|等於|[为為])|排除"),
+    (Doubting, "[怀懷]疑|[误誤](?:以|[认認])[为為]|不(?:[认認][为為]|[觉覺]得|太可能)"),
     (Contrast, "而是"),
+    (Case, "如果|若|情[况況]"),
+    (Concluding, "所以|因此|[综綜]上"),
+    (Exemplifying, "例如|比如"),
     (Tentative, "也?可能是|或[许許]是?|也[许許]是?"),
     (Softener, "大?[约約][为為是]?|大概是?"),
     (Relation, "[大小多少][于於]|至[少多]|以[上下]|除了|倍|不"),
@@ -21,7 +27,7 @@ const CHINESE: Language = &[
     (Or, "或者?是?"),
     (Aside, "因[为為]|但是?"),
     (OptionLabel, "[选選]?[项項]"),
-    (Question, "(?:新|下一[个個])?(?:[问問][题題]|[题題]目)|例[题題]?"),
+    (Question, "(?:新|下一[个個])?(?:[问問][题題]|[题題]目)|例[题題]?|[练練][习習]"),
     (Speaker, "用[户戶]"),
     (Declining, "我?不知道|我[无無]法|我?不[确確]定"),
     (Apology, "抱歉|[对對]不起"),
@@ -32,6 +38,7 @@ const CHINESE: Language = &[
 #[rustfmt::skip]
 const JAPANESE: Language = &[
     (AnswerMarker, "(?:答え?|正解)~(?:は、?|[:：])"),
+    (Label, "評価|スコア|点数"),
     (Correction, "訂正|間違"),
     (Retraction, "では(?:ありません|ない)"),
     (Relation, "ではありません|ではない|以上|以下|より"),
@@ -45,6 +52,7 @@ const JAPANESE: Language = &[
 #[rustfmt::skip]
 const KOREAN: Language = &[
     (AnswerMarker, "답변?~(?:은|:)"),
+    (Label, "점수|평점|판정"),
     (Finality, "최종"),
     (Correction, "정정|잘못"),
     (Retraction, "[이가] 아[닙니]"),

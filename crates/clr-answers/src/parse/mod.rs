@@ -7,6 +7,7 @@
 mod collection;
 mod cursor;
 mod expression;
+mod in_words;
 mod quantity;
 mod relation;
 mod trimming;
@@ -20,10 +21,6 @@ use crate::{
 };
 use cursor::Parser;
 
-const NUMBER_WORDS: [&str; 13] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
-    "eleven", "twelve",
-];
 /// The only whole words that are mathematics.
 const MATHEMATICAL_WORDS: [&str; 4] = ["pi", "inf", "infinity", "Infinity"];
 
@@ -46,7 +43,7 @@ impl From<Value> for Parsed {
 }
 
 pub(crate) fn parse(text: &str) -> Option<Parsed> {
-    if let Some(expr) = choice(text).or_else(|| number_word(text)) {
+    if let Some(expr) = choice(text).or_else(|| in_words::number(text).map(Expr::number)) {
         return Some(Value::Expr(expr).into());
     }
     if let Some(spelled) = with_a_radix(text) {
@@ -114,13 +111,6 @@ fn choice(text: &str) -> Option<Expr> {
     };
     let name = char::from(letter.to_ascii_uppercase()).to_string();
     matches!(letter, b'A'..=b'Z' | b'a'..=b'h').then(|| Expr::symbol(&name))
-}
-
-fn number_word(text: &str) -> Option<Expr> {
-    NUMBER_WORDS
-        .iter()
-        .position(|word| word.eq_ignore_ascii_case(text))
-        .map(Expr::number)
 }
 
 /// `0xB1D` or `0b101` in one spelling. As a product, each would be zero.

@@ -14,6 +14,7 @@ use crate::{
     extract::{Sought, marked},
     json::Json,
     kinds::words,
+    markdown::Markdown,
     reading::Form,
 };
 pub use fields::{Field, Names, Sort};
@@ -135,7 +136,11 @@ impl<'a> Splitter<'a> {
     /// What a guess picks out of a reply groups it with others, and never makes it equal to them.
     fn guess(&mut self, said: &Said<'_>, shape: &Shape<'_>) -> Option<Field> {
         let picked = match (said.form, shape) {
-            (Form::Loose, _) => words::form(&marked(said.text, Sought::Values).ok()?.answer),
+            (Form::Loose, _) => words::form(
+                &marked(&Markdown::new(said.text), Sought::Values)
+                    .ok()?
+                    .answer,
+            ),
             (_, Shape::Label) => words::form(said.text),
             _ => return None,
         };

@@ -1,0 +1,91 @@
+//! A judge's label, such as `Rating: [[7]]`, on the last line of a reply or else on the first.
+
+use std::ops::Range;
+
+use super::{
+    candidate::{Admits, Mark, Strength},
+    clause,
+    holding::is_a_value,
+    options,
+};
+use crate::{
+    found::Rule,
+    kinds::words::is_short,
+    languages::{Role::*, expressions},
+    markdown::Markdown,
+};
+
+/// So many bytes of a line are searched, at the end of the reply or at its start.
+const REACH: usize = 300;
+/// The start of a sentence, and as many words as may say what a label is of.
+const LEAD: &str = r"(?:(?m:^)|[.!?,;。，] ?)[-#*_> ]*(?:[^\s.,:;!?。，]+ ?){0,2}?";
+
+expressions! {
+    /// Without it, neither of the next two can match.
+    ANY_LABEL = r"{Label}|\[\[";
+    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：=]|({Copula}))|[\[【]{Label}[\]】]";
+    ENCLOSED = r"(?:^|[^a-z0-9_\]])(\[\[[^\[\],]+\]\])[^\n]*$|<{Label}>([^<>]+)</[a-z]+>\s*$";
+    FINAL = "{Finality}|{Overall}";
+    OF_ITSELF = "{SelfRating}";
+}
+
+fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
+    let words = LABEL.captures_iter(&reply.prose()[line.clone()]).last()?;
+    let (label, is_a_sentence) = (words.get_match(), words.get(1).is_some());
+    let clause = clause::after(reply, line.start + label.end())?;
+    let is_plain = is_short(&clause.text)
+        || is_a_value(&clause.text)
+        || options::letter(&clause.text).is_some();
+    let ends_the_reply = !reply.prose()[clause.end..].trim_end().contains(['\n'])
+        && !reply.prose()[clause.end..].trim_end().contains(". ");
+    // "Her score is 85" may be working.
+    let strength = match (ends_the_reply, is_a_sentence) {
+        (true, false) => Strength::Final,
+        (true, true) if FINAL.is_match(label.as_str()) => Strength::Weak,
+        _ => Strength::Passing,
+    };
+    let admits = match is_a_sentence {
+        true => Admits::OnlyValues,
+        false => Admits::Anything,
+    };
+    let span = line.start + label.start()..clause.end;
+    (is_plain && !OF_ITSELF.is_match(label.as_str())).then(|| Mark {
+        admits,
+        ..Mark::new(span, Rule::Label, strength, clause.text)
+    })
+}
+
+/// The label of `reply`, if that is at or after `start`.
+pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
+    let prose = reply.prose().trim_end();
+    let from = prose.ceil_char_boundary(prose.len().saturating_sub(REACH).max(start));
+    let line_before = |end: usize| {
+        let lines = prose[from..end].trim_end();
+        from + lines.rfind('\n').map_or(0, |at| at + 1)..from + lines.len()
+    };
+    let labelled = |line: Range<usize>| {
+        (ANY_LABEL.is_match(&prose[line.clone()])).then(|| on_a_line(reply, line))?
+    };
+    if ANY_LABEL.is_match(&prose[from..]) {
+        if let Some(groups) = ENCLOSED.captures(&prose[from..]) {
+            let value = groups.get(1).or(groups.get(2))?;
+            let span = from + value.start()..from + value.end();
+            let content = &reply.text[span.clone()];
+            return Some(Mark::new(span, Rule::Label, Strength::Final, content));
+        }
+        // Its value may have a line of its own.
+        let last = line_before(prose.len());
+        match (labelled(last.clone()), labelled(line_before(last.start))) {
+            // One score among several is not the verdict.
+            (Some(own), Some(_)) if !FINAL.is_match(&prose[own.span.clone()]) => return None,
+            (Some(own), _) => return Some(own),
+            (None, Some(own)) if own.span.end > last.start => return Some(own),
+            (None, _) => {}
+        }
+    }
+    let first = prose.len() - prose.trim_start().len();
+    let line = prose[first..prose.floor_char_boundary(first + REACH)].lines();
+    let line = first..first + line.take(1).map(str::len).sum::<usize>();
+    labelled(line)
+        .filter(|own| own.span.start == first && start == 0 && own.admits == Admits::Anything)
+}
