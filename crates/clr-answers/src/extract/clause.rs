@@ -19,19 +19,18 @@ const BULLETS: [&str; 4] = ["- ", "* ", "• ", "> "];
 
 expressions! {
     /// Marks right after the marker close its emphasis, and a brace closes its `\text{{}}`.
-    LEAD = r"^(?:[:：]?[*_]+)?(?:[\s:：,}}→⇒]|[-=]>|=|</?(?:b|strong|em|i|u)>)*";
+    LEAD = r"^(?:[:：]?[*_]+)?(?:[\s:：,}}→⇒]|[-=]>|=|</?(?-i:b|strong|em|i|u)>)*";
     /// The prompt's placeholder, and any words that go on to give its value.
     PLACEHOLDER = r"^\$?\\?([{{\[<][^}}\]>]*)[}}\]>]+\$?(?:{Namely}|{Copula})?";
     /// It joins two styled pieces into one answer.
     JOINT = r"^(?: ?(?:[-+×/=,&、]|{And}))+ ?[*_`]";
-    /// An ellipsis after a decimal point or in a list means that it goes on.
-    TRAIL = r"^([^.,]+?)(?:…|\.\.\.)$|(?:\s*{Closer}|[\s:,;；_#]|\*\*)+$";
+    TRAIL = r"(?:\s*{Closer}|[\s:,;；_#]|\*\*)+$";
     SOFTENERS = r"^(?:(?:{Softener}|{Tentative})[, ]*)+";
     /// A reason, or a second guess.
     ASIDE = r"[ ，]{Aside}| — |[,;]? \(?(?:{Or},? )?{Tentative}| \({Or}";
     GOES_ON = "^(?:{And}|{Or}|{Contrast}) ";
     STARTS_BY_DENYING = r"^(?:{Softener} )*{Denial}";
-    ABBREVIATION = "^(?-i:{Abbreviation})$";
+    ABBREVIATION = "(?:^|[ .])(?-i:{Abbreviation})$";
     LETTERED = "^{Lettered}$";
 }
 
@@ -173,12 +172,8 @@ fn before_a_stray_brace(text: &str) -> &str {
 fn trimmed(clause: &str) -> &str {
     let clause = clause.trim_end_matches(|c: char| c.is_whitespace() || is_decoration(c));
     let has_a_trail = !clause.ends_with(|c: char| c.is_ascii_alphanumeric() || "$})".contains(c));
-    let end = match has_a_trail.then(|| TRAIL.captures(clause)).flatten() {
-        Some(trail) => trail
-            .get(1)
-            .map_or(trail.get_match().start(), |kept| kept.end()),
-        None => clause.len(),
-    };
+    let trail = has_a_trail.then(|| TRAIL.find(clause)).flatten();
+    let end = trail.map_or(clause.len(), |trail| trail.start());
     undelimit(undelimit(clause[..end].trim_start_matches("**")))
 }
 
@@ -213,7 +208,7 @@ fn abbreviates(before: &str, after: &str) -> bool {
         || before == word && next.starts_with(char::is_numeric);
     word == "No" && next.starts_with(char::is_numeric) && ends_soon
         || next.starts_with(char::is_alphanumeric)
-            && (ABBREVIATION.is_match(word) || is_initial(word) && goes_on)
+            && (ABBREVIATION.is_match(before) || is_initial(word) && goes_on)
 }
 
 fn ends_a_sentence(c: char, before: &str, after: &str) -> bool {
@@ -275,7 +270,9 @@ fn first_clause(text: &str) -> Option<&str> {
                     && !text.starts_with(char::is_uppercase)
             }
             '，' | '；' => starts_with_word(after.trim_start()),
-            '(' => text[..at].ends_with(' ') && (starts_with_word(after) || after.contains('=')),
+            '(' | '[' => {
+                text[..at].ends_with(' ') && (starts_with_word(after) || after.contains('='))
+            }
             _ => false,
         }
     })

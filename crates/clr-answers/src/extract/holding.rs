@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Answer,
     found::{NoAnswer, Rule},
-    languages::{Role::*, expressions},
+    languages::{Role::*, expressions, group_of},
     normalise::{undelimit, unwrap},
 };
 
@@ -19,17 +19,22 @@ const LONGEST_CASELESS_NAME: usize = 6;
 /// A rounded form of a value lies within this share of it.
 const ROUNDING: f64 = 0.02;
 
+/// Markdown's two tildes.
+const STRUCK: &str = r"\x7e\x7e";
+
 expressions! {
     VALUE_WORD = "^{ValueWord}$";
     REMARK = "^{Remark}";
     OPENER = "^{Opener}";
     QUALIFIER = "{Qualifier}";
     /// The denied thing, and perhaps what is meant instead.
-    DENIAL = r"^\(? ?{Denial} ?(.+?)(?:[,;，]? ?{Contrast} ?(.+))?$";
+    DENIAL = r"^\(? ?(?:{Denial}|{STRUCK}) ?(.+?)(?:[,;，]? ?(?:{Contrast}|{STRUCK}) ?(.+))?$";
     /// A second guess inside a box or tags.
     SECOND_GUESS = r"\S.*?(?:\(~{Or}|{Tentative})[ ,}}]*(?:{Softener} )*(?:[-0-9$\\(]|(?-i:[A-J])\b)";
     /// A judge's verdict in double brackets, or its score on a scale.
-    JUDGED = r"^\[\[([^\[\],]+)\]\]$|^([0-9.]+)(?: ?/ ?|{OutOf})[0-9]+(?: [a-z]+)?$";
+    JUDGED = r"^\[\[?([^\[\],]+)\]\]?$|^([0-9.]+)(?: ?/ ?|{OutOf})[0-9]+(?: [a-z]+)?$";
+    /// A number between signs that say nothing. Dots after a decimal mean that it goes on.
+    DRESSED = r"^[*_=#]*(?:(-?[0-9]+)[*_=#.… ]*|(-?[0-9]+\.[0-9]+)[*_=#]*)(?: !+)?$";
     IN_BRACKETS = r"^(.+?) \((?:{Or} |= ?)?(.+)\)$";
 }
 
@@ -150,10 +155,9 @@ fn as_a_value(text: &str, is_in_prose: bool) -> Option<Holding> {
     }
     let qualifier = is_in_prose.then(|| QUALIFIER.find(text)).flatten();
     let shorter = qualifier.map(|word| undelimit(&text[..word.start()]));
-    let value = shorter
-        .into_iter()
-        .chain([text])
-        .find(|text| is_a_value(text))?;
+    let undressed = std::iter::once_with(|| group_of(&DRESSED, text));
+    let mut readings = shorter.into_iter().chain([text]).chain(undressed.flatten());
+    let value = readings.find(|text| is_a_value(text))?;
     Some(Holding::of(value, Look::Value))
 }
 
@@ -175,7 +179,11 @@ fn as_a_denial(text: &str) -> Option<Holding> {
 fn as_words(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
     let is_a_phrase = mark.rule.is_a_phrase();
     if is_a_phrase && REMARK.is_match(text) {
-        return Holding::of(text, Look::Prose).taking(Stance::Mentioned);
+        // "Verdict: correct" may be a judge's answer, but it replaces no value.
+        return match Holding::of(text, Look::Prose) {
+            verdict if mark.rule == Rule::Label => verdict,
+            remark => remark.taking(Stance::Mentioned),
+        };
     }
     // What is in a box is mathematics, even if the grammar does not know it.
     let is_a_sentence =
@@ -217,7 +225,7 @@ fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
     {
         return options;
     }
-    if !is_in_prose && !has_words(text) && !text.ends_with(')') {
+    if !is_in_prose && mark.rule != Rule::Hashes && !has_words(text) && !text.ends_with(')') {
         return Holding::of(text, Look::Value);
     }
     let words = unwrap(text);
@@ -242,11 +250,6 @@ fn read_text(mark: &Mark<'_>, text: &str, sought: Sought) -> Holding {
         .unwrap_or_else(|| as_words(mark, text, sought))
 }
 
-fn judged(text: &str) -> Option<&str> {
-    let groups = JUDGED.captures(text)?;
-    Some(groups.get(1).or(groups.get(2))?.as_str().trim())
-}
-
 pub(super) fn read(mark: &Mark<'_>, sought: Sought) -> Holding {
     let nothing = |why: NoAnswer| Holding {
         answer: Err(why),
@@ -255,15 +258,16 @@ pub(super) fn read(mark: &Mark<'_>, sought: Sought) -> Holding {
         stance: None,
     };
     let holding = match mark.content.as_deref().map_err(|&why| why).and_then(clean) {
-        Ok(text) if mark.rule == Rule::Label => match judged(text) {
-            Some(verdict) => {
-                read_text(mark, judged(verdict).unwrap_or(verdict), sought).restated_as(text)
-            }
+        Ok(text) if mark.rule == Rule::Label => match group_of(&JUDGED, text) {
+            Some(verdict) => read_text(mark, group_of(&JUDGED, verdict).unwrap_or(verdict), sought)
+                .restated_as(text),
             None => read_text(mark, text, sought),
         },
         // After any other marker it may be a list.
-        Ok(text) if let Some(Some(verdict)) = text.starts_with("[[").then(|| judged(text)) => {
-            Holding::of(text, Look::Value).restated_as(verdict)
+        Ok(text)
+            if let Some(Some(verdict)) = text.starts_with('[').then(|| group_of(&JUDGED, text)) =>
+        {
+            read_text(mark, text, sought).restated_as(verdict)
         }
         Ok(text) => read_text(mark, text, sought),
         Err(why) => nothing(why),

@@ -22,8 +22,8 @@ const LEAD: &str = r"(?:(?m:^)|[.!?,;。，] ?)[-#*_> ]*(?:[^\s.,:;!?。，]+ ?)
 
 expressions! {
     /// Without it, neither of the next two can match.
-    ANY_LABEL = r"{Label}|\[\[";
-    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：=]|({Copula}))|[\[【]{Label}[\]】]";
+    ANY_LABEL = r"{Label}|{Awarding}|\[\[";
+    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：=→]|[-–—] |$|({Copula}))|({Awarding})|[\[【]{Label}[\]】]";
     ENCLOSED = r"(?:^|[^a-z0-9_\]])(\[\[[^\[\],]+\]\])[^\n]*$|<{Label}>([^<>]+)</[a-z]+>\s*$";
     FINAL = "{Finality}|{Overall}";
     OF_ITSELF = "{SelfRating}";
@@ -31,7 +31,7 @@ expressions! {
 
 fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
     let words = LABEL.captures_iter(&reply.prose()[line.clone()]).last()?;
-    let (label, is_a_sentence) = (words.get_match(), words.get(1).is_some());
+    let (label, is_a_sentence) = (words.get_match(), words.get(1).or(words.get(2)).is_some());
     let clause = clause::after(reply, line.start + label.end())?;
     let is_plain = is_short(&clause.text)
         || is_a_value(&clause.text)
@@ -44,7 +44,7 @@ fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
         (true, true) if FINAL.is_match(label.as_str()) => Strength::Weak,
         _ => Strength::Passing,
     };
-    let admits = match is_a_sentence {
+    let admits = match is_a_sentence && strength == Strength::Passing {
         true => Admits::OnlyValues,
         false => Admits::Anything,
     };

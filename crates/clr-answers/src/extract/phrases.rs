@@ -39,7 +39,7 @@ fn after_hashes<'a>(reply: &Markdown<'a>, marker: Match<'_>) -> Option<Mark<'a>>
     let clause = clause::after(reply, marker.end()).filter(|_| !line.is_empty())?;
     let is_numbered =
         reply.text[clause.end..].starts_with(". ") && !line.ends_with(['.', '!', '?']);
-    if line.ends_with(':') || is_numbered || HEADING.is_match(undelimit(line)) {
+    if line.ends_with(':') || is_numbered || HEADING.is_match(&clause.text) {
         return None;
     }
     let mark = |content| {

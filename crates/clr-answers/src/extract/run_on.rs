@@ -12,6 +12,7 @@ const SPEAKER_REACH: usize = 20;
 
 expressions! {
     HEADING = r"^[ #*]*(?:\[{Question}\]|(?:{Question}|{Speaker})(?:(?: ?#?[0-9]+)?~(?:[:：]|\r?\n)| ?#?[0-9]+~[.)、]))";
+    NUMBERED = r"^[0-9]+[.)] .*[0-9].*\?$";
     AFTER_A_SENTENCE = r"[.!?$}}。] ?((?:{Speaker}|{Question})):$";
 }
 
@@ -51,6 +52,9 @@ pub(super) fn questions(text: &str) -> impl Iterator<Item = usize> {
         let start = if bytes[at] == b'\n' {
             (may_be_a_heading(&bytes[at + 1..]) && HEADING.is_match(&text[at + 1..]))
                 .then_some(at)?
+        } else if bytes[at] == b'?' {
+            let start = text[..at].rfind('\n')?;
+            NUMBERED.is_match(&text[start + 1..=at]).then_some(start)?
         } else if text[..at].ends_with(|c: char| c.is_ascii() && !c.is_alphabetic()) {
             // Most colons follow a number or bold type, as in "Step 1:".
             return None;
@@ -72,6 +76,7 @@ pub(super) fn questions(text: &str) -> impl Iterator<Item = usize> {
     let may_lead_to_one = |byte: u8, next: u8| {
         (byte == b'\n') & (next >= b' ') & (next != b'\\') & (next != b'-')
             | (byte == b':') & (next == b' ')
+            | (byte == b'?') & (next == b'\n')
     };
     places(bytes, may_lead_to_one)
         .into_iter()

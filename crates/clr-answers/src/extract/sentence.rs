@@ -2,7 +2,7 @@
 
 use super::holding::is_a_value;
 use crate::{
-    languages::{Role::*, expressions},
+    languages::{Role::*, expressions, group_of},
     normalise::{undelimit, unwrap},
 };
 
@@ -23,7 +23,7 @@ expressions! {
     COPULA = "{Copula}";
     ASIDE = r"[ ,，]{Aside}";
     /// It names a quantity, and then gives its value.
-    NAMED = "^{Opener}.*{Namely}(.+)$";
+    NAMED = r"^(?:{Opener}.*|[^0-9$\\]*)(?:{Namely}|[a-z]{{2}}, )(.+)$";
     LAST_SENTENCE = r"(?:^|[.!?] |[\n。])((?:[^.!?\n。]|[.!][^ \n])+[.!。])$";
     CONCLUDING = r"^[*_ ]*{Concluding}";
 }
@@ -52,8 +52,8 @@ fn stated(statement: &str) -> Option<&str> {
 
 pub(super) fn value(sentence: &str) -> Option<&str> {
     let sentence = undelimit(sentence);
-    let named = NAMED.captures(sentence).and_then(|groups| groups.get(1));
-    let named = named.map(|value| undelimit(value.as_str()));
+    let named = group_of(&NAMED, sentence).map(undelimit);
+    let named = named.filter(|value| value.contains(char::is_numeric));
     let aside = ASIDE.find(sentence).map(|aside| aside.start());
     (named.filter(|value| is_a_value(value) && !DOUBT.is_match(sentence)))
         .or_else(|| stated(&sentence[..aside.unwrap_or(sentence.len())]))

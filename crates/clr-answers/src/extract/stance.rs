@@ -30,7 +30,7 @@ expressions! {
     END_OF_A_CLAUSE = r"[,;.!?]\s|[\n—，。；]|\b{Aside}";
     EXAMPLE = r#"{Exemplifying}[,:：]?[ "']*(?:the )?{DRESSING}$"#;
     CASE = r"{Case}";
-    CONCLUDING = r"^[\s*#]*{Concluding}";
+    CONCLUDING = r"^[\s*#]*{Concluding}|{Overall}|{Finality}";
     BOTH_CASES = "{BothCases}";
     /// "Or maybe", or "Or" at the start of a sentence.
     ANOTHER_GUESS = r"(?:{Or},? ?{Tentative},?(?: ?{Softener})*|[.?!\n] *{Or}(?: {Softener})*){DRESSING}$";
@@ -39,10 +39,14 @@ expressions! {
     CORRECTION = "{Correction}";
     ASKED = r"^{DRESSING}[?？]";
     /// Words that say nothing of their own may stand between a mark and its rejection.
-    RETRACTED = r"^{PUNCTUATION}(?:(?:(?:{Filler}|{Softener})[,.!]* ?)+{Faulty}(?: (?:{Filler}|{Softener}))*(?:[.,;:!)\n]|$| (?:{Aside}|{And}))|(?:(?:{Filler}|{Softener})[,.!]* ?)*{Retraction})";
+    RETRACTED = r"^{PUNCTUATION}(?:(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)+{Faulty}(?: (?:{Filler}|{Softener}))*(?:[.,;:!)\n]|$| (?:{Aside}|{And}))|(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)*{Retraction})";
     /// Up to where another guess would start. A unit and "but it" may come first.
     ALTERNATIVE = r"^{PUNCTUATION}(?:(?:{LETTER}+{PUNCTUATION}){{0,4}}?{Tentative}|{Or})";
-    ALSO_POSSIBLE = r"^{PUNCTUATION}(?:{LETTER}+{PUNCTUATION}){{0,4}}?([^ ]+) ?{AlsoPossible}";
+    /// The rest of a sentence that has second thoughts. A unit may come first.
+    RESERVATION = r"^(?:{DRESSING}{LETTER}+){{0,2}}?{PUNCTUATION}(?:{Conceding}|[0-9][^ )]* {Filler})(?:[^.\n]|\.[0-9])*";
+    POSSIBLE = "{Possible}";
+    FAULTY = r"{Faulty}(?:\)|$)";
+    BETWEEN_RIVALS = "[;；]|{Or}";
     /// It has no word, but for one before a marker, as "The" is.
     IDLE_GAP = r"^(?:[^\pL=\\]|\\[()\[\] ,;\\]|\\q?quad)*(?:\pL{{1,4}} )?$";
 }
@@ -74,6 +78,23 @@ fn rejects(lead: &str, mark: &Mark<'_>) -> bool {
         || DOUBTED.is_match(&lead[start.map_or(0, |start| start.end())..])
 }
 
+/// The numbers and the options among some `words`.
+fn values_in(words: &str) -> impl Iterator<Item = &str> {
+    let words = words
+        .split([' ', '(', ')'])
+        .map(|word| word.trim_matches([',', ';', '*', '.']));
+    words.filter(|word| word.contains(char::is_numeric) || matches!(word.as_bytes(), [b'A'..=b'H']))
+}
+
+/// Whether what follows a mark finds fault with it, and with no other value.
+fn withdraws(tail: &str) -> bool {
+    let is_of_it = |words: &str| FAULTY.is_match(words) && values_in(words).next().is_none();
+    RETRACTED.is_match(tail)
+        || RESERVATION
+            .find(tail)
+            .is_some_and(|words| is_of_it(words.as_str()))
+}
+
 /// Whether `mark` only stands beside `earlier`, which holds another answer, and does not replace it.
 fn stands_beside(
     prose: &str,
@@ -91,12 +112,12 @@ fn stands_beside(
     let gap = &prose[earlier.span.end..mark.span.start];
     let [first, second] = [earlier, mark].map(|mark| sentence_of(prose, mark));
     let are_cases = earlier.strength > Strength::Passing
-        && CASE.is_match(first)
-        && CASE.is_match(second)
-        && (first == second || !CONCLUDING.is_match(second))
+        && (CASE.is_match(first) && CASE.is_match(second) && !CONCLUDING.is_match(second)
+            || !END_OF_A_SENTENCE.is_match(gap) && BETWEEN_RIVALS.is_match(gap))
         && !corrects(gap);
     let nothing_tells_them_apart = earlier.rule == mark.rule
         && holding.look > Look::Prose
+        && holding.look == other.look
         && mark.admits != Admits::OnlyAmendments
         && IDLE_GAP.is_match(gap);
     are_cases || nothing_tells_them_apart || ANOTHER_GUESS.is_match(lead)
@@ -148,7 +169,7 @@ pub(super) fn stance(
     };
     if has_a_tail && ASKED.is_match(tail) {
         Stance::Mentioned
-    } else if has_doubt && rejects(lead, mark) || has_a_tail && RETRACTED.is_match(tail) {
+    } else if has_doubt && rejects(lead, mark) || has_a_tail && withdraws(tail) {
         Stance::Denied
     } else if is_one_of_several() {
         Stance::Hedged
@@ -169,13 +190,10 @@ fn goes_on_to_another_guess(
     let after_a_word = ALTERNATIVE
         .find(tail)
         .and_then(|words| clause::after(reply, mark.span.end + words.end()));
-    let before_a_word = || {
-        ALSO_POSSIBLE
-            .is_match(tail)
-            .then(|| ALSO_POSSIBLE.captures(tail))?
-    };
+    let reservation = RESERVATION.find(tail).map_or("", |words| words.as_str());
+    let is_open = || POSSIBLE.is_match(reservation) && !FAULTY.is_match(reservation);
     after_a_word.is_some_and(|other| is_an_alternative(answer, before_a_bracket(&other.text)))
-        || before_a_word().is_some_and(|other| is_an_alternative(answer, &other[1]))
+        || values_in(reservation).any(|other| is_open() && is_an_alternative(answer, other))
         || sought == Sought::Values && options::go_on_after(answer, &reply.prose()[mark.span.end..])
 }
 

@@ -19,6 +19,9 @@ use crate::{
 expressions! {
     /// A reply that has it may name a choice without making it.
     RESERVATION = r"{Denial}|{Doubting}|{Tentative}|{Supposing}|{Partly}|[?？]";
+    /// A last sentence that names no letter but the one in which it ends.
+    ENDS_IN_A_LETTER = r"(?:^|[.!] )(?-i:[A-Z]?[^.A-H]*)(?:\(|{OptionLabel} |{Copula}|(?:'s|be|:) )((?-i:[A-J]))\)?[.!]?$";
+    FAULTY = "{Faulty}";
     END_OF_A_CLAUSE = r"[.,;:!] |[\n。，；！]| [-–—] |—";
 }
 
@@ -58,17 +61,25 @@ fn words(text: &str) -> Vec<String> {
     words.map(str::to_lowercase).collect()
 }
 
-/// The one choice that `text` names, if it has no reservation. A single letter is too easily a word.
-fn only_choice<'a>(text: &str, choices: &'a [String]) -> Option<&'a String> {
+/// A single letter is too easily a word.
+fn named_in<'a>(text: &str, choices: &'a [String]) -> impl Iterator<Item = &'a String> + use<'a> {
     let said = words(text);
-    let is_named = |choice: &&String| {
+    choices.iter().filter(move |choice| {
         let own = words(choice);
         choice.chars().count() > 1
             && !own.is_empty()
             && said.windows(own.len()).any(|window| window == own)
-    };
-    let mut named = choices.iter().filter(is_named);
-    (named.next()).filter(|_| named.next().is_none() && !RESERVATION.is_match(text))
+    })
+}
+
+/// The one choice that `text` names, if it has no reservation.
+fn only_choice<'a>(text: &str, choices: &'a [String]) -> Option<&'a String> {
+    let named = named_in(text, choices);
+    let longest = named.max_by_key(|choice| choice.len())?;
+    // "Partially correct" names "correct" too.
+    let rest = text.to_lowercase().replace(&longest.to_lowercase(), " ");
+    (named_in(&rest, choices).all(|other| other == longest) && !RESERVATION.is_match(&rest))
+        .then_some(longest)
 }
 
 /// The one of `choices` that is the whole value of some field, if no other field holds another.
@@ -110,6 +121,13 @@ fn at_either_end<'a>(text: &'a str, choices: &[String]) -> Option<&'a str> {
         .find(|part| !ends_in_another && named(part).is_some())
 }
 
+/// The C of "That leaves (C)."
+fn closing_letter(reply: &Markdown<'_>) -> Option<Found> {
+    let groups = ENDS_IN_A_LETTER.captures(reply.prose().trim_end().lines().next_back()?)?;
+    let is_meant = !RESERVATION.is_match(&groups[0]) && !FAULTY.is_match(&groups[0]);
+    is_meant.then(|| Found::new(&groups[1], Rule::OnlyChoice))
+}
+
 pub(super) fn find(reply: &Markdown<'_>, choices: &[String]) -> Result<Found, NoAnswer> {
     let text = reply.text;
     let marked = marked(reply, Sought::Values);
@@ -126,7 +144,7 @@ pub(super) fn find(reply: &Markdown<'_>, choices: &[String]) -> Result<Found, No
     let found = match marked {
         Err(NoAnswer::Unmarked) => match at_either_end(text, choices) {
             Some(option) => Found::new(option, Rule::WholeReply),
-            None => whole_reply(text)?,
+            None => closing_letter(reply).map_or_else(|| whole_reply(text), Ok)?,
         },
         marked => marked?,
     };

@@ -16,17 +16,17 @@ expressions! {
     BESIDE_A_PROGRAM = "^{BesideAProgram}$";
     KEYWORD = r"^(?:{Defining}|{Stating})(?:[ \t(]|$)";
     /// Its group is the name that it defines.
-    DEFINITION = "(?m)^[ \t]*(?:{Defining} |{Typed})[^\n=]*?([a-z_][a-z0-9_]*) ?(?:<[^\n]*>)?[({{:]";
+    DEFINITION = "(?m)^[ \t]*(?:{Defining} |{Typed})[^\n=]*?([a-z_][a-z0-9_]*) ?(?:<[^\n]*>)?[({{:]|^(?:[a-z]+ )?([a-z_][a-z0-9_]*) ?= ?{Closure}";
     FOR_SHOW = "^{ForShow}";
     QUERY = r"^(?:\s|--.*)*{Query}";
     SQL = "^{Sql}";
-    WHOLE_PROGRAM = "{ReadsInput}";
+    WHOLE_PROGRAM = "{InputOrOutput}";
     INTRODUCTION = r"[^.!?\n]*\S[\s*]*$";
     REPLACING = "{Replacing}";
     REJECTING = "{Rejecting}";
     SHOWING = "{Showing}|{Exemplifying}";
     /// A sentence, or one that leads into a query on its own line.
-    SENTENCE = r"^(?-i:[A-Z][a-z']*|\*\*|#+)[^=;{{}}]*[.:!?*]\s*$|^[^=;`]+: ((?-i:SELECT|WITH) )";
+    SENTENCE = r"(?-i)^(?:[A-Z][a-z]*[ ,][^=;`]*|[A-Za-z ]+:) (SELECT |WITH )|^(?:[A-Z]|\*\*)[^=;{{}}]*[.:!?*]\s*$|^(?:[A-Z][a-z]+[a-z ]*|[a-z]+ [a-z ]+\.)\s*$";
     ELEMENT = r"(?s)(?m:^)<{CodeTag}>(.*?)</{CodeTag}>|<{CodeTag}>([^<].*?)</{CodeTag}>\s*$";
 }
 
@@ -34,7 +34,7 @@ expressions! {
 fn definitions(code: &str) -> impl Iterator<Item = &str> {
     let names = DEFINITION
         .captures_iter(code)
-        .filter_map(|groups| groups.get(1));
+        .filter_map(|groups| groups.get(1).or(groups.get(2)));
     names
         .map(|name| name.as_str())
         .filter(|name| !FOR_SHOW.is_match(name))
@@ -43,29 +43,23 @@ fn definitions(code: &str) -> impl Iterator<Item = &str> {
 /// Whether the block `later` takes the place of `earlier`. `words` lead up to it.
 fn replaces(later: &str, earlier: &str, words: &str) -> bool {
     let introduction = INTRODUCTION.find(words).map_or("", |found| found.as_str());
-    let defines = |code| definitions(code).next().is_some();
     let is_replacing = REPLACING.is_match(introduction);
     if REJECTING.is_match(introduction) && !is_replacing {
         return false;
     }
-    let is_in_a_name = |c: char| c.is_alphanumeric() || c == '_';
-    let names: HashSet<&str> = definitions(earlier).collect();
-    let uses_it = || {
-        later
-            .split(|c| !is_in_a_name(c))
-            .any(|word| names.contains(word))
-    };
-    let is_whole = |code| QUERY.is_match(code) || WHOLE_PROGRAM.is_match(code);
-    match (defines(later), is_replacing) {
-        (true, _) => true,
-        _ if uses_it() && !WHOLE_PROGRAM.is_match(later) => false,
-        (_, true) => true,
-        _ if uses_it() || earlier.contains(later.trim()) || SHOWING.is_match(introduction) => false,
-        _ => {
-            is_whole(later)
-                || !is_whole(earlier) && names.is_empty() && 2 * later.len() >= earlier.len()
-        }
+    if definitions(later).next().is_some() {
+        return true;
     }
+    let names: HashSet<&str> = definitions(earlier).collect();
+    let mut uses = later.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_');
+    let uses_it = uses.any(|word| {
+        word.strip_suffix(['(', '.', ':', '<'])
+            .is_some_and(|name| names.contains(name))
+    });
+    let is_an_aside = earlier.contains(later.trim()) || SHOWING.is_match(introduction);
+    let is_whole = |code| QUERY.is_match(code) || WHOLE_PROGRAM.is_match(code);
+    let is_as_much = names.is_empty() && !is_whole(earlier) && 2 * later.len() >= earlier.len();
+    !uses_it && (is_replacing || !is_an_aside && (is_whole(later) || is_as_much))
 }
 
 /// The last block that is no usage, output or excerpt of an earlier one, since a model may correct itself.
@@ -186,7 +180,7 @@ pub(super) fn as_it_is(text: &str) -> Found {
 /// `text` without the sentences before and after its code.
 fn without_sentences(mut text: &str) -> &str {
     let is_prose =
-        |line: &str| line.trim().is_empty() || SENTENCE.is_match(line) && !is_a_comment(line);
+        |line: &str| line.trim().is_empty() || SENTENCE.is_match(line) && !SQL.is_match(line);
     while let Some(first) = text
         .split_inclusive('\n')
         .next()
@@ -219,13 +213,14 @@ fn outside_blocks<'a>(reply: &Markdown<'a>) -> Option<&'a str> {
 
 pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
     // The first fence closes a block if the prompt opened that.
-    let before = (reply
-        .blocks()
-        .first()
-        .filter(|first| first.language.is_empty()))
-    .map(|first| &reply.text[..first.span.start])
-    .filter(|before| !before.trim_end().ends_with(':') && is_code(before));
-    let found = match (before, program(reply)) {
+    let before = |first: &Block<'_>| {
+        let before = reply.text[..first.span.start].trim_end();
+        let may_be_code =
+            || without_sentences(before) == before && before.contains(['.', '(', '=']);
+        let is_code = is_code(before) || !first.is_closed && may_be_code();
+        (first.language.is_empty() && !before.ends_with(':') && is_code).then_some(before)
+    };
+    let found = match (reply.blocks().first().and_then(before), program(reply)) {
         _ if is_patch(reply.text) => as_it_is(reply.text),
         (Some(code), _) => as_it_is(code),
         (None, Err(NoAnswer::Unmarked)) => {

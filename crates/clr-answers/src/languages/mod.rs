@@ -25,6 +25,8 @@ pub(crate) enum Role {
     Verdict,
     /// Before a colon, a judge's verdict follows: "rating".
     Label,
+    /// A score follows: "I give it".
+    Awarding,
     /// Before a label, it makes that the sum of the others.
     Overall,
     /// Before a label, it shows that the reply rates its own answer.
@@ -49,8 +51,10 @@ pub(crate) enum Role {
     Contrast,
     /// What follows is one guess among others.
     Tentative,
-    /// What comes before it is another guess.
-    AlsoPossible,
+    /// After an answer, it starts a reservation.
+    Conceding,
+    /// In a reservation, it makes any other value there a guess too.
+    Possible,
     /// Two values in sentences that have it hold in different cases.
     Case,
     /// A sentence that has it gives a value for each of two cases.
@@ -136,12 +140,14 @@ pub(crate) enum Role {
     Defining,
     /// It is a type that starts one.
     Typed,
+    /// After a name and `=`, it makes that one.
+    Closure,
     /// It starts a statement, and a sentence would have it with a capital.
     Stating,
     /// It starts the name of an entry point or a test.
     ForShow,
-    /// Code that has it is a whole program.
-    ReadsInput,
+    /// Code that has it, and calls no other block, is a whole program.
+    InputOrOutput,
     /// It starts a whole query.
     Query,
     /// It starts a line of SQL.
@@ -165,6 +171,15 @@ impl fmt::Display for Role {
 pub(crate) fn compile(pattern: &str) -> Regex {
     let pattern = pattern.replace('~', "[ *_]*").replace(r"\b", r"(?-u:\b)");
     Regex::new(&format!("(?i){pattern}")).expect("the entries hold valid expressions")
+}
+
+/// What the first group that takes part holds, where `expression` first matches `text`.
+pub(crate) fn group_of<'a>(expression: &Regex, text: &'a str) -> Option<&'a str> {
+    // Seeking groups is slow even where there is no match.
+    let groups = expression
+        .is_match(text)
+        .then(|| expression.captures(text))??;
+    Some(groups.iter().skip(1).flatten().next()?.as_str())
 }
 
 /// Declares expressions that are compiled on first use. They are format strings, in which each

@@ -16,9 +16,10 @@ pub(super) const PROGRAMS: Language = &[
         "|struct|sub)",
     )),
     (Typed, r"(?-i:(?:void|int|long|bool|char|float|double|auto|string|unsigned|(?:std::)?vector<.*>)[*&]? )"),
+    (Closure, r"(?:async )?(?:function\b|lambda\b|(?:\([^()]*\)|[a-z_]+) ?=>)"),
     (Stating, "(?-i:#include|assert|const|elif|import|let|package|raise|return|var|yield)"),
     (ForShow, "main$|test"),
-    (ReadsInput, r"\binput\(\)|\bstdin\b|\bcin ?>>|\bscanf\(|System\.in\b"),
+    (InputOrOutput, r"\b(?:input\(\)|stdin|cin ?>>|cout ?<<|scanf\(|print(?:f|ln)?!?\(|console\.log\(|puts )"),
     (Query, r"(?:select\s|with\s+(?:recursive\s+)?[a-z0-9_]+\s*(?:\(.*\)\s*)?as\s*\()"),
     // In small letters its words are English too, and so more of a statement is needed.
     (Sql, concat!(

@@ -6,7 +6,7 @@ use crate::languages::expressions;
 expressions! {
     LONG_STRING = r#"(?s)""".*?"""|'''.*?'''"#;
     /// The only fence of its line, with nothing after it but a language or a closing tag.
-    LAST_ON_ITS_LINE = r"(?m)^[^`\n]+(```+)[a-z0-9+#]*(?:(<)/[a-z]+>)?[ \r]*$|^(```+)(<)/";
+    LAST_ON_ITS_LINE = r"(?m)^[^`\n]+(```+)[a-z0-9+#]*(?:(<)/[a-z]+>)?[ \r]*$|^```+(?:(<)/|( )(?-i:[A-Z][a-z]))";
 }
 
 /// Without HTML, which would hide a block inside `<answer>` tags, and without links. All that is not
@@ -26,7 +26,7 @@ pub(super) fn mended(text: &str) -> String {
     let mut source = plain(text);
     for line in LAST_ON_ITS_LINE.captures_iter(text) {
         let before = line.get(1).map(|fence| fence.start() - 1);
-        let after = line.get(2).or(line.get(4)).map(|tag| tag.start());
+        let after = line.iter().skip(2).flatten().next().map(|tag| tag.start());
         for place in before.into_iter().chain(after) {
             source.replace_range(place..=place, "\n");
         }

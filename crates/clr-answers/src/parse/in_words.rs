@@ -24,8 +24,12 @@ fn look_up(table: &[(&str, u64)], word: &str) -> Option<u64> {
 pub(super) fn number(text: &str) -> Option<RBig> {
     let mut words = text.split([' ', '-']).peekable();
     let sign = words.next_if(|word| look_up(&[("negative", 0), ("minus", 0)], word).is_some());
+    let first = match words.next()? {
+        "a" if words.peek().is_some_and(|next| next.len() > 1) => "one",
+        first => first,
+    };
     // `group` has not met its scale yet, and the next number must be under `room`.
-    let (mut total, mut group, mut below) = (0u64, look_up(&NUMBERS, words.next()?)?, 1);
+    let (mut total, mut group, mut below) = (0u64, look_up(&NUMBERS, first)?, 1);
     let room_after = |number| if number >= 20 { 10 } else { 0 };
     let mut room = room_after(group);
     while let Some(word) = words.next() {
