@@ -6,6 +6,7 @@ use crate::{
     answer::Answer,
     extract::{conclusion, without_reasoning},
     found::{NoAnswer, Rule},
+    fraction::Fraction,
     json::{Json, each_holds},
     kinds::{AnswerKind, Key, words::has_a_string},
     languages::{Role::Quantifier, expressions},
@@ -206,9 +207,11 @@ impl AnswerRules {
     }
 
     fn compare_math(&self, answer: &str, gold: &str) -> Grade {
-        // Most answers are whole numbers, which need no algebra.
-        if let ([Ok(own), Ok(gold)], None) = ([answer, gold].map(str::parse::<i32>), self.tolerance)
-            && own != gold
+        // Most answers are plain numbers, which need no algebra.
+        if let ([Some(own), Some(right)], None) =
+            ([answer, gold].map(Fraction::parse), self.tolerance)
+            && own != right
+            && !is_a_printed_double(gold)
         {
             return Grade::Wrong;
         }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::{json::Json, kinds::structured, selection::Selection, split::fields::is_scalar};
+use crate::{
+    json::Json, kinds::structured, markdown::Markdown, selection::Selection,
+    split::fields::is_scalar,
+};
 
 /// Sums of weights that differ by less than this share of them are level.
 const ROUNDING: f64 = 1e-9;
@@ -121,7 +124,7 @@ fn merged_fields(objects: &[Say<'_>], all: Support) -> BTreeMap<String, Json> {
 /// assert_eq!(merged.unwrap(), r#"{"a":1,"b":2}"#);
 /// ```
 pub fn merge_fields<'a>(answers: impl IntoIterator<Item = (&'a str, f64)>) -> Option<String> {
-    let parse = |answer: &str| match structured::is_only_calls(answer) {
+    let parse = |answer: &str| match structured::is_only_calls(&Markdown::new(answer)) {
         true => structured::calls(answer, &Selection::default()).map(Json::List),
         false => structured::value(answer),
     };

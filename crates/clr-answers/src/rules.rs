@@ -1,7 +1,7 @@
 //! The user's choices on how answers are found and compared, in one value that every front end
 //! shares.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, rc::Rc, str::FromStr, sync::Arc};
 
 use regex::Regex;
 
@@ -10,6 +10,7 @@ use crate::{
     extract::{Visible, last_number, may_be_cut_short},
     found::{Found, NoAnswer, Rule},
     kinds::{AnswerKind, calls, structured},
+    known,
     languages::{
         Role::{AnyOrder, SomeOrder},
         expressions,
@@ -210,10 +211,10 @@ impl AnswerRules {
         marked.map(|found| found.answer).or_else(whole)
     }
 
-    pub(crate) fn parse(&self, answer: &str) -> Answer {
-        match Answer::parse(answer) {
-            parsed if self.any_order => parsed.in_any_order(),
-            parsed => parsed,
+    pub(crate) fn parse(&self, answer: &str) -> Rc<Answer> {
+        match self.any_order {
+            true => Answer::parse(answer).in_any_order().into(),
+            false => known::parse(answer),
         }
     }
 }

@@ -21,8 +21,6 @@ expressions! {
     LOOKS_LIKE_ASCII = r"[\u{{a0}}\u{{202f}}０-９Ａ-Ｚ]+";
     MARKUP = "^{Markup}?$";
 }
-/// Each of those has one of these bytes, and seeking them is far faster than replacing nothing.
-const BYTES_OF_LOOKALIKES: [u8; 3] = [0xa0, 0xaf, 0xef];
 
 /// Whether `later` takes the place of `earlier`. If it is hedged, denied or given up, the reply then
 /// has no answer.
@@ -205,8 +203,7 @@ fn displayed<'a>(reply: &Markdown<'a>, sought: Sought) -> Option<Candidate<'a>> 
 /// The answer that the visible `reply` marks.
 pub(crate) fn marked(reply: &Markdown<'_>, sought: Sought) -> Result<Found, NoAnswer> {
     let fold = |run: &regex::Captures<'_>| folded(&run[0]).into_owned();
-    let [a, b, c] = BYTES_OF_LOOKALIKES;
-    if memchr::memchr3(a, b, c, reply.text.as_bytes()).is_some()
+    if !reply.text.is_ascii()
         && let Cow::Owned(text) = LOOKS_LIKE_ASCII.replace_all(reply.text, fold)
     {
         return marked(&Markdown::new(&text), sought);

@@ -42,6 +42,7 @@ pub(super) fn is_decoration(c: char) -> bool {
 pub(super) fn is_placeholder(answer: &str) -> bool {
     answer.len() <= LONGEST_PLACEHOLDER
         && !answer.contains(|c: char| c.is_alphanumeric() && !c.is_ascii_alphabetic())
+        && answer.len() > "(A)".len()
         && PLACEHOLDER.is_match(unwrap(answer))
 }
 

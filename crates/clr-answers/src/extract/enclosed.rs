@@ -24,8 +24,7 @@ const LONGEST_GAP: usize = 60;
 const NAME: &str = r"(?-i:([a-zA-Z](?:_\{?[0-9a-z]\}?)?))\s*=\s*";
 const DRESSING: &str = r"(?:[\s$}]|\\[()\[\] ,;]|\\q?quad|\\text\{)*";
 
-static BOX_FINDERS: LazyLock<[memmem::Finder<'_>; 2]> =
-    LazyLock::new(|| BOX_COMMANDS.map(memmem::Finder::new));
+static BOX: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new("box"));
 
 expressions! {
     GAP = "^{DRESSING}(?:[,;，、]{DRESSING}(?:{And}|{Or})?|{And}|{Or}){DRESSING}(?:{NAME}{DRESSING})?$";
@@ -37,8 +36,7 @@ expressions! {
     CLOSING = "{CLOSING_TAG}";
     OPENING_TOKEN = r"<\|begin_of_box\|>";
     CLOSING_TOKEN = r"<\|end_of_box\|>";
-    FIELD = r#"[{{,]\s*["'](?:final[_ ]?)?answer["']\s*:\s*"#;
-    LABEL_FIELD = r#"[{{,]\s*["'](?:(?:{Finality}|{Overall})[_ ]?)?{Label}["']\s*:\s*"#;
+    FIELD = r#"[{{,]\s*["'](?:(?:final|{Overall})[_ ]?)?(?:answer|{Label})["']\s*:\s*"#;
 }
 
 fn mark<'a>(span: Range<usize>, rule: Rule, content: impl Into<Cow<'a, str>>) -> Mark<'a> {
@@ -132,15 +130,20 @@ fn joined<'a>(text: &str, mut boxes: Vec<Mark<'a>>) -> Option<Mark<'a>> {
 /// The last boxes, from the very last. Those that only "and", "or" or a comma parts make one mark.
 fn boxes<'a>(reply: &Markdown<'a>) -> impl Iterator<Item = Mark<'a>> {
     let text = reply.text;
-    let mut commands = Vec::new();
-    for (finder, command) in BOX_FINDERS.iter().zip(BOX_COMMANDS) {
-        commands.extend(
-            finder
-                .find_iter(reply.prose().as_bytes())
-                .map(|start| (start, command)),
-        );
-    }
-    commands.sort_unstable();
+    let prose = reply.prose();
+    let command_at = |place: usize| {
+        BOX_COMMANDS.into_iter().find_map(|command| {
+            let start = place.checked_sub(command.find('b')?)?;
+            prose
+                .get(start..)?
+                .starts_with(command)
+                .then_some((start, command))
+        })
+    };
+    let commands: Vec<_> = BOX
+        .find_iter(prose.as_bytes())
+        .filter_map(command_at)
+        .collect();
     let last = commands.into_iter().rev().take(MOST_CANDIDATES);
     let all = last.filter_map(|(start, command)| box_at(text, start, command));
     let mut all = all
@@ -197,13 +200,14 @@ pub(super) fn last_json_field<'a>(reply: &Markdown<'a>) -> Option<Mark<'a>> {
         let block = reply.block_at(key.start());
         block.is_none_or(|block| block.content.trim_start().starts_with(['{', '[']))
     };
-    let (key, rule) = match FIELD.find_iter(text).filter(is_data).last() {
-        Some(key) => (key, Rule::JsonField),
-        None => {
-            // One score among several is not the verdict.
-            let mut keys = LABEL_FIELD.find_iter(text).filter(is_data);
-            (keys.next().filter(|_| keys.next().is_none())?, Rule::Label)
-        }
+    let keys = FIELD.find_iter(text).filter(is_data);
+    let (answers, labels): (Vec<_>, Vec<_>) =
+        keys.partition(|key| key.as_str().to_lowercase().contains("answer"));
+    let (key, rule) = match (answers.last(), &labels[..]) {
+        (Some(key), _) => (key, Rule::JsonField),
+        // One score among several is not the verdict.
+        (None, [key]) => (key, Rule::Label),
+        _ => return None,
     };
     let Some((len, value)) = json::opening_value(&text[key.end()..]) else {
         return Some(cut_short(key.range(), rule));

@@ -15,8 +15,8 @@ use crate::{
     markdown::Markdown,
 };
 
-/// So many bytes of a line are searched, at the end of the reply or at its start.
-const REACH: usize = 300;
+/// So many bytes are searched at the end of a reply, and half as many at its start.
+const REACH: usize = 160;
 /// The start of a sentence, and as many words as may say what a label is of.
 const LEAD: &str = r"(?:(?m:^)|[.!?,;。，] ?)[-#*_> ]*(?:[^\s.,:;!?。，]+ ?){0,2}?";
 
@@ -84,8 +84,10 @@ pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
         }
     }
     let first = prose.len() - prose.trim_start().len();
-    let line = prose[first..prose.floor_char_boundary(first + REACH)].lines();
-    let line = first..first + line.take(1).map(str::len).sum::<usize>();
-    labelled(line)
-        .filter(|own| own.span.start == first && start == 0 && own.admits == Admits::Anything)
+    let line = prose[first..prose.floor_char_boundary(first + REACH / 2)]
+        .lines()
+        .next()?;
+    let own = (start == 0 && line.contains([':', '：']))
+        .then(|| labelled(first..first + line.len()))??;
+    (own.span.start == first && own.admits == Admits::Anything).then_some(own)
 }

@@ -10,8 +10,9 @@ const CAPITAL: &str = "(?-i:[A-J])";
 const BETWEEN_LETTERS: &str = r"[ ,;&/、，+]";
 
 expressions! {
-    /// A letter, with any label, brackets and style, and then the rest.
-    LETTER = r"(?s)^(?:{OptionLabel}|\\[a-z]+\{{|\\ |[*$ }}])*([(（]?{CAPITAL}[)）]?)[}}*$]*(?:{OptionLabel}$)?(.*)$";
+    /// A letter, with any label, opening style and brackets.
+    LETTER = r"^(?:{OptionLabel}|\\[a-z]+\{{|\\ |[*$ }}])*[(（]?{CAPITAL}[)）]?";
+    AFTER_A_LETTER = r"^[}}*$]*(?:{OptionLabel}$)?";
     SEVERAL = r"^(?:{OptionLabel}s? ?)?[*(（]*{CAPITAL}[*)）]*(?:(?:{BETWEEN_LETTERS}*{And}{BETWEEN_LETTERS}*|[ ]*[,;&、，] *)[*(（]*{CAPITAL}[*)）]*)+{OptionLabel}?$";
     /// After one letter, the start of a list or of a second guess.
     LIST_GOES_ON = r"^(?: ?(?:[,;&/、，]|{And}|{Or}) ?)+(?:{OptionLabel} ?)?[(（]?{CAPITAL}(?:[)） ,.]|$)|^ ?\({CAPITAL}\)";
@@ -46,8 +47,13 @@ pub(super) fn labelled(answer: &str) -> Option<(&str, &str)> {
     if !answer.contains(|c: char| matches!(c, 'A'..='J')) {
         return None;
     }
-    let groups = LETTER.captures(answer)?;
-    let [written, rest] = [groups.get(1)?.as_str(), groups.get(2)?.as_str()];
+    if matches!(answer.as_bytes(), [_] | [b'(', _, b')']) {
+        return Some((answer, ""));
+    }
+    let (head, rest) = answer.split_at(LETTER.find(answer)?.end());
+    let before = &head[..head.rfind(char::is_uppercase)?];
+    let written = &head[before.strip_suffix(['(', '（']).unwrap_or(before).len()..];
+    let rest = &rest[AFTER_A_LETTER.find(rest)?.end()..];
     let rest = rest.trim_start().strip_prefix("\\text{").unwrap_or(rest);
     let (is_opened, is_closed) = (
         written.starts_with(['(', '（']),
@@ -142,11 +148,11 @@ pub(super) fn text_of(rest: &str) -> &str {
 /// The letters of an answer that is two or more options, and nothing else.
 pub(crate) fn several(answer: &str) -> Option<Vec<&str>> {
     let capitals = answer.bytes().filter(u8::is_ascii_uppercase).count();
-    let text = unwrap(answer);
+    let text = unwrap((capitals > 1).then_some(answer)?);
     let letters = text
         .split(|c: char| !c.is_ascii_alphabetic())
         .filter(|word| matches!(word.as_bytes(), [b'A'..=b'J']));
-    (capitals > 1 && SEVERAL.is_match(text)).then(|| letters.collect())
+    SEVERAL.is_match(text).then(|| letters.collect())
 }
 
 /// The letters of an answer such as `DB`, which is options only where options are sought.

@@ -119,6 +119,7 @@ pub(super) fn all_from<'a>(reply: &Markdown<'a>, start: usize) -> impl Iterator<
 pub(super) fn last_bold<'a>(reply: &Markdown<'a>) -> Option<Mark<'a>> {
     let prose = reply.prose().trim_end();
     let line = prose.rfind('\n').map_or(0, |at| at + 1)..prose.len();
+    prose[line.clone()].find(['*', '_'])?;
     let is_bold = |styled: &Styled| styled.is_bold;
     let bold = styled(prose, line.clone()).into_iter().rfind(is_bold)?;
     let (before, after) = (&prose[line.start..bold.span.start], &prose[bold.span.end..]);

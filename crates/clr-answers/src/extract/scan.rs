@@ -9,7 +9,15 @@ const WORD: usize = size_of::<u128>();
 /// The place of each byte that, with the next one, `is_wanted`. That should have no branches. The last
 /// byte is followed by 0.
 pub(super) fn places(bytes: &[u8], is_wanted: impl Fn(u8, u8) -> bool) -> Vec<usize> {
-    let mut places = Vec::new();
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || in_blocks(bytes, is_wanted),
+    )
+}
+
+#[inline(always)]
+fn in_blocks(bytes: &[u8], is_wanted: impl Fn(u8, u8) -> bool) -> Vec<usize> {
+    let mut places = Vec::with_capacity(bytes.len() / BLOCK);
     let mut padded = [0; BLOCK + 1];
     for start in (0..bytes.len()).step_by(BLOCK) {
         let rest = &bytes[start..];

@@ -23,7 +23,7 @@ const PUNCTUATION: &str = r"(?:[\s$*}).,;:!(—–。，；（-]|\\[()\[\] ,;]|\
 
 expressions! {
     /// Without it, nothing before a mark bears on that.
-    ANY_DOUBT = r"{Denial}|{Doubting}|{Tentative}|{Or}|{Exemplifying}|{Case}|≠|\\ne";
+    ANY_DOUBT = r"{Denial}|{Doubting}|{Tentative}|{Or}|{Exemplifying}|{BothCases}|≠|\\ne";
     DENIED = r"(?:{Denial}(?: {Softener})*|≠|\\neq?)\s*{DRESSING}$";
     END_OF_A_SENTENCE = r"[.!?]\s|[\n。]";
     DOUBTED = "{Doubting}";
@@ -68,6 +68,12 @@ fn around<'a>(prose: &'a str, mark: &Mark<'_>) -> (&'a str, &'a str) {
     let start = prose.floor_char_boundary(mark.span.start.saturating_sub(REACH));
     let end = prose.floor_char_boundary(mark.span.end + REACH);
     (&prose[start..mark.span.start], &prose[mark.span.end..end])
+}
+
+/// The last paragraph of `lead`, with the line end before it.
+fn paragraph(lead: &str) -> &str {
+    let mut ends = memchr::memrchr_iter(b'\n', lead.as_bytes());
+    &lead[ends.find(|&end| lead[..end].ends_with('\n')).unwrap_or(0)..]
 }
 
 /// Whether the clause that leads up to a mark rejects it.
@@ -141,7 +147,7 @@ pub(super) fn stance(
     let (lead, tail) = around(prose, mark);
     let is_a_phrase = mark.rule.is_a_phrase();
     let is_an_amendment = mark.admits == Admits::OnlyAmendments;
-    let has_doubt = ANY_DOUBT.is_match(lead);
+    let has_doubt = ANY_DOUBT.is_match(paragraph(lead));
     let has_a_tail = tail
         .bytes()
         .any(|byte| byte.is_ascii_alphabetic() || byte == b'?' || !byte.is_ascii());
@@ -160,7 +166,9 @@ pub(super) fn stance(
     let is_one_of_several = || {
         rival.is_some_and(|rival| stands_beside(prose, (mark, holding), rival))
             || has_doubt && before.is_none() && ANOTHER_GUESS.is_match(lead)
-            || (has_doubt || has_a_tail || is_a_phrase)
+            || (has_doubt || has_a_tail)
+                && BOTH_CASES
+                    .is_match(&prose[mark.span.start - lead.len()..mark.span.end + tail.len()])
                 && BOTH_CASES.is_match(sentence_of(prose, mark))
             || has_a_tail && goes_on_to_another_guess(reply, mark, answer, sought)
     };

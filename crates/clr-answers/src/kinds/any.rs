@@ -7,7 +7,7 @@ use crate::{
     found::{Found, NoAnswer, Rule},
     json::Json,
     known,
-    markdown::{Block, Markdown, unfenced},
+    markdown::{Block, Markdown},
     selection::Selection,
 };
 
@@ -38,11 +38,11 @@ pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
     if code::is_patch(text) {
         return Ok(code::as_it_is(text));
     }
-    if structured::is_only_calls(text) {
+    if structured::is_only_calls(reply) {
         return structured::find_calls(text);
     }
-    if structured::is_only_a_value(text) {
-        return Ok(Found::new(unfenced(text).trim(), Rule::Json));
+    if structured::is_only_a_value(reply) {
+        return Ok(Found::new(reply.unfenced().trim(), Rule::Json));
     }
     let marked = match marked(reply, Sought::Values) {
         Ok(found) if is_about_code(&found, reply) => Err(NoAnswer::Unmarked),
@@ -90,10 +90,11 @@ pub(super) fn key<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
 }
 
 fn key_by_its_looks<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
+    let reply = &Markdown::new(answer);
     let is_no_maths = || words::is_long(answer) || known::parse(answer).is_text();
-    let kind = if structured::is_only_calls(answer) && !code::is_patch(answer) {
+    let kind = if structured::is_only_calls(reply) && !code::is_patch(answer) {
         AnswerKind::ToolCall
-    } else if structured::is_only_a_value(answer)
+    } else if structured::is_only_a_value(reply)
         && (answer.contains(['"', '\'', '`']) || ["{}", "[]"].contains(&answer.trim()))
     {
         AnswerKind::Json

@@ -21,8 +21,8 @@ expressions! {
     ONLY_AN_EXAMPLE = r"(?:{Exemplifying}|{Supposing}|{Case})[^.\n]*\n?$";
 }
 
-pub(crate) fn is_only_a_value(text: &str) -> bool {
-    let text = unfenced(text).trim();
+pub(crate) fn is_only_a_value(reply: &Markdown<'_>) -> bool {
+    let text = reply.unfenced().trim();
     text.starts_with(['{', '[']) && Json::is_valid(text)
 }
 
@@ -162,17 +162,18 @@ impl Call {
     }
 }
 
-pub(crate) fn is_only_calls(text: &str) -> bool {
+pub(crate) fn is_only_calls(reply: &Markdown<'_>) -> bool {
+    let text = reply.text;
     let has_arguments =
         |calls: Vec<Call>| !calls.is_empty() && calls.iter().all(|call| call.arguments.is_some());
-    if is_only_a_value(text) {
-        // This spares most JSON from being parsed.
-        let has_their_words =
-            text.contains("name") && ARGUMENTS.iter().any(|name| text.contains(name));
+    // This spares most JSON from being parsed.
+    let has_their_words = text.contains("name") && ARGUMENTS.iter().any(|name| text.contains(name));
+    let may_have_any = calls::may_have_any(text);
+    if (has_their_words || may_have_any) && is_only_a_value(reply) {
         return has_their_words && calls_in(text).is_ok_and(has_arguments);
     }
     let is_announced = || CALL_MARKERS.iter().any(|marker| text.contains(marker));
-    calls::may_have_any(text)
+    may_have_any
         && (calls::in_text(text).is_some()
             || is_announced() && calls_in(text).is_ok_and(has_arguments))
 }

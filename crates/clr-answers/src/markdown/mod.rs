@@ -87,10 +87,9 @@ struct Code<'a> {
 
 impl<'a> Code<'a> {
     fn of(text: &'a str) -> Self {
-        let has_tildes = || memchr::memmem::find(text.as_bytes(), b"~~~").is_some();
-        match memchr::memchr2(b'`', b'~', text.as_bytes()) {
-            Some(_) if text.contains('`') || has_tildes() => {}
-            _ => return Self::default(),
+        let opens = |at: usize| text.as_bytes()[at] == b'`' || text[at..].starts_with("~~~");
+        if !memchr::memchr2_iter(b'`', b'~', text.as_bytes()).any(opens) {
+            return Self::default();
         }
         let as_written = Self::parse(text, &source::plain(text));
         let mended = as_written
@@ -158,6 +157,15 @@ impl<'a> Markdown<'a> {
         (self.code().spans.iter()).map(|span| self.text[span.clone()].trim_matches('`').trim())
     }
 
+    /// What lies between its fences, if it is one block and nothing else.
+    pub(crate) fn unfenced(&self) -> &'a str {
+        let whole = self.text.trim();
+        match whole.starts_with(FENCE_MARKS).then(|| self.blocks()) {
+            Some([only]) if only.is_closed && only.span.len() == whole.len() => only.content,
+            _ => self.text,
+        }
+    }
+
     /// Whether it is plain where its blocks start and end.
     pub(crate) fn has_sound_fences(&self) -> bool {
         !self.code().is_doubtful
@@ -167,6 +175,9 @@ impl<'a> Markdown<'a> {
     /// A fence that is never closed may be a stray one, and hides nothing.
     pub(crate) fn prose(&self) -> &str {
         self.prose.get_or_init(|| {
+            if memchr::memchr3(b'`', b'~', b'"', self.text.as_bytes()).is_none() {
+                return self.text.into();
+            }
             let Code { blocks, spans, .. } = self.code();
             let closed = blocks.iter().filter(|block| block.is_closed);
             let code = closed.map(|block| block.span.clone()).chain(spans.clone());
@@ -185,16 +196,9 @@ fn hidden(mut text: Cow<'_, str>, spans: impl IntoIterator<Item = Range<usize>>)
     text
 }
 
-/// What lies between its fences, if `text` is one block and nothing else.
+/// [`Markdown::unfenced`].
 pub(crate) fn unfenced(text: &str) -> &str {
-    let whole = text.trim();
-    if !whole.starts_with(FENCE_MARKS) {
-        return text;
-    }
-    match Markdown::new(whole).blocks() {
-        [only] if only.is_closed && only.span.len() == whole.len() => only.content,
-        _ => text,
-    }
+    Markdown::new(text).unfenced()
 }
 
 /// Emphasis or a code span.
