@@ -14,7 +14,7 @@ use crate::{
     json::Json,
     known, normalise,
     numbering::Numbering,
-    parse::{Parsed, parse},
+    parse::parse,
     poly::Atom,
     scripts::with_english_unit,
     value::{Detail, Value},
@@ -33,55 +33,44 @@ const MAX_PARSED_BYTES: usize = 16 * 1024;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Answer {
-    value: Value,
+    pub(crate) value: Value,
     /// The answer without its unit, percent sign, base or `y =`.
-    bare: Option<Value>,
-    detail: Option<Detail>,
+    pub(crate) bare: Option<Value>,
+    pub(crate) detail: Option<Detail>,
+}
+
+impl Value {
+    pub(crate) fn alone(self) -> Answer {
+        Answer {
+            value: self,
+            bare: None,
+            detail: None,
+        }
+    }
 }
 
 impl Answer {
     /// Parses all of `text`, or else keeps it as normalised text.
     pub fn parse(text: &str) -> Self {
         match Fraction::parse(text) {
-            Some(Fraction { above, below }) => Self::only(Value::Expr(Expr::number(
-                RBig::from_parts(above.into(), below.into()),
-            ))),
+            Some(Fraction { above, below }) => {
+                Value::Expr(Expr::number(RBig::from_parts(above.into(), below.into()))).alone()
+            }
             None => Self::by_the_grammar(text),
-        }
-    }
-
-    fn only(value: Value) -> Self {
-        Self {
-            value,
-            bare: None,
-            detail: None,
         }
     }
 
     fn by_the_grammar(text: &str) -> Self {
         if let Some(value) = as_json(text) {
-            return Self::only(value);
+            return value.alone();
         }
         let translated = (!text.is_ascii())
             .then(|| with_english_unit(text))
             .flatten();
         let ascii = normalise::symbols(translated.as_deref().unwrap_or(text));
         let inner = normalise::unwrap(&ascii);
-        let parsed = if inner.len() <= MAX_PARSED_BYTES {
-            parse(inner)
-        } else {
-            None
-        };
-        let Parsed {
-            value,
-            bare,
-            detail,
-        } = parsed.unwrap_or_else(|| Value::Text(normalise::text(inner)).into());
-        Self {
-            value,
-            bare,
-            detail,
-        }
+        let parsed = (inner.len() <= MAX_PARSED_BYTES).then(|| parse(inner));
+        (parsed.flatten()).unwrap_or_else(|| Value::Text(normalise::text(inner)).alone())
     }
 
     /// Whether the two say the same, where one may leave open what the other says. `x = 3` is `3`, but not

@@ -1,93 +1,42 @@
 //! Times of day and dates with a month's name, in one spelling.
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const FILLERS: [&str; 8] = ["st", "nd", "rd", "th", "of", "the", "text", "mathrm"];
+use crate::languages::expressions;
+
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
 const LONGEST: usize = 48;
+/// What may stand between their parts.
+const GAP: &str = r"(?:[ ,.{}\x7e]|\\(?:text|mathrm)?|\b(?:of|the)\b)*";
+const DAY: &str = "0?([12][0-9]|3[01]|[1-9])(?:st|nd|rd|th)?";
 
-/// Runs of digits and runs of letters.
-fn parts(text: &str) -> Vec<&str> {
-    let runs = text.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_digit() == b.is_ascii_digit()
-            && a.is_ascii_alphabetic() == b.is_ascii_alphabetic()
-    });
-    let runs = runs
-        .filter(|run| run[0].is_ascii_alphanumeric())
-        .filter_map(|run| str::from_utf8(run).ok());
-    runs.filter(|run| !FILLERS.contains(run)).collect()
+expressions! {
+    TIME = r"^{GAP}0?(1[0-2]|[1-9])(?::([0-5][0-9]))?{GAP}([ap])(?:\. ?)?m{GAP}$";
+    DATE = r"^{GAP}(?:{DAY}{GAP}([a-z]{{3,9}})|([a-z]{{3,9}}){GAP}{DAY})(?:\b{GAP}([1-9][0-9]{{3}}))?{GAP}$";
 }
 
-fn number(digits: &str, range: std::ops::RangeInclusive<u32>) -> Option<u32> {
-    digits.parse().ok().filter(|value| range.contains(value))
+fn time(text: &str) -> Option<String> {
+    let parts = TIME.is_match(text).then(|| TIME.captures(text))??;
+    let minute = parts.get(2).map_or("00", |minute| minute.as_str());
+    Some(format!("{}:{minute} {}m", &parts[1], &parts[3]))
 }
 
-fn month(word: &str) -> Option<usize> {
-    let place = MONTHS
-        .iter()
-        .position(|month| word.len() >= 3 && month.starts_with(word))?;
-    Some(place + 1)
-}
-
-fn time(text: &str, parts: &[&str]) -> Option<String> {
-    let (clock, half) = match parts {
-        [clock @ .., half @ ("am" | "pm")] => (clock, &half[..1]),
-        [clock @ .., half @ ("a" | "p"), "m"] if text.contains(".m") || text.contains(". m") => {
-            (clock, *half)
-        }
-        _ => return None,
-    };
-    let (hour, minute) = match *clock {
-        [hour] => (hour, "00"),
-        [hour, minute] if minute.len() == 2 && text.contains(':') => (hour, minute),
-        _ => return None,
-    };
-    Some(format!(
-        "{}:{:02} {half}m",
-        number(hour, 1..=12)?,
-        number(minute, 0..=59)?
-    ))
-}
-
-fn date(parts: &[&str]) -> Option<String> {
-    let [first, second, year @ ..] = parts else {
-        return None;
-    };
-    let (month, day) = month(first)
-        .zip(Some(second))
-        .or(month(second).zip(Some(first)))?;
-    let day = number(day, 1..=31)?;
-    match year {
-        [] => Some(format!("{} {day}", MONTHS[month - 1])),
+fn date(text: &str) -> Option<String> {
+    let parts = DATE.is_match(text).then(|| DATE.captures(text))??;
+    let [day, month] = [(1, 4), (2, 3)].map(|(a, b)| parts.get(a).or(parts.get(b)));
+    let (day, written) = (day?.as_str(), month?.as_str());
+    let (month, name) =
+        ((1..).zip(MONTHS.split(' '))).find(|(_, name)| name.starts_with(written))?;
+    Some(match parts.get(5) {
         // As an ISO date is kept.
-        [year] => Some(format!(
-            "{}-{month:02}-{day:02}",
-            number(year, 1000..=9999)?
-        )),
-        _ => None,
-    }
+        Some(year) => format!("{}-{month:02}-{day:0>2}", year.as_str()),
+        None => format!("{name} {day}"),
+    })
 }
 
 pub(crate) fn one_spelling(text: &str) -> Option<String> {
-    let is_plain = text.len() <= LONGEST
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b" ,.:\\{}~".contains(&byte));
-    if !is_plain || !text.contains(char::is_alphabetic) {
-        return None;
-    }
-    let text = text.to_ascii_lowercase();
-    let parts = parts(&text);
-    time(&text, &parts).or_else(|| date(&parts))
+    let may_be_one = text.len() <= LONGEST
+        && text.contains(char::is_alphabetic)
+        && text.contains(char::is_numeric);
+    let text = may_be_one.then(|| text.to_ascii_lowercase())?;
+    time(&text).or_else(|| date(&text))
 }

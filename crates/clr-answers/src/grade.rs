@@ -10,7 +10,6 @@ use crate::{
     json::{Json, each_holds},
     kinds::{AnswerKind, Key, words::has_a_string},
     languages::{Role::Quantifier, expressions},
-    markdown::Markdown,
     normalise::unwrap,
     rules::AnswerRules,
 };
@@ -110,8 +109,10 @@ impl AnswerRules {
                 let is_short = !whole.trim().is_empty()
                     && whole.split_whitespace().nth(MOST_GOLD_WORDS).is_none();
                 let as_a_whole = is_short.then(|| best(&whole)).flatten();
-                let takes_values = self.effective_kind() == AnswerKind::Math && !self.exact;
-                let concluded = || best(conclusion(Markdown::new(&whole).prose())?);
+                let takes_values =
+                    matches!(self.effective_kind(), AnswerKind::Math | AnswerKind::Auto)
+                        && !self.exact;
+                let concluded = || best(&conclusion(&whole)?);
                 (as_a_whole.filter(is_an_answer))
                     .or_else(|| takes_values.then(concluded)?)
                     .unwrap_or(Grade::NoAnswer)
@@ -180,6 +181,9 @@ impl AnswerRules {
                 self.compare_math(&value, gold)
             }
             [_, Key::Foreign(_)] => Grade::CouldNotCompare,
+            [Key::Words(_), Key::Math(gold)] if is_auto && let Some(value) = conclusion(answer) => {
+                self.compare_math(&value, gold)
+            }
             // What an answer looks like is a guess, and must not cost it its grade.
             [Key::Math(_) | Key::Words(_), _] | [_, Key::Math(_) | Key::Words(_)]
                 if is_auto && !(has_a_string(answer) && has_a_string(gold)) =>

@@ -54,12 +54,6 @@ pub(crate) const LAYOUT_COMMANDS: [&str; 14] = [
 
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ";
 const SUBSCRIPTS: &str = "₀₁₂₃₄₅₆₇₈₉₊₋ₙ";
-const SCRIPT_VALUES: &[u8] = b"0123456789+-n";
-#[rustfmt::skip]
-const FRACTIONS: [(char, u8, u8); 18] = [
-    ('½', 1, 2), ('⅓', 1, 3), ('⅔', 2, 3), ('¼', 1, 4), ('¾', 3, 4), ('⅕', 1, 5), ('⅖', 2, 5), ('⅗', 3, 5), ('⅘', 4, 5),
-    ('⅙', 1, 6), ('⅚', 5, 6), ('⅐', 1, 7), ('⅛', 1, 8), ('⅜', 3, 8), ('⅝', 5, 8), ('⅞', 7, 8), ('⅑', 1, 9), ('⅒', 1, 10),
-];
 #[rustfmt::skip]
 const SYMBOLS: [(&str, &str); 45] = [
     ("٫", "."),
@@ -105,10 +99,9 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
-    let script = |set: &str, c: char| {
-        set.chars()
-            .position(|own| own == c)
-            .map(|at| char::from(SCRIPT_VALUES[at]))
+    let plain = |c: char| {
+        let plain = ComposingNormalizerBorrowed::new_nfkc().normalize_iter([c].into_iter());
+        String::from_iter(plain).replace('−', "-")
     };
     let mut out = String::new();
     let folded = folded(text);
@@ -121,13 +114,13 @@ pub(crate) fn symbols(text: &str) -> Cow<'_, str> {
             .find(|(set, _)| set.contains(c))
         {
             out.push_str(open);
-            out.extend(script(set, c));
+            out += &plain(c);
             while let Some(next) = chars.next_if(|&next| set.contains(next)) {
-                out.extend(script(set, next));
+                out += &plain(next);
             }
             out.push('}');
-        } else if let Some((_, top, bottom)) = FRACTIONS.iter().find(|(own, ..)| *own == c) {
-            out.push_str(&format!("\\frac{{{top}}}{{{bottom}}}"));
+        } else if matches!(c, '¼'..='¾' | '⅐'..='⅞') {
+            out += &format!("\\frac{{{}}}", plain(c).replace('⁄', "}{"));
         } else if let Some((_, latex)) = SYMBOLS.iter().find(|(set, _)| set.contains(c)) {
             out.push_str(latex);
         } else {

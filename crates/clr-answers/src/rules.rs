@@ -22,20 +22,9 @@ use crate::{
 pub struct Pattern(Arc<Regex>);
 
 /// Why a text is no [`Pattern`].
-#[derive(Clone, Debug)]
-pub struct PatternError(regex::Error);
-
-impl fmt::Display for PatternError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl std::error::Error for PatternError {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(&self.0)
-    }
-}
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct PatternError(#[source] regex::Error);
 
 impl FromStr for Pattern {
     type Err = PatternError;

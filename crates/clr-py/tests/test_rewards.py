@@ -13,13 +13,58 @@ def boxed(*values):
     return [rf"\boxed{{{value}}}" for value in values]
 
 
+CUT_OFF, ENDED = r"Let me try \boxed{4}, and", r"Two and two.</think>\boxed{4}"
+
+
 def test_reasoning_that_the_template_opened_must_be_closed():
-    cut_off, ended = r"Let me try \boxed{4}, or", r"Two and two.</think>\boxed{4}"
-    assert rewards.accuracy_reward([cut_off, ended], solution=["4"] * 2) == [0, 1]
-    assert rewards.accuracy_reward([cut_off], solution=["4"], must_end_reasoning=True) == [0]
-    assert rewards.accuracy_reward([cut_off], solution=["4"], prompts=["2 + 2? <think>\n"]) == [0]
-    assert rewards.accuracy_reward([*boxed(4), "<think>" + ended], solution=["4"] * 2) == [1, 1]
-    assert rewards.vote_reward([*boxed(5, 5), ended], ["q"] * 3) == [0, 0, 1]
+    assert rewards.accuracy_reward([CUT_OFF, ENDED, ENDED], solution=["4"] * 3) == [0, 1, 1]
+    assert rewards.accuracy_reward([CUT_OFF], solution=["4"], must_end_reasoning=True) == [0]
+    assert rewards.accuracy_reward([CUT_OFF], solution=["4"], prompts=["2 + 2? <think>\n"]) == [0]
+    assert rewards.accuracy_reward([*boxed(4), *["<think>" + ENDED] * 2], solution=["4"] * 3) == [1, 1, 1]
+    assert rewards.vote_reward([*boxed(5, 5, 5), ENDED, ENDED], ["q"] * 5) == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("plain", "closing", "paid"), [(1, 1, 1), (2, 1, 1), (6, 2, 1), (5, 2, 0), (12, 4, 1)])
+def test_a_stray_closing_tag_costs_the_others_nothing(plain, closing, paid):
+    batch, golds = boxed(4) * plain + [ENDED] * closing, ["4"] * (plain + closing)
+    expected = [paid] * plain + [1] * closing
+    assert rewards.accuracy_reward(batch, solution=golds) == expected
+    assert rewards.compute_score(solution_strs=batch, ground_truths=golds) == expected
+    assert rewards.vote_reward(batch, ["q"] * len(batch)) == expected
+
+
+def test_a_quoted_tag_closes_no_reasoning():
+    quoting = "The tag `</think>` has no digits.\nAnswer: 4"
+    assert rewards.accuracy_reward([*boxed(4), quoting, quoting], solution=["4"] * 3) == [1, 1, 1]
+    assert rewards.accuracy_reward([quoting], solution=["4"], must_end_reasoning=True) == [0]
+
+
+@pytest.mark.parametrize("name", ["reasoning_content", "thinking", "reasoning"])
+def test_reasoning_that_the_trainer_parsed_has_ended(name):
+    parsed = [[{"role": "assistant", name: "Two and two.", "content": text}] for text in (r"\boxed{4}", "")]
+    assert rewards.accuracy_reward(parsed, solution=["4"] * 2, must_end_reasoning=True) == [1, 0]
+
+
+@pytest.mark.parametrize("size", [None, 2, 8])
+def test_a_lone_completion_has_no_vote(size):
+    with pytest.warns(UserWarning, match="no vote"):
+        assert rewards.vote_reward(boxed(1, 1), ["a", "b"], group_size=size) == [0, 0]
+    assert rewards.vote_reward(boxed(1, 1, 1), ["a", "a", "b"], group_size=size) == [1, 1, 0]
+
+
+@pytest.mark.parametrize("size", [3, 4, 6])
+def test_a_group_never_holds_two_prompts(size):
+    assert rewards.vote_reward(boxed(7, 7, 9, 9, 9, 7), [*"aaabbb"], group_size=size) == [1, 1, 0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("prompts", [None, ["a"] * 6])
+def test_a_size_cuts_one_prompt_into_groups(prompts):
+    assert rewards.vote_reward(boxed(7, 7, 9, 9, 9, 7), prompts, group_size=3) == [1, 1, 0, 1, 1, 0]
+
+
+def test_without_prompts_the_groups_must_be_whole():
+    with pytest.raises(clr_vote.ClrError, match="no whole groups of 2"):
+        rewards.vote_reward(boxed(1, 1, 1), group_size=2)
 
 
 def test_a_missing_gold_answer_gives_none():
@@ -42,8 +87,6 @@ def test_copies_of_a_picture_are_one_prompt_and_other_pictures_are_not():
     inside = [[{"role": "user", "content": [{"type": "image", "image": picture}]}] for picture in pictures]
     assert rewards.vote_reward(completions, inside) == [1, 1, 0, 1, 1, 0]
     assert rewards.vote_reward(completions, ["How many?"] * 6, image=pictures) == [1, 1, 0, 1, 1, 0]
-    with pytest.raises(clr_vote.ClrError, match="same prompt"):
-        rewards.vote_reward(boxed(1, 2), ["a", "b"])
 
 
 def test_a_group_is_gathered_from_all_processes_or_refused(monkeypatch):

@@ -1,6 +1,6 @@
 //! How far the answer reaches after a phrase such as "the answer is".
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use super::{
     clean::{is_decoration, is_placeholder},
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     languages::{Role::*, expressions},
-    markdown::{Markdown, styled},
+    markdown::{Markdown, Styled, styled},
     normalise::undelimit,
 };
 
@@ -18,13 +18,13 @@ const MOST_BYTES: usize = 400;
 const BULLETS: [&str; 4] = ["- ", "* ", "• ", "> "];
 
 expressions! {
-    /// Marks right after the marker close its emphasis, and a brace closes its `\text{{}}`.
+    /// Marks right after the marker close its emphasis, and a brace closes its `\text{}`.
     LEAD = r"^(?:[:：]?[*_]+)?(?:[\s:：,}}→⇒]|[-=]>|=|</?(?-i:b|strong|em|i|u)>)*";
     /// The prompt's placeholder, and any words that go on to give its value.
     PLACEHOLDER = r"^\$?\\?([{{\[<][^}}\]>]*)[}}\]>]+\$?(?:{Namely}|{Copula})?";
     /// It joins two styled pieces into one answer.
     JOINT = r"^(?: ?(?:[-+×/=,&、]|{And}))+ ?[*_`]";
-    TRAIL = r"(?:\s*{Closer}|[\s:,;；_#]|\*\*)+$";
+    TRAIL = r"(?:\s*{Closer}|[\s:,;；_]| #+|\*\*)+$";
     SOFTENERS = r"^(?:(?:{Softener}|{Tentative})[, ]*)+";
     /// A reason, or a second guess.
     ASIDE = r"[ ，]{Aside}| — |[,;]? \(?(?:{Or},? )?{Tentative}| \({Or}";
@@ -81,28 +81,41 @@ fn bullets(window: &str, bullet: &str) -> String {
     items[..if count == 0 { items.len() } else { count }].join(", ")
 }
 
+impl<'a> Clause<'a> {
+    fn whole(text: impl Into<Cow<'a, str>>, end: usize) -> Self {
+        let (text, sentence) = (text.into(), None);
+        Self {
+            text,
+            sentence,
+            end,
+        }
+    }
+}
+
+/// The innermost style in which `window` starts.
+fn style_at(text: &str, window: Range<usize>) -> Option<Styled> {
+    let Range { start, end } = window;
+    let from = text.ceil_char_boundary(start.saturating_sub(MOST_BYTES));
+    let line = text[from..start]
+        .rfind('\n')
+        .map_or(from, |at| from + at + 1)
+        ..text[window].find('\n').map_or(end, |at| start + at);
+    let mut styles = styled(text, line).into_iter();
+    styles.rfind(|style| (style.span.start..style.inside.end).contains(&start))
+}
+
 /// The clause that follows a marker which ends at `place`.
 pub(super) fn after<'a>(reply: &Markdown<'a>, place: usize) -> Option<Clause<'a>> {
     let rest = &reply.text[place..];
     let mut start = skip_placeholder(skip_lead(rest));
     let lead = &rest[..rest.len() - start.len()];
-    let whole = |text, end| {
-        let sentence = None;
-        Some(Clause {
-            text,
-            sentence,
-            end,
-        })
-    };
-    if let Some(block) = reply
-        .block_at(place + lead.len())
-        .filter(|block| block.span.start >= place)
-    {
-        return whole(block.content.trim().into(), block.span.end).filter(|_| block.is_closed);
+    let at = place + lead.len();
+    if let Some(block) = reply.block_at(at).filter(|block| block.span.start >= place) {
+        return (block.is_closed).then(|| Clause::whole(block.content.trim(), block.span.end));
     }
     if lead.contains('\n') {
         if let Some(bullet) = BULLETS.iter().find(|bullet| start.starts_with(**bullet)) {
-            return whole(bullets(window(start), bullet).into(), place + lead.len());
+            return Some(Clause::whole(bullets(window(start), bullet), at));
         }
         start = start
             .strip_prefix("1. ")
@@ -121,24 +134,21 @@ pub(super) fn after<'a>(reply: &Markdown<'a>, place: usize) -> Option<Clause<'a>
     }
     let mut text = window(start);
     let at = reply.text.len() - start.len();
-    let from = reply.text.ceil_char_boundary(at.saturating_sub(MOST_BYTES));
-    let line_start = reply.text[from..at]
-        .rfind('\n')
-        .map_or(from, |end| from + end + 1);
-    let line = line_start..at + text.find('\n').unwrap_or(text.len());
-    let mut styles = styled(reply.text, line).into_iter();
-    match styles.rfind(|style| style.span.start <= at && at < style.inside.end) {
+    match style_at(reply.text, at..at + text.len()) {
         Some(style) if JOINT.is_match(window(&reply.text[style.span.end..])) => {
             let clause = first_clause(text)?;
-            let delimiter = &reply.text[style.inside.end..style.span.end];
-            return whole(
-                trimmed(&clause.replace(delimiter, "")).to_string().into(),
+            let plain = clause.replace(&reply.text[style.inside.end..style.span.end], "");
+            return Some(Clause::whole(
+                trimmed(&plain).to_string(),
                 at + clause.len(),
-            );
+            ));
         }
         // Styled text after the marker is all of the answer.
         Some(style) if at <= style.inside.start => {
-            return whole(trimmed(&reply.text[style.inside]).into(), style.span.end);
+            return Some(Clause::whole(
+                trimmed(&reply.text[style.inside]),
+                style.span.end,
+            ));
         }
         Some(style) => text = &reply.text[at..style.inside.end],
         None => {}

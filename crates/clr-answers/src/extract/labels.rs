@@ -36,17 +36,14 @@ fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
     let is_plain = is_short(&clause.text)
         || is_a_value(&clause.text)
         || options::letter(&clause.text).is_some();
-    let ends_the_reply = !reply.prose()[clause.end..].trim_end().contains(['\n'])
-        && !reply.prose()[clause.end..].trim_end().contains(". ");
-    // "Her score is 85" may be working.
-    let strength = match (ends_the_reply, is_a_sentence) {
-        (true, false) => Strength::Final,
-        (true, true) if FINAL.is_match(label.as_str()) => Strength::Weak,
-        _ => Strength::Passing,
-    };
-    let admits = match is_a_sentence && strength == Strength::Passing {
-        true => Admits::OnlyValues,
-        false => Admits::Anything,
+    let rest = reply.prose()[clause.end..].trim_end();
+    let ends_the_reply = !rest.contains('\n') && !rest.contains(". ");
+    let (strength, admits) = match (ends_the_reply, is_a_sentence) {
+        (true, false) => (Strength::Final, Admits::Anything),
+        (false, false) => (Strength::Passing, Admits::Anything),
+        (true, true) if FINAL.is_match(label.as_str()) => (Strength::Weak, Admits::Anything),
+        // "Her score is 85" may be working.
+        (_, true) => (Strength::Passing, Admits::OnlyValues),
     };
     let span = line.start + label.start()..clause.end;
     (is_plain && !OF_ITSELF.is_match(label.as_str())).then(|| Mark {
@@ -77,7 +74,7 @@ pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
         let last = line_before(prose.len());
         match (labelled(last.clone()), labelled(line_before(last.start))) {
             // One score among several is not the verdict.
-            (Some(own), Some(_)) if !FINAL.is_match(&prose[own.span.clone()]) => return None,
+            (Some(own), Some(_)) if !FINAL.is_match(&reply.text[own.span.clone()]) => return None,
             (Some(own), _) => return Some(own),
             (None, Some(own)) if own.span.end > last.start => return Some(own),
             (None, _) => {}

@@ -27,13 +27,12 @@ mod sentence;
 mod stance;
 mod visible;
 
-use crate::markdown::Markdown;
+use crate::{found::NoAnswer, markdown::Markdown};
 pub(crate) use candidate::Sought;
 pub(crate) use choose::marked;
 pub(crate) use clean::clean;
 pub(crate) use enclosed::with_closed_tag;
 pub use last_number::last_number;
-pub(crate) use sentence::conclusion;
 pub use visible::{Opened, closed_reasoning, without_reasoning};
 pub(crate) use visible::{Visible, starts_by_reasoning};
 
@@ -48,6 +47,13 @@ pub(crate) use visible::{Visible, starts_by_reasoning};
 pub fn extract_answer(text: &str) -> Option<String> {
     let found = marked(&Markdown::new(&without_reasoning(text)?), Sought::Values);
     found.ok().map(|found| found.answer)
+}
+
+/// The value with which a reply that marks nothing concludes. Only grading takes that.
+pub(crate) fn conclusion(visible: &str) -> Option<String> {
+    let reply = Markdown::new(visible);
+    let value = sentence::conclusion(reply.prose())?;
+    (marked(&reply, Sought::Values) == Err(NoAnswer::Unmarked)).then(|| value.into())
 }
 
 /// Whether `answer` runs to the very end of `text`. If the text was cut off, a `12` there might

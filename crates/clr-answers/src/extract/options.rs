@@ -13,6 +13,7 @@ expressions! {
     /// A letter, with any label, opening style and brackets.
     LETTER = r"^(?:{OptionLabel}|\\[a-z]+\{{|\\ |[*$ }}])*[(（]?{CAPITAL}[)）]?";
     AFTER_A_LETTER = r"^[}}*$]*(?:{OptionLabel}$)?";
+    BEFORE_ITS_TEXT = r"^(?:\\[ ,;]|\\quad|[ }}\x7e:：]|[.,–—-] )+";
     SEVERAL = r"^(?:{OptionLabel}s? ?)?[*(（]*{CAPITAL}[*)）]*(?:(?:{BETWEEN_LETTERS}*{And}{BETWEEN_LETTERS}*|[ ]*[,;&、，] *)[*(（]*{CAPITAL}[*)）]*)+{OptionLabel}?$";
     /// After one letter, the start of a list or of a second guess.
     LIST_GOES_ON = r"^(?: ?(?:[,;&/、，]|{And}|{Or}) ?)+(?:{OptionLabel} ?)?[(（]?{CAPITAL}(?:[)） ,.]|$)|^ ?\({CAPITAL}\)";
@@ -122,15 +123,7 @@ pub(crate) fn letter(answer: &str) -> Option<&str> {
 
 /// The option's text in what follows its letter.
 pub(super) fn text_of(rest: &str) -> &str {
-    let mut text = rest;
-    while let Some(shorter) = [
-        "\\ ", "\\,", "\\;", "\\quad", " ", "}", "~", ":", "：", ". ", ", ", "- ", "– ", "— ",
-    ]
-    .iter()
-    .find_map(|lead| text.strip_prefix(lead))
-    {
-        text = shorter;
-    }
+    let text = &rest[BEFORE_ITS_TEXT.find(rest).map_or(0, |lead| lead.end())..];
     let is_unbalanced = text.matches('}').count() > text.matches('{').count();
     let text = undelimit(
         text.strip_suffix('}')

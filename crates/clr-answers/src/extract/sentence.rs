@@ -60,7 +60,7 @@ pub(super) fn value(sentence: &str) -> Option<&str> {
 }
 
 /// The value of the sentence with which `prose` ends, if that concludes, or repeats a result.
-pub(crate) fn conclusion(prose: &str) -> Option<&str> {
+pub(super) fn conclusion(prose: &str) -> Option<&str> {
     let prose = prose.trim_end();
     let start = prose.ceil_char_boundary(prose.len().saturating_sub(LONGEST));
     let sentence = LAST_SENTENCE.captures(&prose[start..])?.get(1)?;
@@ -68,7 +68,11 @@ pub(crate) fn conclusion(prose: &str) -> Option<&str> {
     let is_it = |result: &str| {
         let rest = result.trim_start_matches([' ', '\\', '$']);
         let rest = rest.strip_prefix(value.trim_start_matches(['\\', '$']));
-        rest.is_some_and(|rest| !rest.starts_with(char::is_numeric))
+        rest.is_some_and(|rest| {
+            !rest
+                .trim_start_matches(['.', ','])
+                .starts_with(char::is_numeric)
+        })
     };
     let is_a_result = || {
         prose[..start + sentence.start()]

@@ -1,5 +1,7 @@
 //! How a reply stands to something that it marks, by the words around that.
 
+use regex::Regex;
+
 use super::{
     candidate::{Admits, Holding, Look, Mark, Sought, Stance, Strength},
     clause,
@@ -54,61 +56,77 @@ expressions! {
 /// A mark, and what it holds.
 pub(super) type Read<'a, 'b> = (&'b Mark<'a>, &'b Holding);
 
-/// The sentence in which `mark` stands, as far as it is within reach.
-fn sentence_of<'a>(prose: &'a str, mark: &Mark<'_>) -> &'a str {
-    let (lead, tail) = around(prose, mark);
-    let start = END_OF_A_SENTENCE.find_iter(lead).last();
-    let end = END_OF_A_SENTENCE.find(tail);
-    let before = lead.len() - start.map_or(0, |start| start.end());
-    &prose[mark.span.start - before..mark.span.end + end.map_or(tail.len(), |end| end.start())]
+/// The prose within reach of a mark.
+struct Around<'a> {
+    lead: &'a str,
+    tail: &'a str,
+    /// Those two, with the mark between them.
+    all: &'a str,
 }
 
-/// What is within reach before `mark`, and after it.
-fn around<'a>(prose: &'a str, mark: &Mark<'_>) -> (&'a str, &'a str) {
-    let start = prose.floor_char_boundary(mark.span.start.saturating_sub(REACH));
-    let end = prose.floor_char_boundary(mark.span.end + REACH);
-    (&prose[start..mark.span.start], &prose[mark.span.end..end])
+impl<'a> Around<'a> {
+    fn of(prose: &'a str, mark: &Mark<'_>) -> Self {
+        let start = prose.floor_char_boundary(mark.span.start.saturating_sub(REACH));
+        let end = prose.floor_char_boundary(mark.span.end + REACH);
+        Self {
+            lead: &prose[start..mark.span.start],
+            tail: &prose[mark.span.end..end],
+            all: &prose[start..end],
+        }
+    }
+
+    fn sentence(&self) -> &'a str {
+        let end = END_OF_A_SENTENCE.find(self.tail);
+        let after = end.map_or(0, |end| self.tail.len() - end.start());
+        &self.all[after_the_last(&END_OF_A_SENTENCE, self.lead)..self.all.len() - after]
+    }
+
+    /// The rest of the mark's sentence, if that has second thoughts.
+    fn reservation(&self) -> &'a str {
+        (RESERVATION.find(self.tail)).map_or("", |words| words.as_str())
+    }
+
+    /// Whether the clause that leads up to `mark` rejects it. "If not, the answer is" does not.
+    fn rejects(&self, mark: &Mark<'_>) -> bool {
+        !mark.rule.is_a_phrase() && DENIED.is_match(self.lead)
+            || DOUBTED.is_match(&self.lead[after_the_last(&END_OF_A_CLAUSE, self.lead)..])
+    }
+
+    /// Whether what follows the mark finds fault with it, and not with another value.
+    fn withdraws(&self) -> bool {
+        let words = self.reservation();
+        RETRACTED.is_match(self.tail) || FAULTY.is_match(words) && values_in(words).next().is_none()
+    }
+
+    /// Whether its reservation holds another value than `answer` to be possible.
+    fn admits_another(&self, answer: &str) -> bool {
+        let words = self.reservation();
+        values_in(words).any(|other| is_an_alternative(answer, other))
+            && POSSIBLE.is_match(words)
+            && !FAULTY.is_match(words)
+    }
 }
 
-/// The last paragraph of `lead`, with the line end before it.
-fn paragraph(lead: &str) -> &str {
-    let mut ends = memchr::memrchr_iter(b'\n', lead.as_bytes());
-    &lead[ends.find(|&end| lead[..end].ends_with('\n')).unwrap_or(0)..]
-}
-
-/// Whether the clause that leads up to a mark rejects it.
-fn rejects(lead: &str, mark: &Mark<'_>) -> bool {
-    let start = END_OF_A_CLAUSE.find_iter(lead).last();
-    // "If not, the answer is" denies no answer.
-    !mark.rule.is_a_phrase() && DENIED.is_match(lead)
-        || DOUBTED.is_match(&lead[start.map_or(0, |start| start.end())..])
+fn after_the_last(expression: &Regex, text: &str) -> usize {
+    (expression.find_iter(text).last()).map_or(0, |found| found.end())
 }
 
 /// The numbers and the options among some `words`.
 fn values_in(words: &str) -> impl Iterator<Item = &str> {
-    let words = words
-        .split([' ', '(', ')'])
-        .map(|word| word.trim_matches([',', ';', '*', '.']));
-    words.filter(|word| word.contains(char::is_numeric) || matches!(word.as_bytes(), [b'A'..=b'H']))
+    let words = words.split([' ', '(', ')']);
+    (words.map(|word| word.trim_matches([',', ';', '*', '.'])))
+        .filter(|word| word.contains(char::is_numeric) || matches!(word.as_bytes(), [b'A'..=b'H']))
 }
 
-/// Whether what follows a mark finds fault with it, and with no other value.
-fn withdraws(tail: &str) -> bool {
-    let is_of_it = |words: &str| FAULTY.is_match(words) && values_in(words).next().is_none();
-    RETRACTED.is_match(tail)
-        || RESERVATION
-            .find(tail)
-            .is_some_and(|words| is_of_it(words.as_str()))
+fn corrects(gap: &str) -> bool {
+    CORRECTION.is_match(&gap[gap.floor_char_boundary(gap.len().saturating_sub(CORRECTION_REACH))..])
 }
 
-/// Whether `mark` only stands beside `earlier`, which holds another answer, and does not replace it.
-fn stands_beside(
-    prose: &str,
-    (mark, holding): Read<'_, '_>,
-    (earlier, other): Read<'_, '_>,
-) -> bool {
-    let (lead, _) = around(prose, mark);
-    if GUESSED.is_match(lead) {
+/// Whether `later` only stands beside `earlier`, which holds another answer, and does not replace it.
+fn stands_beside(prose: &str, later: Read<'_, '_>, earlier: Read<'_, '_>) -> bool {
+    let ((mark, holding), (earlier, other)) = (later, earlier);
+    let around = Around::of(prose, mark);
+    if GUESSED.is_match(around.lead) {
         return earlier.strength > Strength::Passing;
     }
     // A value and then its option are one answer, and so is a marker inside another's clause.
@@ -116,21 +134,17 @@ fn stands_beside(
         return false;
     }
     let gap = &prose[earlier.span.end..mark.span.start];
-    let [first, second] = [earlier, mark].map(|mark| sentence_of(prose, mark));
-    let are_cases = earlier.strength > Strength::Passing
-        && (CASE.is_match(first) && CASE.is_match(second) && !CONCLUDING.is_match(second)
-            || !END_OF_A_SENTENCE.is_match(gap) && BETWEEN_RIVALS.is_match(gap))
-        && !corrects(gap);
-    let nothing_tells_them_apart = earlier.rule == mark.rule
+    let sentences = [Around::of(prose, earlier).sentence(), around.sentence()];
+    let are_cases = sentences.iter().all(|own| CASE.is_match(own))
+        && !CONCLUDING.is_match(sentences[1])
+        || !END_OF_A_SENTENCE.is_match(gap) && BETWEEN_RIVALS.is_match(gap);
+    let nothing_tells_them_apart = (earlier.rule, other.look) == (mark.rule, holding.look)
         && holding.look > Look::Prose
-        && holding.look == other.look
         && mark.admits != Admits::OnlyAmendments
         && IDLE_GAP.is_match(gap);
-    are_cases || nothing_tells_them_apart || ANOTHER_GUESS.is_match(lead)
-}
-
-fn corrects(gap: &str) -> bool {
-    CORRECTION.is_match(&gap[gap.floor_char_boundary(gap.len().saturating_sub(CORRECTION_REACH))..])
+    are_cases && earlier.strength > Strength::Passing && !corrects(gap)
+        || nothing_tells_them_apart
+        || ANOTHER_GUESS.is_match(around.lead)
 }
 
 /// `before` is the candidate that comes before it.
@@ -144,10 +158,12 @@ pub(super) fn stance(
         return holding.stance.unwrap_or(Stance::Stated);
     };
     let prose = reply.prose();
-    let (lead, tail) = around(prose, mark);
+    let around @ Around { lead, tail, .. } = Around::of(prose, mark);
     let is_a_phrase = mark.rule.is_a_phrase();
     let is_an_amendment = mark.admits == Admits::OnlyAmendments;
-    let has_doubt = ANY_DOUBT.is_match(paragraph(lead));
+    let mut line_ends = memchr::memrchr_iter(b'\n', lead.as_bytes());
+    let paragraph = line_ends.find(|&end| lead[..end].ends_with('\n'));
+    let has_doubt = ANY_DOUBT.is_match(&lead[paragraph.unwrap_or(0)..]);
     let has_a_tail = tail
         .bytes()
         .any(|byte| byte.is_ascii_alphabetic() || byte == b'?' || !byte.is_ascii());
@@ -163,46 +179,33 @@ pub(super) fn stance(
     let rival = before.filter(|(_, other)| {
         other.answer.is_ok() && other.stance.is_none() && !say_the_same(holding, other)
     });
-    let is_one_of_several = || {
-        rival.is_some_and(|rival| stands_beside(prose, (mark, holding), rival))
-            || has_doubt && before.is_none() && ANOTHER_GUESS.is_match(lead)
-            || (has_doubt || has_a_tail)
-                && BOTH_CASES
-                    .is_match(&prose[mark.span.start - lead.len()..mark.span.end + tail.len()])
-                && BOTH_CASES.is_match(sentence_of(prose, mark))
-            || has_a_tail && goes_on_to_another_guess(reply, mark, answer, sought)
+    let goes_on_to_another_guess = || {
+        let words = ALTERNATIVE.find(tail);
+        let other = words.and_then(|words| clause::after(reply, mark.span.end + words.end()));
+        other.is_some_and(|other| is_an_alternative(answer, before_a_bracket(&other.text)))
+            || around.admits_another(answer)
+            || sought == Sought::Values && options::go_on_after(answer, &prose[mark.span.end..])
     };
+    let has_both_cases =
+        || BOTH_CASES.is_match(around.all) && BOTH_CASES.is_match(around.sentence());
     let is_corrected = |(earlier, _): Read<'_, '_>| {
         corrects(&prose[earlier.span.end.min(mark.span.start)..mark.span.start])
     };
     if has_a_tail && ASKED.is_match(tail) {
         Stance::Mentioned
-    } else if has_doubt && rejects(lead, mark) || has_a_tail && withdraws(tail) {
+    } else if has_doubt && around.rejects(mark) || has_a_tail && around.withdraws() {
         Stance::Denied
-    } else if is_one_of_several() {
+    } else if rival.is_some_and(|rival| stands_beside(prose, (mark, holding), rival))
+        || has_doubt && before.is_none() && ANOTHER_GUESS.is_match(lead)
+        || (has_doubt || has_a_tail) && has_both_cases()
+        || has_a_tail && goes_on_to_another_guess()
+    {
         Stance::Hedged
     } else if is_an_amendment || is_a_phrase && before.is_some_and(is_corrected) {
         Stance::Corrected
     } else {
         Stance::Stated
     }
-}
-
-fn goes_on_to_another_guess(
-    reply: &Markdown<'_>,
-    mark: &Mark<'_>,
-    answer: &str,
-    sought: Sought,
-) -> bool {
-    let (_, tail) = around(reply.prose(), mark);
-    let after_a_word = ALTERNATIVE
-        .find(tail)
-        .and_then(|words| clause::after(reply, mark.span.end + words.end()));
-    let reservation = RESERVATION.find(tail).map_or("", |words| words.as_str());
-    let is_open = || POSSIBLE.is_match(reservation) && !FAULTY.is_match(reservation);
-    after_a_word.is_some_and(|other| is_an_alternative(answer, before_a_bracket(&other.text)))
-        || values_in(reservation).any(|other| is_open() && is_an_alternative(answer, other))
-        || sought == Sought::Values && options::go_on_after(answer, &reply.prose()[mark.span.end..])
 }
 
 /// The `15` of `15)`, where the bracket opened before it.

@@ -44,7 +44,8 @@ fn definitions(code: &str) -> impl Iterator<Item = &str> {
 fn replaces(later: &str, earlier: &str, words: &str) -> bool {
     let introduction = INTRODUCTION.find(words).map_or("", |found| found.as_str());
     let is_replacing = REPLACING.is_match(introduction);
-    if REJECTING.is_match(introduction) && !is_replacing {
+    let last_clause = introduction.rsplit(',').next().unwrap_or_default();
+    if REJECTING.is_match(last_clause) && !is_replacing {
         return false;
     }
     if definitions(later).next().is_some() {
@@ -56,7 +57,9 @@ fn replaces(later: &str, earlier: &str, words: &str) -> bool {
         word.strip_suffix(['(', '.', ':', '<'])
             .is_some_and(|name| names.contains(name))
     });
-    let is_an_aside = earlier.contains(later.trim()) || SHOWING.is_match(introduction);
+    let unspaced = |code: &str| code.replace(char::is_whitespace, "");
+    let is_an_aside =
+        unspaced(earlier).contains(&unspaced(later)) || SHOWING.is_match(introduction);
     let is_whole = |code| QUERY.is_match(code) || WHOLE_PROGRAM.is_match(code);
     let is_as_much = names.is_empty() && !is_whole(earlier) && 2 * later.len() >= earlier.len();
     !uses_it && (is_replacing || !is_an_aside && (is_whole(later) || is_as_much))

@@ -8,7 +8,7 @@ pub(crate) mod lines;
 pub(crate) mod structured;
 pub(crate) mod words;
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
@@ -49,22 +49,14 @@ pub enum AnswerKind {
 }
 
 /// A name that is no [`AnswerKind`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is no kind of answer; the kinds are {kinds}", kinds = names())]
 pub struct UnknownKind(String);
 
-impl fmt::Display for UnknownKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds: Vec<&str> = AnswerKind::VARIANTS.iter().map(Into::into).collect();
-        write!(
-            f,
-            "{:?} is no kind of answer; the kinds are {}",
-            self.0,
-            kinds.join(", ")
-        )
-    }
+fn names() -> String {
+    let kinds: Vec<&str> = AnswerKind::VARIANTS.iter().map(Into::into).collect();
+    kinds.join(", ")
 }
-
-impl std::error::Error for UnknownKind {}
 
 impl FromStr for AnswerKind {
     type Err = UnknownKind;

@@ -37,9 +37,10 @@ pub(super) const ENGLISH: Language = &[
         r"|incorrect|error|sorry|apologi[sz]e|instead|rather|oops|on second thought)\b",
     )),
     (Retraction, concat!(
-        r"(?:by mistake|in error|mistakenly|wrongly|erroneously|I give up|doubt (?:it|that|this)|take (?:it|that) back|scratch that|forget(?:s|ting)?|overlook(?:s|ing)?",
+        r"(?:by mistake|in error|mistakenly|wrongly|erroneously|I give up|doubt (?:it|that|this)|take (?:it|that) back|scratch that|forgetting|overlooking|gets? (?:if|when) [a-z]+ (?:forget|overlook|ignore)s?",
         r"|(?:(?:is|'s|was|does|do|could|would|will) not|[a-z]+n['’]t|cannot)(?: (?:be|seem|look|quite|really|think|that's|it's|it is))*",
-        r" (?:it[.,!]|so[.,!]|(?:right|correct|true|valid|possible|work|hold|the (?:right |correct |final )?answer)\b)",
+        r" (?:it|so|right|correct|true|valid|possible|work|hold|the (?:right |correct |final )?answer)",
+        r"(?:[.,;:!)\n]|$| (?:because|since|as|so|but|and|here|though|at all)\b)",
         r"|would (?:ignore|overcount|double.count|miss|violate|contradict|(?:only )?be (?:[a-z]+ ){1,3}if)\b)",
     )),
     (Faulty, concat!(
@@ -50,7 +51,7 @@ pub(super) const ENGLISH: Language = &[
     )),
     (Filler, concat!(
         r"'s\b|\bno[,.!]|\b(?:I|we|it|that|this|which|the|an?|answer|result|value|guess|is|was|be|would|could|can|will|may|might|must",
-        r"|does|seems?|looks?|appears?|sounds?|turn(?:s|ed) out|to|like|here|me|wait|hmm|sorry|oops|now|what|you|one|gets?|comes|from|if|by",
+        r"|does|seems?|looks?|appears?|sounds?|turn(?:s|ed) out|to|like|here|me|wait|hmm|sorry|oops|now|what|you|one|comes|from|by",
         r"|common|typical|classic|frequent|usual|popular|tempting|very|quite|rather|highly|almost|surely|plainly|sadly|unfortunately)\b",
     )),
     (Doubting, concat!(
@@ -69,7 +70,7 @@ pub(super) const ENGLISH: Language = &[
     (Denial, concat!(
         r"\b(?:not|never|neither|nor|cannot|[a-z]+n['’]t|rules? out|ruled out|ruling out|reject|exclude|eliminate|discard",
         r"|anything but|other than|rather than|instead of|unlikely|hardly|far from|nowhere near|by no means",
-        r"|(?:mistakenly|wrongly|erroneously|incorrectly|naively|falsely) [a-z]+(?: as| at)?)\b",
+        r"|(?:mistakenly|wrongly|erroneously|incorrectly|naively|falsely) (?:g[eo]t|g[ai]ve|answer|sa[iy]|wr[io]te|f[io]u?nd|obtain|arriv|cho|pick|report)[a-z]*(?: as| at)?)\b",
         r"(?: (?:possibly|be|equal|to|exactly|just|simply|really|quite|going|likely|the answer|the value|option)\b)*",
     )),
     (Contrast, r"but(?: rather)?|it is|it's"),
@@ -90,7 +91,7 @@ pub(super) const ENGLISH: Language = &[
         r"|\bdepend(?:s|ing) on (?:whether|how|which|the (?:reading|interpretation|convention))",
     )),
     (Concluding, r"(?:so|thus|hence|therefore|finally|altogether|overall|in (?:total|all|conclusion|summary)|consequently|combining|adding|summing|this means|that (?:gives|leaves|makes))\b"),
-    (Exemplifying, r"\b(?:for (?:example|instance)|e\.g\.|such as|like(?: this| so)?|as in|example)"),
+    (Exemplifying, r"\b(?:for (?:example|instance)|e\.g\.|such as|like (?:this|so)|(?:format(?:ted)?|looks?|something|tags?,?|box,?) like|as in|example)"),
     (Partly, r"\b(?:partial|partially|partly|mostly|almost|nearly|somewhat|half|semi|barely|arguably|largely|less than|in part|except|would be|only)\b"),
     (Quantifier, concat!(
         r"\(?(?:for (?:any|all|every|some|an?)|where|with|\\forall|[a-z] ?\\in)(?:[\s$}]|\\text\{|\\[ ,;]|\\in|\\mathbb\{[RZ]\}|\b(?:[a-z]|is|an?|any|some",
@@ -156,7 +157,7 @@ pub(super) const ENGLISH: Language = &[
         r"\b(?:final|submit|actually|wait|correct(?:ed|ion)?|fix(?:ed)?|better|simpler|shorter|faster|improved|revised|updated|optimi[sz]ed",
         r"|instead[:,]|(?:complete|full) (?:program|solution|code|query))",
     )),
-    (Rejecting, r"\b(?:do not use|don't use|avoid|wrong|incorrect|buggy|naive|draft|rejected|discarded|against|original|for comparison|would fail|rather than|instead of)\b"),
+    (Rejecting, r"\b(?:do not use|don't use|avoid this|wrong|incorrect|buggy|naive|draft|rejected|discarded|against|original|for comparison|would fail|(?:rather than|instead of) this)\b"),
     (Showing, r"\b(?:usage|use it|outputs?|prints|results?|tests?|testing|run|call|check|verify|sample|schema|explanation)\b"),
     (AnyOrder, concat!(
         r"\b(?:(?:in )?any order|order (?:does not|doesn't) matter|separated by (?:a )?commas?|solve\b",

@@ -17,7 +17,7 @@ pub(super) const PROGRAMS: Language = &[
     )),
     (Typed, r"(?-i:(?:void|int|long|bool|char|float|double|auto|string|unsigned|(?:std::)?vector<.*>)[*&]? )"),
     (Closure, r"(?:async )?(?:function\b|lambda\b|(?:\([^()]*\)|[a-z_]+) ?=>)"),
-    (Stating, "(?-i:#include|assert|const|elif|import|let|package|raise|return|var|yield)"),
+    (Stating, "(?-i:#include|assert|const|elif|from [^ ]+ import|import|let|package|print|raise|return|var|yield)"),
     (ForShow, "main$|test"),
     (InputOrOutput, r"\b(?:input\(\)|stdin|cin ?>>|cout ?<<|scanf\(|print(?:f|ln)?!?\(|console\.log\(|puts )"),
     (Query, r"(?:select\s|with\s+(?:recursive\s+)?[a-z0-9_]+\s*(?:\(.*\)\s*)?as\s*\()"),

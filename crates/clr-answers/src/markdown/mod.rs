@@ -25,8 +25,8 @@ pub(crate) struct Block<'a> {
     pub(crate) span: Range<usize>,
     pub(crate) language: &'a str,
     pub(crate) content: &'a str,
-    /// What a list or a quotation puts before each line.
-    margin: &'a str,
+    /// How far a list or a quotation indents it.
+    margin: usize,
     pub(crate) is_closed: bool,
 }
 
@@ -34,7 +34,13 @@ impl<'a> Block<'a> {
     /// `lines` is where the parser found its content.
     fn new(text: &'a str, span: Range<usize>, lines: Range<usize>) -> Self {
         let head = text[span.start..lines.start].trim_start_matches(FENCE_MARKS);
-        let closing = text[lines.end..span.end].split_once(FENCE_MARKS);
+        let before = text[..span.start]
+            .bytes()
+            .rev()
+            .take_while(|&byte| byte != b'\n');
+        let is_in_a_sentence = before
+            .clone()
+            .any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
         let is_info = head.trim().bytes().all(|byte| byte.is_ascii_alphabetic());
         let (language, start) = if is_info || INFO.is_match(head) {
             (head.split_whitespace().next(), lines.start)
@@ -44,11 +50,11 @@ impl<'a> Block<'a> {
             (Some(language.trim()), lines.start - code.len())
         };
         Self {
-            span,
             language: language.unwrap_or_default(),
             content: &text[start..lines.end],
-            margin: closing.map_or("", |(margin, _)| margin),
-            is_closed: closing.is_some(),
+            margin: if is_in_a_sentence { 0 } else { before.count() },
+            is_closed: text[lines.end..span.end].contains(FENCE_MARKS),
+            span,
         }
     }
 
@@ -60,7 +66,7 @@ impl<'a> Block<'a> {
             span,
             language: language.trim(),
             content: inside[language.len()..].trim(),
-            margin: "",
+            margin: 0,
             is_closed: true,
         }
     }
@@ -68,7 +74,13 @@ impl<'a> Block<'a> {
     /// Its content without the margin.
     pub(crate) fn code(&self) -> String {
         let lines = self.content.trim_end().split_inclusive('\n');
-        (lines.map(|line| line.strip_prefix(self.margin).unwrap_or(line))).collect()
+        let margin = |line: &str| {
+            line.bytes()
+                .take(self.margin)
+                .take_while(|byte| b" \t>".contains(byte))
+                .count()
+        };
+        lines.map(|line| &line[margin(line)..]).collect()
     }
 
     fn ends_in_a_string(&self) -> bool {

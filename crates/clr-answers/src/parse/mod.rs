@@ -13,47 +13,30 @@ mod relation;
 mod trimming;
 
 use crate::{
+    answer::Answer,
     calendar,
     expr::Expr,
     lexer::{Spelling, Token, tokens},
     normalise::is_a_grid,
-    value::{Comparison, Detail, Value},
+    value::{Comparison, Value},
 };
 use cursor::Parser;
 
 /// The only whole words that are mathematics.
 const MATHEMATICAL_WORDS: [&str; 4] = ["pi", "inf", "infinity", "Infinity"];
 
-#[derive(Clone, Debug)]
-pub(crate) struct Parsed {
-    pub(crate) value: Value,
-    /// The same without its unit, percent sign, base or `y =`, if it has one.
-    pub(crate) bare: Option<Value>,
-    pub(crate) detail: Option<Detail>,
-}
-
-impl From<Value> for Parsed {
-    fn from(value: Value) -> Self {
-        Self {
-            value,
-            bare: None,
-            detail: None,
-        }
-    }
-}
-
-pub(crate) fn parse(text: &str) -> Option<Parsed> {
+pub(crate) fn parse(text: &str) -> Option<Answer> {
     if let Some(expr) = choice(text).or_else(|| in_words::number(text).map(Expr::number)) {
-        return Some(Value::Expr(expr).into());
+        return Some(Value::Expr(expr).alone());
     }
     if let Some(spelled) = with_a_radix(text) {
-        return Some(Value::Spelled(spelled).into());
+        return Some(Value::Spelled(spelled).alone());
     }
     if is_word(text) || is_range_or_date(text) || is_a_grid(text) {
         return None;
     }
     if let Some(spelled) = calendar::one_spelling(text) {
-        return Some(Value::Text(spelled).into());
+        return Some(Value::Text(spelled).alone());
     }
     let tokens = tokens(text)?;
     // `x_1 \approx 2.6` has no exact value to keep.
@@ -65,7 +48,7 @@ pub(crate) fn parse(text: &str) -> Option<Parsed> {
     }
 }
 
-fn whole(tokens: &[Token<'_>]) -> Option<Parsed> {
+fn whole(tokens: &[Token<'_>]) -> Option<Answer> {
     if let Some(parsed) = in_another_base(tokens) {
         return Some(parsed);
     }
@@ -84,7 +67,7 @@ fn whole(tokens: &[Token<'_>]) -> Option<Parsed> {
         ) => Parser::new(right).sum().map(Value::Expr),
         _ => value.without_units(),
     };
-    Some(Parsed {
+    Some(Answer {
         value,
         bare,
         detail,
@@ -146,7 +129,7 @@ fn is_range_or_date(text: &str) -> bool {
 }
 
 /// `52_8` is kept as written, since the question asked for that base.
-fn in_another_base(tokens: &[Token<'_>]) -> Option<Parsed> {
+fn in_another_base(tokens: &[Token<'_>]) -> Option<Answer> {
     use {
         Spelling::Digits,
         Token::{Mark, Number},
@@ -157,7 +140,7 @@ fn in_another_base(tokens: &[Token<'_>]) -> Option<Parsed> {
     let ([Number(base, Digits)] | [Mark(b'{'), Number(base, Digits), Mark(b'}')]) = base else {
         return None;
     };
-    Some(Parsed {
+    Some(Answer {
         value: Value::Expr(Expr::symbol(&format!("{digits}_{base}"))),
         bare: Some(Value::Expr(Expr::number(digits.clone()))),
         detail: None,

@@ -46,16 +46,10 @@ def gathered(own: list[T]) -> tuple[list[T], slice]:
     return [item for items in by_rank for item in items], slice(start, start + len(own))
 
 
-def of_size(size: int, count: int) -> list[list[int]]:
-    if size < 1 or count % size:
-        raise ClrError(f"{count} completions are no whole groups of {size}")
-    return [list(range(start, start + size)) for start in range(0, count, size)]
-
-
-def by_key(keys: Sequence[Hashable]) -> list[list[int]]:
-    groups = defaultdict(list)
+def by_key(keys: Sequence[Hashable], size: int | None) -> list[list[int]]:
+    """The places of equal keys, in runs of at most `size`."""
+    places = defaultdict(list)
     for place, key in enumerate(keys):
-        groups[key].append(place)
-    if keys and len(groups) == len(keys):
-        raise ClrError("no two completions have the same prompt, so each would win its own vote; pass group_size")
-    return list(groups.values())
+        places[key].append(place)
+    step = size or len(keys)
+    return [own[start : start + step] for own in places.values() for start in range(0, len(own), step)]

@@ -1,5 +1,6 @@
 """Rewards for training, in the forms that TRL and verl call."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -16,6 +17,7 @@ __all__ = ["AccuracyReward", "VoteReward", "accuracy_reward", "compute_score", "
 _GOLD_COLUMNS = ("solution", "answer", "gold", "ground_truth", "final_answer", "target", "label")
 # TRL keeps these beside a prompt, whose words may then be the same for every question.
 _MEDIA_COLUMNS = ("image", "images", "video", "videos", "audio", "audios")
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 # verl passes its own things beside the user's, such as the address of a reward model.
 _GRADING_OPTIONS = ("tolerance", "answer", "choices", "field", "ignore_field", "any_order", "exact")
 
@@ -23,7 +25,9 @@ _GRADING_OPTIONS = ("tolerance", "answer", "choices", "field", "ignore_field", "
 def _without_cut_off_reasoning(completions: Sequence[Any], prompts: Sequence[Any] | None, must_end: bool) -> list[Any]:
     """Blanks each completion that never leaves the reasoning which its chat template opened."""
     closings = [_core.closes_reasoning(item) for item in completions]
-    all_must = must_end or any(closings)
+    # A stray tag says nothing of the template, and would pay its writer by costing all others their reward.
+    by_template = closings.count(True)
+    all_must = must_end or (by_template >= 2 and by_template > len(completions) / 4)
 
     def is_cut_off(place: int) -> bool:
         item = completions[place]
@@ -31,9 +35,11 @@ def _without_cut_off_reasoning(completions: Sequence[Any], prompts: Sequence[Any
         is_opened = (
             isinstance(prompt, str) and prompt.rstrip()[-1:] in (">", "]", "▷") and _core.is_reasoning(prompt[-40:])
         )
+        if not (all_must or is_opened) or closings[place] is not None:
+            return False
         # A trainer that parses replies has put the reasoning into a field of its own.
-        was_parsed = attribute(item[-1] if isinstance(item, list) and item else item, "reasoning_content")
-        return (all_must or is_opened) and closings[place] is None and not was_parsed
+        message = item[-1] if isinstance(item, list) and item else item
+        return not any(attribute(message, name) for name in _REASONING_FIELDS)
 
     return ["" if is_cut_off(place) else item for place, item in enumerate(completions)]
 
@@ -47,7 +53,8 @@ class AccuracyReward:
     is missing or could not be compared. `answer` and `tolerance` are those of `grade`, and the prompt is its question.
 
     A completion that does not end its reasoning gets 0.0 if the chat template opened that. This is known where the
-    prompt ends with the opening tag, where another completion has only the closing one, or from `must_end_reasoning`.
+    prompt ends with the opening tag, from `must_end_reasoning`, or where at least two completions, and over a quarter
+    of the batch, have only the closing tag.
     """
 
     __name__: ClassVar[str] = "accuracy_reward"  # TRL logs a reward under this.
@@ -81,9 +88,10 @@ class AccuracyReward:
 class VoteReward:
     """A reward without labels, for TRL: 1.0 for each completion that has the most common answer of its group.
 
-    A group is the completions with the same prompt and pictures, or each run of `group_size`. It gets no reward at all
-    if its most common answer is tied, or comes from less than `min_share` of it. Under `torch.distributed` the groups
-    are gathered from all processes, so all must call it. `must_end_reasoning` is that of `AccuracyReward`.
+    A group is the completions with the same prompt and pictures, cut into runs of `group_size` if that is given. It
+    gets no reward at all if it has one completion, or if its most common answer is tied or comes from less than
+    `min_share` of it. Under `torch.distributed` the groups are gathered from all processes, so all must call it.
+    `must_end_reasoning` is that of `AccuracyReward`.
     """
 
     __name__: ClassVar[str] = "vote_reward"
@@ -95,6 +103,8 @@ class VoteReward:
     def __post_init__(self) -> None:
         if not 0 <= self.min_share <= 1:
             raise ClrError("min_share must be from 0 to 1")
+        if self.group_size is not None and self.group_size < 1:
+            raise ClrError("group_size must be at least 1")
 
     def __call__(self, completions: Sequence[Any], prompts: Sequence[Any] | None = None, **columns: Any) -> list[float]:
         has_prompts = prompts is not None and len(prompts) == len(completions)
@@ -106,10 +116,12 @@ class VoteReward:
         rows, own = _groups.gathered(list(zip(keys, map(_core.question_in, asked), completions, strict=True)))
         questions = [question for _, question, _ in rows]
         ended = _without_cut_off_reasoning([item for *_, item in rows], questions, self.must_end_reasoning)
-        if self.group_size is None:
-            groups = _groups.by_key([key for key, *_ in rows])
-        else:
-            groups = _groups.of_size(self.group_size, len(rows))
+        if not has_prompts and self.group_size and len(rows) % self.group_size:
+            raise ClrError(f"{len(rows)} completions are no whole groups of {self.group_size}")
+        # A lone completion would win its own vote.
+        groups = [group for group in _groups.by_key([key for key, *_ in rows], self.group_size) if len(group) > 1]
+        if rows and not groups:
+            warnings.warn("no group has two completions, so there is no vote and no reward", stacklevel=2)
         rewards = np.zeros(len(rows))
         for group in groups:
             answers = [extract_answer(ended[place], answer=self.answer) for place in group]
