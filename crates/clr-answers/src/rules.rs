@@ -194,6 +194,7 @@ impl AnswerRules {
             .ok()
             .filter(|found| match found.rule {
                 Rule::WholeReply => self.effective_kind() != AnswerKind::Math,
+                Rule::Label => self.effective_kind() != AnswerKind::Auto,
                 rule => rule != Rule::LastNumber,
             });
         let whole = || Some(field.trim().to_string()).filter(|text| !text.is_empty());

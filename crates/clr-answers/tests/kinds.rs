@@ -212,7 +212,7 @@ fn grades() {
 
 #[test]
 fn no_kind_panics_on_soup() {
-    let pieces: Vec<&str> = r#"1 A ( ) [ ] { } " ' : , . \ ``` ** \boxed{ <answer> </answer> "answer": answer: #### 答案是 万 ✅ é <eos> </think> and Question: "name" ≈ ="#.split(' ').chain([" ", "\n"]).collect();
+    let pieces: Vec<&str> = r#"1 A ( ) [ ] { } " ' : , . \ ``` ** \boxed{ <answer> </answer> "answer": answer: #### 答案是 万 ✅ é <eos> </think> and Question: "name" ≈ = ` ~~~ * _ > Score: [[ ]] ''' Ａ <sql> </sql> SELECT"#.split(' ').chain([" ", "\n"]).collect();
     let mut rng = Rng::with_seed(2);
     for _ in 0..5000 {
         let text: String = (0..rng.usize(..12))

@@ -10,8 +10,18 @@ fn holds(case: &Value) -> bool {
         .unwrap_or("math")
         .parse()
         .unwrap();
-    let [text, gold] = ["text", "gold"].map(|name| case[name].as_str().unwrap());
-    case["right"] == (rules.grade(text, &[gold]) == Grade::Right)
+    rules.choices = serde_json::from_value(case["choices"].clone()).unwrap_or_default();
+    let found = |name: &str| rules.find(case[name].as_str().unwrap(), false);
+    match &case["gold"] {
+        Value::Null if case["same"].is_boolean() => {
+            case["same"] == rules.are_same(&found("a").unwrap(), &found("b").unwrap())
+        }
+        Value::Null => case["answer"].as_str() == found("text").as_deref(),
+        gold => {
+            let gold = gold.as_str().map_or(gold.to_string(), String::from);
+            case["right"] == (rules.grade(case["text"].as_str().unwrap(), &[gold]) == Grade::Right)
+        }
+    }
 }
 
 #[test]

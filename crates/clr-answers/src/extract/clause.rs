@@ -24,7 +24,7 @@ expressions! {
     PLACEHOLDER = r"^\$?\\?([{{\[<][^}}\]>]*)[}}\]>]+\$?(?:{Namely}|{Copula})?";
     /// It joins two styled pieces into one answer.
     JOINT = r"^(?: ?(?:[-+×/=,&、]|{And}))+ ?[*_`]";
-    TRAIL = r"(?:\s*{Closer}|[\s:,;；_]| #+|\*\*)+$";
+    TRAIL = r"(?:\s*{Closer}|[\s:,;；．_]| #+|\*\*)+$";
     SOFTENERS = r"^(?:(?:{Softener}|{Tentative})[, ]*)+";
     /// A reason, or a second guess.
     ASIDE = r"[ ，]{Aside}| — |[,;]? \(?(?:{Or},? )?{Tentative}| \({Or}";

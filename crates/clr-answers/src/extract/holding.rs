@@ -34,7 +34,7 @@ expressions! {
     /// A judge's verdict in double brackets, or its score on a scale.
     JUDGED = r"^\[\[?([^\[\],]+)\]\]?$|^([0-9.]+)(?: ?/ ?|{OutOf})[0-9]+(?: [a-z]+)?$";
     /// A number between signs that say nothing. Dots after a decimal mean that it goes on.
-    DRESSED = r"^[*_=#]*(?:(-?[0-9]+)[*_=#.… ]*|(-?[0-9]+\.[0-9]+)[*_=#]*)$";
+    DRESSED = r"^[*_=#]*(?:(-?[0-9]+(?:,[0-9]{{3}})*)(?:[*_=#|.… ]|:\))*|(-?[0-9]+\.[0-9]+)[*_=#]*)$";
     IN_BRACKETS = r"^(.+?) \((?:{Or} |= ?)?(.+)\)$";
 }
 

@@ -23,8 +23,8 @@ const LEAD: &str = r"(?:(?m:^)|[.!?,;。，] ?)[-#*_> ]*(?:[^\s.,:;!?。，]+ ?)
 expressions! {
     /// Without it, neither of the next two can match.
     ANY_LABEL = r"{Label}|{Awarding}|\[\[";
-    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：=→]|[-–—] |$|({Copula}))|({Awarding})|[\[【]{Label}[\]】]";
-    ENCLOSED = r"(?:^|[^a-z0-9_\]])(\[\[[^\[\],]+\]\])[^\n]*$|<{Label}>([^<>]+)</[a-z]+>\s*$";
+    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：→]|[-–—] |(=|{Copula}))|({Awarding})|[\[【]{Label}[\]】]|^[#*_][#*_ ]*(?:{Finality} |{Overall} )?{Label}~$";
+    ENCLOSED = r"(?:^|[^a-z0-9_\]])(\[\[[a-z0-9 ./<>=_+-]+\]\])[^\n]*$|<{Label}>([^<>]+)</[a-z]+>\s*$";
     FINAL = "{Finality}|{Overall}";
     OF_ITSELF = "{SelfRating}";
 }
@@ -33,7 +33,7 @@ fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
     let words = LABEL.captures_iter(&reply.prose()[line.clone()]).last()?;
     let (label, is_a_sentence) = (words.get_match(), words.get(1).or(words.get(2)).is_some());
     let clause = clause::after(reply, line.start + label.end())?;
-    let is_plain = is_short(&clause.text)
+    let is_plain = is_short(&clause.text) && !clause.text.contains(['(', '[', '=', '.'])
         || is_a_value(&clause.text)
         || options::letter(&clause.text).is_some();
     let rest = reply.prose()[clause.end..].trim_end();

@@ -11,7 +11,7 @@ use crate::languages::{Role::*, expressions};
 const SPEAKER_REACH: usize = 20;
 
 expressions! {
-    HEADING = r"^[ #*]*(?:\[{Question}\]|(?:{Question}|{Speaker})(?:(?: ?#?[0-9]+)?~(?:[:：]|\r?\n)| ?#?[0-9]+~[.)、]))";
+    HEADING = r"^[ #*]*(?:\[{Question}\]|(?:{Question}|{Speaker})(?:(?: ?#?[0-9]+)?~(?:[:：]|\r?\n)| ?#?[0-9]+~(?:[.)、]| (?-i:[A-Z]))))";
     NUMBERED = r"^[0-9]+[.)] .*[0-9].*\?$";
     AFTER_A_SENTENCE = r"[.!?$}}。] ?((?:{Speaker}|{Question})):$";
 }

@@ -30,7 +30,7 @@ expressions! {
     END_OF_A_SENTENCE = r"[.!?]\s|[\n。]";
     DOUBTED = "{Doubting}";
     END_OF_A_CLAUSE = r"[,;.!?]\s|[\n—，。；]|\b{Aside}";
-    EXAMPLE = r#"{Exemplifying}[,:：]?[ "']*(?:the )?{DRESSING}$"#;
+    EXAMPLE = r#"{Exemplifying}[,:：]?[ "']*(?:[a-z]+ )?{DRESSING}$"#;
     CASE = r"{Case}";
     CONCLUDING = r"^[\s*#]*{Concluding}|{Overall}|{Finality}";
     BOTH_CASES = "{BothCases}";
@@ -39,6 +39,8 @@ expressions! {
     GUESSED = r"{Tentative}[^.\n]*$";
     SUPPOSED = r"{Supposing}(?: [^ .,:\n]+){{0,3}} ?$";
     CORRECTION = "{Correction}";
+    PREDICATED = "^{DRESSING}{Predicating}";
+    AFFIRMING = "{Affirming}";
     ASKED = r"^{DRESSING}[?？]";
     /// Words that say nothing of their own may stand between a mark and its rejection.
     RETRACTED = r"^{PUNCTUATION}(?:(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)+{Faulty}(?: (?:{Filler}|{Softener}))*(?:[.,;:!)\n]|$| (?:{Aside}|{And}))|(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)*{Retraction})";
@@ -96,6 +98,16 @@ impl<'a> Around<'a> {
     fn withdraws(&self) -> bool {
         let words = self.reservation();
         RETRACTED.is_match(self.tail) || FAULTY.is_match(words) && values_in(words).next().is_none()
+    }
+
+    /// Whether the mark starts a sentence that says something of it, and not that it is the answer.
+    fn only_remarks(&self) -> bool {
+        let starts_it = || {
+            !self.lead[after_the_last(&END_OF_A_SENTENCE, self.lead)..]
+                .contains(char::is_alphabetic)
+        };
+        let mut said = END_OF_A_SENTENCE.split(self.tail).take(1);
+        PREDICATED.is_match(self.tail) && starts_it() && !said.any(|said| AFFIRMING.is_match(said))
     }
 
     /// Whether its reservation holds another value than `answer` to be possible.
@@ -201,6 +213,8 @@ pub(super) fn stance(
         || has_a_tail && goes_on_to_another_guess()
     {
         Stance::Hedged
+    } else if has_a_tail && around.only_remarks() {
+        Stance::Mentioned
     } else if is_an_amendment || is_a_phrase && before.is_some_and(is_corrected) {
         Stance::Corrected
     } else {

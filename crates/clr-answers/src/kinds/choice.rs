@@ -20,7 +20,7 @@ expressions! {
     /// A reply that has it may name a choice without making it.
     RESERVATION = r"{Denial}|{Doubting}|{Tentative}|{Supposing}|{Partly}|[?？]";
     /// A last sentence that names no letter but the one in which it ends.
-    ENDS_IN_A_LETTER = r"(?:^|[.!] )(?-i:[A-Z]?[^.A-H]*)(?:\(|{OptionLabel} |{Copula}|(?:'s|be|:) )((?-i:[A-J]))\)?[.!]?$";
+    ENDS_IN_A_LETTER = r"(?:^|[.!] )(?-i:[A-Z]?[^.A-H]*)(?:{Copula}|{Leaving}|{Concluding},? |: )(?:{OptionLabel} )?\(?((?-i:[A-J]))\)?[.!]?$";
     FAULTY = "{Faulty}";
     END_OF_A_CLAUSE = r"[.,;:!] |[\n。，；！]| [-–—] |—";
 }
@@ -28,7 +28,7 @@ expressions! {
 /// One letter, or several in the alphabet's order.
 fn letter(answer: &str) -> Option<String> {
     let written = options::letter(answer).unwrap_or(unwrap(answer));
-    let bare = written.trim_matches(|c| "()（）[]{}<> .:".contains(c));
+    let bare = written.trim_matches(|c| r"()（）[]{}<>\ .:".contains(c));
     if bare.len() == 1 {
         return bare
             .starts_with(char::is_alphabetic)
@@ -115,7 +115,9 @@ fn at_either_end<'a>(text: &'a str, choices: &[String]) -> Option<&'a str> {
         .filter(|first| options.all(|other| other == *first))?;
     // "Yes, but actually no."
     let last_word = words(parts.last()?).pop().unwrap_or_default();
-    let ends_in_another = !choices.is_empty() && named(&last_word).is_some_and(|last| last != only);
+    let ends_in_another = !choices.is_empty()
+        && named(&last_word).is_some_and(|last| last != only)
+        && !RESERVATION.is_match(parts.last()?);
     let ends = [parts.first(), parts.last()].into_iter().flatten();
     ends.copied()
         .find(|part| !ends_in_another && named(part).is_some())

@@ -1,5 +1,7 @@
 //! Code: the block of a reply that holds the program, or the whole of a reply that is code.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 
 use crate::{
@@ -27,7 +29,7 @@ expressions! {
     SHOWING = "{Showing}|{Exemplifying}";
     /// A sentence, or one that leads into a query on its own line.
     SENTENCE = r"(?-i)^(?:[A-Z][a-z]*[ ,][^=;`]*|[A-Za-z ]+:) (SELECT |WITH )|^(?:[A-Z]|\*\*)[^=;{{}}]*[.:!?*]\s*$|^(?:[A-Z][a-z]+[a-z ]*|[a-z]+ [a-z ]+\.)\s*$";
-    ELEMENT = r"(?s)(?m:^)<{CodeTag}>(.*?)</{CodeTag}>|<{CodeTag}>([^<].*?)</{CodeTag}>\s*$";
+    ELEMENT = r"(?s)[<\[]{CodeTag}[>\]](.*?)[<\[]/{CodeTag}[>\]]";
 }
 
 /// The names that `code` defines, but for entry points and tests, which a usage example has too.
@@ -177,7 +179,10 @@ pub(crate) fn is_code(text: &str) -> bool {
 /// The whole of `text`, with the indentation of its first line. The prompt may have opened a fence.
 pub(super) fn as_it_is(text: &str) -> Found {
     let code = text.trim_start_matches(['\n', '\r']).trim_end();
-    Found::new(code.trim_end_matches("```").trim_end(), Rule::Unfenced)
+    let unfenced = code
+        .strip_suffix("```")
+        .filter(|code| !is_patch(code) || code.ends_with('\n'));
+    Found::new(unfenced.unwrap_or(code).trim_end(), Rule::Unfenced)
 }
 
 /// `text` without the sentences before and after its code.
@@ -201,8 +206,15 @@ fn without_sentences(mut text: &str) -> &str {
 
 /// The code of a reply that has no blocks of its own: in tags, between sentences or in a code span.
 fn outside_blocks<'a>(reply: &Markdown<'a>) -> Option<&'a str> {
-    let element = ELEMENT.captures_iter(reply.text).last();
-    let tagged = element.and_then(|groups| groups.get(1).or(groups.get(2)));
+    // Within a line, such a tag may as well be part of a page.
+    let stands_out = |element: &regex::Captures<'_>| {
+        let Range { start, end } = element.get_match().range();
+        start == 0
+            || reply.text[..start].ends_with('\n')
+            || reply.text[end..].trim_start().is_empty()
+    };
+    let element = ELEMENT.captures_iter(reply.text).filter(stands_out).last();
+    let tagged = element.and_then(|groups| groups.get(1));
     let bare = || Some(without_sentences(reply.text)).filter(|code| is_code(code));
     (tagged.map(|code| code.as_str().trim_start_matches(' ')))
         .or_else(|| {

@@ -41,6 +41,10 @@ pub(crate) enum Role {
     Retraction,
     /// The same, where it ends its clause: "wrong".
     Faulty,
+    /// After a mark that starts its sentence, it says something of that.
+    Predicating,
+    /// Only with it is what is said there an answer.
+    Affirming,
     /// It says nothing of its own: "that would be".
     Filler,
     /// Anywhere in the clause before a value, it rejects it: "I doubt".
@@ -83,6 +87,8 @@ pub(crate) enum Role {
     Copula,
     /// The same after a description: "which is".
     Namely,
+    /// The same before an option: "that leaves".
+    Leaving,
     And,
     Or,
     /// It starts a reason or an aside, where the answer ends.

@@ -10,7 +10,7 @@ pub(super) const PROGRAMS: Language = &[
     )),
     (Markup, "latex|tex|math|markdown|md|xml|text|plaintext|txt"),
     (BesideAProgram, "bash|cmd|console|log|output|plaintext|powershell|sh|shell|stdout|text|txt"),
-    (CodeTag, "sql|query|code|program|python|solution|answer|final_(?:sql|query|answer)"),
+    (CodeTag, "sql|query|patch|diff|code|program|python|solution|answer|final_(?:sql|query|answer)"),
     (Defining, concat!(
         "(?-i:async|class|def|enum|export|fn|fun|func|function|impl|interface|private|protected|pub|public|static",
         "|struct|sub)",

@@ -11,6 +11,8 @@ use crate::{
     languages::{Role::ProgrammingLanguage, expressions},
 };
 
+/// A longer text has no code. The parser may take fifty times its size in memory.
+const MOST_BYTES: usize = 1 << 20;
 const FENCE: &str = "```";
 const FENCE_MARKS: [char; 2] = ['`', '~'];
 
@@ -100,7 +102,8 @@ struct Code<'a> {
 impl<'a> Code<'a> {
     fn of(text: &'a str) -> Self {
         let opens = |at: usize| text.as_bytes()[at] == b'`' || text[at..].starts_with("~~~");
-        if !memchr::memchr2_iter(b'`', b'~', text.as_bytes()).any(opens) {
+        if text.len() > MOST_BYTES || !memchr::memchr2_iter(b'`', b'~', text.as_bytes()).any(opens)
+        {
             return Self::default();
         }
         let as_written = Self::parse(text, &source::plain(text));

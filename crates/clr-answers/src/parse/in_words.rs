@@ -38,6 +38,8 @@ pub(super) fn number(text: &str) -> Option<RBig> {
         } else if let Some(scale) = scale(word).filter(|&scale| (1..scale).contains(&group)) {
             (group, room) = (group * scale, 100);
             if scale >= 1000 {
+                // Scales fall, and so each group has room in the zeros of those before it.
+                (total % scale.saturating_mul(1000) == 0).then_some(())?;
                 total = total.checked_add(std::mem::take(&mut group))?;
             }
         } else if !(word == "and" && room == 100) {
