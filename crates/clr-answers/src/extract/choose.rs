@@ -1,6 +1,6 @@
 //! Which of a reply's candidates is its answer.
 
-use std::{borrow::Cow, cmp::Ordering, ops::Range};
+use std::{borrow::Cow, cmp::Ordering};
 
 use super::{
     candidate::{Candidate, Holding, Look, MOST_CANDIDATES, Mark, Sought, Stance, Strength},
@@ -185,19 +185,17 @@ fn best_before_a_run_on<'a>(reply: &Markdown<'a>, sought: Sought) -> Option<Cand
     best(reply, sought, 0)
 }
 
-/// A last block that is no program, and that holds a marked answer and nothing else, only displays it.
+/// A block that ends a reply may be no code, and only display the reply or its answer.
 fn displayed<'a>(reply: &Markdown<'a>, sought: Sought) -> Option<Candidate<'a>> {
-    let block = reply.blocks().last()?;
+    let (block, others) = reply.blocks().split_last()?;
     let is_for_display =
         MARKUP.is_match(block.language) && reply.text[block.span.end..].trim().is_empty();
     let found = is_for_display.then(|| best(&Markdown::new(block.content), sought, 0))??;
-    let Range { start, end } = found.mark.span;
-    let is_all = block.content[..start]
-        .trim()
-        .chars()
-        .all(|c| c.is_alphabetic() || r" $\[(".contains(c))
-        && !block.content[end..].contains(char::is_alphanumeric);
-    is_all.then_some(found)
+    // After a program, words are its output. With no language, more than a line may be a program.
+    let is_one_line = !block.content.trim().contains(['\n', '#', '"']);
+    let is_enclosed = found.mark.strength == Strength::Enclosed;
+    ((others.is_empty() || is_enclosed) && (is_one_line || !block.language.is_empty()))
+        .then_some(found)
 }
 
 /// The answer that the visible `reply` marks.

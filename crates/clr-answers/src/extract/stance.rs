@@ -43,7 +43,7 @@ expressions! {
     AFFIRMING = "{Affirming}";
     ASKED = r"^{DRESSING}[?？]";
     /// Words that say nothing of their own may stand between a mark and its rejection.
-    RETRACTED = r"^{PUNCTUATION}(?:(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)+{Faulty}(?: (?:{Filler}|{Softener}))*(?:[.,;:!)\n]|$| (?:{Aside}|{And}))|(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)*{Retraction})";
+    RETRACTED = r"^{PUNCTUATION}(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)*(?:{Retraction}|{Faulty}(?: {Filler})*(?:[.,;:!)\n]|$| (?:{Aside}|{And})))";
     /// Up to where another guess would start. A unit and "but it" may come first.
     ALTERNATIVE = r"^{PUNCTUATION}(?:(?:{LETTER}+{PUNCTUATION}){{0,4}}?{Tentative}|{Or})";
     /// The rest of a sentence that has second thoughts. A unit may come first.

@@ -1,13 +1,13 @@
 //! The kind `auto`, under which each reply and each answer is taken for what it looks like.
 
-use super::{AnswerKind, Key, code, key_of_kind, lines, structured, words};
+use super::{AnswerKind, Key, code, code_lines, key_of_kind, lines, structured, words};
 use crate::{
     Answer,
     extract::{Sought, marked},
     found::{Found, NoAnswer, Rule},
     json::Json,
     known,
-    markdown::{Block, Markdown},
+    markdown::Markdown,
     selection::Selection,
 };
 
@@ -15,27 +15,33 @@ use crate::{
 /// string or a remark on the code.
 fn is_about_code(found: &Found, reply: &Markdown<'_>) -> bool {
     let is_enclosed = matches!(found.rule, Rule::Box | Rule::Boxes | Rule::Tags);
-    if reply.blocks().is_empty() {
+    if !reply.blocks().iter().any(|block| block.is_closed) {
         let ends_in_it = |last: &str| {
             last.contains(&found.answer)
-                && !code::is_a_comment(last)
-                && !code::is_a_line_of_code(last)
+                && !code_lines::is_a_comment(last)
+                && !code_lines::is_a_line_of_code(last)
         };
         let last = reply.text.trim_end().lines().next_back();
-        return !is_enclosed && !last.is_some_and(ends_in_it) && code::is_code(reply.text);
+        return !is_enclosed && !last.is_some_and(ends_in_it) && code_lines::is_code(reply.text);
     }
-    let is_it = |block: &Block<'_>| block.content.trim() == found.answer;
-    match found.rule {
-        _ if is_enclosed => false,
-        _ if reply.blocks().iter().any(is_it) => found.answer.contains('\n'),
-        Rule::Phrase => Answer::parse(&found.answer).is_text(),
-        rule => rule == Rule::Bold,
+    let holders = reply.blocks().iter().map(|block| block.content.trim());
+    let holder = holders
+        .rev()
+        .find(|content| content.contains(&found.answer));
+    match (
+        found.rule,
+        holder.filter(|_| !reply.prose().contains(&found.answer)),
+    ) {
+        (Rule::Tags, _) => false,
+        (_, Some(content)) => content.contains('\n'),
+        (Rule::Phrase, None) => Answer::parse(&found.answer).is_text(),
+        (rule, None) => rule == Rule::Bold,
     }
 }
 
 pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
     let text = reply.text;
-    if code::is_patch(text) {
+    if code_lines::is_patch(text) {
         return Ok(code::as_it_is(text));
     }
     if structured::is_only_calls(reply) {
@@ -68,7 +74,7 @@ pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
         Err(NoAnswer::Unmarked) if matches!(program, Err(NoAnswer::CutShort)) => {
             Err(NoAnswer::CutShort)
         }
-        Err(NoAnswer::Unmarked) if code::is_code(text) => Ok(code::as_it_is(text)),
+        Err(NoAnswer::Unmarked) if code_lines::is_code(text) => Ok(code::as_it_is(text)),
         Err(NoAnswer::Unmarked) => words::whole_reply(text),
         marked => marked,
     }
@@ -92,7 +98,7 @@ pub(super) fn key<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
 fn key_by_its_looks<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
     let reply = &Markdown::new(answer);
     let is_no_maths = || words::is_long(answer) || known::parse(answer).is_text();
-    let kind = if structured::is_only_calls(reply) && !code::is_patch(answer) {
+    let kind = if structured::is_only_calls(reply) && !code_lines::is_patch(answer) {
         AnswerKind::ToolCall
     } else if structured::is_only_a_value(reply)
         && (answer.contains(['"', '\'', '`']) || ["{}", "[]"].contains(&answer.trim()))
@@ -100,7 +106,7 @@ fn key_by_its_looks<'a>(answer: &'a str, selection: &Selection<'_>) -> Key<'a> {
         AnswerKind::Json
     } else if answer.starts_with("```")
         || answer.starts_with("~~~")
-        || code::is_code(answer) && is_no_maths()
+        || code_lines::is_code(answer) && is_no_maths()
     {
         AnswerKind::Code
     } else if lines::form(answer).is_some() {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use super::code_lines::{is_code, is_patch};
 use crate::{
     found::{Found, NoAnswer, Rule},
     languages::{Role::*, expressions},
@@ -12,23 +13,20 @@ use crate::{
 
 /// Only so many blocks, from the last, are weighed against each other.
 const MOST_BLOCKS: usize = 32;
-const OPERATORS: [&str; 9] = ["==", "!=", "+=", "-=", "=>", "->", "&&", "||", "::"];
 
 expressions! {
     BESIDE_A_PROGRAM = "^{BesideAProgram}$";
-    KEYWORD = r"^(?:{Defining}|{Stating})(?:[ \t(]|$)";
     /// Its group is the name that it defines.
     DEFINITION = "(?m)^[ \t]*(?:{Defining} |{Typed})[^\n=]*?([a-z_][a-z0-9_]*) ?(?:<[^\n]*>)?[({{:]|^(?:[a-z]+ )?([a-z_][a-z0-9_]*) ?= ?{Closure}";
     FOR_SHOW = "^{ForShow}";
     QUERY = r"^(?:\s|--.*)*{Query}";
-    SQL = "^{Sql}";
     WHOLE_PROGRAM = "{InputOrOutput}";
     INTRODUCTION = r"[^.!?\n]*\S[\s*]*$";
     REPLACING = "{Replacing}";
     REJECTING = "{Rejecting}";
     SHOWING = "{Showing}|{Exemplifying}";
     /// A sentence, or one that leads into a query on its own line.
-    SENTENCE = r"(?-i)^(?:[A-Z][a-z]*[ ,][^=;`]*|[A-Za-z ]+:) (SELECT |WITH )|^(?:[A-Z]|\*\*)[^=;{{}}]*[.:!?*]\s*$|^(?:[A-Z][a-z]+[a-z ]*|[a-z]+ [a-z ]+\.)\s*$";
+    SENTENCE = r"(?-i)^(?:[A-Z][a-z]*[ ,][^=;`]*|[A-Za-z ]+:) (SELECT |WITH )|^(?:[A-Z][a-z ':]|\*\*|SQL)[^=;{{}}]*[.:!?*]\s*$|^(?:[A-Z][a-z]+[a-z ]*|[a-z]+ [a-z ]+\.)\s*$";
     ELEMENT = r"(?s)[<\[]{CodeTag}[>\]](.*?)[<\[]/{CodeTag}[>\]]";
 }
 
@@ -114,68 +112,6 @@ pub(super) fn all_of(reply: &Markdown<'_>) -> String {
     wholes.collect::<Vec<_>>().join("\n")
 }
 
-/// Whether `text` starts as a unified diff does, or as a patch for `apply_patch`.
-pub(super) fn is_patch(text: &str) -> bool {
-    let text = text.trim_start();
-    let starts = ["diff --git ", "diff -", "Index: ", "--- ", "@@ -", "From "];
-    text.starts_with("*** Begin Patch")
-        || starts.iter().any(|start| text.starts_with(start))
-            && (text.starts_with("diff --git ") || text.lines().any(|line| line.starts_with("@@")))
-}
-
-pub(super) fn is_a_comment(line: &str) -> bool {
-    let marks = ["# ", "//", "/*", "* ", "-- ", "```"];
-    marks.iter().any(|mark| line.trim().starts_with(mark))
-}
-
-pub(super) fn is_a_line_of_code(line: &str) -> bool {
-    let bare = line.trim();
-    let word = bare.split([' ', '\t', '(']).next().unwrap_or_default();
-    let has_symbols = || bare.contains(['(', '[', '=', ';', '{', '*', '+', '_']);
-    let starts_small = bare.starts_with(|c: char| c.is_ascii_lowercase() || c == '_');
-    // A name right before a bracket, as in `max(v)`.
-    let calls = || {
-        bare.as_bytes().windows(3).any(|three| {
-            three[0].is_ascii_alphabetic() && three[1].is_ascii_alphanumeric() && three[2] == b'('
-        })
-    };
-    let is_a_sentence = bare.ends_with(['.', '?', '!'])
-        || bare.contains(['$', '\\']) && !bare.contains(['"', '\'']);
-    !is_a_sentence
-        && (bare.ends_with(['{', ';'])
-            || ["}", "end", "pass"].contains(&bare)
-            || KEYWORD.is_match(bare) && (has_symbols() || bare.split(' ').count() <= 4)
-            || SQL.is_match(bare)
-            || starts_small
-                && (bare.ends_with(':')
-                    || bare.contains(" = ") && word.len() > 1
-                    || calls() && bare.contains(' ')
-                    || bare.contains(['=', '>', '&', '|', ':'])
-                        && OPERATORS.iter().any(|operator| bare.contains(operator)))
-            || line.starts_with("  ") && starts_small && has_symbols())
-}
-
-/// Whether `text` is a patch, or at least half of its lines that are no comments read as code.
-pub(crate) fn is_code(text: &str) -> bool {
-    /// So many lines tell.
-    const ENOUGH_LINES: usize = 40;
-    let lines = text
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !is_a_comment(line))
-        .take(ENOUGH_LINES);
-    let (mut code, mut other) = (0, 0);
-    for line in lines {
-        match is_a_line_of_code(line) {
-            true => code += 1,
-            false => other += 1,
-        }
-        if 2 * code.max(other) > ENOUGH_LINES {
-            break;
-        }
-    }
-    code > 0 && code >= other || is_patch(text)
-}
-
 /// The whole of `text`, with the indentation of its first line. The prompt may have opened a fence.
 pub(super) fn as_it_is(text: &str) -> Found {
     let code = text.trim_start_matches(['\n', '\r']).trim_end();
@@ -187,8 +123,7 @@ pub(super) fn as_it_is(text: &str) -> Found {
 
 /// `text` without the sentences before and after its code.
 fn without_sentences(mut text: &str) -> &str {
-    let is_prose =
-        |line: &str| line.trim().is_empty() || SENTENCE.is_match(line) && !SQL.is_match(line);
+    let is_prose = |line: &str| line.trim().is_empty() || SENTENCE.is_match(line);
     while let Some(first) = text
         .split_inclusive('\n')
         .next()

@@ -3,7 +3,8 @@
 pub(crate) mod any;
 pub(crate) mod calls;
 mod choice;
-pub(crate) mod code;
+mod code;
+mod code_lines;
 pub(crate) mod lines;
 pub(crate) mod structured;
 pub(crate) mod words;
