@@ -11,7 +11,7 @@ const BETWEEN_LETTERS: &str = r"[ ,;&/、，+]";
 
 expressions! {
     /// A letter, with any label, opening style and brackets.
-    LETTER = r"^(?:{OptionLabel}|\\[a-z]+\{{|\\ |[*$ }}])*[(（]?{CAPITAL}[)）]?";
+    LETTER = r"^(?:{OptionLabel}|\\[a-z]+\{{|\\ |[*$ }}\x7e])*[(（]?{CAPITAL}[)）]?";
     AFTER_A_LETTER = r"^[}}*$]*(?:{OptionLabel}$)?";
     BEFORE_ITS_TEXT = r"^(?:\\[ ,;]|\\quad|[ }}\x7e:：]|[.,–—-] )+";
     SEVERAL = r"^(?:{OptionLabel}s? ?)?[*(（]*{CAPITAL}[*)）]*(?:(?:{BETWEEN_LETTERS}*{And}{BETWEEN_LETTERS}*|[ ]*[,;&、，] *)[*(（]*{CAPITAL}[*)）]*)+{OptionLabel}?$";

@@ -41,6 +41,7 @@ expressions! {
     CORRECTION = "{Correction}";
     PREDICATED = "^{DRESSING}{Predicating}";
     AFFIRMING = "{Affirming}";
+    NEGATED = "{Denial}";
     ASKED = r"^{DRESSING}[?？]";
     /// Words that say nothing of their own may stand between a mark and its rejection.
     RETRACTED = r"^{PUNCTUATION}(?:(?:{Filler}|{Softener}|{Conceding})[,.!]* ?)*(?:{Retraction}|{Faulty}(?: {Filler})*(?:[.,;:!)\n]|$| (?:{Aside}|{And})))";
@@ -107,7 +108,9 @@ impl<'a> Around<'a> {
                 .contains(char::is_alphabetic)
         };
         let mut said = END_OF_A_SENTENCE.split(self.tail).take(1);
-        PREDICATED.is_match(self.tail) && starts_it() && !said.any(|said| AFFIRMING.is_match(said))
+        PREDICATED.is_match(self.tail)
+            && starts_it()
+            && !said.any(|said| AFFIRMING.is_match(said) && !NEGATED.is_match(said))
     }
 
     /// Whether its reservation holds another value than `answer` to be possible.

@@ -74,7 +74,7 @@ pub(super) const ENGLISH: Language = &[
         r"\b(?:not|never|neither|nor|cannot|[a-z]+n['’]t|rules? out|ruled out|ruling out|reject|exclude|eliminate|discard|dismiss|disregard",
         r"|anything but|other than|rather than|instead of|unlikely|hardly|far from|nowhere near|by no means",
         r"|(?:mistakenly|wrongly|erroneously|incorrectly|naively|falsely) (?:g[eo]t|g[ai]ve|answer|sa[iy]|wr[io]te|f[io]u?nd|obtain|arriv|cho|pick|report)[a-z]*(?: as| at)?)\b",
-        r"(?: (?:possibly|be|equal|to|exactly|just|simply|really|quite|going|likely|the answer|the value|option)\b)*",
+        r"(?: (?:possibly|be|equal|to|exactly|just|simply|really|quite|going|likely|accept|confirm|trust|support|the answer|the value|option)\b)*",
     )),
     (Contrast, r"but(?: rather)?|it is|it's"),
     (Tentative, concat!(
@@ -122,11 +122,11 @@ pub(super) const ENGLISH: Language = &[
     )),
     (Copula, " (?:is|are|equals|comes to) "),
     (Leaving, "(?:'s| be| leaves(?: us with)?| points to| matches| corresponds to) "),
-    (Namely, r",? (?:(?:which|that) (?:is|equals|(?:comes|works out|amounts) to|gives|makes)|namely|i\.e\.|where [^ ]+ is),? |: "),
+    (Namely, r",? (?:(?:which|that) (?:is|are|equals?|(?:comes?|works? out|amounts?) to|gives|makes)|namely|i\.e\.|where [^ ]+ is),? |: "),
     (And, r"\band\b"),
     (Or, r"\bor\b"),
     (Aside, "(?:because|since|which|as|so|but|though|although) "),
-    (Qualifier, " (?:for|in|when|with|after|by) "),
+    (Qualifier, r" (?:(?:for|in|when|with|after|by) |here\b)"),
     (ValueWord, "yes|no|true|false|none|undefined|impossible|no (?:real )?solutions?|does not exist"),
     (NumberWord, concat!(
         r"\b(?:zero|one of|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen",
