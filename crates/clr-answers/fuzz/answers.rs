@@ -7,6 +7,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = AnswerRules::default();
     rules.last_number = true;
     rules.tolerance = Some(0.01);
+    let mut listed = rules.clone();
+    listed.choices = vec!["yes".into(), "no".into()];
+    listed.grade(text, &["yes"]);
     for kind in [Math, Choice, Text, Json, ToolCall, Code, Auto] {
         rules.kind = kind;
         assert!(rules.are_same(text, text));

@@ -112,7 +112,8 @@ impl AnswerRules {
                 let takes_values =
                     matches!(self.effective_kind(), AnswerKind::Math | AnswerKind::Auto)
                         && !self.exact;
-                let concluded = || best(&conclusion(&whole)?);
+                // Its value may be beside the point, and so is never called wrong.
+                let concluded = || best(&conclusion(&whole)?).filter(|own| *own == Grade::Right);
                 (as_a_whole.filter(is_an_answer))
                     .or_else(|| takes_values.then(concluded)?)
                     .unwrap_or(Grade::NoAnswer)
@@ -181,8 +182,12 @@ impl AnswerRules {
                 self.compare_math(&value, gold)
             }
             [_, Key::Foreign(_)] => Grade::CouldNotCompare,
-            [Key::Words(_), Key::Math(gold)] if is_auto && let Some(value) = conclusion(answer) => {
-                self.compare_math(&value, gold)
+            [Key::Words(_), Key::Math(gold)]
+                if is_auto
+                    && let Some(value) = conclusion(answer)
+                    && self.compare_math(&value, gold) == Grade::Right =>
+            {
+                Grade::Right
             }
             // What an answer looks like is a guess, and must not cost it its grade.
             [Key::Math(_) | Key::Words(_), _] | [_, Key::Math(_) | Key::Words(_)]

@@ -290,18 +290,18 @@ fn bracketed(text: &str) -> Option<(usize, usize)> {
     None
 }
 
-/// The objects and lists in `text` that start with a string, and that lie in no other.
+/// The objects and lists in `text` that start with a string, up to the first that is never closed.
 pub(crate) fn with_strings(text: &str) -> Vec<Range<usize>> {
-    let (mut spans, mut end, mut strays) = (Vec::new(), 0, 0);
+    let (mut spans, mut end) = (Vec::new(), 0);
     for quote in memchr::memchr_iter(b'"', text.as_bytes()) {
         let before = text.get(end..quote).unwrap_or_default().trim_end();
-        if before.ends_with(['{', '[']) && strays < MOST_STRAY_BRACKETS {
+        if before.ends_with(['{', '[']) {
             let start = end + before.len() - 1;
-            match bracketed(&text[start..]) {
-                Some((len, _)) => spans.push(start..start + len),
-                None => strays += 1,
-            }
-            end = spans.last().map_or(0, |span| span.end);
+            let Some((len, _)) = bracketed(&text[start..]) else {
+                break;
+            };
+            end = start + len;
+            spans.push(start..end);
         }
     }
     spans

@@ -91,7 +91,7 @@ fn a_conclusion_is_graded_but_casts_no_vote() {
     let reply = "We add 3 and 4.\n\nTherefore, there are 7 cats.";
     assert_eq!(rules(Math).find(reply, false), None);
     let grades = ["7", "4"].map(|gold| rules(Math).grade(reply, &[gold]));
-    assert_eq!(grades, [Grade::Right, Grade::Wrong]);
+    assert_eq!(grades, [Grade::Right, Grade::NoAnswer]);
     assert!(rules(Auto).is_right(reply, "7") && !rules(Auto).are_same(reply, "7"));
 }
 

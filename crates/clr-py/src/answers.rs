@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use clr_answers::{AnswerKind, AnswerRules, asks_for_any_order};
 use clr_record::Ending;
-use pyo3::prelude::*;
+use pyo3::{prelude::*, types::PyString};
 use rayon::prelude::*;
 
 use crate::{
@@ -144,6 +144,12 @@ impl Rules {
 
     fn cluster(&self, py: Python<'_>, answers: Vec<Text>) -> Vec<u32> {
         py.detach(|| self.answers.cluster(answers.iter().map(Text::as_ref)))
+    }
+
+    /// Building a batch of one would take a quarter of the time.
+    fn grade_text(&self, text: &Bound<'_, PyString>, gold: &Bound<'_, PyString>) -> &'static str {
+        let (py, text, gold) = (text.py(), text.to_string_lossy(), gold.to_string_lossy());
+        py.detach(|| self.answers.grade(&text, &[gold])).into()
     }
 
     fn grade(

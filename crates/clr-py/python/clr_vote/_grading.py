@@ -72,7 +72,7 @@ def grade(completion: Any, gold: Any, *, detail: bool = False, question: Any = N
     if options or question is not None or not (isinstance(completion, str) and isinstance(gold, str)):
         [result] = _grades([completion], [gold], [question], 1, **options)
     else:
-        [result] = _DEFAULT_RULES.grade([completion], [gold], (), 1)
+        result = _DEFAULT_RULES.grade_text(completion, gold)
     return result if detail else result == "right"
 
 
