@@ -6,6 +6,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+SHOWN_CHARACTERS = 80
+
 
 def main() -> None:
     problems = map(json.loads, Path(sys.argv[1]).read_bytes().splitlines())
@@ -21,7 +23,9 @@ def main() -> None:
         right = json.loads(grade)["p"] == 1
         if right != sample["correct"]:
             box = "" if "\\boxed" in sample.get("text", "\\boxed") else ", no box"
-            differences[f"clr says {right}{box}: {json.loads(vote)['answer']!r} against {gold!r}"] += 1
+            # A reply that marks nothing is its own answer.
+            ending = str(json.loads(vote)["answer"])[-SHOWN_CHARACTERS:]
+            differences[f"clr says {right}{box}: {ending!r} against {gold!r}"] += 1
     for difference, count in sorted(differences.items()):
         print(f"{count:4} {difference}")
     print(f"{len(samples) - differences.total()} of {len(samples)} agree")
