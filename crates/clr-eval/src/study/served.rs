@@ -103,7 +103,7 @@ impl ServedAccuracy {
         let graded = || (requests.iter()).filter_map(|own| Some((own.question, own.grades?)));
         graded().next()?;
         // A question that is asked again and again is one piece of evidence.
-        let (mut places, mut questions) = (HashMap::new(), Vec::new());
+        let (mut places, mut questions) = (HashMap::new(), Vec::<(f64, f64)>::new());
         for (question, [served, first]) in graded() {
             let new = questions.len();
             let place = question.map_or(new, |own| *places.entry(own).or_insert(new));
@@ -111,6 +111,8 @@ impl ServedAccuracy {
             questions[place].0 += f64::from(served) - f64::from(first);
             questions[place].1 += 1.0;
         }
+        // Lines are logged as their votes end, and that order must not steer the bootstrap.
+        questions.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         Some(Self {
             graded: graded().count(),
             accuracy: mean(graded().map(|(_, [served, _])| served.into())),
@@ -179,5 +181,26 @@ impl ServedLog {
         for (value, own) in self.by {
             by.entry(value).or_default().served = Some(own);
         }
+    }
+}
+
+#[test]
+fn the_order_of_a_log_does_not_move_its_interval() {
+    let request = |nth: u64| Request {
+        is_shadow: true,
+        calls: 8,
+        tokens: 0,
+        cost: 8.0,
+        changed: false,
+        abstained: false,
+        question: Some(nth % 150),
+        grades: Some([!nth.is_multiple_of(17), !nth.is_multiple_of(6)]),
+    };
+    let requests: Vec<Request> = (0..200).map(request).collect();
+    let mut lines: Vec<&Request> = requests.iter().collect();
+    let in_order = ServedAccuracy::of(&lines, 0).unwrap();
+    for _ in 0..10 {
+        lines.rotate_left(7);
+        assert_eq!(ServedAccuracy::of(&lines, 0).unwrap(), in_order);
     }
 }
