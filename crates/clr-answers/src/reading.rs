@@ -27,7 +27,7 @@ pub enum Form {
     Quoted,
     /// It is the whole of a reply that is short, or is code or has fields.
     Unmarked,
-    /// It is the whole of a reply in which bold type or a long clause may be the answer.
+    /// It is the whole of a reply in which bold type, a judge's label or a long clause may be the answer.
     Loose,
     /// It is the whole of a long text.
     Prose,
@@ -137,21 +137,9 @@ fn read_found(found: Found, visible: &str) -> Read {
             Found { restated, ..found }.in_form(Form::Unmarked)
         }
         Rule::Unfenced | Rule::Lines | Rule::Fence => found.in_form(Form::Unmarked),
-        // A label is one field of its reply.
-        Rule::Label => {
-            let (whole, reading) = read_whole(visible, NoAnswer::Unmarked);
-            let restated = Some(found.answer);
-            (
-                whole,
-                Reading {
-                    restated,
-                    ..reading
-                },
-            )
-        }
         Rule::WholeReply => found.widened_to(visible).in_form(Form::Unmarked),
-        Rule::Bold | Rule::Phrase
-            if found.rule == Rule::Bold || !words::is_short(&found.answer) =>
+        Rule::Bold | Rule::Label | Rule::Phrase
+            if found.rule != Rule::Phrase || !words::is_short(&found.answer) =>
         {
             let is_all =
                 !words::is_long(visible) && words::form(visible) == words::form(&found.answer);

@@ -19,6 +19,7 @@ use crate::{
 const REACH: usize = 160;
 /// The start of a sentence, and as many words as may say what a label is of.
 const LEAD: &str = r"(?:(?m:^)|[.!?,;。，] ?)[-#*_> ]*(?:[^\s.,:;!?。，]+ ?){0,2}?";
+const BEFORE_A_LEAD: [char; 8] = ['.', '!', '?', ',', ';', '。', '，', ' '];
 
 expressions! {
     /// Without it, neither of the next two can match.
@@ -45,11 +46,17 @@ fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
         // "Her score is 85" may be working.
         (_, true) => (Strength::Passing, Admits::OnlyValues),
     };
-    let span = line.start + label.start()..clause.end;
+    // The words before its sentence ended do not bear on it.
+    let own = label.as_str().trim_start_matches(BEFORE_A_LEAD);
+    let span = line.start + label.end() - own.len()..clause.end;
     (is_plain && !OF_ITSELF.is_match(label.as_str())).then(|| Mark {
         admits,
         ..Mark::new(span, Rule::Label, strength, clause.text)
     })
+}
+
+fn is_no_working(label: &Mark<'_>) -> bool {
+    label.admits == Admits::Anything
 }
 
 /// The label of `reply`, if that is at or after `start`.
@@ -72,9 +79,13 @@ pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
         }
         // Its value may have a line of its own.
         let last = line_before(prose.len());
-        match (labelled(last.clone()), labelled(line_before(last.start))) {
+        let before = labelled(line_before(last.start));
+        let has_another = before.as_ref().is_some_and(is_no_working);
+        match (labelled(last.clone()), before) {
             // One score among several is not the verdict.
-            (Some(own), Some(_)) if !FINAL.is_match(&reply.text[own.span.clone()]) => return None,
+            (Some(own), _) if has_another && !FINAL.is_match(&reply.text[own.span.clone()]) => {
+                return None;
+            }
             (Some(own), _) => return Some(own),
             (None, Some(own)) if own.span.end > last.start => return Some(own),
             (None, _) => {}
@@ -86,5 +97,5 @@ pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
         .next()?;
     let own = (start == 0 && line.contains([':', '：']))
         .then(|| labelled(first..first + line.len()))??;
-    (own.span.start == first && own.admits == Admits::Anything).then_some(own)
+    (own.span.start == first && is_no_working(&own)).then_some(own)
 }

@@ -79,7 +79,7 @@ struct Splitter<'a> {
     fields: Fields<'a>,
     /// By its hash, each piece's number and the last answer that had it.
     pieces: HashMap<u64, (u32, u32)>,
-    /// Whether any reply may have its answer in bold type or in a long clause.
+    /// Whether any reply may have its answer in bold type, a judge's label or a long clause.
     has_guesses: bool,
 }
 
@@ -125,10 +125,10 @@ impl<'a> Splitter<'a> {
                 self.fields.add(value, root, &mut parts.fields)
             }
             Shape::Words(Some(value)) => self.fields.add(value, root, &mut parts.fields),
-            Shape::Words(None) | Shape::Label if self.has_guesses => {
-                parts.fields.extend(self.guess(said, shape))
-            }
             _ => {}
+        }
+        if self.has_guesses {
+            parts.fields.extend(self.guess(said, shape));
         }
         parts
     }
@@ -136,11 +136,12 @@ impl<'a> Splitter<'a> {
     /// What a guess picks out of a reply groups it with others, and never makes it equal to them.
     fn guess(&mut self, said: &Said<'_>, shape: &Shape<'_>) -> Option<Field> {
         let picked = match (said.form, shape) {
-            (Form::Loose, _) => words::form(
-                &marked(&Markdown::new(said.text), Sought::Values)
-                    .ok()?
-                    .answer,
-            ),
+            // A label is a field where it has a line of its own, and must still meet those that have none.
+            (Form::Loose, Shape::Words(_) | Shape::Label)
+            | (_, Shape::Words(Some(_)) | Shape::Lines(_)) => {
+                let found = marked(&Markdown::new(said.text), Sought::Values);
+                words::form(&found.ok()?.answer)
+            }
             (_, Shape::Label) => words::form(said.text),
             _ => return None,
         };

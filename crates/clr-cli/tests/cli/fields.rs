@@ -5,6 +5,51 @@ use serde_json::{Value, json};
 
 use crate::{clr, parts::*};
 
+const PRAISE: [&str; 5] = [
+    "Accurate and quite complete. ",
+    "Every figure checks out. ",
+    "Good work, nothing to fix. ",
+    "All claims are supported. ",
+    "Solid; it answers the question. ",
+];
+
+#[test]
+fn most_judges_win_wherever_each_puts_its_label() {
+    let forms = [
+        "WORDS\n\nRating: [[N]]",
+        "WORDS\n**Final score:** N",
+        "WORDS<score>N</score>",
+        "WORDSRating: [[N]]",
+        "WORDSScore: N/10",
+        "WORDS[[N]]",
+        "Feedback: WORDS[RESULT] N",
+        "WORDSThe final score is N.",
+        "Score: N\nWORDS",
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    // The three that come first have the same words, and would win on overlap.
+    let faults = [("3", "It gets the main figure wrong. "); 3];
+    let judged = [&faults[..], &PRAISE.map(|words| ("9", words))].concat();
+    let mut pool = |usual: &str| {
+        let reply = |(value, words): &(&str, &str)| {
+            let is_usual = rng.u8(..4) > 0;
+            let form = if is_usual {
+                usual
+            } else {
+                rng.choice(forms).unwrap()
+            };
+            form.replace('N', value).replace("WORDS", words)
+        };
+        problem("text", judged.iter().map(reply))
+    };
+    let pools: Vec<_> = forms.repeat(20).into_iter().map(&mut pool).collect();
+    let outcomes = clr("vote - --json", pools.join("\n")).lines();
+    assert_eq!(outcomes.len(), pools.len());
+    for (outcome, pool) in outcomes.iter().zip(pools) {
+        assert!(outcome["answer"].as_str().unwrap().contains('9'), "{pool}");
+    }
+}
+
 #[test]
 fn a_last_line_or_a_tag_is_a_field() {
     type Form = fn(&str, &str) -> String;
@@ -34,15 +79,8 @@ fn a_last_line_or_a_tag_is_a_field() {
             "n",
         ),
     ];
-    let praise = [
-        "Accurate and quite complete. ",
-        "Every figure checks out. ",
-        "Good work, nothing to fix. ",
-        "All claims are supported. ",
-        "Solid; it answers the question. ",
-    ];
     for (form, name) in forms {
-        let mut replies = praise.map(|words| form("9", words)).to_vec();
+        let mut replies = PRAISE.map(|words| form("9", words)).to_vec();
         [0, 2, 4]
             .into_iter()
             .for_each(|place| replies.insert(place, form("3", &reason(place))));
