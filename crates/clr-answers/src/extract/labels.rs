@@ -18,13 +18,12 @@ use crate::{
 /// So many bytes are searched at the end of a reply, and half as many at its start.
 const REACH: usize = 160;
 /// The start of a sentence, and as many words as may say what a label is of.
-const LEAD: &str = r"(?:(?m:^)|[.!?,;。，] ?)[-#*_> ]*(?:[^\s.,:;!?。，]+ ?){0,2}?";
-const BEFORE_A_LEAD: [char; 8] = ['.', '!', '?', ',', ';', '。', '，', ' '];
+const LEAD: &str = r"(?:(?m:^)|(?<stop>[.!?,;。，] ?))[-#*_> ]*(?:[^\s.,:;!?。，]+ ?){0,2}?";
 
 expressions! {
     /// Without it, neither of the next two can match.
     ANY_LABEL = r"{Label}|{Awarding}|\[\[";
-    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：→]|[-–—] |(=|{Copula}))|({Awarding})|[\[【]{Label}[\]】]|^[#*_][#*_ ]*(?:{Finality} |{Overall} )?{Label}~$";
+    LABEL = r"(?:{LEAD}|{Finality} ?){Label}(?: \([^)]*\))?~(?:[:：→]|[-–—] |(?<copula>=|{Copula}))|(?<awarding>{Awarding})|[\[【]{Label}[\]】]|^[#*_][#*_ ]*(?:{Finality} |{Overall} )?{Label}~$";
     ENCLOSED = r"(?:^|[^a-z0-9_\]])(\[\[[a-z0-9 ./<>=_+-]+\]\])[^\n]*$|<{Label}>([^<>]+)</[a-z]+>\s*$";
     FINAL = "{Finality}|{Overall}";
     OF_ITSELF = "{SelfRating}";
@@ -32,7 +31,8 @@ expressions! {
 
 fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
     let words = LABEL.captures_iter(&reply.prose()[line.clone()]).last()?;
-    let (label, is_a_sentence) = (words.get_match(), words.get(1).or(words.get(2)).is_some());
+    let label = words.get_match();
+    let is_a_sentence = words.name("copula").or(words.name("awarding")).is_some();
     let clause = clause::after(reply, line.start + label.end())?;
     let is_plain = is_short(&clause.text) && !clause.text.contains(['(', '[', '=', '.'])
         || is_a_value(&clause.text)
@@ -46,16 +46,17 @@ fn on_a_line<'a>(reply: &Markdown<'a>, line: Range<usize>) -> Option<Mark<'a>> {
         // "Her score is 85" may be working.
         (_, true) => (Strength::Passing, Admits::OnlyValues),
     };
-    // The words before its sentence ended do not bear on it.
-    let own = label.as_str().trim_start_matches(BEFORE_A_LEAD);
-    let span = line.start + label.end() - own.len()..clause.end;
+    // The stop is left outside, so that "I doubt it. Score: 2" casts no doubt on the 2.
+    let start = words.name("stop").map_or(label.start(), |stop| stop.end());
+    let span = line.start + start..clause.end;
     (is_plain && !OF_ITSELF.is_match(label.as_str())).then(|| Mark {
         admits,
         ..Mark::new(span, Rule::Label, strength, clause.text)
     })
 }
 
-fn is_no_working(label: &Mark<'_>) -> bool {
+/// Whether it is plainly a judge's, and no sentence of some working.
+fn is_a_judgement(label: &Mark<'_>) -> bool {
     label.admits == Admits::Anything
 }
 
@@ -80,7 +81,7 @@ pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
         // Its value may have a line of its own.
         let last = line_before(prose.len());
         let before = labelled(line_before(last.start));
-        let has_another = before.as_ref().is_some_and(is_no_working);
+        let has_another = before.as_ref().is_some_and(is_a_judgement);
         match (labelled(last.clone()), before) {
             // One score among several is not the verdict.
             (Some(own), _) if has_another && !FINAL.is_match(&reply.text[own.span.clone()]) => {
@@ -97,5 +98,5 @@ pub(super) fn from<'a>(reply: &Markdown<'a>, start: usize) -> Option<Mark<'a>> {
         .next()?;
     let own = (start == 0 && line.contains([':', '：']))
         .then(|| labelled(first..first + line.len()))??;
-    (own.span.start == first && is_no_working(&own)).then_some(own)
+    (own.span.start == first && is_a_judgement(&own)).then_some(own)
 }
