@@ -85,10 +85,15 @@ pub struct Comparison {
 impl AnswerRules {
     /// Whether two answers have the same canonical form.
     pub fn are_same(&self, a: &str, b: &str) -> bool {
-        match [a, b].map(|answer| self.key(answer, &self.selection())) {
+        match self.keys_of_two([a, b]) {
             [Key::Math(a), Key::Math(b)] => self.parse(a).is_same(&self.parse(b)),
             [a, b] => a == b,
         }
+    }
+
+    pub(crate) fn keys_of_two<'a>(&self, answers: [&'a str; 2]) -> [Key<'a>; 2] {
+        let (keys, _) = self.by_selection(|selection| answers.map(|own| self.key(own, selection)));
+        keys
     }
 
     /// A cluster number for each answer, from 0 in order of appearance.
@@ -97,7 +102,9 @@ impl AnswerRules {
         let places: Vec<u32> = (answers.into_iter())
             .map(|answer| distinct.number(Said::new(answer)))
             .collect();
-        let clusters = self.clusters_of(&self.keys(&distinct.into_keys(), &self.selection()));
+        let distinct = distinct.into_keys();
+        let (keys, _) = self.by_selection(|selection| self.keys(&distinct, selection));
+        let clusters = self.clusters_of(&keys);
         places
             .iter()
             .map(|&place| clusters[place as usize])
@@ -106,7 +113,21 @@ impl AnswerRules {
 
     /// Clusters the `answers` of one pool and splits them into parts, in time linear in their length.
     /// If they are known to be programs, they are split as those whatever they look like.
-    pub fn compare<'a>(&self, answers: &[Said<'a>], are_programs: bool) -> Comparison {
+    pub fn compare(&self, answers: &[Said<'_>], are_programs: bool) -> Comparison {
+        let (mut comparison, unmatched) =
+            self.by_selection(|selection| self.compare_by(selection, answers, are_programs));
+        if !self.exact {
+            comparison.unmatched_fields = unmatched;
+        }
+        comparison
+    }
+
+    fn compare_by<'a>(
+        &self,
+        selection: &Selection<'_>,
+        answers: &[Said<'a>],
+        are_programs: bool,
+    ) -> Comparison {
         // Answers of one length mostly differ at the end, which is seen without a call to compare them.
         let mut distinct = Numbering::default();
         let number = |&said: &Said<'a>| distinct.number((said.text.bytes().next_back(), said));
@@ -116,14 +137,13 @@ impl AnswerRules {
             .into_iter()
             .map(|(_, said)| said)
             .collect();
-        let selection = self.selection();
-        let keys = self.keys(&distinct, &selection);
+        let keys = self.keys(&distinct, selection);
         let clusters = self.clusters_of(&keys);
 
         let are_values = matches!(self.effective_kind(), AnswerKind::Math | AnswerKind::Choice);
         let may_have_parts = !self.exact && !are_values;
         let shape = |(said, key)| match may_have_parts {
-            true => Shape::of(said, key, &selection),
+            true => Shape::of(said, key, selection),
             false => Shape::Label,
         };
         let shapes: Vec<Shape<'_>> = distinct.iter().zip(&keys).map(shape).collect();
@@ -155,11 +175,7 @@ impl AnswerRules {
                 .map(|&place| compared[place as usize].clone())
                 .collect(),
             names,
-            unmatched_fields: if self.exact {
-                Vec::new()
-            } else {
-                selection.unmatched()
-            },
+            unmatched_fields: Vec::new(),
         }
     }
 

@@ -169,9 +169,8 @@ impl AnswerRules {
     }
 
     fn compare_forms(&self, answer: &str, gold: &str) -> Grade {
-        let selection = self.selection();
         let is_auto = self.effective_kind() == AnswerKind::Auto && !self.exact;
-        match [answer, gold].map(|text| self.key(text, &selection)) {
+        match self.keys_of_two([answer, gold]) {
             _ if gold.trim().is_empty() => Grade::CouldNotCompare,
             [answer, gold] if answer == gold => Grade::Right,
             [answer, gold] if self.partial_gold && answer.holds(&gold) => Grade::Right,

@@ -26,9 +26,24 @@ type Walk<'p> = (&'p Path<'p>, &'p [&'p str]);
 pub(crate) struct Selection<'a>(Vec<Path<'a>>);
 
 impl AnswerRules {
-    pub(crate) fn selection(&self) -> Selection<'_> {
+    /// What `compare` makes of some answers by the fields that count, and the paths that led to no field.
+    ///
+    /// Answers that all lack every such field would be the same whatever they say, so those are compared whole.
+    pub(crate) fn by_selection<T>(
+        &self,
+        compare: impl Fn(&Selection<'_>) -> T,
+    ) -> (T, Vec<String>) {
+        let selection = self.selection(&self.fields);
+        let mut compared = compare(&selection);
+        if selection.has_kept_nothing() {
+            compared = compare(&self.selection(&[]));
+        }
+        (compared, selection.unmatched())
+    }
+
+    fn selection<'a>(&'a self, kept: &'a [String]) -> Selection<'a> {
         let dropped = self.ignored_fields.iter().map(|path| (path, Effect::Drop));
-        let kept = self.fields.iter().map(|path| (path, Effect::Keep));
+        let kept = kept.iter().map(|path| (path, Effect::Keep));
         let paths = dropped.chain(kept).map(|(written, effect)| {
             let steps = written.trim_start_matches('$').split(['.', '/', '[', ']']);
             Path {
@@ -138,8 +153,13 @@ impl Selection<'_> {
         self.applied(arguments, &[tool, "arguments"], |step, name| step == name)
     }
 
+    fn has_kept_nothing(&self) -> bool {
+        let kept = || self.0.iter().filter(|path| path.effect == Effect::Keep);
+        kept().next().is_some() && kept().all(|path| !path.has_matched.get())
+    }
+
     /// The paths that have led to no field so far.
-    pub(crate) fn unmatched(&self) -> Vec<String> {
+    fn unmatched(&self) -> Vec<String> {
         let unmatched = self.0.iter().filter(|path| !path.has_matched.get());
         unmatched.map(|path| path.written.into()).collect()
     }

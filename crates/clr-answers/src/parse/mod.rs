@@ -29,6 +29,9 @@ pub(crate) fn parse(text: &str) -> Option<Answer> {
     if let Some(expr) = choice(text).or_else(|| in_words::number(text).map(Expr::number)) {
         return Some(Value::Expr(expr).alone());
     }
+    if let Some(code) = code_of_digits(text) {
+        return Some(code);
+    }
     if let Some(spelled) = with_a_radix(text) {
         return Some(Value::Spelled(spelled).alone());
     }
@@ -94,6 +97,18 @@ fn choice(text: &str) -> Option<Expr> {
     };
     let name = char::from(letter.to_ascii_uppercase()).to_string();
     matches!(letter, b'A'..=b'Z' | b'a'..=b'h').then(|| Expr::symbol(&name))
+}
+
+/// `01001` is a postal code or a string of bits, whose zeros count. Contests pad a number to three digits.
+fn code_of_digits(text: &str) -> Option<Answer> {
+    let is_one =
+        text.len() > 3 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit());
+    let number = whole(&tokens(is_one.then_some(text)?)?)?;
+    Some(Answer {
+        value: Value::Expr(Expr::symbol(text)),
+        bare: Some(number.value),
+        detail: None,
+    })
 }
 
 /// `0xB1D` or `0b101` in one spelling. As a product, each would be zero.

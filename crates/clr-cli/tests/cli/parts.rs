@@ -337,6 +337,21 @@ fn the_audit_has_each_tally_and_each_removal() {
 }
 
 #[test]
+fn answers_that_all_lack_the_named_field_are_compared_whole() {
+    let answers = ["b", "c", "c"].map(|team| json!({"answer": {"team": team}}));
+    let input = json!({"gold": {"team": "b"}, "trajectories": answers}).to_string();
+    let run = clr("vote - --json --field teem", &input).ends(0, "no answer has the field");
+    assert_eq!(run.field("votes"), json!([2]));
+    let study = &clr("eval - --json --field teem", &input).lines()[0];
+    assert_eq!(study["pass_at_1"], 1.0 / 3.0);
+
+    // Where some have it, lacking it is a value like any other.
+    let answers = [json!({"id": 1}), json!({"a": 1}), json!({"b": 1})];
+    let run = clr("vote - --json --field id", &problem("answer", answers));
+    assert_eq!(run.field("votes"), json!([2]));
+}
+
+#[test]
 fn fields_are_merged_only_on_request() {
     let answers =
         [[9, 2, 3], [1, 9, 3], [1, 2, 9]].map(|[a, b, c]| json!({"a": a, "b": b, "c": c}));
