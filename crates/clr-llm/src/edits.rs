@@ -1,7 +1,7 @@
 //! Carries what a user added to a line of the output, or changed there, over to its next version.
 //!
 //! A resumed run makes the same of a reply as the run before it did. So where the two versions of a sample
-//! differ, the earlier one was edited, unless the options for answers have changed.
+//! differ, the earlier one was edited, unless the options for answers or a scorer have changed.
 
 use std::collections::HashMap;
 
@@ -16,6 +16,9 @@ type Object = IndexMap<String, Box<RawValue>>;
 
 /// The field of a line that holds the options for answers that its rules leave out.
 pub(crate) const FOUND_BY: &str = "found_by";
+
+/// With a scorer's name after it, the field of a line that holds the scorer's fingerprint.
+pub(crate) const SCORED_BY: &str = "scored_by.";
 
 /// The fields of a sample that belong together: its answer, and its check.
 const OF_THE_ANSWER: [&str; 2] = ["answer", "clr_form"];
@@ -64,24 +67,54 @@ fn has_verdicts(sample: &Object) -> bool {
         .any(is_measured)
 }
 
-fn fill_sample(new: &mut Object, old: &Object, has_new_options: bool) -> serde_json::Result<()> {
+/// Where a line differs from its earlier version because the run does.
+struct Changes {
+    has_new_options: bool,
+    new_scorers: Vec<String>,
+}
+
+impl Changes {
+    fn between(old: &Object, new: &Object) -> Self {
+        let differs = |name: &&String| parsed::<Value>(old, name) != parsed::<Value>(new, name);
+        let mut names = old.keys().chain(new.keys()).filter(differs);
+        let scorers = new.keys().filter(differs);
+        Self {
+            has_new_options: names.any(|name| is_an_option(name)),
+            new_scorers: scorers
+                .filter_map(|name| Some(name.strip_prefix(SCORED_BY)?.into()))
+                .collect(),
+        }
+    }
+}
+
+/// Gives `new` each field of `old`, but for those that it has and that `is_the_runs`.
+fn overwrite(new: &mut Object, old: &Object, is_the_runs: impl Fn(&str) -> bool) {
+    for (name, value) in old {
+        if !(is_the_runs(name) && new.contains_key(name)) {
+            new.insert(name.clone(), value.clone());
+        }
+    }
+}
+
+fn fill_sample(new: &mut Object, old: &Object, changes: &Changes) -> serde_json::Result<()> {
     let mut signals: Object = parsed(new, "signals");
-    fill_gaps(&mut signals, &parsed(old, "signals"), |_| true);
+    overwrite(&mut signals, &parsed(old, "signals"), |name| {
+        changes.new_scorers.iter().any(|scorer| scorer == name)
+    });
     if !signals.is_empty() {
         new.insert("signals".into(), to_raw_value(&signals)?);
     }
-    if !has_new_options && old.contains_key("answer") {
+    if !changes.has_new_options && old.contains_key("answer") {
         take_over(new, old, &OF_THE_ANSWER);
     }
     // A check that failed or was left out may have been made since.
     if has_verdicts(old) {
         take_over(new, old, &OF_THE_CHECK);
     }
-    if old.contains_key("cost") {
-        take_over(new, old, &["cost"]);
-    }
-    fill_gaps(new, old, |name| {
-        !OF_THE_ANSWER.contains(&name) && !OF_THE_CHECK.contains(&name)
+    let mut rest = old.clone();
+    rest.retain(|name, _| !OF_THE_ANSWER.contains(&&**name) && !OF_THE_CHECK.contains(&&**name));
+    overwrite(new, &rest, |name| {
+        name == "signals" || name == "outputs" && !changes.new_scorers.is_empty()
     });
     Ok(())
 }
@@ -97,9 +130,7 @@ fn is_reworded(old: &Object, new: &Object) -> bool {
 pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>> {
     let mut new: Object = serde_json::from_slice(new)?;
     let old: Object = serde_json::from_slice(old)?;
-    let differs = |name: &String| parsed::<Value>(&old, name) != parsed::<Value>(&new, name);
-    let names = old.keys().chain(new.keys());
-    let has_new_options = names.filter(|name| is_an_option(name)).any(differs);
+    let changes = Changes::between(&old, &new);
     fill_gaps(&mut new, &old, |name| !is_an_option(name));
 
     let text_of = |sample: &Object| parsed::<String>(sample, "text");
@@ -119,7 +150,7 @@ pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>
         let has_failed = parsed::<String>(sample, "finish_reason") == "error";
         let alike = by_text.get_mut(&text_of(sample)).filter(|_| !has_failed);
         if let Some((_, old)) = alike.and_then(Vec::pop) {
-            fill_sample(sample, &old, has_new_options)?;
+            fill_sample(sample, &old, &changes)?;
             *is_new = false;
         }
     }

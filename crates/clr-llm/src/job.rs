@@ -15,7 +15,7 @@ use crate::{
     bill::{Bill, Stop},
     budget::Budget,
     driver::Unsolved,
-    edits::FOUND_BY,
+    edits::{FOUND_BY, SCORED_BY},
     engine::Engine,
     error::Error,
     journal::Journal,
@@ -273,6 +273,12 @@ impl Job {
         (!options.is_empty()).then(|| (FOUND_BY.into(), options.join(", or ")))
     }
 
+    /// The fields that tell a later run which services gave the scores.
+    fn scored_by(&self) -> impl Iterator<Item = (String, String)> {
+        let scorers = self.engine.settings.scorers.iter();
+        scorers.filter_map(|own| Some((format!("{SCORED_BY}{}", own.name), own.fingerprint()?)))
+    }
+
     fn conclude(&self, attempt: Attempt, output: &mut Output) -> Option<Event> {
         let Attempt {
             place,
@@ -287,8 +293,9 @@ impl Job {
             decision.problem.id = id.clone();
             decision.problem.gold = gold;
             decision.problem.fields = fields;
-            decision.problem.fields.retain(|(name, _)| name != FOUND_BY);
-            decision.problem.fields.extend(self.found_by());
+            let fields = &mut decision.problem.fields;
+            fields.retain(|(name, _)| name != FOUND_BY && !name.starts_with(SCORED_BY));
+            fields.extend(self.found_by().into_iter().chain(self.scored_by()));
             decision.outcome.id = id.clone();
             match output.add(place, &decision.problem) {
                 Ok(()) => Ok(solution),

@@ -56,6 +56,25 @@ fn edits_by_hand_stay_and_new_options_read_the_answers_again() {
 }
 
 #[test]
+fn an_edited_score_stays_until_its_own_scorer_changes() {
+    let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
+    let [one, two] =
+        [1, 2].map(|score| Mock::start(move |_| http("200 OK", json!({"score": score}))));
+    let run = |a: &Mock, b: &Mock| {
+        let flags = format!("--k 1 --scorer a={} --scorer b={}", a.url, b.url);
+        solve(&mock, &folder, &flags).ends(0, "");
+        first_line(&folder)
+    };
+    let mut line = run(&one, &one);
+    let sample = &mut line["trajectories"][0];
+    (sample["signals"], sample["generator"]) = (json!({"a": 7, "b": 8}), json!("mine"));
+    fs::write(folder.path().join("out.jsonl"), line.to_string()).unwrap();
+    assert_eq!(run(&one, &one), line);
+    let signals = &run(&one, &two)["trajectories"][0]["signals"];
+    assert_eq!(*signals, json!({"a": 7, "b": 2.0}));
+}
+
+#[test]
 fn a_sample_added_by_hand_pushes_out_no_paid_one() {
     let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
     solve(&mock, &folder, "--k 3").ends(0, "");
