@@ -302,6 +302,13 @@ impl Pool {
         self.question
     }
 
+    /// Gives each sample that has no cost the one that is `usual` for its generator, if any is.
+    pub fn fill_costs(&mut self, usual: impl Fn(&Option<String>) -> Option<f64>) {
+        for ballot in self.ballots.iter_mut().filter(|own| !own.failed) {
+            ballot.cost = ballot.cost.or_else(|| usual(&ballot.generator));
+        }
+    }
+
     /// Drops the signal of this name, which may be the verdicts, from every ballot.
     pub fn remove_signal(&mut self, name: &str) {
         for ballot in &mut self.ballots {

@@ -1,6 +1,6 @@
 //! `clr eval`, `clr fit` and `clr tune`, for the command and for Python.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clr_decide::{Prepared, Prices, Rules, Target, Traffic, tune_unlabelled};
 use clr_eval::{
@@ -63,14 +63,32 @@ fn warn_of_several_routes(problems: &[Prepared], on_warning: OnWarning<'_>) {
     }
 }
 
+/// A cost may be in any unit, so a sample that lacks one is given the mean of its generator's.
+fn fill_costs(problems: &mut [Prepared]) {
+    let mut sums = BTreeMap::<&Option<String>, (f64, f64)>::new();
+    for ballot in problems.iter().flat_map(|own| own.pool.samples()) {
+        if let Some(cost) = ballot.cost.filter(|_| !ballot.failed) {
+            let (sum, count) = sums.entry(&ballot.generator).or_default();
+            (*sum, *count) = (*sum + cost, *count + 1.0);
+        }
+    }
+    let means: BTreeMap<Option<String>, f64> = (sums.into_iter())
+        .map(|(generator, (sum, count))| (generator.clone(), sum / count))
+        .collect();
+    for problem in problems {
+        problem.pool.fill_costs(|own| means.get(own).copied());
+    }
+}
+
 impl Dataset {
     /// The `problems` that `preparer` made. It fails if none has a signal that was chosen.
-    pub fn new(problems: Vec<Prepared>, preparer: &Preparer) -> Result<Self, Error> {
+    pub fn new(mut problems: Vec<Prepared>, preparer: &Preparer) -> Result<Self, Error> {
         let mut summary = Summary::watching(&preparer.rules.signals);
         for problem in &problems {
             summary.merge(Summary::of(problem, &preparer.rules.signals));
         }
         summary.check_signals()?;
+        fill_costs(&mut problems);
         Ok(Self {
             problems,
             summary,

@@ -267,3 +267,12 @@ fn the_page_says_what_it_is_of_and_why_problems_went_wrong() {
     clr_in(&folder, study).ends(1, "is not a chart");
     assert_eq!(read("charts/cost.csv"), "my,own\n");
 }
+
+#[test]
+fn a_sample_without_a_cost_costs_what_its_generator_s_others_do() {
+    let input = "id,gold,answer,model,cost\n\
+        1,4,4,small,0.001\n1,4,5,large,0.1\n2,6,6,small,0.003\n2,6,7,large,0.1\n3,8,8,small,\n3,8,9,large,\n";
+    let study = &clr("eval - --json", input).lines()[0];
+    let cost = study["methods"]["majority"]["cost"].as_f64().unwrap();
+    assert!((cost - 0.102).abs() < 1e-9, "{cost}");
+}

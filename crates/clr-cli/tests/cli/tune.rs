@@ -88,10 +88,10 @@ fn a_simple_approach_is_written_where_it_is_not_beaten_and_bad_goals_are_refused
         clr_in(&folder, "vote data/models.jsonl --strategy @/s.json --json").lines()[0]["used"],
         json!([0])
     );
-    changed(&folder, "gaps", |place, _, sample| {
-        sample["cost"] = (place > 0).then_some(0.5).into()
+    changed(&folder, "gaps", |_, _, sample| {
+        sample["cost"] = (sample["generator"] == "small").then_some(0.5).into()
     });
-    clr_in(&folder, "tune @/gaps --cost 1 --out @/s.json").ends(0, "8 samples have no `cost`");
+    clr_in(&folder, "tune @/gaps --cost 1 --out @/s.json").ends(0, "generator with no `cost`");
     tune("--cost 0.5").ends(1, "below the cheapest sample");
     tune("--cost 5 --price jugde=1").ends(1, "no generator or signal");
     tune("--accuracy 99.9%").ends(1, "no budget reaches");

@@ -40,5 +40,5 @@ fn missing_costs(trials: &Trials<'_>) -> Option<String> {
     };
     let unpriced = answered.clone().filter(is_unpriced).count();
     (unpriced > 0 && answered.any(|ballot| ballot.cost.is_some()))
-        .then(|| format!("{unpriced} samples have no `cost` although others do, and so count as 1"))
+        .then(|| format!("{unpriced} samples are of a generator with no `cost` although others have one, and so count as 1"))
 }
