@@ -6,31 +6,15 @@ use foldhash::HashMap;
 
 use crate::{
     answer::cluster_with,
+    found::{Form, Said},
     json::Json,
-    kinds::{AnswerKind, Key, any::literal_key, words},
+    kind::{AnswerKind, Key},
+    kinds::{any::literal_key, words},
     numbering::Numbering,
-    reading::Form,
     rules::AnswerRules,
-    selection::Selection,
+    selection::{Selection, by_selection},
     split::{self, Names, Parts, Shape},
 };
-
-/// One answer of a pool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Said<'a> {
-    /// As it is written.
-    pub text: &'a str,
-    /// How it stands to its reply.
-    pub form: Form,
-}
-
-impl<'a> Said<'a> {
-    /// An answer that was marked or given as one.
-    pub fn new(text: &'a str) -> Self {
-        let form = Form::Marked;
-        Self { text, form }
-    }
-}
 
 /// What an answer is worth in a tie.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,7 +76,9 @@ impl AnswerRules {
     }
 
     pub(crate) fn keys_of_two<'a>(&self, answers: [&'a str; 2]) -> [Key<'a>; 2] {
-        let (keys, _) = self.by_selection(|selection| answers.map(|own| self.key(own, selection)));
+        let (keys, _) = by_selection(&self.fields, &self.ignored_fields, |selection| {
+            answers.map(|own| self.key(own, selection))
+        });
         keys
     }
 
@@ -103,7 +89,9 @@ impl AnswerRules {
             .map(|answer| distinct.number(Said::new(answer)))
             .collect();
         let distinct = distinct.into_keys();
-        let (keys, _) = self.by_selection(|selection| self.keys(&distinct, selection));
+        let (keys, _) = by_selection(&self.fields, &self.ignored_fields, |selection| {
+            self.keys(&distinct, selection)
+        });
         let clusters = self.clusters_of(&keys);
         places
             .iter()
@@ -115,7 +103,9 @@ impl AnswerRules {
     /// If they are known to be programs, they are split as those whatever they look like.
     pub fn compare(&self, answers: &[Said<'_>], are_programs: bool) -> Comparison {
         let (mut comparison, unmatched) =
-            self.by_selection(|selection| self.compare_by(selection, answers, are_programs));
+            by_selection(&self.fields, &self.ignored_fields, |selection| {
+                self.compare_by(selection, answers, are_programs)
+            });
         if !self.exact {
             comparison.unmatched_fields = unmatched;
         }

@@ -10,7 +10,7 @@ use std::{
 
 use foldhash::fast::FixedState;
 
-use crate::{answer::Answer, kinds::Key, reading::Read};
+use crate::{answer::Answer, found::Read, kind::Key};
 
 const SLOTS: usize = 4096;
 /// A longer answer is unlikely to come again.

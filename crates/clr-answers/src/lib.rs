@@ -11,6 +11,7 @@ mod fraction;
 mod gcd;
 mod grade;
 mod json;
+mod kind;
 mod kinds;
 mod known;
 mod languages;
@@ -31,15 +32,14 @@ mod units;
 mod value;
 
 pub use answer::{Answer, cluster_answers, same_answer};
-pub use compare::{Compared, Comparison, Said, Standing};
+pub use compare::{Compared, Comparison, Standing};
 pub use extract::{
     Opened, closed_reasoning, extract_answer, last_number, may_be_cut_short, without_reasoning,
 };
-pub use found::{NoAnswer, Rule};
+pub use found::{Basis, Form, NoAnswer, Reading, Rule, Said};
 pub use grade::Grade;
 pub use json::canonical_items;
-pub use kinds::{AnswerKind, UnknownKind};
+pub use kind::{AnswerKind, UnknownKind};
 pub use merge::merge_fields;
-pub use reading::{Basis, Form, Reading};
 pub use rules::{AnswerRules, Pattern, PatternError, asks_for_any_order};
 pub use split::{Body, Field, Names, Parts, Sort};

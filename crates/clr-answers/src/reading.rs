@@ -3,86 +3,16 @@
 //! A user who names a kind has said what an answer is, and a reply without one has none. Under `auto`
 //! every finished reply has an answer. Where only a guess could pick one out, it is the whole reply.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     extract::{Sought, Visible, declining::declines, marked, starts_by_reasoning, with_closed_tag},
-    found::{Found, NoAnswer, Rule},
+    found::{Basis, Form, Found, NoAnswer, Read, Reading, Rule},
     json::Json,
-    kinds::{AnswerKind, structured, words},
+    kind::AnswerKind,
+    kinds::{structured, words},
     known,
     markdown::Markdown,
     rules::AnswerRules,
 };
-
-/// How an answer stands to its reply, where that bears on the vote.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Form {
-    /// The reply marks it plainly, or it was given as the answer.
-    #[default]
-    Marked,
-    /// The reply marks it and puts it in quotes, so it is a string and no maths.
-    Quoted,
-    /// It is the whole of a reply that is short, or is code or has fields.
-    Unmarked,
-    /// It is the whole of a reply in which bold type, a judge's label or a long clause may be the answer.
-    Loose,
-    /// It is the whole of a long text.
-    Prose,
-    /// It is the whole of a reply that never gets past its reasoning.
-    Reasoning,
-    /// It is a refusal, or says that the model does not know.
-    Refusal,
-    /// It is a call whose arguments are no JSON, or break the tool's schema.
-    BrokenCall,
-    /// There is none, since the reply was cut off inside its JSON or its call.
-    Unfinished,
-    /// There is none, since the provider blocked the reply.
-    Blocked,
-}
-
-/// Why a sample has the answer that it has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Basis {
-    /// It came with its answer, or with the statement that it has none.
-    #[default]
-    Given,
-    /// Its reply has yet to be read.
-    Unread,
-    /// This rule found the answer in its reply.
-    Found(Rule),
-    /// Its reply has no answer that can vote.
-    Lacking(NoAnswer),
-}
-
-/// What was read from a reply, beside its answer. The default is that of an answer which was given.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Reading {
-    /// Why it has that answer, or none.
-    pub basis: Basis,
-    /// How the answer stands to the reply.
-    pub form: Form,
-    /// For grading alone: another form in which the reply gives the answer, such as its option's text.
-    pub restated: Option<String>,
-    /// Why the answer votes only if no sound one is there.
-    pub flaw: Option<NoAnswer>,
-}
-
-impl Reading {
-    /// One that knows nothing but its `basis`.
-    pub fn of(basis: Basis) -> Self {
-        Self {
-            basis,
-            ..Self::default()
-        }
-    }
-}
-
-/// An answer, if there is one, and what else was read.
-pub(crate) type Read = (Option<String>, Reading);
 
 impl Found {
     fn in_form(self, form: Form) -> Read {

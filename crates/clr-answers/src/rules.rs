@@ -9,7 +9,8 @@ use crate::{
     answer::Answer,
     extract::{Visible, last_number, may_be_cut_short},
     found::{Found, NoAnswer, Rule},
-    kinds::{AnswerKind, calls, structured},
+    kind::AnswerKind,
+    kinds::{calls, structured},
     known,
     languages::{
         Role::{AnyOrder, SomeOrder},

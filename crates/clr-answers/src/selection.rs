@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::{json::Json, rules::AnswerRules};
+use crate::json::Json;
 
 /// What a path does to the fields that it leads to.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,36 +25,20 @@ type Walk<'p> = (&'p Path<'p>, &'p [&'p str]);
 #[derive(Default)]
 pub(crate) struct Selection<'a>(Vec<Path<'a>>);
 
-impl AnswerRules {
-    /// What `compare` makes of some answers by the fields that count, and the paths that led to no field.
-    ///
-    /// Answers that all lack every such field would be the same whatever they say, so those are compared whole.
-    pub(crate) fn by_selection<T>(
-        &self,
-        compare: impl Fn(&Selection<'_>) -> T,
-    ) -> (T, Vec<String>) {
-        let selection = self.selection(&self.fields);
-        let mut compared = compare(&selection);
-        if selection.has_kept_nothing() {
-            compared = compare(&self.selection(&[]));
-        }
-        (compared, selection.unmatched())
+/// What `compare` makes of some answers by the fields that count, and the paths that led to no field.
+///
+/// Answers that all lack every `kept` field would be the same whatever they say, so those are compared whole.
+pub(crate) fn by_selection<T>(
+    kept: &[String],
+    dropped: &[String],
+    compare: impl Fn(&Selection<'_>) -> T,
+) -> (T, Vec<String>) {
+    let selection = Selection::new(kept, dropped);
+    let mut compared = compare(&selection);
+    if selection.has_kept_nothing() {
+        compared = compare(&Selection::new(&[], dropped));
     }
-
-    fn selection<'a>(&'a self, kept: &'a [String]) -> Selection<'a> {
-        let dropped = self.ignored_fields.iter().map(|path| (path, Effect::Drop));
-        let kept = kept.iter().map(|path| (path, Effect::Keep));
-        let paths = dropped.chain(kept).map(|(written, effect)| {
-            let steps = written.trim_start_matches('$').split(['.', '/', '[', ']']);
-            Path {
-                written,
-                steps: steps.filter(|step| !step.is_empty()).collect(),
-                effect,
-                has_matched: false.into(),
-            }
-        });
-        Selection(paths.collect())
-    }
+    (compared, selection.unmatched())
 }
 
 /// What is left of `value`. A list's items are all meant, unless a step names one by its number.
@@ -104,7 +88,22 @@ fn pruned(
     (effect == Effect::Drop || !is_empty).then_some(rest)
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
+    fn new(kept: &'a [String], dropped: &'a [String]) -> Self {
+        let dropped = dropped.iter().map(|path| (path, Effect::Drop));
+        let kept = kept.iter().map(|path| (path, Effect::Keep));
+        let paths = dropped.chain(kept).map(|(written, effect)| {
+            let steps = written.trim_start_matches('$').split(['.', '/', '[', ']']);
+            Path {
+                written,
+                steps: steps.filter(|step| !step.is_empty()).collect(),
+                effect,
+                has_matched: false.into(),
+            }
+        });
+        Self(paths.collect())
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

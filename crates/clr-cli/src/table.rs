@@ -93,3 +93,26 @@ impl Table {
         self.has_begun = true;
     }
 }
+
+/// After an empty line. Without rows, it writes nothing.
+pub(super) fn section<H: Into<String>>(
+    out: &mut impl Write,
+    heads: impl IntoIterator<Item = H>,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    let column = |(place, head)| if place == 0 { left(head) } else { right(head) };
+    let mut table = Table::new(
+        heads
+            .into_iter()
+            .enumerate()
+            .map(column)
+            .collect::<Vec<_>>(),
+    );
+    for (place, row) in rows.enumerate() {
+        if place == 0 {
+            writeln!(out)?;
+        }
+        table.row(out, row)?;
+    }
+    table.finish(out)
+}

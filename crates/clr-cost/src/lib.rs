@@ -2,6 +2,7 @@
 
 mod folds;
 mod gate;
+mod head;
 mod plan;
 mod policy;
 mod promotion;
@@ -12,10 +13,11 @@ mod threshold;
 mod train;
 
 pub use gate::{Condition, Gate, PolicyReport, Promotion};
+pub use head::Head;
 pub use plan::Plan;
 pub use policy::{Policy, Quota};
 pub use promotion::{Rejection, promote};
-pub use study::{Ablation, DecisiveRow, Head, Study, ablate, fit};
+pub use study::{Ablation, DecisiveRow, Study, ablate, fit};
 pub use table::{Row, Table};
 
 /// Why a study or a decision could not be made.

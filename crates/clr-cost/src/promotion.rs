@@ -2,14 +2,7 @@
 
 use std::fmt;
 
-use crate::{
-    Condition, Error, Head, Plan, Policy, PolicyReport, Promotion, Study, Table, fit,
-    study::Learned,
-};
-
-/// The default steps suit features of about 1. At ten times that they overshoot, and at a
-/// hundredth they hardly move a weight.
-const USUAL_SIZES: std::ops::RangeInclusive<f64> = 0.01..=10.0;
+use crate::{Condition, Error, Plan, Policy, Study, Table, fit, study::Learned};
 
 /// Why a study promoted no policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,43 +66,4 @@ impl Study {
             hint: self.hint.clone(),
         })
     }
-}
-
-/// The promoted head that costs least on all rows, which are the same for every fold.
-pub(crate) fn cheapest<'h>(
-    heads: &'h [Head],
-    table: &Table,
-    columns: &[usize],
-) -> Option<&'h Head> {
-    let cost = |head: &Head| {
-        let calls: Vec<bool> = table
-            .rows
-            .iter()
-            .map(|row| head.calls_on(&row.features, columns))
-            .collect();
-        PolicyReport::new("", table, &calls).cost
-    };
-    let promoted = heads
-        .iter()
-        .filter(|head| head.policy.promotion() == Some(&Promotion::Promoted));
-    let (_, best) = promoted
-        .map(|head| (cost(head), head))
-        .min_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(best)
-}
-
-/// Advice to standardise, if one of the `columns` is of a size on which training goes badly.
-pub(crate) fn scale_hint(table: &Table, columns: &[usize]) -> Option<String> {
-    let size = |column: usize| {
-        let values = table.rows.iter().map(|row| row.features[column].abs());
-        values.fold(0.0, f64::max)
-    };
-    let &column = columns
-        .iter()
-        .find(|&&column| size(column) > 0.0 && !USUAL_SIZES.contains(&size(column)))?;
-    Some(format!(
-        "The feature `{}` reaches {}, and training needs features of about 1: set `standardise = true` in the plan",
-        table.features[column],
-        size(column) as f32,
-    ))
 }

@@ -1,8 +1,9 @@
 //! The rule that a learned policy must beat: a threshold on one feature.
 
 use crate::{
-    Head, Plan, Policy, Promotion,
+    Plan, Policy, Promotion,
     folds::Fold,
+    head::Head,
     policy::Contents,
     table::hash_of,
     threshold::{Cut, calibrate},

@@ -6,8 +6,8 @@ use serde::Serialize;
 use crate::{
     Error, Gate, Plan, Policy, PolicyReport, Promotion, Table,
     folds::{Fold, folds},
+    head::Head,
     policy::Contents,
-    promotion::{cheapest, scale_hint},
     rule::rule_head,
     table::hash_of,
     threshold::calibrate,
@@ -65,26 +65,6 @@ pub struct DecisiveRow {
     pub group: String,
     /// What skipping cost; negative where it avoided harm.
     pub extra_cost: f64,
-}
-
-/// One trained and calibrated head.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Head {
-    /// A name for its file, by fold, penalty and seed.
-    pub file: String,
-    /// Whether validation chose it among the penalties of its fold and seed.
-    pub selected: bool,
-    /// The policy itself.
-    pub policy: Policy,
-}
-
-impl Head {
-    /// Whether it calls the helper on a row of the table, of whose `features` it reads `columns`.
-    pub(crate) fn calls_on(&self, features: &[f64], columns: &[usize]) -> bool {
-        let picked: Vec<f64> = columns.iter().map(|&column| features[column]).collect();
-        self.policy.should_call(&picked) == Ok(true)
-    }
 }
 
 /// What one feature contributes, on validation alone.
@@ -372,6 +352,49 @@ pub fn ablate(table: &Table, plan: &Plan) -> Result<Vec<Ablation>, Error> {
         })
     };
     columns.iter().filter_map(without).collect()
+}
+
+/// The default steps suit features of about 1. At ten times that they overshoot, and at a
+/// hundredth they hardly move a weight.
+const USUAL_SIZES: std::ops::RangeInclusive<f64> = 0.01..=10.0;
+
+/// The promoted head that costs least on all rows, which are the same for every fold.
+pub(crate) fn cheapest<'h>(
+    heads: &'h [Head],
+    table: &Table,
+    columns: &[usize],
+) -> Option<&'h Head> {
+    let cost = |head: &Head| {
+        let calls: Vec<bool> = table
+            .rows
+            .iter()
+            .map(|row| head.calls_on(&row.features, columns))
+            .collect();
+        PolicyReport::new("", table, &calls).cost
+    };
+    let promoted = heads
+        .iter()
+        .filter(|head| head.policy.promotion() == Some(&Promotion::Promoted));
+    let (_, best) = promoted
+        .map(|head| (cost(head), head))
+        .min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(best)
+}
+
+/// Advice to standardise, if one of the `columns` is of a size on which training goes badly.
+pub(crate) fn scale_hint(table: &Table, columns: &[usize]) -> Option<String> {
+    let size = |column: usize| {
+        let values = table.rows.iter().map(|row| row.features[column].abs());
+        values.fold(0.0, f64::max)
+    };
+    let &column = columns
+        .iter()
+        .find(|&&column| size(column) > 0.0 && !USUAL_SIZES.contains(&size(column)))?;
+    Some(format!(
+        "The feature `{}` reaches {}, and training needs features of about 1: set `standardise = true` in the plan",
+        table.features[column],
+        size(column) as f32,
+    ))
 }
 
 #[test]

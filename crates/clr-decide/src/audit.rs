@@ -1,6 +1,9 @@
 //! The audit trail of one problem: the vote's own, and all that went into it.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    fmt::{Display, Write},
+};
 
 use clr_answers::{Basis, Body, NoAnswer};
 use clr_methods::{FieldTally, FittedChoice, FittedModel, Method, Step, Vote, field_tallies};
@@ -181,34 +184,39 @@ impl Audit {
         audit
     }
 
+    pub(crate) fn add_line(&mut self, line: impl Display) {
+        // Writing to a string cannot fail.
+        let _ = write!(self.text, "\n{line}");
+    }
+
     fn add_choice(&mut self, prepared: &Prepared, cluster: usize, model: &FittedModel) {
         let ballots = prepared.pool.samples();
-        for (index, ballot) in ballots.iter().enumerate() {
-            if model.reads_named_signals() {
-                self.text.extend(
-                    ballot
-                        .generator
-                        .iter()
-                        .map(|name| format!("\ntrajectory {index} generator: {name:?}")),
-                );
+        if model.reads_named_signals() {
+            for (index, ballot) in ballots.iter().enumerate() {
+                if let Some(name) = &ballot.generator {
+                    self.add_line(format_args!("trajectory {index} generator: {name:?}"));
+                }
                 for (name, signal) in ballot.signals.iter() {
-                    self.text += &format!(
-                        "\ntrajectory {index} signal {name:?}: {:?}",
-                        signal.values()
-                    );
+                    let values = signal.values();
+                    self.add_line(format_args!(
+                        "trajectory {index} signal {name:?}: {values:?}"
+                    ));
                 }
             }
         }
         self.clusters[..=cluster].rotate_right(1);
         let explanation = model.explain(&prepared.pool);
-        for cluster in &mut self.clusters {
-            let grounds = Grounds::of(prepared, &cluster.members, explanation.as_ref());
-            self.text += &format!("\nmodel on {:?}: {grounds}", cluster.answer);
-            cluster.grounds = Some(grounds);
+        for place in 0..self.clusters.len() {
+            let AuditedCluster {
+                answer, members, ..
+            } = &self.clusters[place];
+            let grounds = Grounds::of(prepared, members, explanation.as_ref());
+            self.add_line(format!("model on {answer:?}: {grounds}"));
+            self.clusters[place].grounds = Some(grounds);
         }
-        self.text += &format!("\nmodel choice: {:?}", self.clusters[0].answer);
+        self.add_line(format!("model choice: {:?}", self.clusters[0].answer));
         if let Some(explanation) = explanation {
-            self.text += &format!("\nmodel decided by: {}", reasons(&explanation));
+            self.add_line(format_args!("model decided by: {}", reasons(&explanation)));
             self.reasons.extend(explanation.reasons);
         }
     }

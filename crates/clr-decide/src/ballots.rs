@@ -42,3 +42,13 @@ pub(crate) fn ballots_of(samples: &mut [Sample], rules: &AnswerRules) -> (Vec<Ba
     }
     (ballots, comparison)
 }
+
+/// A `sample` as it was drawn, with what [`ballots_of`] moved into its `ballot`, but for its verdicts and its text.
+pub(crate) fn unverified_sample(sample: &Sample, ballot: &Ballot) -> Sample {
+    let mut sample = sample.without_transcript();
+    sample.generator.clone_from(&ballot.generator);
+    sample.cost = ballot.cost;
+    sample.signals.clone_from(&ballot.signals);
+    sample.unchecked.clear();
+    sample
+}

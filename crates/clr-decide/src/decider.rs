@@ -160,7 +160,7 @@ impl<'a> Decider<'a> {
         let plain = Decider::by_method(Method::Clr, prepared.pool.own_config(&model.config()));
         let mut outcome = plain.with_audit(self.audit).decide(prepared)?;
         if let Some(audit) = &mut outcome.audit {
-            audit.text += &format!("\nmodel not used: {why:?}");
+            audit.add_line(format_args!("model not used: {why:?}"));
         }
         outcome.unfamiliar = Some(why);
         Ok(if least > 0.0 {
@@ -244,7 +244,7 @@ impl<'a> Decider<'a> {
 fn with_confidence(mut outcome: Outcome, confidence: f64, least: f64) -> Outcome {
     outcome.confidence = Some(confidence);
     if let Some(audit) = &mut outcome.audit {
-        audit.text += &format!("\nmodel confidence: {confidence:.6}");
+        audit.add_line(format_args!("model confidence: {confidence:.6}"));
     }
     if confidence < least {
         outcome.abstaining()

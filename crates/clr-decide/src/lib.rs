@@ -18,7 +18,7 @@ mod tune;
 
 pub use audit::{Audit, AuditedCluster, AuditedField, AuditedTrajectory};
 pub use buying::{
-    Abstention, Decision, Delivery, Item, Learned, Procedure, Purchase, Run, Strategy,
+    Abstention, Decision, Delivery, Item, Learned, Procedure, Purchase, Run, Strategy, may_abstain,
     plan::{Drawing, Prices, Verify},
 };
 pub use clr_answers::{AnswerKind, AnswerRules, Pattern};
@@ -30,7 +30,8 @@ pub use decider::Decider;
 pub use grounds::{Grounds, reasons};
 pub use lazy::LazyDecision;
 pub use notes::{Note, NoteKind};
-pub use outcome::{Outcome, PickedBy, StoppedBy};
+pub use outcome::{Outcome, StoppedBy};
+pub use pick::PickedBy;
 pub use prepare::{Preparation, Prepared, unmatched_field};
 pub use reading::read_answer;
 pub use rules::Rules;

@@ -2,11 +2,11 @@
 
 use std::{collections::HashMap, fmt};
 
-use clr_answers::{Basis, Form, NoAnswer};
+use clr_answers::Form;
 use clr_record::{Ending, Sample};
 use serde::{Serialize, Serializer};
 
-use crate::{pick::Pick, prepare::Prepared};
+use crate::{pick::Pick, prepare::Prepared, reading::is_broken};
 
 /// Why an answer is not simply what most samples said. It displays as a sentence, and serde gives that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,13 +56,6 @@ impl Serialize for Note {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
-}
-
-pub(crate) fn is_broken(sample: &Sample) -> bool {
-    let reading = &sample.reading;
-    reading.form == Form::BrokenCall
-        || reading.flaw == Some(NoAnswer::BreaksFormat)
-        || reading.basis == Basis::Lacking(NoAnswer::BreaksFormat)
 }
 
 /// The size of the cluster that has most of the `samples`, unless that is the winner's.

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use clr_methods::Observation;
-use clr_vote::DecidedBy;
 use serde::Serialize;
 
 use crate::{
     audit::Audit,
     fields,
     notes::{Note, note_on},
-    pick::Pick,
+    pick::{Pick, PickedBy},
     prepare::Prepared,
 };
 
@@ -86,20 +85,6 @@ pub struct Outcome {
     /// The audit trail, if it was asked for.
     #[serde(flatten)]
     pub audit: Option<Audit>,
-}
-
-/// What picked an answer. It displays as JSON spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum PickedBy {
-    /// A fitted model.
-    Model,
-    /// The vote, by this one of its rules.
-    #[serde(untagged)]
-    #[strum(transparent)]
-    Vote(DecidedBy),
 }
 
 /// Why no more was bought for a problem. It displays as JSON spells it.

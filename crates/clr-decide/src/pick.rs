@@ -3,8 +3,9 @@
 use clr_answers::{Body, merge_fields};
 use clr_methods::{FittedChoice, Vote};
 use clr_vote::{DecidedBy, Winner};
+use serde::Serialize;
 
-use crate::{outcome::PickedBy, prepare::Prepared};
+use crate::prepare::Prepared;
 
 /// The answer that a problem gets, and the figures of its cluster.
 pub(crate) struct Pick {
@@ -106,4 +107,18 @@ impl Pick {
             }),
         }
     }
+}
+
+/// What picked an answer. It displays as JSON spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum PickedBy {
+    /// A fitted model.
+    Model,
+    /// The vote, by this one of its rules.
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Vote(DecidedBy),
 }

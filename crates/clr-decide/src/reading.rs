@@ -3,8 +3,6 @@
 use clr_answers::{AnswerKind, AnswerRules, Basis, Form, NoAnswer, Reading, Rule, Said, Standing};
 use clr_record::{Ending, Sample};
 
-use crate::notes::is_broken;
-
 /// Gives `sample` the answer in its transcript, if it is [unread](Sample::unread).
 #[inline]
 pub fn read_answer(sample: &mut Sample, rules: &AnswerRules) {
@@ -156,4 +154,11 @@ pub(crate) fn settle_voters(samples: &mut [Sample], rules: &AnswerRules) {
             sample.answer = None;
         }
     }
+}
+
+pub(crate) fn is_broken(sample: &Sample) -> bool {
+    let reading = &sample.reading;
+    reading.form == Form::BrokenCall
+        || reading.flaw == Some(NoAnswer::BreaksFormat)
+        || reading.basis == Basis::Lacking(NoAnswer::BreaksFormat)
 }

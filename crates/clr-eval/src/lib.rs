@@ -27,6 +27,7 @@ pub use study::{
     agreement::{Agreement, SignalAgreement, agreement},
     confidence::AtCoverage,
     groups::{AtM, Gain, Group},
-    served::{Served, ServedAccuracy, ServedLog},
+    log::ServedLog,
+    served::{Served, ServedAccuracy},
     sources::{GeneratorReport, SignalReport},
 };

@@ -1,17 +1,16 @@
 //! Opens a file, tells its format by its first bytes, and yields its chunks.
 
 use std::{
-    cell::Cell,
     fs::File,
     io::{self, Cursor, Read},
     path::Path,
-    rc::Rc,
 };
 
 use clr_record::{Error, ErrorKind, Location};
 
 use crate::{
     blocks::{Blocks, count},
+    counting::{ByteCount, Counting},
     delimited,
     dialect::{Dialect, Expected},
     json,
@@ -43,33 +42,6 @@ const SIGNATURES: [(&[u8], Container); 6] = [
     (b"ARROW1", Container::ArrowFile),
     (b"\xff\xff\xff\xff", Container::ArrowStream),
 ];
-
-/// A count of bytes, shared by a reader and whoever watches it.
-#[derive(Clone, Default)]
-pub(crate) struct ByteCount(Rc<Cell<u64>>);
-
-impl ByteCount {
-    pub(crate) fn add(&self, bytes: u64) {
-        self.0.set(self.0.get() + bytes);
-    }
-
-    pub(crate) fn get(&self) -> u64 {
-        self.0.get()
-    }
-}
-
-struct Counting<R> {
-    source: R,
-    count: ByteCount,
-}
-
-impl<R: Read> Read for Counting<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.source.read(buffer)?;
-        self.count.add(len as u64);
-        Ok(len)
-    }
-}
 
 /// UTF-8 as it is, and UTF-16 by its byte-order mark.
 pub(crate) fn decoded(bytes: impl Read) -> impl Read {

@@ -6,15 +6,11 @@ use crate::{
     blocks::count,
     cell::Cell,
     options::ReadOptions,
-    path::{Step, after, first_step},
+    path::{KEY, PARENT, Step, VALUE, after, first_step},
     replies::is_a_conversation,
     row::{Row, Shapes, Split, field_name},
 };
 
-/// The columns that a row has besides its own: its key, itself if it is no object, and the fields around it.
-pub(crate) const KEY: &str = "_key";
-pub(crate) const VALUE: &str = "_value";
-pub(crate) const PARENT: &str = "_parent";
 /// Of an object around the rows, only so many fields are kept.
 const MOST_PARENT_FIELDS: usize = 64;
 

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use strum::{Display, VariantArray};
 
 use crate::{
-    inner::{KEY, VALUE},
+    path::{KEY, VALUE},
     row::field_name,
 };
 

@@ -10,6 +10,7 @@ mod cell;
 #[cfg(feature = "arrow")]
 mod columns;
 mod container;
+mod counting;
 mod delimited;
 mod dialect;
 mod fields;

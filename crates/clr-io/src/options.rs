@@ -4,8 +4,8 @@ use clr_record::{Error, ErrorKind, Signal};
 use strum::VariantArray;
 
 use crate::{
-    inner::PARENT,
     layout::{Column, Layout},
+    path::PARENT,
     row::field_name,
 };
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::{
     arrow::{Rows, features_of, guarded, rows_of_a_chunk},
-    container::ByteCount,
+    counting::ByteCount,
     row::{Chunks, NextChunk, field_name},
 };
 

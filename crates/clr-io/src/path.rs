@@ -126,6 +126,13 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// The columns that a row has besides its own: its key, itself if it is no object, and the fields around it.
+pub(crate) const KEY: &str = "_key";
+
+pub(crate) const VALUE: &str = "_value";
+
+pub(crate) const PARENT: &str = "_parent";
+
 #[test]
 fn paths_reach_into_lists_and_objects() {
     let json = r#"{"A b": {"pass@0.5": 1, "pass@0": 2}, "by_id": {"x": {"n": 3}, "y": {"n": 4}},

@@ -9,7 +9,7 @@ use std::{
 use clr_record::{Conversation, Error, Location, Logged, Problem, Question};
 
 use crate::{
-    container::ByteCount,
+    counting::ByteCount,
     dialect::Expected,
     layout::Column,
     options::ReadOptions,

@@ -10,7 +10,8 @@ use clr_record::{Advice, Error, ErrorKind, Location, Problem, Setting};
 
 use crate::{
     batch::{Batch, FileReader, Streamed},
-    container::{self, ByteCount},
+    container,
+    counting::ByteCount,
     dialect::Expected,
     folders::{Copies, extension},
     grouping::{Groups, Origin},

@@ -7,9 +7,10 @@ use clr_record::{Error, ErrorKind, Location, are_outputs_of};
 use crate::{
     cell::Cell,
     fields::Fields,
-    inner::{VALUE, each_inner},
+    inner::each_inner,
     layout::{Column, Layout},
     options::ReadOptions,
+    path::VALUE,
     plan::Plan,
     replies::{hides_its_reply, is_one_turn, outline},
     row::{Chunk, Chunks, NextChunk, Row, Shapes},

@@ -14,7 +14,7 @@ const BLOCK_BYTES: usize = 2048;
 
 /// Samples of one problem that came together, from one chunk.
 #[derive(Clone, Copy)]
-struct Run {
+struct Portion {
     problem: u8,
     samples: u32,
     bytes: u32,
@@ -23,7 +23,7 @@ struct Run {
 #[derive(Clone, Default)]
 struct Block {
     packed: Packed,
-    runs: Vec<Run>,
+    portions: Vec<Portion>,
 }
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Shelf {
         packed: &Packed,
         bytes: Range<usize>,
     ) {
-        self.open.runs.push(Run {
+        self.open.portions.push(Portion {
             problem: problem as u8,
             samples: samples as u32,
             bytes: bytes.len() as u32,
@@ -52,7 +52,7 @@ impl Shelf {
             // A copy has no room to spare.
             self.full.push(self.open.clone());
             self.open.packed.clear();
-            self.open.runs.clear();
+            self.open.portions.clear();
         }
     }
 
@@ -67,11 +67,11 @@ impl Shelf {
         let mut problems = vec![(0, Packed::default()); PROBLEMS];
         for block in self.full.into_iter().chain([self.open]) {
             let mut start = 0;
-            for run in block.runs {
-                let (count, packed) = &mut problems[usize::from(run.problem)];
-                *count += run.samples as usize;
-                packed.append(&block.packed, start..start + run.bytes as usize);
-                start += run.bytes as usize;
+            for portion in block.portions {
+                let (count, packed) = &mut problems[usize::from(portion.problem)];
+                *count += portion.samples as usize;
+                packed.append(&block.packed, start..start + portion.bytes as usize);
+                start += portion.bytes as usize;
             }
         }
         problems.into_iter().map(|(count, packed)| {

@@ -7,11 +7,7 @@ use std::{
 
 use clr_record::{Error, Location};
 
-use crate::{
-    container::{self, ByteCount},
-    dialect::Expected,
-    row::Chunks,
-};
+use crate::{container, counting::ByteCount, dialect::Expected, row::Chunks};
 
 /// Something to read rows from.
 #[non_exhaustive]

@@ -6,9 +6,10 @@ use clr_record::{Advice, Error, ErrorKind, Setting};
 
 use crate::{
     cell::Cell,
-    inner::{KEY, PARENT, VALUE, each_inner},
+    inner::each_inner,
     layout::Column,
     options::ReadOptions,
+    path::{KEY, PARENT, VALUE},
     record::clipped,
     replies::{is_a_conversation, is_the_models_turn},
     row::{Row, Shapes},

@@ -7,7 +7,7 @@ use crate::{
     dot::long_products,
     element::Element,
     lanes::{Lanes, QUARTER},
-    quads::Form,
+    quads::QuadLayout,
 };
 
 /// So many vectors of logits are worked out before their verdicts. Two short loops overlap their
@@ -28,7 +28,7 @@ pub(crate) trait Logits {
 }
 
 /// All rows go side by side, a place at a time, so that their quads stay in registers.
-impl<F: Form> Logits for F {
+impl<F: QuadLayout> Logits for F {
     #[inline(always)]
     fn write<L: Lanes, E: Element, const R: usize>(
         l: L,

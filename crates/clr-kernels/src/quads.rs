@@ -20,7 +20,7 @@ use crate::{
 /// The rows of `R` quads. They are as long as the directions, so one check of bounds serves all.
 pub(crate) type Rows<'a, E, const R: usize> = [[&'a [E]; 4]; R];
 
-pub(crate) trait Form {
+pub(crate) trait QuadLayout {
     /// The quads of the `dim` values from `start`.
     fn quads<L: Lanes, E: Element, const R: usize>(
         l: L,
@@ -44,7 +44,7 @@ fn in_each_quarter(len: usize) -> u16 {
     0x1111 * first_lanes(len)
 }
 
-impl Form for Tiny {
+impl QuadLayout for Tiny {
     #[inline(always)]
     fn quads<L: Lanes, E: Element, const R: usize>(
         l: L,
@@ -85,7 +85,7 @@ fn quarter_products<L: Lanes, E: Element, const R: usize>(
     products
 }
 
-impl Form for Quarters {
+impl QuadLayout for Quarters {
     #[inline(always)]
     fn quads<L: Lanes, E: Element, const R: usize>(
         l: L,
@@ -128,7 +128,7 @@ fn half_products<L: Lanes, E: Element, const R: usize>(
     products
 }
 
-impl Form for Halves {
+impl QuadLayout for Halves {
     #[inline(always)]
     fn quads<L: Lanes, E: Element, const R: usize>(
         l: L,

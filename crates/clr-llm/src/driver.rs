@@ -16,6 +16,7 @@
 mod shadow;
 mod stages;
 mod timing;
+mod troubles;
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -29,17 +30,18 @@ use crate::{
     bill::Stop,
     budget::Budget,
     calls::{Calls, Samples, Setback},
-    failure::{Failure, FailureKind},
+    failure::Failure,
     format::Format,
     prompts::Prompts,
     servers::Servers,
     settings::Settings,
     side_effects::has_side_effects,
-    solution::{Solution, Tries},
+    solution::Solution,
     store::{EarlyEnd, Kept, Stage},
 };
 use stages::{Supplied, Supplier};
 use timing::until;
+use troubles::Troubles;
 
 /// Why a conversation has no outcome.
 #[derive(Debug, thiserror::Error)]
@@ -59,56 +61,6 @@ pub enum Unsolved {
     Vote(#[from] clr_vote::Error),
 }
 
-pub(crate) struct Driver<'a> {
-    supplier: Supplier<'a>,
-    run: Run,
-    /// Why the plan was changed before it began.
-    limited_by: Option<StoppedBy>,
-}
-
-/// What has gone wrong so far.
-#[derive(Default)]
-struct Troubles {
-    /// After this, nothing more is ordered, and what is on its way still reaches the store.
-    halt: Option<Setback>,
-    failures: Vec<Failure>,
-    /// The samples of a question that the server will never take, with its reasons.
-    rejections: Vec<(usize, Failure)>,
-    refusals: Vec<String>,
-    replies: usize,
-    /// Whether a check was left out, because it would not have seen the question.
-    lacks_the_question: bool,
-    samples: Tries,
-    checks: Tries,
-    scores: Tries,
-}
-
-impl Troubles {
-    fn count_failure(&mut self, purchase: &Purchase, failure: Failure) {
-        let Item::Sample(_) = purchase.item() else {
-            self.scores.add(false);
-            return self.failures.push(failure);
-        };
-        self.samples.add(false);
-        // More replies would be paid for and find no room either.
-        if failure.kind() == FailureKind::OutOfMemory {
-            self.halt.get_or_insert(Setback::Capped);
-        }
-        if failure.kind() == FailureKind::Unfit {
-            self.rejections.push((purchase.sample(), failure));
-        } else {
-            self.failures.push(failure);
-        }
-    }
-
-    /// A sample without claims has nothing to check, and so no check of it can fail.
-    fn count_check(&mut self, verdicts: &[Option<f32>], claims: &[String]) {
-        if !claims.is_empty() {
-            self.checks.add(verdicts.iter().any(Option::is_some));
-        }
-    }
-}
-
 /// Cuts `procedure` down where more samples would do harm or be the same, and says why.
 fn limit(
     procedure: &mut Procedure,
@@ -120,7 +72,9 @@ fn limit(
         procedure.generators.truncate(1);
         return Some(StoppedBy::SideEffects);
     }
-    let temperature = request.field("temperature").or(settings.temperature);
+    let temperature = request
+        .field("temperature")
+        .or(settings.sampling.temperature);
     if !procedure.caller_waits || temperature != Some(0.0) {
         return None;
     }
@@ -150,68 +104,54 @@ fn resume(procedure: &mut Procedure, asker: Asker<'_>) {
     };
 }
 
-impl<'a> Driver<'a> {
-    pub(crate) fn new(
-        settings: &'a Settings,
-        servers: &'a Arc<Servers>,
-        conversation: &'a Conversation,
-        budget: &'a Budget,
-        asker: Asker<'a>,
-    ) -> Self {
-        let mut procedure = settings.procedure_for(conversation, asker.waits());
-        let limited_by = limit(&mut procedure, settings, conversation);
-        resume(&mut procedure, asker);
-        let (run, prompts) = match asker {
-            // A job's lots must fall as they did before it was resumed.
-            Asker::Job { prompts, .. } => (
-                procedure.start_on(&conversation.as_text()),
-                Cow::Borrowed(prompts),
-            ),
-            Asker::Caller | Asker::Client | Asker::Shadow { .. } => {
-                (procedure.start(), Cow::Owned(Prompts::new(settings)))
-            }
-        };
-        let calls = Calls {
-            settings,
-            servers,
-            conversation,
-            budget,
-            asker,
-            samples: match limited_by {
-                Some(StoppedBy::SideEffects) => Samples::OneTry,
-                Some(_) => Samples::One,
-                None => Samples::Several,
-            },
-            account: Default::default(),
-        };
-        Self {
-            run,
-            limited_by,
-            supplier: Supplier {
-                format: Format::of(conversation),
-                calls,
-                prompts,
-                procedure,
-            },
+pub(crate) async fn solve(
+    settings: &Settings,
+    servers: &Arc<Servers>,
+    conversation: &Conversation,
+    budget: &Budget,
+    asker: Asker<'_>,
+) -> Result<Solution, Unsolved> {
+    let mut procedure = settings.procedure_for(conversation, asker.waits());
+    let limited_by = limit(&mut procedure, settings, conversation);
+    resume(&mut procedure, asker);
+    let (run, prompts) = match asker {
+        // A job's lots must fall as they did before it was resumed.
+        Asker::Job { prompts, .. } => (
+            procedure.start_on(&conversation.as_text()),
+            Cow::Borrowed(prompts),
+        ),
+        Asker::Caller | Asker::Client | Asker::Shadow { .. } => {
+            (procedure.start(), Cow::Owned(Prompts::new(settings)))
         }
-    }
-
-    pub(crate) async fn solve(self) -> Result<Solution, Unsolved> {
-        let Self {
-            supplier,
-            run,
-            limited_by,
-        } = self;
-        let mut buying = Buying {
-            supplier: &supplier,
-            run,
-            troubles: Troubles::default(),
-            earlier_end: supplier.earlier_end(),
-            has_withdrawn: false,
-        };
-        let (cut_short_by, abandoned) = buying.buy().await?;
-        buying.conclude(cut_short_by.or(limited_by), abandoned)
-    }
+    };
+    let calls = Calls {
+        settings,
+        servers,
+        conversation,
+        budget,
+        asker,
+        samples: match limited_by {
+            Some(StoppedBy::SideEffects) => Samples::OneTry,
+            Some(_) => Samples::One,
+            None => Samples::Several,
+        },
+        account: Default::default(),
+    };
+    let supplier = Supplier {
+        format: Format::of(conversation),
+        calls,
+        prompts,
+        procedure,
+    };
+    let mut buying = Buying {
+        supplier: &supplier,
+        run,
+        troubles: Troubles::default(),
+        earlier_end: supplier.earlier_end(),
+        has_withdrawn: false,
+    };
+    let (cut_short_by, abandoned) = buying.buy().await?;
+    buying.conclude(cut_short_by.or(limited_by), abandoned)
 }
 
 struct Buying<'a, 'b> {

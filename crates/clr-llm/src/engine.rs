@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::{
     asker::Asker,
     budget::Budget,
-    driver::{Driver, Unsolved},
+    driver::{self, Unsolved},
     error::Error,
     failure::{Failure, FailureKind, Relayed},
     request::{self, Request},
@@ -169,9 +169,8 @@ impl Engine {
         conversation: &Conversation,
         budget: &Budget,
     ) -> Result<Solution, Unsolved> {
-        let solution = Driver::new(&self.settings, &self.servers, conversation, budget, asker)
-            .solve()
-            .await?;
+        let solution =
+            driver::solve(&self.settings, &self.servers, conversation, budget, asker).await?;
         if asker.waits() {
             budget.ledger().bill.add_solved(&solution);
         }

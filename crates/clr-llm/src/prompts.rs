@@ -22,7 +22,7 @@ pub(crate) struct Prompts {
 /// What the prompt asks for in place of a box, for the kinds of answer that do not fit in one.
 pub(crate) fn answer_form(settings: &Settings) -> Option<&'static str> {
     match settings.kind()? {
-        _ if settings.sample_prompt.is_some() => None,
+        _ if settings.wording.sample_prompt.is_some() => None,
         AnswerKind::Json => Some("the JSON value, in one fenced block"),
         AnswerKind::ToolCall => {
             Some(r#"the calls, as a JSON list of objects with "name" and "arguments""#)
@@ -36,14 +36,14 @@ impl Prompts {
     pub(crate) fn new(settings: &Settings) -> Self {
         let lists_claims = settings.claims == Claims::Inline
             || settings.claims == Claims::Auto && settings.verifies();
-        let sample = match (settings.json_schema, lists_claims) {
+        let sample = match (settings.wording.json_schema, lists_claims) {
             (true, true) => text!("solve", "answer-json", "list-json", "good-claims"),
             (true, false) => text!("solve", "answer-json"),
             (false, true) => text!("solve", "answer-text", "list-text", "good-claims"),
             (false, false) => text!("solve", "answer-text"),
         };
         let answer = answer_form(settings).unwrap_or(r"your answer, in a LaTeX \boxed command");
-        let (claims, verify) = if settings.json_schema {
+        let (claims, verify) = if settings.wording.json_schema {
             (
                 text!("claims", "good-claims", "claims-json"),
                 [text!("verify"), text!("verify-json")],
@@ -56,11 +56,13 @@ impl Prompts {
         };
         Self {
             sample: settings
+                .wording
                 .sample_prompt
                 .clone()
                 .unwrap_or_else(|| sample.replace("{answer}", answer)),
             claims: claims.into(),
             verify: settings
+                .wording
                 .verify_prompt
                 .clone()
                 .unwrap_or_else(|| verify.join("\n")),
@@ -69,7 +71,7 @@ impl Prompts {
 
     /// Those of a journal of format 1, which does not hold them.
     pub(crate) fn first(settings: &Settings) -> Self {
-        let ending = if settings.json_schema {
+        let ending = if settings.wording.json_schema {
             text!("first/sample-json")
         } else {
             text!("first/sample-text")
@@ -79,7 +81,7 @@ impl Prompts {
             sample = sample.replace(r"\boxed{}", &format!("({form})"));
         }
         Self {
-            sample: settings.sample_prompt.clone().unwrap_or(sample),
+            sample: settings.wording.sample_prompt.clone().unwrap_or(sample),
             ..Self::new(settings)
         }
     }

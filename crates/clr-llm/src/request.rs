@@ -60,15 +60,15 @@ impl<'a> Request<'a> {
     /// A request to `model` with only the sampling fields that `settings` give.
     fn new(api: Api, model: &'a str, messages: Option<Json>, settings: &'a Settings) -> Self {
         let limit = match api {
-            Api::Chat => &settings.max_tokens_field,
+            Api::Chat => &settings.sampling.max_tokens_field,
             Api::Responses => "max_output_tokens",
             Api::Messages => "max_tokens",
         };
         let sampling = [
-            ("temperature", json!(settings.temperature)),
-            ("top_p", json!(settings.top_p)),
-            ("top_k", json!(settings.top_k)),
-            (limit, json!(settings.max_tokens)),
+            ("temperature", json!(settings.sampling.temperature)),
+            ("top_p", json!(settings.sampling.top_p)),
+            ("top_k", json!(settings.sampling.top_k)),
+            (limit, json!(settings.sampling.max_tokens)),
         ];
         let given = sampling.iter().filter(|(_, value)| !value.is_null());
         let fields = given.map(|(name, value)| (*name, json(value))).collect();
@@ -105,7 +105,8 @@ impl<'a> Request<'a> {
         is_passed_on: impl Fn(&str) -> bool,
     ) {
         if conversation.has_field("max_tokens") || conversation.has_field("max_completion_tokens") {
-            self.fields.shift_remove(&*settings.max_tokens_field);
+            self.fields
+                .shift_remove(&*settings.sampling.max_tokens_field);
         }
         for (name, value) in conversation.fields().filter(|(name, _)| is_passed_on(name)) {
             if value.get() != "null" || !self.fields.contains_key(name) {
@@ -389,7 +390,7 @@ impl<'a> Writer<'a> {
     ) -> Request<'a> {
         let settings = self.settings;
         let mut request = Request::new(api, &endpoint.model, messages, settings);
-        if settings.json_schema && !properties.is_empty() && api == Api::Chat {
+        if settings.wording.json_schema && !properties.is_empty() && api == Api::Chat {
             request.fields.insert(
                 "response_format",
                 json(&ResponseFormat::JsonSchema {

@@ -36,21 +36,22 @@ fn named_settings(settings: &Settings) -> [(&'static str, Value); 22] {
         ("seed", json!(settings.seed.unwrap_or(0))),
         ("verify_all", json!(settings.verify == Verify::All)),
         ("adaptive", json!(settings.adaptive)),
-        ("json_schema", json!(settings.json_schema)),
+        ("json_schema", json!(settings.wording.json_schema)),
         (
             "sample_prompt",
             json!(
                 settings
+                    .wording
                     .sample_prompt
                     .as_deref()
                     .or(crate::prompts::answer_form(settings))
             ),
         ),
-        ("verify_prompt", json!(settings.verify_prompt)),
-        ("temperature", json!(settings.temperature)),
-        ("top_p", json!(settings.top_p)),
-        ("top_k", json!(settings.top_k)),
-        ("max_tokens", json!(settings.max_tokens)),
+        ("verify_prompt", json!(settings.wording.verify_prompt)),
+        ("temperature", json!(settings.sampling.temperature)),
+        ("top_p", json!(settings.sampling.top_p)),
+        ("top_k", json!(settings.sampling.top_k)),
+        ("max_tokens", json!(settings.sampling.max_tokens)),
         ("verifies", json!(settings.verifies())),
         ("claims", json!(settings.claims)),
         ("logprobs", json!(settings.wants_log_probs())),
@@ -165,19 +166,19 @@ fn a_released_journal_with_top_k_turned_off_resumes() {
     stored["request_fields"] = json!({"top_k": -1});
     let change = |settings: &Settings| Identity::new(settings, "hash").change_from(&stored);
     assert_eq!(change(&settings).unwrap(), "top_k was -1 and is now null");
-    settings.top_k = Some(-1);
+    settings.sampling.top_k = Some(-1);
     assert_eq!(change(&settings), None);
 }
 
 #[test]
 fn a_blank_in_a_journal_excuses_no_change_beside_it() {
     let mut settings = Settings::new(Endpoint::new("", "Invented2.5-72B-Instruct"), 4);
-    settings.sample_prompt = Some("Sign (with invented0123456789key).".into());
+    settings.wording.sample_prompt = Some("Sign (with invented0123456789key).".into());
     let mut stored = json!(Identity::new(&settings, "hash"));
     stored["model"] = BLANK.into();
     stored["sample_prompt"] = format!("Sign (with {BLANK}).").into();
     let change = |settings: &Settings| Identity::new(settings, "hash").change_from(&stored);
     assert_eq!(change(&settings), None);
-    settings.sample_prompt = Some("Do not sign (with invented0123456789key).".into());
+    settings.wording.sample_prompt = Some("Do not sign (with invented0123456789key).".into());
     assert_eq!(change(&settings).unwrap(), "the sample_prompt changed");
 }

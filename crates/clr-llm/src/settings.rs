@@ -3,6 +3,7 @@
 mod checks;
 mod effort;
 mod procedure;
+mod requests;
 mod validation;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ use crate::{
 };
 pub use checks::{Checks, Claims};
 pub use effort::Effort;
+pub use requests::{Sampling, Wording};
 
 /// Far above any use, and low enough that a slip of the finger is caught before it is paid for.
 pub(crate) const MOST_SAMPLES: usize = 10_000;
@@ -56,22 +58,10 @@ pub struct Settings {
     pub stop_at: Option<f64>,
     /// The size of the first round. Without it, the fewest samples that could end the vote.
     pub first: Option<usize>,
-    /// Ask for JSON by schema instead of free text.
-    pub json_schema: bool,
-    /// Replaces the sampling prompt. It must hold `{problem}`, and may hold `{m}`.
-    pub sample_prompt: Option<String>,
-    /// Replaces the verifying prompt. It must hold `{problem}` and `{claims}`, and may hold `{m}`.
-    pub verify_prompt: Option<String>,
-    /// Sent only if set.
-    pub temperature: Option<f64>,
-    /// Sent only if set.
-    pub top_p: Option<f64>,
-    /// Sent only if set. On vLLM and SGLang, -1 turns it off.
-    pub top_k: Option<i64>,
-    /// Sent only if set, under the name in `max_tokens_field`.
-    pub max_tokens: Option<u32>,
-    /// `max_tokens` at first. OpenAI's reasoning models need `max_completion_tokens`.
-    pub max_tokens_field: String,
+    /// How the model is asked for its solutions and its verdicts.
+    pub wording: Wording,
+    /// The fields that shape a reply.
+    pub sampling: Sampling,
     /// How answers are found, compared and weighed. What they leave open, the strategy may say.
     /// Their exponent is also the number of claims for each sample, from 1 to 100.
     pub rules: Rules,
@@ -107,14 +97,8 @@ impl Settings {
             adaptive: false,
             stop_at: None,
             first: None,
-            json_schema: false,
-            sample_prompt: None,
-            verify_prompt: None,
-            temperature: None,
-            top_p: None,
-            top_k: None,
-            max_tokens: None,
-            max_tokens_field: "max_tokens".into(),
+            wording: Wording::default(),
+            sampling: Sampling::default(),
             rules: Rules::default(),
             own_rules: None,
             default_kind: None,
@@ -140,7 +124,7 @@ impl Settings {
 
     /// Whether there is a limit below which the vote withholds its answer.
     pub fn may_abstain(&self) -> bool {
-        self.procedure(true).may_abstain()
+        clr_decide::may_abstain(self.min_share, self.min_confidence, self.strategy.as_ref())
     }
 
     /// Takes away the strategy and all that serves it: its rules, its checks, the limit on its confidence,

@@ -1,6 +1,6 @@
 //! One request to one server: a reply, or a typed failure. It never tries again.
 
-use std::{collections::HashMap, net::IpAddr, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use clr_record::{Api, Ending, Reply, Score};
 use http_body_util::BodyExt;
@@ -14,7 +14,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
     completion::{Received, Splitter},
-    endpoint::Endpoint,
+    endpoint::{Endpoint, is_loopback},
     error::Error,
     failure::{Failure, FailureKind, Relayed, with_causes},
     headers,
@@ -42,30 +42,28 @@ const COPIES_OF_A_REPLY: usize = 3;
 
 /// What sets one HTTP client apart from another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Route {
-    is_loopback: bool,
+struct ClientKind {
+    is_local: bool,
     is_plain: bool,
 }
 
 /// Makes transports, which share their connections.
 pub(crate) struct Clients {
     timeout: Duration,
-    by_route: HashMap<Route, Client>,
+    by_kind: HashMap<ClientKind, Client>,
 }
 
-fn is_loopback(url: &Url) -> bool {
+/// Whether a connection to `url` stays on this machine, where a proxy elsewhere could not follow it.
+fn is_local(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
+    is_loopback(host) || host.ends_with(".localhost") || ["0.0.0.0", "[::]"].contains(&host)
 }
 
 impl Clients {
     pub(crate) fn new(timeout: Duration) -> Self {
         Self {
             timeout,
-            by_route: HashMap::new(),
+            by_kind: HashMap::new(),
         }
     }
 
@@ -96,11 +94,11 @@ impl Clients {
             .ok()
             .filter(|url| ["http", "https"].contains(&url.scheme()));
         let url = url.ok_or_else(|| Error::Settings(rule.into()))?;
-        let route = Route {
-            is_loopback: is_loopback(&url),
+        let client_kind = ClientKind {
+            is_local: is_local(&url),
             is_plain: url.scheme() == "http",
         };
-        if !self.by_route.contains_key(&route) {
+        if !self.by_kind.contains_key(&client_kind) {
             let mut builder = Client::builder()
                 // A redirect would send the problems to a host that the user never named.
                 .redirect(redirect::Policy::none())
@@ -108,22 +106,22 @@ impl Clients {
                 .pool_idle_timeout(IDLE_TIMEOUT)
                 // A relayed stream may flow for any time. Every other request has a limit of its own.
                 .read_timeout(self.timeout);
-            if route.is_plain {
+            if client_kind.is_plain {
                 // Plain HTTP must work on a machine that has no certificates.
                 builder = builder.tls_certs_only([]);
             }
-            if route.is_loopback {
+            if client_kind.is_local {
                 builder = builder.no_proxy();
             }
-            self.by_route.insert(
-                route,
+            self.by_kind.insert(
+                client_kind,
                 builder
                     .build()
                     .map_err(|error| Error::Settings(with_causes(&error)))?,
             );
         }
         Ok(Transport {
-            http: self.by_route[&route].clone(),
+            http: self.by_kind[&client_kind].clone(),
             url,
             timeout: self.timeout,
         })

@@ -139,7 +139,7 @@ async fn failures_are_typed() {
 async fn earlier_turns_go_along_and_a_schema_puts_the_working_first() {
     let mock = Mock::start(|_| says(r#"{"solution": "", "answer": "move=left", "claims": ["a"]}"#));
     let mut settings = settings(&mock);
-    settings.json_schema = true;
+    settings.wording.json_schema = true;
     settings.claims = clr_llm::Claims::Inline;
     settings.rules.pattern = Some(r"move=(\w+)".parse().unwrap());
     let (engine, budget) = start(settings);
@@ -175,7 +175,7 @@ async fn a_schema_admits_one_verdict_for_each_claim_and_no_other_number() {
     });
     let mut settings = settings(&mock);
     settings.rules.m = Some(5);
-    (settings.json_schema, settings.verify) = (true, clr_decide::Verify::All);
+    (settings.wording.json_schema, settings.verify) = (true, clr_decide::Verify::All);
     settings.claims = clr_llm::Claims::Inline;
     let (engine, budget) = start(settings);
     let request = json!({"messages": [{"role": "user", "content": "2 + 2?"}]});

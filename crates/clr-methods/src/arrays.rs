@@ -1,13 +1,22 @@
 //! Votes on many problems that are already numbers, as NumPy holds them.
 
-use std::{fmt, num::NonZeroUsize, ops::Range, panic::resume_unwind, thread};
+use std::{
+    fmt,
+    num::NonZeroUsize,
+    ops::Range,
+    sync::{Mutex, PoisonError},
+};
 
 use clr_vote::{
     Batch, ClrConfig, ClrScratch, DirectionPool, Embeddings, Equivalence, Error, ErrorKind, Winner,
     clr_vote_many,
 };
 
-use crate::pool::{Ballot, any_claim_count, by_cluster};
+use crate::{
+    ballot::Ballot,
+    parallel::on_threads,
+    pool::{any_claim_count, by_cluster},
+};
 
 /// What is known of every sample, one problem after another.
 #[derive(Clone, Copy, Debug)]
@@ -123,21 +132,15 @@ impl<'a> IdArrays<'a> {
         }
         let config = &any_claim_count(config);
         let mut winners = vec![None; answers.len() / k];
-        let cores = thread::available_parallelism().unwrap_or(threads);
-        let share = winners.len().div_ceil(threads.min(cores).get()).max(1);
-        thread::scope(|scope| {
-            let mut shares = winners.chunks_mut(share).enumerate();
-            let own = shares.next();
-            let helpers: Vec<_> = shares
-                .map(|(place, winners)| {
-                    scope.spawn(move || self.vote_from(place * share, config, winners))
-                })
-                .collect();
-            own.map_or(Ok(()), |(_, winners)| self.vote_from(0, config, winners))?;
-            helpers
-                .into_iter()
-                .try_for_each(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
-        })?;
+        let share = winners.len().div_ceil(threads.get()).max(1);
+        // Each is locked once, by the thread that fills it.
+        let shares: Vec<_> = winners.chunks_mut(share).map(Mutex::new).collect();
+        let fill = |place: usize| {
+            let mut winners = shares[place].lock().unwrap_or_else(PoisonError::into_inner);
+            self.vote_from(place * share, config, &mut winners)
+        };
+        let filled = on_threads(threads, shares.len(), fill);
+        filled.into_iter().collect::<Result<(), _>>()?;
         Ok(winners)
     }
 

@@ -1,6 +1,7 @@
 //! Work on several threads, and its progress.
 
 use std::{
+    num::NonZeroUsize,
     sync::atomic::{AtomicUsize, Ordering},
     thread,
 };
@@ -33,9 +34,22 @@ impl<'a> Progress<'a> {
     }
 }
 
-/// The results of `work` on 0 up to `count`, in order. Threads of its own keep this safe in a
-/// process that forks, as Python's do.
+/// The results of `work` on 0 up to `count`, in order, from a thread for each core.
 pub fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    on_threads(NonZeroUsize::MAX, count, work)
+}
+
+/// [`in_parallel`], on at `most` so many threads. They are its own, since a shared pool would hang in a
+/// process that forks, as Python's do.
+pub fn on_threads<T: Send>(
+    most: NonZeroUsize,
+    count: usize,
+    work: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    let wanted = most.get().min(count);
+    if wanted < 2 {
+        return (0..count).map(work).collect();
+    }
     let next = AtomicUsize::new(0);
     let take_turns = || {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -44,10 +58,8 @@ pub fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> V
             .map(|place| (place, work(place)))
             .collect::<Vec<_>>()
     };
-    let helpers = thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(count)
-        .saturating_sub(1);
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let helpers = wanted.min(cores) - 1;
     let mut results = thread::scope(|scope| {
         // If no thread can be had, this one does all the work.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, take_turns).ok();

@@ -7,9 +7,9 @@ use clr_vote::{Error, ErrorKind, Result, Verdict};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
+    ballot::Ballot,
     method::Method,
     numbers::{mean, sigmoid},
-    pool::Ballot,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,7 +8,7 @@ use clr_answers::Standing;
 use clr_vote::DecidedBy;
 use smallvec::SmallVec;
 
-use crate::pool::Ballot;
+use crate::ballot::Ballot;
 
 /// A sample, or an answer by its first sample, with that one's place in the vote.
 pub(crate) type Placed<'a> = (usize, &'a Ballot);

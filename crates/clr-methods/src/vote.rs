@@ -5,9 +5,9 @@ use std::ops::Deref;
 use clr_vote::{ClrConfig, DecidedBy, VoteResult};
 
 use crate::{
-    parts::{self, Answer, KnownOverlaps, Step},
-    pool::Ballot,
-    ties::{break_tie, goes_by_length, representative},
+    ballot::Ballot,
+    parts::{self, Answer, KnownOverlaps, Ruling, Step, first_of},
+    ties::{goes_by_length, representative},
 };
 
 /// A finished vote, which can only be read. It dereferences to its clusters and its winner.
@@ -74,16 +74,6 @@ fn choose_speakers<'a>(tally: &mut VoteResult<u32>, ballot_at: &impl Fn(usize) -
     (tally.winner.index, tally.winner.reliability) = (index, reliability);
 }
 
-/// Which answer has won, by its place among the clusters.
-pub(crate) struct Ruling {
-    pub(crate) winner: usize,
-    pub(crate) decided_by: DecidedBy,
-    /// The answers that were as strong.
-    pub(crate) tied_with: Vec<usize>,
-    /// For each answer, in a vote on parts.
-    pub(crate) removed_by: Vec<Option<Step>>,
-}
-
 /// The ruling on answers that are simply the same or not. The core has made it already, unless it went
 /// by a length that does not count.
 fn by_totals(tally: &VoteResult<u32>, answers: &[Answer<'_>]) -> Ruling {
@@ -123,21 +113,6 @@ fn by_totals(tally: &VoteResult<u32>, answers: &[Answer<'_>]) -> Ruling {
         tied_with: tied,
         removed_by: Vec::new(),
     }
-}
-
-/// [`break_tie`] among these places in `answers`.
-pub(crate) fn first_of(
-    tied: impl Iterator<Item = usize> + Clone,
-    answers: &[Answer<'_>],
-) -> (usize, DecidedBy) {
-    let placed = tied
-        .clone()
-        .map(|place| (answers[place].first, answers[place].ballot));
-    let (first, decided_by) = break_tie(placed.collect());
-    let winner = tied
-        .into_iter()
-        .find(|&place| answers[place].first == first);
-    (winner.unwrap_or(0), decided_by)
 }
 
 impl Vote {

@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 
 use crate::{
     answers::{Weighting, weighted},
-    directions::Directions,
     errors::{invalid, placed},
+    stored::Directions,
 };
 
 /// NumPy has no `None` among integers.

@@ -1,57 +1,16 @@
-//! Directions: holding them, and fitting them to problems or to arrays.
+//! Fits directions to problems or to arrays.
 
 use clr_eval::FittedDirections;
-use clr_vote::{DirectionPool, FitOptions, LabelledClaim};
-use numpy::{PyArray1, PyReadonlyArray3, PyReadonlyArray4, PyUntypedArrayMethods};
+use clr_vote::{FitOptions, LabelledClaim};
+use numpy::{PyReadonlyArray3, PyReadonlyArray4, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::{
-    errors::{from_input, from_vote, invalid},
+    errors::{from_input, from_vote},
     input::Input,
+    stored::Directions,
 };
-
-#[pyclass(frozen)]
-pub(crate) struct Directions(pub(crate) DirectionPool);
-
-#[pymethods]
-impl Directions {
-    #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).map(Self).map_err(invalid)
-    }
-
-    #[staticmethod]
-    fn of_rows(rows: Vec<Vec<f32>>) -> PyResult<Self> {
-        DirectionPool::new(&rows).map(Self).map_err(from_vote)
-    }
-
-    fn file_text(&self) -> PyResult<String> {
-        serde_json::to_string(&self.0).map_err(invalid)
-    }
-
-    fn check_dim(&self, dim: usize) -> PyResult<()> {
-        let own = self.0.dim();
-        if dim != own {
-            return Err(invalid(format_args!(
-                "the embeddings have dimension {dim}, and the directions {own}"
-            )));
-        }
-        Ok(())
-    }
-
-    fn verdicts<'py>(
-        &self,
-        py: Python<'py>,
-        embeddings: PyReadonlyArray3<'py, f32>,
-    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
-        self.check_dim(embeddings.shape()[2])?;
-        let verdicts = self
-            .0
-            .verdicts(embeddings.as_slice()?, embeddings.shape()[0]);
-        Ok(PyArray1::from_vec(py, verdicts.map_err(from_vote)?))
-    }
-}
 
 /// The text of the directions' file, and the report.
 type Fitted<'py> = (String, Bound<'py, PyAny>);

@@ -11,8 +11,7 @@ use crate::{
     errors::{from_input, from_vote, invalid, keyword},
     input::Input,
     judge::JudgeIn,
-    stored::Model,
-    strategy::Strategy,
+    stored::{Model, Strategy},
 };
 
 /// A result, and the warnings for Python to give.

@@ -14,8 +14,8 @@ use pyo3_arrow::PyRecordBatchReader;
 
 use crate::{
     answers::{Rules, Weighting},
-    directions::Directions,
     errors::{from_input, invalid, placed},
+    stored::Directions,
     values,
 };
 

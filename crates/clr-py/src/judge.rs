@@ -6,8 +6,7 @@ use pyo3::prelude::*;
 
 use crate::{
     errors::{from_vote, invalid},
-    stored::Model,
-    strategy::Strategy,
+    stored::{Model, Strategy},
 };
 
 #[derive(FromPyObject)]

@@ -1,4 +1,4 @@
-//! A tuned strategy, and its run on one problem with Python doing the buying.
+//! A strategy's run on one problem, with Python doing the buying.
 
 use std::collections::HashMap;
 
@@ -10,28 +10,10 @@ use crate::{
     answers::Rules,
     errors::{from_vote, invalid},
     samples::GivenSample,
+    stored::Strategy,
     values,
     voting::Vote,
 };
-
-#[pyclass(frozen)]
-pub(crate) struct Strategy(pub(crate) clr_decide::Strategy);
-
-#[pymethods]
-impl Strategy {
-    #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).map(Self).map_err(invalid)
-    }
-
-    fn file_text(&self) -> PyResult<String> {
-        serde_json::to_string(&self.0).map_err(invalid)
-    }
-
-    fn describe(&self) -> Vec<String> {
-        self.0.describe()
-    }
-}
 
 /// A sample's place, and the name of a signal on it unless the sample itself is meant.
 type Key = (usize, Option<String>);

@@ -87,7 +87,7 @@ pub enum ErrorKind {
 pub struct Error(Box<Details>);
 
 #[derive(Debug)]
-struct Source(AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>);
+struct Cause(AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>);
 
 #[derive(Clone, Debug)]
 struct Details {
@@ -95,7 +95,7 @@ struct Details {
     location: Location,
     cause: String,
     advice: Option<Advice>,
-    source: Option<Arc<Source>>,
+    source: Option<Arc<Cause>>,
 }
 
 impl Error {
@@ -126,7 +126,7 @@ impl Error {
     /// Sets the error that lies under this one.
     #[must_use]
     pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
-        self.0.source = Some(Arc::new(Source(AssertUnwindSafe(Box::new(source)))));
+        self.0.source = Some(Arc::new(Cause(AssertUnwindSafe(Box::new(source)))));
         self
     }
 
@@ -192,7 +192,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        let Source(source) = self.0.source.as_deref()?;
+        let Cause(source) = self.0.source.as_deref()?;
         Some(&***source)
     }
 }

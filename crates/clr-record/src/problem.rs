@@ -7,7 +7,14 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{api::Api, error::Location, logged::Usage, sample::Sample, signals::is_same_name};
+use crate::{
+    api::Api,
+    error::Location,
+    logged::{Logged, Usage},
+    numbers::{count, parse_number},
+    sample::Sample,
+    signals::is_same_name,
+};
 
 /// A longer field is a text and no label, and is dropped.
 const LONGEST_FIELD: usize = 256;
@@ -91,6 +98,24 @@ impl Problem {
     pub fn question_digest(&self) -> Option<u64> {
         let dropped = self.dropped_question.as_ref().map(|&(digest, _)| digest);
         self.question.as_deref().map_or(dropped, digest)
+    }
+
+    /// `None` unless it is a line of a server's log.
+    pub fn logged(&self) -> Option<Logged> {
+        let sample = |name| {
+            let place = count(parse_number(self.field(name)?)?)?;
+            (place < self.samples.len()).then_some(place)
+        };
+        let has = |name| self.field(name).is_some();
+        // Other files have these names too, so it takes several. An abstention has no `served`.
+        let has_a_bill = self.usage.is_some();
+        let was_served = sample("served").is_some() && (has("route") || has("time") || has_a_bill);
+        let is_a_vote = has("shadow") && has("route") && has_a_bill;
+        let is_shadow = self.field("shadow") == Some("true");
+        (was_served || is_a_vote).then(|| Logged {
+            winner: sample(if is_shadow { "winner" } else { "served" }),
+            is_shadow,
+        })
     }
 
     /// One of its other fields, whatever the name's case, spaces and hyphens.

@@ -10,8 +10,8 @@ use crate::{
     headers::client_key,
     log::{Heading, Line},
     refusal::trace_failure,
-    routes::OpenRoute,
-    server::Shared,
+    shared::Shared,
+    table::OpenRoute,
 };
 
 pub(crate) struct Admitted {

@@ -20,23 +20,17 @@ use tokio::{
 };
 use tokio_io_timeout::TimeoutStream;
 
-use crate::{dispatch, server::Shared};
+use crate::{
+    dispatch::{self, Room},
+    options::MOST_TURNED_AWAY,
+    shared::Shared,
+};
 
-/// So many connections past the limit are open at once, each for one quick answer.
-pub(crate) const MOST_TURNED_AWAY: usize = 48;
 const PATIENCE_WHEN_FULL: Duration = Duration::from_secs(1);
 /// Also the most that a request's headers may take.
 const BUFFER_BYTES: usize = 64 << 10;
 /// After accepting fails, as it does when file handles have run out.
 const PAUSE: Duration = Duration::from_millis(100);
-
-/// Whether a connection is within the limit.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Room {
-    Enough,
-    /// It gets `/health`, `/metrics` or a 429, and is closed.
-    Full,
-}
 
 async fn converse(
     stream: TcpStream,

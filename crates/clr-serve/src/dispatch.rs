@@ -10,16 +10,15 @@ use axum::{
 use clr_llm::{Api, is_an_id};
 
 use crate::{
-    bodies::{self, keeping},
-    connections::Room,
-    guard, health,
-    metrics::Visit,
-    models,
+    bodies, guard, health, models,
+    outgoing::keeping,
     paths::{Path, route_name},
     refusal::Refusal,
     relay,
-    routes::{OpenRoute, Route},
-    server::Shared,
+    routes::Route,
+    shared::Shared,
+    table::OpenRoute,
+    visit::Visit,
     vote,
 };
 
@@ -201,4 +200,12 @@ pub(crate) async fn answer(shared: Arc<Shared>, room: Room, request: Request<Bod
         });
     visit.note(response.status());
     keeping(response, move || visit.note(StatusCode::BAD_GATEWAY))
+}
+
+/// Whether a connection is within the limit.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Room {
+    Enough,
+    /// It gets `/health`, `/metrics` or a 429, and is closed.
+    Full,
 }

@@ -1,26 +1,18 @@
 //! Keeps strangers, and web pages in the user's own browser, from spending the upstream's credit.
 
-use std::net::IpAddr;
-
 use axum::http::{HeaderMap, StatusCode, header, uri::Authority};
+use clr_llm::is_loopback;
 
 use crate::{
     headers::{CLR_KEY, client_key, text},
+    options::Options,
     refusal::Refusal,
-    server::Options,
 };
 
 /// A page whose own name has been pointed at this machine still sends that name.
-pub(crate) fn names_loopback(host: &str) -> bool {
-    let Ok(authority) = host.parse::<Authority>() else {
-        return false;
-    };
-    let name = authority.host();
-    name.eq_ignore_ascii_case("localhost")
-        || name
-            .trim_matches(['[', ']'])
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback())
+fn names_loopback(host: &str) -> bool {
+    let authority = host.parse::<Authority>();
+    authority.is_ok_and(|authority| is_loopback(authority.host()))
 }
 
 pub(crate) fn admit(options: &Options, headers: &HeaderMap) -> Result<(), Refusal> {

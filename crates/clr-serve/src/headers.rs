@@ -14,7 +14,7 @@ use axum::{
 use clr_llm::{Forwarded, KEY_HEADERS, Relayed, Settings};
 use serde_json::Value;
 
-use crate::{paths::Path, routes::OpenRoute, server::Shared};
+use crate::{paths::Path, shared::Shared, table::OpenRoute};
 
 /// A request's options, and how the headers that give its vote start.
 pub(crate) const CLR: &str = "x-clr";

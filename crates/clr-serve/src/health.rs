@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use axum::{http::HeaderMap, response::Response};
 use serde_json::{Value, json};
 
-use crate::{bodies::json_response, guard, routes::OpenRoute, server::Shared};
+use crate::{guard, outgoing::json_response, shared::Shared, table::OpenRoute};
 
 /// It has no URL and no header, since those may hold a key.
 fn described(route: &OpenRoute) -> Value {

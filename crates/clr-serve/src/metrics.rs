@@ -1,17 +1,11 @@
-//! What `/metrics` counts, and the line that each request leaves in the trace.
+//! What `/metrics` counts.
 //!
 //! Every label is the name of a route or comes from a fixed set, and neither holds a client's words.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU16, AtomicU64, Ordering::Relaxed},
-    },
-    time::Instant,
-};
+use std::sync::atomic::AtomicU64;
 
 use axum::{
-    http::{StatusCode, header},
+    http::header,
     response::{IntoResponse, Response},
 };
 use clr_decide::Outcome;
@@ -27,13 +21,7 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 
-use crate::{
-    routes::{OpenRoute, Route},
-    server::Shared,
-};
-
-/// What nginx logs for a client that left before its answer.
-const CLIENT_LEFT: u16 = 499;
+use crate::routes::Route;
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -124,6 +112,24 @@ impl Metrics {
         self.cost.get_or_create(&labels).inc_by(0.0);
     }
 
+    pub(crate) fn begin_request(&self) {
+        self.in_flight.inc();
+    }
+
+    pub(crate) fn count_request(&self, route: &str, path: &'static str, status: u16, seconds: f64) {
+        self.in_flight.dec();
+        // The default route has no name in its URL, so its requests go by their path alone.
+        let label = if route == Route::DEFAULT {
+            "route"
+        } else {
+            "path"
+        };
+        let mut labels = labels(route, [(label, path.into())]);
+        self.seconds.get_or_create(&labels).observe(seconds);
+        labels.push(("status", status.to_string()));
+        self.requests.get_or_create(&labels).inc();
+    }
+
     pub(crate) fn count_spending(&self, route: &str, budget: &Budget) {
         let (usage, own) = (budget.usage(), labels(route, []));
         self.calls.get_or_create(&own).inc_by(usage.calls);
@@ -156,63 +162,5 @@ impl Metrics {
         self.calls.get_or_create(&labels(route, [])).inc();
         let labels = labels(route, [("reason", reason.into())]);
         self.relayed.get_or_create(&labels).inc();
-    }
-}
-
-/// One request. It is counted when it is dropped, however it ended.
-pub(crate) struct Visit {
-    shared: Arc<Shared>,
-    route: Option<Arc<OpenRoute>>,
-    path: &'static str,
-    start: Instant,
-    status: AtomicU16,
-}
-
-impl Visit {
-    pub(crate) fn begin(
-        shared: Arc<Shared>,
-        route: Option<Arc<OpenRoute>>,
-        path: &'static str,
-    ) -> Self {
-        shared.metrics.in_flight.inc();
-        Self {
-            shared,
-            route,
-            path,
-            start: Instant::now(),
-            status: CLIENT_LEFT.into(),
-        }
-    }
-
-    /// A fault after a 200 has been sent takes its place. The first fault stands.
-    pub(crate) fn note(&self, status: StatusCode) {
-        let is_open = |noted| (noted == CLIENT_LEFT || noted < 400).then_some(status.as_u16());
-        let _ = self.status.fetch_update(Relaxed, Relaxed, is_open);
-    }
-}
-
-impl Drop for Visit {
-    fn drop(&mut self) {
-        let (metrics, seconds) = (&self.shared.metrics, self.start.elapsed().as_secs_f64());
-        let (path, status) = (self.path, self.status.load(Relaxed));
-        let route = self.route.as_ref().map_or(Route::DEFAULT, |own| &own.name);
-        metrics.in_flight.dec();
-        // The default route has no name in its URL, so its requests go by their path alone.
-        let label = if route == Route::DEFAULT {
-            "route"
-        } else {
-            "path"
-        };
-        let mut labels = labels(route, [(label, path.into())]);
-        metrics.seconds.get_or_create(&labels).observe(seconds);
-        labels.push(("status", status.to_string()));
-        metrics.requests.get_or_create(&labels).inc();
-        tracing::info!(
-            route,
-            path,
-            status,
-            seconds = format_args!("{seconds:.3}"),
-            "request"
-        );
     }
 }

@@ -8,8 +8,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use crate::{
-    bodies::json_response, headers::settings_for, paths::stays_below, refusal::Refusal, relay,
-    routes::OpenRoute, server::Shared,
+    headers::settings_for, outgoing::json_response, paths::stays_below, refusal::Refusal, relay,
+    shared::Shared, table::OpenRoute,
 };
 
 async fn entries(

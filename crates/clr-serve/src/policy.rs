@@ -142,7 +142,7 @@ pub(crate) fn reason_to_relay(
     // A whole reply may be wanted for its scores or verdicts alone.
     let is_one_call =
         has_one_source && settings.k == 1 && (streams || !settings.measures_every_sample());
-    let is_cold = temperature.or(settings.temperature) == Some(0.0);
+    let is_cold = temperature.or(settings.sampling.temperature) == Some(0.0);
     let may_spare = when == When::Auto && !expects_answers(settings);
     let asks_for_several = request.has_field("n") && request.field("n") != Some(1.0);
     let is_capped_at_one = streams && settings.limits.max_question_calls == Some(1);

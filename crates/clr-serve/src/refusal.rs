@@ -10,8 +10,8 @@ use clr_llm::{Completion, Failure, FailureKind, Relayed, Unsolved};
 use serde_json::{Value, json};
 
 use crate::{
-    bodies::{JSON_HEADERS, in_pieces, json_response},
     headers::passed_on,
+    outgoing::{JSON_HEADERS, in_pieces, json_response},
 };
 
 pub(crate) enum Refusal {

@@ -11,8 +11,8 @@ use crate::{
     headers::{passed_on, settings_for},
     policy::Reason,
     refusal::{Refusal, Retry},
-    routes::OpenRoute,
-    server::Shared,
+    shared::Shared,
+    table::OpenRoute,
 };
 
 fn marked(

@@ -7,56 +7,20 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{body::Body, http::HeaderValue, response::Response};
-use clr_llm::{Allowance, Engine, Failure, Memory, bytes_to_vote_on};
+use clr_llm::{Allowance, Failure, bytes_to_vote_on};
 use clr_record::json::parse_leniently;
 use http_body_util::BodyExt;
 use serde_json::Value;
 use strum::IntoStaticStr;
-use tokio::{runtime::Handle, sync::Notify, time::timeout};
-use tokio_util::task::TaskTracker;
+use tokio::{runtime::Handle, time::timeout};
 
-use crate::{admitted::Admitted, apis, refusal::trace, server::Shared};
+use crate::{admitted::Admitted, apis, refusal::trace};
 
 /// A shadow looks at the load whenever a request finds the server crowded, and at least so often.
 const WATCH: Duration = Duration::from_millis(50);
 
 /// A tree of JSON takes up to about so many times its text.
 const GROWTH_IN_PARSING: usize = 16;
-
-/// What all shadows share.
-pub(crate) struct Shadows {
-    pub(crate) memory: Memory,
-    pub(crate) running: TaskTracker,
-    crowding: Notify,
-}
-
-impl Shadows {
-    /// They may take half of a budget of so many bytes.
-    pub(crate) fn new(most_bytes: usize) -> Self {
-        Self {
-            memory: Memory::new(most_bytes / 2),
-            running: TaskTracker::new(),
-            crowding: Notify::new(),
-        }
-    }
-}
-
-impl Shared {
-    /// Whether clients need what the shadows on `engine` hold. So many requests in flight have all but `ended`.
-    fn is_crowded(&self, engine: &Engine, ended: usize) -> bool {
-        let clients = self.clients().saturating_sub(ended);
-        self.bytes_taken() > self.options.max_memory_bytes / 4 * 3
-            || clients + self.shadows.running.len() > self.options.max_in_flight
-            || clients > 0 && engine.is_busy()
-    }
-
-    /// Wakes the shadows, if a request to `engine` that has just come needs their room.
-    pub(crate) fn make_way(&self, engine: &Engine) {
-        if self.is_crowded(engine, 0) {
-            self.shadows.crowding.notify_waiters();
-        }
-    }
-}
 
 /// How a shadow ended. A metric says it.
 #[derive(Clone, Copy, IntoStaticStr)]

@@ -14,9 +14,9 @@ use tokio::time::timeout;
 
 use crate::{
     apis::Dialect,
-    bodies::{JSON_HEADERS, held, in_pieces},
-    metrics::Visit,
+    outgoing::{JSON_HEADERS, held, in_pieces},
     refusal::{Refusal, error_in},
+    visit::Visit,
 };
 
 /// A status is held back this long, so that an upstream's error can still come with its own. Node

@@ -5,7 +5,7 @@ use clr_types::{ClrConfig, Error, ErrorKind, Result, Verdict};
 
 use crate::{
     directions::DirectionPool,
-    evidence::{Evidence, Source},
+    evidence::{Evidence, Material},
     verdicts::{self, Rows},
 };
 
@@ -157,8 +157,8 @@ impl<'a, T> Batch<'a, T> {
         let count = self.outcomes.len();
         let mut embedded_claims = 0;
         let source = match self.given {
-            Given::Nothing => Source::None,
-            Given::Verdicts(all) => Source::Verdicts(Rows::Even {
+            Given::Nothing => Material::None,
+            Given::Verdicts(all) => Material::Verdicts(Rows::Even {
                 all,
                 width: width(all, count, config.m)?,
                 count,
@@ -168,7 +168,7 @@ impl<'a, T> Batch<'a, T> {
                     let fault = "ends must have an entry for each trajectory and rise to the number of verdicts";
                     return Err(Error::new(ErrorKind::Input, fault));
                 }
-                Source::Verdicts(Rows::Ragged {
+                Material::Verdicts(Rows::Ragged {
                     all,
                     start: 0,
                     ends,
@@ -178,7 +178,7 @@ impl<'a, T> Batch<'a, T> {
                 let claims = directions.claims_in(values, count, config.m)?;
                 verdicts::check_claim_count(claims, 0, config)?;
                 embedded_claims = count * claims;
-                Source::Embeddings {
+                Material::Embeddings {
                     values,
                     directions,
                     claims,

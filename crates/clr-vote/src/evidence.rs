@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
+pub(crate) enum Material<'a> {
     None,
     Verdicts(Rows<'a>),
     Embeddings {
@@ -26,7 +26,7 @@ pub(crate) enum Source<'a> {
 /// What is known of `count` trajectories. All its shapes fit.
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence<'a> {
-    pub(crate) source: Source<'a>,
+    pub(crate) source: Material<'a>,
     pub(crate) count: usize,
     /// An entry for each trajectory.
     pub(crate) verified: Option<&'a [bool]>,
@@ -39,9 +39,9 @@ impl Evidence<'_> {
     pub(crate) fn part(self, first: usize, count: usize) -> Self {
         let mut present = None;
         let source = match self.source {
-            Source::None => Source::None,
-            Source::Verdicts(rows) => Source::Verdicts(rows.part(first, count)),
-            Source::Embeddings {
+            Material::None => Material::None,
+            Material::Verdicts(rows) => Material::Verdicts(rows.part(first, count)),
+            Material::Embeddings {
                 values,
                 directions,
                 claims,
@@ -53,7 +53,7 @@ impl Evidence<'_> {
                 let values = values
                     .get(first * row_len..(first + count) * row_len)
                     .unwrap_or(values);
-                Source::Embeddings {
+                Material::Embeddings {
                     values,
                     directions,
                     claims,
@@ -76,7 +76,7 @@ impl Evidence<'_> {
     /// Whether a vote must write out each verdict, and so needs room for them.
     #[inline]
     pub(crate) fn must_be_listed(&self, config: &ClrConfig) -> bool {
-        matches!(self.source, Source::Embeddings { .. })
+        matches!(self.source, Material::Embeddings { .. })
             && (self.present.is_some() || config.requires_claims())
     }
 
@@ -91,10 +91,10 @@ impl Evidence<'_> {
     ) -> Result<Coverage> {
         let means = &mut scratch.weights.means;
         match self.source {
-            Source::Verdicts(rows) if left_out.is_none() && self.verified.is_none() => {
+            Material::Verdicts(rows) if left_out.is_none() && self.verified.is_none() => {
                 rows.write_means(scratch.backend, |_| false, config, means)
             }
-            Source::Embeddings {
+            Material::Embeddings {
                 values,
                 directions,
                 claims,
@@ -123,11 +123,11 @@ impl Evidence<'_> {
         };
         let means = &mut scratch.weights.means;
         let coverage = match self.source {
-            Source::None if self.verified.is_none() => {
+            Material::None if self.verified.is_none() => {
                 means[..self.count].fill(0.0);
                 Coverage::Whole
             }
-            Source::None => {
+            Material::None => {
                 means[..self.count].fill(ABSENT);
                 Coverage::Partial
             }
@@ -171,7 +171,7 @@ impl Evidence<'_> {
         is_unread: impl Fn(usize) -> bool,
         room: &mut Vec<Verdict>,
     ) -> Result<()> {
-        let Source::Embeddings {
+        let Material::Embeddings {
             values,
             directions,
             claims,
@@ -201,9 +201,9 @@ impl Evidence<'_> {
     #[inline]
     pub(crate) fn listed<'r>(&'r self, room: &'r [Verdict]) -> Rows<'r> {
         let (all, width) = match self.source {
-            Source::None => (&[][..], 0),
-            Source::Verdicts(rows) => return rows,
-            Source::Embeddings { claims, .. } => (room, claims),
+            Material::None => (&[][..], 0),
+            Material::Verdicts(rows) => return rows,
+            Material::Embeddings { claims, .. } => (room, claims),
         };
         Rows::Even {
             all,
@@ -225,7 +225,7 @@ impl Evidence<'_> {
 
     pub(crate) fn directions_id(&self) -> Option<DirectionsId> {
         match self.source {
-            Source::Embeddings { directions, .. } => Some(DirectionsId::of(directions)),
+            Material::Embeddings { directions, .. } => Some(DirectionsId::of(directions)),
             _ => None,
         }
     }

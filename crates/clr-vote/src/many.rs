@@ -137,7 +137,7 @@ pub fn clr_vote_many<'a, T>(
             count += sizes.of(end);
             end += 1;
         }
-        let run = Run {
+        let stretch = Stretch {
             outcomes: &batch.outcomes[first..][..count],
             lengths: &batch.lengths[first..][..count],
             evidence: evidence.part(first, count),
@@ -145,7 +145,7 @@ pub fn clr_vote_many<'a, T>(
         let pools = (first_pool..end)
             .map(|pool| sizes.of(pool))
             .zip(&mut winners[first_pool..end]);
-        match run.vote(pools, config, likeness, scratch) {
+        match stretch.vote(pools, config, likeness, scratch) {
             Ok(()) => {}
             Err(_) if end > first_pool + 1 => {
                 single_until = end;
@@ -164,13 +164,13 @@ pub fn clr_vote_many<'a, T>(
 }
 
 /// The pools whose means are worked out in one go.
-struct Run<'a, T> {
+struct Stretch<'a, T> {
     outcomes: &'a [T],
     lengths: &'a [usize],
     evidence: Evidence<'a>,
 }
 
-impl<T> Run<'_, T> {
+impl<T> Stretch<'_, T> {
     /// `pools` has the size of each, and the place for its winner.
     fn vote<'w>(
         &self,

@@ -9,7 +9,7 @@ use std::fmt::Write;
 use clr::*;
 use fastrand::Rng;
 
-/// Release 9c44d60 gives this too.
+/// Version 0.1.0 gives this too.
 const DIGEST: u64 = 13_464_256_804_394_661_160;
 
 /// FNV-1a of all that is written. `Debug` writes every bit of a float.

@@ -1,11 +1,12 @@
 //! The kind `auto`, under which each reply and each answer is taken for what it looks like.
 
-use super::{AnswerKind, Key, code, code_lines, key_of_kind, lines, structured, words};
+use super::{code, code_lines, key_of_kind, lines, structured, words};
 use crate::{
     Answer,
     extract::{Sought, marked},
     found::{Found, NoAnswer, Rule},
     json::Json,
+    kind::{AnswerKind, Key},
     known,
     markdown::Markdown,
     selection::Selection,

@@ -10,15 +10,15 @@ use std::{collections::hash_map::Entry, sync::Arc};
 use foldhash::HashMap;
 
 use crate::{
-    compare::Said,
     extract::{Sought, marked},
+    found::{Form, Said},
     json::Json,
     kinds::words,
     markdown::Markdown,
-    reading::Form,
 };
 pub use fields::{Field, Names, Sort};
 use fields::{Fields, Held, Step};
+pub use shape::Body;
 pub(crate) use shape::Shape;
 
 /// The parts of one answer.
@@ -54,25 +54,6 @@ impl Parts {
         (self.body == other.body || is_text(self.body) && is_text(other.body))
             && self.tools == other.tools
     }
-}
-
-/// What an answer is made of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Body {
-    /// A number, an option or a short label. Two of those are the same or not, and never overlap.
-    #[default]
-    Label,
-    /// A sentence or a longer text, which may have fields.
-    Words,
-    /// A program.
-    Code,
-    /// A JSON value.
-    Json,
-    /// Calls of tools.
-    Calls,
-    /// A refusal, whose wording does not matter.
-    Refusal,
 }
 
 struct Splitter<'a> {

@@ -1,12 +1,11 @@
 //! How each answer of a pool is split.
 
-use super::Body;
 use crate::{
-    compare::Said,
     extract::declining::declines,
+    found::{Form, Said},
     json::Json,
-    kinds::{Key, structured, words},
-    reading::Form,
+    kind::Key,
+    kinds::{structured, words},
     selection::Selection,
 };
 
@@ -91,4 +90,23 @@ pub(super) fn follow_the_majority<'a>(
             _ => {}
         }
     }
+}
+
+/// What an answer is made of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Body {
+    /// A number, an option or a short label. Two of those are the same or not, and never overlap.
+    #[default]
+    Label,
+    /// A sentence or a longer text, which may have fields.
+    Words,
+    /// A program.
+    Code,
+    /// A JSON value.
+    Json,
+    /// Calls of tools.
+    Calls,
+    /// A refusal, whose wording does not matter.
+    Refusal,
 }

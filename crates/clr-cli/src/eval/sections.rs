@@ -9,31 +9,8 @@ use clr_pipeline::readable_table;
 use super::served;
 use crate::{
     output::{cell, percent, plain},
-    table::{Table, left, right},
+    table::section,
 };
-
-/// After an empty line. Without rows, it writes nothing.
-pub(super) fn section<H: Into<String>>(
-    out: &mut impl Write,
-    heads: impl IntoIterator<Item = H>,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> io::Result<()> {
-    let column = |(place, head)| if place == 0 { left(head) } else { right(head) };
-    let mut table = Table::new(
-        heads
-            .into_iter()
-            .enumerate()
-            .map(column)
-            .collect::<Vec<_>>(),
-    );
-    for (place, row) in rows.enumerate() {
-        if place == 0 {
-            writeln!(out)?;
-        }
-        table.row(out, row)?;
-    }
-    table.finish(out)
-}
 
 fn or_dash(value: Option<f64>, show: impl Fn(f64) -> String) -> String {
     value.map_or("-".into(), show)

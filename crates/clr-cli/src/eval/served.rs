@@ -8,8 +8,10 @@ use std::{
 use clr_decide::rounded;
 use clr_eval::{Group, Served};
 
-use super::sections::section;
-use crate::output::{cell, percent};
+use crate::{
+    output::{cell, percent},
+    table::section,
+};
 
 /// What voting did in a log, if the problems are from one, and then an empty line.
 pub(super) fn print(

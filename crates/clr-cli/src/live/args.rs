@@ -209,14 +209,14 @@ impl EngineArgs {
     }
 
     fn shape_requests(&self, settings: &mut Settings) -> Result<(), Failure> {
-        settings.sample_prompt = read_prompt(self.sample_prompt.as_ref())?;
-        settings.verify_prompt = read_prompt(self.verify_prompt.as_ref())?;
-        settings.json_schema = self.json_schema;
-        settings.temperature = self.temperature;
-        settings.top_p = self.top_p;
-        settings.top_k = self.top_k;
-        settings.max_tokens = self.max_tokens;
-        settings.max_tokens_field = self.max_tokens_field.clone();
+        settings.wording.sample_prompt = read_prompt(self.sample_prompt.as_ref())?;
+        settings.wording.verify_prompt = read_prompt(self.verify_prompt.as_ref())?;
+        settings.wording.json_schema = self.json_schema;
+        settings.sampling.temperature = self.temperature;
+        settings.sampling.top_p = self.top_p;
+        settings.sampling.top_k = self.top_k;
+        settings.sampling.max_tokens = self.max_tokens;
+        settings.sampling.max_tokens_field = self.max_tokens_field.clone();
         Ok(())
     }
 

@@ -347,7 +347,7 @@ fn answers_that_all_lack_the_named_field_are_compared_whole() {
 
     // Where some have it, lacking it is a value like any other.
     let answers = [json!({"id": 1}), json!({"a": 1}), json!({"b": 1})];
-    let run = clr("vote - --json --field id", &problem("answer", answers));
+    let run = clr("vote - --json --field id", problem("answer", answers));
     assert_eq!(run.field("votes"), json!([2]));
 }
 

@@ -13,7 +13,7 @@ pub(crate) mod step;
 mod strategy;
 
 pub use abstention::Abstention;
-pub use procedure::Procedure;
+pub use procedure::{Procedure, may_abstain};
 pub use run::{Decision, Run};
 pub use state::{Delivery, Item, Purchase};
 pub use strategy::{Learned, Strategy};

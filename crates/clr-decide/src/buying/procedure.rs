@@ -1,14 +1,11 @@
 //! The settings from which each problem's run starts.
 
-use std::hash::{BuildHasher, RandomState};
-
 use clr_methods::Method;
 use clr_record::Signal;
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
     plan::{Drawing, FixedPlan, Plan, Plans, Verify},
-    run::Run,
     strategy::{Learned, Strategy},
 };
 use crate::{decider::Decider, rules::Rules};
@@ -112,16 +109,6 @@ impl Procedure {
         self.decider().validate()
     }
 
-    /// Begins on a new problem. A strategy that splits problems between two generators draws a lot.
-    pub fn start(&self) -> Run {
-        self.start_on(&RandomState::new().hash_one(0).to_string())
-    }
-
-    /// Begins on the problem called `name`, whose lot is the same every time.
-    pub fn start_on(&self, name: &str) -> Run {
-        Run::new(self.clone(), self.plan(name, |_| true))
-    }
-
     /// The most samples that it buys for one problem.
     pub fn most_samples(&self) -> usize {
         self.strategy().map_or(
@@ -130,10 +117,8 @@ impl Procedure {
         )
     }
 
-    /// Whether there is a limit below which it withholds an answer.
-    pub fn may_abstain(&self) -> bool {
-        let has_a_limit = |learned: &Learned| self.min_confidence > 0.0 || learned.has_a_limit();
-        self.min_share > 0.0 || self.learned.as_ref().is_some_and(has_a_limit)
+    pub(super) fn may_abstain(&self) -> bool {
+        may_abstain(self.min_share, self.min_confidence, self.learned.as_ref())
     }
 
     /// The strategy that it follows, if any.
@@ -189,4 +174,9 @@ impl Procedure {
             verify,
         })
     }
+}
+
+/// Whether these settings of a [`Procedure`] make a limit below which it withholds an answer.
+pub fn may_abstain(min_share: f64, min_confidence: f64, learned: Option<&Learned>) -> bool {
+    min_share > 0.0 || learned.is_some_and(|own| min_confidence > 0.0 || own.has_a_limit())
 }

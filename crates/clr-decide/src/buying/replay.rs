@@ -1,7 +1,7 @@
 //! Replays a procedure on a problem whose samples are all there, selling them one purchase at a
 //! time.
 
-use clr_record::{Sample, Signal, is_same_name};
+use clr_record::{Signal, is_same_name};
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
@@ -9,6 +9,7 @@ use super::{
     state::{Delivery, Item},
 };
 use crate::{
+    ballots::unverified_sample,
     outcome::{Outcome, StoppedBy},
     prepare::Prepared,
 };
@@ -30,12 +31,7 @@ impl Shelf<'_> {
         };
         let place = (0..ballots.len()).find(is_wanted);
         self.sold.push(place);
-        let ballot = &ballots[place?];
-        let mut sample: Sample = self.prepared.problem.samples[place?].without_transcript();
-        sample.generator.clone_from(&ballot.generator);
-        sample.cost = ballot.cost;
-        sample.signals.clone_from(&ballot.signals);
-        sample.unchecked.clear();
+        let sample = unverified_sample(&self.prepared.problem.samples[place?], &ballots[place?]);
         Some(Delivery::Sample(sample.into()))
     }
 

@@ -6,6 +6,8 @@
 
 mod unfamiliar;
 
+use std::hash::{BuildHasher, RandomState};
+
 use clr_answers::{AnswerKind, AnswerRules, Form};
 use clr_methods::{Ballot, Method, Pool, guesses_compete, lead};
 use clr_record::{Ending, Problem, Sample, Signal, log_probs};
@@ -20,10 +22,9 @@ use super::{
     strategy::Contents,
 };
 use crate::{
-    notes::is_broken,
     outcome::{Outcome, StoppedBy},
     prepare::{Preparation, Prepared},
-    reading::{read_again, settle_voters},
+    reading::{is_broken, read_again, settle_voters},
 };
 
 /// Says what to buy for one problem, and takes the results in any order. It holds nothing but what
@@ -70,6 +71,18 @@ struct SignalsToBuy {
     for_all: Vec<String>,
     /// Only the plan orders these.
     priced: Vec<String>,
+}
+
+impl Procedure {
+    /// Begins on a new problem. A strategy that splits problems between two generators draws a lot.
+    pub fn start(&self) -> Run {
+        self.start_on(&RandomState::new().hash_one(0).to_string())
+    }
+
+    /// Begins on the problem called `name`, whose lot is the same every time.
+    pub fn start_on(&self, name: &str) -> Run {
+        Run::new(self.clone(), self.plan(name, |_| true))
+    }
 }
 
 impl Run {

@@ -10,10 +10,10 @@ use clr_record::Signal;
 use clr_vote::{ClrConfig, Result};
 
 use super::{
-    learner::{Score, Training},
-    report::Approach,
+    gate::Approach,
+    sides::Training,
     simulator::Simulator,
-    trials::Trials,
+    trials::{Score, Trials},
 };
 use crate::buying::plan::{FixedPlan, Plan, Plans, Split, Verify};
 

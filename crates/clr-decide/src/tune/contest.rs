@@ -7,10 +7,11 @@ use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
 use super::{
     baselines::Baselines,
-    gate::{self, Gate},
-    learner::{HeldOut, Learner, Score, Training},
-    report::{Approach, AtBudget, Figures},
-    trials::Trials,
+    gate::{self, Approach, Gate},
+    learner::Learner,
+    report::{AtBudget, Figures},
+    sides::{HeldOut, Training},
+    trials::{Score, Trials},
 };
 use crate::buying::{
     Strategy,

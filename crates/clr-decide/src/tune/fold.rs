@@ -1,13 +1,13 @@
-//! What one fold draws from its training problems: routes and signals to try, and a vote for each.
+//! What one fold draws from its training problems: courses and signals to try, and a vote for each.
 
 use clr_methods::{FittedModel, Pool, Subset, SubsetJudge, check_size, numbers::shuffle_first};
 use clr_vote::{ClrConfig, Result};
 use fastrand::Rng;
 
 use super::{
-    learner::Training,
-    routes::{self, Turns},
-    simulator::{Example, Move, Route, Simulator, State},
+    courses::{self, Turns},
+    sides::Training,
+    simulator::{Course, Example, Move, Simulator, State},
     stopping::{Column, Path},
     trials::Trials,
 };
@@ -65,10 +65,10 @@ impl<'a> Fold<'a> {
             .collect()
     }
 
-    /// Shows states along `routes`, which the trials take in turn.
-    fn show(&self, routes: &[Route], visit: &mut dyn FnMut(usize, Subset<'_>)) {
-        let moves: usize = routes.iter().map(|route| route.moves.len()).sum();
-        let states_per_round = self.pools.len() * moves.div_ceil(routes.len());
+    /// Shows states along `courses`, which the trials take in turn.
+    fn show(&self, courses: &[Course], visit: &mut dyn FnMut(usize, Subset<'_>)) {
+        let moves: usize = courses.iter().map(|course| course.moves.len()).sum();
+        let states_per_round = self.pools.len() * moves.div_ceil(courses.len());
         let views = VIEWS_PER_TRIAL * self.trials.count;
         let rounds = views.div_ceil(states_per_round).max(self.trials.orders);
         let chance = views as f64 / (rounds * states_per_round) as f64;
@@ -81,10 +81,10 @@ impl<'a> Fold<'a> {
                     .iter()
                     .cycle(),
             ) {
-                let route = &routes[(place * rounds + round + place) % routes.len()];
+                let course = &courses[(place * rounds + round + place) % courses.len()];
                 simulator.begin();
-                for &step in &route.moves {
-                    if simulator.take(step, route.scoring, pool, trial) && rng.f64() < chance {
+                for &step in &course.moves {
+                    if simulator.take(step, course.scoring, pool, trial) && rng.f64() < chance {
                         visit(place, simulator.subset());
                     }
                 }
@@ -92,10 +92,10 @@ impl<'a> Fold<'a> {
         }
     }
 
-    pub(super) fn voter(&self, signals: &[&'a str], routes: &[Route]) -> Result<Voter<'a>> {
+    pub(super) fn voter(&self, signals: &[&'a str], courses: &[Course]) -> Result<Voter<'a>> {
         let mut priced = signals.to_vec();
         priced.retain(|name| self.trials.prices.of_signal(name) > 0.0);
-        let parts = |visit: &mut dyn FnMut(usize, Subset<'_>)| self.show(routes, visit);
+        let parts = |visit: &mut dyn FnMut(usize, Subset<'_>)| self.show(courses, visit);
         let model = FittedModel::fit_to_subsets(
             &self.pools,
             self.config,
@@ -108,24 +108,24 @@ impl<'a> Fold<'a> {
         Ok(Voter { model, priced })
     }
 
-    /// The states along `route`, in the first so many `orders` of each problem.
+    /// The states along `course`, in the first so many `orders` of each problem.
     pub(super) fn path(
         &self,
         voter: &Voter<'_>,
         examples: &[Example<'_>],
-        route: &Route,
+        course: &Course,
         orders: usize,
     ) -> Path {
-        let mut columns = vec![Vec::new(); route.moves.len()];
+        let mut columns = vec![Vec::new(); course.moves.len()];
         let mut simulator = Simulator::new(self.trials, &voter.priced);
         let mut judge = voter.judge();
         for (example, &place) in examples.iter().zip(self.training.places()) {
             for trial in &self.trials.of_problem(place)[..orders] {
                 simulator.begin();
                 let mut state = State::default();
-                for (&step, column) in route.moves.iter().zip(&mut columns) {
+                for (&step, column) in course.moves.iter().zip(&mut columns) {
                     state =
-                        simulator.advance(state, step, route.scoring, &mut judge, example, trial);
+                        simulator.advance(state, step, course.scoring, &mut judge, example, trial);
                     column.push(state);
                 }
             }
@@ -133,35 +133,35 @@ impl<'a> Fold<'a> {
         Path::new(columns.into_iter().map(Column::from).collect())
     }
 
-    /// Routes of every sort, to teach a vote that can then judge any.
-    fn random_routes(&self) -> Vec<Route> {
+    /// Courses of every sort, to teach a vote that can then judge any.
+    fn random_courses(&self) -> Vec<Course> {
         const COUNT: usize = 199;
         let generators = self.trials.generators.len();
         let mut rng = Rng::with_seed(0);
-        let route = |_| {
+        let course = |_| {
             let mut order: Vec<usize> = (0..generators).collect();
             let taken = rng.u32(1..=generators as u32) as usize;
             shuffle_first(taken, &mut order, &mut rng);
-            let length = taken.max(routes::alone(self.trials, order[0]).len());
+            let length = taken.max(courses::alone(self.trials, order[0]).len());
             let turns: Turns = order[..taken]
                 .iter()
                 .copied()
                 .cycle()
                 .take(length)
                 .collect();
-            routes::route(self.trials, &turns)
+            courses::course(self.trials, &turns)
         };
-        (0..COUNT).map(route).collect()
+        (0..COUNT).map(course).collect()
     }
 
-    pub(super) fn routes(&self, free: &[&'a str]) -> Result<Vec<Route>> {
+    pub(super) fn courses(&self, free: &[&'a str]) -> Result<Vec<Course>> {
         if self.trials.generators.len() == 1 {
-            return Ok(vec![routes::route(
+            return Ok(vec![courses::course(
                 self.trials,
-                &routes::alone(self.trials, 0),
+                &courses::alone(self.trials, 0),
             )]);
         }
-        let voter = self.voter(free, &self.random_routes())?;
+        let voter = self.voter(free, &self.random_courses())?;
         let examples = self.examples(&voter);
         let mut simulator = Simulator::new(self.trials, &voter.priced);
         let mut judge = voter.judge();
@@ -178,9 +178,9 @@ impl<'a> Fold<'a> {
             }
             Column::from(states)
         };
-        Ok(routes::search(self.trials, column)
+        Ok(courses::search(self.trials, column)
             .iter()
-            .map(|turns| routes::route(self.trials, turns))
+            .map(|turns| courses::course(self.trials, turns))
             .collect())
     }
 

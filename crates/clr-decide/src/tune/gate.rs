@@ -9,7 +9,7 @@ use clr_methods::{
 };
 use serde::Serialize;
 
-use super::{learner::Score, report::Approach};
+use super::trials::Score;
 
 /// The held-out cost may be this share above the budget, which is about its noise.
 const COST_TOLERANCE: f64 = 0.1;
@@ -106,4 +106,32 @@ fn best_baseline(baselines: &BTreeMap<Approach, Vec<Score>>) -> Option<Approach>
         }
     });
     best.map(|(approach, _)| approach)
+}
+
+/// A way to spend a budget. It displays as JSON spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Approach {
+    /// A ladder of purchases with learned rules for stopping.
+    Learned,
+    /// As many samples as the budget buys, from each generator in turn.
+    FixedK,
+    /// Samples until the lead is safe, with as high a cap as the budget allows.
+    EarlyStop,
+    /// As many samples of the best generator as the budget buys, or one if there is no other.
+    BestGenerator,
+    /// A share of the problems for each of two generators, so that the whole budget is spent.
+    Split,
+}
+
+impl Approach {
+    /// All but the learned one.
+    pub const SIMPLE: [Self; 4] = [
+        Self::FixedK,
+        Self::EarlyStop,
+        Self::BestGenerator,
+        Self::Split,
+    ];
 }

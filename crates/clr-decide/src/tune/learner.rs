@@ -2,22 +2,20 @@
 
 use std::sync::OnceLock;
 
-use clr_methods::{FittedModel, Questions, Scoring, numbers::mean};
+use clr_methods::{FittedModel, Scoring};
 use clr_vote::{ClrConfig, Result};
 
 use super::{
     fold::{Fold, Voter},
-    simulator::{Example, Move, Route, Simulator},
+    sides::{HeldOut, Training},
+    simulator::{Course, Example, Move, Simulator},
     stopping::Path,
-    trials::Trials,
+    trials::{Score, Trials},
 };
 use crate::buying::plan::{Buy, GoOn, Ladder, Plan, Step};
 
-/// Of more, evenly spaced ones are learned from. The few weights are settled by then.
-const MOST_PROBLEMS: usize = 10_000;
-
-/// With several generators, so many routes are also tried with signals.
-const ROUTES_SCORED: usize = 3;
+/// With several generators, so many courses are also tried with signals.
+const COURSES_SCORED: usize = 3;
 
 /// Signals that decide less than this share of a vote are noise, and are not worth any price.
 const LEAST_TRUST: f64 = 0.05;
@@ -45,61 +43,20 @@ const SCORINGS: [Scoring; 4] = [
     },
 ];
 
-/// The problems that a fold learns from. Only this type gives a learner its grades.
-pub(super) struct Training(Vec<usize>);
-
-/// The problems that a fold is judged on. Nothing turns them into [`Training`].
-pub(super) struct HeldOut(Vec<usize>);
-
-impl Training {
-    /// Past the last fold, all problems.
-    pub(super) fn of(fold: usize, questions: &Questions) -> Self {
-        let places: Vec<usize> = questions.outside(fold).collect();
-        let stride = places.len().div_ceil(MOST_PROBLEMS).max(1);
-        Self(places.into_iter().step_by(stride).collect())
-    }
-
-    pub(super) fn places(&self) -> &[usize] {
-        &self.0
-    }
-}
-
-impl HeldOut {
-    pub(super) fn of(fold: usize, questions: &Questions) -> Self {
-        Self(questions.inside(fold).collect())
-    }
-}
-
 struct Candidate {
     voter: usize,
-    route: Route,
+    course: Course,
     /// Its path in the first few orders.
     heat: Path,
     /// Its path in all of them, once it has been a finalist.
     whole: OnceLock<Path>,
 }
 
-/// A route with its rules.
+/// A course with its rules.
 pub(super) struct Policy<'a> {
     pub(super) voter: &'a Voter<'a>,
-    route: &'a Route,
+    course: &'a Course,
     rules: Vec<GoOn>,
-}
-
-/// The means over one problem's trials.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Score {
-    pub(super) accuracy: f64,
-    pub(super) cost: f64,
-}
-
-impl Score {
-    pub(super) fn mean(scores: impl Iterator<Item = Self> + Clone) -> Self {
-        Self {
-            accuracy: mean(scores.clone().map(|score| score.accuracy)),
-            cost: mean(scores.map(|score| score.cost)),
-        }
-    }
 }
 
 pub(super) struct Learner<'a> {
@@ -110,9 +67,9 @@ pub(super) struct Learner<'a> {
     candidates: Vec<Candidate>,
 }
 
-fn with_scoring(route: &Route, scoring: Scoring) -> Route {
-    let moves = route.moves.iter().flat_map(|&draw| [draw, Move::Score]);
-    Route {
+fn with_scoring(course: &Course, scoring: Scoring) -> Course {
+    let moves = course.moves.iter().flat_map(|&draw| [draw, Move::Score]);
+    Course {
         moves: moves.collect(),
         scoring: Some(scoring),
     }
@@ -132,26 +89,26 @@ impl<'a> Learner<'a> {
             .signals
             .iter()
             .partition(|name| trials.prices.of_signal(name) == 0.0);
-        let routes = fold.routes(&free)?;
+        let courses = fold.courses(&free)?;
         on_step();
-        let plain = fold.voter(&free, &routes)?;
+        let plain = fold.voter(&free, &courses)?;
         let mut learner = Self {
             fold,
             heat_orders: trials.orders.div_ceil(HEAT_SHARE),
             voters: Vec::new(),
             candidates: Vec::new(),
         };
-        learner.add(plain, routes.clone());
+        learner.add(plain, courses.clone());
         on_step();
 
-        // The later routes are those that were found, and the first is the cheapest generator's.
-        let stride = routes.len().div_ceil(ROUTES_SCORED);
-        let to_score = routes.iter().rev().step_by(stride);
+        // The later courses are those that were found, and the first is the cheapest generator's.
+        let stride = courses.len().div_ceil(COURSES_SCORED);
+        let to_score = courses.iter().rev().step_by(stride);
         for set in learner.fold.signal_sets(&priced, most_budget)? {
             for scoring in SCORINGS {
-                let scored: Vec<Route> = to_score
+                let scored: Vec<Course> = to_score
                     .clone()
-                    .map(|route| with_scoring(route, scoring))
+                    .map(|course| with_scoring(course, scoring))
                     .collect();
                 let voter = learner.fold.voter(&[&free[..], &set].concat(), &scored)?;
                 if voter.model.trust_in(&set) >= LEAST_TRUST {
@@ -165,13 +122,13 @@ impl<'a> Learner<'a> {
 
     pub(super) const STEPS: usize = 3;
 
-    fn add(&mut self, voter: Voter<'a>, routes: Vec<Route>) {
+    fn add(&mut self, voter: Voter<'a>, courses: Vec<Course>) {
         let examples = self.fold.examples(&voter);
-        for route in routes {
-            let heat = self.fold.path(&voter, &examples, &route, self.heat_orders);
+        for course in courses {
+            let heat = self.fold.path(&voter, &examples, &course, self.heat_orders);
             self.candidates.push(Candidate {
                 voter: self.voters.len(),
-                route,
+                course,
                 heat,
                 whole: OnceLock::new(),
             });
@@ -190,8 +147,10 @@ impl<'a> Learner<'a> {
         }
         let voter = &self.voters[candidate.voter];
         let examples = || self.fold.examples(voter);
-        (candidate.whole)
-            .get_or_init(|| self.fold.path(voter, &examples(), &candidate.route, orders))
+        (candidate.whole).get_or_init(|| {
+            self.fold
+                .path(voter, &examples(), &candidate.course, orders)
+        })
     }
 
     /// If no ladder stays within `budget`, it draws one sample of the cheapest generator.
@@ -213,7 +172,7 @@ impl<'a> Learner<'a> {
         };
         Policy {
             voter: &self.voters[candidate.voter],
-            route: &candidate.route,
+            course: &candidate.course,
             rules,
         }
     }
@@ -240,13 +199,13 @@ impl Policy<'_> {
             })?;
             Ok((place, score))
         };
-        held_out.0.iter().map(score).collect()
+        held_out.places().iter().map(score).collect()
     }
 
     /// Draws that always follow each other become one.
     pub(super) fn ladder(&self, trials: &Trials<'_>) -> Ladder {
         let mut steps: Vec<Step> = Vec::new();
-        for (&step, &when) in self.route.moves.iter().zip(&self.rules) {
+        for (&step, &when) in self.course.moves.iter().zip(&self.rules) {
             let Move::Draw { generator, count } = step else {
                 steps.push(Step {
                     when,
@@ -268,7 +227,7 @@ impl Policy<'_> {
         }
         Ladder {
             steps,
-            scoring: self.route.scoring,
+            scoring: self.course.scoring,
         }
     }
 }

@@ -2,12 +2,13 @@
 
 mod baselines;
 mod contest;
+mod courses;
 mod describe;
 mod fold;
 mod gate;
 mod learner;
 mod report;
-mod routes;
+mod sides;
 mod simulator;
 mod stopping;
 #[cfg(test)]
@@ -26,8 +27,8 @@ use learner::Learner;
 use trials::Trials;
 
 pub use describe::rounded;
-pub use gate::{Condition, Gate};
-pub use report::{Approach, AtBudget, Figures, Tuning};
+pub use gate::{Approach, Condition, Gate};
+pub use report::{AtBudget, Figures, Tuning};
 
 /// About so many pairs of a problem and an order are tried. A frontier has many budgets to try.
 const TRIALS: usize = 4000;

@@ -7,10 +7,7 @@ use clr_methods::{
 use clr_record::Signal;
 use clr_vote::{ClrConfig, Result};
 
-use super::{
-    learner::Score,
-    trials::{Trial, Trials},
-};
+use super::trials::{Score, Trial, Trials};
 use crate::buying::{
     plan::{DOUBTS, Plan, doubts},
     step::{Next, Out, Position, View, to_score},
@@ -24,7 +21,7 @@ pub(super) enum Move {
 
 /// A ladder without its rules for stopping.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Route {
+pub(super) struct Course {
     pub(super) moves: Vec<Move>,
     pub(super) scoring: Option<Scoring>,
 }
@@ -244,7 +241,7 @@ impl<'a> Simulator<'a> {
         Pool::new(self.drawn.iter().zip(&self.is_open).map(ballot).collect())
     }
 
-    /// Makes one move of a route, whatever the doubts, and says whether it bought anything.
+    /// Makes one move of a course, whatever the doubts, and says whether it bought anything.
     pub(super) fn take(
         &mut self,
         step: Move,

@@ -1,4 +1,4 @@
-//! Learns when to stop on a route, by backward induction: from the last step to the first, what
+//! Learns when to stop on a course, by backward induction: from the last step to the first, what
 //! going on is worth is regressed on the vote's doubts.
 
 use std::{hint::select_unpredictable, sync::Arc};
@@ -39,7 +39,7 @@ fn worth(state: &State) -> f64 {
     GRADE_WEIGHT * f64::from(state.is_right) + (1.0 - GRADE_WEIGHT) * f64::from(state.confidence)
 }
 
-/// The states of all trials along one route.
+/// The states of all trials along one course.
 pub(super) struct Path {
     columns: Vec<Column>,
     /// The factorised regression of the rule before each move but the first.

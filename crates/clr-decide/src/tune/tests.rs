@@ -4,10 +4,10 @@ use clr_record::{Problem, Sample};
 use fastrand::Rng;
 
 use super::{
-    learner::{Score, Training},
+    sides::Training,
     simulator::{Example, Simulator, State},
     stopping::Path,
-    trials::Trial,
+    trials::{Score, Trial},
     *,
 };
 use crate::{

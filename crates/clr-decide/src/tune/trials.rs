@@ -9,7 +9,6 @@ use clr_methods::{
 use clr_vote::{Error, ErrorKind, Result};
 use fastrand::Rng;
 
-use super::learner::Score;
 use crate::buying::plan::Prices;
 
 /// No strategy draws more from one generator. Beyond this, a vote hardly changes.
@@ -266,5 +265,21 @@ impl<'a> Trials<'a> {
             generator.depth as f64 * (generator.price + signal.min(generator.price))
         };
         self.generators.iter().map(of).sum()
+    }
+}
+
+/// The means over one problem's trials.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Score {
+    pub(super) accuracy: f64,
+    pub(super) cost: f64,
+}
+
+impl Score {
+    pub(super) fn mean(scores: impl Iterator<Item = Self> + Clone) -> Self {
+        Self {
+            accuracy: mean(scores.clone().map(|score| score.accuracy)),
+            cost: mean(scores.map(|score| score.cost)),
+        }
     }
 }

@@ -3,5 +3,6 @@
 pub(crate) mod agreement;
 pub(crate) mod confidence;
 pub(crate) mod groups;
+pub(crate) mod log;
 pub(crate) mod served;
 pub(crate) mod sources;

@@ -1,13 +1,12 @@
 //! What voting did to the requests in a server's log.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use clr_decide::{Decider, Prepared, Prices};
-use clr_methods::{Method, generator_names, numbers::mean, signal_names};
+use clr_methods::{Method, numbers::mean, signal_names};
 use clr_vote::Result;
 use serde::Serialize;
 
-use super::groups::{self, Group};
 use crate::rows::Attempt;
 
 /// The requests of a log, or of one group in it. A shadow counts as what its vote would have served. Shares run
@@ -49,7 +48,7 @@ pub struct ServedAccuracy {
 }
 
 /// One line of a log.
-struct Request {
+pub(super) struct Request {
     is_shadow: bool,
     calls: u64,
     tokens: u64,
@@ -62,7 +61,7 @@ struct Request {
 }
 
 impl Request {
-    fn of(prepared: &Prepared, prices: &Prices) -> Result<Option<Self>> {
+    pub(super) fn of(prepared: &Prepared, prices: &Prices) -> Result<Option<Self>> {
         let Prepared { problem, pool, .. } = prepared;
         let Some(logged) = problem.logged() else {
             return Ok(None);
@@ -123,7 +122,10 @@ impl ServedAccuracy {
 }
 
 impl Served {
-    fn of<'a>(lines: impl Iterator<Item = &'a Option<Request>>, seed: u64) -> Option<Self> {
+    pub(super) fn of<'a>(
+        lines: impl Iterator<Item = &'a Option<Request>>,
+        seed: u64,
+    ) -> Option<Self> {
         let requests: Vec<&Request> = lines.flatten().collect();
         let total = |count: fn(&Request) -> u64| {
             let counts = requests.iter().map(|&own| count(own));
@@ -139,48 +141,6 @@ impl Served {
             abstained: mean(requests.iter().map(|own| own.abstained.into())),
             graded: ServedAccuracy::of(&requests, seed),
         })
-    }
-}
-
-/// What voting did in a whole log, and in each group of it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ServedLog {
-    all: Option<Served>,
-    by: BTreeMap<String, Served>,
-}
-
-impl ServedLog {
-    /// Of those `problems` that are lines of a log. `groups` has a value for each problem, or is empty.
-    pub fn of(
-        problems: &[Prepared],
-        groups: &[String],
-        prices: &Prices,
-        seed: u64,
-    ) -> Result<Self> {
-        let pools = || problems.iter().map(|own| &own.pool);
-        let mut names = signal_names(pools())?;
-        names.extend(generator_names(pools()).into_iter().flatten());
-        prices.check_names(&names)?;
-        let lines = problems.iter().map(|own| Request::of(own, prices));
-        let lines: Vec<_> = lines.collect::<Result<_>>()?;
-        let of_group = |(value, places): (&str, Vec<usize>)| {
-            let own = places.iter().filter_map(|&place| lines.get(place));
-            Some((value.into(), Served::of(own, seed)?))
-        };
-        Ok(Self {
-            all: Served::of(lines.iter(), seed),
-            by: (groups::places(groups)?.into_iter())
-                .filter_map(of_group)
-                .collect(),
-        })
-    }
-
-    /// Puts it into the fields `served` and `by` of a report.
-    pub fn add_to(self, served: &mut Option<Served>, by: &mut BTreeMap<String, Group>) {
-        *served = self.all;
-        for (value, own) in self.by {
-            by.entry(value).or_default().served = Some(own);
-        }
     }
 }
 

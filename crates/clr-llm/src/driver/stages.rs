@@ -120,7 +120,7 @@ impl Supplier<'_> {
             .map(|calls| self.format.with_defaults(calls));
         let rules = &self.procedure.rules.answers();
         let mut sample = if settings.has_inline_claims(conversation)
-            || conversation.is_plain() && settings.json_schema
+            || conversation.is_plain() && settings.wording.json_schema
         {
             parse::sample(reply, settings.m(), rules)
         } else {

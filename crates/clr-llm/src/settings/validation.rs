@@ -36,19 +36,20 @@ impl Settings {
             "concurrency must be from 1 to 10,000",
         )?;
         require(
-            self.temperature.is_none_or(f64::is_finite),
+            self.sampling.temperature.is_none_or(f64::is_finite),
             "temperature must be finite",
         )?;
         require(
-            self.top_p.is_none_or(f64::is_finite),
+            self.sampling.top_p.is_none_or(f64::is_finite),
             "top_p must be finite",
         )?;
         require(
-            holds(&self.sample_prompt, "{problem}"),
+            holds(&self.wording.sample_prompt, "{problem}"),
             "the sampling prompt must hold {problem}",
         )?;
         require(
-            holds(&self.verify_prompt, "{problem}") && holds(&self.verify_prompt, "{claims}"),
+            holds(&self.wording.verify_prompt, "{problem}")
+                && holds(&self.wording.verify_prompt, "{claims}"),
             "the verifying prompt must hold {problem} and {claims}",
         )?;
         require(self.first != Some(0), "first must be at least 1")?;

@@ -3,7 +3,7 @@
 //! This is Learn-then-Test (Angelopoulos et al., arXiv 2110.01052): thresholds are tested in an
 //! order that the grades have no say in, and the first failure ends the search.
 
-use crate::model::Abstention;
+use crate::model::parameters::Abstention;
 
 /// The chance that the guarantee fails.
 const RISK: f64 = 0.05;

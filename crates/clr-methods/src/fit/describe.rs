@@ -1,19 +1,26 @@
 //! Says in plain words what a model learned to trust.
 
-use crate::model::{Direction, Parameters, Rule, Source, Trust, clusters::Layout};
+use crate::model::{
+    clusters::Layout,
+    parameters::{Direction, EvidenceKind, Parameters, Rule, Trust},
+};
 
 /// A source that decides less is only named.
 const NOTABLE_SHARE: f64 = 0.02;
 
 fn line(trust: &Trust) -> String {
     let what = match (&trust.source, trust.direction) {
-        (Source::Agreement, Direction::Higher) => "how many samples agree".into(),
-        (Source::Agreement, Direction::Lower) => "how few samples agree".into(),
-        (Source::Generators, _) => "which generators give the answer".into(),
-        (Source::Length, Direction::Higher) => "length: longer is better".into(),
-        (Source::Length, Direction::Lower) => "length: shorter is better".into(),
-        (Source::Signal(name), Direction::Higher) => format!("the signal {name}: higher is better"),
-        (Source::Signal(name), Direction::Lower) => format!("the signal {name}: lower is better"),
+        (EvidenceKind::Agreement, Direction::Higher) => "how many samples agree".into(),
+        (EvidenceKind::Agreement, Direction::Lower) => "how few samples agree".into(),
+        (EvidenceKind::Generators, _) => "which generators give the answer".into(),
+        (EvidenceKind::Length, Direction::Higher) => "length: longer is better".into(),
+        (EvidenceKind::Length, Direction::Lower) => "length: shorter is better".into(),
+        (EvidenceKind::Signal(name), Direction::Higher) => {
+            format!("the signal {name}: higher is better")
+        }
+        (EvidenceKind::Signal(name), Direction::Lower) => {
+            format!("the signal {name}: lower is better")
+        }
     };
     format!("{:>5.0}%  {what}", 100.0 * trust.share)
 }
@@ -43,7 +50,7 @@ pub(crate) fn describe(parameters: &Parameters) -> Vec<String> {
     let slight: Vec<&str> = slight
         .iter()
         .filter_map(|trust| match &trust.source {
-            Source::Signal(name) => Some(name.as_str()),
+            EvidenceKind::Signal(name) => Some(name.as_str()),
             _ => None,
         })
         .collect();

@@ -20,8 +20,12 @@ use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
 use crate::{
     model::{
-        FittedModel, Parameters, Rule, Subset, Target, Trust, features::FeatureMatrix,
-        observation::Coverage, scaling::Scaling, subset::SubsetView,
+        FittedModel, Subset,
+        coverage::Coverage,
+        features::FeatureMatrix,
+        parameters::{Parameters, Rule, Target, Trust},
+        scaling::Scaling,
+        subset::SubsetView,
     },
     pool::Pool,
     questions::Questions,

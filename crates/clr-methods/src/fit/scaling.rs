@@ -9,9 +9,10 @@ use clr_record::{Signals, log_probs};
 use clr_vote::{Error, ErrorKind, Result};
 
 use crate::{
+    ballot::Ballot,
     model::scaling::{Generator, Measure, Scaling, Summary, log_length},
     numbers::spread,
-    pool::{Ballot, Pool},
+    pool::Pool,
 };
 
 /// The rarer ones count as unseen.

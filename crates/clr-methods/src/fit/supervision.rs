@@ -4,9 +4,10 @@ use std::borrow::Borrow;
 
 use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 
+use super::{abstain, describe, labelled::STEPS};
 use crate::{
-    fit::{self, abstain, describe, labelled::STEPS},
-    model::{FittedChoice, FittedModel, Parameters},
+    fit,
+    model::{FittedModel, choice::FittedChoice, parameters::Parameters},
     parallel::{OnProgress, Progress, in_parallel},
     pool::Pool,
     questions::{FOLDS, Questions},

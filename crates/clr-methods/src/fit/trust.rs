@@ -2,10 +2,10 @@
 
 use crate::{
     model::{
-        Direction, Source, Trust,
         clusters::Clusters,
         explanation::{Group, groups},
         features::FeatureMatrix,
+        parameters::{Direction, EvidenceKind, Trust},
         rules::{Labelled, Unlabelled},
         scaling::Scaling,
     },
@@ -75,13 +75,13 @@ pub(crate) fn of_unlabelled(scaling: &Scaling, rule: &Unlabelled) -> Vec<Trust> 
             .filter(|(measure, _)| measure.signal == name);
         let weight: f64 = own.map(|(_, weight)| weight).sum();
         Trust {
-            source: Source::Signal(name.into()),
+            source: EvidenceKind::Signal(name.into()),
             share: weight.abs() / total.max(1.0),
             direction: direction(weight),
         }
     };
     let agreement = Trust {
-        source: Source::Agreement,
+        source: EvidenceKind::Agreement,
         share: 1.0,
         direction: Direction::Higher,
     };

@@ -7,8 +7,9 @@ use clr_vote::{ClrConfig, EarlyStop, LazyVote, Lead, Result, Verdict, VerifyUnti
 
 use super::Method;
 use crate::{
+    ballot::{Ballot, UNANSWERED},
     parts::judge_lead,
-    pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, unless_abstaining},
+    pool::{Pool, any_claim_count, by_cluster, unless_abstaining},
     vote::{Depth, Vote},
 };
 

@@ -10,8 +10,9 @@ use clr_vote::{
 use smallvec::SmallVec;
 
 use crate::{
+    ballot::{Ballot, UNANSWERED},
     numbers::mean,
-    pool::{Ballot, Pool, UNANSWERED, any_claim_count, by_cluster, unless_abstaining},
+    pool::{Pool, any_claim_count, by_cluster, unless_abstaining},
     ties::goes_by_length,
     vote::{Depth, Vote, speaker},
 };

@@ -1,8 +1,9 @@
 //! Says how likely a model finds each answer to one problem, and what decided between them.
 
 use super::{
-    FeatureMatrix, FittedModel, Rule, Source,
+    FeatureMatrix, FittedModel,
     clusters::{Clusters, Layout},
+    parameters::{EvidenceKind, Rule},
     rules::{Labelled, Unlabelled},
     scaling::Scaling,
 };
@@ -25,7 +26,7 @@ pub struct Explanation {
 
 /// A source, the features that are of it, and the one whose direction is the source's.
 pub(crate) struct Group {
-    pub(crate) source: Source,
+    pub(crate) source: EvidenceKind,
     features: Vec<usize>,
     pub(crate) plainest: usize,
 }
@@ -47,12 +48,12 @@ pub(crate) fn groups(scaling: &Scaling, layout: &Layout) -> Vec<Group> {
         features,
     };
     let mut groups = vec![
-        group(Source::Agreement, layout.agreement()),
-        group(Source::Length, vec![Layout::LENGTH]),
+        group(EvidenceKind::Agreement, layout.agreement()),
+        group(EvidenceKind::Length, vec![Layout::LENGTH]),
     ];
     if !layout.generators.is_empty() {
         groups.push(group(
-            Source::Generators,
+            EvidenceKind::Generators,
             layout.generators.clone().collect(),
         ));
     }
@@ -62,7 +63,7 @@ pub(crate) fn groups(scaling: &Scaling, layout: &Layout) -> Vec<Group> {
         features.extend(own.by_ref().take(measure.by_generator.len()));
         // It comes first, since a rule may go by it alone.
         features.splice(..0, layout.shared.clone().nth(place));
-        let source = Source::Signal(measure.signal.clone());
+        let source = EvidenceKind::Signal(measure.signal.clone());
         match groups.last_mut().filter(|last| last.source == source) {
             Some(last) => last.features.extend(features),
             None => groups.push(group(source, features)),
@@ -71,7 +72,7 @@ pub(crate) fn groups(scaling: &Scaling, layout: &Layout) -> Vec<Group> {
     groups
 }
 
-impl Source {
+impl EvidenceKind {
     fn name(&self) -> String {
         match self {
             Self::Agreement => "agreement".into(),
@@ -144,7 +145,7 @@ fn of_unlabelled(
         };
         let counted = lead(&without_signals.probabilities(scaling, matrix, clusters));
         vec![
-            (Source::Agreement.name(), counted),
+            (EvidenceKind::Agreement.name(), counted),
             ("signals".into(), lead(&masses) - counted),
         ]
     });

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use clr_vote::{Error, ErrorKind, Result};
 
 use super::{
-    FittedModel, Source,
+    FittedModel,
     observation::{Input, MUCH, Observation, drift_fault},
+    parameters::EvidenceKind,
 };
 
 /// A model cannot do without all of its signals, unless together they made up less than this.
@@ -64,7 +65,7 @@ pub struct Familiarity {
     /// Over the problems whose answers differ.
     inputs: BTreeMap<Input, Attendance>,
     /// For each source, the sum of the problems' mean normal scores and their number.
-    scores: BTreeMap<Source, (f64, usize)>,
+    scores: BTreeMap<EvidenceKind, (f64, usize)>,
     /// The signals that some problem was expected to have.
     wanted: Vec<String>,
 }
@@ -142,7 +143,7 @@ impl Familiarity {
                     lost += self
                         .model
                         .parameters()?
-                        .share_of(&Source::Signal(name.clone()))
+                        .share_of(&EvidenceKind::Signal(name.clone()))
                         .unwrap_or(1.0);
                     signals.push(name.as_str());
                 }
@@ -160,7 +161,11 @@ impl Familiarity {
     fn drift_fault(&self, fewest_problems: usize) -> Option<String> {
         self.scores.iter().find_map(|(source, &(sum, count))| {
             // One problem's lengths were judged when it was observed.
-            let fewest = fewest_problems.max(if *source == Source::Length { 2 } else { 1 });
+            let fewest = fewest_problems.max(if *source == EvidenceKind::Length {
+                2
+            } else {
+                1
+            });
             drift_fault(source, sum / count as f64, count).filter(|_| count >= fewest)
         })
     }
@@ -199,7 +204,11 @@ impl Familiarity {
         let unseen: Vec<&str> = self
             .wanted
             .iter()
-            .filter(|name| !self.scores.contains_key(&Source::Signal(name.to_string())))
+            .filter(|name| {
+                !self
+                    .scores
+                    .contains_key(&EvidenceKind::Signal(name.to_string()))
+            })
             .map(String::as_str)
             .collect();
         if !unseen.is_empty() {

@@ -1,10 +1,13 @@
 //! Voting with a fitted model, and the model's file.
 
+pub(crate) mod choice;
 pub(crate) mod clusters;
+pub(crate) mod coverage;
 pub(crate) mod explanation;
 mod familiarity;
 pub(crate) mod features;
 pub(crate) mod observation;
+pub(crate) mod parameters;
 pub(crate) mod rules;
 pub(crate) mod scaling;
 pub(crate) mod subset;
@@ -23,142 +26,24 @@ use crate::{
     method::Method,
     numbers::{dot, place_of_highest},
     pool::Pool,
-    vote::Vote,
 };
 use clusters::{Clusters, Layout};
-use observation::Coverage;
-use rules::{Judge, Labelled, Unlabelled};
+use parameters::{EvidenceKind, Parameters, Rule};
+use rules::{Judge, Labelled};
 use scaling::Scaling;
 use v1::ModelV1;
 
+pub use choice::FittedChoice;
 pub use explanation::Explanation;
 pub use familiarity::Familiarity;
 pub use features::FeatureMatrix;
 pub use observation::{Input, Observation};
+pub use parameters::Target;
 pub use rules::Judgement;
 pub use subset::{Subset, SubsetJudge};
 
 /// Far above any fitted weight, and low enough that no score overflows.
 const LARGEST_WEIGHT: f64 = 1e6;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Rule {
-    Labelled(Labelled),
-    Unlabelled(Unlabelled),
-}
-
-/// Which answers count as right in learning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Target {
-    /// Those that were graded so.
-    #[default]
-    Grades,
-    /// Those that agree with the vote on all samples. What is learned from them knows how often it matches
-    /// that vote, and not how often it is right.
-    FullVote,
-}
-
-impl Target {
-    /// What a report calls the share of problems on which the target is met.
-    pub fn measure(self) -> &'static str {
-        match self {
-            Self::Grades => "accuracy",
-            Self::FullVote => "agreement",
-        }
-    }
-
-    fn is_grades(&self) -> bool {
-        *self == Self::Grades
-    }
-}
-
-/// A kind of evidence.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Source {
-    Agreement,
-    Length,
-    Generators,
-    Signal(String),
-}
-
-/// Which values of a source speak for an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Direction {
-    Higher,
-    Lower,
-}
-
-/// How much one source decided in training.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Trust {
-    pub(crate) source: Source,
-    /// Its share of the choices. The shares of all sources add up to 1.
-    pub(crate) share: f64,
-    pub(crate) direction: Direction,
-}
-
-/// The confidence below which a model abstains, and why there.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Abstention {
-    pub(crate) max_error: f64,
-    pub(crate) min_confidence: f64,
-    /// The share of held-out problems that were answered.
-    pub(crate) coverage: f64,
-    /// The share of those answers that were wrong.
-    pub(crate) error: f64,
-}
-
-/// The contents of a model file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Parameters {
-    pub(crate) clr_format: u32,
-    /// How many it learned from.
-    pub(crate) problems: usize,
-    /// The settings of the plain vote that picks a cluster's representative.
-    pub(crate) config: ClrConfig,
-    /// See [`FittedModel::rules`].
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) rules: BTreeMap<String, Value>,
-    /// See [`FittedModel::traffic`].
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) traffic: Option<Box<Value>>,
-    /// The most trusted first.
-    pub(crate) trust: Vec<Trust>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) abstention: Option<Abstention>,
-    /// Format 2 has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) coverage: Option<Coverage>,
-    /// What a [`Rule::Labelled`] learned from.
-    #[serde(default, skip_serializing_if = "Target::is_grades")]
-    pub(crate) target: Target,
-    pub(crate) rule: Rule,
-    #[serde(rename = "vocabulary")]
-    pub(crate) scaling: Scaling,
-}
-
-impl Parameters {
-    /// The version of the file.
-    pub(crate) const FORMAT: u32 = 3;
-
-    /// That of a file with another `target`, which an older reader must not take for grades.
-    pub(crate) const TARGETED_FORMAT: u32 = 4;
-
-    /// The last version whose files have no hash.
-    const UNHASHED_FORMAT: u32 = 2;
-
-    /// The share of its choices that `source` made up; `None` if it does not read it.
-    fn share_of(&self, source: &Source) -> Option<f64> {
-        self.trust
-            .iter()
-            .find(|trust| trust.source == *source)
-            .map(|trust| trust.share)
-    }
-}
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -251,31 +136,6 @@ impl<'de> Deserialize<'de> for FittedModel {
             Err(_) => return Err(D::Error::missing_field("clr_format")),
         };
         model.map_err(D::Error::custom)
-    }
-}
-
-/// What a [`FittedModel`] picks.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct FittedChoice {
-    /// The plain CLR vote, whose clusters the model judged.
-    pub vote: Vote,
-    /// The place in `vote.all_clusters` of the one that is most likely right.
-    pub cluster: usize,
-    /// The probability that it is. A model that is not [calibrated](FittedModel::is_calibrated) gives the
-    /// cluster's share of the answers here.
-    pub confidence: f64,
-    /// The member that the model rates highest. Format 1 rates none.
-    best_member: Option<usize>,
-}
-
-impl FittedChoice {
-    /// The sample that speaks for the chosen cluster.
-    pub fn index(&self) -> usize {
-        let chosen = self.vote.all_clusters.get(self.cluster);
-        let representative =
-            chosen.map_or(self.vote.winner.index, |cluster| cluster.representative_idx);
-        self.best_member.unwrap_or(representative)
     }
 }
 
@@ -423,7 +283,10 @@ impl FittedModel {
 
     /// The share of its choices in training that these `signals` made up.
     pub fn trust_in(&self, signals: &[&str]) -> f64 {
-        let share = |name: &&str| self.parameters()?.share_of(&Source::Signal((*name).into()));
+        let share = |name: &&str| {
+            self.parameters()?
+                .share_of(&EvidenceKind::Signal((*name).into()))
+        };
         signals
             .iter()
             .filter_map(share)

@@ -1,12 +1,10 @@
 //! How one problem compares with those that a model was fitted on.
 
-use std::collections::BTreeMap;
-
 use clr_record::is_same_name;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Parameters, Rule, Source,
+    coverage::{Coverage, has_generator, has_signal},
+    parameters::{EvidenceKind, Parameters, Rule},
     scaling::{Measure, Scaling},
 };
 use crate::{numbers::mean, pool::Pool};
@@ -32,13 +30,13 @@ const MOST_DRIFT: f64 = 1.25;
 const LUCK: f64 = 2.0;
 
 /// What is wrong if the mean normal score of a `source` over so many `problems` has moved by `drift`.
-pub(super) fn drift_fault(source: &Source, drift: f64, problems: usize) -> Option<String> {
+pub(super) fn drift_fault(source: &EvidenceKind, drift: f64, problems: usize) -> Option<String> {
     if drift.abs() <= MOST_DRIFT + LUCK / (problems as f64).sqrt() {
         return None;
     }
     let way = |[down, up]: [&'static str; 2]| if drift > 0.0 { up } else { down };
     Some(match source {
-        Source::Signal(name) => format!(
+        EvidenceKind::Signal(name) => format!(
             "the signal `{name}` is far {} here than where the model was fitted, as on another scale",
             way(["lower", "higher"])
         ),
@@ -47,45 +45,6 @@ pub(super) fn drift_fault(source: &Source, drift: f64, problems: usize) -> Optio
             way(["shorter", "longer"])
         ),
     })
-}
-
-/// What the training problems had.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Coverage {
-    /// Nine in ten had at least so many answers.
-    pub(crate) answers: usize,
-    /// For each signal, the share of problems in which some answer had it.
-    pub(crate) signals: BTreeMap<String, f64>,
-    /// For each generator of the [`Scaling`], the share of problems that had it.
-    pub(crate) generators: Vec<f64>,
-}
-
-impl Coverage {
-    /// Of `pools`, of which there are some.
-    pub(crate) fn of(scaling: &Scaling, pools: &[&Pool]) -> Self {
-        let share = |has: &dyn Fn(&Pool) -> bool| mean(pools.iter().map(|pool| has(pool).into()));
-        let mut answers: Vec<usize> = pools.iter().map(|pool| pool.answered()).collect();
-        answers.sort_unstable();
-        Self {
-            answers: answers.get(answers.len() / 10).copied().unwrap_or(0),
-            signals: scaling
-                .signals()
-                .map(|name| (name.into(), share(&|pool| has_signal(pool, name))))
-                .collect(),
-            generators: (0..scaling.distinct_generators())
-                .map(|place| share(&|pool| has_generator(pool, scaling, place)))
-                .collect(),
-        }
-    }
-}
-
-fn has_signal(pool: &Pool, name: &str) -> bool {
-    pool.samples().iter().any(|ballot| ballot.has_signal(name))
-}
-
-fn has_generator(pool: &Pool, scaling: &Scaling, place: usize) -> bool {
-    let mut ballots = pool.samples().iter().filter(|ballot| !ballot.failed);
-    ballots.any(|ballot| scaling.generator(ballot.generator.as_deref()) == Some(place))
 }
 
 /// A signal or a generator that a problem may have.
@@ -134,7 +93,7 @@ pub struct Observation {
     pub foreign: Option<String>,
     pub(crate) inputs: Vec<Presence>,
     /// The mean normal score of each signal that it has, and of its lengths if the confidence rests on them.
-    pub(super) scores: Vec<(Source, f64)>,
+    pub(super) scores: Vec<(EvidenceKind, f64)>,
     /// Whether its answers differ. Where they agree, a lazy run buys no signal.
     pub(super) is_disputed: bool,
     has_few_answers: bool,
@@ -266,13 +225,13 @@ impl Observation {
             return;
         }
         let drift = mean(scores.iter().copied());
-        self.scores.push((Source::Length, drift));
+        self.scores.push((EvidenceKind::Length, drift));
         // Replies do run away on one problem, and a confidence that is too low does no harm.
         if slope * drift > 0.0 {
             self.foreign = self
                 .foreign
                 .take()
-                .or_else(|| drift_fault(&Source::Length, drift, 1));
+                .or_else(|| drift_fault(&EvidenceKind::Length, drift, 1));
         }
     }
 
@@ -292,7 +251,7 @@ impl Observation {
         });
         if !values.is_empty() {
             self.scores.push((
-                Source::Signal(name.clone()),
+                EvidenceKind::Signal(name.clone()),
                 mean(values.iter().map(|&value| measure.normal_score(value))),
             ));
             self.foreign = self.foreign.take().or_else(|| measure.scale_fault(&values));
@@ -307,7 +266,12 @@ impl Observation {
             .samples()
             .iter()
             .any(|ballot| ballot.generator.is_some());
-        if !are_named && parameters.share_of(&Source::Generators).unwrap_or(0.0) < MUCH {
+        if !are_named
+            && parameters
+                .share_of(&EvidenceKind::Generators)
+                .unwrap_or(0.0)
+                < MUCH
+        {
             return;
         }
         let count = scaling.distinct_generators();

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::features::{FeatureMatrix, Row};
 use crate::{
+    ballot::Ballot,
     numbers::{FURTHEST, Spread, mean},
-    pool::{Ballot, Pool},
+    pool::Pool,
 };
 
 /// A step of 0 costs as much as this one, so that the sum of logs stays finite.

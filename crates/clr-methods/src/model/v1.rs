@@ -7,7 +7,7 @@ use clr_vote::{ClrConfig, Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FittedChoice,
+    choice::FittedChoice,
     v1_features::{FEATURES, of_clusters},
 };
 use crate::{

@@ -6,7 +6,7 @@ use clr_answers::{Body, Field, Parts, Sort};
 use clr_vote::{DEFAULT_STOP_CONFIDENCE, EarlyStop, Lead, samples_to_a_safe_lead};
 
 use super::fields::{FieldTally, field_tallies};
-use crate::pool::Ballot;
+use crate::ballot::Ballot;
 
 fn counts<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, usize> {
     let mut counts = BTreeMap::new();

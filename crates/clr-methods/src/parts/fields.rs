@@ -59,13 +59,6 @@ pub fn field_tallies<'a>(answers: impl Iterator<Item = (usize, &'a [Field])>) ->
         .collect()
 }
 
-/// The tools and the values that an answer has, less its free text.
-pub(crate) fn settled_by(parts: &Parts) -> Vec<u32> {
-    let fields = parts.tools.iter().chain(&parts.fields);
-    let settled = fields.filter(|field| matches!(field.sort, Sort::Value | Sort::Empty));
-    settled.map(|field| field.value).collect()
-}
-
 /// The answers that agree on something, and their summed weight.
 struct Side {
     members: Vec<usize>,

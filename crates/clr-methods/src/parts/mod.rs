@@ -15,12 +15,12 @@ use clr_answers::{Body, Parts};
 use clr_vote::{ClrConfig, DecidedBy};
 
 use crate::{
-    pool::Ballot,
-    vote::{Ruling, first_of},
+    ballot::{Ballot, settled_by},
+    ties::break_tie,
 };
 pub use agreeing::{guesses_compete, judge_lead, lead, samples_wanted, strongest_rival};
-pub(crate) use fields::settled_by;
 pub use fields::{FieldTally, field_tallies};
+pub(crate) use overlap::Comparer;
 pub(crate) use overlaps::{KnownOverlaps, Overlaps};
 
 /// What took an answer out of a vote on parts.
@@ -165,7 +165,7 @@ impl Round<'_> {
     fn break_the_last_tie(&mut self) -> DecidedBy {
         let (winner, decided_by) = first_of(self.remaining.iter().copied(), self.answers);
         // Answers that differ only in their free text have agreed, and not tied.
-        let agreed = |answer: usize| fields::settled_by(self.answers[answer].parts());
+        let agreed = |answer: usize| settled_by(self.answers[answer].parts());
         let settled = agreed(winner);
         let is_a_rival =
             |&answer: &usize| answer != winner && (settled.is_empty() || agreed(answer) != settled);
@@ -179,4 +179,29 @@ impl Round<'_> {
         self.keep(Step::Tie, |answer| answer == winner);
         decided_by
     }
+}
+
+/// Which answer has won, by its place among the clusters.
+pub(crate) struct Ruling {
+    pub(crate) winner: usize,
+    pub(crate) decided_by: DecidedBy,
+    /// The answers that were as strong.
+    pub(crate) tied_with: Vec<usize>,
+    /// For each answer, in a vote on parts.
+    pub(crate) removed_by: Vec<Option<Step>>,
+}
+
+/// [`break_tie`] among these places in `answers`.
+pub(crate) fn first_of(
+    tied: impl Iterator<Item = usize> + Clone,
+    answers: &[Answer<'_>],
+) -> (usize, DecidedBy) {
+    let placed = tied
+        .clone()
+        .map(|place| (answers[place].first, answers[place].ballot));
+    let (first, decided_by) = break_tie(placed.collect());
+    let winner = tied
+        .into_iter()
+        .find(|&place| answers[place].first == first);
+    (winner.unwrap_or(0), decided_by)
 }

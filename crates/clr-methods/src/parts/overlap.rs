@@ -2,7 +2,7 @@
 
 use clr_answers::{Body, Parts};
 
-use crate::pool::{Ballot, Pool};
+use crate::ballot::Ballot;
 
 /// Two answers that differ only in the order of their pieces are still not the same.
 const MOST_OF_DIFFERENT_ANSWERS: f32 = 0.999;
@@ -12,14 +12,14 @@ const WEIGHT_OF_ANOTHER_PROGRAM: usize = 4;
 
 /// Compares one answer with many, in time linear in their pieces.
 #[derive(Default)]
-pub(super) struct Comparer {
+pub(crate) struct Comparer {
     /// By its number, whether the one answer has a piece.
     has: Vec<bool>,
 }
 
 impl Comparer {
     /// Appends the overlap of `own` with each of `others` to `out`.
-    pub(super) fn overlaps<'a>(
+    pub(crate) fn overlaps<'a>(
         &mut self,
         own: &Ballot,
         others: impl Iterator<Item = &'a Ballot>,
@@ -63,22 +63,5 @@ impl Comparer {
         };
         let all = (own.pieces.len() + weight * other.pieces.len()).max(1);
         (((1 + weight) * shared) as f32 / all as f32).min(MOST_OF_DIFFERENT_ANSWERS)
-    }
-}
-
-impl Pool {
-    /// From 0 to 1, the mean overlap of the sample at `index` with the others that have an answer.
-    /// `None` if there are none, or answers here are simply the same or not.
-    pub fn agreement(&self, index: usize) -> Option<f64> {
-        let own = self
-            .samples()
-            .get(index)
-            .filter(|own| own.parts.is_some())?;
-        let is_another =
-            |&(place, other): &(usize, &Ballot)| place != index && other.cluster.is_some();
-        let others = self.samples().iter().enumerate().filter(is_another);
-        let mut overlaps = Vec::new();
-        Comparer::default().overlaps(own, others.map(|(_, other)| other), &mut overlaps);
-        (!overlaps.is_empty()).then(|| crate::numbers::mean(overlaps.into_iter().map(f64::from)))
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use clr_vote::{ClrConfig, DecidedBy};
 
 use super::{Answer, overlap::Comparer, rule};
-use crate::pool::Ballot;
+use crate::ballot::Ballot;
 
 /// In a larger pool, a model compares each sample with only so many, evenly spaced.
 const MOST_COLUMNS: usize = 256;

@@ -19,7 +19,7 @@ use crate::{
 };
 use fields::SampleField;
 use read::ProblemSeed;
-use values::Source;
+use values::Medium;
 
 impl Problem {
     /// Reads one line of a problems file. The id is empty if the line has none. A sample with a text
@@ -35,7 +35,7 @@ impl Problem {
     pub fn parse(line: &str) -> Result<Self, Error> {
         parse_leniently(line, |line| {
             let mut deserializer = serde_json::Deserializer::from_str(line);
-            let problem = ProblemSeed(Source::Text).deserialize(&mut deserializer)?;
+            let problem = ProblemSeed(Medium::Text).deserialize(&mut deserializer)?;
             deserializer.end()?;
             Ok(problem)
         })
@@ -46,7 +46,7 @@ impl Problem {
         fields: impl Iterator<Item = (&'v str, &'v Value)>,
     ) -> Result<Self, Error> {
         let fields = serde::de::value::MapDeserializer::new(fields);
-        let problem = fields.deserialize_map(ProblemSeed(Source::Values));
+        let problem = fields.deserialize_map(ProblemSeed(Medium::Values));
         problem.map_err(in_a_record)
     }
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{
     fields::{FORMAT, Fallback, ProblemField, RULE_PREFIX, SampleField, Seen, USAGE},
-    values::{AsWritten, IfShaped, Label, Loose, Number, Numbers, Scalar, Source, Written},
+    values::{AsWritten, IfShaped, Label, Loose, Medium, Number, Numbers, Scalar, Written},
 };
 use crate::{log_probs, numbers::count, problem::Problem, reply::Reply, sample::Sample};
 
@@ -18,7 +18,7 @@ use crate::{log_probs, numbers::count, problem::Problem, reply::Reply, sample::S
 /// grows.
 const USUAL_SAMPLES: usize = 32;
 
-pub(super) struct ProblemSeed(pub(super) Source);
+pub(super) struct ProblemSeed(pub(super) Medium);
 
 impl<'de> DeserializeSeed<'de> for ProblemSeed {
     type Value = Problem;
@@ -110,7 +110,7 @@ fn check_format<E: Error>(format: Option<u32>) -> Result<(), E> {
     }
 }
 
-struct SamplesSeed(Source);
+struct SamplesSeed(Medium);
 
 impl<'de> DeserializeSeed<'de> for SamplesSeed {
     type Value = Vec<Sample>;
@@ -141,7 +141,7 @@ impl<'de> Visitor<'de> for SamplesSeed {
 
 /// It adds its sample to the list itself. Handed back through serde, a sample is copied four times.
 struct SampleSeed<'a> {
-    source: Source,
+    source: Medium,
     samples: &'a mut Vec<Sample>,
 }
 

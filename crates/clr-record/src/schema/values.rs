@@ -16,7 +16,7 @@ const USUAL_LIST_LENGTH: usize = 16;
 
 /// What a problem is read from.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum Medium {
     /// JSON text, where a number can be taken as written.
     Text,
     /// Values that were parsed before.
@@ -26,7 +26,7 @@ pub(super) enum Source {
 /// Reads a string's content, or a number as written, so that a long one loses no digit. Null is
 /// `None`.
 pub(super) struct Scalar {
-    pub(super) source: Source,
+    pub(super) source: Medium,
     pub(super) field: &'static str,
 }
 
@@ -46,7 +46,7 @@ impl<'de> DeserializeSeed<'de> for Scalar {
 }
 
 /// Reads any value as text, and a number with just the digits that it was written with.
-pub(super) struct AsWritten(pub(super) Source);
+pub(super) struct AsWritten(pub(super) Medium);
 
 pub(super) enum Written {
     Null,
@@ -70,7 +70,7 @@ impl<'de> DeserializeSeed<'de> for AsWritten {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Written, D::Error> {
         Ok(match self.0 {
-            Source::Text => match <&RawValue>::deserialize(deserializer)?.get() {
+            Medium::Text => match <&RawValue>::deserialize(deserializer)?.get() {
                 "null" => Written::Null,
                 nested if nested.starts_with(['[', '{']) => Written::Nested(nested.into()),
                 number if !number.starts_with('"') => Written::Plain(number.into()),
@@ -79,7 +79,7 @@ impl<'de> DeserializeSeed<'de> for AsWritten {
                 }
                 escaped => Written::Plain(serde_json::from_str(escaped).map_err(D::Error::custom)?),
             },
-            Source::Values => match Value::deserialize(deserializer)? {
+            Medium::Values => match Value::deserialize(deserializer)? {
                 Value::Null => Written::Null,
                 nested @ (Value::Array(_) | Value::Object(_)) => {
                     Written::Nested(nested.to_string())
@@ -177,13 +177,13 @@ impl<T> IfShaped<T> {
 }
 
 /// Reads a scalar as text, and passes over any other value.
-pub(super) struct Label(pub(super) Source);
+pub(super) struct Label(pub(super) Medium);
 
 impl<'de> DeserializeSeed<'de> for Label {
     type Value = Option<String>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        if let Source::Values = self.0 {
+        if let Medium::Values = self.0 {
             return Ok(match Value::deserialize(deserializer)? {
                 Value::String(text) => Some(text),
                 scalar @ (Value::Bool(_) | Value::Number(_)) => Some(scalar.to_string()),
@@ -200,15 +200,15 @@ impl<'de> DeserializeSeed<'de> for Label {
 
 /// Reads a value that may be anything. What no [`Value`] can hold, such as `1e999`, stays text.
 #[derive(Clone, Copy)]
-pub(super) struct Loose(pub(super) Source);
+pub(super) struct Loose(pub(super) Medium);
 
 impl<'de> DeserializeSeed<'de> for Loose {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         match self.0 {
-            Source::Values => Value::deserialize(deserializer),
-            Source::Text => {
+            Medium::Values => Value::deserialize(deserializer),
+            Medium::Text => {
                 let json = <&RawValue>::deserialize(deserializer)?.get();
                 Ok(serde_json::from_str(json).unwrap_or_else(|_| json.into()))
             }

@@ -19,7 +19,7 @@ const SUMMARY_DECIMALS: usize = 3;
 const MOST_DECIMALS: usize = 17;
 
 #[derive(Clone, Copy, Debug)]
-enum Form {
+enum Extent {
     Full,
     Summary,
     Decision,
@@ -43,7 +43,7 @@ enum Form {
 #[derive(Debug)]
 pub struct Trail<'a, T> {
     result: &'a VoteResult<T>,
-    form: Form,
+    form: Extent,
     claim_labels: &'a [&'a str],
     decimals: usize,
     rounds_outcomes: bool,
@@ -56,7 +56,7 @@ impl<T> VoteResult<T> {
     pub fn trail(&self) -> Trail<'_, T> {
         Trail {
             result: self,
-            form: Form::Full,
+            form: Extent::Full,
             claim_labels: &[],
             decimals: FULL_DECIMALS,
             rounds_outcomes: false,
@@ -67,7 +67,7 @@ impl<T> VoteResult<T> {
     /// The short trail: the decision first, and then a line for each cluster and each trajectory.
     pub fn summary(&self) -> Trail<'_, T> {
         Trail {
-            form: Form::Summary,
+            form: Extent::Summary,
             decimals: SUMMARY_DECIMALS,
             ..self.trail()
         }
@@ -77,7 +77,7 @@ impl<T> VoteResult<T> {
     /// winner does, or what settled the vote.
     pub fn decision(&self) -> Trail<'_, T> {
         Trail {
-            form: Form::Decision,
+            form: Extent::Decision,
             ..self.trail()
         }
     }
@@ -381,9 +381,9 @@ impl<T: fmt::Debug> Trail<'_, T> {
 impl<T: fmt::Debug> fmt::Display for Trail<'_, T> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.form {
-            Form::Full => self.write_full(f),
-            Form::Summary => self.write_summary(f),
-            Form::Decision => self.write_decision(f),
+            Extent::Full => self.write_full(f),
+            Extent::Summary => self.write_summary(f),
+            Extent::Decision => self.write_decision(f),
         }
     }
 }
@@ -400,7 +400,7 @@ impl<T: fmt::Debug> fmt::Display for VoteResult<T> {
 struct Figure {
     value: f64,
     decimals: usize,
-    form: Form,
+    form: Extent,
 }
 
 impl Figure {
@@ -416,7 +416,7 @@ impl fmt::Display for Figure {
             form,
         } = *self;
         match form {
-            Form::Full if value > 0.0 && value < Self::TINY => {
+            Extent::Full if value > 0.0 && value < Self::TINY => {
                 write!(f, "{value:.*e}", decimals.saturating_sub(1))
             }
             _ => write!(f, "{value:.decimals$}"),

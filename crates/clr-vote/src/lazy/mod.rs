@@ -22,21 +22,7 @@ use crate::{
 };
 pub use on_scratch::LazyScratch;
 use race::State;
-
-/// When a lazy vote stops verifying.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum VerifyUntil {
-    /// As soon as the winning cluster is certain. Its representative may not have been verified, or
-    /// may have been refuted while sound members were never looked at. Use this where only the
-    /// outcome is used, as a final answer is. If claims are required, it has still passed those.
-    ClusterIsCertain,
-    /// When that cluster also has a member whose reliability is above [`ClrConfig::tau_reliable`],
-    /// or none is left to verify. The representative is then safe to act on, as far as any member
-    /// is.
-    #[default]
-    RepresentativeIsSound,
-}
+pub use race::VerifyUntil;
 
 /// A vote that asks for verdicts only while they can change the winning cluster. It does no I/O.
 ///

@@ -4,10 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use clr_types::{ABSENT, ClaimExtractor, ClaimVerifier, ClrConfig, Result, Trajectory, Verdict};
 
-use super::{
-    VerifyUntil,
-    race::{Race, State},
-};
+use super::race::{Race, State, VerifyUntil};
 use crate::{
     audit::{Seen, VoteResult, record_clusters},
     claims::Claims,

@@ -7,7 +7,6 @@ use core::cmp::Reverse;
 use clr_types::ClrConfig;
 
 use super::{
-    VerifyUntil,
     progress::{LEAST_PLAIN_SUM, Progress},
     tournament::{OUT, Tournament},
 };
@@ -304,4 +303,19 @@ impl Race {
         outweighs(MOST_LEVEL.min(self.clusters.len() - 1))
             && (lead.rate >= gain || outweighs(level_rivals()))
     }
+}
+
+/// When a lazy vote stops verifying.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VerifyUntil {
+    /// As soon as the winning cluster is certain. Its representative may not have been verified, or
+    /// may have been refuted while sound members were never looked at. Use this where only the
+    /// outcome is used, as a final answer is. If claims are required, it has still passed those.
+    ClusterIsCertain,
+    /// When that cluster also has a member whose reliability is above [`ClrConfig::tau_reliable`],
+    /// or none is left to verify. The representative is then safe to act on, as far as any member
+    /// is.
+    #[default]
+    RepresentativeIsSound,
 }

@@ -1,7 +1,7 @@
-//! Finds the routes worth trying when there are several generators.
+//! Finds the courses worth trying when there are several generators.
 //!
-//! At each of a range of prices, a route is changed one move at a time for as long as that raises
-//! its worth with the best rules for stopping. Every price's route is kept, since the best one for
+//! At each of a range of prices, a course is changed one move at a time for as long as that raises
+//! its worth with the best rules for stopping. Every price's course is kept, since the best one for
 //! a budget often turns up at another price.
 
 use std::collections::HashMap;
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use clr_methods::numbers::rising_sizes;
 
 use super::{
-    simulator::{Move, Route},
+    simulator::{Course, Move},
     stopping::{Column, Path},
     trials::Trials,
 };
@@ -17,7 +17,7 @@ use super::{
 /// The generator of each step, which takes that generator to its next number of samples.
 pub(super) type Turns = Vec<usize>;
 
-/// The longest route that mixes generators. A route of one generator may be longer.
+/// The longest course that mixes generators. A course of one generator may be longer.
 const MOST_TURNS: usize = 10;
 const MOST_CHANGES: usize = 6;
 
@@ -27,7 +27,7 @@ const HIGHEST_PRICE: f64 = 0.05;
 const LOWEST_PRICE: f64 = 0.003;
 const PRICES: usize = 7;
 
-/// So many states are kept for use in other routes.
+/// So many states are kept for use in other courses.
 const MOST_STATES: usize = 1_500_000;
 
 pub(super) fn alone(trials: &Trials<'_>, generator: usize) -> Turns {
@@ -35,7 +35,7 @@ pub(super) fn alone(trials: &Trials<'_>, generator: usize) -> Turns {
 }
 
 /// Turns past a generator's last sample are left out.
-pub(super) fn route(trials: &Trials<'_>, turns: &[usize]) -> Route {
+pub(super) fn course(trials: &Trials<'_>, turns: &[usize]) -> Course {
     let mut drawn = vec![0; trials.generators.len()];
     let draw = |&generator: &usize| {
         let before = drawn[generator];
@@ -46,7 +46,7 @@ pub(super) fn route(trials: &Trials<'_>, turns: &[usize]) -> Route {
             count: drawn[generator] - before,
         })
     };
-    Route {
+    Course {
         moves: turns.iter().filter_map(draw).collect(),
         scoring: None,
     }
@@ -63,7 +63,7 @@ impl<F: FnMut(&[usize]) -> Column> Search<'_, F> {
     fn value(&mut self, turns: &[usize], price: f64) -> f64 {
         let mut counts = vec![0; self.trials.generators.len()];
         let mut columns = Vec::new();
-        for step in route(self.trials, turns).moves {
+        for step in course(self.trials, turns).moves {
             if let Move::Draw { generator, count } = step {
                 counts[generator] += count;
             }
