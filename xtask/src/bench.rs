@@ -26,6 +26,10 @@ pub(crate) struct Args {
     page: Page,
 }
 
+const INTRODUCTION: &str = "This page has three parts. The six gates check that the vote is right and fast, on invented data. \
+[Timings](#timings) set its speed beside plain loops. [Real pools](#real-pools) show what voting gains and costs on recorded answers \
+of real models.";
+
 pub(crate) fn run(args: &Args) -> Result<Report> {
     let mut slow_parts = cargo("run --release --package clr-report --");
     if let Some(data) = &args.data {
@@ -35,7 +39,10 @@ pub(crate) fn run(args: &Args) -> Result<Report> {
     let scorecard = gates::run(&GateId::ALL, false)?;
     print!("{}", scorecard.scorecard());
     let slow_parts = output(slow_parts.stderr(Stdio::inherit()))?;
-    let body = format!("{}\n{slow_parts}", scorecard.to_markdown());
+    let body = format!(
+        "{INTRODUCTION}\n\n{}\n{slow_parts}",
+        scorecard.to_markdown()
+    );
     args.page.write("cargo xtask bench --data DIR", &body)?;
     Ok(scorecard)
 }

@@ -52,18 +52,39 @@ fn the_guide_for_planners_quotes_its_examples() {
     }
 }
 
+/// The numbers in `text` that have a decimal point, with their signs.
+fn figures(text: &str) -> Vec<&str> {
+    let words = text.split(|c: char| !c.is_ascii_digit() && !"+-.".contains(c));
+    let numbers = words.map(|word| word.trim_end_matches('.'));
+    numbers
+        .filter(|word| word.contains('.') && word.parse::<f64>().is_ok())
+        .collect()
+}
+
+/// A row is of the pool that its table's head names, or else that it names itself. One row has no pool.
 #[test]
 fn the_readmes_figures_are_those_of_the_report() {
-    let (_, quoted) = include_str!("../../docs/benchmarks.md")
-        .split_once("### In the README")
+    let (_, report) = include_str!("../../docs/benchmarks.md")
+        .split_once("## Real pools")
         .unwrap();
-    let tables: Vec<&str> = quoted
-        .split("\n\n")
-        .filter(|part| part.starts_with('|'))
-        .collect();
-    assert_eq!(tables.len(), 3);
-    for table in tables {
-        let whole = format!("\n\n{}\n\n", table.trim_end());
-        assert!(include_str!("../../README.md").contains(&whole), "{table}");
+    let mut checked = 0;
+    for table in include_str!("../../README.md").split("\n\n") {
+        let rows = table.lines().filter(|row| row.contains("% |"));
+        for row in rows {
+            let head = table.lines().next().unwrap();
+            let pool = [head, row].iter().find_map(|line| line.split('`').nth(1));
+            let sought = pool.map_or("one modern model".into(), |name| format!("| `{name}`"));
+            let is_its_own = |line: &&str| line.contains(&sought);
+            let reported: Vec<&str> = report
+                .lines()
+                .filter(is_its_own)
+                .flat_map(figures)
+                .collect();
+            for figure in figures(row) {
+                assert!(reported.contains(&figure), "{figure} in {row}");
+                checked += 1;
+            }
+        }
     }
+    assert!(checked > 70, "{checked}");
 }

@@ -279,7 +279,7 @@ fn digest(backend: Backend, hostile: &[f32]) -> u64 {
     digest
 }
 
-/// No CPU has every backend, so they meet in these constants. The first is what release 1a40ee4
+/// No CPU has every backend, so they meet in these constants. The first is what the first release
 /// gives.
 #[test]
 fn every_backend_on_every_cpu_gives_the_same_bits_nan_included() {

@@ -22,36 +22,19 @@ Each problem's samples are cut, in file order, into whole groups of 8, or taken 
 reply, with its length and its generator where the pool has them, and with no verdict or signal. The vote has no flags, but for the last \
 two columns. Where a pool has only the final answers, those are the replies, so a bare `0.5` does not join `1/2`. The interval of the gain \
 is over problems, by the normal approximation. A merged answer that no sample gave is graded by the gold answer.\n\n\
+One sample is the mean over those groups. So it differs from the tables above where problems have unequal numbers of samples, where samples \
+are left over, or where a reply is graded whole.\n\n\
 | Pool | Votes | One sample | The vote | Its gain (95%) | With `--exact` | With `--merge-fields` |\n|---|---|---|---|---|---|---|\n";
 
 const FOOT: &str = "\n\
 - The gain from `outputs` is optimistic, since the inputs that the programs were run on are among those that grade them.\n\
 - The gains on code come from pools of old models or of many models, and do not carry over to one modern model. On a pool of one model of \
 2024, one sample was right 70.6% of the time, a vote on the code 71.6% and a vote on `outputs` 75.4%. For two stronger models the figures \
-were 53.9, 53.2 and 54.0. They were measured with commit 9c44d60 and a script, on pools that this report does not have.\n\
+were 53.9, 53.2 and 54.0. They were measured with version 0.1.0 and a script, on pools that this report does not have.\n\
 - `humaneval-code` is from github.com/terryyz/ice-score (4e45c6d, MIT), `code-manymodels` from github.com/the-crypt-keeper/can-ai-code \
 (aa5a2f6, MIT), `entities-json` and `intents-json` from github.com/stephenleo/llm-structured-output-benchmarks (8090959, Apache-2.0), \
 `tau-airline` from github.com/sierra-research/tau-bench (59a200c, MIT), and `mqm-ted` from github.com/google/wmt-mqm-human-evaluation \
 (7fadea2, Apache-2.0). A translation counts as right if the source's translators found no major error in it.\n";
-
-const HEADLINE_HEAD: &str = "| Replies | Pool | One sample | The vote | Gain, at 95% | Does it help? |\n|---|---|---|---|---|---|\n";
-/// The rows that the README shows, and what their replies are.
-const HEADLINES: [(&str, &str); 11] = [
-    ("`math500-text`", "Worked maths"),
-    ("`gsm8k-qwen`", "Answers to easy maths"),
-    ("`steps-selfchecked`", "Answers that nearly tie"),
-    ("`rewardmath-22scorers`", "No two answers alike"),
-    ("`humaneval-code`", "Code from an old model"),
-    ("`code-manymodels`", "Code from many models"),
-    (
-        "`code-manymodels`, with `outputs`",
-        "The same, once it was run",
-    ),
-    ("`mqm-ted`", "Translations by 13 systems"),
-    ("`entities-json`", "JSON with many fields"),
-    ("`intents-json`", "JSON with one list"),
-    ("`tau-airline`", "An agent's tool calls"),
-];
 
 /// A problem as it was recorded.
 #[derive(serde::Deserialize)]
@@ -177,13 +160,11 @@ fn rows_of(name: &str, problems: &[Recorded]) -> Result<Vec<(String, Vec<Group>)
     Ok(rows)
 }
 
-/// The table of the report, and that of the README.
-pub(super) fn tables(data: &Path) -> Result<[String; 2]> {
+pub(super) fn table(data: &Path) -> Result<String> {
     let [mut exact, mut merging] = [Rules::default(), Rules::default()];
     exact.exact = true;
     merging.merge_fields = true;
     let mut table = String::from(HEAD);
-    let mut headlines = HEADLINES.map(|_| String::new());
     let folders = FOLDERS.map(|name| data.join(name));
     for folder in folders.iter().filter(|folder| folder.is_dir()) {
         for path in files_in(folder)? {
@@ -202,21 +183,8 @@ pub(super) fn tables(data: &Path) -> Result<[String; 2]> {
                     with(&exact)?,
                     merged.transpose()?.unwrap_or("-".into())
                 );
-                if let Some(place) = HEADLINES.iter().position(|(row, _)| *row == name) {
-                    let helps = if plain.gain[0] > 0.0 {
-                        "yes"
-                    } else {
-                        "not shown"
-                    };
-                    let replies = HEADLINES[place].1;
-                    headlines[place] =
-                        format!("| {replies} | {name} | {one}% | {vote}% | {gain} | {helps} |\n");
-                }
             }
         }
     }
-    Ok([
-        table + FOOT,
-        HEADLINE_HEAD.to_string() + &headlines.concat(),
-    ])
+    Ok(table + FOOT)
 }

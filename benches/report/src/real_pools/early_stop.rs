@@ -15,19 +15,17 @@ const K: usize = 8;
 const STOP_AT: f64 = 0.8;
 const ORDERS: usize = 20;
 
-/// Each pool, and what its questions are.
-const POOLS: [(&str, &str); 4] = [
-    ("gsm8k-qwen", "Easy maths"),
-    ("math500-qwen", "Harder maths"),
-    ("gpqa-unscored", "Hard science"),
-    ("aime-unscored", "Contest maths, with long reasoning"),
+const POOLS: [&str; 4] = [
+    "gsm8k-qwen",
+    "math500-qwen",
+    "gpqa-unscored",
+    "aime-unscored",
 ];
 
 const HEAD: &str = "### What a vote costs\n\n\
 The server's own rule for stopping is run on up to 8 recorded answers of each problem, in 20 random orders. A sample takes as long as it has \
 tokens. The wait is the mean time of a vote over the mean time of one sample. A call counts once it is sent, even if the vote ends without it.\n\n\
 | Pool | One sample | The vote | Calls | Wait | With `--first 8`: the vote, wait | All 8: the vote, wait |\n|---|---|---|---|---|---|---|\n";
-const HEADLINE_HEAD: &str = "| Questions | Pool | Calls | Wait, in single calls | One sample | The vote | All 8 |\n|---|---|---|---|---|---|---|\n";
 
 /// Of one vote, or the means of many.
 struct Cost {
@@ -104,11 +102,10 @@ fn measure(problems: &[Problem], k: usize, drawing: Drawing) -> Result<Cost> {
     })
 }
 
-/// The table of the report, and that of the README.
-pub(super) fn tables(folder: &Path) -> Result<[String; 2]> {
-    let [mut table, mut headlines] = [HEAD, HEADLINE_HEAD].map(String::from);
+pub(super) fn table(folder: &Path) -> Result<String> {
+    let mut table = String::from(HEAD);
     let rule = EarlyStop::new(STOP_AT)?;
-    for (name, questions) in POOLS {
+    for name in POOLS {
         let path = folder.join(format!("{name}.jsonl"));
         if !path.is_file() {
             continue;
@@ -136,9 +133,6 @@ pub(super) fn tables(folder: &Path) -> Result<[String; 2]> {
             "| `{name}` | {one} | {right} | {calls:.2} | {wait:.2} | {right_at_once}, {:.2} | {right_of_all}, {:.2} |\n",
             at_once.wait, all.wait
         );
-        headlines += &format!(
-            "| {questions} | `{name}` | {calls:.1} | {wait:.1} | {one}% | {right}% | {right_of_all}% |\n"
-        );
     }
-    Ok([table, headlines])
+    Ok(table)
 }

@@ -1,9 +1,7 @@
-//! What fitting and tuning make of the real pools, and the rows that the README quotes.
+//! What fitting and tuning make of the real pools.
 
 use anyhow::{Context, Result};
-use clr_decide::{Prepared, Procedure};
-use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, Way, tune};
-use clr_methods::numbers::wilson;
+use clr_eval::{Approach, Evaluation, Figures, Goal, Method, Pool, Prices, Tuning, tune};
 use clr_vote::ClrConfig;
 
 use super::{accuracy_of, percent, points};
@@ -33,7 +31,7 @@ signal each cost 1, except in `mmlupro-8models`, whose prices are invented: 10 f
 |---|---|---|---|---|---|---|---|---|\n";
 
 const BUDGETS: [(&str, &[f64]); 7] = [
-    (HEADLINE_POOL, &[HEADLINE_BUDGET, 13.0]),
+    ("math500-qwen", &[5.0, 13.0]),
     ("gsm8k-qwen", &[4.0]),
     ("gsm8k-5scorers", &[4.0]),
     ("mmlupro-8models", &[5.0]),
@@ -48,11 +46,6 @@ const INVENTED_PRICES: [(&str, f64); 4] = [
     ("Qwen1.5-110B", 5.0),
     ("Meta-Llama-3_1-70B-Instruct", 3.0),
 ];
-
-pub(super) const HEADLINE_POOL: &str = "math500-qwen";
-const HEADLINE_BUDGET: f64 = 5.0;
-const HEADLINE_HEAD: &str =
-    "| On 500 MATH problems with 32 samples each | Accuracy | 95% interval | Calls per problem |";
 
 pub(super) fn fitted_row(evaluation: &Evaluation) -> Option<String> {
     let fitted = evaluation.method(Method::Fitted)?;
@@ -154,93 +147,4 @@ pub(super) fn tuned_row(tuning: &Tuning) -> String {
         },
     ];
     cells.join(" | ")
-}
-
-pub(super) fn headline(
-    problems: &[Prepared],
-    evaluation: &Evaluation,
-    tunings: &[Tuning],
-) -> Result<String> {
-    let row = |name: &str, accuracy: f64, interval: [f64; 2], calls: f64| {
-        format!(
-            "| {name} | {}% | {} | {calls:.0} |\n",
-            percent(accuracy),
-            interval.map(percent).join(" to ")
-        )
-    };
-    let mut table = format!("{HEADLINE_HEAD}\n|---|---|---|---|\n");
-    let one = evaluation
-        .rows
-        .get(Way::OneSample)
-        .context("there is no row for one sample")?;
-    table += &row("One sample", one.accuracy, one.accuracy_interval, 1.0);
-    for (name, method) in [
-        ("Majority vote", Method::Majority),
-        ("CLR", Method::Clr),
-        (
-            "CLR, verifying only until the winner is certain",
-            Method::ClrLazy,
-        ),
-        (
-            "CLR, also drawing only until the lead is safe",
-            Method::ClrAdaptive,
-        ),
-        (
-            "The best single sample by product of verdicts",
-            Method::BestProduct,
-        ),
-        ("A vote fitted to this verifier, held out", Method::Fitted),
-    ] {
-        let Some(report) = evaluation.method(method) else {
-            continue;
-        };
-        table += &row(
-            name,
-            report.accuracy,
-            report.accuracy_interval,
-            report.samples + report.verifications,
-        );
-        if method == Method::ClrLazy {
-            let (accuracy, calls) = in_waves(problems)?;
-            table += &row(
-                "The same in at most three rounds, as `clr solve` does it",
-                accuracy,
-                wilson(accuracy, (problems.len() - 1) as f64),
-                calls,
-            );
-        }
-    }
-    for tuning in tunings
-        .iter()
-        .filter(|tuning| tuning.held_out.budget == HEADLINE_BUDGET)
-    {
-        let figures = tuning.held_out.figures;
-        table += &row(
-            "A strategy tuned to 5 calls, held out",
-            figures.accuracy,
-            figures.accuracy_interval,
-            figures.cost,
-        );
-    }
-    Ok(table)
-}
-
-/// The accuracy and the mean calls of replaying `clr solve`'s default plan on each problem.
-fn in_waves(problems: &[Prepared]) -> Result<(f64, f64)> {
-    let (mut right, mut calls) = (0, 0);
-    for prepared in problems {
-        let ballots = prepared.pool.samples();
-        let mut procedure = Procedure::new(ballots.len());
-        procedure.audit = true;
-        let outcome = procedure.replay(prepared)?;
-        let samples = outcome.audit.unwrap_or_default().trajectories;
-        right += usize::from(outcome.index.is_some_and(|index| ballots[index].correct));
-        calls += samples.len()
-            + samples
-                .iter()
-                .filter(|own| own.reliability.is_some())
-                .count();
-    }
-    let count = problems.len() as f64;
-    Ok((right as f64 / count, calls as f64 / count))
 }

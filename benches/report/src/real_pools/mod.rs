@@ -16,6 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clr_benches::points;
+use clr_decide::Procedure;
 use clr_eval::{Calibration, Evaluation, Method, Pool, Row, evaluate};
 use clr_pipeline::{Prepared, Preparer, read_cost_table, verification_cost_table};
 use clr_vote::ClrConfig;
@@ -29,8 +30,10 @@ count boxed answers only. None of the data is in this repository. Intervals are 
 const HEADS: [&str; 4] = [
     "### Accuracy (G1)\n\nIn per cent. The best fixed method is chosen in hindsight.\n\n\
      | Pool | Problems x K | pass@1 | Oracle | Majority | CLR | CLR less majority | Best fixed |\n|---|---|---|---|---|---|---|---|\n",
-    "### Calls\n\nEarly stopping is approximate. The last two columns spend the same number of calls.\n\n\
-     | Pool | Lazy: verified | Winners changed | Adaptive: accuracy | Adaptive: calls of 2K | CLR at K/2 | Majority at K |\n|---|---|---|---|---|---|---|\n",
+    "### Calls\n\nCalls are the samples and the checks for one problem. Verifying everything takes 2K. `clr solve` verifies lazily in at \
+     most three rounds. Adaptive also stops drawing early, which is approximate. The last two columns spend the same number of calls.\n\n\
+     | Pool | Lazy: verified | Winners changed | Calls in three rounds | Adaptive: accuracy | Adaptive: calls | CLR at K/2 | Majority at K |\n\
+     |---|---|---|---|---|---|---|---|\n",
     "### Calibration of the verdicts (G2)\n\nEach verdict is scored against the grade of its whole trajectory, since steps have no labels.\n\n\
      | Pool | ECE | Brier skill |\n|---|---|---|\n",
     "### Learning when to verify\n\nFrom `clr cost table` and `clr cost fit --rule f_top_gap`, as problems verified / wrong answers. Lazy \
@@ -125,7 +128,6 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
     .map(String::from);
     let mut tuned = String::from(learned::TUNED_HEAD);
     let mut without_labels = String::from(unlabelled::HEAD);
-    let mut headline = String::new();
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         eprintln!("real pool {name}");
@@ -142,7 +144,9 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
             && evaluation.signals.keys().all(|name| name == "verdicts");
         let rows = [
             has_only_verdicts.then(|| accuracy_row(&evaluation)),
-            has_only_verdicts.then(|| calls_row(&evaluation, &pools)),
+            has_only_verdicts
+                .then(|| calls_row(&evaluation, &problems))
+                .transpose()?,
             scored.then(|| calibration_row(&pools)),
             cost,
             curiosity::row(&pools)?,
@@ -158,15 +162,10 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
             without_labels +=
                 &unlabelled::rows(&name, &problems, &learned::invented_prices(&evaluation)?)?;
         }
-        if name == learned::HEADLINE_POOL {
-            headline = learned::headline(&problems, &evaluation, &tunings)?;
-        }
         for (table, row) in tables.iter_mut().zip(rows) {
             table.extend(row.map(|row| format!("| `{name}` | {row} |\n")));
         }
     }
-    let [by_group, by_kind] = default_vote::tables(folder)?;
-    let [by_pool, by_questions] = early_stop::tables(&folder.join("votes"))?;
     let parts = [
         SOURCES,
         learned::SOURCES,
@@ -174,13 +173,9 @@ pub(crate) fn report(folder: &Path) -> Result<String> {
         &tables.join("\n"),
         &tuned,
         &without_labels,
-        &by_group,
-        &by_pool,
+        &default_vote::table(folder)?,
+        &early_stop::table(&folder.join("votes"))?,
         &agreement::table(&folder.join("free"))?,
-        "### In the README\n\nThe intervals of gains are by the normal approximation, and those of accuracies by Wilson's method.\n",
-        &by_kind,
-        &by_questions,
-        &headline,
     ];
     Ok(parts.join("\n"))
 }
@@ -229,26 +224,43 @@ fn accuracy_row(evaluation: &Evaluation) -> String {
     format!("{} | {} ({best})", cells.join(" | "), of(best))
 }
 
-fn calls_row(evaluation: &Evaluation, pools: &[Pool]) -> String {
+/// The mean calls of replaying `clr solve`'s default plan on each problem.
+fn calls_in_rounds(problems: &[Prepared]) -> Result<f64> {
+    let mut calls = 0;
+    for prepared in problems {
+        let mut procedure = Procedure::new(prepared.pool.samples().len());
+        procedure.audit = true;
+        let samples = procedure
+            .replay(prepared)?
+            .audit
+            .unwrap_or_default()
+            .trajectories;
+        let verified = samples.iter().filter(|own| own.reliability.is_some());
+        calls += samples.len() + verified.count();
+    }
+    Ok(calls as f64 / problems.len() as f64)
+}
+
+fn calls_row(evaluation: &Evaluation, problems: &[Prepared]) -> Result<String> {
     let [full, lazy, adaptive] = [Method::Clr, Method::ClrLazy, Method::ClrAdaptive]
         .map(|method| row_of(evaluation, method));
     let cluster = |place: usize, row: &Row| {
         row.choice(place)
-            .map(|index| pools[place].samples()[index].cluster)
+            .map(|index| problems[place].pool.samples()[index].cluster)
     };
-    let changed = (0..pools.len())
+    let changed = (0..problems.len())
         .filter(|&place| cluster(place, full) != cluster(place, lazy))
         .count();
     let equal = evaluation.equal_calls.last().map_or("- | -".into(), |at| {
         format!("{} | {}", percent(at.clr), percent(at.majority))
     });
-    let calls = (adaptive.samples + adaptive.verifications) / (2.0 * full.samples);
-    format!(
-        "{}% | {changed} | {} | {}% | {equal}",
+    Ok(format!(
+        "{}% | {changed} | {:.1} | {} | {:.1} | {equal}",
         percent(lazy.verifications / full.samples),
+        calls_in_rounds(problems)?,
         percent(adaptive.accuracy),
-        percent(calls)
-    )
+        adaptive.samples + adaptive.verifications
+    ))
 }
 
 fn calibration_row(pools: &[Pool]) -> String {
