@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::{
-    answer::cluster_with,
+    clusters::cluster_with,
     found::{Form, Said},
     json::Json,
     kind::{AnswerKind, Key},

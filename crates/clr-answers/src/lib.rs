@@ -3,6 +3,7 @@
 mod answer;
 mod budget;
 mod calendar;
+mod clusters;
 mod compare;
 mod expr;
 mod extract;
@@ -31,7 +32,8 @@ mod split;
 mod units;
 mod value;
 
-pub use answer::{Answer, cluster_answers, same_answer};
+pub use answer::{Answer, same_answer};
+pub use clusters::cluster_answers;
 pub use compare::{Compared, Comparison, Standing};
 pub use extract::{
     Opened, closed_reasoning, extract_answer, last_number, may_be_cut_short, without_reasoning,

@@ -4,8 +4,8 @@ use std::{borrow::Cow, ops::Range};
 
 use super::{
     clean::{is_decoration, is_placeholder},
-    holding::is_a_value,
     options,
+    sentence::is_a_value,
 };
 use crate::{
     languages::{Role::*, expressions},

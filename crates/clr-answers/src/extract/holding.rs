@@ -5,7 +5,8 @@ use super::{
     clause::without_softeners,
     clean::clean,
     declining::declines,
-    options, sentence,
+    options,
+    sentence::{self, is_a_value},
 };
 use crate::{
     Answer,
@@ -23,7 +24,6 @@ const ROUNDING: f64 = 0.02;
 const STRUCK: &str = r"\x7e\x7e";
 
 expressions! {
-    VALUE_WORD = "^{ValueWord}$";
     REMARK = "^{Remark}";
     OPENER = "^{Opener}";
     QUALIFIER = "{Qualifier}";
@@ -36,12 +36,6 @@ expressions! {
     /// A number between signs that say nothing. Dots after a decimal mean that it goes on.
     DRESSED = r"^[*_=#]*(?:(-?[0-9]+(?:,[0-9]{{3}})*)(?:[*_=#|.… ]|:\))*|(-?[0-9]+\.[0-9]+)[*_=#]*)$";
     IN_BRACKETS = r"^(.+?) \((?:{Or} |= ?)?(.+)\)$";
-}
-
-/// The one test of whether something is plainly an answer: mathematics, an option, or a word such as
-/// "yes".
-pub(super) fn is_a_value(text: &str) -> bool {
-    !Answer::parse(text).is_text() || VALUE_WORD.is_match(unwrap(text))
 }
 
 fn are_the_same(a: &str, b: &str) -> bool {

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::{
     candidate::{Admits, Mark, Strength},
-    clause,
-    holding::is_a_value,
-    options,
+    clause, options,
+    sentence::is_a_value,
 };
 use crate::{
     found::Rule,

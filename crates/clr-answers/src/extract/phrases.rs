@@ -6,9 +6,8 @@ use regex::Match;
 
 use super::{
     candidate::{Admits, MOST_CANDIDATES, Mark, Strength},
-    clause,
-    holding::is_a_value,
-    options,
+    clause, options,
+    sentence::is_a_value,
 };
 use crate::{
     Answer,

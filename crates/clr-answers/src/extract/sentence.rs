@@ -1,7 +1,7 @@
-//! The value of a sentence that holds just one, or that ends by saying what something is.
+//! What counts as a value, and that of a sentence which holds just one, or which ends by saying what something is.
 
-use super::holding::is_a_value;
 use crate::{
+    Answer,
     languages::{Role::*, expressions, group_of},
     normalise::{undelimit, unwrap},
 };
@@ -15,6 +15,7 @@ const LONGEST: usize = 400;
 const MATHEMATICS: &str = r"\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$(?:[^$ ]+|[^$0-9][^$]*|[^$a-z]+)\$|\\[dt]?frac\{[^{}]+\}\{[^{}]+\}";
 
 expressions! {
+    VALUE_WORD = "^{ValueWord}$";
     /// Each thing that is a value or a piece of one. A run with a digit in it is taken whole, so that
     /// `2x`, `3:45` and `B12` give no number.
     PIECE = r"{MATHEMATICS}|[-−+$€£¥\\.a-z^_=√π]*[0-9](?:[0-9a-z^_/=%°²³√π\\+×-]|[.,:][0-9])*(?: ?{Scale})?|(?:one )?{NumberWord}(?:[ -](?:and )?(?:{NumberWord}|one\b|{Scale}))*|\\[a-z]+|[√π∞]";
@@ -98,4 +99,10 @@ fn only_value(statement: &str) -> Option<&str> {
         only != statement && is_a_value(only) && !only.contains(|c: char| c.is_ascii_uppercase())
     };
     (pieces.all(|other| undelimit(other) == only) && is_a_number()).then_some(only)
+}
+
+/// The one test of whether something is plainly an answer: mathematics, an option, or a word such as
+/// "yes".
+pub(super) fn is_a_value(text: &str) -> bool {
+    !Answer::parse(text).is_text() || VALUE_WORD.is_match(unwrap(text))
 }

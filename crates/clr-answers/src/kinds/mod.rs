@@ -11,7 +11,7 @@ pub(crate) mod words;
 
 use crate::{
     extract::{Sought, marked},
-    found::{Found, NoAnswer},
+    found::{Found, NoAnswer, Rule},
     kind::{AnswerKind, Key},
     markdown::Markdown,
     rules::AnswerRules,
@@ -59,7 +59,7 @@ impl AnswerRules {
                 marked => marked,
             },
             (AnswerKind::Choice, _) => choice::find(reply, &self.choices),
-            (AnswerKind::Text, _) => words::find(reply),
+            (AnswerKind::Text, _) => find_words(reply),
             (AnswerKind::Json, _) => structured::find_value(reply),
             (AnswerKind::ToolCall, _) => structured::find_calls(text),
             (AnswerKind::Code, _) => code::find(reply),
@@ -98,4 +98,19 @@ fn key_of_kind<'a>(kind: AnswerKind, answer: &'a str, selection: &Selection<'_>)
         AnswerKind::Math | AnswerKind::Choice | AnswerKind::Auto => Some(Key::Math(answer)),
     };
     key.unwrap_or(Key::Foreign(answer.trim()))
+}
+
+fn find_words(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
+    let text = reply.text;
+    match marked(reply, Sought::Words) {
+        Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
+            Ok(Found::new(text.trim(), Rule::Lines))
+        }
+        // Its other fields count as much as its label.
+        Ok(label) if label.rule == Rule::Label && lines::form(text).is_some() => {
+            Ok(Found::new(label.answer, Rule::Lines).widened_to(text.trim()))
+        }
+        Err(NoAnswer::Unmarked) => words::whole_reply(text),
+        marked => marked,
+    }
 }

@@ -1,12 +1,10 @@
 //! Free text: what is marked, or the whole of a short reply.
 
-use super::lines;
 use crate::{
     Answer,
-    extract::{Sought, clean, declining::declines, marked},
+    extract::{clean, declining::declines},
     found::{Found, NoAnswer, Rule},
     json::{Json, quoted_spans},
-    markdown::Markdown,
     normalise::{case_matters, folded, unwrap},
 };
 
@@ -19,21 +17,6 @@ const MOST_WORDS_OF_A_LABEL: usize = 3;
 const OUTER_PUNCTUATION: &str = ".,;:!?¿¡…\"'`*_()[]«»“”‘’。、「」『』";
 const SIGNS_OF_CODE: [char; 12] = ['(', ')', '[', ']', '{', '}', '<', '>', '=', '_', '\\', '\n'];
 const ARTICLES: [&str; 3] = ["the", "a", "an"];
-
-pub(super) fn find(reply: &Markdown<'_>) -> Result<Found, NoAnswer> {
-    let text = reply.text;
-    match marked(reply, Sought::Words) {
-        Err(NoAnswer::Unmarked) if lines::form(text).is_some() => {
-            Ok(Found::new(text.trim(), Rule::Lines))
-        }
-        // Its other fields count as much as its label.
-        Ok(label) if label.rule == Rule::Label && lines::form(text).is_some() => {
-            Ok(Found::new(label.answer, Rule::Lines).widened_to(text.trim()))
-        }
-        Err(NoAnswer::Unmarked) => whole_reply(text),
-        marked => marked,
-    }
-}
 
 /// Whether it has no more words than a label or a name.
 pub(crate) fn is_short(answer: &str) -> bool {
