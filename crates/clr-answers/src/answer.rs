@@ -32,7 +32,7 @@ const MAX_PARSED_BYTES: usize = 16 * 1024;
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub(crate) value: Value,
-    /// The answer without its unit, percent sign, base or `y =`.
+    /// The answer without its unit, percent sign, base, leading zeros or `y =`.
     pub(crate) bare: Option<Value>,
     pub(crate) detail: Option<Detail>,
 }
@@ -110,8 +110,20 @@ impl Answer {
         matches!(&self.value, Value::Expr(expr) if expr.as_number().is_some())
     }
 
-    /// Whether the answer is right. A unit, percent sign or base on one side alone is ignored.
+    /// The number that it spells, if it is digits with leading zeros.
+    fn without_zeros(&self) -> Option<Self> {
+        let number = matches!(self.value, Value::Spelled(_)).then(|| self.bare.clone());
+        Some(number??.alone())
+    }
+
+    /// Whether the answer is right. A unit, a percent sign, a base or leading zeros on one side alone
+    /// are ignored.
     pub fn matches_gold(&self, gold: &Self) -> bool {
+        match (self.without_zeros(), gold.without_zeros()) {
+            (Some(number), None) => return number.matches_gold(gold),
+            (None, Some(number)) => return self.matches_gold(&number),
+            _ => {}
+        }
         let adds_to = |a: &Self, b: &Self| b.bare.is_none() && a.bare.as_ref() == Some(&b.value);
         (self.value == gold.value || adds_to(self, gold) || adds_to(gold, self))
             && !self.contradicts(gold)
@@ -148,11 +160,11 @@ impl Answer {
     }
 
     /// What a sample would have written had it only left off the unit. 5% and 5 are different
-    /// numbers, so not that.
+    /// numbers, and 0101 may be no number, so not those.
     pub(crate) fn without_unit(&self) -> Option<&Value> {
         self.bare
             .as_ref()
-            .filter(|_| !matches!(self.value, Value::Expr(_)))
+            .filter(|_| !matches!(self.value, Value::Expr(_) | Value::Spelled(_)))
     }
 }
 

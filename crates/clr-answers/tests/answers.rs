@@ -202,3 +202,19 @@ fn token_soup_never_panics() {
         let _ = (extract_answer(&text), last_number(&text));
     }
 }
+
+#[test]
+fn the_zeros_of_a_code_count_in_a_vote_and_in_grading_only_against_another_code() {
+    assert_eq!(
+        cluster_answers(["0101", "101", "$0101$", "00101"]),
+        [0, 1, 0, 2]
+    );
+    let is_right = |a, gold| Answer::parse(a).matches_gold(&Answer::parse(gold));
+    for other in ["0101", "101", "0101_2", "101 dollars"] {
+        assert!(
+            is_right("0101", other) && is_right(other, "0101"),
+            "{other}"
+        );
+    }
+    assert!(!is_right("0101", "00101") && !is_right("0101", "102"));
+}

@@ -180,7 +180,9 @@ impl Rules {
         let cases: Vec<_> = completions.into_iter().zip(golds).enumerate().collect();
         let shares: Vec<_> = cases.chunks(LEAST_PER_THREAD).collect();
         let grade_share = |place: usize| Vec::from_iter(shares[place].iter().map(grade));
+        let worthwhile = NonZeroUsize::new(cases.len() / LEAST_PER_THREAD);
         let threads = threads.unwrap_or(NonZeroUsize::MAX);
+        let threads = threads.min(worthwhile.unwrap_or(NonZeroUsize::MIN));
         Ok(py.detach(|| on_threads(threads, shares.len(), grade_share).concat()))
     }
 }

@@ -105,7 +105,7 @@ fn code_of_digits(text: &str) -> Option<Answer> {
         text.len() > 3 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit());
     let number = whole(&tokens(is_one.then_some(text)?)?)?;
     Some(Answer {
-        value: Value::Expr(Expr::symbol(text)),
+        value: Value::Spelled(text.into()),
         bare: Some(number.value),
         detail: None,
     })
