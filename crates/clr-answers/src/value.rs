@@ -77,7 +77,7 @@ pub(crate) enum Value {
     Named(Expr, Box<Value>),
     /// How an expression compares with 0.
     Relation(Comparison, Expr),
-    /// A JSON value, or a time or a date, in its one spelling.
+    /// A JSON value, a time, a date or a code of digits, in its one spelling.
     Spelled(String),
     /// What could not be parsed, in a normal spelling.
     Text(String),

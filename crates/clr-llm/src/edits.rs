@@ -3,7 +3,7 @@
 //! A resumed run makes the same of a reply as the run before it did. So where the two versions of a sample
 //! differ, the earlier one was edited, unless the options for answers or a scorer have changed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
 use serde_json::{
@@ -33,15 +33,6 @@ fn is_an_option(name: &str) -> bool {
 fn parsed<T: serde::de::DeserializeOwned + Default>(object: &Object, name: &str) -> T {
     let value = object.get(name).map(|raw| serde_json::from_str(raw.get()));
     value.and_then(Result::ok).unwrap_or_default()
-}
-
-/// Gives `new` each field of `old` that it lacks and that `is_the_users`.
-fn fill_gaps(new: &mut Object, old: &Object, is_the_users: impl Fn(&str) -> bool) {
-    for (name, value) in old.iter().filter(|(name, _)| is_the_users(name)) {
-        if new.get(name).is_none_or(|own| own.get() == "null") {
-            new.insert(name.clone(), value.clone());
-        }
-    }
 }
 
 /// Gives `new` these fields just as `old` has or lacks them.
@@ -87,20 +78,10 @@ impl Changes {
     }
 }
 
-/// Gives `new` each field of `old`, but for those that it has and that `is_the_runs`.
-fn overwrite(new: &mut Object, old: &Object, is_the_runs: impl Fn(&str) -> bool) {
-    for (name, value) in old {
-        if !(is_the_runs(name) && new.contains_key(name)) {
-            new.insert(name.clone(), value.clone());
-        }
-    }
-}
-
 fn fill_sample(new: &mut Object, old: &Object, changes: &Changes) -> serde_json::Result<()> {
     let mut signals: Object = parsed(new, "signals");
-    overwrite(&mut signals, &parsed(old, "signals"), |name| {
-        changes.new_scorers.iter().any(|scorer| scorer == name)
-    });
+    let earlier = parsed::<Object>(old, "signals").into_iter();
+    signals.extend(earlier.filter(|(name, _)| !changes.new_scorers.contains(name)));
     if !signals.is_empty() {
         new.insert("signals".into(), to_raw_value(&signals)?);
     }
@@ -111,11 +92,17 @@ fn fill_sample(new: &mut Object, old: &Object, changes: &Changes) -> serde_json:
     if has_verdicts(old) {
         take_over(new, old, &OF_THE_CHECK);
     }
-    let mut rest = old.clone();
-    rest.retain(|name, _| !OF_THE_ANSWER.contains(&&**name) && !OF_THE_CHECK.contains(&&**name));
-    overwrite(new, &rest, |name| {
-        name == "signals" || name == "outputs" && !changes.new_scorers.is_empty()
-    });
+    let has_new_outputs = new.contains_key("outputs") && !changes.new_scorers.is_empty();
+    let is_settled = |name: &str| match name {
+        "signals" => true,
+        "outputs" => has_new_outputs,
+        _ => OF_THE_ANSWER.contains(&name) || OF_THE_CHECK.contains(&name),
+    };
+    new.extend(
+        old.clone()
+            .into_iter()
+            .filter(|(name, _)| !is_settled(name)),
+    );
     Ok(())
 }
 
@@ -131,27 +118,40 @@ pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>
     let mut new: Object = serde_json::from_slice(new)?;
     let old: Object = serde_json::from_slice(old)?;
     let changes = Changes::between(&old, &new);
-    fill_gaps(&mut new, &old, |name| !is_an_option(name));
+    for (name, value) in old.iter().filter(|(name, _)| !is_an_option(name)) {
+        if new.get(name).is_none_or(|own| own.get() == "null") {
+            new.insert(name.clone(), value.clone());
+        }
+    }
 
     let text_of = |sample: &Object| parsed::<String>(sample, "text");
-    let mut by_text: HashMap<String, Vec<(usize, Object)>> = HashMap::new();
+    let mut by_text: HashMap<String, BTreeMap<usize, Object>> = HashMap::new();
     let earlier = parsed::<Vec<Object>>(&old, "trajectories").into_iter();
-    for (place, sample) in earlier.enumerate().rev() {
+    for (place, sample) in earlier.enumerate() {
         if parsed::<String>(&sample, "finish_reason") != "error" {
             by_text
                 .entry(text_of(&sample))
                 .or_default()
-                .push((place, sample));
+                .insert(place, sample);
         }
     }
     let mut samples: Vec<Object> = parsed(&new, "trajectories");
     let mut is_new = vec![true; samples.len()];
-    for (sample, is_new) in samples.iter_mut().zip(&mut is_new) {
-        let has_failed = parsed::<String>(sample, "finish_reason") == "error";
-        let alike = by_text.get_mut(&text_of(sample)).filter(|_| !has_failed);
-        if let Some((_, old)) = alike.and_then(Vec::pop) {
-            fill_sample(sample, &old, &changes)?;
-            *is_new = false;
+    // Many samples may have one text, so those that kept their place are matched first.
+    for may_have_moved in [false, true] {
+        for (place, (sample, is_new)) in samples.iter_mut().zip(&mut is_new).enumerate() {
+            let is_open = *is_new && parsed::<String>(sample, "finish_reason") != "error";
+            let Some(alike) = by_text.get_mut(&text_of(sample)).filter(|_| is_open) else {
+                continue;
+            };
+            let old = match may_have_moved {
+                true => alike.pop_first().map(|(_, old)| old),
+                false => alike.remove(&place),
+            };
+            if let Some(old) = old {
+                fill_sample(sample, &old, &changes)?;
+                *is_new = false;
+            }
         }
     }
     // What is left had its text edited, or was added by hand.
@@ -166,4 +166,19 @@ pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>
     }
     new.insert("trajectories".into(), to_raw_value(&samples)?);
     serde_json::to_vec(&new)
+}
+
+#[test]
+fn a_sample_that_came_at_last_takes_nothing_from_another_with_its_text() {
+    use serde_json::json;
+    let sample =
+        |generator, score| json!({"text": "yes", "generator": generator, "signals": {"rm": score}});
+    let old = json!({"trajectories": [{"finish_reason": "error"}, sample("b", 9)]});
+    let new = json!({"trajectories": [sample("a", 1), sample("b", 2)]});
+    let [new, old] = [new, old].map(|line| line.to_string().into_bytes());
+    let line: Value = serde_json::from_slice(&carried_over(&new, &old).unwrap()).unwrap();
+    assert_eq!(
+        line["trajectories"],
+        json!([sample("a", 1), sample("b", 9)])
+    );
 }

@@ -1,6 +1,12 @@
 //! `clr solve` run again: nothing is lost, and nothing is paid for twice.
 
-use std::fs;
+use std::{
+    fs,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
@@ -72,6 +78,22 @@ fn an_edited_score_stays_until_its_own_scorer_changes() {
     assert_eq!(run(&one, &one), line);
     let signals = &run(&one, &two)["trajectories"][0]["signals"];
     assert_eq!(*signals, json!({"a": 7, "b": 2.0}));
+}
+
+#[test]
+fn a_score_that_failed_is_filled_in_by_the_next_run() {
+    let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
+    let is_up = Arc::new(AtomicBool::new(false));
+    let switch = is_up.clone();
+    let scorer = Mock::start(move |_| match switch.load(Relaxed) {
+        true => http("200 OK", json!({"score": 3})),
+        false => http("503 Service Unavailable", json!({})),
+    });
+    let flags = format!("--k 1 --retries 0 --scorer rm={}", scorer.url);
+    solve(&mock, &folder, &flags).ends(1, "");
+    is_up.store(true, Relaxed);
+    solve(&mock, &folder, &flags).ends(0, "");
+    assert_eq!(first_line(&folder)["trajectories"][0]["signals"]["rm"], 3.0);
 }
 
 #[test]
