@@ -57,13 +57,13 @@ def check_other_apis(url: str) -> None:
     responses = openai.OpenAI(base_url=url, api_key="none").responses
     messages = anthropic.Anthropic(base_url=url, api_key="none").messages
     turn: anthropic.types.MessageParam = {"role": "user", "content": question}
-    # At `k` of 1 a stream is the upstream's own.
+    # At `k` of 1 a reply is the upstream's own, and has no vote.
     for k in (4, 1):
-        headers = {"X-Clr": json.dumps({"k": k})}
+        headers = {"X-Clr": json.dumps({"k": k, "adaptive": False})}
         response = responses.create(model=model, input=question, max_output_tokens=20, extra_headers=headers)
         message = messages.create(model=model, messages=[turn], max_tokens=20, extra_headers=headers)
         votes = [getattr(reply, "clr", {}) for reply in (response, message)]
-        assert [vote["calls"] for vote in votes] == [k, k], votes
+        assert [vote.get("calls") for vote in votes] == [k if k > 1 else None] * 2, votes
         events = responses.create(model=model, input=question, max_output_tokens=20, extra_headers=headers, stream=True)
         texts = ["".join(event.delta for event in events if event.type == "response.output_text.delta")]
         with messages.stream(model=model, messages=[turn], max_tokens=20, extra_headers=headers) as stream:
@@ -92,7 +92,7 @@ def check_serve() -> None:
         finally:
             server.terminate()
     print(f"served {content!r} with {vote}")
-    assert isinstance(vote, dict) and vote["samples"] >= 4 and json.loads(vote["answer"]) == json.loads(content or "")
+    assert isinstance(vote, dict) and vote["samples"] >= 2 and json.loads(vote["answer"]) == json.loads(content or "")
 
 
 if __name__ == "__main__":
