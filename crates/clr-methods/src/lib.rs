@@ -33,7 +33,7 @@ pub use model::{
     Explanation, Familiarity, FeatureMatrix, FittedChoice, FittedModel, Input, Judgement,
     Observation, Subset, SubsetJudge, Target,
 };
-pub use parallel::{OnProgress, Progress, in_parallel, on_threads};
+pub use parallel::{OnProgress, Progress, in_parallel};
 pub use parts::{
     FieldTally, Step, field_tallies, guesses_compete, judge_lead, lead, samples_wanted,
     strongest_rival,

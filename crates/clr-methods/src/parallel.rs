@@ -41,7 +41,7 @@ pub fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> V
 
 /// [`in_parallel`], on at `most` so many threads. They are its own, since a shared pool would hang in a
 /// process that forks, as Python's do.
-pub fn on_threads<T: Send>(
+pub(crate) fn on_threads<T: Send>(
     most: NonZeroUsize,
     count: usize,
     work: impl Fn(usize) -> T + Sync,

@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 
 use clr_answers::{AnswerKind, AnswerRules, asks_for_any_order};
-use clr_methods::on_threads;
 use clr_record::Ending;
 use pyo3::{prelude::*, types::PyString};
+use rayon::prelude::*;
 
 use crate::{
     errors::invalid,
@@ -178,11 +178,20 @@ impl Rules {
                 .into()
         };
         let cases: Vec<_> = completions.into_iter().zip(golds).enumerate().collect();
-        let shares: Vec<_> = cases.chunks(LEAST_PER_THREAD).collect();
-        let grade_share = |place: usize| Vec::from_iter(shares[place].iter().map(grade));
-        let worthwhile = NonZeroUsize::new(cases.len() / LEAST_PER_THREAD);
-        let threads = threads.unwrap_or(NonZeroUsize::MAX);
-        let threads = threads.min(worthwhile.unwrap_or(NonZeroUsize::MIN));
-        Ok(py.detach(|| on_threads(threads, shares.len(), grade_share).concat()))
+        let worthwhile = cases.len() / LEAST_PER_THREAD;
+        py.detach(|| {
+            if worthwhile < 2 || threads == Some(NonZeroUsize::MIN) {
+                return Ok(cases.iter().map(grade).collect());
+            }
+            let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+            // A pool of its own, since the global one would hang in a process that a trainer
+            // forked.
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.unwrap_or(cores).get().min(worthwhile))
+                .build();
+            Ok(pool
+                .map_err(invalid)?
+                .install(|| cases.par_iter().map(grade).collect()))
+        })
     }
 }
