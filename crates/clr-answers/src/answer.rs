@@ -112,8 +112,10 @@ impl Answer {
 
     /// The number that it spells, if it is digits with leading zeros.
     fn without_zeros(&self) -> Option<Self> {
-        let number = matches!(self.value, Value::Spelled(_)).then(|| self.bare.clone());
-        Some(number??.alone())
+        match (&self.value, &self.bare) {
+            (Value::Spelled(_), Some(number)) => Some(number.clone().alone()),
+            _ => None,
+        }
     }
 
     /// Whether the answer is right. A unit, a percent sign, a base or leading zeros on one side alone

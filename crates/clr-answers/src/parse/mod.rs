@@ -101,9 +101,11 @@ fn choice(text: &str) -> Option<Expr> {
 
 /// `01001` is a postal code or a string of bits, whose zeros count. Contests pad a number to three digits.
 fn code_of_digits(text: &str) -> Option<Answer> {
-    let is_one =
-        text.len() > 3 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit());
-    let number = whole(&tokens(is_one.then_some(text)?)?)?;
+    let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());
+    if !(is_digits && text.starts_with('0') && text.len() > 3) {
+        return None;
+    }
+    let number = whole(&tokens(text)?)?;
     Some(Answer {
         value: Value::Spelled(text.into()),
         bare: Some(number.value),
