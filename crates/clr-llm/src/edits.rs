@@ -11,6 +11,8 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
+use crate::sources::Fingerprints;
+
 /// Values stay as they were written, so that no number loses a digit.
 type Object = IndexMap<String, Box<RawValue>>;
 
@@ -65,15 +67,19 @@ struct Changes {
 }
 
 impl Changes {
-    fn between(old: &Object, new: &Object) -> Self {
-        let differs = |name: &&String| parsed::<Value>(old, name) != parsed::<Value>(new, name);
-        let mut names = old.keys().chain(new.keys()).filter(differs);
-        let scorers = new.keys().filter(differs);
+    /// An `old` line that does not say who scored it has the scores of the journal's `last_scorers`.
+    fn between(old: &Object, new: &Object, last_scorers: &Fingerprints) -> Self {
+        let differs = |name: &String| parsed::<Value>(old, name) != parsed::<Value>(new, name);
+        let names = old.keys().chain(new.keys());
+        let new_scorer = |field: &String| {
+            let name = field.strip_prefix(SCORED_BY)?;
+            let stated: Option<String> = parsed(old, field);
+            let earlier = stated.or_else(|| last_scorers.get(name).cloned())?;
+            (earlier != parsed::<String>(new, field)).then(|| name.into())
+        };
         Self {
-            has_new_options: names.any(|name| is_an_option(name)),
-            new_scorers: scorers
-                .filter_map(|name| Some(name.strip_prefix(SCORED_BY)?.into()))
-                .collect(),
+            has_new_options: names.filter(|name| is_an_option(name)).any(differs),
+            new_scorers: new.keys().filter_map(new_scorer).collect(),
         }
     }
 }
@@ -114,10 +120,14 @@ fn is_reworded(old: &Object, new: &Object) -> bool {
 
 /// The `new` line of a problem, with the edits of its `old` one. A sample is known by its text, since
 /// its place can change between runs.
-pub(crate) fn carried_over(new: &[u8], old: &[u8]) -> serde_json::Result<Vec<u8>> {
+pub(crate) fn carried_over(
+    new: &[u8],
+    old: &[u8],
+    last_scorers: &Fingerprints,
+) -> serde_json::Result<Vec<u8>> {
     let mut new: Object = serde_json::from_slice(new)?;
     let old: Object = serde_json::from_slice(old)?;
-    let changes = Changes::between(&old, &new);
+    let changes = Changes::between(&old, &new, last_scorers);
     for (name, value) in old.iter().filter(|(name, _)| !is_an_option(name)) {
         if new.get(name).is_none_or(|own| own.get() == "null") {
             new.insert(name.clone(), value.clone());
@@ -176,7 +186,8 @@ fn a_sample_that_came_at_last_takes_nothing_from_another_with_its_text() {
     let old = json!({"trajectories": [{"finish_reason": "error"}, sample("b", 9)]});
     let new = json!({"trajectories": [sample("a", 1), sample("b", 2)]});
     let [new, old] = [new, old].map(|line| line.to_string().into_bytes());
-    let line: Value = serde_json::from_slice(&carried_over(&new, &old).unwrap()).unwrap();
+    let line = carried_over(&new, &old, &Fingerprints::new()).unwrap();
+    let line: Value = serde_json::from_slice(&line).unwrap();
     assert_eq!(
         line["trajectories"],
         json!([sample("a", 1), sample("b", 9)])

@@ -158,8 +158,9 @@ impl Job {
         mut on_event: impl FnMut(Event),
     ) -> Result<Bill, Error> {
         let failed = Error::in_file(&self.output);
-        let mut output =
-            Output::new(&self.output, Secrets::of(&self.engine.settings)).map_err(&failed)?;
+        let secrets = Secrets::of(&self.engine.settings);
+        let last_scorers = self.journal.last_scorers.clone();
+        let mut output = Output::new(&self.output, secrets, last_scorers).map_err(&failed)?;
         let mut watch = pin!(watch_for_stop(&self.budget, interrupt));
         let mut given = questions.into_iter();
         let unchanged = |fingerprint: &Fingerprint| match given.next().transpose()? {

@@ -21,7 +21,7 @@ use crate::{
     resume::{Identity, STOP_AT},
     secrets::Secrets,
     settings::Settings,
-    sources::Scorer,
+    sources::{Fingerprints, Scorer},
     store::{EarlyEnd, Kept, Slot, Stage, Store},
     syncer::Syncer,
 };
@@ -63,6 +63,7 @@ struct Contents {
     /// Up to the end of the last whole line. One without its line feed was torn, and is dropped.
     whole_bytes: u64,
     bill: Bill,
+    last_scorers: Fingerprints,
 }
 
 struct Appender {
@@ -97,6 +98,8 @@ pub(crate) struct Journal {
     pub(crate) knows_conversations: bool,
     /// Likewise, a run from before pools doubled.
     pub(crate) draws_sparingly: bool,
+    /// Those that gave its last scores, before this run.
+    pub(crate) last_scorers: Fingerprints,
 }
 
 fn conflict(output: &Path, why: &str) -> Error {
@@ -154,7 +157,12 @@ impl Contents {
             Kept::Reply { reply, .. } if reply.ending() == Ending::Failed => return,
             Kept::End { .. } => return,
             Kept::Reply { stage, reply, .. } => self.bill.add_reply(*stage, reply),
-            Kept::Score { .. } => self.bill.scores += 1,
+            Kept::Score { scorer, at, .. } => {
+                self.bill.scores += 1;
+                if let Some(at) = at {
+                    self.last_scorers.insert(scorer.clone(), at.clone());
+                }
+            }
         }
         self.bill.resumed += 1;
     }
@@ -229,6 +237,7 @@ impl Journal {
         let Contents {
             header,
             marks,
+            last_scorers,
             whole_bytes,
             bill,
         } = Contents::read(&file, &path, output)?;
@@ -258,6 +267,7 @@ impl Journal {
                 unsaved: Vec::new(),
             }),
             marks,
+            last_scorers,
             secrets: Secrets::of(settings),
             knows_conversations: header.as_ref().is_none_or(|header| header.clr_format > 1),
             draws_sparingly: header

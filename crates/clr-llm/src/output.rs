@@ -11,7 +11,7 @@ use std::{
 
 use clr_record::Problem;
 
-use crate::{edits, secrets::Secrets};
+use crate::{edits, secrets::Secrets, sources::Fingerprints};
 
 const SPARE_HANDLES: usize = 3;
 
@@ -28,6 +28,7 @@ pub(crate) struct Output {
     /// Where each line waits, by its place in the input.
     lines: BTreeMap<usize, Range<u64>>,
     secrets: Secrets,
+    last_scorers: Fingerprints,
 }
 
 fn folder(path: &Path) -> &Path {
@@ -38,7 +39,11 @@ fn folder(path: &Path) -> &Path {
 }
 
 impl Output {
-    pub(crate) fn new(path: &Path, secrets: Secrets) -> io::Result<Self> {
+    pub(crate) fn new(
+        path: &Path,
+        secrets: Secrets,
+        last_scorers: Fingerprints,
+    ) -> io::Result<Self> {
         let waiting = tempfile::tempfile_in(folder(path))?;
         Ok(Self {
             spare: (0..SPARE_HANDLES)
@@ -47,6 +52,7 @@ impl Output {
             waiting,
             lines: BTreeMap::new(),
             secrets,
+            last_scorers,
         })
     }
 
@@ -103,7 +109,8 @@ impl Output {
             };
             let new = self.waiting_line(bytes)?;
             if new.trim_ascii() != old.trim_ascii() {
-                self.add_line(place, edits::carried_over(&new, &old)?)?;
+                let line = edits::carried_over(&new, &old, &self.last_scorers)?;
+                self.add_line(place, line)?;
             }
         }
         Ok(())

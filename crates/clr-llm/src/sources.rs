@@ -71,6 +71,9 @@ pub(crate) enum Way {
     Function(Arc<AssertUnwindSafe<Box<Scoring>>>),
 }
 
+/// The [fingerprints](Scorer::fingerprint) of some scorers, by their names.
+pub(crate) type Fingerprints = std::collections::HashMap<String, String>;
+
 /// Gives a signal on a reply: a reward model, a test runner, a judge.
 #[derive(Clone)]
 pub struct Scorer {

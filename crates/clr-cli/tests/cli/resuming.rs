@@ -81,6 +81,26 @@ fn an_edited_score_stays_until_its_own_scorer_changes() {
 }
 
 #[test]
+fn an_edited_score_stays_in_an_older_output_that_names_no_scorer() {
+    let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
+    let [one, two] =
+        [1, 2].map(|score| Mock::start(move |_| http("200 OK", json!({"score": score}))));
+    let run = |a: &Mock, b: &Mock| {
+        let flags = format!("--k 1 --scorer a={} --scorer b={}", a.url, b.url);
+        solve(&mock, &folder, &flags).ends(0, "");
+        first_line(&folder)
+    };
+    let mut line = run(&one, &one);
+    for field in ["scored_by.a", "scored_by.b"] {
+        line.as_object_mut().unwrap().remove(field).unwrap();
+    }
+    line["trajectories"][0]["signals"] = json!({"a": 7, "b": 8});
+    fs::write(folder.path().join("out.jsonl"), line.to_string()).unwrap();
+    let signals = &run(&one, &two)["trajectories"][0]["signals"];
+    assert_eq!(*signals, json!({"a": 7, "b": 2.0}));
+}
+
+#[test]
 fn a_score_that_failed_is_filled_in_by_the_next_run() {
     let (mock, folder) = (Mock::start(sound_minority), tempdir().unwrap());
     let is_up = Arc::new(AtomicBool::new(false));
